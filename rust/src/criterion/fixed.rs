@@ -1,0 +1,182 @@
+//! Fixed-point numbers, whose sums do not depend on the order of their terms.
+
+use std::ops::{Add, AddAssign, Sub, SubAssign};
+
+/// Limbs for weights of ordinary spread; see [`fits_narrow`].
+pub const NARROW: usize = 2;
+/// Limbs for any other weights.
+pub const WIDE: usize = 6;
+
+/// Weights below this share of a node's heaviest are raised to it, so that none is zero.
+const LIGHTEST: f64 = 1e-51;
+/// An inherited scale may be this many bits coarser than a node's own.
+pub const SPARE_BITS: i32 = 8;
+
+/// Whether [`NARROW`] limbs hold each of `n_rows` weights to 42 bits. A loss is monotone
+/// and homogeneous in the weights, so it is then just as precise.
+pub fn fits_narrow(n_rows: usize, lightest: f64, heaviest: f64) -> bool {
+    let spread = exponent_above(heaviest) - exponent_above(lightest);
+    NARROW as i32 * limb_bits(n_rows) - spread >= 42
+}
+
+/// The least `e` for which the positive `value` is below `2^e`, but no less than -1022,
+/// so that `2^-e` is finite.
+#[inline]
+pub fn exponent_above(value: f64) -> i32 {
+    (value.to_bits() >> 52) as i32 - 1022
+}
+
+#[inline]
+pub fn power_of_two(exponent: i32) -> f64 {
+    libm::scalbn(1.0, exponent)
+}
+
+/// The bits that a limb can give each term, leaving room to sum `n_terms` without a carry.
+fn limb_bits(n_terms: usize) -> i32 {
+    (62 - n_terms.next_power_of_two().ilog2() as i32).min(50)
+}
+
+/// A number in `N` signed digits, most significant first. Sums never carry between them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fixed<const N: usize>([i64; N]);
+
+impl<const N: usize> Fixed<N> {
+    /// The least positive number, and twice the most that a term is rounded by.
+    pub const STEP: Self = {
+        let mut limbs = [0; N];
+        limbs[N - 1] = 1;
+        Self(limbs)
+    };
+}
+
+impl<const N: usize> Default for Fixed<N> {
+    fn default() -> Self {
+        Self([0; N])
+    }
+}
+
+impl<const N: usize> Add for Fixed<N> {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self(std::array::from_fn(|limb| self.0[limb] + other.0[limb]))
+    }
+}
+
+impl<const N: usize> Sub for Fixed<N> {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self(std::array::from_fn(|limb| self.0[limb] - other.0[limb]))
+    }
+}
+
+impl<const N: usize> AddAssign for Fixed<N> {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl<const N: usize> SubAssign for Fixed<N> {
+    #[inline]
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+/// The base in which terms between -1 and 1 are written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Radix {
+    base: f64,
+    inverse: f64,
+}
+
+impl Radix {
+    #[inline]
+    pub fn for_terms(n_terms: usize) -> Self {
+        let bits = limb_bits(n_terms);
+        Self { base: power_of_two(bits), inverse: power_of_two(-bits) }
+    }
+
+    #[inline]
+    pub fn encode<const N: usize>(self, term: f64) -> Fixed<N> {
+        // Adding this leaves no bits for a fraction, so the sum's low bits are the nearest
+        // integer. Unlike a cast, it vectorises on every processor.
+        const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
+        let mut rest = term;
+        Fixed(std::array::from_fn(|_| {
+            let shifted = rest * self.base;
+            let rounded = shifted + ROUNDER;
+            rest = shifted - (rounded - ROUNDER);
+            rounded.to_bits() as i64 - ROUNDER.to_bits() as i64
+        }))
+    }
+
+    #[inline]
+    pub fn decode<const N: usize>(self, sum: Fixed<N>) -> f64 {
+        sum.0.iter().rev().fold(-0.0, |rest, &limb| (rest + limb as f64) * self.inverse)
+    }
+}
+
+/// The units of a node's weights, in which the heaviest is just under one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct WeightScale {
+    pub radix: Radix,
+    pub exponent: i32,
+    factor: f64,
+}
+
+impl WeightScale {
+    #[inline]
+    pub fn new(n_rows: usize, heaviest: f64) -> Self {
+        let exponent = exponent_above(heaviest);
+        Self { radix: Radix::for_terms(n_rows), exponent, factor: power_of_two(-exponent) }
+    }
+
+    #[inline]
+    pub fn apply(&self, weight: f64) -> f64 {
+        larger(weight * self.factor, LIGHTEST)
+    }
+
+    /// A sum of scaled weights, back in the caller's units.
+    #[inline]
+    pub fn undo(&self, weight: f64) -> f64 {
+        weight / self.factor
+    }
+
+    /// Whether this scale will do for a node whose own would be `fresh`.
+    pub fn suits(&self, fresh: &Self) -> bool {
+        self.exponent - fresh.exponent <= SPARE_BITS
+    }
+}
+
+/// `f64::max` without its care for NaN, which makes it one instruction.
+#[inline]
+pub fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_light_term_survives_beside_heavy_ones() {
+        let radix = Radix::for_terms(1 << 20);
+        let [heavy, light] = [0.7, 3e-40].map(|term| radix.encode::<WIDE>(term));
+        assert_eq!(radix.decode(heavy + light + heavy - heavy), 0.7);
+        assert_eq!(radix.decode(heavy + light - heavy), 3e-40);
+    }
+
+    #[test]
+    fn scaling_brings_any_weight_under_one() {
+        for weight in [5e-324, f64::MIN_POSITIVE, 0.5, 1.0, 3.0, f64::MAX] {
+            let scale = WeightScale::new(10, weight);
+            assert!(scale.apply(weight) < 1.0);
+            assert_eq!(scale.undo(scale.apply(weight)), weight);
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! The mean and variance of a node, and the bound on a cut inside a bin that they give.
+
+use super::fixed::{Fixed, SPARE_BITS, WeightScale, exponent_above, larger, power_of_two};
+use super::impurity::ROUNDING;
+use super::{Blocks, Summary};
+
+/// Maps a node's targets to their distances from its mean, between -1 and 1.
+///
+/// Both factors are powers of two, so neither rounds. The first keeps the subtraction from
+/// overflowing, and the second keeps squares from underflowing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Centring {
+    shrink: f64,
+    centre: f64,
+    stretch: f64,
+    /// A deviation of one is two to this power, in the target's units.
+    pub exponent: i32,
+}
+
+impl Centring {
+    #[inline]
+    fn spanning(lowest: f64, highest: f64) -> Self {
+        let size = exponent_above(larger(lowest.abs(), highest.abs()));
+        let shrink = power_of_two(-size);
+        let spread = exponent_above(highest * shrink - lowest * shrink);
+        Self { shrink, centre: 0.0, stretch: power_of_two(-spread), exponent: size + spread }
+    }
+
+    #[inline]
+    pub fn deviation(&self, target: f64) -> f64 {
+        (target * self.shrink - self.centre) * self.stretch
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Moments {
+    pub mean: f64,
+    pub weights: WeightScale,
+    pub centring: Centring,
+    /// The mean squared deviation, in the units of `centring`.
+    pub variance: f64,
+}
+
+impl Moments {
+    /// Summarises rows whose target and weight `unpack` gives, with sums of `N` limbs.
+    #[inline]
+    pub fn summarize<T: Copy, const N: usize>(
+        rows: &impl Blocks<T>,
+        unpack: impl Fn(T) -> (f64, f64) + Sync,
+    ) -> Summary<Self> {
+        let Extent { n_rows, lowest, highest, heaviest } = rows.reduce(
+            |block| {
+                block.iter().map(|&row| Extent::of(unpack(row))).fold(Extent::EMPTY, Extent::merge)
+            },
+            Extent::merge,
+        );
+        let weights = WeightScale::new(n_rows, heaviest);
+        let mut centring = Centring::spanning(lowest, highest);
+        let scaled = |row| {
+            let (target, weight) = unpack(row);
+            (target, weights.apply(weight))
+        };
+        let [weight, sum] = sums::<T, N>(rows, &weights, |row| {
+            let (target, weight) = scaled(row);
+            [weight, weight * (target * centring.shrink)]
+        });
+        let is_pure = lowest == highest;
+        let (mut mean, mut variance) = (lowest + 0.0, 0.0);
+        if !is_pure {
+            centring.centre =
+                (sum / weight).clamp(lowest * centring.shrink, highest * centring.shrink);
+            for is_last_try in [false, true] {
+                let [first, second] = sums::<T, N>(rows, &weights, |row| {
+                    let (target, weight) = scaled(row);
+                    let deviation = centring.deviation(target);
+                    [weight * deviation, weight * deviation * deviation]
+                });
+                let offset = first / weight;
+                variance = larger(second / weight - offset * offset, 0.0);
+                // The centre is an ulp or so from the mean. That matters only when nearly
+                // all the weight is on one value, and then a second try lands on it.
+                if offset * offset <= variance || is_last_try {
+                    break;
+                }
+                centring.centre += offset / centring.stretch;
+            }
+            mean = centring.centre / centring.shrink;
+        }
+        Summary {
+            n_rows,
+            weight: weights.undo(weight),
+            impurity: if is_pure { 0.0 } else { libm::scalbn(variance, 2 * centring.exponent) },
+            is_pure,
+            detail: Self { mean, weights, centring, variance },
+        }
+    }
+
+    /// Whether sums in the units of these moments are precise enough for a descendant.
+    pub fn suit(&self, node: &Self) -> bool {
+        let variance = node.variance_in(self);
+        let offset = self.centring.deviation(node.mean);
+        let spare = power_of_two(SPARE_BITS);
+        self.weights.suits(&node.weights)
+            && larger(self.variance, offset * offset) <= spare * variance
+    }
+
+    /// This node's variance in the units of an ancestor's deviations.
+    pub fn variance_in(&self, ancestor: &Self) -> f64 {
+        libm::scalbn(self.variance, 2 * (self.centring.exponent - ancestor.centring.exponent))
+    }
+}
+
+#[inline]
+fn sums<T: Copy, const N: usize>(
+    rows: &impl Blocks<T>,
+    weights: &WeightScale,
+    terms: impl Fn(T) -> [f64; 2] + Sync,
+) -> [f64; 2] {
+    let radix = weights.radix;
+    let add = |a: [Fixed<N>; 2], b: [Fixed<N>; 2]| [a[0] + b[0], a[1] + b[1]];
+    let encode = |&row: &T| terms(row).map(|term| radix.encode(term));
+    let sum_block = |block: &[T]| block.iter().map(encode).fold(Default::default(), add);
+    rows.reduce(sum_block, add).map(|sum| radix.decode(sum))
+}
+
+struct Extent {
+    n_rows: usize,
+    lowest: f64,
+    highest: f64,
+    heaviest: f64,
+}
+
+impl Extent {
+    const EMPTY: Self =
+        Self { n_rows: 0, lowest: f64::INFINITY, highest: f64::NEG_INFINITY, heaviest: 0.0 };
+
+    #[inline]
+    fn of((target, weight): (f64, f64)) -> Self {
+        Self { n_rows: 1, lowest: target, highest: target, heaviest: weight }
+    }
+
+    #[inline]
+    fn merge(self, other: Self) -> Self {
+        Self {
+            n_rows: self.n_rows + other.n_rows,
+            lowest: if self.lowest < other.lowest { self.lowest } else { other.lowest },
+            highest: larger(self.highest, other.highest),
+            heaviest: larger(self.heaviest, other.heaviest),
+        }
+    }
+}
+
+/// Bounds the fall in squared error from a cut inside a bin.
+///
+/// `weights` and `sums` are those before, in and after the bin; `squares` is at least the
+/// bin's weighted sum of squares.
+#[inline]
+pub fn bound_by_spread(weights: [f64; 3], sums: [f64; 3], squares: f64, enough: f64) -> f64 {
+    let ([w_before, w_bin, w_after], [s_before, s_bin, s_after]) = (weights, sums);
+    let total = w_before + w_bin + w_after;
+    let spread = larger(squares * (1.0 + ROUNDING) - s_bin * s_bin / w_bin, 0.0);
+
+    // By Cauchy-Schwarz, the left side's centred sum strays from the line between its
+    // values at the bin's two edges by at most half of sqrt(weight × spread).
+    let at_start = s_before * (w_bin + w_after) - (s_bin + s_after) * w_before;
+    let at_end = (s_before + s_bin) * w_after - s_after * (w_before + w_bin);
+    let centred = larger(at_start.abs(), at_end.abs()) + total * (w_bin * spread).sqrt() / 2.0;
+    let pairs = (w_before * (w_bin + w_after)).min((w_before + w_bin) * w_after);
+    let by_sum = if pairs > 0.0 { centred * centred / (pairs * total) } else { f64::INFINITY };
+    if by_sum < enough {
+        return by_sum;
+    }
+
+    // Near the ends it is tighter to let the cut remove all of the bin's own error.
+    let explained = |sum: f64, weight: f64| if weight > 0.0 { sum * sum / weight } else { 0.0 };
+    let between: f64 = (0..3).map(|part| explained(sums[part], weights[part])).sum();
+    by_sum.min(between - explained(s_before + s_bin + s_after, total) + spread)
+}

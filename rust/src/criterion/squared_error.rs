@@ -1,0 +1,202 @@
+//! Squared error without weights.
+
+use std::ops::{AddAssign, SubAssign};
+
+use super::fixed::{NARROW, exponent_above, power_of_two};
+use super::moments::{Moments, bound_by_spread};
+use super::{Blocks, Criterion, Cursor, Ratio, Summary};
+
+pub struct SquaredError<'a> {
+    pub targets: &'a [f64],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Scale {
+    moments: Moments,
+    /// Deviations are multiplied by two to this power, which fills 62 bits with their sum.
+    sum_bits: i32,
+    to_sum: f64,
+    /// The factor on squared deviations that fills 31 bits with theirs.
+    to_squares: f64,
+}
+
+/// The sums over a group of rows, in sixteen bytes so that one vector addition updates them.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(16))]
+pub struct Sums {
+    deviations: i64,
+    /// The row count in the low half. The high half has squared deviations, each rounded
+    /// up; they serve only for bounds, so they can be coarse.
+    rows_and_squares: u64,
+}
+
+impl Sums {
+    #[inline]
+    fn rows(self) -> i64 {
+        (self.rows_and_squares as u32).into()
+    }
+}
+
+impl AddAssign for Sums {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        self.deviations += other.deviations;
+        self.rows_and_squares += other.rows_and_squares;
+    }
+}
+
+impl SubAssign for Sums {
+    #[inline]
+    fn sub_assign(&mut self, other: Self) {
+        self.deviations -= other.deviations;
+        self.rows_and_squares -= other.rows_and_squares;
+    }
+}
+
+impl Criterion for SquaredError<'_> {
+    type Target = f64;
+    type Detail = Moments;
+    type Scale = Scale;
+    type Sample = Sums;
+    type Cell = Sums;
+    type Cursor<'a>
+        = SumCursor
+    where
+        Self: 'a;
+
+    fn target(&self, row: usize) -> f64 {
+        self.targets[row]
+    }
+
+    #[inline]
+    fn summarize(&self, targets: &impl Blocks<f64>) -> Summary<Moments> {
+        Moments::summarize::<f64, NARROW>(targets, |target| (target, 1.0))
+    }
+
+    fn push_value(&self, node: &Summary<Moments>, values: &mut Vec<f64>) {
+        values.push(node.detail.mean);
+    }
+
+    fn exponent(&self, node: &Summary<Moments>) -> i32 {
+        2 * node.detail.centring.exponent
+    }
+
+    #[inline]
+    fn scale(&self, node: &Summary<Moments>) -> Scale {
+        // The centre is within a standard deviation of the mean, hence the doubling.
+        let mean_square = 2.0 * node.detail.variance;
+        let sum_bits = 62 - exponent_above(node.weight * mean_square.sqrt());
+        let to_squares = power_of_two(31 - exponent_above(node.weight * mean_square));
+        Scale { moments: node.detail, sum_bits, to_sum: power_of_two(sum_bits), to_squares }
+    }
+
+    fn can_inherit(&self, scale: &Scale, node: &Summary<Moments>) -> bool {
+        scale.moments.suit(&node.detail)
+    }
+
+    #[inline]
+    fn sample(&self, scale: &Scale, target: f64) -> Sums {
+        let deviation = scale.moments.centring.deviation(target);
+        let square = (deviation * deviation * scale.to_squares) as i64 + 1;
+        Sums {
+            deviations: (deviation * scale.to_sum) as i64,
+            rows_and_squares: (square as u64) << 32 | 1,
+        }
+    }
+
+    fn width(&self) -> usize {
+        1
+    }
+
+    #[inline]
+    fn tally(&self, cells: &mut [Sums], start: usize, sample: Sums) {
+        cells[start] += sample;
+    }
+
+    fn rows_in(&self, group: &[Sums]) -> usize {
+        group[0].rows() as usize
+    }
+
+    #[inline]
+    fn cursor(&self, node: &Summary<Moments>, scale: &Scale, totals: &[Sums]) -> SumCursor {
+        let squared_unit = scale.to_sum * scale.to_sum;
+        SumCursor {
+            n_rows: totals[0].rows(),
+            total: totals[0].deviations,
+            mean: totals[0].deviations as f64 / node.weight,
+            inverse_rows: node.weight.recip(),
+            node_loss: node.detail.variance_in(&scale.moments) * node.weight * squared_unit,
+            exponent: 2 * (scale.moments.centring.exponent - scale.sum_bits),
+            square_unit: squared_unit / scale.to_squares,
+            left_rows: 0,
+            left_sum: 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct SumCursor {
+    n_rows: i64,
+    total: i64,
+    mean: f64,
+    inverse_rows: f64,
+    node_loss: f64,
+    exponent: i32,
+    /// The loss that one unit of a group's squares stands for.
+    square_unit: f64,
+    left_rows: i64,
+    left_sum: i64,
+}
+
+impl Cursor for SumCursor {
+    type Sample = Sums;
+    type Cell = Sums;
+
+    #[inline]
+    fn rewind(&mut self) {
+        (self.left_rows, self.left_sum) = (0, 0);
+    }
+
+    #[inline]
+    fn take_row(&mut self, sample: Sums) {
+        self.left_rows += 1;
+        self.left_sum += sample.deviations;
+    }
+
+    #[inline]
+    fn take_group(&mut self, group: &[Sums]) {
+        self.left_rows += group[0].rows();
+        self.left_sum += group[0].deviations;
+    }
+
+    #[inline]
+    fn rows(&self) -> [usize; 2] {
+        [self.left_rows as usize, (self.n_rows - self.left_rows) as usize]
+    }
+
+    fn node_loss(&self) -> f64 {
+        self.node_loss
+    }
+
+    fn exponent(&self) -> i32 {
+        self.exponent
+    }
+
+    #[inline]
+    fn gain(&self) -> Ratio {
+        let centred = self.left_sum as f64 - self.left_rows as f64 * self.mean;
+        let pairs = (self.left_rows * (self.n_rows - self.left_rows)) as f64;
+        Ratio(centred * centred, pairs * self.inverse_rows)
+    }
+
+    #[inline]
+    fn bound(&self, bin: &[Sums], enough: f64) -> f64 {
+        let around = |before: i64, inside: i64, all: i64| {
+            [before, inside, all - before - inside].map(|sum| sum as f64)
+        };
+        let rows = around(self.left_rows, bin[0].rows(), self.n_rows);
+        let sums = around(self.left_sum, bin[0].deviations, self.total);
+        let squares = (bin[0].rows_and_squares >> 32) as f64 * self.square_unit;
+        bound_by_spread(rows, sums, squares, enough)
+    }
+}

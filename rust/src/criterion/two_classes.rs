@@ -1,0 +1,130 @@
+//! Gini impurity of two classes without weights: the commonest case, kept in registers.
+
+use super::classes::{push_shares, summarize_counts};
+use super::fixed::larger;
+use super::{Blocks, Criterion, Cursor, Gini, Ratio, Summary};
+
+/// Labels are 0 or 1.
+pub struct TwoClasses<'a> {
+    pub labels: &'a [u32],
+}
+
+impl Criterion for TwoClasses<'_> {
+    type Target = u8;
+    type Detail = [u32; 2];
+    type Scale = ();
+    type Sample = u8;
+    type Cell = u32;
+    type Cursor<'a>
+        = TwoClassCursor
+    where
+        Self: 'a;
+
+    fn target(&self, row: usize) -> u8 {
+        self.labels[row] as u8
+    }
+
+    fn summarize(&self, labels: &impl Blocks<u8>) -> Summary<[u32; 2]> {
+        let count = |labels: &[u8]| {
+            let ones: u32 = labels.iter().map(|&label| u32::from(label)).sum();
+            [labels.len() as u32 - ones, ones]
+        };
+        summarize_counts::<Gini, _>(labels.reduce(count, |a, b| [a[0] + b[0], a[1] + b[1]]))
+    }
+
+    fn push_value(&self, node: &Summary<[u32; 2]>, values: &mut Vec<f64>) {
+        push_shares(node, values);
+    }
+
+    fn scale(&self, _: &Summary<[u32; 2]>) {}
+
+    fn can_inherit(&self, (): &(), _: &Summary<[u32; 2]>) -> bool {
+        true
+    }
+
+    fn sample(&self, (): &(), label: u8) -> u8 {
+        label
+    }
+
+    fn width(&self) -> usize {
+        2
+    }
+
+    #[inline]
+    fn tally(&self, cells: &mut [u32], start: usize, label: u8) {
+        cells[start + usize::from(label)] += 1;
+    }
+
+    fn rows_in(&self, group: &[u32]) -> usize {
+        (group[0] + group[1]) as usize
+    }
+
+    fn cursor(&self, node: &Summary<[u32; 2]>, (): &(), totals: &[u32]) -> TwoClassCursor {
+        let (n_rows, n_ones) = (node.n_rows as i64, totals[1].into());
+        TwoClassCursor {
+            n_rows,
+            n_ones,
+            half_weight: node.weight / 2.0,
+            left_rows: 0,
+            left_ones: 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct TwoClassCursor {
+    n_rows: i64,
+    n_ones: i64,
+    half_weight: f64,
+    left_rows: i64,
+    left_ones: i64,
+}
+
+impl Cursor for TwoClassCursor {
+    type Sample = u8;
+    type Cell = u32;
+
+    #[inline]
+    fn rewind(&mut self) {
+        (self.left_rows, self.left_ones) = (0, 0);
+    }
+
+    #[inline]
+    fn take_row(&mut self, label: u8) {
+        self.left_rows += 1;
+        self.left_ones += i64::from(label);
+    }
+
+    #[inline]
+    fn take_group(&mut self, group: &[u32]) {
+        self.left_rows += i64::from(group[0] + group[1]);
+        self.left_ones += i64::from(group[1]);
+    }
+
+    #[inline]
+    fn rows(&self) -> [usize; 2] {
+        [self.left_rows as usize, (self.n_rows - self.left_rows) as usize]
+    }
+
+    fn node_loss(&self) -> f64 {
+        (self.n_ones * (self.n_rows - self.n_ones)) as f64 / self.half_weight
+    }
+
+    #[inline]
+    fn gain(&self) -> Ratio {
+        let imbalance = (self.left_ones * self.n_rows - self.left_rows * self.n_ones) as f64;
+        let pairs = (self.left_rows * (self.n_rows - self.left_rows)) as f64;
+        Ratio(imbalance * imbalance, pairs * self.half_weight)
+    }
+
+    /// The gain is convex in the two counts taken, so it peaks at a corner of their range.
+    #[inline]
+    fn bound(&self, bin: &[u32], _: f64) -> f64 {
+        [[0, 0], [bin[0], 0], [0, bin[1]], [bin[0], bin[1]]].iter().fold(0.0, |bound, corner| {
+            let mut cut = *self;
+            cut.take_group(corner);
+            // An empty side gives 0/0, which `larger` passes over.
+            larger(cut.gain().value(), bound)
+        })
+    }
+}

@@ -1,0 +1,246 @@
+//! Classes with a weight on each row.
+
+use std::marker::PhantomData;
+use std::ops::{AddAssign, SubAssign};
+
+use super::fixed::{Fixed, WeightScale, larger};
+use super::impurity::{Impurity, bound_by_class, gain_leaving};
+use super::{Blocks, Criterion, Cursor, Ratio, Summary, merged};
+
+/// Weights are summed in `N` limbs.
+pub struct WeightedClasses<'a, I, const N: usize> {
+    labels: &'a [u32],
+    weights: &'a [f64],
+    n_classes: usize,
+    impurity: PhantomData<I>,
+}
+
+impl<'a, I, const N: usize> WeightedClasses<'a, I, N> {
+    pub fn new(labels: &'a [u32], weights: &'a [f64], n_classes: usize) -> Self {
+        Self { labels, weights, n_classes, impurity: PhantomData }
+    }
+}
+
+/// The rows of one class in a group, and their weight.
+#[derive(Clone, Copy, Default)]
+pub struct Mass<const N: usize> {
+    weight: Fixed<N>,
+    rows: usize,
+}
+
+impl<const N: usize> AddAssign for Mass<N> {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        self.weight += other.weight;
+        self.rows += other.rows;
+    }
+}
+
+impl<const N: usize> SubAssign for Mass<N> {
+    #[inline]
+    fn sub_assign(&mut self, other: Self) {
+        self.weight -= other.weight;
+        self.rows -= other.rows;
+    }
+}
+
+pub struct Shares {
+    scale: WeightScale,
+    of_class: Vec<f64>,
+}
+
+impl<I: Impurity, const N: usize> Criterion for WeightedClasses<'_, I, N> {
+    type Target = (u32, f64);
+    type Detail = Shares;
+    type Scale = WeightScale;
+    type Sample = (u32, Fixed<N>);
+    type Cell = Mass<N>;
+    type Cursor<'a>
+        = WeightedClassCursor<I, N>
+    where
+        Self: 'a;
+
+    fn target(&self, row: usize) -> (u32, f64) {
+        (self.labels[row], self.weights[row])
+    }
+
+    fn summarize(&self, targets: &impl Blocks<(u32, f64)>) -> Summary<Shares> {
+        let (n_rows, heaviest) = targets.reduce(
+            |block| (block.len(), block.iter().map(|target| target.1).fold(0.0, larger)),
+            |a, b| (a.0 + b.0, larger(a.1, b.1)),
+        );
+        let scale = WeightScale::new(n_rows, heaviest);
+        let weigh = |block: &[(u32, f64)]| {
+            let mut cells = vec![Mass::default(); self.n_classes];
+            block.iter().for_each(|&target| self.tally(&mut cells, 0, self.sample(&scale, target)));
+            cells
+        };
+        let cells = targets.reduce(weigh, merged);
+        let mut of_class: Vec<f64> =
+            cells.iter().map(|cell| scale.radix.decode(cell.weight)).collect();
+        let total =
+            scale.radix.decode(cells.iter().fold(Fixed::default(), |sum, cell| sum + cell.weight));
+        let Ratio(loss, divisor) = I::loss(of_class.iter().copied());
+        of_class.iter_mut().for_each(|mass| *mass /= total);
+        Summary {
+            n_rows,
+            weight: scale.undo(total),
+            impurity: loss / (divisor * total),
+            is_pure: cells.iter().any(|cell| cell.rows == n_rows),
+            detail: Shares { scale, of_class },
+        }
+    }
+
+    fn push_value(&self, node: &Summary<Shares>, values: &mut Vec<f64>) {
+        values.extend(&node.detail.of_class);
+    }
+
+    fn scale(&self, node: &Summary<Shares>) -> WeightScale {
+        node.detail.scale
+    }
+
+    fn can_inherit(&self, scale: &WeightScale, node: &Summary<Shares>) -> bool {
+        scale.suits(&node.detail.scale)
+    }
+
+    #[inline]
+    fn sample(&self, scale: &WeightScale, (label, weight): (u32, f64)) -> Self::Sample {
+        (label, scale.radix.encode(scale.apply(weight)))
+    }
+
+    fn width(&self) -> usize {
+        self.n_classes
+    }
+
+    #[inline]
+    fn tally(&self, cells: &mut [Mass<N>], start: usize, (label, weight): Self::Sample) {
+        cells[start + label as usize] += Mass { weight, rows: 1 };
+    }
+
+    fn rows_in(&self, group: &[Mass<N>]) -> usize {
+        group.iter().map(|cell| cell.rows).sum()
+    }
+
+    fn cursor(
+        &self,
+        node: &Summary<Shares>,
+        scale: &WeightScale,
+        totals: &[Mass<N>],
+    ) -> Self::Cursor<'_> {
+        let mut slot_of_class = vec![0; self.n_classes];
+        let mut classes = Vec::new();
+        for (label, cell) in totals.iter().enumerate().filter(|(_, cell)| cell.rows > 0) {
+            slot_of_class[label] = classes.len();
+            let sides = [0.0, scale.radix.decode(cell.weight)];
+            classes.push(Class { label, total: cell.weight, left: Fixed::default(), sides });
+        }
+        WeightedClassCursor {
+            scale: *scale,
+            node_loss: I::loss(classes.iter().map(|class| class.sides[1])).value(),
+            classes,
+            slot_of_class,
+            rows: [0, node.n_rows],
+            impurity: PhantomData,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Class<const N: usize> {
+    label: usize,
+    total: Fixed<N>,
+    left: Fixed<N>,
+    /// The weight on each side, decoded.
+    sides: [f64; 2],
+}
+
+pub struct WeightedClassCursor<I, const N: usize> {
+    scale: WeightScale,
+    /// Only those that the node has, since each cut's gain goes through them all.
+    classes: Vec<Class<N>>,
+    slot_of_class: Vec<usize>,
+    rows: [usize; 2],
+    node_loss: f64,
+    impurity: PhantomData<fn() -> I>,
+}
+
+impl<I, const N: usize> Clone for WeightedClassCursor<I, N> {
+    fn clone(&self) -> Self {
+        Self { classes: self.classes.clone(), slot_of_class: self.slot_of_class.clone(), ..*self }
+    }
+}
+
+impl<I, const N: usize> WeightedClassCursor<I, N> {
+    #[inline]
+    fn take(&mut self, slot: usize, Mass { weight, rows }: Mass<N>) {
+        let class = &mut self.classes[slot];
+        class.left += weight;
+        class.sides =
+            [class.left, class.total - class.left].map(|sum| self.scale.radix.decode(sum));
+        self.rows = [self.rows[0] + rows, self.rows[1] - rows];
+    }
+
+    #[inline]
+    fn masses(&self, side: usize) -> impl Iterator<Item = f64> + Clone {
+        self.classes.iter().map(move |class| class.sides[side])
+    }
+}
+
+impl<I: Impurity, const N: usize> Cursor for WeightedClassCursor<I, N> {
+    type Sample = (u32, Fixed<N>);
+    type Cell = Mass<N>;
+
+    #[inline]
+    fn rewind(&mut self) {
+        for class in &mut self.classes {
+            class.left = Fixed::default();
+            class.sides = [0.0, self.scale.radix.decode(class.total)];
+        }
+        self.rows = [0, self.rows[0] + self.rows[1]];
+    }
+
+    #[inline]
+    fn take_row(&mut self, (label, weight): Self::Sample) {
+        self.take(self.slot_of_class[label as usize], Mass { weight, rows: 1 });
+    }
+
+    #[inline]
+    fn take_group(&mut self, group: &[Mass<N>]) {
+        for slot in 0..self.classes.len() {
+            self.take(slot, group[self.classes[slot].label]);
+        }
+    }
+
+    fn rows(&self) -> [usize; 2] {
+        self.rows
+    }
+
+    fn weights(&self) -> [f64; 2] {
+        [0, 1].map(|side| self.scale.undo(self.masses(side).sum()))
+    }
+
+    fn node_loss(&self) -> f64 {
+        self.node_loss
+    }
+
+    fn exponent(&self) -> i32 {
+        self.scale.exponent
+    }
+
+    #[inline]
+    fn gain(&self) -> Ratio {
+        gain_leaving(self.node_loss, I::loss(self.masses(0)), I::loss(self.masses(1)))
+    }
+
+    fn bound(&self, bin: &[Mass<N>], enough: f64) -> f64 {
+        let classes = self.classes.iter().map(|class| {
+            let inside = bin[class.label].weight;
+            [class.left, inside, class.total - class.left - inside]
+                .map(|sum| self.scale.radix.decode(sum))
+        });
+        // No cut inside the bin can leave less loss than the rows outside it have.
+        let losses = [I::loss(self.masses(0)), I::loss(classes.clone().map(|class| class[2]))];
+        let outside = gain_leaving(self.node_loss, losses[0], losses[1]).value();
+        if outside < enough { outside } else { outside.min(bound_by_class::<I>(classes)) }
+    }
+}

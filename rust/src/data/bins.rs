@@ -1,0 +1,225 @@
+//! A monotone map from a column's values to one-byte codes.
+//!
+//! Any monotone map keeps the search exact; one that spreads the rows evenly makes it fast.
+//! Values go first to one of some thousand *cells*, spaced geometrically on both sides of
+//! the median as floats are around zero. That copes with offsets and heavy tails alike, and
+//! takes a subtraction and a shift. A table then groups cells into bins of equal counts.
+
+const CELLS_PER_SIDE: usize = 4096;
+const MISSING_CELL: usize = 2 * CELLS_PER_SIDE;
+
+#[derive(Debug)]
+pub struct Bins {
+    cells: Cells,
+    /// The first cell of each bin after the first.
+    starts: Vec<u16>,
+    /// Whether the sample had equal values, without which no bin is likely to be constant.
+    has_repeats: bool,
+}
+
+impl Bins {
+    /// At most `max_bins` bins, from 1 to 255, that split an ordered sample evenly.
+    pub fn from_sample(sample: impl Iterator<Item = f64>, max_bins: usize) -> Self {
+        let sorted: Vec<f64> = sample.filter(|value| value.is_finite()).collect();
+        let cells = Cells::around_median(&sorted);
+        let mut starts = bin_starts(&sorted, &cells, max_bins);
+        starts.push(MISSING_CELL);
+        let has_repeats = sorted.len() < 2 || sorted.windows(2).any(|pair| pair[0] == pair[1]);
+        Self { cells, starts: starts.into_iter().map(|cell| cell as u16).collect(), has_repeats }
+    }
+
+    /// The code of NaN. Present values have the codes below it.
+    pub fn missing_code(&self) -> usize {
+        self.starts.len()
+    }
+
+    pub fn code(&self, value: f64) -> usize {
+        let cell = self.cells.of(value);
+        self.starts.partition_point(|&start| usize::from(start) <= cell)
+    }
+
+    pub fn encoder(&self) -> Encoder<'_> {
+        let mut code_of_cell = Vec::with_capacity(MISSING_CELL + 1);
+        for (code, &end) in self.starts.iter().enumerate() {
+            code_of_cell.resize(end.into(), code as u8);
+        }
+        code_of_cell.push(self.missing_code() as u8);
+        Encoder { bins: self, code_of_cell, cells: Vec::new(), contents: Contents::default() }
+    }
+}
+
+/// Codes many values quickly, and notes what each bin receives.
+pub struct Encoder<'a> {
+    bins: &'a Bins,
+    code_of_cell: Vec<u8>,
+    cells: Vec<u32>,
+    pub contents: Contents,
+}
+
+impl Encoder<'_> {
+    #[inline]
+    pub fn encode<'c>(&mut self, values: &[f64], codes: impl Iterator<Item = &'c mut u8>) {
+        // Cells are found in a loop of their own so that it can use vector instructions.
+        self.bins.cells.of_each(values, &mut self.cells);
+        let code_of_cell = self.code_of_cell.as_slice();
+        let codes = codes.zip(&self.cells).map(|(code, &cell)| {
+            *code = code_of_cell[cell as usize];
+            *code
+        });
+        if self.bins.has_repeats {
+            codes.zip(values).for_each(|(code, value)| self.contents.record(code, value.to_bits()));
+        } else {
+            codes.for_each(drop);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Cells {
+    median: f64,
+    nearest: f64,
+    farthest: f64,
+    shift: u32,
+}
+
+impl Cells {
+    fn around_median(sorted: &[f64]) -> Self {
+        let median = sorted.get(sorted.len() / 2).copied().unwrap_or(0.0);
+        let distances = sorted.iter().map(|value| (value - median).abs()).filter(|&d| d > 0.0);
+        // Room is left at both ends, so that the median and the extremes get their own cells.
+        let nearest = distances.clone().reduce(f64::min).unwrap_or(1e-9) / 2.0;
+        let farthest = distances.reduce(f64::max).unwrap_or(1e9) * 2.0;
+        let span_bits = u64::BITS - (farthest.to_bits() - nearest.to_bits()).leading_zeros();
+        let shift = span_bits.saturating_sub(CELLS_PER_SIDE.ilog2());
+        Self { median, nearest, farthest, shift }
+    }
+
+    fn of_each(self, values: &[f64], cells: &mut Vec<u32>) {
+        cells.clear();
+        cells.extend(values.iter().map(move |&value| self.of(value) as u32));
+    }
+
+    #[inline]
+    fn of(&self, value: f64) -> usize {
+        let offset = value - self.median;
+        let distance = offset.abs();
+        let distance = if distance > self.nearest { distance } else { self.nearest };
+        let distance = if distance < self.farthest { distance } else { self.farthest };
+        let steps = ((distance.to_bits() - self.nearest.to_bits()) >> self.shift) as usize;
+        let cell = if offset < 0.0 { CELLS_PER_SIDE - 1 - steps } else { CELLS_PER_SIDE + steps };
+        if value.is_nan() { MISSING_CELL } else { cell }
+    }
+}
+
+/// The first cell of each bin after the first. A cell with a bin's worth of the sample is
+/// fenced on both sides, so that a point mass is not mixed with its rare neighbours.
+fn bin_starts(sorted: &[f64], cells: &Cells, max_bins: usize) -> Vec<usize> {
+    let sample: Vec<usize> = sorted.iter().map(|&value| cells.of(value)).collect();
+    let runs: Vec<&[usize]> = sample.chunk_by(|a, b| a == b).collect();
+    let mut starts = Vec::new();
+    let (mut unplaced, mut in_bin) = (sample.len(), 0);
+    for (index, run) in runs.iter().enumerate() {
+        let bins_left = max_bins.saturating_sub(starts.len()).max(1);
+        let runs_left = runs.len() - index;
+        let quota = if runs_left < bins_left { 1 } else { (unplaced + in_bin).div_ceil(bins_left) };
+        let (cell, is_heavy) = (run[0], run.len() * max_bins >= 2 * sample.len());
+        if index == 0 || in_bin >= quota || is_heavy {
+            starts.push(cell);
+            in_bin = 0;
+        }
+        unplaced -= run.len();
+        in_bin += run.len();
+        if is_heavy {
+            starts.push(cell + 1);
+            in_bin = 0;
+        }
+    }
+    starts.dedup();
+    starts.truncate(max_bins - 1);
+    starts
+}
+
+/// Which of a column's bins hold one distinct value. Those never need refining.
+#[derive(Clone, Debug)]
+pub struct Contents([u64; 256]);
+
+impl Contents {
+    // Two NaNs, which no present value can be mistaken for.
+    const EMPTY: u64 = u64::MAX;
+    const MIXED: u64 = u64::MAX - 1;
+
+    /// The value that all of a bin's rows have, if they are known to have just one.
+    pub fn single_value(&self, code: usize) -> Option<f64> {
+        Some(f64::from_bits(self.0[code])).filter(|value| !value.is_nan())
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        for (code, &bits) in other.0.iter().enumerate().filter(|(_, bits)| **bits != Self::EMPTY) {
+            self.record(code as u8, bits);
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, code: u8, bits: u64) {
+        let held = &mut self.0[usize::from(code)];
+        // One branch, rarely taken, whether the column's bins are constant or mixed.
+        if (*held ^ bits).min(*held ^ Self::MIXED) != 0 {
+            *held = if *held == Self::EMPTY { bits } else { Self::MIXED };
+        }
+    }
+}
+
+impl Default for Contents {
+    fn default() -> Self {
+        Self([Self::EMPTY; 256])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn quantiles(shape: impl Fn(f64) -> f64) -> Vec<f64> {
+        (1..4000).map(|step| shape(f64::from(step) / 4000.0)).collect()
+    }
+
+    #[test]
+    fn spreads_heavy_tails_and_offsets_evenly() {
+        let cauchy = quantiles(|p| (std::f64::consts::PI * (p - 0.5)).tan());
+        for values in [cauchy, quantiles(|p| 1.7e9 + p), quantiles(|p| (30.0 * p).exp())] {
+            let bins = Bins::from_sample(values.iter().copied(), 255);
+            let codes: Vec<usize> = values.iter().map(|&value| bins.code(value)).collect();
+            assert!(codes.is_sorted());
+            let mut sizes: Vec<usize> = codes.chunk_by(|a, b| a == b).map(<[usize]>::len).collect();
+            sizes.sort_unstable();
+            assert!(sizes.len() > 128 && sizes[sizes.len() / 2] < 20);
+        }
+    }
+
+    #[test]
+    fn is_monotone_beyond_the_sample() {
+        let probes = [f64::NEG_INFINITY, f64::MIN, -1.0, 0.0, 5e-324, 1.0, f64::MAX, f64::INFINITY];
+        for first in 0..probes.len() {
+            for end in first..=probes.len() {
+                for max_bins in [1, 2, 255] {
+                    let bins = Bins::from_sample(probes[first..end].iter().copied(), max_bins);
+                    let codes = probes.map(|value| bins.code(value));
+                    assert!(codes.is_sorted() && codes[7] < bins.missing_code());
+                    assert_eq!(bins.code(f64::NAN), bins.missing_code());
+                    assert!(bins.missing_code() <= max_bins);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_value_too_rare_for_the_sample_still_gets_a_constant_bin() {
+        let bins = Bins::from_sample([0.0; 100].into_iter(), 255);
+        let (values, mut codes) = ([0.0, 1.0, 0.0, 1.0, -2.0, -3.0, f64::NAN], [0; 7]);
+        let mut encoder = bins.encoder();
+        encoder.encode(&values, codes.iter_mut());
+        assert_eq!(codes.map(usize::from), values.map(|value| bins.code(value)));
+        let held = |value| encoder.contents.single_value(bins.code(value));
+        assert_eq!([held(0.0), held(1.0), held(-2.0)], [Some(0.0), Some(1.0), None]);
+    }
+}

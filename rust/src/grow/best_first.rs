@@ -1,0 +1,71 @@
+//! Splitting the leaf with the greatest gain, until there are enough leaves.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Bound::{Excluded, Unbounded};
+
+use super::{Choice, Grower, Piece, Sprout};
+use crate::criterion::Criterion;
+use crate::error::Result;
+use crate::region::Scratch;
+
+pub fn grow<C: Criterion>(
+    grower: &Grower<C>,
+    root: Sprout<C>,
+    max_leaves: usize,
+) -> Result<Vec<Piece>> {
+    let workers_for =
+        |sprout: &Sprout<C>| grower.job.workers.only_if(grower.is_worth_sharing(sprout));
+    let leaf = |sprout: Sprout<C>| {
+        let mut piece = sprout.piece();
+        grower.record(&sprout.region.summary, None, &mut piece.nodes);
+        piece
+    };
+    let (mut pieces, mut scratch) = (Vec::new(), Scratch::default());
+    let (mut frontier, mut unsearched) = (Frontier(BTreeMap::new()), vec![root]);
+    for _ in 1..max_leaves {
+        for mut sprout in unsearched.drain(..) {
+            let workers = workers_for(&sprout);
+            match grower.choose(&mut sprout, workers, &mut scratch) {
+                Some(choice) => frontier.push(sprout, choice),
+                None => pieces.push(leaf(sprout)),
+            }
+        }
+        let Some((sprout, choice)) = frontier.pop() else { break };
+        let (mut piece, workers) = (sprout.piece(), workers_for(&sprout));
+        unsearched.extend(grower.split(sprout, choice, &mut piece.nodes, workers, &mut scratch)?);
+        pieces.push(piece);
+    }
+    let unsplit = frontier.0.into_values().map(|waiting| waiting.0);
+    pieces.extend(unsearched.into_iter().chain(unsplit).map(leaf));
+    Ok(pieces)
+}
+
+/// The bits of a gain, which is never negative and so sorts as they do, and then an offset.
+type Priority = (Reverse<u64>, usize);
+
+struct Frontier<C: Criterion>(BTreeMap<Priority, Box<(Sprout<C>, Choice)>>);
+
+impl<C: Criterion> Frontier<C> {
+    fn push(&mut self, sprout: Sprout<C>, choice: Choice) {
+        self.0.insert(
+            (Reverse(choice.cut.gain.to_bits()), sprout.offset),
+            Box::new((sprout, choice)),
+        );
+    }
+
+    /// The leftmost of the leaves that tie for the greatest gain.
+    fn pop(&mut self) -> Option<(Sprout<C>, Choice)> {
+        let (&best, waiting) = self.0.first_key_value()?;
+        let floor = waiting.1.cut.gain - waiting.1.tolerance;
+        // Equal gains are already in order, so only the first of each is visited.
+        let next_gain = |&(gain, _): &Priority| {
+            let (&next, waiting) =
+                self.0.range((Excluded((gain, usize::MAX)), Unbounded)).next()?;
+            (waiting.1.cut.gain > floor).then_some(next)
+        };
+        let leftmost =
+            std::iter::successors(Some(best), next_gain).min_by_key(|&(_, offset)| offset)?;
+        self.0.remove(&leftmost).map(|waiting| *waiting)
+    }
+}

@@ -1,0 +1,28 @@
+//! Exact, multithreaded CART decision trees.
+//!
+//! `docs/architecture.md` maps the modules and explains why the search is exact.
+//! Each group below imports only from the groups above it.
+
+pub mod error;
+pub mod params;
+mod random;
+pub mod threads;
+
+pub mod data;
+pub mod tree;
+
+mod criterion;
+
+mod split;
+
+mod region;
+
+mod grow;
+
+pub mod predict;
+pub mod prune;
+
+pub mod fit;
+
+#[cfg(feature = "python")]
+mod python;

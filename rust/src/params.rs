@@ -1,0 +1,91 @@
+//! Settings of a fit, and the tolerances that define a tie.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Gains closer than this share of the node's loss are tied.
+pub const GAIN_TOLERANCE: f64 = 1e-10;
+/// Margins, or sums of weights, closer than this share of their size are equal.
+pub const RELATIVE_TOLERANCE: f64 = 1e-12;
+
+/// When a tree stops growing. The names and meanings are scikit-learn's.
+#[derive(Clone, Debug)]
+pub struct Params {
+    pub max_depth: Option<usize>,
+    pub min_samples_split: usize,
+    pub min_samples_leaf: usize,
+    pub min_weight_fraction_leaf: f64,
+    pub min_impurity_decrease: f64,
+    /// When set, the tree grows best first.
+    pub max_leaf_nodes: Option<usize>,
+    pub max_features: Option<usize>,
+    /// Decides which features each node draws.
+    pub seed: u64,
+}
+
+impl Default for Params {
+    fn default() -> Self {
+        Self {
+            max_depth: None,
+            min_samples_split: 2,
+            min_samples_leaf: 1,
+            min_weight_fraction_leaf: 0.0,
+            min_impurity_decrease: 0.0,
+            max_leaf_nodes: None,
+            max_features: None,
+            seed: 0,
+        }
+    }
+}
+
+/// Sizes that choose between search strategies. They change the speed and never a split;
+/// tests shrink them to send a handful of rows down the paths built for millions.
+#[derive(Debug)]
+pub struct Tuning {
+    /// Nodes with more rows than this are binned.
+    pub presort_rows: usize,
+    /// The most bins for a column's present values.
+    pub max_bins: usize,
+    /// Rows in a page of a binned node.
+    pub page_rows: usize,
+    /// Columns are sorted on demand when there are this many for each one drawn.
+    pub on_demand_ratio: usize,
+    /// The fewest values (rows × columns) worth sharing between threads.
+    pub parallel_work: usize,
+    pub effort: Effort,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            presort_rows: 1024,
+            max_bins: 255,
+            page_rows: 4096,
+            on_demand_ratio: 12,
+            parallel_work: 1 << 15,
+            effort: Effort::default(),
+        }
+    }
+}
+
+/// How much each strategy was used, so that tests can show that they reach them all.
+#[derive(Debug, Default)]
+pub struct Effort {
+    pub binned_nodes: Counter,
+    pub refined_rows: Counter,
+    pub rebinned_nodes: Counter,
+    pub presorted_subtrees: Counter,
+    pub on_demand_sorts: Counter,
+}
+
+#[derive(Debug, Default)]
+pub struct Counter(AtomicUsize);
+
+impl Counter {
+    pub fn add(&self, amount: usize) {
+        self.0.fetch_add(amount, Ordering::Relaxed);
+    }
+
+    pub fn get(&self) -> usize {
+        self.0.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,22 @@
+//! The `cartrs._core` extension module. It converts arguments and holds no tree logic.
+
+mod fit;
+mod gateway;
+mod nodes;
+mod table;
+mod tree;
+mod tuning;
+
+/// Nodes allocate and free their own buffers, which this does several times faster.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::{fit::grow, tree::PyTree, tuning::PyTuning};
+
+    #[pymodule_export]
+    #[expect(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

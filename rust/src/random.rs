@@ -1,0 +1,29 @@
+//! Random draws that depend on a node's path, not on which thread reaches it first.
+
+/// The SplitMix64 generator. It is spelled out here because its stream decides users'
+/// trees, so no dependency's update may change it.
+#[derive(Clone, Copy, Debug)]
+pub struct Random(u64);
+
+impl Random {
+    pub fn new(seed: u64) -> Self {
+        Self(seed)
+    }
+
+    /// An independent stream for each `key`.
+    pub fn branch(self, key: u64) -> Self {
+        Self(Self(self.0 ^ Self(key).next()).next())
+    }
+
+    /// A whole number from 0 up to, but not including, `end`.
+    pub fn below(&mut self, end: usize) -> usize {
+        ((u128::from(self.next()) * end as u128) >> 64) as usize
+    }
+
+    fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+}

@@ -1,0 +1,124 @@
+//! Choosing a node's bins, and writing each row's codes into its page.
+
+use crate::criterion::Criterion;
+use crate::data::{Bins, Contents, Sorter, Table};
+use crate::random::Random;
+use crate::region::pages::{Codes, LANES, Page};
+use crate::region::{Context, Pages};
+use crate::threads::Workers;
+
+/// Columns that a task works on together; their tables or histograms fit in cache.
+pub const PANEL: usize = 4 * LANES;
+/// Rows coded together, few enough that a row-major table's stay in the nearest cache.
+const TILE: usize = 256;
+const MAX_SAMPLE: usize = 4096;
+
+pub struct Encoding {
+    pub columns: Vec<Column>,
+    /// The bins of all columns together, missing ones included.
+    pub n_bins: usize,
+}
+
+pub struct Column {
+    pub feature: u32,
+    pub bins: Bins,
+    pub contents: Contents,
+    /// Where its bins start among those of all columns.
+    pub first_bin: usize,
+}
+
+impl Encoding {
+    /// Bins `features` to suit the rows of `pages`, and replaces the pages' codes.
+    pub fn apply<C: Criterion>(
+        context: &Context<C>,
+        pages: &mut Pages<C::Target>,
+        features: &[u32],
+        workers: Workers,
+    ) -> Self {
+        pages.drop_codes();
+        let mut encoding = Self::choose_bins(context, pages, features, workers);
+
+        let share = workers.share(pages.pages.len());
+        let panels = encoding.columns.chunks(PANEL);
+        let tasks =
+            panels.flat_map(|panel| pages.pages.chunks(share).map(move |pages| (panel, pages)));
+        let mut results =
+            workers.map(tasks, |(panel, pages)| encode(&context.table, panel, pages)).into_iter();
+        for panel in encoding.columns.chunks_mut(PANEL) {
+            for (pages, (codes, contents)) in pages.pages.chunks_mut(share).zip(&mut results) {
+                pages.iter_mut().zip(codes).for_each(|(page, codes)| page.codes.extend(codes));
+                panel
+                    .iter_mut()
+                    .zip(&contents)
+                    .for_each(|(column, found)| column.contents.merge(found));
+            }
+        }
+        encoding
+    }
+
+    pub fn column_of(&self, feature: u32) -> usize {
+        self.columns.partition_point(|column| column.feature < feature)
+    }
+
+    fn choose_bins<C: Criterion>(
+        context: &Context<C>,
+        pages: &Pages<C::Target>,
+        features: &[u32],
+        workers: Workers,
+    ) -> Self {
+        // With very many classes, fewer bins keep a histogram to a size that can be afforded.
+        let max_bins = context.tuning.max_bins.min(((1 << 16) / context.criterion.width()).max(4));
+        let sample = sample_rows(pages);
+        let bins = workers.map(features.chunks(workers.share(features.len())), |features| {
+            let (mut values, mut sorter) = (Vec::new(), Sorter::default());
+            let bins_of = |&feature: &u32| {
+                values.clear();
+                context.table.gather(feature as usize, &sample, &mut values);
+                Bins::from_sample(sorter.order(&values).map(|row| values[row]), max_bins)
+            };
+            features.iter().map(bins_of).collect::<Vec<_>>()
+        });
+        let (mut columns, mut n_bins) = (Vec::with_capacity(features.len()), 0);
+        for (&feature, bins) in features.iter().zip(bins.into_iter().flatten()) {
+            let first_bin = n_bins;
+            n_bins += bins.missing_code() + 1;
+            columns.push(Column { feature, bins, contents: Contents::default(), first_bin });
+        }
+        Self { columns, n_bins }
+    }
+}
+
+/// One row at random from each stretch, so that sorted or periodic rows cannot mislead.
+fn sample_rows<T: Copy + Send + Sync>(pages: &Pages<T>) -> Vec<u32> {
+    let n_rows = pages.n_rows();
+    let stretch = n_rows.div_ceil((n_rows / 16).clamp(MAX_SAMPLE / 4, MAX_SAMPLE));
+    let mut random = Random::new(0);
+    let stretches = pages.pages.iter().flat_map(|page| page.members.rows.chunks(stretch));
+    stretches.map(|rows| rows[random.below(rows.len())]).collect()
+}
+
+/// Each page's codes for a panel of columns, and what the columns' bins received.
+fn encode<T>(
+    table: &Table,
+    panel: &[Column],
+    pages: &[Page<T>],
+) -> (Vec<Vec<Codes>>, Vec<Contents>) {
+    let mut encoders: Vec<_> = panel.iter().map(|column| column.bins.encoder()).collect();
+    let mut values = Vec::with_capacity(TILE);
+    let encode_page = |page: &Page<T>| {
+        let rows = &page.members.rows;
+        let mut groups: Vec<Codes> =
+            panel.chunks(LANES).map(|_| vec![[0; LANES]; rows.len()]).collect();
+        for (tile, rows) in rows.chunks(TILE).enumerate() {
+            for (index, (column, encoder)) in panel.iter().zip(&mut encoders).enumerate() {
+                values.clear();
+                table.gather(column.feature as usize, rows, &mut values);
+                let codes = groups[index / LANES][tile * TILE..].iter_mut();
+                encoder.encode(&values, codes.map(|codes| &mut codes[index % LANES]));
+            }
+        }
+        groups
+    };
+    let codes = pages.iter().map(encode_page).collect();
+    (codes, encoders.into_iter().map(|encoder| encoder.contents).collect())
+}

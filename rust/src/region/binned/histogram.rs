@@ -1,0 +1,157 @@
+//! A node's sums for every bin of every live column.
+
+use std::ops::SubAssign;
+
+use super::encoding::{Encoding, PANEL};
+use crate::criterion::{Criterion, add_cells, merged};
+use crate::data::Contents;
+use crate::region::pages::{LANES, Page};
+use crate::threads::Workers;
+
+/// The cells of columns that are no longer live hold nothing of use.
+pub struct Histogram<Cell>(Vec<Cell>);
+
+impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histogram<Cell> {
+    pub fn of<C: Criterion<Cell = Cell>>(
+        criterion: &C,
+        scale: &C::Scale,
+        pages: &[Page<C::Target>],
+        encoding: &Encoding,
+        live: &[usize],
+        workers: Workers,
+    ) -> Self {
+        let width = criterion.width();
+        let start_of = |column: usize| encoding.columns[column].first_bin * width;
+        let tally_pages = |pages: &[Page<C::Target>]| {
+            let mut cells = vec![Cell::default(); encoding.n_bins * width];
+            let mut rest = cells.as_mut_slice();
+            let panels = live.chunks(PANEL).rev().map(|panel| {
+                let own;
+                (rest, own) = std::mem::take(&mut rest).split_at_mut(start_of(panel[0]));
+                (
+                    panel
+                        .iter()
+                        .map(|&column| (column, start_of(column) - start_of(panel[0])))
+                        .collect(),
+                    own,
+                )
+            });
+            workers.map(panels, |(columns, cells): (Vec<_>, _)| {
+                tally_panel(criterion, scale, pages, &columns, cells)
+            });
+            cells
+        };
+        // Threads share out the columns first, since sharing rows means merging afterwards.
+        let n_shares = workers.threads().div_ceil((live.len() / PANEL).max(1));
+        let parts = workers.map(pages.chunks(pages.len().div_ceil(n_shares).max(1)), tally_pages);
+        Self(parts.into_iter().reduce(merged).unwrap_or_else(|| tally_pages(&[])))
+    }
+
+    pub fn subtract(&mut self, part: &Self) {
+        for (cell, &taken) in self.0.iter_mut().zip(&part.0) {
+            *cell -= taken;
+        }
+    }
+
+    pub fn column<'a, C: Criterion<Cell = Cell>>(
+        &'a self,
+        criterion: &'a C,
+        encoding: &'a Encoding,
+        column: usize,
+    ) -> ColumnSums<'a, C> {
+        let (encoded, width) = (&encoding.columns[column], criterion.width());
+        let (present, rest) =
+            self.0[encoded.first_bin * width..].split_at(encoded.bins.missing_code() * width);
+        ColumnSums { criterion, contents: &encoded.contents, present, missing: &rest[..width] }
+    }
+}
+
+/// `columns` pairs each column with where its cells start.
+fn tally_panel<C: Criterion>(
+    criterion: &C,
+    scale: &C::Scale,
+    pages: &[Page<C::Target>],
+    columns: &[(usize, usize)],
+    cells: &mut [C::Cell],
+) {
+    let mut samples = Vec::new();
+    let (fours, rest) = columns.as_chunks::<4>();
+    for page in pages {
+        samples.clear();
+        samples.extend(page.members.targets.iter().map(|&target| criterion.sample(scale, target)));
+        fours.iter().for_each(|&four| tally_columns(criterion, page, &samples, four, cells));
+        rest.iter().for_each(|&one| tally_columns(criterion, page, &samples, [one], cells));
+    }
+}
+
+/// Taking several columns at once overlaps their updates, and loads each sample once.
+#[inline(never)]
+fn tally_columns<C: Criterion, const N: usize>(
+    criterion: &C,
+    page: &Page<C::Target>,
+    samples: &[C::Sample],
+    columns: [(usize, usize); N],
+    cells: &mut [C::Cell],
+) {
+    let width = criterion.width();
+    let lanes = columns.map(|(column, start)| {
+        (&page.codes[column / LANES][..samples.len()], column % LANES, start)
+    });
+    for (row, &sample) in samples.iter().enumerate() {
+        for (codes, lane, start) in lanes {
+            criterion.tally(cells, start + usize::from(codes[row][lane]) * width, sample);
+        }
+    }
+}
+
+/// One column of a histogram.
+pub struct ColumnSums<'a, C: Criterion> {
+    criterion: &'a C,
+    contents: &'a Contents,
+    present: &'a [C::Cell],
+    pub missing: &'a [C::Cell],
+}
+
+/// A bin that has rows in this node.
+pub struct Bin<'a, Cell> {
+    pub code: usize,
+    pub n_rows: usize,
+    pub sums: &'a [Cell],
+    /// The value of all its rows, if they are known to share one.
+    pub single_value: Option<f64>,
+}
+
+impl<'a, C: Criterion> ColumnSums<'a, C> {
+    #[inline]
+    pub fn bins(&self) -> impl Iterator<Item = Bin<'a, C::Cell>> {
+        let Self { criterion, contents, .. } = *self;
+        let bin = move |(code, sums)| Bin {
+            code,
+            n_rows: criterion.rows_in(sums),
+            sums,
+            single_value: contents.single_value(code),
+        };
+        self.present
+            .chunks_exact(criterion.width())
+            .enumerate()
+            .map(bin)
+            .filter(|bin| bin.n_rows > 0)
+    }
+
+    pub fn has_missing(&self) -> bool {
+        self.criterion.rows_in(self.missing) > 0
+    }
+
+    pub fn is_constant(&self, n_rows: usize) -> bool {
+        self.bins()
+            .next()
+            .is_none_or(|first| first.n_rows == n_rows && first.single_value.is_some())
+    }
+
+    /// The sums over the whole node.
+    pub fn totals(&self) -> Vec<C::Cell> {
+        let mut totals = self.missing.to_vec();
+        self.bins().for_each(|bin| add_cells(&mut totals, bin.sums));
+        totals
+    }
+}

@@ -1,0 +1,227 @@
+//! The strategy for large nodes: bound and refine.
+//!
+//! Values are mapped once to ordered bins. A histogram gives the exact gain at every bin's
+//! edge and a bound on the gain inside it, and only the bins whose bound reaches the best
+//! edge are sorted. `docs/architecture.md` explains why nothing is lost.
+
+mod encoding;
+mod histogram;
+mod search;
+
+use std::sync::Arc;
+
+use encoding::Encoding;
+use histogram::Histogram;
+
+use super::members::positions_where;
+use super::pages::{LANES, Page};
+use super::{Context, Found, Pages, Region, Rows, Scratch};
+use crate::criterion::{Criterion, Summary};
+use crate::split::Draw;
+use crate::threads::Workers;
+use crate::tree::{Rule, Side};
+
+/// Coding a value again costs about this many times less than refining a row.
+const REFINING_COST: usize = 10;
+
+pub struct Binned<C: Criterion> {
+    pages: Pages<C::Target>,
+    encoding: Arc<Encoding>,
+    /// The columns of the encoding that may still vary.
+    live: Vec<usize>,
+    scale: C::Scale,
+    /// Present if it was cheaper to get from the parent's.
+    histogram: Option<Histogram<C::Cell>>,
+    /// Whether the search met so many rows in few bins that the children need new ones.
+    is_crowded: bool,
+}
+
+impl<C: Criterion> Binned<C> {
+    pub fn new(
+        context: &Context<C>,
+        mut pages: Pages<C::Target>,
+        features: &[u32],
+        scale: C::Scale,
+        workers: Workers,
+    ) -> Self {
+        let encoding = Arc::new(Encoding::apply(context, &mut pages, features, workers));
+        Self {
+            pages,
+            encoding,
+            live: (0..features.len()).collect(),
+            scale,
+            histogram: None,
+            is_crowded: false,
+        }
+    }
+
+    pub fn search(
+        &mut self,
+        context: &Context<C>,
+        node: &Summary<C::Detail>,
+        draw: Draw,
+        workers: Workers,
+        scratch: &mut Scratch<C>,
+    ) -> Option<Found> {
+        context.tuning.effort.binned_nodes.add(1);
+        let histogram =
+            self.histogram.take().unwrap_or_else(|| self.tally(context, &self.pages, workers));
+        let view = |column| histogram.column(context.criterion, &self.encoding, column);
+        let cursor =
+            context.criterion.cursor(node, &self.scale, &view(*self.live.first()?).totals());
+        self.live.retain(|&column| !view(column).is_constant(node.n_rows));
+
+        let features = self.live_features();
+        let search = search::Search {
+            binned: self,
+            histogram: &histogram,
+            context,
+            n_rows: node.n_rows,
+            workers,
+        };
+        let mut crowded_rows = 0;
+        let cut = draw.search(&features, &mut scratch.slots, |slots| {
+            let columns: Vec<usize> = slots.iter().map(|&slot| self.live[slot]).collect();
+            search.best_cut(&columns, &cursor, &mut crowded_rows)
+        });
+        self.is_crowded = crowded_rows * REFINING_COST > node.n_rows * self.live.len();
+        self.histogram = Some(histogram);
+        cut.map(|cut| Found::new(cut, &cursor))
+    }
+
+    pub fn divide(
+        mut self,
+        context: &Context<C>,
+        rule: &Rule,
+        is_last_level: bool,
+        may_split: impl Fn(&Summary<C::Detail>) -> bool,
+        workers: Workers,
+    ) -> [Region<C>; 2] {
+        let column = self.encoding.column_of(rule.feature);
+        let halves = self.take_pages(|live| !is_last_level && live, column).divide(
+            workers,
+            |page, sides| {
+                self.route(context, page, column, rule, sides);
+            },
+        );
+        let summaries = halves.each_ref().map(|pages| pages.summarize(context, workers));
+        let stays_binned =
+            summaries.each_ref().map(|node| may_split(node) && context.is_large(node.n_rows));
+        let inherits = [0, 1].map(|side| {
+            stays_binned[side] && context.criterion.can_inherit(&self.scale, &summaries[side])
+        });
+
+        // The smaller child is counted, and the larger is what remains of the parent.
+        let mut histograms = [None, None];
+        let smaller = usize::from(summaries[1].n_rows < summaries[0].n_rows);
+        if let Some(mut parent) =
+            self.histogram.take().filter(|_| inherits[1 - smaller] && !self.is_crowded)
+        {
+            let counted = self.tally(context, &halves[smaller], workers);
+            parent.subtract(&counted);
+            histograms[1 - smaller] = Some(parent);
+            histograms[smaller] = Some(counted).filter(|_| inherits[smaller]);
+        }
+
+        let features: Arc<[u32]> = self.live_features().into();
+        let mut sides = 0..;
+        let mut summaries = summaries.into_iter();
+        halves.map(|mut pages| {
+            let (Some(side), Some(summary)) = (sides.next(), summaries.next()) else {
+                unreachable!()
+            };
+            if !stays_binned[side] {
+                pages.drop_codes();
+                return Region { summary, rows: Rows::Plain(pages, Arc::clone(&features)) };
+            }
+            // The scale never depends on the bins, which follow the order of the rows.
+            let scale =
+                if inherits[side] { self.scale.clone() } else { context.criterion.scale(&summary) };
+            let child = if self.is_crowded {
+                context.tuning.effort.rebinned_nodes.add(1);
+                Self::new(context, pages, &features, scale, workers)
+            } else {
+                let (encoding, live) = (Arc::clone(&self.encoding), self.live.clone());
+                Self {
+                    pages,
+                    encoding,
+                    live,
+                    scale,
+                    histogram: histograms[side].take(),
+                    is_crowded: false,
+                }
+            };
+            Region { summary, rows: Rows::Binned(Box::new(child)) }
+        })
+    }
+
+    fn live_features(&self) -> Vec<u32> {
+        self.live.iter().map(|&column| self.encoding.columns[column].feature).collect()
+    }
+
+    /// Takes the pages, without the codes that neither `column` nor the children need.
+    fn take_pages(&mut self, is_needed: impl Fn(bool) -> bool, column: usize) -> Pages<C::Target> {
+        let mut pages = self.pages.take();
+        let mut is_live = vec![false; self.encoding.columns.len().div_ceil(LANES)];
+        self.live.iter().for_each(|&column| is_live[column / LANES] = true);
+        for (group, is_live) in is_live.into_iter().enumerate() {
+            if group != column / LANES && !is_needed(is_live && !self.is_crowded) {
+                pages.pages.iter_mut().for_each(|page| page.codes[group] = Vec::new());
+            }
+        }
+        pages
+    }
+
+    /// Routes rows by their codes, and by their values only in the bin that `rule` cuts.
+    fn route(
+        &self,
+        context: &Context<C>,
+        page: &Page<C::Target>,
+        column: usize,
+        rule: &Rule,
+        sides: &mut Vec<Side>,
+    ) {
+        let encoded = &self.encoding.columns[column];
+        let cut_code = encoded.bins.code(rule.threshold);
+        let single_value = encoded.contents.single_value(cut_code);
+        let mut side_of_code = [Side::Right; 256];
+        side_of_code[..cut_code].fill(Side::Left);
+        side_of_code[cut_code] = rule.side(single_value.unwrap_or(rule.threshold));
+        side_of_code[encoded.bins.missing_code()] = rule.missing;
+        sides.clear();
+        sides.extend(page.column(column).map(|code| side_of_code[usize::from(code)]));
+
+        if single_value.is_none() {
+            let (mut positions, mut found) = (Vec::new(), Vec::new());
+            positions_where(
+                page.column(column).map(|code| usize::from(code) == cut_code),
+                &mut positions,
+            );
+            let rows: Vec<u32> =
+                positions.iter().map(|&position| page.members.rows[position as usize]).collect();
+            context
+                .table
+                .map_column(rule.feature as usize, &rows, &mut found, |value| rule.side(value));
+            positions
+                .iter()
+                .zip(found)
+                .for_each(|(&position, side)| sides[position as usize] = side);
+        }
+    }
+
+    fn tally(
+        &self,
+        context: &Context<C>,
+        pages: &Pages<C::Target>,
+        workers: Workers,
+    ) -> Histogram<C::Cell> {
+        Histogram::of(
+            context.criterion,
+            &self.scale,
+            &pages.pages,
+            &self.encoding,
+            &self.live,
+            workers,
+        )
+    }
+}

@@ -1,0 +1,162 @@
+//! A node's rows in pages of a few thousand.
+//!
+//! A page is the unit of work for a thread. Dividing a node frees its pages as it writes the
+//! children's, so it stays in cache and never holds two copies of the data.
+
+use super::Context;
+use super::members::{Members, pick, positions_by_side};
+use crate::criterion::{Blocks, Criterion, Summary};
+use crate::threads::Workers;
+use crate::tree::Side;
+
+/// Columns whose codes lie together, so that one machine word moves them all.
+pub const LANES: usize = 8;
+pub type Codes = Vec<[u8; LANES]>;
+
+pub struct Page<T> {
+    pub members: Members<T>,
+    /// Each row's bins, for each group of columns. It is empty unless the node is binned,
+    /// and so is a group whose columns have all become constant.
+    pub codes: Vec<Codes>,
+}
+
+impl<T> Page<T> {
+    #[inline]
+    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = u8> {
+        self.codes[column / LANES].iter().map(move |codes| codes[column % LANES])
+    }
+}
+
+pub struct Pages<T> {
+    pub pages: Vec<Page<T>>,
+    page_rows: usize,
+}
+
+impl<T: Copy + Send + Sync> Pages<T> {
+    pub fn new<C: Criterion<Target = T>>(
+        context: &Context<C>,
+        rows: &[u32],
+        workers: Workers,
+    ) -> Self {
+        // A wide table gets shorter pages, so that there are enough to share out.
+        let most = context.tuning.page_rows;
+        let page_rows = (most * 256 / context.table.n_columns().max(256)).max(most.div_ceil(8));
+        let pages = workers.map(rows.chunks(page_rows), |rows| {
+            let targets = rows.iter().map(|&row| context.criterion.target(row as usize)).collect();
+            Page { members: Members { rows: rows.to_vec(), targets }, codes: Vec::new() }
+        });
+        Self { pages, page_rows }
+    }
+
+    pub fn n_rows(&self) -> usize {
+        self.pages.iter().map(|page| page.members.len()).sum()
+    }
+
+    pub fn summarize<C: Criterion<Target = T>>(
+        &self,
+        context: &Context<C>,
+        workers: Workers,
+    ) -> Summary<C::Detail> {
+        context.criterion.summarize(&PagedTargets { pages: &self.pages, workers })
+    }
+
+    /// Moves the pages out, leaving none.
+    pub fn take(&mut self) -> Self {
+        Self { pages: std::mem::take(&mut self.pages), page_rows: self.page_rows }
+    }
+
+    pub fn drop_codes(&mut self) {
+        self.pages.iter_mut().for_each(|page| page.codes.clear());
+    }
+
+    pub fn into_members(self) -> Members<T> {
+        let mut all = Members::with_capacity(self.n_rows());
+        for Page { members, .. } in self.pages {
+            all.rows.extend(members.rows);
+            all.targets.extend(members.targets);
+        }
+        all
+    }
+
+    /// Splits the rows in two; `route` gives the side of each row in a page.
+    pub fn divide(
+        self,
+        workers: Workers,
+        route: impl Fn(&Page<T>, &mut Vec<Side>) + Sync,
+    ) -> [Self; 2] {
+        // Pages are merged as they thin out: a batch gives one page to each child.
+        let mut batches: Vec<Vec<Page<T>>> = vec![Vec::new()];
+        let mut in_batch = 0;
+        for page in self.pages {
+            in_batch += page.members.len();
+            match batches.last_mut() {
+                Some(batch) if in_batch <= 2 * self.page_rows => batch.push(page),
+                _ => {
+                    in_batch = page.members.len();
+                    batches.push(vec![page]);
+                }
+            }
+        }
+        let mut children = [(); 2].map(|()| Self { pages: Vec::new(), page_rows: self.page_rows });
+        for halves in workers.map(batches, |batch| divide_batch(&batch, &route)) {
+            for (child, half) in children.iter_mut().zip(halves) {
+                child.pages.extend(Some(half).filter(|half| half.members.len() > 0));
+            }
+        }
+        children
+    }
+}
+
+fn divide_batch<T: Copy>(
+    batch: &[Page<T>],
+    route: impl Fn(&Page<T>, &mut Vec<Side>),
+) -> [Page<T>; 2] {
+    let mut sides = Vec::new();
+    let positions_in = |page| {
+        let mut positions = [Vec::new(), Vec::new()];
+        route(page, &mut sides);
+        positions_by_side(&sides, &mut positions);
+        positions
+    };
+    let positions: Vec<[Vec<u32>; 2]> = batch.iter().map(positions_in).collect();
+    [0, 1].map(|side| {
+        let parts = || batch.iter().zip(positions.iter().map(|both| both[side].as_slice()));
+        let n_rows = parts().map(|(_, positions)| positions.len()).sum();
+        let mut members = Members::with_capacity(n_rows);
+        parts().for_each(|(page, positions)| members.extend_from(&page.members, positions));
+        let pick_group = |(group, first): (usize, &Codes)| {
+            let mut codes = Vec::new();
+            if !first.is_empty() {
+                codes.reserve_exact(n_rows);
+                parts()
+                    .for_each(|(page, positions)| pick(&mut codes, &page.codes[group], positions));
+            }
+            codes
+        };
+        Page { members, codes: batch[0].codes.iter().enumerate().map(pick_group).collect() }
+    })
+}
+
+struct PagedTargets<'a, T> {
+    pages: &'a [Page<T>],
+    workers: Workers,
+}
+
+impl<T: Sync> Blocks<T> for PagedTargets<'_, T> {
+    fn reduce<A: Send>(
+        &self,
+        measure: impl Fn(&[T]) -> A + Sync,
+        merge: impl Fn(A, A) -> A + Sync,
+    ) -> A {
+        let reduce = |pages: &[Page<T>]| {
+            pages.iter().map(|page| measure(&page.members.targets)).reduce(&merge)
+        };
+        let total = if self.workers.is_serial() {
+            reduce(self.pages)
+        } else {
+            let shares = self.pages.chunks(self.workers.share(self.pages.len()));
+            self.workers.map(shares, reduce).into_iter().flatten().reduce(&merge)
+        };
+        total.unwrap_or_else(|| measure(&[]))
+    }
+}

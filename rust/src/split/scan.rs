@@ -1,0 +1,78 @@
+//! The scan. Every strategy finds its cuts here, so all obey the same limits.
+
+use super::Shortlist;
+use crate::criterion::Cursor;
+use crate::tree::Side;
+
+/// The least that a leaf may hold.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// At least one.
+    pub rows: usize,
+    pub weight: f64,
+}
+
+impl Limits {
+    #[inline]
+    pub fn allow(&self, cursor: &impl Cursor, side: Side) -> bool {
+        cursor.rows()[side as usize] >= self.rows
+            && (self.weight == 0.0 || cursor.weights()[side as usize] >= self.weight)
+    }
+}
+
+/// One column of a node, as rows or summed groups of rows that a cursor can take in order.
+pub trait Moves<K> {
+    /// Identifies a cut between two present values.
+    type Place: Copy;
+
+    fn has_missing(&self) -> bool;
+
+    fn take_missing(&self, cursor: &mut K);
+
+    /// Takes every present row, lowest first, and calls `at_cut` between distinct values.
+    fn take_present(&self, cursor: &mut K, at_cut: impl FnMut(&K, Self::Place));
+}
+
+/// Where missing rows are kept in each sweep that a column needs; `None` if it has none.
+#[inline]
+pub fn sweeps(has_missing: bool) -> &'static [Option<Side>] {
+    if has_missing { &[Some(Side::Right), Some(Side::Left)] } else { &[None] }
+}
+
+#[inline]
+pub fn start_sweep<K: Cursor>(moves: &impl Moves<K>, missing: Option<Side>, cursor: &mut K) {
+    cursor.rewind();
+    if missing == Some(Side::Left) {
+        moves.take_missing(cursor);
+    }
+}
+
+/// Offers the shortlist each cut of column `slot` that the limits allow.
+#[inline]
+pub fn scan<K: Cursor, M: Moves<K>>(
+    slot: usize,
+    moves: &M,
+    limits: &Limits,
+    cursor: &mut K,
+    shortlist: &mut Shortlist<M::Place>,
+) {
+    for &missing in sweeps(moves.has_missing()) {
+        // Ties go to the lowest threshold, so a cut must beat all earlier ones in its sweep.
+        let mut bar = shortlist.floor();
+        let mut consider = |cursor: &K, place: Option<M::Place>| {
+            let gain = cursor.gain();
+            if gain.exceeds(bar)
+                && limits.allow(cursor, Side::Left)
+                && limits.allow(cursor, Side::Right)
+            {
+                bar = gain.value();
+                shortlist.add(bar, slot, place, missing);
+            }
+        };
+        start_sweep(moves, missing, cursor);
+        moves.take_present(cursor, |cursor, place| consider(cursor, Some(place)));
+        if missing == Some(Side::Right) {
+            consider(cursor, None);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The cuts that may yet prove to be the best, or tied with it.
+
+use super::{Cut, Gap};
+use crate::criterion::Cursor;
+use crate::params::GAIN_TOLERANCE;
+use crate::threads::Workers;
+use crate::tree::Side;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate<P> {
+    pub gain: f64,
+    /// The column's position among those that the node still holds.
+    pub slot: usize,
+    /// `None` puts all present rows on the left and the missing ones on the right.
+    pub place: Option<P>,
+    /// `None` if the node has no missing value in this column.
+    pub missing: Option<Side>,
+}
+
+impl<P: Copy> Candidate<P> {
+    /// The cut that this is on `feature`, where `gap_at` looks up the values around a place.
+    #[inline]
+    pub fn cut(&self, feature: u32, gap_at: impl FnOnce(P) -> Gap) -> Cut {
+        let gap = self.place.map_or(Gap::ABOVE_ALL, gap_at);
+        Cut { gain: self.gain, feature, gap, missing: self.missing }
+    }
+}
+
+/// Lists that cover different cuts of a node can be merged in any order.
+#[derive(Clone, Debug)]
+pub struct Shortlist<P> {
+    candidates: Vec<Candidate<P>>,
+    best: f64,
+    tolerance: f64,
+}
+
+impl<P> Default for Shortlist<P> {
+    fn default() -> Self {
+        Self { candidates: Vec::new(), best: 0.0, tolerance: 0.0 }
+    }
+}
+
+impl<P: Copy> Shortlist<P> {
+    /// Empties the list for a new node.
+    #[inline]
+    pub fn reset(&mut self, node_loss: f64) {
+        self.candidates.clear();
+        // No gain is negative, so any cut at all clears the first floor.
+        (self.best, self.tolerance) = (0.0, node_loss * GAIN_TOLERANCE);
+    }
+
+    /// A gain must exceed this to tie with the best so far.
+    #[inline]
+    pub fn floor(&self) -> f64 {
+        self.best - self.tolerance
+    }
+
+    /// A bound below this rules its cuts out, however it was rounded.
+    pub fn safe_floor(&self) -> f64 {
+        self.floor() - self.tolerance
+    }
+
+    #[inline]
+    pub fn add(&mut self, gain: f64, slot: usize, place: Option<P>, missing: Option<Side>) {
+        if gain - self.tolerance >= self.best {
+            self.candidates.clear();
+        }
+        self.best = if gain > self.best { gain } else { self.best };
+        self.candidates.push(Candidate { gain, slot, place, missing });
+    }
+
+    /// The candidates that tie for the best gain, in the order that they were added.
+    #[inline]
+    pub fn finalists(&self) -> impl Iterator<Item = &Candidate<P>> {
+        self.candidates.iter().filter(|candidate| candidate.gain > self.floor())
+    }
+
+    /// Calls `scan` for each task, adding to this list as if they had run in order.
+    #[inline]
+    pub fn gather<T: Sync, K: Cursor>(
+        &mut self,
+        workers: Workers,
+        tasks: &[T],
+        cursor: &K,
+        scan: impl Fn(&[T], &mut K, &mut Self) + Sync,
+    ) where
+        P: Send + Sync,
+    {
+        if workers.is_serial() {
+            return scan(tasks, &mut cursor.clone(), self);
+        }
+        let parts = workers.map(tasks.chunks(workers.share(tasks.len())), |tasks| {
+            let mut part = Self { candidates: Vec::new(), ..*self };
+            scan(tasks, &mut cursor.clone(), &mut part);
+            part
+        });
+        for found in parts.iter().flat_map(Self::finalists) {
+            self.add(found.gain, found.slot, found.place, found.missing);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The tie rule, which makes the tree depend on the data alone.
+
+use crate::data::Survey;
+use crate::params::RELATIVE_TOLERANCE;
+use crate::tree::Side;
+
+/// The neighbouring values on either side of a cut.
+#[derive(Clone, Copy, Debug)]
+pub struct Gap {
+    pub lower: f64,
+    pub upper: f64,
+}
+
+impl Gap {
+    /// The cut between present values and missing ones.
+    pub const ABOVE_ALL: Self = Self { lower: f64::INFINITY, upper: f64::INFINITY };
+
+    /// The midpoint, or the lower value where the midpoint would not separate the two.
+    pub fn threshold(self) -> f64 {
+        let middle = self.lower.midpoint(self.upper);
+        if middle.is_finite() && middle < self.upper { middle + 0.0 } else { self.lower }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cut {
+    pub gain: f64,
+    pub feature: u32,
+    pub gap: Gap,
+    /// `None` if the node has no missing value in this feature.
+    pub missing: Option<Side>,
+}
+
+/// Chooses among cuts of equal gain, which come in order of feature.
+///
+/// Within a feature, the lowest threshold wins, and then missing rows on the right. Between
+/// features, the widest margin wins, and then the lowest feature.
+#[inline]
+pub fn break_ties(cuts: impl Iterator<Item = Cut>, survey: &Survey) -> Option<Cut> {
+    let order_in_feature = |cut: &Cut| (cut.gap.lower, cut.missing == Some(Side::Left));
+    let mut cuts = cuts.peekable();
+    let (mut best, mut margin_to_beat) = (None, f64::NEG_INFINITY);
+    while let Some(mut cut) = cuts.next() {
+        while let Some(rival) = cuts.next_if(|rival| rival.feature == cut.feature) {
+            if order_in_feature(&rival) < order_in_feature(&cut) {
+                cut = rival;
+            }
+        }
+        let margin = survey.margin(cut.feature as usize, cut.gap.lower, cut.gap.upper);
+        if margin > margin_to_beat {
+            (best, margin_to_beat) = (Some(cut), margin + margin.abs() * RELATIVE_TOLERANCE);
+        }
+    }
+    best
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_threshold_always_separates_its_neighbours() {
+        let threshold = |lower, upper| Gap { lower, upper }.threshold();
+        assert_eq!(threshold(1.0, 2.0), 1.5);
+        assert_eq!(threshold(f64::MAX / 2.0, f64::MAX), f64::MAX * 0.75);
+        assert_eq!(threshold(1.0_f64.next_down(), 1.0), 1.0_f64.next_down());
+        assert_eq!(threshold(3.0, f64::INFINITY), 3.0);
+        assert_eq!(threshold(f64::NEG_INFINITY, f64::INFINITY), f64::NEG_INFINITY);
+        assert_eq!(Gap::ABOVE_ALL.threshold(), f64::INFINITY);
+    }
+}

@@ -1,0 +1,122 @@
+//! The thread pool, and the choice between sharing work and just doing it.
+
+use std::num::NonZero;
+use std::sync::{Arc, Mutex};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::{Result, require};
+
+/// How many threads to use, as joblib's `n_jobs` says it. The default is all that may be.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Jobs(Option<i64>);
+
+impl Jobs {
+    /// Threads beyond this, unless there are cores for them, would only use up memory.
+    const MOST: usize = 256;
+
+    pub fn new(n_jobs: Option<i64>) -> Result<Self> {
+        require!(n_jobs != Some(0), "n_jobs must be None or a whole number other than 0");
+        Ok(Self(n_jobs))
+    }
+
+    pub fn threads(self) -> usize {
+        match self.0.unwrap_or(-1) {
+            n_jobs @ ..0 => available().saturating_add_signed(n_jobs as isize + 1).max(1),
+            n_jobs if n_jobs as usize <= Self::MOST => n_jobs as usize,
+            n_jobs => (n_jobs as usize).min(available().max(Self::MOST)),
+        }
+    }
+}
+
+/// The cores within this process's affinity and cgroup, and within any limit set in the
+/// environment. joblib limits its workers through `OMP_NUM_THREADS`.
+fn available() -> usize {
+    let limit = |name| std::env::var(name).ok()?.split(',').next()?.trim().parse().ok();
+    let limits = ["OMP_NUM_THREADS", "RAYON_NUM_THREADS"].into_iter().filter_map(limit);
+    let cores = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
+    limits.fold(cores, NonZero::min).get()
+}
+
+/// The threads that a piece of work may use. With one, rayon is never touched.
+#[derive(Clone, Copy, Debug)]
+pub struct Workers {
+    threads: usize,
+}
+
+impl Workers {
+    pub const SERIAL: Self = Self { threads: 1 };
+
+    /// Runs `job` with the threads that `jobs` asks for if it is `large`, or else with one.
+    pub fn run<R: Send>(jobs: Jobs, large: bool, job: impl FnOnce(Self) -> R + Send) -> Result<R> {
+        match if large { jobs.threads() } else { 1 } {
+            1 => Ok(job(Self::SERIAL)),
+            threads => Ok(pool(threads)?.install(|| job(Self { threads }))),
+        }
+    }
+
+    pub fn threads(self) -> usize {
+        self.threads
+    }
+
+    pub fn is_serial(self) -> bool {
+        self.threads == 1
+    }
+
+    /// These workers if the work is `large`, or else the current thread alone.
+    pub fn only_if(self, large: bool) -> Self {
+        if large { self } else { Self::SERIAL }
+    }
+
+    /// How many of `n_items` to put in a task, leaving spare tasks to even out the load.
+    pub fn share(self, n_items: usize) -> usize {
+        let n_tasks = if self.is_serial() { 1 } else { 4 * self.threads };
+        n_items.div_ceil(n_tasks).max(1)
+    }
+
+    /// Applies `task` to each item, and returns the results in order.
+    pub fn map<T: Send, R: Send>(
+        self,
+        items: impl IntoIterator<Item = T>,
+        task: impl Fn(T) -> R + Sync,
+    ) -> Vec<R> {
+        let items: Vec<T> = items.into_iter().collect();
+        let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+        let run = |(item, result): (T, &mut Option<R>)| *result = Some(task(item));
+        let workers = self.only_if(items.len() > 1);
+        workers.for_each(items.into_iter().zip(&mut results), run);
+        results.into_iter().flatten().collect()
+    }
+
+    /// Runs `task` on each item.
+    pub fn for_each<T: Send>(self, items: impl IntoIterator<Item = T>, task: impl Fn(T) + Sync) {
+        if self.is_serial() {
+            return items.into_iter().for_each(task);
+        }
+        rayon::in_place_scope(|scope| {
+            let task = &task;
+            for item in items {
+                scope.spawn(move |_| task(item));
+            }
+        });
+    }
+}
+
+/// The pool of this size, started on first use.
+///
+/// A forked child inherits the list but none of the threads, so pools are also keyed by
+/// process. That is why rayon's global pool is never used.
+fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
+    type Key = (u32, usize);
+    static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+
+    let key = (std::process::id(), threads);
+    let mut pools = POOLS.lock().unwrap_or_else(|poison| poison.into_inner());
+    if let Some((_, pool)) = pools.iter().find(|(found, _)| *found == key) {
+        return Ok(Arc::clone(pool));
+    }
+    let builder = ThreadPoolBuilder::new().num_threads(threads);
+    let pool = Arc::new(builder.thread_name(|i| format!("cartrs-{i}")).build()?);
+    pools.push((key, Arc::clone(&pool)));
+    Ok(pool)
+}
