@@ -1,0 +1,107 @@
+"""The classification tree."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import tree
+
+from cartrs import _sklearn
+from cartrs._docs import with_shared_docs
+from cartrs._estimator import BaseTree
+from cartrs._target import Target, read_labels, weigh_classes
+
+
+@with_shared_docs
+class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ignore[misc]
+    """An exact CART classification tree.
+
+    Parameters
+    ----------
+    criterion : {"gini", "entropy", "log_loss"}, default="gini"
+        The impurity that splits reduce. The last two both mean entropy, in bits.
+    class_weight : dict or "balanced", optional
+        A weight for each label, which multiplies ``sample_weight``. "balanced" weighs
+        each class by the inverse of its number of rows.
+    {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    n_classes_ : int
+        The number of classes.
+    {attributes}
+
+    Examples
+    --------
+    >>> from cartrs import DecisionTreeClassifier
+    >>> tree = DecisionTreeClassifier().fit([[1], [2], [8], [9]], list("aabb"))
+    >>> tree.predict([[4], [6]]).tolist()
+    ['a', 'b']
+    """
+
+    __module__ = "cartrs"
+    _parameter_constraints = _sklearn.constraints(
+        tree.DecisionTreeClassifier, {"gini", "entropy", "log_loss"}
+    )
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def _read_target(
+        self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
+    ) -> Target:
+        classes, codes = read_labels(y, n_rows)
+        if self.class_weight is not None:
+            weights = weigh_classes(self.class_weight, classes, codes, weights)
+        return Target(self.criterion, codes, weights, classes)
+
+    def predict_proba(self, X: Any, check_input: bool = True) -> NDArray[np.float64]:
+        """Predict each row's class probabilities.
+
+        Parameters
+        ----------
+        X, check_input
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Each class's share of the weight in the row's leaf, in ``classes_`` order.
+        """
+        return self._fitted_model().predict_proba(X, n_jobs=self.n_jobs)
+
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """Predict the natural logarithm of each row's class probabilities.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Minus infinity for a class that the row's leaf does not hold.
+        """
+        probabilities = self.predict_proba(X)
+        with np.errstate(divide="ignore"):
+            return np.log(probabilities, out=probabilities)

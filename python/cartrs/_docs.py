@@ -1,0 +1,59 @@
+"""Docstring text that the estimators share."""
+
+from inspect import cleandoc
+from typing import TypeVar
+
+_Class = TypeVar("_Class", bound=type)
+
+_PARAMETERS = """\
+splitter : {"best"}, default="best"
+    Every candidate split is considered.
+max_depth : int, optional
+    The most splits between the root and a leaf.
+min_samples_split : int or float, default=2
+    The fewest rows that a node needs to be split, or that fraction of all rows.
+min_samples_leaf : int or float, default=1
+    The fewest rows in a leaf, or that fraction of all rows.
+min_weight_fraction_leaf : float, default=0.0
+    The least share of the total weight in a leaf.
+max_features : int, float, "sqrt" or "log2", optional
+    How many features each node draws at random: a count, a fraction, or a function of
+    their number. If none of them gives a split, more are drawn until one does.
+random_state : int or numpy.random.RandomState, optional
+    Seeds the draws of ``max_features``. Nothing else is random.
+max_leaf_nodes : int, optional
+    Grow best first, and stop at this many leaves.
+min_impurity_decrease : float, default=0.0
+    The least that a split must lower the impurity by, weighted by the node's share of
+    the total weight.
+ccp_alpha : float, default=0.0
+    The cost of a leaf in cost-complexity pruning. Zero prunes nothing.
+monotonic_cst : None
+    Monotonic constraints are not supported.
+n_jobs : int, optional
+    The number of threads; -2 leaves one core free. By default, all that the process may
+    use. It never changes the tree."""
+
+_ATTRIBUTES = """\
+model_ : Model
+    The fitted tree.
+tree_ : sklearn.tree._tree.Tree
+    Its nodes in pre-order, read-only.
+feature_importances_ : ndarray of shape (n_features,)
+    Each feature's share of the total decrease in impurity.
+feature_names_in_ : ndarray of shape (n_features,)
+    The names of the fitted columns. Set only if they had names.
+n_features_in_ : int
+    The number of fitted columns.
+n_outputs_ : int
+    The number of outputs.
+max_features_ : int
+    The number of features that each node draws."""
+
+
+def with_shared_docs(estimator: _Class) -> _Class:
+    """Fill in ``{parameters}`` and ``{attributes}`` in a class's docstring."""
+    docstring = cleandoc(estimator.__doc__ or "")
+    docstring = docstring.replace("{parameters}", _PARAMETERS)
+    estimator.__doc__ = docstring.replace("{attributes}", _ATTRIBUTES)
+    return estimator

@@ -1,0 +1,210 @@
+"""What the classifier and the regressor share."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import NotFittedError
+from sklearn.tree import BaseDecisionTree
+from sklearn.utils import Bunch, check_random_state
+
+from cartrs import _core, _sklearn
+from cartrs._growth import Growth, count_features, count_rows, limit
+from cartrs._model import Model
+from cartrs._table import Table, read_table
+from cartrs._target import Target, read_weights
+
+
+class BaseTree(BaseDecisionTree):  # type: ignore[misc]
+    """Overrides each of scikit-learn's methods that grows, prunes or predicts."""
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments untouched, as scikit-learn requires."""
+        vars(self).update(item for item in arguments.items() if item[1] is not self)
+
+    @abstractmethod
+    def _read_target(
+        self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
+    ) -> Target: ...
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True
+    ) -> Self:
+        """Grow the tree, and prune it if ``ccp_alpha`` is positive.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            Numeric features, with NaN where a value is missing. Contiguous float32 and
+            float64 arrays are read in place.
+        y : array-like of shape (n_samples,)
+            The class or the value of each row.
+        sample_weight : array-like of shape (n_samples,), optional
+            A weight of zero drops its row, and none may be negative.
+        check_input : bool, default=True
+            Accepted for scikit-learn's sake. The input is always checked.
+
+        Returns
+        -------
+        self
+            The estimator. If fitting fails, it keeps any earlier model.
+        """
+        return self._fit(X, y, sample_weight)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any = None, **_: Any) -> Self:
+        table, target, growth = self._prepare(X, y, sample_weight)
+        tree, had_missing = _core.grow(table.values, target, growth, self.n_jobs)
+        if self.ccp_alpha > 0:
+            tree = tree.pruned(self.ccp_alpha)
+        missing = np.array(had_missing)
+        self._adopt(Model(tree, target.criterion, target.classes, table.names, missing))
+        self.max_features_ = growth.max_features
+        return self
+
+    def _prepare(
+        self, X: Any, y: Any, sample_weight: Any
+    ) -> tuple[Table, Target, Growth]:
+        _sklearn.validate_parameters(self)
+        table = read_table(X)
+        n_rows, n_features = table.values.shape
+        target = self._read_target(y, read_weights(sample_weight, n_rows), n_rows)
+        if target.weights is not None:
+            n_rows = int(np.count_nonzero(target.weights))
+        max_features = count_features(self.max_features, n_features)
+        growth = Growth(
+            max_depth=limit(self.max_depth),
+            min_samples_split=count_rows(self.min_samples_split, n_rows),
+            min_samples_leaf=count_rows(self.min_samples_leaf, n_rows),
+            min_weight_fraction_leaf=self.min_weight_fraction_leaf,
+            min_impurity_decrease=self.min_impurity_decrease,
+            max_leaf_nodes=limit(self.max_leaf_nodes),
+            max_features=max_features,
+            seed=self._draw_seed() if max_features < n_features else 0,
+        )
+        return table, target, growth
+
+    def _draw_seed(self) -> int:
+        return int(
+            check_random_state(self.random_state).randint(2**63, dtype=np.uint64)
+        )
+
+    def _adopt(self, model: Model) -> None:
+        """Set the fitted attributes. Nothing here can fail and leave half of them."""
+        self.model_ = model
+        self.n_features_in_ = model.n_features
+        self.n_outputs_ = 1
+        self.is_categorical_ = None
+        if model.feature_names is None:
+            vars(self).pop("feature_names_in_", None)
+        else:
+            self.feature_names_in_ = np.array(model.feature_names, dtype=object)
+        if model.classes is not None:
+            self.classes_ = model.classes
+            self.n_classes_ = len(model.classes)
+
+    def _fitted_model(self) -> Model:
+        try:
+            return self.model_
+        except AttributeError:
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' "
+                "before using it."
+            ) from None
+
+    def cost_complexity_pruning_path(
+        self, X: Any, y: Any, sample_weight: Any = None
+    ) -> Bunch:
+        """Find the values of ``ccp_alpha`` at which a tree grown on this data shrinks.
+
+        The estimator itself is not changed.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        sklearn.utils.Bunch
+            ``ccp_alphas``, which strictly increase from 0, and ``impurities``, the
+            total weighted impurity of the leaves at each.
+        """
+        table, target, growth = self._prepare(X, y, sample_weight)
+        tree, _ = _core.grow(table.values, target, growth, self.n_jobs)
+        alphas, impurities = tree.pruning_path()
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
+
+    def predict(self, X: Any, check_input: bool = True) -> NDArray[Any]:
+        """Predict each row's class or value.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            Columns are matched by name, or by position if there are no names.
+        check_input : bool, default=True
+            Accepted for scikit-learn's sake. The input is always checked.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The likeliest class, or the mean, of each row's leaf.
+        """
+        return self._fitted_model().predict(X, n_jobs=self.n_jobs)
+
+    def apply(self, X: Any, check_input: bool = True) -> NDArray[np.intp]:
+        """Find each row's leaf.
+
+        Parameters
+        ----------
+        X, check_input
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Positions in the arrays of ``tree_``.
+        """
+        return self._fitted_model().apply(X, n_jobs=self.n_jobs)
+
+    def decision_path(self, X: Any, check_input: bool = True) -> Any:
+        """Mark the nodes that each row passes through.
+
+        Parameters
+        ----------
+        X, check_input
+            As for `predict`.
+
+        Returns
+        -------
+        sparse matrix of shape (n_samples, n_nodes)
+            In CSR format, with one where a row meets a node.
+        """
+        paths = self._fitted_model().decision_path(X, n_jobs=self.n_jobs)
+        return _sklearn.as_configured(paths)
+
+    def get_depth(self) -> int:
+        """Return the most splits between the root and a leaf."""
+        return self._fitted_model().depth
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves."""
+        return self._fitted_model().n_leaves
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each feature's share of the total decrease in impurity."""
+        return self._fitted_model().feature_importances
+
+    @property
+    def tree_(self) -> _sklearn.TreeView:
+        """The nodes in pre-order, as a read-only scikit-learn ``Tree``."""
+        return _sklearn.tree_view(self._fitted_model())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        tags.target_tags.multi_output = False
+        if tags.classifier_tags is not None:
+            tags.classifier_tags.multi_label = False
+        return tags

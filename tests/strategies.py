@@ -1,0 +1,29 @@
+"""Forces the engine's search strategies on inputs too small to call for them."""
+
+from contextlib import contextmanager
+from functools import partial
+from unittest import mock
+
+from cartrs import _core
+
+NEVER = 2**30
+
+STRATEGIES = {
+    "default": {},
+    "presorted": {"presort_rows": NEVER, "on_demand_ratio": NEVER},
+    "on_demand": {"on_demand_ratio": 0, "page_rows": 3},
+    # Bins enough for each value to have its own, so the histogram alone decides.
+    "binned": {"presort_rows": 0, "on_demand_ratio": NEVER},
+    # So few bins that most cuts lie inside one.
+    "refined": {"presort_rows": 0, "max_bins": 4, "page_rows": 2},
+    "mixed": {"presort_rows": 4, "max_bins": 7, "page_rows": 5},
+    "threaded": {"presort_rows": 6, "max_bins": 5, "page_rows": 2, "parallel_work": 0},
+}
+
+
+@contextmanager
+def searching_by(name):
+    """Use one strategy for every fit inside; yields the engine's counters."""
+    tuning = _core.Tuning(**STRATEGIES[name])
+    with mock.patch.object(_core, "grow", partial(_core.grow, tuning=tuning)):
+        yield tuning
