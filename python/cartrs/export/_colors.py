@@ -1,0 +1,67 @@
+"""The fill of each box in a diagram: a hue for the class, paler when less certain."""
+
+import colorsys
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._model import Model
+from cartrs.export._arguments import as_list, require_matplotlib
+from cartrs.export._outline import Visit
+
+# scikit-learn's palette: hues evenly spaced round the wheel, starting from orange.
+_FIRST_HUE, _SATURATION, _BRIGHTNESS = 25, 0.75, 0.9
+
+
+def node_fills(
+    model: Model, visits: list[Visit], fill_colors: Collection[Any] | None, caller: str
+) -> dict[int, str]:
+    """Map each node within the depth limit to a colour written as ``#rrggbb``."""
+    shown = [visit.node for visit in visits if not visit.is_beyond]
+    values = model.nodes.value[:, 0]
+    count = values.shape[1]
+    palette = (
+        _even_hues(count) if fill_colors is None else _parse(fill_colors, count, caller)
+    )
+    strength = _height(values[:, 0])[shown] if count == 1 else _lead(values[shown])
+    hues = (255 * np.array(palette)).astype(int)[values[shown].argmax(axis=1)]
+    blends = strength[:, None] * hues + (1 - strength[:, None]) * 255
+    return {
+        node: "#" + bytes(rgb).hex()
+        for node, rgb in zip(shown, np.rint(blends).astype(int).tolist(), strict=True)
+    }
+
+
+def _lead(fractions: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Score the first class against the second, from 0 for a tie to 1 if pure."""
+    ranked = np.sort(fractions, axis=1)
+    first, second = ranked[:, -1], ranked[:, -2]
+    return (first - second) / (1 - second)
+
+
+def _height(means: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Place each mean between the lowest, 0, and the highest, 1."""
+    rise = means / 2 - float(means.min()) / 2  # halved, or the range might overflow
+    return rise / (float(rise.max()) or 1.0)
+
+
+def _even_hues(count: int) -> list[tuple[float, float, float]]:
+    degrees = (int(_FIRST_HUE + index * (360 / count)) for index in range(count))
+    return [colorsys.hsv_to_rgb(hue / 360, _SATURATION, _BRIGHTNESS) for hue in degrees]
+
+
+def _parse(
+    fill_colors: Collection[Any], count: int, caller: str
+) -> list[tuple[float, float, float]]:
+    require_matplotlib(f"{caller} with fill_colors")
+    from matplotlib.colors import to_rgb
+
+    colors = as_list("fill_colors", fill_colors)
+    if len(colors) != count:
+        raise ValueError(
+            f"fill_colors must have one colour per class, or one for regression: "
+            f"expected {count}, got {len(colors)}"
+        )
+    return [to_rgb(color) for color in colors]

@@ -1,0 +1,159 @@
+"""The text in each box of a diagram, for Graphviz and matplotlib alike."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from cartrs._model import Model
+from cartrs.export._arguments import check_count, check_flags, require
+from cartrs.export._conditions import Condition, branch_conditions
+from cartrs.export._names import class_labels, has_worded_classes
+from cartrs.export._numbers import NumberFormat
+from cartrs.export._outline import Visit
+
+# A list of values breaks where scikit-learn's does: each item takes up its own
+# length and a fixed overhead, out of this much room on a line.
+_LIST_ROOM, _ITEM_OVERHEAD = 74, 4
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How an output format writes the parts of a label."""
+
+    escape: Callable[[str], str]  # for the user's names; ours need none
+    newline: str = "\n"
+    at_most: str = "<="
+    number_sign: str = "#"
+    subscript: str = "[{}]"
+
+
+@dataclass(frozen=True)
+class LabelOptions:
+    """The caller's choice of what goes in a box, under the public names."""
+
+    class_names: Collection[object] | bool | None
+    label: str
+    impurity: bool
+    node_ids: bool
+    proportion: bool
+    precision: int | None
+
+    def __post_init__(self) -> None:
+        is_known = isinstance(self.label, str) and self.label in ("all", "root", "none")
+        require(is_known, "label", self.label, "'all', 'root' or 'none'")
+        check_count("precision", self.precision)
+        check_flags(
+            impurity=self.impurity, node_ids=self.node_ids, proportion=self.proportion
+        )
+
+
+def node_labels(
+    model: Model,
+    visits: list[Visit],
+    columns: list[str] | None,
+    options: LabelOptions,
+    notation: Notation,
+) -> dict[int, str]:
+    """Map each node within the depth limit to its label."""
+    numbers = NumberFormat(options.precision, usual=3, padded=False)
+    conditions = branch_conditions(model, visits, numbers)
+    names = [notation.escape(name) for name in columns or ()]
+    shown = [visit.node for visit in visits if not visit.is_beyond]
+    statistics = _statistics(model, shown, options, numbers, notation)
+
+    labels = {}
+    for row, node in enumerate(shown):
+        is_captioned = options.label == "all" or (options.label == "root" and node == 0)
+        lines = []
+        if options.node_ids:
+            number = f"{notation.number_sign}{node}"
+            lines.append(f"node {number}" if is_captioned else number)
+        if node in conditions:
+            lines.extend(_question(conditions[node][0], names, notation))
+        for caption, texts in statistics.items():
+            lines.append(f"{caption} = {texts[row]}" if is_captioned else texts[row])
+        labels[node] = notation.newline.join(lines)
+    return labels
+
+
+def _question(left: Condition, names: list[str], notation: Notation) -> list[str]:
+    """Write the statement that is true of the rows going left."""
+    feature, relation, operand, takes_missing = left
+    name = names[feature] if names else "x" + notation.subscript.format(feature)
+    symbol = notation.at_most if relation == "<=" else relation
+    lines = [f"{name} {symbol} {operand}" if operand else f"{name} {symbol}"]
+    if takes_missing is not None:
+        lines.append("or missing" if takes_missing else "and not missing")
+    return lines
+
+
+def _statistics(
+    model: Model,
+    shown: list[int],
+    options: LabelOptions,
+    numbers: NumberFormat,
+    notation: Notation,
+) -> dict[str, list[str]]:
+    """Map the caption of each line of figures to its text in every box."""
+    nodes = model.nodes
+    statistics = {}
+    if options.impurity:
+        impurities = nodes.impurity[shown].tolist()
+        # Only a regression's impurity is in the target's units, at any scale.
+        write = numbers.magnitude if model.classes is None else numbers.plain
+        statistics[model.criterion] = [write(impurity) for impurity in impurities]
+
+    rows = nodes.n_node_samples[shown].tolist()
+    statistics["samples"] = [
+        f"{100 * count / rows[0]:.1f}%" if options.proportion else str(count)
+        for count in rows
+    ]
+
+    values = nodes.value[shown, 0]
+    if model.classes is not None and not options.proportion:
+        values = values * nodes.weighted_n_node_samples[shown, None]
+    classes = _class_texts(model, options.class_names, notation)
+    if values.shape[1] == 1:
+        statistics["value"] = numbers.series(values[:, 0].tolist())
+        return statistics
+
+    statistics["value"] = [
+        _bracketed(
+            list(map(numbers.plain, row))
+            if options.proportion
+            else numbers.counts(row),
+            notation,
+        )
+        for row in values.tolist()
+    ]
+    if classes:
+        winners = nodes.value[shown, 0].argmax(axis=1).tolist()
+        statistics["class"] = [classes[winner] for winner in winners]
+    return statistics
+
+
+def _class_texts(
+    model: Model, class_names: Collection[object] | bool | None, notation: Notation
+) -> list[str]:
+    """Name each class, or none if boxes are to have no class line."""
+    if isinstance(class_names, bool | np.bool_):
+        count = model.nodes.value.shape[2] if class_names else 0
+        return ["y" + notation.subscript.format(index) for index in range(count)]
+    if class_names is None and not has_worded_classes(model):
+        return []
+    labels = class_labels(model, class_names, allow_extra=True)
+    return [notation.escape(label) for label in labels or ()]
+
+
+def _bracketed(items: list[str], notation: Notation) -> str:
+    lines: list[list[str]] = []
+    room = 0
+    for item in items:
+        size = len(item) + _ITEM_OVERHEAD
+        if size > room:
+            lines.append([])
+            room = _LIST_ROOM
+        lines[-1].append(item)
+        room -= size
+    return f"[{notation.newline.join(', '.join(line) for line in lines)}]"

@@ -1,0 +1,55 @@
+"""What columns and classes are called: the caller's names, else the fitted ones."""
+
+import re
+from collections.abc import Collection
+from numbers import Number
+
+from cartrs._model import Model
+from cartrs.export._arguments import TooFewNamesError, as_list
+
+# Control characters but the newline, and the code points that UTF-8 or XML refuse.
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def column_names(
+    model: Model, given: Collection[object] | None, *, allow_extra: bool = False
+) -> list[str] | None:
+    """Return a name for each column, or None if the columns have none."""
+    if given is not None:
+        return _checked("feature_names", given, model.n_features, allow_extra)
+    if model.feature_names is None:
+        return None
+    return [_printable(name) for name in model.feature_names]
+
+
+def class_labels(
+    model: Model, given: Collection[object] | None, *, allow_extra: bool = False
+) -> list[str] | None:
+    """Return a name for each class, or None for regression."""
+    if model.classes is None:
+        return None
+    if given is not None:
+        return _checked("class_names", given, len(model.classes), allow_extra)
+    return [_printable(label) for label in model.classes]
+
+
+def has_worded_classes(model: Model) -> bool:
+    """Tell whether the fitted labels are anything other than numbers."""
+    return model.classes is not None and not isinstance(model.classes[0], Number)
+
+
+def _checked(
+    parameter: str, given: Collection[object], count: int, allow_extra: bool
+) -> list[str]:
+    names = as_list(parameter, given)
+    problem = f"{parameter} must have {count} names for this tree, got {len(names)}"
+    if len(names) < count:
+        raise TooFewNamesError(problem)
+    if len(names) > count and not allow_extra:
+        raise ValueError(problem)
+    return [_printable(name) for name in names]
+
+
+def _printable(name: object) -> str:
+    """Spell out, as Python would, the characters that no format can show."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(name))

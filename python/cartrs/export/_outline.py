@@ -1,0 +1,59 @@
+"""The part of a tree that an export shows, as a flat list.
+
+Depth can reach the number of rows, so exports loop over this and never recurse.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cartrs._model import Nodes
+
+
+class Visit(NamedTuple):
+    """A node and its place in the tree."""
+
+    node: int
+    parent: int  # -1 at the root
+    depth: int
+    is_left: bool
+    is_leaf: bool
+    is_beyond: bool  # deeper than max_depth: it stands in for its whole branch
+
+    @property
+    def shows_split(self) -> bool:
+        return not (self.is_leaf or self.is_beyond)
+
+
+def outline(nodes: Nodes, max_depth: int | None) -> list[Visit]:
+    """List the nodes in pre-order, down to one level beyond `max_depth`."""
+    left_child, right_child = nodes.children_left.item, nodes.children_right.item
+    visits = []
+    pending = [(0, -1, 0, False)]
+    while pending:
+        node, parent, depth, is_left = pending.pop()
+        left = left_child(node)
+        is_beyond = max_depth is not None and depth > max_depth
+        visit = Visit(node, parent, depth, is_left, left < 0, is_beyond)
+        visits.append(visit)
+        if visit.shows_split:
+            pending.append((right_child(node), node, depth + 1, False))
+            pending.append((left, node, depth + 1, True))
+    return visits
+
+
+def branch_levels(nodes: Nodes, roots: list[int]) -> dict[int, int]:
+    """Count the levels of the branch under each of `roots`, its own included."""
+    levels = np.zeros(len(roots), dtype=np.intp)
+    frontier, branch = np.array(roots, dtype=np.intp), np.arange(len(roots))
+    level = 0
+    while frontier.size:
+        level += 1
+        levels[branch] = level
+        splits = nodes.children_left[frontier] >= 0
+        frontier, branch = frontier[splits], branch[splits]
+        frontier = np.concatenate(
+            [nodes.children_left[frontier], nodes.children_right[frontier]]
+        )
+        branch = np.concatenate([branch, branch])
+    return dict(zip(roots, levels.tolist(), strict=True))

@@ -1,0 +1,132 @@
+"""A tree on matplotlib axes."""
+
+import math
+import textwrap
+from collections.abc import Collection
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+from cartrs._model import as_model
+from cartrs.export._arguments import (
+    check_count,
+    check_flags,
+    require,
+    require_matplotlib,
+)
+from cartrs.export._colors import node_fills
+from cartrs.export._labels import LabelOptions, Notation, node_labels
+from cartrs.export._names import column_names
+from cartrs.export._outline import outline
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.text import Annotation
+
+# Width is what a tree runs out of, so one long name would shrink all the text.
+_LONGEST_NAME_LINE = 30
+
+
+def plot_tree(
+    decision_tree: object,
+    *,
+    max_depth: int | None = None,
+    feature_names: Collection[object] | None = None,
+    class_names: Collection[object] | bool | None = None,
+    label: str = "all",
+    filled: bool = False,
+    impurity: bool = True,
+    node_ids: bool = False,
+    proportion: bool = False,
+    rounded: bool = False,
+    precision: int | None = None,
+    ax: "Axes | None" = None,
+    fontsize: float | None = None,
+    fill_colors: Collection[Any] | None = None,
+) -> "list[Annotation]":
+    """Draw a tree with matplotlib, in boxes that never overlap.
+
+    Parameters
+    ----------
+    decision_tree : estimator or Model
+        A fitted cartrs tree.
+    max_depth : int, default=None
+        The depth of the last nodes to draw; the root's is 0. A deeper branch is
+        reduced to ``(...)``. None draws the whole tree.
+    feature_names : array-like of shape (n_features,), default=None
+        What to call the columns. By default, the names seen in `fit`, or else
+        ``x[0]``, ``x[1]`` and so on.
+    class_names : array-like of shape (n_classes,) or bool, default=None
+        What to call the classes, in the order of ``classes_``. By default, boxes
+        name their class unless the labels are numbers. True writes ``y[0]``,
+        ``y[1]`` and so on; False leaves the class out.
+    label : {"all", "root", "none"}, default="all"
+        Which boxes put captions such as ``samples =`` before their figures.
+    filled : bool, default=False
+        Whether to colour boxes: by class, deeper when purer, or for regression
+        deeper when the value is higher.
+    impurity : bool, default=True
+        Whether boxes give their impurity.
+    node_ids : bool, default=False
+        Whether boxes give their node number.
+    proportion : bool, default=False
+        Whether to give rows as a percentage and class weights as fractions.
+    rounded : bool, default=False
+        Whether boxes have round corners.
+    precision : int, default=None
+        Most digits after the point. By default 3, and more wherever 3 would hide a
+        threshold or a value.
+    ax : matplotlib.axes.Axes, default=None
+        The axes to clear and draw on. By default the current axes or, if no figure
+        is open, a new figure large enough to read the tree.
+    fontsize : float, default=None
+        The size of the text in points. By default it follows the size of the axes.
+    fill_colors : array-like of matplotlib colours, default=None
+        With `filled`, a colour for each class, or a single one for regression.
+
+    Returns
+    -------
+    list of matplotlib.text.Annotation
+        The boxes in pre-order. Each child of the root is followed by the word on
+        its arrow, "True" or "False".
+
+    Warns
+    -----
+    UserWarning
+        If the tree does not fit the axes, at `fontsize` or at the smallest size that
+        matplotlib draws. It then extends beyond them.
+
+    Examples
+    --------
+    >>> from cartrs import DecisionTreeClassifier, plot_tree
+    >>> tree = DecisionTreeClassifier().fit([[1], [2]], ["no", "yes"])
+    >>> boxes = plot_tree(tree, feature_names=["visits"], filled=True)
+    >>> boxes[0].get_text().splitlines()[0]
+    'visits <= 1.5'
+    """
+    model = as_model(decision_tree)
+    require_matplotlib("plot_tree")
+    from cartrs.export._drawing import draw_tree
+
+    check_count("max_depth", max_depth)
+    check_flags(filled=filled, rounded=rounded)
+    is_size = isinstance(fontsize, Real) and 0 <= float(fontsize) < math.inf
+    require(fontsize is None or is_size, "fontsize", fontsize, "a size in points")
+    options = LabelOptions(
+        class_names, label, impurity, node_ids, proportion, precision
+    )
+    # scikit-learn lets plot_tree have all of a frame's columns, the target last.
+    columns = column_names(model, feature_names, allow_extra=True)
+
+    visits = outline(model.nodes, max_depth)
+    labels = node_labels(model, visits, columns, options, Notation(_fold))
+    fills = node_fills(model, visits, fill_colors, "plot_tree") if filled else {}
+    return draw_tree(visits, labels, fills, rounded, fontsize, ax)
+
+
+def _fold(name: str) -> str:
+    return "\n".join(
+        textwrap.fill(line, _LONGEST_NAME_LINE)
+        if len(line) > _LONGEST_NAME_LINE
+        else line
+        for line in name.split("\n")
+    )

@@ -1,0 +1,121 @@
+"""A tree as indented text."""
+
+from collections.abc import Collection
+
+from cartrs._model import Model, as_model
+from cartrs.export._arguments import check_count, check_flags
+from cartrs.export._conditions import Condition, branch_conditions
+from cartrs.export._names import class_labels, column_names
+from cartrs.export._numbers import NumberFormat
+from cartrs.export._outline import branch_levels, outline
+
+
+def export_text(
+    decision_tree: object,
+    *,
+    feature_names: Collection[object] | None = None,
+    class_names: Collection[object] | None = None,
+    max_depth: int | None = 10,
+    spacing: int | None = 3,
+    decimals: int | None = None,
+    show_weights: bool = False,
+) -> str:
+    """Write a tree as indented text, with a line for each branch and each leaf.
+
+    Parameters
+    ----------
+    decision_tree : estimator or Model
+        A fitted cartrs tree.
+    feature_names : array-like of shape (n_features,), default=None
+        What to call the columns. By default, the names seen in `fit`, or else
+        ``feature_0``, ``feature_1`` and so on.
+    class_names : array-like of shape (n_classes,), default=None
+        What to call the classes, in the order of ``classes_``. By default, their
+        labels. Regression ignores it.
+    max_depth : int or None, default=10
+        The depth of the last splits to write; the root's is 0. A deeper branch is
+        reduced to one line. None writes the whole tree.
+    spacing : int, default=3
+        How far each level is indented.
+    decimals : int, default=None
+        Digits after the point. By default 2, and more wherever 2 would hide a
+        threshold or a value.
+    show_weights : bool, default=False
+        Whether a leaf also gives the training weight of each class.
+
+    Returns
+    -------
+    str
+        The lines, each ending in a newline.
+
+    Examples
+    --------
+    >>> from cartrs import DecisionTreeClassifier, export_text
+    >>> tree = DecisionTreeClassifier().fit([[0.001], [0.002]], ["low", "high"])
+    >>> print(export_text(tree, feature_names=["dose"]), end="")
+    |--- dose <= 0.0015
+    |   |--- class: low
+    |--- dose >  0.0015
+    |   |--- class: high
+    """
+    model = as_model(decision_tree)
+    check_count("max_depth", max_depth)
+    check_count("spacing", spacing, minimum=1)
+    check_count("decimals", decimals)
+    check_flags(show_weights=show_weights)
+    columns = column_names(model, feature_names)
+    classes = class_labels(model, class_names)
+
+    numbers = NumberFormat(decimals, usual=2, padded=True)
+    visits = outline(model.nodes, max_depth)
+    conditions = branch_conditions(model, visits, numbers)
+    leaves = [visit.node for visit in visits if visit.is_leaf]
+    hidden = [visit.node for visit in visits if visit.is_beyond and not visit.is_leaf]
+    predictions = _predictions(model, leaves, classes, numbers, show_weights)
+    endings = dict(zip(leaves, predictions, strict=True))
+    for node, levels in branch_levels(model.nodes, hidden).items():
+        endings[node] = f"truncated branch of depth {levels}"
+
+    width = spacing or 3
+    indent, twig = "|" + " " * width, "|" + "-" * width
+    lines = []
+
+    def write(depth: int, text: str) -> None:
+        # A newline in a name would break the indentation.
+        one_line = text.replace("\n", r"\n")
+        lines.append(f"{indent * depth}{twig} {one_line}\n")
+
+    for visit in visits:
+        if visit.depth > 0:
+            left, right = conditions[visit.parent]
+            write(visit.depth - 1, _phrase(left if visit.is_left else right, columns))
+        if visit.node in endings:
+            write(visit.depth, endings[visit.node])
+    return "".join(lines)
+
+
+def _phrase(condition: Condition, columns: list[str] | None) -> str:
+    feature, relation, operand, takes_missing = condition
+    name = columns[feature] if columns else f"feature_{feature}"
+    phrase = f"{name} {relation:2} {operand}" if operand else f"{name} {relation}"
+    return f"{phrase} or missing" if takes_missing else phrase
+
+
+def _predictions(
+    model: Model,
+    leaves: list[int],
+    classes: list[str] | None,
+    numbers: NumberFormat,
+    show_weights: bool,
+) -> list[str]:
+    values = model.nodes.value[leaves, 0]
+    if classes is None:
+        return [f"value: [{mean}]" for mean in numbers.series(values[:, 0].tolist())]
+    texts = [f"class: {classes[best]}" for best in values.argmax(axis=1).tolist()]
+    if not show_weights:
+        return texts
+    weights = values * model.nodes.weighted_n_node_samples[leaves, None]
+    return [
+        f"weights: [{', '.join(map(numbers.magnitude, row))}] {text}"
+        for row, text in zip(weights.tolist(), texts, strict=True)
+    ]

@@ -1,0 +1,91 @@
+"""Print thresholds with the digits it takes to read them rightly."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cartrs.export._numbers import NumberFormat
+
+
+class Cut(NamedTuple):
+    """A numeric split, and its depth in the tree."""
+
+    feature: int
+    threshold: float
+    depth: int
+
+
+def print_thresholds(cuts: list[Cut], numbers: NumberFormat) -> list[str]:
+    """Print the threshold of each of `cuts`, which are in pre-order.
+
+    A short decimal is printed in full: 0.135 lies between the values 0.13 and 0.14,
+    and rounding it would put one of them on the wrong side. Any other threshold is
+    printed to within 1%, and to within a tenth of the way to the next in its column.
+    """
+    if not numbers.is_adaptive:
+        return [numbers.plain(cut.threshold) for cut in cuts]
+
+    decimals = [_short_decimal(cut.threshold, numbers.decimals) for cut in cuts]
+    fine_columns = set(_columns_cut_twice_at_one_decimal(cuts, decimals))
+    values = []
+    tolerances: dict[int, dict[float, float]] = defaultdict(dict)
+    for (feature, threshold, _), decimal in zip(cuts, decimals, strict=True):
+        if decimal is None or feature in fine_columns:
+            value, tolerance = threshold, abs(threshold) / 100
+        else:
+            value, tolerance = decimal, 0.0
+        values.append(value)
+        tolerances[feature][value] = tolerance
+
+    texts = {
+        feature: _print_apart(column, numbers) for feature, column in tolerances.items()
+    }
+    return [texts[cut.feature][value] for cut, value in zip(cuts, values, strict=True)]
+
+
+def _print_apart(
+    tolerances: dict[float, float], numbers: NumberFormat
+) -> dict[float, str]:
+    """Print one column's values so that they stay distinct and in order."""
+    ordered = [-math.inf, *sorted(tolerances), math.inf]
+    return {
+        value: numbers.within(
+            value, min(tolerances[value], (value - below) / 10, (above - value) / 10)
+        )
+        for below, value, above in zip(ordered, ordered[1:], ordered[2:], strict=False)
+    }
+
+
+def _short_decimal(threshold: float, least_decimals: int) -> float | None:
+    """Undo binary rounding in the midpoint of two short decimals; None if it is not.
+
+    Halfway between 4.8 and 5.1 is 4.949999999999999 in float64, 4.950000048 in float32.
+    """
+    if not math.isfinite(threshold):
+        return None
+    precisions = [(12, 2.0**-50)]
+    if math.ldexp(math.frexp(threshold)[0], 40).is_integer():  # few bits: float32 data
+        precisions.append((6, 2.0**-24))
+    for digits, error in precisions:
+        text = f"{threshold:.{digits - 1}e}"
+        mantissa, exponent = text.split("e")
+        is_midpoint = mantissa[-1] in "05"
+        if is_midpoint and abs(float(text) - threshold) <= error * abs(threshold):
+            return round(threshold, max(least_decimals, digits - 1 - int(exponent)))
+    return None
+
+
+def _columns_cut_twice_at_one_decimal(
+    cuts: list[Cut], decimals: list[float | None]
+) -> Iterator[int]:
+    """Find the columns in which what looks like binary rounding is real.
+
+    Two cuts on one path have a training row between them, however close they are.
+    """
+    path: dict[tuple[int, float], int] = {}  # the depth of each cut above this one
+    for (feature, _, depth), decimal in zip(cuts, decimals, strict=True):
+        while path and next(reversed(path.values())) >= depth:
+            path.popitem()
+        if decimal is not None and path.setdefault((feature, decimal), depth) != depth:
+            yield feature
