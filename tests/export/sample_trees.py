@@ -1,0 +1,46 @@
+"""Fitted trees for the export tests."""
+
+from functools import cache
+
+import numpy as np
+from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.datasets import load_iris
+
+
+def column(values, dtype=np.float64):
+    return np.array(values, dtype=dtype).reshape(-1, 1)
+
+
+def classifier(x, y, dtype=np.float64):
+    return DecisionTreeClassifier().fit(column(x, dtype), y)
+
+
+def regressor(y):
+    """Fit a leaf to each value of `y`, in order."""
+    return DecisionTreeRegressor().fit(column(range(len(y))), y)
+
+
+def alternating(x, dtype=np.float64):
+    """Fit a cut between each two neighbours in `x`, which is sorted."""
+    return classifier(x, np.arange(len(x)) % 2, dtype)
+
+
+@cache
+def chain(n_rows):
+    """Fit a tree that sheds one row at each level."""
+    return alternating(range(n_rows))
+
+
+@cache
+def iris(max_depth=None):
+    return DecisionTreeClassifier(max_depth=max_depth).fit(*load_iris(return_X_y=True))
+
+
+def noise(n_rows, n_classes=None, weighted=False, seed=0):
+    """Fit random targets on three columns; a regression if there are no classes."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 3))
+    weights = rng.uniform(0.1, 3, n_rows) if weighted else None
+    if n_classes is None:
+        return DecisionTreeRegressor().fit(X, rng.normal(size=n_rows), weights)
+    return DecisionTreeClassifier().fit(X, np.arange(n_rows) % n_classes, weights)

@@ -1,0 +1,133 @@
+"""Default digits hide no threshold and no value; explicit digits are obeyed."""
+
+import re
+from decimal import Decimal
+
+import numpy as np
+import pytest
+from cartrs import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    export_graphviz,
+    export_text,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+from sample_trees import alternating, classifier, column, regressor
+
+
+def whole_text(tree):
+    return export_text(tree, max_depth=None)
+
+
+both_exports = pytest.mark.parametrize("export", [whole_text, export_graphviz])
+
+
+def thresholds(output):
+    return sorted(re.findall(r"<= ([^\s\\]+)", output), key=float)
+
+
+def leaf_values(tree, **options):
+    return re.findall(r"value: \[(.*)\]", export_text(tree, **options))
+
+
+@both_exports
+@pytest.mark.parametrize(
+    ("x", "expected"),
+    [
+        ([0.001, 0.002, 0.003], ["0.0015", "0.0025"]),
+        ([2e-9, 3e-9], ["2.5e-09"]),
+        ([-0.0004, 0.0], ["-0.0002"]),
+        ([0.13, 0.14], ["0.135"]),
+        ([1000.001, 1000.002], ["1000.0015"]),
+        ([1e300, 2e300], ["1.5e+300"]),
+        ([-np.inf, 0.0], ["-inf"]),
+    ],
+)
+def test_default_shows_the_threshold(export, x, expected):
+    assert thresholds(export(alternating(x))) == expected
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_binary_rounding_adds_no_digits(dtype):
+    assert thresholds(export_text(alternating([4.8, 5.1], dtype))) == ["4.95"]
+    assert thresholds(export_text(alternating([np.e, np.pi], dtype))) == ["2.93"]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_one_decimal_reached_in_two_branches_prints_once(dtype):
+    X = np.array([[0, 4.8], [0, 5.1], [1, 4.9], [1, 5.0]], dtype=dtype)
+    tree = DecisionTreeRegressor().fit(X, [0, 1, 100, 101])
+    assert thresholds(export_text(tree)) == ["0.50", "4.95", "4.95"]
+
+
+@both_exports
+def test_neighbouring_floats_print_apart(export):
+    x = 1 + np.arange(5) * np.spacing(1.0)
+    assert len(set(thresholds(export(alternating(x))))) == 4
+
+
+@both_exports
+@given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=12, unique=True))
+def test_thresholds_of_a_column_stay_close_and_distinct(export, x):
+    tree = alternating(sorted(x))
+    actual = np.sort(tree.tree_.threshold[tree.tree_.feature >= 0])
+    printed = [float(text) for text in thresholds(export(tree))]
+    assert len(set(printed)) == len(actual)
+    assert printed == pytest.approx(actual, rel=0.011, abs=0)
+
+
+@both_exports
+@pytest.mark.parametrize(("dtype", "digits"), [(np.float32, 4), (np.float64, 10)])
+@given(data=st.data(), exponent=st.integers(-12, 6))
+def test_printed_thresholds_separate_decimal_data(
+    export, dtype, digits, data, exponent
+):
+    start = data.draw(st.integers(0, 10**digits - 50))
+    steps = data.draw(st.sets(st.integers(0, 49), min_size=2, max_size=6))
+    x = [Decimal(start + step).scaleb(exponent) for step in sorted(steps)]
+    printed = thresholds(export(alternating(x, dtype)))
+    for below, text, above in zip(x[:-1], printed, x[1:], strict=True):
+        assert below < Decimal(text) < above
+
+
+def test_explicit_digits_are_obeyed():
+    tree = classifier([0.001, 0.002, 0.003], [0, 1, 0])
+    assert thresholds(export_text(tree, decimals=2)) == ["0.00", "0.00"]
+    assert thresholds(export_text(tree, decimals=6)) == ["0.001500", "0.002500"]
+    assert thresholds(export_graphviz(tree, precision=1)) == ["0.0", "0.0"]
+    assert thresholds(export_graphviz(tree, precision=400)) == ["0.0015", "0.0025"]
+    assert leaf_values(regressor([1e-9, 2e-9]), decimals=2) == ["0.00", "0.00"]
+
+
+@pytest.mark.parametrize(
+    ("y", "expected"),
+    [
+        ([1.234, 56.789], ["1.23", "56.79"]),
+        ([1e-9, 2e-9], ["1e-09", "2e-09"]),
+        ([0.001, 0.002, 5000], ["0.001", "0.002", "5000.00"]),
+        ([100.001, 100.002], ["100.001", "100.002"]),
+        ([1e20, 3e20], ["1e+20", "3e+20"]),
+        ([3e-7], ["3e-07"]),
+        ([0.0], ["0.00"]),
+        ([0.3 - 0.1 - 0.2, 1], ["0.00", "1.00"]),
+    ],
+)
+def test_default_shows_regression_values(y, expected):
+    assert leaf_values(regressor(y)) == expected
+
+
+def test_diagram_shows_tiny_values_and_impurities():
+    source = export_graphviz(regressor([1e-6, 3e-6]))
+    assert r"squared_error = 1e-12\nsamples = 2\nvalue = 2e-06" in source
+
+
+def test_tiny_weights_are_not_zeros():
+    tree = DecisionTreeClassifier().fit(column([0, 0]), [0, 1], [1e-6, 3e-6])
+    assert "weights: [1e-06, 3e-06]" in export_text(tree, show_weights=True)
+    assert "value = [1e-06, 3e-06]" in export_graphviz(tree)
+
+
+def test_counts_are_integers():
+    # 1 / 49 * 49 is not 1 in floating point.
+    assert "value = [1, 48]" in export_graphviz(classifier([0] * 49, [0] + [1] * 48))
