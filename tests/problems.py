@@ -1,0 +1,212 @@
+"""Hypothesis strategies for small fitting problems, rich in ties and odd values."""
+
+import warnings
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import cartrs
+import numpy as np
+import reference
+from hypothesis import assume, reject
+from hypothesis import strategies as st
+
+CRITERIA = ("gini", "entropy", "squared_error")
+MAX_ROWS = 28
+MAX_COLUMNS = 4
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Training data, and the parameters of the estimator to fit to it."""
+
+    X: np.ndarray
+    y: np.ndarray
+    sample_weight: np.ndarray | None = None
+    params: dict = field(default_factory=dict)
+
+    def _repr_pretty_(self, printer, cycle):
+        """How Hypothesis shows a failing example; numpy's own repr would round it."""
+        arrays = [
+            "None" if a is None else f"np.array({a.tolist()}, '{a.dtype}')"
+            for a in (self.X, self.y, self.sample_weight)
+        ]
+        printer.text(f"Problem({', '.join(arrays)}, {self.params})")
+
+    def with_data(self, **arrays):
+        return replace(self, **arrays)
+
+    def with_params(self, **params):
+        return replace(self, params=self.params | params)
+
+    def with_rows(self, rows):
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
+        return self.with_data(X=self.X[rows], y=self.y[rows], sample_weight=weights)
+
+    def estimator(self, library=cartrs):
+        if self.params["criterion"] == "squared_error":
+            return library.DecisionTreeRegressor(**self.params)
+        return library.DecisionTreeClassifier(**self.params)
+
+    def fit(self, library=cartrs):
+        return self.pass_data_to(self.estimator(library).fit)
+
+    def pruning_path(self):
+        return self.pass_data_to(self.estimator().cost_complexity_pruning_path)
+
+    def pass_data_to(self, method):
+        with warnings.catch_warnings():
+            # Nearly as many classes as rows is deliberate here.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            return method(self.X, self.y, self.sample_weight)
+
+    def reference_tree(self):
+        with rejecting_ambiguity():
+            return reference.grow(self.X, self.y, self.sample_weight, **self.params)
+
+
+@contextmanager
+def rejecting_ambiguity():
+    """Discard the current example if it has more than one right answer."""
+    try:
+        yield
+    except reference.Ambiguous:
+        reject()
+
+
+# A kind of values is a strategy for one element. An array takes all its elements
+# from one kind, drawn from a list such as those below.
+
+
+def arrays(kinds, length):
+    return st.sampled_from(kinds).flatmap(
+        lambda kind: st.lists(kind, min_size=length, max_size=length).map(np.array)
+    )
+
+
+def steps(count, size=1.0, start=0.0):
+    return st.sampled_from([start + size * step for step in range(count)])
+
+
+def or_missing(kinds):
+    missing = st.just(np.nan)
+    sparingly = [st.one_of(kind, kind.map(float), missing) for kind in kinds]
+    return [*kinds, *sparingly]
+
+
+def plain_features(dtype):
+    """Values that float32 holds exactly, with no narrow gaps."""
+    return or_missing([steps(40, 0.25, -5), steps(8), steps(3), steps(2)])
+
+
+def any_features(dtype):
+    info = np.finfo(dtype)
+    tiny, huge, eps = float(info.smallest_subnormal), float(info.max), float(info.eps)
+    extremes = [0.0, tiny, float(info.tiny), 1.0, huge / 2, huge, np.inf]
+    awkward = [
+        st.sampled_from([sign * value for value in extremes for sign in (1, -1)]),
+        st.sampled_from([0.0, -0.0, tiny, 1.0, np.inf, -np.inf]),
+        steps(9, tiny, -4 * tiny),
+        steps(8, eps, 1.0),
+        steps(8, -huge / 8, huge),
+        steps(10, 0.1),
+        steps(12, 10.0, 1.7e9),
+        st.floats(width=info.bits, allow_nan=False),
+    ]
+    return plain_features(dtype) + or_missing(awkward)
+
+
+WHOLE_TARGETS = [steps(30, 1.0, -10), steps(4), steps(2)]
+# Their squares neither overflow nor underflow, so they have a pruning path.
+SQUARABLE_TARGETS = [
+    *WHOLE_TARGETS,
+    steps(12, 0.1),
+    steps(5, 1.0, 1e8),
+    steps(5, 0.125, -1e15),
+    steps(4, 2.0**-52, 1.0),
+    steps(6, 1e-100),
+    steps(6, 1e100, -2e100),
+    st.sampled_from([0.0, 1.0, 2.0, 3.0, 1e9, -1e18, 1e-12]),
+    st.integers(-(2**53), 2**53).map(lambda number: number / 2**50),
+]
+ANY_TARGETS = [
+    *SQUARABLE_TARGETS,
+    steps(6, 5e-324),
+    steps(6, 1e-200),
+    st.sampled_from([0.0, 1.0, 1e300, -1e300, 1.5e308, -1.5e308]),
+]
+LABELS = [st.sampled_from(range(count)) for count in (2, 3, 4, 7, 20)]
+
+WHOLE_WEIGHTS = [steps(4, 1.0, 1.0), steps(4)]
+PLAIN_WEIGHTS = [*WHOLE_WEIGHTS, steps(16, 0.125)]
+ANY_WEIGHTS = [
+    *PLAIN_WEIGHTS,
+    st.just(0.3),
+    steps(8, 0.1),
+    st.floats(0.01, 100),
+    steps(3, 1e-100, 1e-100),
+    steps(3, 1e100, 1e100),
+    # Both span 30 orders of magnitude, in powers of two: powers of ten would land on
+    # the edges of the tolerances.
+    st.sampled_from([2.0**-50, 1.0, 3.0, 2.0**50]),
+    st.builds(lambda a, b: a * 2.0**b, st.floats(1, 2), st.integers(-50, 50)),
+]
+
+ROW_LIMITS = {
+    "min_samples_split": st.integers(2, 10) | st.sampled_from([0.1, 0.3, 0.5, 1.0]),
+    "min_samples_leaf": st.integers(1, 5) | st.sampled_from([0.05, 0.1, 0.25]),
+}
+SHAPE_LIMITS = {
+    "max_depth": st.integers(1, 5),
+    "max_leaf_nodes": st.integers(2, 10),
+    "min_weight_fraction_leaf": st.sampled_from([0.05, 0.1, 0.2, 0.25, 1 / 3, 0.5]),
+}
+GAIN_LIMITS = {"min_impurity_decrease": st.sampled_from([5e-324, 0.01, 1 / 16, 0.5])}
+ANY_LIMITS = ROW_LIMITS | SHAPE_LIMITS | GAIN_LIMITS
+
+
+@st.composite
+def tables(draw, n_rows, features):
+    dtype = draw(st.sampled_from([np.float64, np.float32]))
+    columns = []
+    for _ in range(draw(st.integers(1, MAX_COLUMNS))):
+        if columns and draw(st.integers(0, 4)) == 4:
+            # A column and its mirror image tie on every gain and every margin.
+            columns.append(-draw(st.sampled_from(columns)))
+        else:
+            columns.append(draw(arrays(features(dtype), n_rows)))
+    return np.column_stack(columns).astype(dtype)
+
+
+def class_weights(y):
+    factors = st.sampled_from([3, 0.1, 0.7, 1, 1e6, 0])
+    by_label = st.fixed_dictionaries(dict.fromkeys(np.unique(y).tolist(), factors))
+    return st.just("balanced") | by_label
+
+
+@st.composite
+def problems(
+    draw,
+    criterion,
+    features=any_features,
+    targets=ANY_TARGETS,
+    weights=ANY_WEIGHTS,
+    limits=ANY_LIMITS,
+    always_weighted=False,
+    weigh_classes=True,
+):
+    """A problem whose parts come from the given kinds of values."""
+    # Leans towards many rows, yet a failure can still shrink to few.
+    n_rows = draw(st.integers(1, MAX_ROWS) | st.integers(MAX_ROWS // 2, MAX_ROWS))
+    classifies = criterion != "squared_error"
+    X = draw(tables(n_rows, features))
+    y = draw(arrays(LABELS if classifies else targets, n_rows))
+    weighted = always_weighted or draw(st.booleans())
+    sample_weight = draw(arrays(weights, n_rows)) if weighted else None
+
+    # With many limits at once, most trees would be stumps.
+    names = draw(st.lists(st.sampled_from(list(limits)), max_size=2, unique=True))
+    params = {"criterion": criterion} | {name: draw(limits[name]) for name in names}
+    if classifies and weigh_classes and draw(st.integers(0, 3)) == 3:
+        params["class_weight"] = draw(class_weights(y))
+    assume(reference.weighted_rows(X, y, sample_weight, params.get("class_weight")))
+    return Problem(X, y, sample_weight, params)
