@@ -1,0 +1,71 @@
+"""Under every search strategy, cartrs grows the reference's tree."""
+
+import numpy as np
+import pytest
+from compare import assert_matches_reference, assert_predicts_as_reference
+from hypothesis import assume, given, note
+from hypothesis import strategies as st
+from problems import CRITERIA, SQUARABLE_TARGETS, problems
+from strategies import STRATEGIES, searching_by
+
+pytestmark = pytest.mark.parametrize("criterion", CRITERIA)
+
+
+def assert_every_strategy_matches(problem):
+    tree = problem.reference_tree()
+    for strategy in STRATEGIES:
+        note(f"searching by {strategy}")
+        with searching_by(strategy):
+            assert_matches_reference(problem.fit(), tree)
+
+
+def rows_around_thresholds(X, tree):
+    """Training rows with one value moved onto a threshold, beside it, or far off."""
+    rows = [X[0]]
+    for fork in tree.forks():
+        cut = X.dtype.type(fork.split.threshold)
+        far = np.array([-np.inf, np.inf], X.dtype)
+        with np.errstate(over="ignore"):
+            beside = np.nextafter(cut, far)
+        for value in (cut, *beside, *far, np.nan):
+            row = np.array(fork.rows[0].x)
+            row[fork.split.feature] = value
+            rows.append(row)
+    return np.array(rows, X.dtype)
+
+
+@given(data=st.data())
+def test_tree_with_any_settings(criterion, data):
+    assert_every_strategy_matches(data.draw(problems(criterion)))
+
+
+@given(data=st.data())
+def test_weighted_tree(criterion, data):
+    assert_every_strategy_matches(data.draw(problems(criterion, always_weighted=True)))
+
+
+@given(data=st.data(), n_leaves=st.integers(3, 12))
+def test_best_first_tree(criterion, data, n_leaves):
+    problem = data.draw(problems(criterion)).with_params(max_leaf_nodes=n_leaves)
+    assert_every_strategy_matches(problem)
+
+
+@given(data=st.data(), excess=st.sampled_from([1.0, 1 + 1e-6]))
+def test_min_impurity_decrease_at_or_just_over_a_gain(criterion, data, excess):
+    problem = data.draw(problems(criterion, targets=SQUARABLE_TARGETS))
+    gains = [float(fork.gain) for fork in problem.reference_tree().forks()]
+    assume(gains)
+    limit = data.draw(st.sampled_from(gains)) * excess
+    assert_every_strategy_matches(problem.with_params(min_impurity_decrease=limit))
+
+
+@given(data=st.data())
+def test_predictions_on_training_and_unseen_rows(criterion, data):
+    problem = data.draw(problems(criterion))
+    tree, model = problem.reference_tree(), problem.fit()
+    assert_predicts_as_reference(model, tree, problem.X)
+    # A float64 row can fall between two values that a float32 fit saw as adjacent.
+    for dtype in (problem.X.dtype, np.float64):
+        unseen = rows_around_thresholds(problem.X.astype(dtype), tree)
+        assert_predicts_as_reference(model, tree, unseen)
+        assert_predicts_as_reference(model, tree, np.asfortranarray(unseen))
