@@ -5,9 +5,10 @@ import sys
 from fractions import Fraction
 
 import numpy as np
-import reference
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import is_classifier
+
+import reference
 
 ACCURACY = 1e-9
 # Below the normal range, floats have too few digits for a relative tolerance.

@@ -4,11 +4,12 @@ import warnings
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-import cartrs
 import numpy as np
-import reference
 from hypothesis import assume, reject
 from hypothesis import strategies as st
+
+import cartrs
+import reference
 
 CRITERIA = ("gini", "entropy", "squared_error")
 MAX_ROWS = 28

@@ -22,7 +22,7 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
         The impurity that splits reduce. The last two both mean entropy, in bits.
     class_weight : dict or "balanced", optional
         A weight for each label, which multiplies ``sample_weight``. "balanced" weighs
-        each class by the inverse of its number of rows.
+        each class by the inverse of its total weight.
     {parameters}
 
     Attributes

@@ -40,6 +40,7 @@ class Tuning:
         cls,
         *,
         presort_rows: int | None = None,
+        screen_rows: int | None = None,
         max_bins: int | None = None,
         page_rows: int | None = None,
         on_demand_ratio: int | None = None,

@@ -66,7 +66,9 @@ def _frame_values(frame: nw.DataFrame[Any]) -> Matrix:
     schema = frame.schema
     types = {dtype.base_type() for dtype in schema.values()}
     if types in ({nw.Float32}, {nw.Float64}):
-        return as_floats(frame.to_numpy(), "X")
+        block = frame.to_numpy()  # A view, if the frame is held in one block.
+        if block.dtype != object:
+            return block
     dtype = np.float32 if types <= _EXACT_IN_FLOAT32 else np.float64
     values = np.empty(frame.shape, dtype, order="F")
     for position, column in enumerate(frame.iter_columns()):

@@ -74,13 +74,23 @@ def weigh_classes(
     if isinstance(class_weight, Mapping):
         of_class = _look_up_weights(class_weight, classes)
     elif class_weight == "balanced":
-        counts = np.bincount(codes, None if weights is None else weights > 0)
-        of_class = counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
+        totals = _class_totals(codes, weights)
+        share = totals.sum() / np.count_nonzero(totals)
+        of_class = np.divide(share, totals, np.zeros(len(totals)), where=totals > 0)
     else:
         raise ValueError(
             "class_weight must have one dict for each output, and y has one output."
         )
     return of_class[codes] if weights is None else of_class[codes] * weights
+
+
+def _class_totals(
+    codes: NDArray[np.uint32], weights: NDArray[np.float64] | None
+) -> NDArray[Any]:
+    if weights is None:
+        return np.bincount(codes)
+    order = np.argsort(weights)  # So that the sums round alike in any order of rows.
+    return np.bincount(codes[order], weights[order])
 
 
 def _look_up_weights(

@@ -66,7 +66,7 @@ pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Resu
             }
             Some(weights) => grow_weighted::<WIDE>(&job, data.target, weights),
         }?;
-        Ok(Fitted { tree, had_missing: survey.into_has_missing() })
+        Ok(Fitted { tree, had_missing: survey.has_missing() })
     })?
 }
 

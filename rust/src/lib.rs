@@ -6,6 +6,7 @@
 pub mod error;
 pub mod params;
 mod random;
+mod simd;
 pub mod threads;
 
 pub mod data;

@@ -43,6 +43,8 @@ impl Default for Params {
 pub struct Tuning {
     /// Nodes with more rows than this are binned.
     pub presort_rows: usize,
+    /// Presorted nodes with this many rows bound each column before scanning any.
+    pub screen_rows: usize,
     /// The most bins for a column's present values.
     pub max_bins: usize,
     /// Rows in a page of a binned node.
@@ -57,7 +59,8 @@ pub struct Tuning {
 impl Default for Tuning {
     fn default() -> Self {
         Self {
-            presort_rows: 1024,
+            presort_rows: 4096,
+            screen_rows: 4,
             max_bins: 255,
             page_rows: 4096,
             on_demand_ratio: 12,

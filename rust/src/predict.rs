@@ -7,8 +7,10 @@ use crate::error::{Result, require};
 use crate::threads::{Jobs, Workers};
 use crate::tree::{Side, Tree};
 
-/// Rows that walk together. Their loads overlap, which hides the wait for each.
-const BLOCK: usize = 128;
+/// Rows that are predicted together.
+const BLOCK: usize = 256;
+/// Rows that walk in lock-step. Their loads overlap, which hides the wait for each.
+const LANES: usize = 8;
 /// Steps between checks for rows that have arrived.
 const STRIDE: usize = 4;
 /// The fewest steps (rows × depth) worth sharing between threads.
@@ -104,7 +106,7 @@ impl Predictor {
 
     fn find_leaves(&self, table: &Table, first_row: usize, leaves: &mut [u32]) {
         // A few rows would not repay the packing.
-        if table.n_rows() < STRIDE {
+        if table.n_rows() < LANES / 2 {
             for (row, leaf) in (first_row..).zip(leaves) {
                 *leaf =
                     self.tree.path(|feature| table.value(row, feature)).last().unwrap_or(0) as u32;
@@ -138,6 +140,8 @@ struct Packed<T> {
     steps: Vec<Step<T>>,
     /// Each step's node in the tree.
     ids: Vec<u32>,
+    /// The steps before the first check: as many as the average training row took.
+    first_stride: usize,
 }
 
 impl<T: Float> Packed<T> {
@@ -174,31 +178,64 @@ impl<T: Float> Packed<T> {
             };
             n_placed += 2 * u32::from(node.split.is_some());
         }
-        Self { steps, ids }
+        let splits = tree.nodes().iter().filter(|node| node.split.is_some());
+        let steps_taken: usize = splits.map(|node| node.n_rows as usize).sum();
+        let first_stride =
+            steps_taken.div_ceil(tree.nodes()[0].n_rows.max(1) as usize).min(tree.depth());
+        Self { steps, ids, first_stride }
     }
 
     fn walk(&self, matrix: &Matrix<T>, first_row: usize, leaves: &mut [u32]) {
-        let (steps, values) =
-            (self.steps.as_slice(), &matrix.values[first_row * matrix.row_stride..]);
-        let mut walkers: [(u32, u32); BLOCK] = std::array::from_fn(|row| (row as u32, 0));
-        let mut n_walking = leaves.len();
-        while n_walking > 0 {
-            for _ in 0..STRIDE {
-                for (row, place) in &mut walkers[..n_walking] {
-                    let step = &steps[*place as usize];
-                    let value = values[*row as usize * matrix.row_stride
-                        + step.feature as usize * matrix.column_stride];
-                    *place = step.second - u32::from(value * step.sign <= step.threshold);
-                }
+        let values = &matrix.values[first_row * matrix.row_stride..];
+        // Each call is compiled with its constant, which saves a multiplication per step.
+        match matrix.column_stride {
+            1 => self.walk_with(
+                |row| row * matrix.row_stride,
+                |start, feature| values[start + feature],
+                leaves,
+            ),
+            stride => {
+                self.walk_with(|row| row, |start, feature| values[start + feature * stride], leaves)
             }
+        }
+    }
+
+    #[inline]
+    fn walk_with(
+        &self,
+        start_of: impl Fn(usize) -> usize,
+        value: impl Fn(usize, usize) -> T,
+        leaves: &mut [u32],
+    ) {
+        let steps = self.steps.as_slice();
+        // Spare lanes follow the first row again.
+        let mut rows: [u8; BLOCK] =
+            std::array::from_fn(|row| if row < leaves.len() { row as u8 } else { 0 });
+        let mut places = [0; BLOCK];
+        let (mut n_walking, mut stride) = (leaves.len(), self.first_stride);
+        while n_walking > 0 {
+            let lanes = rows.as_chunks::<LANES>().0.iter().zip(places.as_chunks_mut::<LANES>().0);
+            for (rows, places) in lanes.take(n_walking.div_ceil(LANES)) {
+                let (starts, mut reached) = (rows.map(|row| start_of(row.into())), *places);
+                for _ in 0..stride {
+                    for (place, start) in reached.iter_mut().zip(starts) {
+                        let step = &steps[*place as usize];
+                        let goes_first =
+                            value(start, step.feature as usize) * step.sign <= step.threshold;
+                        *place = step.second - u32::from(goes_first);
+                    }
+                }
+                *places = reached;
+            }
+            // Rows that have arrived make way, so that one deep row holds up no others.
             let mut still_walking = 0;
             for index in 0..n_walking {
-                let (row, place) = walkers[index];
-                leaves[row as usize] = place;
-                walkers[still_walking] = (row, place);
+                let (row, place) = (rows[index], places[index]);
+                leaves[usize::from(row)] = place;
+                (rows[still_walking], places[still_walking]) = (row, place);
                 still_walking += usize::from(steps[place as usize].second != place);
             }
-            n_walking = still_walking;
+            (n_walking, stride) = (still_walking, STRIDE);
         }
         leaves.iter_mut().for_each(|leaf| *leaf = self.ids[*leaf as usize]);
     }

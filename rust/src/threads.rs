@@ -1,7 +1,7 @@
 //! The thread pool, and the choice between sharing work and just doing it.
 
 use std::num::NonZero;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -88,6 +88,20 @@ impl Workers {
         results.into_iter().flatten().collect()
     }
 
+    /// Runs `task` once, and then as many more times as each run returns.
+    pub fn until_done(self, task: &(dyn Fn() -> usize + Sync)) {
+        fn spawning<'s>(task: &'s (dyn Fn() -> usize + Sync), scope: &rayon::Scope<'s>) {
+            (0..task()).for_each(|_| scope.spawn(move |scope| spawning(task, scope)));
+        }
+        if !self.is_serial() {
+            return rayon::in_place_scope(|scope| spawning(task, scope));
+        }
+        let mut owed = 1;
+        while owed > 0 {
+            owed = owed - 1 + task();
+        }
+    }
+
     /// Runs `task` on each item.
     pub fn for_each<T: Send>(self, items: impl IntoIterator<Item = T>, task: impl Fn(T) + Sync) {
         if self.is_serial() {
@@ -111,7 +125,7 @@ fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
     static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
 
     let key = (std::process::id(), threads);
-    let mut pools = POOLS.lock().unwrap_or_else(|poison| poison.into_inner());
+    let mut pools = lock(&POOLS);
     if let Some((_, pool)) = pools.iter().find(|(found, _)| *found == key) {
         return Ok(Arc::clone(pool));
     }
@@ -119,4 +133,9 @@ fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
     let pool = Arc::new(builder.thread_name(|i| format!("cartrs-{i}")).build()?);
     pools.push((key, Arc::clone(&pool)));
     Ok(pool)
+}
+
+/// A task that panics fails its whole call, so a poisoned lock is nothing more to report.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

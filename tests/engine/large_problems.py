@@ -1,6 +1,7 @@
 """Seeded problems large enough for the default tuning to bin, refine and thread."""
 
 import numpy as np
+
 from problems import Problem
 
 

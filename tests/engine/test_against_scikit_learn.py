@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-import reference
 from hypothesis import given
 from hypothesis import strategies as st
-from large_problems import TARGETS, large_problem
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import tree as sklearn_tree
+
+import reference
+from large_problems import TARGETS, large_problem
 from problems import (
     CRITERIA,
     PLAIN_WEIGHTS,
@@ -15,7 +17,6 @@ from problems import (
     plain_features,
     problems,
 )
-from sklearn import tree as sklearn_tree
 
 # The other limits are left to the large problems: in small ones they turn on ties, or
 # on scikit-learn's rounding.

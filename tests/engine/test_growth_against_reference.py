@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from compare import assert_matches_reference, assert_predicts_as_reference
 from hypothesis import assume, given, note
 from hypothesis import strategies as st
+
+from compare import assert_matches_reference, assert_predicts_as_reference
 from problems import CRITERIA, SQUARABLE_TARGETS, problems
 from strategies import STRATEGIES, searching_by
 

@@ -1,14 +1,15 @@
 """What must not change a tree, on small inputs under every search strategy."""
 
 import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
 from compare import (
     assert_close,
     assert_equivalent,
     assert_identical,
     assert_same_splits,
 )
-from hypothesis import given
-from hypothesis import strategies as st
 from problems import (
     CRITERIA,
     GAIN_LIMITS,

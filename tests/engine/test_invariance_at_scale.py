@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+
 from compare import assert_equivalent, assert_identical, assert_same_splits
 from large_problems import TABLES, TARGETS, large_problem
 from strategies import searching_by

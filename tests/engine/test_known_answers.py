@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
 from compare import assert_close
 from strategies import STRATEGIES, searching_by

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cartrs import DecisionTreeClassifier
 from sklearn.datasets import load_iris
 from sklearn.metrics import precision_score, recall_score
 from sklearn.model_selection import train_test_split
+
+from cartrs import DecisionTreeClassifier
 
 WEATHER = Path(__file__).parents[1] / "data" / "weather_aus.csv.xz"
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-import reference
-from compare import assert_close, assert_matches_reference, floats
 from hypothesis import given
 from hypothesis import strategies as st
+
+import reference
+from compare import assert_close, assert_matches_reference, floats
 from problems import CRITERIA, SQUARABLE_TARGETS, problems, rejecting_ambiguity
 from strategies import STRATEGIES, searching_by
 

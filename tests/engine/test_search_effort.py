@@ -2,6 +2,7 @@
 
 import pytest
 from hypothesis import Phase, find, settings
+
 from large_problems import large_problem
 from problems import CRITERIA, problems
 from strategies import searching_by

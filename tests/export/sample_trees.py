@@ -3,8 +3,9 @@
 from functools import cache
 
 import numpy as np
-from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.datasets import load_iris
+
+from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
 
 
 def column(values, dtype=np.float64):

@@ -5,9 +5,10 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.exceptions import NotFittedError
+
 from cartrs import DecisionTreeClassifier, export_graphviz, export_text, plot_tree
 from sample_trees import iris
-from sklearn.exceptions import NotFittedError
 
 EXPORTS = [export_text, export_graphviz, plot_tree]
 BAD_VALUES = [

@@ -6,14 +6,15 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from cartrs import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     export_graphviz,
     export_text,
 )
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from sample_trees import chain, classifier, iris
 
 NAN = np.nan

@@ -5,14 +5,15 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
 from cartrs import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     export_graphviz,
     export_text,
 )
-from hypothesis import given
-from hypothesis import strategies as st
 from sample_trees import alternating, classifier, column, regressor
 
 

@@ -5,9 +5,10 @@ import shutil
 import subprocess
 
 import pytest
-from cartrs import export_graphviz
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+
+from cartrs import export_graphviz
 from sample_trees import classifier
 
 pytestmark = [

@@ -2,12 +2,13 @@
 
 import inspect
 
-import cartrs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sample_trees import chain, iris, noise
 from sklearn import tree as sklearn_tree
+
+import cartrs
+from sample_trees import chain, iris, noise
 
 trees = st.builds(
     noise,

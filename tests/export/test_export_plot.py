@@ -6,15 +6,16 @@ from itertools import combinations
 
 import matplotlib.pyplot as plt
 import pytest
-from cartrs import plot_tree
-from cartrs.export._layout import Size, arrange
-from cartrs.export._outline import outline
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.colors import to_hex
 from matplotlib.transforms import Bbox
-from sample_trees import chain, classifier, iris, noise
 from sklearn import tree as sklearn_tree
+
+from cartrs import plot_tree
+from cartrs.export._layout import Size, arrange
+from cartrs.export._outline import outline
+from sample_trees import chain, classifier, iris, noise
 
 LONG_NAMES = ["W" * 70, "i", "mean distance to the nearest school, in km", "Å\nÉ\nÎ"]
 CASES = {

@@ -28,7 +28,10 @@ pub fn exponent_above(value: f64) -> i32 {
 
 #[inline]
 pub fn power_of_two(exponent: i32) -> f64 {
-    libm::scalbn(1.0, exponent)
+    match exponent {
+        -1022..=1023 => f64::from_bits(((exponent + 1023) as u64) << 52),
+        _ => libm::scalbn(1.0, exponent),
+    }
 }
 
 /// The bits that a limb can give each term, leaving room to sum `n_terms` without a carry.

@@ -79,6 +79,14 @@ pub trait Cursor: Clone + Send + Sync {
     type Sample;
     type Cell;
 
+    /// Whether [`Self::score`] is available.
+    const HAS_SCORE: bool = false;
+
+    /// A number for each row, with mean zero, whose squared error is the loss.
+    fn score(&self, _sample: Self::Sample) -> f64 {
+        f64::NAN
+    }
+
     /// Puts every row back on the right.
     fn rewind(&mut self);
 
@@ -91,7 +99,7 @@ pub trait Cursor: Clone + Send + Sync {
 
     /// The weight on the left and on the right.
     fn weights(&self) -> [f64; 2] {
-        self.rows().map(|rows| rows as f64)
+        self.rows().map(|rows| f64::from(rows as u32))
     }
 
     fn node_loss(&self) -> f64;

@@ -3,6 +3,7 @@
 use super::fixed::{Fixed, SPARE_BITS, WeightScale, exponent_above, larger, power_of_two};
 use super::impurity::ROUNDING;
 use super::{Blocks, Summary};
+use crate::simd::vectorized_if_long;
 
 /// Maps a node's targets to their distances from its mean, between -1 and 1.
 ///
@@ -48,22 +49,29 @@ impl Moments {
         rows: &impl Blocks<T>,
         unpack: impl Fn(T) -> (f64, f64) + Sync,
     ) -> Summary<Self> {
-        let Extent { n_rows, lowest, highest, heaviest } = rows.reduce(
-            |block| {
-                block.iter().map(|&row| Extent::of(unpack(row))).fold(Extent::EMPTY, Extent::merge)
-            },
-            Extent::merge,
-        );
+        let extent = |block: &[T]| {
+            let extents = block.iter().map(|&row| Extent::of(unpack(row)));
+            vectorized_if_long(
+                block.len(),
+                #[inline(always)]
+                || extents.fold(Extent::EMPTY, Extent::merge),
+            )
+        };
+        let Extent { n_rows, lowest, highest, heaviest } = rows.reduce(extent, Extent::merge);
         let weights = WeightScale::new(n_rows, heaviest);
         let mut centring = Centring::spanning(lowest, highest);
         let scaled = |row| {
             let (target, weight) = unpack(row);
             (target, weights.apply(weight))
         };
-        let [weight, sum] = sums::<T, N>(rows, &weights, |row| {
-            let (target, weight) = scaled(row);
-            [weight, weight * (target * centring.shrink)]
-        });
+        let [weight, sum] = if n_rows == 1 {
+            [weights.apply(heaviest), 0.0]
+        } else {
+            sums::<T, N>(rows, &weights, |row| {
+                let (target, weight) = scaled(row);
+                [weight, weight * (target * centring.shrink)]
+            })
+        };
         let is_pure = lowest == highest;
         let (mut mean, mut variance) = (lowest + 0.0, 0.0);
         if !is_pure {
@@ -119,7 +127,13 @@ fn sums<T: Copy, const N: usize>(
     let radix = weights.radix;
     let add = |a: [Fixed<N>; 2], b: [Fixed<N>; 2]| [a[0] + b[0], a[1] + b[1]];
     let encode = |&row: &T| terms(row).map(|term| radix.encode(term));
-    let sum_block = |block: &[T]| block.iter().map(encode).fold(Default::default(), add);
+    let sum_block = |block: &[T]| {
+        vectorized_if_long(
+            block.len(),
+            #[inline(always)]
+            || block.iter().map(encode).fold(Default::default(), add),
+        )
+    };
     rows.reduce(sum_block, add).map(|sum| radix.decode(sum))
 }
 
@@ -143,9 +157,9 @@ impl Extent {
     fn merge(self, other: Self) -> Self {
         Self {
             n_rows: self.n_rows + other.n_rows,
-            lowest: if self.lowest < other.lowest { self.lowest } else { other.lowest },
-            highest: larger(self.highest, other.highest),
-            heaviest: larger(self.heaviest, other.heaviest),
+            lowest: self.lowest.min(other.lowest),
+            highest: self.highest.max(other.highest),
+            heaviest: self.heaviest.max(other.heaviest),
         }
     }
 }

@@ -152,6 +152,13 @@ impl Cursor for SumCursor {
     type Sample = Sums;
     type Cell = Sums;
 
+    const HAS_SCORE: bool = true;
+
+    #[inline]
+    fn score(&self, sample: Sums) -> f64 {
+        sample.deviations as f64 - self.mean
+    }
+
     #[inline]
     fn rewind(&mut self) {
         (self.left_rows, self.left_sum) = (0, 0);

@@ -84,6 +84,13 @@ impl Cursor for TwoClassCursor {
     type Sample = u8;
     type Cell = u32;
 
+    const HAS_SCORE: bool = true;
+
+    #[inline]
+    fn score(&self, label: u8) -> f64 {
+        (f64::from(label) - self.n_ones as f64 / self.n_rows as f64) * std::f64::consts::SQRT_2
+    }
+
     #[inline]
     fn rewind(&mut self) {
         (self.left_rows, self.left_ones) = (0, 0);

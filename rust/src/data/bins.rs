@@ -5,6 +5,8 @@
 //! the median as floats are around zero. That copes with offsets and heavy tails alike, and
 //! takes a subtraction and a shift. A table then groups cells into bins of equal counts.
 
+use crate::simd::vectorized;
+
 const CELLS_PER_SIDE: usize = 4096;
 const MISSING_CELL: usize = 2 * CELLS_PER_SIDE;
 
@@ -95,11 +97,13 @@ impl Cells {
     }
 
     fn of_each(self, values: &[f64], cells: &mut Vec<u32>) {
-        cells.clear();
-        cells.extend(values.iter().map(move |&value| self.of(value) as u32));
+        cells.resize(values.len(), 0);
+        vectorized!(for (cell, &value) in cells.iter_mut().zip(values) {
+            *cell = self.of(value) as u32;
+        });
     }
 
-    #[inline]
+    #[inline(always)]
     fn of(&self, value: f64) -> usize {
         let offset = value - self.median;
         let distance = offset.abs();

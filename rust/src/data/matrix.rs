@@ -4,6 +4,10 @@ use std::ops::Mul;
 
 use crate::error::{Result, require};
 
+/// A tile that is read together, so that each cache line of a row-major table comes once.
+const COLUMNS_PER_READ: usize = 24;
+const ROWS_PER_READ: usize = 32;
+
 /// A type that a table is read in. Widening to `f64` is exact, so nothing is narrowed.
 pub trait Float: Copy + PartialOrd + Mul<Output = Self> + Into<f64> + Send + Sync {
     /// The largest value of this type that is at most `value`; NaN for NaN.
@@ -54,14 +58,20 @@ impl<'a, T: Float> Matrix<'a, T> {
 
     #[inline]
     fn value(&self, row: usize, column: usize) -> f64 {
-        // Adding zero turns -0.0 into 0.0, so that equal values have equal bits.
-        self.values[row * self.row_stride + column * self.column_stride].into() + 0.0
+        widen(self.values[row * self.row_stride + column * self.column_stride])
     }
 
     #[inline]
-    fn column(self, column: usize, rows: &[u32]) -> impl Iterator<Item = f64> {
-        rows.iter().map(move |&row| self.value(row as usize, column))
+    fn column(&self, column: usize, rows: &[u32]) -> impl Iterator<Item = f64> {
+        let (values, stride) = (&self.values[column * self.column_stride..], self.row_stride);
+        rows.iter().map(move |&row| widen(values[row as usize * stride]))
     }
+}
+
+/// Adding zero turns -0.0 into 0.0, so that equal values have equal bits.
+#[inline]
+fn widen(value: impl Float) -> f64 {
+    value.into() + 0.0
 }
 
 /// The features, with their type chosen at run time so that the engine is compiled once.
@@ -95,12 +105,39 @@ impl Table<'_> {
     }
 
     /// Appends the column's values at `rows`.
+    #[inline(always)]
     pub fn gather(&self, column: usize, rows: &[u32], values: &mut Vec<f64>) {
         self.map_column(column, rows, values, |value| value);
     }
 
+    /// Calls `visit` with each column's position in `columns`, and its values at `rows`.
+    pub fn for_each_column(
+        &self,
+        columns: &[u32],
+        rows: &[u32],
+        mut visit: impl FnMut(usize, &[f64]),
+    ) {
+        let mut buffers = vec![Vec::new(); columns.len().min(COLUMNS_PER_READ)];
+        for (first, columns) in
+            (0..).step_by(COLUMNS_PER_READ).zip(columns.chunks(COLUMNS_PER_READ))
+        {
+            for values in &mut buffers {
+                values.clear();
+                values.reserve(rows.len());
+            }
+            for rows in rows.chunks(ROWS_PER_READ) {
+                for (&column, values) in columns.iter().zip(&mut buffers) {
+                    self.gather(column as usize, rows, values);
+                }
+            }
+            (first..)
+                .zip(&buffers[..columns.len()])
+                .for_each(|(position, values)| visit(position, values));
+        }
+    }
+
     /// Appends `convert` of the column's values at `rows`.
-    #[inline]
+    #[inline(always)]
     pub fn map_column<R>(
         &self,
         column: usize,

@@ -1,9 +1,10 @@
 //! Sorting a column's values.
 
+use crate::simd::vectorized;
+
 /// Below this many values, comparisons beat the set-up of a radix sort.
 const RADIX_ROWS: usize = 96;
-const PASSES: usize = 3;
-const MAX_DIGIT_BITS: u32 = 10;
+const PASSES: u32 = 3;
 
 /// Sorts by a short prefix of each value's bits, then settles equal prefixes by comparison.
 /// It keeps its buffers from one column to the next.
@@ -17,47 +18,47 @@ pub struct Sorter {
 impl Sorter {
     /// The positions of `values` in increasing order of value, with NaN last.
     pub fn order(&mut self, values: &[f64]) -> impl ExactSizeIterator<Item = usize> + use<'_> {
-        let digit_bits = if values.len() <= 4096 { 8 } else { MAX_DIGIT_BITS };
-        self.write_keys(values, PASSES as u32 * digit_bits);
-        if values.len() < RADIX_ROWS {
-            self.keys.sort_unstable();
-        } else {
-            self.radix_sort(digit_bits);
-        }
-        let rank = |key: &u64| rank(values[position(*key)]);
-        if !self.keys.is_sorted_by_key(rank) {
-            for run in self.keys.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
-                run.sort_unstable_by_key(rank);
+        match values.len() {
+            0..RADIX_ROWS => {
+                self.write_keys(values, 32);
+                self.keys.sort_unstable();
             }
+            RADIX_ROWS..4096 => self.radix_sort::<256>(values),
+            _ => self.radix_sort::<1024>(values),
+        }
+        let same_prefix = |a: &u64, b: &u64| a >> 32 == b >> 32;
+        let rank = |key: &u64| rank(values[position(*key)]);
+        for run in self.keys.chunk_by_mut(same_prefix).filter(|run| run.len() > 1) {
+            run.sort_unstable_by_key(rank);
         }
         self.keys.iter().map(|&key| position(key))
     }
 
     /// Spends the prefix on the span that the values cover, so that an offset costs nothing.
     fn write_keys(&mut self, values: &[f64], prefix_bits: u32) {
-        let (mut lowest, mut highest) = (u64::MAX, 0);
-        self.keys.clear();
-        self.keys.extend(values.iter().map(|&value| {
-            let rank = rank(value);
-            lowest = lowest.min(rank);
-            // NaN wraps round to zero here, so it does not stretch the span.
-            highest = highest.max(rank.wrapping_add(1));
-            rank
-        }));
-        let span_bits = u64::BITS - highest.saturating_sub(lowest).leading_zeros();
-        let shift = span_bits.saturating_sub(prefix_bits);
-        let last_prefix = (1 << prefix_bits) - 1;
-        for (position, key) in self.keys.iter_mut().enumerate() {
-            *key = ((*key - lowest) >> shift).min(last_prefix) << 32 | position as u64;
-        }
+        self.keys.resize(values.len(), 0);
+        vectorized!({
+            let (mut lowest, mut highest) = (u64::MAX, 0);
+            for (key, &value) in self.keys.iter_mut().zip(values) {
+                *key = rank(value);
+                lowest = lowest.min(*key);
+                // NaN wraps round to zero here, so it does not stretch the span.
+                highest = highest.max(key.wrapping_add(1));
+            }
+            let span_bits = u64::BITS - highest.saturating_sub(lowest).leading_zeros();
+            let shift = span_bits.saturating_sub(prefix_bits);
+            let last_prefix = (1 << prefix_bits) - 1;
+            for (position, key) in self.keys.iter_mut().enumerate() {
+                *key = ((*key - lowest) >> shift).min(last_prefix) << 32 | position as u64;
+            }
+        });
     }
 
-    fn radix_sort(&mut self, digit_bits: u32) {
-        let n_digits = 1 << digit_bits;
-        let digit = |key: u64, pass: usize| {
-            (key >> (32 + pass as u32 * digit_bits)) as usize % n_digits % (1 << MAX_DIGIT_BITS)
-        };
-        let mut counts = [[0_u32; 1 << MAX_DIGIT_BITS]; PASSES];
+    fn radix_sort<const DIGITS: usize>(&mut self, values: &[f64]) {
+        self.write_keys(values, PASSES * DIGITS.ilog2());
+        let digit =
+            |key: u64, pass: usize| (key >> (32 + pass as u32 * DIGITS.ilog2())) as usize % DIGITS;
+        let mut counts = [[0_u32; DIGITS]; PASSES as usize];
         for &key in &self.keys {
             for (pass, counts) in counts.iter_mut().enumerate() {
                 counts[digit(key, pass)] += 1;
@@ -70,12 +71,13 @@ impl Sorter {
                 continue;
             }
             let mut start = 0;
-            for slot in &mut slots[..n_digits] {
+            for slot in slots.iter_mut() {
                 start += std::mem::replace(slot, start);
             }
+            let sorted = self.spare.as_mut_slice();
             for &key in &self.keys {
                 let slot = &mut slots[digit(key, pass)];
-                self.spare[*slot as usize] = key;
+                sorted[*slot as usize] = key;
                 *slot += 1;
             }
             std::mem::swap(&mut self.keys, &mut self.spare);
@@ -88,7 +90,7 @@ fn position(key: u64) -> usize {
 }
 
 /// An integer that orders as the value does, and is greatest for NaN.
-#[inline]
+#[inline(always)]
 fn rank(value: f64) -> u64 {
     let bits = value.to_bits();
     let flip = ((bits as i64 >> 63) as u64) | 1 << 63;

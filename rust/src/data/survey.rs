@@ -1,93 +1,152 @@
 //! One pass over the fitted rows for each column's finite range and missing values.
 
 use super::{Float, Matrix, Table};
+use crate::simd::vectorized;
 use crate::threads::Workers;
 
+/// Values surveyed side by side, enough to fill the vector units.
+const LANES: usize = 128;
+
 /// What is known about every column before the tree grows.
-///
-/// Facts are kept as one array each, so that a row updates them with vector instructions.
 #[derive(Clone, Debug)]
 pub struct Survey {
-    lowest: Vec<f64>,
-    highest: Vec<f64>,
-    has_missing: Vec<bool>,
+    extents: Extents,
+    /// One over each finite range, or NaN where that would be imprecise.
+    inverse_ranges: Vec<f64>,
 }
 
 impl Survey {
+    /// The margin of a cut with no finite gap, which ranks it after every other.
+    const NO_GAP: f64 = f64::MIN / 2.0;
+    const TINY: f64 = 1e-300;
+
     pub fn of(table: &Table, rows: &[u32], workers: Workers) -> Self {
         let parts = workers.map(rows.chunks(workers.share(rows.len())), |rows| match table {
-            Table::F32(matrix) => Self::of_matrix(matrix, rows),
-            Table::F64(matrix) => Self::of_matrix(matrix, rows),
+            Table::F32(matrix) => Extents::of_matrix(matrix, rows),
+            Table::F64(matrix) => Extents::of_matrix(matrix, rows),
         });
-        parts.into_iter().fold(Self::blank(table.n_columns()), Self::merge)
-    }
-
-    pub fn into_has_missing(self) -> Vec<bool> {
-        self.has_missing
-    }
-
-    /// The gap between two neighbouring values as a share of the column's finite range,
-    /// or -1 when there is no finite gap, which ranks it after every other.
-    #[inline]
-    pub fn margin(&self, column: usize, lower: f64, upper: f64) -> f64 {
-        let (lowest, highest) = (self.lowest[column], self.highest[column]);
-        if !(lower.is_finite() && upper.is_finite()) {
-            -1.0
-        } else if (highest - lowest).is_finite() {
-            (upper - lower) / (highest - lowest)
-        } else {
-            (upper / 2.0 - lower / 2.0) / (highest / 2.0 - lowest / 2.0)
+        let extents = parts.into_iter().fold(Extents::blank(table.n_columns()), Extents::merge);
+        let inverse = |(lowest, highest): (&f64, &f64)| {
+            Some((highest - lowest).recip())
+                .filter(|inverse| inverse.is_normal())
+                .unwrap_or(f64::NAN)
+        };
+        Self {
+            inverse_ranges: extents.lowest.iter().zip(&extents.highest).map(inverse).collect(),
+            extents,
         }
     }
 
+    pub fn has_missing(&self) -> Vec<bool> {
+        self.extents.missing.iter().map(|mark| mark.is_nan()).collect()
+    }
+
+    /// Ranks a cut by the gap between its neighbours, as a share of the column's finite range.
+    #[inline]
+    pub fn margin(&self, column: usize, lower: f64, upper: f64) -> f64 {
+        let share = (upper - lower) * self.inverse_ranges[column];
+        if (Self::TINY..f64::INFINITY).contains(&share) {
+            share
+        } else {
+            self.extreme_margin(column, lower, upper)
+        }
+    }
+
+    #[cold]
+    fn extreme_margin(&self, column: usize, lower: f64, upper: f64) -> f64 {
+        if !(lower.is_finite() && upper.is_finite()) {
+            return Self::NO_GAP;
+        }
+        let distance = |low: f64, high: f64| {
+            let halvings = i32::from((high - low).is_infinite());
+            let (fraction, exponent) =
+                libm::frexp(libm::scalbn(high, -halvings) - libm::scalbn(low, -halvings));
+            (fraction, exponent + halvings)
+        };
+        let gap = distance(lower, upper);
+        let range = distance(self.extents.lowest[column], self.extents.highest[column]);
+        let share = libm::scalbn(gap.0 / range.0, gap.1 - range.1);
+        // Shares too small for a float keep their order as negated, scaled reciprocals.
+        if share >= Self::TINY {
+            share
+        } else {
+            -libm::scalbn(range.0 / gap.0, range.1 - gap.1 - 1100)
+        }
+    }
+}
+
+/// Each fact is an array over the columns, so that vector instructions can update it.
+#[derive(Clone, Debug)]
+struct Extents {
+    lowest: Vec<f64>,
+    highest: Vec<f64>,
+    /// NaN if the column has any, which is quicker to keep than a flag.
+    missing: Vec<f64>,
+}
+
+impl Extents {
     fn blank(n_columns: usize) -> Self {
         Self {
             lowest: vec![f64::INFINITY; n_columns],
             highest: vec![f64::NEG_INFINITY; n_columns],
-            has_missing: vec![false; n_columns],
+            missing: vec![0.0; n_columns],
         }
     }
 
     fn of_matrix<T: Float>(matrix: &Matrix<T>, rows: &[u32]) -> Self {
         let mut survey = Self::blank(matrix.n_columns);
-        if matrix.column_stride == 1 {
-            for &row in rows {
-                let row = &matrix.values[row as usize * matrix.row_stride..][..matrix.n_columns];
-                for (facts, &value) in survey.columns().zip(row) {
-                    note(facts, value.into());
-                }
-            }
+        // The values of consecutive rows are one stretch of memory, or one for each column.
+        let is_consecutive =
+            |rows: &[u32]| (rows[rows.len() - 1] - rows[0]) as usize == rows.len() - 1;
+        let stretches: Vec<&[u32]> = if is_consecutive(rows) {
+            vec![rows]
         } else {
-            let columns = matrix.values.chunks(matrix.column_stride);
-            for ((lowest, highest, has_missing), column) in survey.columns().zip(columns) {
-                for &row in rows {
-                    note((lowest, highest, has_missing), column[row as usize].into());
-                }
+            rows.chunk_by(|a, b| a + 1 == *b).collect()
+        };
+        let stretch = |rows: &[u32], start: usize| {
+            &matrix.values[start + rows[0] as usize * matrix.row_stride..]
+                [..rows.len() * matrix.row_stride]
+        };
+        // Row-major columns are surveyed together, and column-major ones each on its own.
+        let together = matrix.row_stride;
+        for first in (0..matrix.n_columns).step_by(together) {
+            let mut lanes = Self::blank(
+                together
+                    * LANES.div_ceil(together).min(rows.len().div_ceil(16)).next_power_of_two(),
+            );
+            for rows in &stretches {
+                lanes.note(stretch(rows, first * matrix.column_stride));
+            }
+            for lane in 0..lanes.lowest.len() {
+                survey.absorb(first + lane % together, &lanes, lane);
             }
         }
         survey
     }
 
-    fn columns(&mut self) -> impl Iterator<Item = (&mut f64, &mut f64, &mut bool)> {
-        let ranges = self.lowest.iter_mut().zip(&mut self.highest);
-        ranges.zip(&mut self.has_missing).map(|((low, high), missing)| (low, high, missing))
+    /// Deals `values` out to the columns in turn.
+    fn note<T: Float>(&mut self, values: &[T]) {
+        vectorized!(for values in values.chunks(self.lowest.len()) {
+            let facts = self.lowest.iter_mut().zip(&mut self.highest).zip(&mut self.missing);
+            for (((lowest, highest), missing), &value) in facts.zip(values) {
+                let value: f64 = value.into();
+                // An infinity times zero is NaN, and NaN loses both comparisons.
+                let finite = value * 0.0 + value;
+                *lowest = if finite < *lowest { finite } else { *lowest };
+                *highest = if finite > *highest { finite } else { *highest };
+                *missing = if value.is_nan() { value } else { *missing };
+            }
+        });
+    }
+
+    fn absorb(&mut self, column: usize, other: &Self, other_column: usize) {
+        self.lowest[column] = self.lowest[column].min(other.lowest[other_column]);
+        self.highest[column] = self.highest[column].max(other.highest[other_column]);
+        self.missing[column] += other.missing[other_column];
     }
 
     fn merge(mut self, other: Self) -> Self {
-        for (column, (lowest, highest, has_missing)) in self.columns().enumerate() {
-            *lowest = lowest.min(other.lowest[column]);
-            *highest = highest.max(other.highest[column]);
-            *has_missing |= other.has_missing[column];
-        }
+        (0..self.lowest.len()).for_each(|column| self.absorb(column, &other, column));
         self
     }
-}
-
-#[inline]
-fn note((lowest, highest, has_missing): (&mut f64, &mut f64, &mut bool), value: f64) {
-    // An infinity times zero is NaN, and NaN loses both comparisons.
-    let finite = value * 0.0 + value;
-    *lowest = if finite < *lowest { finite } else { *lowest };
-    *highest = if finite > *highest { finite } else { *highest };
-    *has_missing |= value.is_nan();
 }

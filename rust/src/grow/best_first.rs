@@ -4,54 +4,50 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Unbounded};
 
-use super::{Choice, Grower, Piece, Sprout};
+use super::assembly::Assembly;
+use super::{Choice, Grower, Sprout};
 use crate::criterion::Criterion;
 use crate::error::Result;
 use crate::region::Scratch;
+use crate::tree::Nodes;
 
-pub fn grow<C: Criterion>(
-    grower: &Grower<C>,
-    root: Sprout<C>,
-    max_leaves: usize,
-) -> Result<Vec<Piece>> {
+pub fn grow<C: Criterion>(grower: &Grower<C>, root: Sprout<C>, max_leaves: usize) -> Result<Nodes> {
     let workers_for =
         |sprout: &Sprout<C>| grower.job.workers.only_if(grower.is_worth_sharing(sprout));
-    let leaf = |sprout: Sprout<C>| {
-        let mut piece = sprout.piece();
-        grower.record(&sprout.region.summary, None, &mut piece.nodes);
-        piece
+    let add_leaf = |assembly: &mut Assembly, sprout: Sprout<C>| {
+        let mut leaf = Nodes::default();
+        grower.record(&sprout.region.summary, None, &mut leaf);
+        assembly.add(sprout.position(), leaf);
     };
-    let (mut pieces, mut scratch) = (Vec::new(), Scratch::default());
+    let (mut assembly, mut scratch) = (Assembly::new(grower.job.rows.len()), Scratch::default());
     let (mut frontier, mut unsearched) = (Frontier(BTreeMap::new()), vec![root]);
     for _ in 1..max_leaves {
         for mut sprout in unsearched.drain(..) {
             let workers = workers_for(&sprout);
             match grower.choose(&mut sprout, workers, &mut scratch) {
                 Some(choice) => frontier.push(sprout, choice),
-                None => pieces.push(leaf(sprout)),
+                None => add_leaf(&mut assembly, sprout),
             }
         }
         let Some((sprout, choice)) = frontier.pop() else { break };
-        let (mut piece, workers) = (sprout.piece(), workers_for(&sprout));
-        unsearched.extend(grower.split(sprout, choice, &mut piece.nodes, workers, &mut scratch)?);
-        pieces.push(piece);
+        let (position, workers, mut split) =
+            (sprout.position(), workers_for(&sprout), Nodes::default());
+        unsearched.extend(grower.split(sprout, choice, &mut split, workers, &mut scratch)?);
+        assembly.add(position, split);
     }
     let unsplit = frontier.0.into_values().map(|waiting| waiting.0);
-    pieces.extend(unsearched.into_iter().chain(unsplit).map(leaf));
-    Ok(pieces)
+    unsearched.into_iter().chain(unsplit).for_each(|sprout| add_leaf(&mut assembly, sprout));
+    Ok(assembly.finish())
 }
 
 /// The bits of a gain, which is never negative and so sorts as they do, and then an offset.
 type Priority = (Reverse<u64>, usize);
 
-struct Frontier<C: Criterion>(BTreeMap<Priority, Box<(Sprout<C>, Choice)>>);
+struct Frontier<C: Criterion>(BTreeMap<Priority, (Sprout<C>, Choice)>);
 
 impl<C: Criterion> Frontier<C> {
     fn push(&mut self, sprout: Sprout<C>, choice: Choice) {
-        self.0.insert(
-            (Reverse(choice.cut.gain.to_bits()), sprout.offset),
-            Box::new((sprout, choice)),
-        );
+        self.0.insert((Reverse(choice.cut.gain.to_bits()), sprout.offset), (sprout, choice));
     }
 
     /// The leftmost of the leaves that tie for the greatest gain.
@@ -66,6 +62,6 @@ impl<C: Criterion> Frontier<C> {
         };
         let leftmost =
             std::iter::successors(Some(best), next_gain).min_by_key(|&(_, offset)| offset)?;
-        self.0.remove(&leftmost).map(|waiting| *waiting)
+        self.0.remove(&leftmost)
     }
 }

@@ -1,74 +1,80 @@
 //! Splitting every node that can be split. Subtrees are independent tasks.
 
-use std::sync::mpsc::{Sender, channel};
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
-use super::{Grower, Piece, Sprout};
+use super::assembly::{Assembly, Position};
+use super::{Grower, Sprout};
 use crate::criterion::Criterion;
 use crate::error::Result;
 use crate::region::Scratch;
-use crate::threads::Workers;
+use crate::threads::lock;
+use crate::tree::Nodes;
 
-pub fn grow<C: Criterion>(grower: &Grower<C>, root: Sprout<C>) -> Result<Vec<Piece>> {
-    if grower.job.workers.is_serial() {
-        return Ok(vec![grow_subtree(grower, root)?]);
-    }
-    let (finished, pieces) = channel();
-    rayon::in_place_scope(|scope| grow_in_tasks(grower, root, scope, finished));
-    pieces.into_iter().collect()
-}
-
-/// Splits a large node and leaves each child to a new task, or finishes a small subtree.
-fn grow_in_tasks<'s, C: Criterion>(
-    grower: &'s Grower<C>,
-    sprout: Sprout<C>,
-    scope: &rayon::Scope<'s>,
-    finished: Sender<Result<Piece>>,
-) {
-    let piece = if grower.is_worth_sharing(&sprout) {
-        // Until there are subtrees enough for every thread, threads share a node's work.
-        let all = grower.job.workers;
-        let workers =
-            all.only_if(sprout.region.summary.n_rows * 2 * all.threads() > grower.job.rows.len());
-        let (mut piece, mut scratch) = (sprout.piece(), Scratch::default());
-        step(grower, sprout, &mut piece, workers, &mut scratch, |child| {
-            let finished = finished.clone();
-            scope.spawn(move |scope| grow_in_tasks(grower, child, scope, finished));
-        })
-        .map(|()| piece)
-    } else {
-        grow_subtree(grower, sprout)
+pub fn grow<C: Criterion>(grower: &Grower<C>, root: Sprout<C>) -> Result<Nodes> {
+    let tasks = Tasks {
+        grower,
+        waiting: Mutex::new(BTreeMap::from([(root.position(), root)])),
+        assembly: Mutex::new(Ok(Assembly::new(grower.job.rows.len()))),
+        spare: Mutex::new(Vec::new()),
     };
-    finished.send(piece).expect("the receiver outlives the scope");
+    grower.job.workers.until_done(&|| tasks.run_leftmost());
+    let assembly = tasks.assembly.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Ok(assembly?.finish())
 }
 
-fn grow_subtree<C: Criterion>(grower: &Grower<C>, root: Sprout<C>) -> Result<Piece> {
-    let (mut piece, mut scratch) = (root.piece(), Scratch::default());
-    let mut waiting = vec![root];
-    while let Some(sprout) = waiting.pop() {
-        step(grower, sprout, &mut piece, Workers::SERIAL, &mut scratch, |child| {
-            waiting.push(child)
-        })?;
-    }
-    Ok(piece)
+struct Tasks<'a, C: Criterion> {
+    grower: &'a Grower<'a, C>,
+    waiting: Mutex<BTreeMap<Position, Sprout<C>>>,
+    assembly: Mutex<Result<Assembly>>,
+    spare: Mutex<Vec<Scratch<C>>>,
 }
 
-/// Records one node, and hands any children to `defer`, the right one first.
-#[inline]
-fn step<C: Criterion>(
-    grower: &Grower<C>,
-    mut sprout: Sprout<C>,
-    piece: &mut Piece,
-    workers: Workers,
-    scratch: &mut Scratch<C>,
-    mut defer: impl FnMut(Sprout<C>),
-) -> Result<()> {
-    match grower.choose(&mut sprout, workers, scratch) {
-        None => grower.record(&sprout.region.summary, None, &mut piece.nodes),
-        Some(choice) => {
-            let [left, right] = grower.split(sprout, choice, &mut piece.nodes, workers, scratch)?;
-            defer(right);
-            defer(left);
+impl<C: Criterion> Tasks<'_, C> {
+    /// Splits a large node or finishes a small subtree, and says how many tasks that added.
+    /// Going from the left keeps few nodes waiting, and lets the tree be joined as it grows.
+    fn run_leftmost(&self) -> usize {
+        let Some((position, sprout)) = lock(&self.waiting).pop_first() else { return 0 };
+        let mut scratch = lock(&self.spare).pop().unwrap_or_default();
+        let (mut part, mut children) = (Nodes::default(), vec![sprout]);
+        let outcome = self.advance(&mut children, &mut part, &mut scratch);
+        lock(&self.spare).push(scratch);
+
+        match (&mut *lock(&self.assembly), outcome) {
+            (Ok(assembly), Ok(())) => assembly.add(position, part),
+            (assembly, Err(error)) => *assembly = Err(error),
+            (Err(_), Ok(())) => children.clear(),
         }
+        let n_children = children.len();
+        lock(&self.waiting).extend(children.into_iter().map(|child| (child.position(), child)));
+        n_children
     }
-    Ok(())
+
+    fn advance(
+        &self,
+        stack: &mut Vec<Sprout<C>>,
+        part: &mut Nodes,
+        scratch: &mut Scratch<C>,
+    ) -> Result<()> {
+        let (grower, all) = (self.grower, self.grower.job.workers);
+        let is_large = grower.is_worth_sharing(&stack[0]);
+        // Until there are subtrees enough for every thread, threads share a node's work.
+        let is_near_root =
+            stack[0].region.summary.n_rows * 2 * all.threads() > grower.job.rows.len();
+        let workers = all.only_if(is_large && is_near_root);
+        while let Some(mut sprout) = stack.pop() {
+            match grower.choose(&mut sprout, workers, scratch) {
+                None => grower.record(&sprout.region.summary, None, part),
+                Some(choice) => {
+                    let [left, right] = grower.split(sprout, choice, part, workers, scratch)?;
+                    stack.push(right);
+                    stack.push(left);
+                }
+            }
+            if is_large {
+                break;
+            }
+        }
+        Ok(())
+    }
 }

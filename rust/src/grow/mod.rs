@@ -1,10 +1,8 @@
 //! Growing a tree: when to stop, and in what order to split.
 
+mod assembly;
 mod best_first;
 mod depth_first;
-mod pieces;
-
-use pieces::Piece;
 
 use crate::criterion::{Criterion, Summary};
 use crate::data::{Survey, Table};
@@ -40,18 +38,18 @@ pub fn grow<C: Criterion>(job: &Job, criterion: &C) -> Result<Tree> {
     let grower =
         Grower { job, context, root_weight, gain_exponent: criterion.exponent(&region.summary) };
     let root = Sprout { region, depth: 0, offset: 0, random: Random::new(params.seed) };
-    let pieces = match params.max_leaf_nodes {
+    let nodes = match params.max_leaf_nodes {
         Some(max_leaves) => best_first::grow(&grower, root, max_leaves)?,
         None => depth_first::grow(&grower, root)?,
     };
-    Tree::new(pieces::assemble(pieces), table.n_columns(), grower.gain_exponent)
+    Tree::new(nodes, table.n_columns(), grower.gain_exponent)
 }
 
 /// A node that has its rows, and has yet to become a leaf or a split.
 struct Sprout<C: Criterion> {
-    region: Region<C>,
+    region: Box<Region<C>>,
     depth: usize,
-    /// The number of rows in nodes to its left. With the depth, this gives the pre-order.
+    /// The number of rows in nodes to its left.
     offset: usize,
     random: Random,
 }
@@ -122,7 +120,7 @@ impl<C: Criterion> Grower<'_, C> {
     /// Appends the node to `nodes` as a split, and returns its children.
     fn split(
         &self,
-        Sprout { region, depth, offset, random }: Sprout<C>,
+        Sprout { mut region, depth, offset, random }: Sprout<C>,
         Choice { cut, .. }: Choice,
         nodes: &mut Nodes,
         workers: Workers,
@@ -135,7 +133,7 @@ impl<C: Criterion> Grower<'_, C> {
             missing: cut.missing.unwrap_or(Side::Right),
         };
         let may_split = |node: &Summary<C::Detail>| self.may_split(node, depth);
-        let [left, right] = region.rows.divide(
+        let [left, right] = region.divide(
             &self.context,
             &rule,
             self.is_at_max_depth(depth),
@@ -172,8 +170,7 @@ impl<C: Criterion> Grower<'_, C> {
 }
 
 impl<C: Criterion> Sprout<C> {
-    /// An empty piece that starts at this node.
-    fn piece(&self) -> Piece {
-        Piece { start: (self.offset, self.depth), nodes: Nodes::default() }
+    fn position(&self) -> assembly::Position {
+        (self.offset, self.depth)
     }
 }

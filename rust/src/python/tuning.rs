@@ -12,9 +12,10 @@ pub struct PyTuning(pub Tuning);
 #[pymethods]
 impl PyTuning {
     #[new]
-    #[pyo3(signature = (*, presort_rows=None, max_bins=None, page_rows=None, on_demand_ratio=None, parallel_work=None))]
+    #[pyo3(signature = (*, presort_rows=None, screen_rows=None, max_bins=None, page_rows=None, on_demand_ratio=None, parallel_work=None))]
     fn new(
         presort_rows: Option<usize>,
+        screen_rows: Option<usize>,
         max_bins: Option<u8>,
         page_rows: Option<usize>,
         on_demand_ratio: Option<usize>,
@@ -23,6 +24,7 @@ impl PyTuning {
         let usual = Tuning::default();
         Self(Tuning {
             presort_rows: presort_rows.unwrap_or(usual.presort_rows),
+            screen_rows: screen_rows.unwrap_or(usual.screen_rows),
             max_bins: max_bins.map_or(usual.max_bins, usize::from).max(1),
             page_rows: page_rows.unwrap_or(usual.page_rows).max(1),
             on_demand_ratio: on_demand_ratio.unwrap_or(usual.on_demand_ratio),

@@ -38,10 +38,10 @@ pub struct Context<'a, C> {
 /// The rows that reach a node.
 pub struct Region<C: Criterion> {
     pub summary: Summary<C::Detail>,
-    pub rows: Rows<C>,
+    rows: Rows<C>,
 }
 
-pub enum Rows<C: Criterion> {
+enum Rows<C: Criterion> {
     /// Not kept, since the node is a leaf.
     Dropped,
     /// Not prepared for any strategy, with the features that may still vary.
@@ -106,10 +106,16 @@ impl<C: Criterion> Scratch<C> {
 }
 
 impl<C: Criterion> Region<C> {
-    pub fn root(context: &Context<C>, rows: &[u32], workers: Workers) -> Self {
+    pub fn root(context: &Context<C>, rows: &[u32], workers: Workers) -> Box<Self> {
         let features = (0..context.table.n_columns() as u32).collect();
         let pages = Pages::new(context, rows, workers);
-        Self { summary: pages.summarize(context, workers), rows: Rows::Plain(pages, features) }
+        Self::new(pages.summarize(context, workers), Rows::Plain(pages, features))
+    }
+
+    /// Boxed, because a region is passed along several times and is large to copy.
+    #[inline]
+    fn new(summary: Summary<C::Detail>, rows: Rows<C>) -> Box<Self> {
+        Box::new(Self { summary, rows })
     }
 
     pub fn search(
@@ -146,38 +152,38 @@ impl<C: Criterion> Region<C> {
             };
         }
     }
-}
 
-impl<C: Criterion> Rows<C> {
     /// Sends each row to the child that `rule` gives it. A child keeps its rows only if
     /// `may_split` says so; `is_last_level` says beforehand that neither will.
     pub fn divide(
-        self,
+        &mut self,
         context: &Context<C>,
         rule: &Rule,
         is_last_level: bool,
         may_split: impl Fn(&Summary<C::Detail>) -> bool,
         workers: Workers,
         scratch: &mut Scratch<C>,
-    ) -> [Region<C>; 2] {
-        let mut children = match self {
-            Self::Dropped => unreachable!("a node without rows has no cut"),
-            Self::Plain(pages, features) => pages
+    ) -> [Box<Region<C>>; 2] {
+        let mut children = match std::mem::replace(&mut self.rows, Rows::Dropped) {
+            Rows::Dropped => unreachable!("a node without rows has no cut"),
+            Rows::Plain(pages, features) => pages
                 .divide(workers, |page, sides| page.members.route(&context.table, rule, sides))
-                .map(|pages| Region {
-                    summary: pages.summarize(context, workers),
-                    rows: Self::Plain(pages, Arc::clone(&features)),
+                .map(|pages| {
+                    Region::new(
+                        pages.summarize(context, workers),
+                        Rows::Plain(pages, Arc::clone(&features)),
+                    )
                 }),
-            Self::Binned(binned) => {
+            Rows::Binned(binned) => {
                 binned.divide(context, rule, is_last_level, &may_split, workers)
             }
-            Self::Presorted(presorted) => {
+            Rows::Presorted(presorted) => {
                 presorted.divide(context, rule, &may_split, workers, &mut scratch.presorted)
             }
         };
         for child in &mut children {
             if !may_split(&child.summary) {
-                child.rows = Self::Dropped;
+                child.rows = Rows::Dropped;
             }
         }
         children

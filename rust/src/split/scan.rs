@@ -14,6 +14,11 @@ pub struct Limits {
 
 impl Limits {
     #[inline]
+    pub fn allow_both(&self, cursor: &impl Cursor) -> bool {
+        self.allow(cursor, Side::Left) && self.allow(cursor, Side::Right)
+    }
+
+    #[inline]
     pub fn allow(&self, cursor: &impl Cursor, side: Side) -> bool {
         cursor.rows()[side as usize] >= self.rows
             && (self.weight == 0.0 || cursor.weights()[side as usize] >= self.weight)
@@ -48,7 +53,7 @@ pub fn start_sweep<K: Cursor>(moves: &impl Moves<K>, missing: Option<Side>, curs
 }
 
 /// Offers the shortlist each cut of column `slot` that the limits allow.
-#[inline]
+#[inline(always)]
 pub fn scan<K: Cursor, M: Moves<K>>(
     slot: usize,
     moves: &M,
@@ -61,10 +66,7 @@ pub fn scan<K: Cursor, M: Moves<K>>(
         let mut bar = shortlist.floor();
         let mut consider = |cursor: &K, place: Option<M::Place>| {
             let gain = cursor.gain();
-            if gain.exceeds(bar)
-                && limits.allow(cursor, Side::Left)
-                && limits.allow(cursor, Side::Right)
-            {
+            if gain.exceeds(bar) && limits.allow_both(cursor) {
                 bar = gain.value();
                 shortlist.add(bar, slot, place, missing);
             }

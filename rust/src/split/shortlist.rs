@@ -69,6 +69,10 @@ impl<P: Copy> Shortlist<P> {
         self.candidates.push(Candidate { gain, slot, place, missing });
     }
 
+    pub fn sort_by_slot(&mut self) {
+        self.candidates.sort_by_key(|candidate| candidate.slot);
+    }
+
     /// The candidates that tie for the best gain, in the order that they were added.
     #[inline]
     pub fn finalists(&self) -> impl Iterator<Item = &Candidate<P>> {

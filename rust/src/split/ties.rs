@@ -1,5 +1,7 @@
 //! The tie rule, which makes the tree depend on the data alone.
 
+use std::hint::select_unpredictable;
+
 use crate::data::Survey;
 use crate::params::RELATIVE_TOLERANCE;
 use crate::tree::Side;
@@ -37,21 +39,24 @@ pub struct Cut {
 /// features, the widest margin wins, and then the lowest feature.
 #[inline]
 pub fn break_ties(cuts: impl Iterator<Item = Cut>, survey: &Survey) -> Option<Cut> {
-    let order_in_feature = |cut: &Cut| (cut.gap.lower, cut.missing == Some(Side::Left));
-    let mut cuts = cuts.peekable();
-    let (mut best, mut margin_to_beat) = (None, f64::NEG_INFINITY);
-    while let Some(mut cut) = cuts.next() {
-        while let Some(rival) = cuts.next_if(|rival| rival.feature == cut.feature) {
-            if order_in_feature(&rival) < order_in_feature(&cut) {
-                cut = rival;
-            }
+    // Each holds a cut and the margin that would beat it: among the features before this
+    // one, and among those with this one's earliest cut so far.
+    let mut settled = (None, f64::NEG_INFINITY);
+    let mut leader = settled;
+    let (mut feature, mut earliest) = (u32::MAX, (0.0, false));
+    cuts.for_each(|cut| {
+        let order = (cut.gap.lower, cut.missing == Some(Side::Left));
+        if cut.feature != feature {
+            settled = leader;
+        } else if order >= earliest {
+            return;
         }
-        let margin = survey.margin(cut.feature as usize, cut.gap.lower, cut.gap.upper);
-        if margin > margin_to_beat {
-            (best, margin_to_beat) = (Some(cut), margin + margin.abs() * RELATIVE_TOLERANCE);
-        }
-    }
-    best
+        (feature, earliest) = (cut.feature, order);
+        let margin = survey.margin(feature as usize, cut.gap.lower, cut.gap.upper);
+        let to_beat = margin + margin.abs() * RELATIVE_TOLERANCE;
+        leader = select_unpredictable(margin > settled.1, (Some(cut), to_beat), settled);
+    });
+    leader.0
 }
 
 #[cfg(test)]

@@ -96,7 +96,7 @@ impl<C: Criterion> Binned<C> {
         is_last_level: bool,
         may_split: impl Fn(&Summary<C::Detail>) -> bool,
         workers: Workers,
-    ) -> [Region<C>; 2] {
+    ) -> [Box<Region<C>>; 2] {
         let column = self.encoding.column_of(rule.feature);
         let halves = self.take_pages(|live| !is_last_level && live, column).divide(
             workers,
@@ -132,7 +132,7 @@ impl<C: Criterion> Binned<C> {
             };
             if !stays_binned[side] {
                 pages.drop_codes();
-                return Region { summary, rows: Rows::Plain(pages, Arc::clone(&features)) };
+                return Region::new(summary, Rows::Plain(pages, Arc::clone(&features)));
             }
             // The scale never depends on the bins, which follow the order of the rows.
             let scale =
@@ -151,7 +151,7 @@ impl<C: Criterion> Binned<C> {
                     is_crowded: false,
                 }
             };
-            Region { summary, rows: Rows::Binned(Box::new(child)) }
+            Region::new(summary, Rows::Binned(Box::new(child)))
         })
     }
 

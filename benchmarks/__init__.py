@@ -1,0 +1,1 @@
+"""Times cartrs beside its peers. Run ``python -m benchmarks --help``."""

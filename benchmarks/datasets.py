@@ -1,0 +1,78 @@
+"""The benchmark's data, as C-ordered float32 arrays that every peer can read."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+class Dataset(NamedTuple):
+    """Features, and integer classes or a float target."""
+
+    X: NDArray[np.float32]
+    y: NDArray[np.int64 | np.float64]
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes, or 0 for regression."""
+        return int(self.y.max()) + 1 if self.y.dtype.kind == "i" else 0
+
+
+class Source(NamedTuple):
+    """How to read a public table from its Parquet file."""
+
+    target: str
+    is_regression: bool = False
+    leaks: tuple[str, ...] = ()
+
+
+SOURCES = {
+    "weatherAUS": Source("RainTomorrow"),
+    "covertype": Source("Cover_Type"),
+    "flights": Source("arr_delay", is_regression=True, leaks=("arr_time", "air_time")),
+    "adult": Source("income"),
+    "magic_gamma": Source("class"),
+    "letter": Source("lettr"),
+    "california_housing": Source("median_house_value", is_regression=True),
+    "nci60": Source("labs"),
+}
+
+
+def available(folder: Path | None) -> dict[str, Callable[[], Dataset]]:
+    """List the generated data, and each public table that ``folder`` has."""
+    loaders: dict[str, Callable[[], Dataset]] = {
+        "gaussian-classes": partial(gaussian, is_regression=False),
+        "gaussian-regression": partial(gaussian, is_regression=True),
+    }
+    for name, source in SOURCES.items():
+        if folder and (path := folder / f"{name}.parquet").exists():
+            loaders[name] = partial(public_table, path, source)
+    return loaders
+
+
+def gaussian(is_regression: bool, n_rows: int = 1_000_000) -> Dataset:
+    """Draw 20 normal columns, six of which shape a noisy target or its sign."""
+    random = np.random.default_rng(0)
+    X = random.standard_normal((n_rows, 20), dtype=np.float32)
+    x = X.T
+    signal = x[0] * x[1] + np.sin(2 * x[2]) + 0.7 * x[3] + 0.5 * abs(x[4]) + 0.3 * x[5]
+    y = signal - 0.4 + 0.6 * random.standard_normal(n_rows)
+    return Dataset(X, y if is_regression else (y > 0).astype(np.int64))
+
+
+def public_table(path: Path, source: Source) -> Dataset:
+    """Read a table with its levels and dates as codes and its gaps mean-filled."""
+    frame = pd.read_parquet(path).dropna(subset=source.target)
+    target = frame.pop(source.target)
+    frame = frame.drop(columns=list(source.leaks))
+    for name in frame.select_dtypes(exclude="number"):
+        codes = frame[name].astype("category").cat.codes
+        frame[name] = codes.where(codes >= 0)
+    X = np.ascontiguousarray(frame.fillna(frame.mean()), dtype=np.float32)
+    if source.is_regression:
+        return Dataset(X, target.to_numpy(np.float64))
+    return Dataset(X, pd.factorize(target, sort=True)[0].astype(np.int64))

@@ -1,0 +1,40 @@
+"""Timing one library on one data set."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks.datasets import Dataset
+
+BUDGET_SECONDS = 1.5
+
+
+class Result(NamedTuple):
+    """Best times in seconds, and the error on the training rows."""
+
+    fit: float
+    predict: float
+    error: float
+
+
+def best_time(call: Callable[[], object]) -> float:
+    """Repeat a call until the budget is spent, and return its quickest run."""
+    times: list[float] = []
+    while sum(times) < BUDGET_SECONDS:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def measure(estimator: Any, data: Dataset) -> Result:
+    """Time ``fit`` and ``predict``. The error is a misclassified share, or an MSE."""
+    fit = best_time(lambda: estimator.fit(data.X, data.y))
+    predict = best_time(lambda: estimator.predict(data.X))
+    predictions = estimator.predict(data.X)
+    if data.n_classes:
+        # Boosters fit two classes as a 0/1 quantity.
+        return Result(fit, predict, np.mean(np.round(predictions) != data.y))
+    return Result(fit, predict, np.mean((predictions - data.y) ** 2))

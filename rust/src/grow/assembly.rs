@@ -1,0 +1,53 @@
+//! Joining parts of a tree, grown in any order, into one pre-order list.
+
+use std::collections::BTreeMap;
+
+use crate::tree::Nodes;
+
+/// The number of rows to a node's left, and then its depth. These sort as the pre-order does.
+pub type Position = (usize, usize);
+
+/// Appends each part as soon as all before it are in, so that the tree is not held twice.
+pub struct Assembly {
+    whole: Nodes,
+    early: BTreeMap<Position, Nodes>,
+    rows_in_leaves: usize,
+    n_rows: usize,
+}
+
+impl Assembly {
+    pub fn new(n_rows: usize) -> Self {
+        Self { whole: Nodes::default(), early: BTreeMap::new(), rows_in_leaves: 0, n_rows }
+    }
+
+    /// Takes a single node or a whole subtree. A split must come before its children.
+    pub fn add(&mut self, position: Position, part: Nodes) {
+        self.early.insert(position, part);
+        while let Some(next) =
+            self.early.first_entry().filter(|next| next.key().0 == self.rows_in_leaves)
+        {
+            let Nodes { nodes, values } = next.remove();
+            let leaves = nodes.iter().filter(|node| node.split.is_none());
+            self.rows_in_leaves += leaves.map(|leaf| leaf.n_rows as usize).sum::<usize>();
+            let progress = self.rows_in_leaves as f64 / self.n_rows as f64;
+            append(&mut self.whole.nodes, &nodes, progress);
+            append(&mut self.whole.values, &values, progress);
+        }
+    }
+
+    pub fn finish(mut self) -> Nodes {
+        self.whole.nodes.shrink_to_fit();
+        self.whole.values.shrink_to_fit();
+        self.whole
+    }
+}
+
+/// Grows `whole` to its likely final size in few steps, since each step copies it.
+fn append<T: Copy>(whole: &mut Vec<T>, part: &[T], progress: f64) {
+    let needed = whole.len() + part.len();
+    if needed > whole.capacity() {
+        let likely = needed as f64 * (1.0 + 1.25 * (progress.max(0.02).recip() - 1.0));
+        whole.reserve_exact(likely as usize + part.len() - whole.len());
+    }
+    whole.extend_from_slice(part);
+}

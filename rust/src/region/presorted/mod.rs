@@ -1,0 +1,218 @@
+//! The strategy for small nodes: sort each column once, and keep its order when dividing.
+//! The whole subtree is then finished in cache, without another comparison.
+
+mod order;
+mod pair;
+mod partition;
+mod screen;
+
+pub use order::MAX_ROWS;
+use order::{Entry, OrderMoves, member, varies, write_order};
+use partition::Destinations;
+use screen::Screen;
+
+use super::members::positions_by_side;
+use super::{Context, Found, Members, Region, Rows};
+use crate::criterion::{Criterion, Cursor, Summary};
+use crate::data::Sorter;
+use crate::split::{Draw, Gap, Shortlist, break_ties, scan};
+use crate::threads::Workers;
+use crate::tree::{Rule, Side};
+
+/// The entries in the widest vector. Buffers have this many to spare.
+const PADDING: usize = 16;
+
+pub struct Presorted<T> {
+    members: Members<T>,
+    /// Those that varied in the parent.
+    features: Vec<u32>,
+    /// Each feature's order, end to end. A pair of rows may do without.
+    entries: Vec<Entry>,
+}
+
+#[derive(Default)]
+pub struct Scratch {
+    shortlist: Shortlist<usize>,
+    screen: Screen,
+    sums: screen::Sums,
+    bounds: Vec<f64>,
+    sides: Vec<Side>,
+    positions: [Vec<u32>; 2],
+    destinations: Destinations,
+    varying: Vec<usize>,
+}
+
+impl<T: Copy + Send + Sync> Presorted<T> {
+    pub fn new<C>(
+        context: &Context<C>,
+        members: Members<T>,
+        features: &[u32],
+        workers: Workers,
+    ) -> Self {
+        context.tuning.effort.presorted_subtrees.add(1);
+        let (table, n_rows, share) = (context.table, members.len(), workers.share(features.len()));
+        let mut entries = vec![0; features.len() * n_rows];
+        let tasks = features.chunks(share).zip(entries.chunks_mut(share * n_rows));
+        workers.for_each(tasks, |(features, entries)| {
+            let mut sorter = Sorter::default();
+            table.for_each_column(features, &members.rows, |slot, values| {
+                write_order(values, &mut sorter, &mut entries[slot * n_rows..][..n_rows]);
+            });
+        });
+        Self { members, features: features.to_vec(), entries }
+    }
+
+    #[inline]
+    fn order(&self, slot: usize) -> &[Entry] {
+        &self.entries[slot * self.members.len()..][..self.members.len()]
+    }
+
+    /// The orders of these slots, with neighbours joined so that they take one pass.
+    #[inline]
+    fn runs<'a>(&'a self, slots: &'a [usize]) -> impl Iterator<Item = &'a [Entry]> {
+        let n_rows = self.members.len();
+        slots
+            .chunk_by(|a, b| a + 1 == *b)
+            .map(move |run| &self.entries[run[0] * n_rows..][..run.len() * n_rows])
+    }
+
+    pub fn search<C: Criterion<Target = T>>(
+        &self,
+        context: &Context<C>,
+        node: &Summary<C::Detail>,
+        draw: Draw,
+        workers: Workers,
+        scratch: &mut super::Scratch<C>,
+    ) -> Option<Found> {
+        let cursor = scratch.measure(context.criterion, node, [self.members.targets.as_slice()]);
+        let super::Scratch { samples, slots, presorted: scratch, .. } = scratch;
+        let cut = draw.search(&self.features, slots, |slots| {
+            if let [first, second] = self.members.rows[..] {
+                let mut cursor = cursor.clone();
+                cursor.take_row(samples[0]);
+                let features = slots.iter().map(|&slot| self.features[slot]);
+                return pair::best_cut(context, [first, second], features, &cursor);
+            }
+            self.fill_shortlist(context, slots, samples, &cursor, workers, scratch);
+            let cuts = scratch.shortlist.finalists().map(|found| {
+                let (feature, order) = (self.features[found.slot], self.order(found.slot));
+                let row = |place: usize| self.members.rows[member(order[place])] as usize;
+                let value = |place| context.table.value(row(place), feature as usize);
+                found.cut(feature, |place| Gap { lower: value(place), upper: value(place + 1) })
+            });
+            break_ties(cuts, context.survey)
+        });
+        cut.map(|cut| Found::new(cut, &cursor))
+    }
+
+    #[inline]
+    fn fill_shortlist<C: Criterion>(
+        &self,
+        context: &Context<C>,
+        slots: &[usize],
+        samples: &[C::Sample],
+        cursor: &C::Cursor<'_>,
+        workers: Workers,
+        Scratch { shortlist, screen, sums, bounds, varying: contenders, .. }: &mut Scratch,
+    ) {
+        let scan_all =
+            |slots: &[usize], cursor: &mut C::Cursor<'_>, shortlist: &mut Shortlist<usize>| {
+                for &slot in slots.iter().filter(|&&slot| varies(self.order(slot))) {
+                    scan(
+                        slot,
+                        &OrderMoves::new(self.order(slot), samples),
+                        &context.limits,
+                        cursor,
+                        shortlist,
+                    );
+                }
+            };
+        shortlist.reset(cursor.node_loss());
+        if !(C::Cursor::HAS_SCORE && samples.len() >= context.tuning.screen_rows) {
+            return shortlist.gather(workers, slots, cursor, scan_all);
+        }
+
+        screen.prepare(cursor, samples, context.limits.rows);
+        bounds.clear();
+        if workers.is_serial() {
+            self.runs(slots).for_each(|entries| screen.bound(entries, sums, bounds));
+        } else {
+            let parts = workers.map(slots.chunks(workers.share(slots.len())), |slots| {
+                let (mut sums, mut bounds) = Default::default();
+                self.runs(slots).for_each(|entries| screen.bound(entries, &mut sums, &mut bounds));
+                bounds
+            });
+            bounds.extend(parts.into_iter().flatten());
+        }
+
+        // The columns that look best go first, since their gain rules out most others.
+        let likely =
+            0.999 * bounds.iter().fold(0.0, |best, &bound| if bound > best { bound } else { best });
+        let mut cursor = cursor.clone();
+        let mut scan_between = |low: f64, high: f64, shortlist: &mut Shortlist<usize>| {
+            contenders.resize(slots.len(), 0);
+            let mut found = 0;
+            for (&slot, &bound) in slots.iter().zip(&*bounds) {
+                contenders[found] = slot;
+                found += usize::from((low <= bound) & (bound < high));
+            }
+            scan_all(&contenders[..found], &mut cursor, shortlist);
+        };
+        scan_between(likely, f64::INFINITY, shortlist);
+        if shortlist.safe_floor() < likely {
+            scan_between(shortlist.safe_floor(), likely, shortlist);
+            shortlist.sort_by_slot();
+        }
+    }
+
+    pub fn divide<C: Criterion<Target = T>>(
+        self,
+        context: &Context<C>,
+        rule: &Rule,
+        may_split: impl Fn(&Summary<C::Detail>) -> bool,
+        workers: Workers,
+        scratch: &mut Scratch,
+    ) -> [Box<Region<C>>; 2] {
+        self.members.route(&context.table, rule, &mut scratch.sides);
+        positions_by_side(&scratch.sides, &mut scratch.positions);
+        let mut children = scratch.positions.each_ref().map(|positions| {
+            let mut members = Members::with_capacity(positions.len());
+            members.extend_from(&self.members, positions);
+            Self { members, features: Vec::new(), entries: Vec::new() }
+        });
+        let [left, right] =
+            children.each_ref().map(|child| context.criterion.summarize(&child.members.targets));
+        scratch.varying.clear();
+        if may_split(&left) || may_split(&right) {
+            scratch
+                .varying
+                .extend((0..self.features.len()).filter(|&slot| varies(self.order(slot))));
+        }
+        for child in children.iter_mut().filter(|child| child.members.len() > 1) {
+            child.features = scratch.varying.iter().map(|&slot| self.features[slot]).collect();
+        }
+        if [&left, &right].iter().any(|child| child.n_rows > 2 && may_split(child)) {
+            self.hand_down_orders(&mut children, workers, scratch);
+        }
+        let [left_rows, right_rows] = children.map(Rows::Presorted);
+        [Region::new(left, left_rows), Region::new(right, right_rows)]
+    }
+
+    fn hand_down_orders(&self, children: &mut [Self; 2], workers: Workers, scratch: &mut Scratch) {
+        let Scratch { positions, destinations, varying, .. } = scratch;
+        destinations.set(positions);
+        let share = workers.share(varying.len());
+        let [left, right] = children.each_mut().map(|child| {
+            child.entries = vec![0; varying.len() * child.members.len() + PADDING];
+            // A lone task may spill into the padding, and so write whole vectors to the end.
+            let spill = if workers.is_serial() { PADDING } else { 0 };
+            child.entries.chunks_mut((share * child.members.len() + spill).max(1))
+        });
+        workers.for_each(varying.chunks(share).zip(left.zip(right)), |(slots, (left, right))| {
+            let mut filled = [0, 0];
+            for entries in self.runs(slots) {
+                destinations.distribute(entries, [left, right], &mut filled);
+            }
+        });
+    }
+}

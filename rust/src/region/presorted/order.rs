@@ -1,0 +1,112 @@
+//! One column's rows in order of value, at four bytes a row.
+
+use crate::criterion::Cursor;
+use crate::data::Sorter;
+use crate::split::Moves;
+
+/// Ranks and member numbers have sixteen bits each, and the top rank means missing.
+pub const MAX_ROWS: usize = u16::MAX as usize;
+const MISSING: u32 = u16::MAX as u32;
+
+/// A value's rank in the high half, and its row's number in the node in the low half.
+/// Equal values have equal ranks.
+pub type Entry = u32;
+
+#[inline(always)]
+pub fn rank(entry: Entry) -> u32 {
+    entry >> 16
+}
+
+#[inline(always)]
+pub fn member(entry: Entry) -> usize {
+    entry as u16 as usize
+}
+
+/// A number for every possible member, so that looking one up needs no check.
+pub struct ByMember(Box<[u32; MAX_ROWS + 1]>);
+
+impl Default for ByMember {
+    fn default() -> Self {
+        Self(vec![0; MAX_ROWS + 1].try_into().expect("the length is that of the array"))
+    }
+}
+
+impl ByMember {
+    #[inline(always)]
+    pub fn get(&self, entry: Entry) -> u32 {
+        self.0[member(entry)]
+    }
+
+    #[inline]
+    pub fn as_mut_slice(&mut self) -> &mut [u32] {
+        self.0.as_mut_slice()
+    }
+}
+
+pub fn write_order(values: &[f64], sorter: &mut Sorter, order: &mut [Entry]) {
+    let (mut rank, mut previous) = (0, f64::INFINITY);
+    for (entry, member) in order.iter_mut().zip(sorter.order(values)) {
+        let value = values[member];
+        rank += u32::from(value > previous);
+        *entry = (if value.is_nan() { MISSING } else { rank }) << 16 | member as u32;
+        previous = value;
+    }
+}
+
+#[inline(always)]
+pub fn varies(order: &[Entry]) -> bool {
+    rank(order[0]) != rank(order[order.len() - 1])
+}
+
+#[inline(always)]
+pub fn count_present(order: &[Entry]) -> usize {
+    let is_present = |&entry: &Entry| rank(entry) != MISSING;
+    if order.last().is_some_and(is_present) {
+        order.len()
+    } else {
+        order.partition_point(is_present)
+    }
+}
+
+pub struct OrderMoves<'a, S> {
+    present: &'a [Entry],
+    missing: &'a [Entry],
+    samples: &'a [S],
+}
+
+impl<'a, S> OrderMoves<'a, S> {
+    #[inline]
+    pub fn new(order: &'a [Entry], samples: &'a [S]) -> Self {
+        let (present, missing) = order.split_at(count_present(order));
+        Self { present, missing, samples }
+    }
+}
+
+impl<K: Cursor<Sample: Copy>> Moves<K> for OrderMoves<'_, K::Sample> {
+    /// The position of the last entry on the left.
+    type Place = usize;
+
+    #[inline]
+    fn has_missing(&self) -> bool {
+        !self.missing.is_empty()
+    }
+
+    #[inline]
+    fn take_missing(&self, cursor: &mut K) {
+        self.missing.iter().for_each(|&entry| cursor.take_row(self.samples[member(entry)]));
+    }
+
+    #[inline(always)]
+    fn take_present(&self, cursor: &mut K, mut at_cut: impl FnMut(&K, usize)) {
+        let Some((&first, rest)) = self.present.split_first() else { return };
+        let mut entry = first;
+        for (place, &next) in rest.iter().enumerate() {
+            cursor.take_row(self.samples[member(entry)]);
+            if rank(entry) != rank(next) {
+                at_cut(cursor, place);
+            }
+            entry = next;
+        }
+        cursor.take_row(self.samples[member(entry)]);
+    }
+}
