@@ -21,7 +21,7 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments untouched, as scikit-learn requires."""
-        vars(self).update(item for item in arguments.items() if item[1] is not self)
+        self.__dict__.update(item for item in arguments.items() if item[1] is not self)
 
     @abstractmethod
     def _read_target(
@@ -96,7 +96,7 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         self.n_outputs_ = 1
         self.is_categorical_ = None
         if model.feature_names is None:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             self.feature_names_in_ = np.array(model.feature_names, dtype=object)
         if model.classes is not None:

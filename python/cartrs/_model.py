@@ -107,7 +107,7 @@ class Model:
             words = self._tree.classify(table, classes.view(np.int64), n_jobs)
             return words.view(classes.dtype)
         codes = np.arange(len(classes), dtype=np.int64)
-        return classes.take(self._tree.classify(table, codes, n_jobs))
+        return np.asarray(classes.take(self._tree.classify(table, codes, n_jobs)))
 
     def predict_proba(
         self, X: Any, *, n_jobs: int | None = None

@@ -68,11 +68,11 @@ def _frame_values(frame: nw.DataFrame[Any]) -> Matrix:
     if types in ({nw.Float32}, {nw.Float64}):
         block = frame.to_numpy()  # A view, if the frame is held in one block.
         if block.dtype != object:
-            return block
+            return as_floats(block, "X")
     dtype = np.float32 if types <= _EXACT_IN_FLOAT32 else np.float64
     values = np.empty(frame.shape, dtype, order="F")
-    for position, column in enumerate(frame.iter_columns()):
-        values[:, position] = _column_values(column)
+    for position, name in enumerate(schema):
+        values[:, position] = _column_values(frame.get_column(name))
     return values
 
 

@@ -5,8 +5,9 @@ use std::ops::Mul;
 use crate::error::{Result, require};
 
 /// A tile that is read together, so that each cache line of a row-major table comes once.
-const COLUMNS_PER_READ: usize = 24;
-const ROWS_PER_READ: usize = 32;
+const COLUMNS_PER_READ: usize = 32;
+const ROWS_PER_READ: usize = 64;
+const CACHE_LINE: usize = 64;
 
 /// A type that a table is read in. Widening to `f64` is exact, so nothing is narrowed.
 pub trait Float: Copy + PartialOrd + Mul<Output = Self> + Into<f64> + Send + Sync {
@@ -66,6 +67,36 @@ impl<'a, T: Float> Matrix<'a, T> {
         let (values, stride) = (&self.values[column * self.column_stride..], self.row_stride);
         rows.iter().map(move |&row| widen(values[row as usize * stride]))
     }
+
+    /// Fills each buffer with one column's values at `rows`.
+    fn read(&self, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
+        for values in &mut *buffers {
+            values.clear();
+            values.reserve(rows.len());
+        }
+        let is_row_major = self.column_stride == 1;
+        for rows in rows.chunks(if is_row_major { ROWS_PER_READ } else { usize::MAX }) {
+            if is_row_major {
+                self.warm(columns, rows);
+            }
+            for (&column, values) in columns.iter().zip(&mut *buffers) {
+                values.extend(self.column(column as usize, rows));
+            }
+        }
+    }
+
+    /// Brings a tile into the cache in order of address, which takes half the time of
+    /// letting it arrive column by column.
+    fn warm(&self, columns: &[u32], rows: &[u32]) {
+        let (step, mut all_zero) = (CACHE_LINE / size_of::<T>(), true);
+        for &row in rows {
+            let row = &self.values[row as usize * self.row_stride..];
+            for &column in columns.iter().step_by(step).chain(columns.last()) {
+                all_zero &= row[column as usize].into() == 0.0;
+            }
+        }
+        std::hint::black_box(all_zero);
+    }
 }
 
 /// Adding zero turns -0.0 into 0.0, so that equal values have equal bits.
@@ -105,39 +136,35 @@ impl Table<'_> {
     }
 
     /// Appends the column's values at `rows`.
-    #[inline(always)]
     pub fn gather(&self, column: usize, rows: &[u32], values: &mut Vec<f64>) {
         self.map_column(column, rows, values, |value| value);
     }
 
     /// Calls `visit` with each column's position in `columns`, and its values at `rows`.
+    /// `buffers` are only for reuse.
+    #[inline]
     pub fn for_each_column(
         &self,
         columns: &[u32],
         rows: &[u32],
+        buffers: &mut Vec<Vec<f64>>,
         mut visit: impl FnMut(usize, &[f64]),
     ) {
-        let mut buffers = vec![Vec::new(); columns.len().min(COLUMNS_PER_READ)];
+        buffers.resize(COLUMNS_PER_READ, Vec::new());
         for (first, columns) in
             (0..).step_by(COLUMNS_PER_READ).zip(columns.chunks(COLUMNS_PER_READ))
         {
-            for values in &mut buffers {
-                values.clear();
-                values.reserve(rows.len());
+            let buffers = &mut buffers[..columns.len()];
+            match self {
+                Self::F32(matrix) => matrix.read(columns, rows, buffers),
+                Self::F64(matrix) => matrix.read(columns, rows, buffers),
             }
-            for rows in rows.chunks(ROWS_PER_READ) {
-                for (&column, values) in columns.iter().zip(&mut buffers) {
-                    self.gather(column as usize, rows, values);
-                }
-            }
-            (first..)
-                .zip(&buffers[..columns.len()])
-                .for_each(|(position, values)| visit(position, values));
+            (first..).zip(buffers).for_each(|(position, values)| visit(position, values));
         }
     }
 
     /// Appends `convert` of the column's values at `rows`.
-    #[inline(always)]
+    #[inline]
     pub fn map_column<R>(
         &self,
         column: usize,

@@ -70,14 +70,14 @@ struct Grower<'a, C> {
 }
 
 impl<C: Criterion> Grower<'_, C> {
-    fn is_at_max_depth(&self, depth: usize) -> bool {
-        self.job.params.max_depth.is_some_and(|max_depth| depth >= max_depth)
+    fn levels_left(&self, depth: usize) -> usize {
+        self.job.params.max_depth.unwrap_or(usize::MAX).saturating_sub(depth)
     }
 
     fn may_split(&self, node: &Summary<C::Detail>, depth: usize) -> bool {
         let Limits { rows, weight } = self.context.limits;
         !node.is_pure
-            && !self.is_at_max_depth(depth)
+            && self.levels_left(depth) > 0
             && node.n_rows >= self.job.params.min_samples_split
             && node.n_rows / 2 >= rows
             && node.weight / 2.0 >= weight
@@ -136,7 +136,7 @@ impl<C: Criterion> Grower<'_, C> {
         let [left, right] = region.divide(
             &self.context,
             &rule,
-            self.is_at_max_depth(depth),
+            self.levels_left(depth),
             may_split,
             workers,
             scratch,

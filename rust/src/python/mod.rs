@@ -7,10 +7,6 @@ mod table;
 mod tree;
 mod tuning;
 
-/// Nodes allocate and free their own buffers, which this does several times faster.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]

@@ -144,7 +144,7 @@ impl<C: Criterion> Region<C> {
             return;
         }
         if let Rows::Plain(pages, features) = std::mem::replace(&mut self.rows, Rows::Dropped) {
-            self.rows = if context.is_large(self.summary.n_rows) {
+            self.rows = if context.is_large(self.summary.n_rows, usize::MAX) {
                 let scale = context.criterion.scale(&self.summary);
                 Rows::Binned(Box::new(Binned::new(context, pages, &features, scale, workers)))
             } else {
@@ -154,12 +154,12 @@ impl<C: Criterion> Region<C> {
     }
 
     /// Sends each row to the child that `rule` gives it. A child keeps its rows only if
-    /// `may_split` says so; `is_last_level` says beforehand that neither will.
+    /// `may_split` says so. At most `levels_left` levels of splits lie below the children.
     pub fn divide(
         &mut self,
         context: &Context<C>,
         rule: &Rule,
-        is_last_level: bool,
+        levels_left: usize,
         may_split: impl Fn(&Summary<C::Detail>) -> bool,
         workers: Workers,
         scratch: &mut Scratch<C>,
@@ -174,9 +174,7 @@ impl<C: Criterion> Region<C> {
                         Rows::Plain(pages, Arc::clone(&features)),
                     )
                 }),
-            Rows::Binned(binned) => {
-                binned.divide(context, rule, is_last_level, &may_split, workers)
-            }
+            Rows::Binned(binned) => binned.divide(context, rule, levels_left, &may_split, workers),
             Rows::Presorted(presorted) => {
                 presorted.divide(context, rule, &may_split, workers, &mut scratch.presorted)
             }
@@ -191,9 +189,12 @@ impl<C: Criterion> Region<C> {
 }
 
 impl<C: Criterion> Context<'_, C> {
-    /// Whether histograms pay for themselves. Wider ones need more rows to do so.
-    fn is_large(&self, n_rows: usize) -> bool {
+    /// Whether histograms beat presorting. Wide ones need more rows to do so, and a sort
+    /// needs some levels below it to be repaid.
+    fn is_large(&self, n_rows: usize, levels_left: usize) -> bool {
         let widening = (self.criterion.width() * size_of::<C::Cell>()).div_ceil(32);
-        n_rows > (self.tuning.presort_rows.saturating_mul(widening)).min(presorted::MAX_ROWS)
+        let fewest = self.tuning.presort_rows.saturating_mul(widening)
+            >> 5_usize.saturating_sub(levels_left);
+        n_rows > fewest.min(presorted::MAX_ROWS)
     }
 }

@@ -29,7 +29,7 @@ pub fn search<C: Criterion>(
                     context.table.gather(features[slot] as usize, &page.members.rows, &mut values);
                 }
                 if values.iter().any(|&value| value != values[0]) {
-                    sorted.fill(&values, samples);
+                    sorted.fill(&values, |row| samples[row]);
                     scan(slot, &sorted, &context.limits, cursor, shortlist);
                 }
             }

@@ -18,9 +18,10 @@ impl<S> Default for SortedRows<S> {
 }
 
 impl<S: Copy> SortedRows<S> {
-    pub fn fill(&mut self, values: &[f64], samples: &[S]) {
+    pub fn fill(&mut self, values: &[f64], sample_of: impl Fn(usize) -> S) {
         self.rows.clear();
-        self.rows.extend(self.sorter.order(values).map(|row| (values[row], samples[row])));
+        self.rows.reserve_exact(values.len());
+        self.rows.extend(self.sorter.order(values).map(|row| (values[row], sample_of(row))));
         self.n_present = self.rows.partition_point(|(value, _)| !value.is_nan());
     }
 

@@ -9,7 +9,7 @@ use crate::threads::Workers;
 
 /// Columns that a task works on together; their tables or histograms fit in cache.
 pub const PANEL: usize = 4 * LANES;
-/// Rows coded together, few enough that a row-major table's stay in the nearest cache.
+/// Rows coded together, few enough that their values stay in cache.
 const TILE: usize = 256;
 const MAX_SAMPLE: usize = 4096;
 
@@ -70,13 +70,11 @@ impl Encoding {
         let max_bins = context.tuning.max_bins.min(((1 << 16) / context.criterion.width()).max(4));
         let sample = sample_rows(pages);
         let bins = workers.map(features.chunks(workers.share(features.len())), |features| {
-            let (mut values, mut sorter) = (Vec::new(), Sorter::default());
-            let bins_of = |&feature: &u32| {
-                values.clear();
-                context.table.gather(feature as usize, &sample, &mut values);
-                Bins::from_sample(sorter.order(&values).map(|row| values[row]), max_bins)
-            };
-            features.iter().map(bins_of).collect::<Vec<_>>()
+            let (mut bins, mut sorter) = (Vec::new(), Sorter::default());
+            context.table.for_each_column(features, &sample, &mut Vec::new(), |_, values| {
+                bins.push(Bins::from_sample(sorter.order(values).map(|row| values[row]), max_bins));
+            });
+            bins
         });
         let (mut columns, mut n_bins) = (Vec::with_capacity(features.len()), 0);
         for (&feature, bins) in features.iter().zip(bins.into_iter().flatten()) {
@@ -104,18 +102,17 @@ fn encode<T>(
     pages: &[Page<T>],
 ) -> (Vec<Vec<Codes>>, Vec<Contents>) {
     let mut encoders: Vec<_> = panel.iter().map(|column| column.bins.encoder()).collect();
-    let mut values = Vec::with_capacity(TILE);
+    let features: Vec<u32> = panel.iter().map(|column| column.feature).collect();
+    let mut buffers = Vec::new();
     let encode_page = |page: &Page<T>| {
         let rows = &page.members.rows;
         let mut groups: Vec<Codes> =
             panel.chunks(LANES).map(|_| vec![[0; LANES]; rows.len()]).collect();
         for (tile, rows) in rows.chunks(TILE).enumerate() {
-            for (index, (column, encoder)) in panel.iter().zip(&mut encoders).enumerate() {
-                values.clear();
-                table.gather(column.feature as usize, rows, &mut values);
+            table.for_each_column(&features, rows, &mut buffers, |index, values| {
                 let codes = groups[index / LANES][tile * TILE..].iter_mut();
-                encoder.encode(&values, codes.map(|codes| &mut codes[index % LANES]));
-            }
+                encoders[index].encode(values, codes.map(|codes| &mut codes[index % LANES]));
+            });
         }
         groups
     };

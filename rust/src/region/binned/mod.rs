@@ -93,20 +93,21 @@ impl<C: Criterion> Binned<C> {
         mut self,
         context: &Context<C>,
         rule: &Rule,
-        is_last_level: bool,
+        levels_left: usize,
         may_split: impl Fn(&Summary<C::Detail>) -> bool,
         workers: Workers,
     ) -> [Box<Region<C>>; 2] {
         let column = self.encoding.column_of(rule.feature);
-        let halves = self.take_pages(|live| !is_last_level && live, column).divide(
+        let halves = self.take_pages(levels_left > 0 && !self.is_crowded, column).divide(
             workers,
             |page, sides| {
                 self.route(context, page, column, rule, sides);
             },
         );
         let summaries = halves.each_ref().map(|pages| pages.summarize(context, workers));
-        let stays_binned =
-            summaries.each_ref().map(|node| may_split(node) && context.is_large(node.n_rows));
+        let stays_binned = summaries
+            .each_ref()
+            .map(|node| may_split(node) && context.is_large(node.n_rows, levels_left));
         let inherits = [0, 1].map(|side| {
             stays_binned[side] && context.criterion.can_inherit(&self.scale, &summaries[side])
         });
@@ -124,12 +125,7 @@ impl<C: Criterion> Binned<C> {
         }
 
         let features: Arc<[u32]> = self.live_features().into();
-        let mut sides = 0..;
-        let mut summaries = summaries.into_iter();
-        halves.map(|mut pages| {
-            let (Some(side), Some(summary)) = (sides.next(), summaries.next()) else {
-                unreachable!()
-            };
+        let mut child = |side: usize, mut pages: Pages<C::Target>, summary| {
             if !stays_binned[side] {
                 pages.drop_codes();
                 return Region::new(summary, Rows::Plain(pages, Arc::clone(&features)));
@@ -152,22 +148,24 @@ impl<C: Criterion> Binned<C> {
                 }
             };
             Region::new(summary, Rows::Binned(Box::new(child)))
-        })
+        };
+        let ([left_pages, right_pages], [left, right]) = (halves, summaries);
+        [child(0, left_pages, left), child(1, right_pages, right)]
     }
 
     fn live_features(&self) -> Vec<u32> {
         self.live.iter().map(|&column| self.encoding.columns[column].feature).collect()
     }
 
-    /// Takes the pages, without the codes that neither `column` nor the children need.
-    fn take_pages(&mut self, is_needed: impl Fn(bool) -> bool, column: usize) -> Pages<C::Target> {
+    /// Takes the pages with the codes of `column`, and of live columns if those are `wanted`.
+    fn take_pages(&mut self, wanted: bool, column: usize) -> Pages<C::Target> {
+        let mut is_kept = vec![false; self.encoding.columns.len().div_ceil(LANES)];
+        self.live.iter().for_each(|&live| is_kept[live / LANES] = wanted);
+        is_kept[column / LANES] = true;
         let mut pages = self.pages.take();
-        let mut is_live = vec![false; self.encoding.columns.len().div_ceil(LANES)];
-        self.live.iter().for_each(|&column| is_live[column / LANES] = true);
-        for (group, is_live) in is_live.into_iter().enumerate() {
-            if group != column / LANES && !is_needed(is_live && !self.is_crowded) {
-                pages.pages.iter_mut().for_each(|page| page.codes[group] = Vec::new());
-            }
+        for page in &mut pages.pages {
+            let unwanted = page.codes.iter_mut().zip(&is_kept).filter(|(_, is_kept)| !**is_kept);
+            unwanted.for_each(|(codes, _)| *codes = Vec::new());
         }
         pages
     }

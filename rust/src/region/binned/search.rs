@@ -5,7 +5,7 @@ use super::Binned;
 use super::histogram::{ColumnSums, Histogram};
 use crate::criterion::{Criterion, Cursor};
 use crate::region::Context;
-use crate::region::members::{pick, positions_where};
+use crate::region::members::{Members, positions_where};
 use crate::split::{Cut, Gap, Moves, Shortlist, SortedRows, break_ties, scan, start_sweep, sweeps};
 use crate::threads::Workers;
 use crate::tree::Side;
@@ -129,7 +129,7 @@ impl<'a, C: Criterion> Search<'a, C> {
             return;
         }
         let tuning = self.context.tuning;
-        let batch_rows = (self.n_rows / 8).max(tuning.page_rows);
+        let batch_rows = (self.n_rows / 16).max(tuning.page_rows);
         let mut batch = Batch { column, bins: NO_BINS, crowded_rows: 0 };
         let (mut in_batch, mut previous) = (0, 0);
         for bin in self.sums(column).bins().filter(|bin| contenders[bin.code]) {
@@ -151,24 +151,28 @@ impl<'a, C: Criterion> Search<'a, C> {
 
     fn fetch(&self, batch: &Batch, sorted: &mut SortedRows<C::Sample>) {
         let Binned { pages, encoding, scale, .. } = self.binned;
-        let (mut positions, mut rows, mut samples) = (Vec::new(), Vec::new(), Vec::new());
+        let n_rows = self
+            .sums(batch.column)
+            .bins()
+            .filter(|bin| batch.bins[bin.code])
+            .map(|bin| bin.n_rows)
+            .sum();
+        self.context.tuning.effort.refined_rows.add(n_rows);
+        let (mut positions, mut members) = (Vec::new(), Members::with_capacity(n_rows));
         for page in &pages.pages {
             positions_where(
                 page.column(batch.column).map(|code| batch.bins[usize::from(code)]),
                 &mut positions,
             );
-            pick(&mut rows, &page.members.rows, &positions);
-            let targets = positions.iter().map(|&position| page.members.targets[position as usize]);
-            samples.extend(targets.map(|target| self.context.criterion.sample(scale, target)));
+            members.extend_from(&page.members, &positions);
         }
-        self.context.tuning.effort.refined_rows.add(rows.len());
         let mut values = Vec::new();
         self.context.table.gather(
             encoding.columns[batch.column].feature as usize,
-            &rows,
+            &members.rows,
             &mut values,
         );
-        sorted.fill(&values, &samples);
+        sorted.fill(&values, |row| self.context.criterion.sample(scale, members.targets[row]));
     }
 }
 

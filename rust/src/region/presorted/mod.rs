@@ -55,7 +55,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         let tasks = features.chunks(share).zip(entries.chunks_mut(share * n_rows));
         workers.for_each(tasks, |(features, entries)| {
             let mut sorter = Sorter::default();
-            table.for_each_column(features, &members.rows, |slot, values| {
+            table.for_each_column(features, &members.rows, &mut Vec::new(), |slot, values| {
                 write_order(values, &mut sorter, &mut entries[slot * n_rows..][..n_rows]);
             });
         });

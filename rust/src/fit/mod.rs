@@ -153,3 +153,6 @@ fn check_each(
         ))),
     }
 }
+
+#[cfg(test)]
+mod tests;
