@@ -1,14 +1,10 @@
-"""The bridge to scikit-learn, and the only module that uses its private names."""
+"""A model's nodes as scikit-learn's compiled ``Tree``."""
 
-from numbers import Integral
 from typing import Any, NoReturn
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import sklearn
-from sklearn.tree import _tree
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils._sparse import _align_api_if_sparse
+from sklearn.tree._tree import NODE_DTYPE, Tree
 
 from cartrs._model import Model, Nodes
 
@@ -16,42 +12,16 @@ _FIELD_OF = {"children_left": "left_child", "children_right": "right_child"}
 _VIEWS: WeakKeyDictionary[Model, "TreeView"] = WeakKeyDictionary()
 
 
-def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
-    """List the values that each parameter of a stock estimator may take here."""
-    return {
-        **stock._parameter_constraints,
-        "criterion": [StrOptions(criteria)],
-        "splitter": [StrOptions({"best"})],
-        "monotonic_cst": [None],
-        "n_jobs": [
-            Interval(Integral, 1, None, closed="left"),
-            Interval(Integral, None, -1, closed="right"),
-            None,
-        ],
-    }
-
-
-def validate_parameters(estimator: Any) -> None:
-    """Raise scikit-learn's own error for a parameter that breaks its constraints."""
-    if not sklearn.get_config()["skip_parameter_validation"]:
-        estimator._validate_params()
-
-
-def as_configured(matrix: Any) -> Any:
-    """Convert to a sparse matrix or a sparse array, as scikit-learn is set to use."""
-    return _align_api_if_sparse(matrix)
-
-
 def _read_only(name: str) -> property:
     def get(tree: "TreeView") -> Any:
-        array = getattr(_tree.Tree, name).__get__(tree)
+        array = getattr(Tree, name).__get__(tree)
         array.flags.writeable = False
         return array
 
     return property(get)
 
 
-class TreeView(_tree.Tree):  # type: ignore[misc]
+class TreeView(Tree):  # type: ignore[misc]
     """A read-only scikit-learn ``Tree``, for tools that insist on that type.
 
     The model does the predicting, so an edit here would be ignored. It raises instead.
@@ -77,22 +47,39 @@ class TreeView(_tree.Tree):  # type: ignore[misc]
 def tree_view(model: Model) -> TreeView:
     """Get the model's view, which is built on first use and never pickled with it."""
     if model not in _VIEWS:
-        _VIEWS[model] = _build_view(model.nodes, model.n_features, model.depth)
+        _VIEWS[model] = convert_model(model, TreeView)
     return _VIEWS[model]
 
 
-def _build_view(nodes: Nodes, n_features: int, depth: int) -> TreeView:
+def convert_model(model: Model, kind: type[Tree] = Tree) -> Any:
+    """Copy a model into a new ``Tree``, or a subclass of it."""
+    widths = (
+        [len(labels) for labels in model.classes]
+        if model.classes is not None
+        else [1] * model.nodes.value.shape[1]
+    )
+    return convert_nodes(model.nodes, model.n_features, widths, model.depth, kind)
+
+
+def convert_nodes(
+    nodes: Nodes,
+    n_features: int,
+    widths: list[int],
+    depth: int,
+    kind: type[Tree] = Tree,
+) -> Any:
+    """Copy nodes into a new ``Tree``. ``widths`` counts each output's values."""
     # The layout of a node differs between versions, so it is filled by field name.
-    records = np.zeros(len(nodes.value), _tree.NODE_DTYPE)
+    records = np.zeros(len(nodes.value), NODE_DTYPE)
     for name, array in nodes._asdict().items():
         if name != "value":
             records[_FIELD_OF.get(name, name)] = array
-    arguments = [n_features, np.array(nodes.value.shape[2:], np.intp), 1]
-    if "split_kind" in _tree.NODE_DTYPE.names:
+    arguments = [n_features, np.array(widths, np.intp), len(widths)]
+    if "split_kind" in NODE_DTYPE.names:
         # Since 1.10: -1 marks a leaf, and a feature without categories.
         records["split_kind"] = np.where(nodes.feature < 0, -1, 0)
         arguments.append(np.full(n_features, -1, np.intp))
-    view = TreeView(*arguments)
+    tree = kind(*arguments)
     state = {"max_depth": depth, "node_count": len(records), "nodes": records}
-    _tree.Tree.__setstate__(view, state | {"values": nodes.value})
-    return view
+    Tree.__setstate__(tree, state | {"values": np.ascontiguousarray(nodes.value)})
+    return tree

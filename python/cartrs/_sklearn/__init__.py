@@ -1,0 +1,16 @@
+"""The bridge to scikit-learn, and the only package that uses its private names."""
+
+from cartrs._sklearn._conventions import as_configured, constraints, validate_parameters
+from cartrs._sklearn._dependence import partial_dependence
+from cartrs._sklearn._stock import to_sklearn
+from cartrs._sklearn._trees import TreeView, tree_view
+
+__all__ = [
+    "TreeView",
+    "as_configured",
+    "constraints",
+    "partial_dependence",
+    "to_sklearn",
+    "tree_view",
+    "validate_parameters",
+]

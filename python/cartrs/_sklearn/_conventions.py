@@ -1,0 +1,36 @@
+"""scikit-learn's way of checking parameters, and its global settings."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import sklearn
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._sparse import _align_api_if_sparse
+
+
+def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
+    """List the values that each parameter of a stock estimator may take here."""
+    allowed = {
+        **stock._parameter_constraints,
+        "criterion": [StrOptions(criteria)],
+        "n_jobs": [
+            Interval(Integral, 1, None, closed="left"),
+            Interval(Integral, None, -1, closed="right"),
+            None,
+        ],
+    }
+    allowed.pop("categorical_features", None)
+    if "quantile" in criteria:
+        allowed["quantile"] = [Interval(Real, 0, 1, closed="neither")]
+    return allowed
+
+
+def validate_parameters(estimator: Any) -> None:
+    """Raise scikit-learn's own error for a parameter that breaks its constraints."""
+    if not sklearn.get_config()["skip_parameter_validation"]:
+        estimator._validate_params()
+
+
+def as_configured(matrix: Any) -> Any:
+    """Convert to a sparse matrix or a sparse array, as scikit-learn is set to use."""
+    return _align_api_if_sparse(matrix)

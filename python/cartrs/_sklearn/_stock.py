@@ -1,0 +1,52 @@
+"""A fitted estimator as the scikit-learn class that it stands in for."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from cartrs._model import Model
+from cartrs._sklearn._trees import convert_model
+
+_FITTED_ATTRIBUTES = (
+    "classes_",
+    "feature_names_in_",
+    "is_categorical_",
+    "max_features_",
+    "n_classes_",
+    "n_features_in_",
+    "n_outputs_",
+)
+
+
+def to_sklearn(estimator: Any) -> Any:
+    """Copy the parameters, the fitted attributes and the tree to a stock estimator."""
+    model = estimator._fitted_model()
+    _require_float32_cuts(model)
+    stock = _stock_class(type(estimator))()
+    for name in (*stock.get_params(), *_FITTED_ATTRIBUTES):
+        if hasattr(estimator, name):
+            setattr(stock, name, deepcopy(getattr(estimator, name)))
+    stock.tree_ = convert_model(model)
+    return stock
+
+
+def _stock_class(kind: type) -> type[Any]:
+    return next(
+        base for base in kind.__mro__ if base.__module__.startswith("sklearn.tree")
+    )
+
+
+def _require_float32_cuts(model: Model) -> None:
+    too_fine = np.flatnonzero(model.needs_float64)
+    if len(too_fine) == 0:
+        return
+    node = too_fine[0]
+    feature, threshold = model.nodes.feature[node], model.nodes.threshold[node]
+    column = repr(model.feature_names[feature]) if model.feature_names else feature
+    raise ValueError(
+        "scikit-learn would predict differently, because it rounds X to float32. That "
+        f"moves training rows across {len(too_fine)} of this tree's cuts, first at "
+        f"node {node}: column {column} <= {threshold}. Fit on X.astype('float32'), or "
+        "centre the column if it has a large offset."
+    )
