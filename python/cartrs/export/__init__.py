@@ -1,6 +1,6 @@
 """Show a fitted tree as text, as Graphviz source or on matplotlib axes.
 
-Exports see only a `Model`, never scikit-learn.
+Exports read a `Model`. Only `_subject` knows that it may be a scikit-learn tree's.
 """
 
 from cartrs.export._graphviz import export_graphviz

@@ -7,26 +7,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model import Model
 from cartrs.export._arguments import as_list, require_matplotlib
 from cartrs.export._outline import Visit
+from cartrs.export._subject import Subject
 
 # scikit-learn's palette: hues evenly spaced round the wheel, starting from orange.
 _FIRST_HUE, _SATURATION, _BRIGHTNESS = 25, 0.75, 0.9
 
 
 def node_fills(
-    model: Model, visits: list[Visit], fill_colors: Collection[Any] | None, caller: str
+    model: Subject,
+    visits: list[Visit],
+    fill_colors: Collection[Any] | None,
+    caller: str,
 ) -> dict[int, str]:
     """Map each node within the depth limit to a colour written as ``#rrggbb``."""
     shown = [visit.node for visit in visits if not visit.is_beyond]
-    values = model.nodes.value[:, 0]
-    count = values.shape[1]
+    count = 1 if model.classes is None else len(model.classes[0])
     palette = (
         _even_hues(count) if fill_colors is None else _parse(fill_colors, count, caller)
     )
-    strength = _height(values[:, 0])[shown] if count == 1 else _lead(values[shown])
-    hues = (255 * np.array(palette)).astype(int)[values[shown].argmax(axis=1)]
+    nodes = model.nodes
+    if model.n_outputs == 1 and count > 1:
+        fractions = nodes.value[shown, 0]
+        choice, strength = fractions.argmax(axis=1), _lead(fractions)
+    else:
+        measure = nodes.value[:, 0, 0] if model.n_outputs == 1 else -nodes.impurity
+        choice, strength = np.zeros(len(shown), np.intp), _height(measure)[shown]
+    hues = (255 * np.array(palette)).astype(int)[choice]
     blends = strength[:, None] * hues + (1 - strength[:, None]) * 255
     return {
         node: "#" + bytes(rgb).hex()
@@ -41,9 +49,9 @@ def _lead(fractions: NDArray[np.float64]) -> NDArray[np.float64]:
     return (first - second) / (1 - second)
 
 
-def _height(means: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Place each mean between the lowest, 0, and the highest, 1."""
-    rise = means / 2 - float(means.min()) / 2  # halved, or the range might overflow
+def _height(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Place each value between the lowest, 0, and the highest, 1."""
+    rise = values / 2 - float(values.min()) / 2  # halved, or the range might overflow
     return rise / (float(rise.max()) or 1.0)
 
 

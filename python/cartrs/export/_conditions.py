@@ -3,9 +3,9 @@
 import math
 from typing import Literal, NamedTuple
 
-from cartrs._model import Model
 from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import Visit
+from cartrs.export._subject import Subject
 from cartrs.export._thresholds import Cut, print_thresholds
 
 Relation = Literal["<=", ">", "is missing", "is not missing"]
@@ -22,7 +22,7 @@ class Condition(NamedTuple):
 
 
 def branch_conditions(
-    model: Model, visits: list[Visit], numbers: NumberFormat
+    model: Subject, visits: list[Visit], numbers: NumberFormat
 ) -> dict[int, tuple[Condition, Condition]]:
     """Map each split that is shown to the conditions of its left and right branch."""
     nodes = model.nodes

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from cartrs._model import as_model
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._colors import node_fills
 from cartrs.export._labels import LabelOptions, Notation, node_labels
 from cartrs.export._names import column_names
 from cartrs.export._outline import Visit, outline
+from cartrs.export._subject import as_subject
 
 
 @runtime_checkable
@@ -48,7 +48,7 @@ def export_graphviz(
     Parameters
     ----------
     decision_tree : estimator or Model
-        A fitted cartrs tree.
+        A fitted tree, from cartrs or from scikit-learn.
     out_file : str, path or text file, default=None
         Where to write. A named file is written in UTF-8. None returns the source.
     max_depth : int, default=None
@@ -60,12 +60,13 @@ def export_graphviz(
     class_names : array-like of shape (n_classes,) or bool, default=None
         What to call the classes, in the order of ``classes_``. By default, boxes
         name their class unless the labels are numbers. True writes ``y[0]``,
-        ``y[1]`` and so on; False leaves the class out.
+        ``y[1]`` and so on; False leaves the class out. A tree with several outputs
+        names no class.
     label : {"all", "root", "none"}, default="all"
         Which boxes put captions such as ``samples =`` before their figures.
     filled : bool, default=False
         Whether to colour boxes: by class, deeper when purer, or for regression
-        deeper when the value is higher.
+        deeper when the value is higher. With several outputs, deeper when purer.
     leaves_parallel : bool, default=False
         Whether to line up all the leaves on the last row.
     impurity : bool, default=True
@@ -106,7 +107,7 @@ def export_graphviz(
     0 [label="samples = 2\nvalue = 5.0"] ;
     }
     """
-    model = as_model(decision_tree)
+    model = as_subject(decision_tree)
     is_destination = isinstance(out_file, str | os.PathLike | Writable | None)
     require(is_destination, "out_file", out_file, "a path, a text file or None")
     require(isinstance(fontname, str), "fontname", fontname, "a string")

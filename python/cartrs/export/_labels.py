@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cartrs._model import Model
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._conditions import Condition, branch_conditions
 from cartrs.export._names import class_labels, has_worded_classes
 from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import Visit
+from cartrs.export._subject import Subject
 
 # A list of values breaks where scikit-learn's does: each item takes up its own
 # length and a fixed overhead, out of this much room on a line.
@@ -49,7 +49,7 @@ class LabelOptions:
 
 
 def node_labels(
-    model: Model,
+    model: Subject,
     visits: list[Visit],
     columns: list[str] | None,
     options: LabelOptions,
@@ -89,7 +89,7 @@ def _question(left: Condition, names: list[str], notation: Notation) -> list[str
 
 
 def _statistics(
-    model: Model,
+    model: Subject,
     shown: list[int],
     options: LabelOptions,
     numbers: NumberFormat,
@@ -110,50 +110,72 @@ def _statistics(
         for count in rows
     ]
 
-    values = nodes.value[shown, 0]
-    if model.classes is not None and not options.proportion:
-        values = values * nodes.weighted_n_node_samples[shown, None]
-    classes = _class_texts(model, options.class_names, notation)
-    if values.shape[1] == 1:
-        statistics["value"] = numbers.series(values[:, 0].tolist())
-        return statistics
-
     statistics["value"] = [
-        _bracketed(
-            list(map(numbers.plain, row))
-            if options.proportion
-            else numbers.counts(row),
-            notation,
-        )
-        for row in values.tolist()
+        _value_text(table, notation)
+        for table in _value_tables(model, shown, options.proportion, numbers)
     ]
-    if classes:
+    classes = _class_texts(model, options.class_names, notation)
+    if len(classes) > 1:
         winners = nodes.value[shown, 0].argmax(axis=1).tolist()
         statistics["class"] = [classes[winner] for winner in winners]
     return statistics
 
 
+def _value_tables(
+    model: Subject, shown: list[int], proportion: bool, numbers: NumberFormat
+) -> list[list[list[str]]]:
+    """Print each node's values, with a row for each output."""
+    values = model.nodes.value[shown]
+    if values.shape[2] == 1:
+        columns = [numbers.series(column) for column in values[:, :, 0].T.tolist()]
+        return [[[text] for text in row] for row in zip(*columns, strict=True)]
+    if proportion:
+        return [
+            [list(map(numbers.plain, row)) for row in table]
+            for table in values.tolist()
+        ]
+    # A node's weights are printed together: all as integers, or none.
+    weights = values * model.nodes.weighted_n_node_samples[shown, None, None]
+    return [
+        np.reshape(numbers.counts(table.ravel().tolist()), table.shape).tolist()
+        for table in weights
+    ]
+
+
 def _class_texts(
-    model: Model, class_names: Collection[object] | bool | None, notation: Notation
+    model: Subject, class_names: Collection[object] | bool | None, notation: Notation
 ) -> list[str]:
     """Name each class, or none if boxes are to have no class line."""
+    if model.classes is None or model.n_outputs > 1:
+        return []
     if isinstance(class_names, bool | np.bool_):
-        count = model.nodes.value.shape[2] if class_names else 0
+        count = len(model.classes[0]) if class_names else 0
         return ["y" + notation.subscript.format(index) for index in range(count)]
     if class_names is None and not has_worded_classes(model):
         return []
-    labels = class_labels(model, class_names, allow_extra=True)
-    return [notation.escape(label) for label in labels or ()]
+    (labels,) = class_labels(model, class_names, allow_extra=True)
+    return [notation.escape(label) for label in labels]
 
 
-def _bracketed(items: list[str], notation: Notation) -> str:
+def _value_text(table: list[list[str]], notation: Notation) -> str:
+    """Lay out a node's values as NumPy would a number, a vector or a matrix."""
+    if len(table) > 1:
+        rows = [
+            _bracketed(row, _LIST_ROOM - 2, f"{notation.newline} ") for row in table
+        ]
+        return f"[{notation.newline.join(rows)}]"
+    (row,) = table
+    return _bracketed(row, _LIST_ROOM, notation.newline) if len(row) > 1 else row[0]
+
+
+def _bracketed(items: list[str], width: int, line_break: str) -> str:
     lines: list[list[str]] = []
     room = 0
     for item in items:
         size = len(item) + _ITEM_OVERHEAD
         if size > room:
             lines.append([])
-            room = _LIST_ROOM
+            room = width
         lines[-1].append(item)
         room -= size
-    return f"[{notation.newline.join(', '.join(line) for line in lines)}]"
+    return f"[{line_break.join(', '.join(line) for line in lines)}]"

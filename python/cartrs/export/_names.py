@@ -4,15 +4,15 @@ import re
 from collections.abc import Collection
 from numbers import Number
 
-from cartrs._model import Model
 from cartrs.export._arguments import TooFewNamesError, as_list
+from cartrs.export._subject import Subject
 
 # Control characters but the newline, and the code points that UTF-8 or XML refuse.
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def column_names(
-    model: Model, given: Collection[object] | None, *, allow_extra: bool = False
+    model: Subject, given: Collection[object] | None, *, allow_extra: bool = False
 ) -> list[str] | None:
     """Return a name for each column, or None if the columns have none."""
     if given is not None:
@@ -23,19 +23,22 @@ def column_names(
 
 
 def class_labels(
-    model: Model, given: Collection[object] | None, *, allow_extra: bool = False
-) -> list[str] | None:
-    """Return a name for each class, or None for regression."""
+    model: Subject, given: Collection[object] | None, *, allow_extra: bool = False
+) -> list[list[str]]:
+    """Name each class of each output. Regression has none.
+
+    As in scikit-learn, the caller's names apply only if there is one output.
+    """
     if model.classes is None:
-        return None
-    if given is not None:
-        return _checked("class_names", given, len(model.classes), allow_extra)
-    return [_printable(label) for label in model.classes]
+        return []
+    if given is not None and model.n_outputs == 1:
+        return [_checked("class_names", given, len(model.classes[0]), allow_extra)]
+    return [[_printable(label) for label in labels] for labels in model.classes]
 
 
-def has_worded_classes(model: Model) -> bool:
+def has_worded_classes(model: Subject) -> bool:
     """Tell whether the fitted labels are anything other than numbers."""
-    return model.classes is not None and not isinstance(model.classes[0], Number)
+    return model.classes is not None and not isinstance(model.classes[0][0], Number)
 
 
 def _checked(

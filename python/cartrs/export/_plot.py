@@ -6,7 +6,6 @@ from collections.abc import Collection
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from cartrs._model import as_model
 from cartrs.export._arguments import (
     check_count,
     check_flags,
@@ -17,6 +16,7 @@ from cartrs.export._colors import node_fills
 from cartrs.export._labels import LabelOptions, Notation, node_labels
 from cartrs.export._names import column_names
 from cartrs.export._outline import outline
+from cartrs.export._subject import as_subject
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,7 +48,7 @@ def plot_tree(
     Parameters
     ----------
     decision_tree : estimator or Model
-        A fitted cartrs tree.
+        A fitted tree, from cartrs or from scikit-learn.
     max_depth : int, default=None
         The depth of the last nodes to draw; the root's is 0. A deeper branch is
         reduced to ``(...)``. None draws the whole tree.
@@ -58,12 +58,13 @@ def plot_tree(
     class_names : array-like of shape (n_classes,) or bool, default=None
         What to call the classes, in the order of ``classes_``. By default, boxes
         name their class unless the labels are numbers. True writes ``y[0]``,
-        ``y[1]`` and so on; False leaves the class out.
+        ``y[1]`` and so on; False leaves the class out. A tree with several outputs
+        names no class.
     label : {"all", "root", "none"}, default="all"
         Which boxes put captions such as ``samples =`` before their figures.
     filled : bool, default=False
         Whether to colour boxes: by class, deeper when purer, or for regression
-        deeper when the value is higher.
+        deeper when the value is higher. With several outputs, deeper when purer.
     impurity : bool, default=True
         Whether boxes give their impurity.
     node_ids : bool, default=False
@@ -103,7 +104,7 @@ def plot_tree(
     >>> boxes[0].get_text().splitlines()[0]
     'visits <= 1.5'
     """
-    model = as_model(decision_tree)
+    model = as_subject(decision_tree)
     require_matplotlib("plot_tree")
     from cartrs.export._drawing import draw_tree
 

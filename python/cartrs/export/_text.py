@@ -1,13 +1,13 @@
 """A tree as indented text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from cartrs._model import Model, as_model
 from cartrs.export._arguments import check_count, check_flags
 from cartrs.export._conditions import Condition, branch_conditions
 from cartrs.export._names import class_labels, column_names
 from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import branch_levels, outline
+from cartrs.export._subject import Subject, as_subject
 
 
 def export_text(
@@ -25,13 +25,13 @@ def export_text(
     Parameters
     ----------
     decision_tree : estimator or Model
-        A fitted cartrs tree.
+        A fitted tree, from cartrs or from scikit-learn.
     feature_names : array-like of shape (n_features,), default=None
         What to call the columns. By default, the names seen in `fit`, or else
         ``feature_0``, ``feature_1`` and so on.
     class_names : array-like of shape (n_classes,), default=None
         What to call the classes, in the order of ``classes_``. By default, their
-        labels. Regression ignores it.
+        labels. It is ignored for regression, and if there are several outputs.
     max_depth : int or None, default=10
         The depth of the last splits to write; the root's is 0. A deeper branch is
         reduced to one line. None writes the whole tree.
@@ -58,7 +58,7 @@ def export_text(
     |--- dose >  0.0015
     |   |--- class: high
     """
-    model = as_model(decision_tree)
+    model = as_subject(decision_tree)
     check_count("max_depth", max_depth)
     check_count("spacing", spacing, minimum=1)
     check_count("decimals", decimals)
@@ -102,20 +102,39 @@ def _phrase(condition: Condition, columns: list[str] | None) -> str:
 
 
 def _predictions(
-    model: Model,
+    model: Subject,
     leaves: list[int],
-    classes: list[str] | None,
+    classes: list[list[str]],
     numbers: NumberFormat,
     show_weights: bool,
 ) -> list[str]:
-    values = model.nodes.value[leaves, 0]
-    if classes is None:
-        return [f"value: [{mean}]" for mean in numbers.series(values[:, 0].tolist())]
-    texts = [f"class: {classes[best]}" for best in values.argmax(axis=1).tolist()]
+    outputs = model.nodes.value[leaves].swapaxes(0, 1)
+    if not classes:
+        columns = [numbers.series(values[:, 0].tolist()) for values in outputs]
+        return [f"value: {_listed(row)}" for row in zip(*columns, strict=True)]
+
+    totals = model.nodes.weighted_n_node_samples[leaves, None]
+    winners, weights = [], []
+    for labels, fractions in zip(classes, outputs, strict=True):
+        winners.append([labels[best] for best in fractions.argmax(axis=1).tolist()])
+        if show_weights:
+            rows = (fractions[:, : len(labels)] * totals).tolist()
+            weights.append([_listed(map(numbers.magnitude, row)) for row in rows])
+    texts = [f"class: {winner}" for winner in _across_outputs(winners)]
     if not show_weights:
         return texts
-    weights = values * model.nodes.weighted_n_node_samples[leaves, None]
     return [
-        f"weights: [{', '.join(map(numbers.magnitude, row))}] {text}"
-        for row, text in zip(weights.tolist(), texts, strict=True)
+        f"weights: {weight} {text}"
+        for weight, text in zip(_across_outputs(weights), texts, strict=True)
     ]
+
+
+def _across_outputs(columns: list[list[str]]) -> list[str]:
+    """Join the outputs' texts for each leaf. A lone output needs no brackets."""
+    if len(columns) == 1:
+        return columns[0]
+    return [_listed(row) for row in zip(*columns, strict=True)]
+
+
+def _listed(items: Iterable[str]) -> str:
+    return f"[{', '.join(items)}]"

@@ -1,0 +1,68 @@
+"""What an export is asked to show: a cartrs model, or a scikit-learn tree."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._model import Model, Nodes
+
+
+class StockModel:
+    """A fitted scikit-learn tree, with the part of `Model` that the exports read.
+
+    Its nodes keep their numbers, which need not be in pre-order.
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        tree = estimator.tree_
+        self.nodes = Nodes(*(getattr(tree, field) for field in Nodes._fields))
+        self.n_features: int = tree.n_features
+        self.n_outputs: int = tree.n_outputs
+
+        criterion = estimator.criterion
+        self.criterion = criterion if isinstance(criterion, str) else "impurity"
+
+        self.classes: tuple[NDArray[Any], ...] | None = None
+        if hasattr(estimator, "classes_"):
+            classes = estimator.classes_
+            self.classes = tuple(classes) if self.n_outputs > 1 else (classes,)
+
+        names = getattr(estimator, "feature_names_in_", None)
+        self.feature_names = None if names is None else tuple(names)
+
+        # scikit-learn does not record which columns had missing values.
+        self.had_missing = np.zeros(self.n_features, np.bool_)
+
+
+Subject: TypeAlias = Model | StockModel
+
+
+def as_subject(tree: Any) -> Subject:
+    """Get the model of a fitted estimator from either library, or pass one through."""
+    if isinstance(tree, Model):
+        return tree
+    if hasattr(type(tree), "_fitted_model"):
+        model: Model = tree._fitted_model()
+        return model
+    return _read_stock(tree)
+
+
+def _read_stock(tree: Any) -> StockModel:
+    # Imported here, since a Model can be exported without scikit-learn.
+    from sklearn.tree import BaseDecisionTree
+    from sklearn.utils.validation import check_is_fitted
+
+    if not isinstance(tree, BaseDecisionTree):
+        kind = f"{type(tree).__module__}.{type(tree).__qualname__}"
+        raise TypeError(f"Expected a fitted decision tree, but got a {kind}.")
+    check_is_fitted(tree)
+    model = StockModel(tree)
+    is_categorical = getattr(tree, "is_categorical_", None)
+    features = model.nodes.feature
+    if is_categorical is not None and is_categorical[features[features >= 0]].any():
+        raise ValueError(
+            "This scikit-learn tree has categorical splits, and does not publish which "
+            "levels go each way, so it cannot be shown."
+        )
+    return model
