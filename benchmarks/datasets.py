@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 
 
 class Dataset(NamedTuple):
@@ -76,3 +78,26 @@ def public_table(path: Path, source: Source) -> Dataset:
     if source.is_regression:
         return Dataset(X, target.to_numpy(np.float64))
     return Dataset(X, pd.factorize(target, sort=True)[0].astype(np.int64))
+
+
+def sms_spam(path: Path) -> tuple[sparse.csr_matrix, NDArray[np.int64]]:
+    """Weigh the words of 5,574 text messages by tf-idf."""
+    frame = pd.read_parquet(path)
+    y = pd.factorize(frame.pop("label"))[0]
+    return TfidfVectorizer(dtype=np.float32).fit_transform(frame.squeeze()), y
+
+
+def documents(
+    n_rows: int = 100_000, n_words: int = 50_000, length: int = 50
+) -> tuple[sparse.csr_matrix, NDArray[np.int64]]:
+    """Draw words by Zipf's law; a few hundred common ones lean towards a class."""
+    random = np.random.default_rng(0)
+    frequency = 1 / np.arange(10, n_words + 10)
+    words = random.choice(n_words, n_rows * length, p=frequency / frequency.sum())
+    rows = np.repeat(np.arange(n_rows), length)
+    counts = sparse.csr_matrix((np.ones(len(words), np.float32), (rows, words)))
+    lean = np.zeros(counts.shape[1])
+    lean[:300] = random.standard_normal(300)
+    score = counts @ lean + random.standard_normal(n_rows)
+    X = TfidfTransformer().fit_transform(counts)
+    return X, (score > np.median(score)).astype(np.int64)

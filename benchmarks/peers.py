@@ -1,76 +1,46 @@
-"""Each library, set up to grow one unregularised tree."""
+"""Plain trees, timed in cartrs and in every peer."""
 
-from collections.abc import Callable
-from importlib.util import find_spec
-from typing import Any
+from pathlib import Path
 
-import lightgbm
-import sklearn.tree
-import xgboost
-
-import cartrs
-from benchmarks.datasets import Dataset
-
-# Builds an estimator for a data set, a depth and a thread count, or None if it cannot.
-Builder = Callable[[Dataset, int | None, int], Any]
+from benchmarks import datasets
+from benchmarks.libraries import LIBRARIES
+from benchmarks.measure import Result, measure
+from benchmarks.report import print_header, print_row
 
 
-def _tree(module: Any, data: Dataset, **options: Any) -> Any:
-    if data.n_classes:
-        return module.DecisionTreeClassifier(**options)
-    return module.DecisionTreeRegressor(**options)
+def run(names: list[str], folder: Path | None, threads: int) -> None:
+    """Print times and ratios for data sets whose name contains one of ``names``."""
+    print_header("Data", "Depth", "Library", "Fit, ms", "Predict, ms", "Training error")
+    summary = []
+    for name, load in datasets.available(folder).items():
+        if not any(part in name for part in names or [""]):
+            continue
+        data = load()
+        for depth in (8, None):
+            case, results = (name, depth or "any"), {}
+            for library, build in LIBRARIES.items():
+                if (estimator := build(data, depth, threads)) is not None:
+                    fit, predict, error = results[library] = measure(estimator, data)
+                    times = f"{fit * 1e3:.1f}", f"{predict * 1e3:.2f}"
+                    print_row(*case, library, *times, f"{error:.5g}")
+            summary.append(
+                (*case, *ratios(results, "fit"), *ratios(results, "predict"))
+            )
 
-
-def _onedal(data: Dataset, depth: int | None, threads: int) -> Any:
-    if find_spec("sklearnex") is None:  # It is built only for x86-64.
-        return None
-    from sklearnex.ensemble import RandomForestClassifier, RandomForestRegressor
-
-    forest = RandomForestClassifier if data.n_classes else RandomForestRegressor
-    return forest(
-        1, bootstrap=False, max_features=None, max_depth=depth, n_jobs=threads
+    rivals = "over scikit-learn", "over the fastest peer"
+    print_header(
+        "Data", "Depth", *(f"{w} {r}" for w in ("Fit", "Predict") for r in rivals)
     )
+    for row in summary:
+        print_row(*row)
 
 
-def _xgboost(method: str) -> Builder:
-    def build(data: Dataset, depth: int | None, threads: int) -> Any:
-        if data.n_classes > 2 or (depth is None and method == "hist"):
-            return None
-        return xgboost.XGBRegressor(
-            tree_method=method,
-            n_estimators=1,
-            max_depth=depth or 1000,
-            learning_rate=1,
-            reg_lambda=0,
-            min_child_weight=0,
-            n_jobs=threads,
-        )
-
-    return build
-
-
-def _lightgbm(data: Dataset, depth: int | None, threads: int) -> Any:
-    if data.n_classes > 2 or depth is None:
-        return None
-    return lightgbm.LGBMRegressor(
-        n_estimators=1,
-        max_depth=depth,
-        num_leaves=2**depth,
-        learning_rate=1,
-        min_child_samples=1,
-        min_child_weight=0,
-        n_jobs=threads,
-        verbose=-1,
+def ratios(results: dict[str, Result], work: str) -> tuple[str, str]:
+    """Say how many times faster cartrs is than scikit-learn, and than any peer."""
+    times = {library: getattr(result, work) for library, result in results.items()}
+    ours = times.pop("cartrs")
+    fastest = min(times, key=times.__getitem__)
+    return (
+        f"{times['scikit-learn'] / ours:.1f}x",
+        f"{times[fastest] / ours:.1f}x ({fastest})",
     )
-
-
-LIBRARIES: dict[str, Builder] = {
-    "cartrs": lambda data, depth, threads: _tree(
-        cartrs, data, max_depth=depth, n_jobs=threads
-    ),
-    "scikit-learn": lambda data, depth, _: _tree(sklearn.tree, data, max_depth=depth),
-    "oneDAL": _onedal,
-    "XGBoost exact": _xgboost("exact"),
-    "XGBoost hist": _xgboost("hist"),
-    "LightGBM": _lightgbm,
-}

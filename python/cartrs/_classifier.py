@@ -1,4 +1,4 @@
-"""The classification tree."""
+"""The classification trees."""
 
 from typing import Any
 
@@ -9,7 +9,9 @@ from sklearn import tree
 from cartrs import _sklearn
 from cartrs._docs import with_shared_docs
 from cartrs._estimator import BaseTree
-from cartrs._target import Target, read_labels, weigh_classes
+from cartrs._model import Probabilities
+from cartrs._target import Target, read_labels
+from cartrs._weights import weigh_classes
 
 
 @with_shared_docs
@@ -20,17 +22,17 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
     ----------
     criterion : {"gini", "entropy", "log_loss"}, default="gini"
         The impurity that splits reduce. The last two both mean entropy, in bits.
-    class_weight : dict or "balanced", optional
-        A weight for each label, which multiplies ``sample_weight``. "balanced" weighs
-        each class by the inverse of its total weight.
+    class_weight : dict, list of dict or "balanced", optional
+        A weight for each label, which multiplies ``sample_weight``; a list has a dict
+        for each output. "balanced" weighs each class inversely to its total weight.
     {parameters}
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The sorted labels.
+        The sorted labels. With several outputs, a list of such arrays.
     n_classes_ : int
-        The number of classes.
+        The number of classes. With several outputs, an array of them.
     {attributes}
 
     Examples
@@ -72,9 +74,9 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
         classes, codes = read_labels(y, n_rows)
         if self.class_weight is not None:
             weights = weigh_classes(self.class_weight, classes, codes, weights)
-        return Target(self.criterion, codes, weights, classes)
+        return Target(self.criterion, codes.ravel(), weights, classes)
 
-    def predict_proba(self, X: Any, check_input: bool = True) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any, check_input: bool = True) -> Probabilities:
         """Predict each row's class probabilities.
 
         Parameters
@@ -86,10 +88,11 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
         -------
         ndarray of shape (n_samples, n_classes)
             Each class's share of the weight in the row's leaf, in ``classes_`` order.
+            With several outputs, a list of such arrays.
         """
         return self._fitted_model().predict_proba(X, n_jobs=self.n_jobs)
 
-    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_log_proba(self, X: Any) -> Probabilities:
         """Predict the natural logarithm of each row's class probabilities.
 
         Parameters
@@ -104,4 +107,36 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
         """
         probabilities = self.predict_proba(X)
         with np.errstate(divide="ignore"):
+            if isinstance(probabilities, list):
+                return [np.log(output) for output in probabilities]
             return np.log(probabilities, out=probabilities)
+
+
+class ExtraTreeClassifier(DecisionTreeClassifier, tree.ExtraTreeClassifier):  # type: ignore[misc]
+    """An extremely randomised classification tree, for use in ensembles.
+
+    It is a `DecisionTreeClassifier` whose defaults are ``splitter="random"`` and
+    ``max_features="sqrt"``. Its parameters and attributes are otherwise the same.
+    """
+
+    __module__ = "cartrs"
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        splitter: str = "random",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = "sqrt",
+        random_state: int | np.random.RandomState | None = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())

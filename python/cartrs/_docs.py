@@ -6,8 +6,8 @@ from typing import TypeVar
 _Class = TypeVar("_Class", bound=type)
 
 _PARAMETERS = """\
-splitter : {"best"}, default="best"
-    Every candidate split is considered.
+splitter : {"best", "random"}, default="best"
+    Whether to try every threshold of a feature, or one drawn evenly from its range.
 max_depth : int, optional
     The most splits between the root and a leaf.
 min_samples_split : int or float, default=2
@@ -20,7 +20,7 @@ max_features : int, float, "sqrt" or "log2", optional
     How many features each node draws at random: a count, a fraction, or a function of
     their number. If none of them gives a split, more are drawn until one does.
 random_state : int or numpy.random.RandomState, optional
-    Seeds the draws of ``max_features``. Nothing else is random.
+    Seeds ``max_features`` and the random splitter. Nothing else is random.
 max_leaf_nodes : int, optional
     Grow best first, and stop at this many leaves.
 min_impurity_decrease : float, default=0.0
@@ -28,8 +28,10 @@ min_impurity_decrease : float, default=0.0
     the total weight.
 ccp_alpha : float, default=0.0
     The cost of a leaf in cost-complexity pruning. Zero prunes nothing.
-monotonic_cst : None
-    Monotonic constraints are not supported.
+monotonic_cst : array-like of shape (n_features,), optional
+    1 where the prediction must not fall as the feature rises, -1 where it must not
+    rise, and 0 elsewhere. It needs one output, and at most two classes, of which it
+    constrains the second's probability.
 n_jobs : int, optional
     The number of threads; -2 leaves one core free. By default, all that the process may
     use. It never changes the tree."""

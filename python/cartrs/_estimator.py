@@ -1,6 +1,7 @@
 """What the classifier and the regressor share."""
 
 from abc import abstractmethod
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,11 @@ from sklearn.tree import BaseDecisionTree
 from sklearn.utils import Bunch, check_random_state
 
 from cartrs import _core, _sklearn
-from cartrs._growth import Growth, count_features, count_rows, limit
+from cartrs._growth import Growth, count_features, count_rows, limit, read_constraints
 from cartrs._model import Model
 from cartrs._table import Table, read_table
-from cartrs._target import Target, read_weights
+from cartrs._target import Target
+from cartrs._weights import read_weights
 
 
 class BaseTree(BaseDecisionTree):  # type: ignore[misc]
@@ -35,10 +37,10 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array-like or data frame of shape (n_samples, n_features)
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
             Numeric features, with NaN where a value is missing. Contiguous float32 and
             float64 arrays are read in place.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The class or the value of each row.
         sample_weight : array-like of shape (n_samples,), optional
             A weight of zero drops its row, and none may be negative.
@@ -53,25 +55,32 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         return self._fit(X, y, sample_weight)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None, **_: Any) -> Self:
-        table, target, growth = self._prepare(X, y, sample_weight)
-        tree, had_missing = _core.grow(table.values, target, growth, self.n_jobs)
+        table, target, growth = self._prepare(X, y, sample_weight, self.random_state)
+        tree, had_missing, ranges = _core.grow(
+            table.values, target, growth, self.n_jobs
+        )
         if self.ccp_alpha > 0:
             tree = tree.pruned(self.ccp_alpha)
-        missing = np.array(had_missing)
-        self._adopt(Model(tree, target.criterion, target.classes, table.names, missing))
+        self._adopt(
+            Model(
+                tree, target.criterion, target.classes, table.names, had_missing, ranges
+            )
+        )
         self.max_features_ = growth.max_features
         return self
 
     def _prepare(
-        self, X: Any, y: Any, sample_weight: Any
+        self, X: Any, y: Any, sample_weight: Any, random_state: Any
     ) -> tuple[Table, Target, Growth]:
         _sklearn.validate_parameters(self)
-        table = read_table(X)
+        table = read_table(X, for_fit=True)
         n_rows, n_features = table.values.shape
         target = self._read_target(y, read_weights(sample_weight, n_rows), n_rows)
         if target.weights is not None:
             n_rows = int(np.count_nonzero(target.weights))
         max_features = count_features(self.max_features, n_features)
+        is_random = self.splitter == "random"
+        draws = is_random or max_features < n_features
         growth = Growth(
             max_depth=limit(self.max_depth),
             min_samples_split=count_rows(self.min_samples_split, n_rows),
@@ -80,28 +89,29 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
             min_impurity_decrease=self.min_impurity_decrease,
             max_leaf_nodes=limit(self.max_leaf_nodes),
             max_features=max_features,
-            seed=self._draw_seed() if max_features < n_features else 0,
+            is_random=is_random,
+            monotonic_cst=read_constraints(self.monotonic_cst),
+            seed=_draw_seed(random_state) if draws else 0,
         )
         return table, target, growth
-
-    def _draw_seed(self) -> int:
-        return int(
-            check_random_state(self.random_state).randint(2**63, dtype=np.uint64)
-        )
 
     def _adopt(self, model: Model) -> None:
         """Set the fitted attributes. Nothing here can fail and leave half of them."""
         self.model_ = model
         self.n_features_in_ = model.n_features
-        self.n_outputs_ = 1
+        self.n_outputs_ = model.n_outputs
         self.is_categorical_ = None
         if model.feature_names is None:
             self.__dict__.pop("feature_names_in_", None)
         else:
             self.feature_names_in_ = np.array(model.feature_names, dtype=object)
         if model.classes is not None:
-            self.classes_ = model.classes
-            self.n_classes_ = len(model.classes)
+            sizes, is_single = (
+                np.array(list(map(len, model.classes))),
+                model.n_outputs == 1,
+            )
+            self.classes_ = model.classes[0] if is_single else list(model.classes)
+            self.n_classes_ = sizes[0] if is_single else sizes
 
     def _fitted_model(self) -> Model:
         try:
@@ -130,8 +140,10 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
             ``ccp_alphas``, which strictly increase from 0, and ``impurities``, the
             total weighted impurity of the leaves at each.
         """
-        table, target, growth = self._prepare(X, y, sample_weight)
-        tree, _ = _core.grow(table.values, target, growth, self.n_jobs)
+        # A copy of the generator, so that the next fit grows this same tree.
+        random_state = deepcopy(self.random_state)
+        table, target, growth = self._prepare(X, y, sample_weight, random_state)
+        tree, *_ = _core.grow(table.values, target, growth, self.n_jobs)
         alphas, impurities = tree.pruning_path()
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
@@ -140,15 +152,15 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array-like or data frame of shape (n_samples, n_features)
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
             Columns are matched by name, or by position if there are no names.
         check_input : bool, default=True
             Accepted for scikit-learn's sake. The input is always checked.
 
         Returns
         -------
-        ndarray of shape (n_samples,)
-            The likeliest class, or the mean, of each row's leaf.
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The likeliest class, or the value, of each row's leaf.
         """
         return self._fitted_model().predict(X, n_jobs=self.n_jobs)
 
@@ -201,10 +213,21 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         """The nodes in pre-order, as a read-only scikit-learn ``Tree``."""
         return _sklearn.tree_view(self._fitted_model())
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = False
-        tags.target_tags.multi_output = False
-        if tags.classifier_tags is not None:
-            tags.classifier_tags.multi_label = False
-        return tags
+    def to_sklearn(self) -> Any:
+        """Copy the tree to a stock estimator, for tools that look up the exact type.
+
+        Returns
+        -------
+        sklearn.tree.BaseDecisionTree
+            A fitted estimator of the class with the same name.
+
+        Raises
+        ------
+        ValueError
+            If it would predict differently, because float32 cannot make some cut.
+        """
+        return _sklearn.to_sklearn(self)
+
+
+def _draw_seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**63, dtype=np.uint64))

@@ -1,15 +1,17 @@
-"""An estimator's parameters as the plain counts that the engine takes."""
+"""An estimator's parameters as the plain values that the engine takes."""
 
 import math
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 # A larger limit cannot bind, and might not fit the engine's integers.
 _NO_LIMIT = 2**31
 
 
 class Growth(NamedTuple):
-    """When a tree stops growing, and which features its nodes draw."""
+    """How a tree grows."""
 
     max_depth: int | None
     min_samples_split: int
@@ -18,6 +20,8 @@ class Growth(NamedTuple):
     min_impurity_decrease: float
     max_leaf_nodes: int | None
     max_features: int
+    is_random: bool
+    monotonic_cst: list[int]
     seed: int
 
 
@@ -41,3 +45,16 @@ def count_features(amount: float | str | None, n_features: int) -> int:
     elif not isinstance(amount, Integral):
         amount *= n_features
     return min(max(1, int(amount)), _NO_LIMIT)
+
+
+def read_constraints(monotonic_cst: Any) -> list[int]:
+    """Read ``monotonic_cst``. The engine checks that it suits the data."""
+    if monotonic_cst is None:
+        return []
+    signs = np.asarray(monotonic_cst)
+    if signs.ndim != 1 or signs.size == 0 or not np.isin(signs, (-1, 0, 1)).all():
+        raise ValueError(
+            "monotonic_cst must be None or an array-like of -1, 0 or 1, but got "
+            f"{np.unique(signs)} in shape {signs.shape}."
+        )
+    return [int(sign) for sign in signs.tolist()]

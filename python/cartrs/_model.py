@@ -10,6 +10,8 @@ from cartrs import _core
 from cartrs._schema import align
 from cartrs._table import Matrix, read_table
 
+Probabilities = NDArray[np.float64] | list[NDArray[np.float64]]
+
 _STATE_VERSION = 1
 
 
@@ -34,32 +36,41 @@ class Model:
     ----------
     criterion : str
         The impurity that the tree was grown by.
-    classes : ndarray or None
-        The sorted labels, or None for regression.
+    classes : tuple of ndarray, or None
+        Each output's sorted labels, or None for regression.
     feature_names : tuple of str or None
         The names of the fitted columns, if they had any.
     had_missing : ndarray of bool
         Whether each feature had missing values in training.
+    feature_ranges : ndarray of float
+        Each feature's finite range in training.
     """
 
     def __init__(
         self,
         tree: _core.Tree,
         criterion: str,
-        classes: NDArray[Any] | None,
+        classes: tuple[NDArray[Any], ...] | None,
         feature_names: tuple[str, ...] | None,
         had_missing: NDArray[np.bool_],
+        feature_ranges: NDArray[np.float64],
     ) -> None:
         self._tree = tree
         self.criterion = criterion
         self.classes = classes
         self.feature_names = feature_names
         self.had_missing = had_missing
+        self.feature_ranges = feature_ranges
 
     @property
     def n_features(self) -> int:
         """The number of fitted columns."""
         return len(self.had_missing)
+
+    @property
+    def n_outputs(self) -> int:
+        """The number of targets that the tree predicts."""
+        return self._tree.n_outputs
 
     @property
     def depth(self) -> int:
@@ -76,6 +87,11 @@ class Model:
         """Each feature's share of the total decrease in impurity."""
         return self._tree.feature_importances()
 
+    @property
+    def needs_float64(self) -> NDArray[np.bool_]:
+        """Whether rounding to float32 would move a training row across each split."""
+        return self._tree.arrays()["needs_float64"]
+
     @cached_property
     def nodes(self) -> Nodes:
         """The nodes in pre-order, as read-only arrays named as in scikit-learn."""
@@ -89,34 +105,38 @@ class Model:
 
         Parameters
         ----------
-        X : array-like or data frame of shape (n_samples, n_features)
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
             The rows.
         n_jobs : int, optional
             The number of threads; by default, all that the process may use.
 
         Returns
         -------
-        ndarray of shape (n_samples,)
-            The likeliest class, or the mean, of each row's leaf.
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The likeliest class, or the value, of each row's leaf.
         """
-        table, classes = self._read(X), self.classes
-        if classes is None:
-            return self._tree.values(table, n_jobs)
+        table = self._read(X)
+        if self.classes is None:
+            values = self._tree.values(table, n_jobs)
+            return values if self.n_outputs == 1 else values.reshape(-1, self.n_outputs)
+        first, *others = self.classes
         # The engine can write eight-byte labels itself, which saves a pass.
-        if classes.itemsize == 8 and not classes.dtype.hasobject:
-            words = self._tree.classify(table, classes.view(np.int64), n_jobs)
-            return words.view(classes.dtype)
-        codes = np.arange(len(classes), dtype=np.int64)
-        return np.asarray(classes.take(self._tree.classify(table, codes, n_jobs)))
+        if not others and first.itemsize == 8 and not first.dtype.hasobject:
+            words = self._tree.classify(table, first.view(np.int64), n_jobs)
+            return words.view(first.dtype)
+        positions = np.arange(max(map(len, self.classes)), dtype=np.int64)
+        codes = self._tree.classify(table, positions, n_jobs).reshape(
+            -1, self.n_outputs
+        )
+        outputs = list(map(np.take, self.classes, codes.T))
+        return np.column_stack(outputs) if others else np.asarray(outputs[0])
 
-    def predict_proba(
-        self, X: Any, *, n_jobs: int | None = None
-    ) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Probabilities:
         """Predict each row's class probabilities.
 
         Parameters
         ----------
-        X : array-like or data frame of shape (n_samples, n_features)
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
             The rows.
         n_jobs : int, optional
             The number of threads; by default, all that the process may use.
@@ -124,18 +144,23 @@ class Model:
         Returns
         -------
         ndarray of shape (n_samples, n_classes)
-            Each class's share of the weight in the row's leaf.
+            Each class's share of the weight in the row's leaf. With several outputs, a
+            list of such arrays.
         """
         if self.classes is None:
             raise TypeError("A regression tree has no class probabilities.")
-        return self._tree.values(self._read(X), n_jobs).reshape(-1, len(self.classes))
+        sizes = list(map(len, self.classes))
+        shares = self._tree.values(self._read(X), n_jobs)
+        shares = shares.reshape(-1, len(sizes), max(sizes))
+        outputs = [shares[:, output, :size] for output, size in enumerate(sizes)]
+        return outputs if len(outputs) > 1 else outputs[0]
 
     def apply(self, X: Any, *, n_jobs: int | None = None) -> NDArray[np.intp]:
         """Find each row's leaf.
 
         Parameters
         ----------
-        X : array-like or data frame of shape (n_samples, n_features)
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
             The rows.
         n_jobs : int, optional
             The number of threads; by default, all that the process may use.
@@ -152,7 +177,7 @@ class Model:
 
         Parameters
         ----------
-        X : array-like or data frame of shape (n_samples, n_features)
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
             The rows.
         n_jobs : int, optional
             The number of threads; by default, all that the process may use.
@@ -169,7 +194,7 @@ class Model:
         return csr_array((np.ones(len(nodes), np.intp), nodes, ends), shape=shape)
 
     def _read(self, X: Any) -> Matrix:
-        return align(read_table(X), self.feature_names, self.n_features)
+        return align(read_table(X, for_fit=False), self.feature_names, self.n_features)
 
     def __getstate__(self) -> dict[str, Any]:
         arrays = self._tree.arrays()
@@ -182,6 +207,7 @@ class Model:
             "classes": self.classes,
             "feature_names": self.feature_names,
             "had_missing": self.had_missing,
+            "feature_ranges": self.feature_ranges,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -194,8 +220,9 @@ class Model:
         self.classes = state["classes"]
         self.feature_names = state["feature_names"]
         self.had_missing = state["had_missing"]
+        self.feature_ranges = state["feature_ranges"]
         arrays = {
-            field: np.require(array, array.dtype.newbyteorder("="), "ALIGNED")
+            field: np.require(array, array.dtype.newbyteorder("="), ["A"])
             for field, array in state["nodes"].items()
         }
         self._tree = _core.Tree(arrays, self.n_features, state["gain_exponent"])

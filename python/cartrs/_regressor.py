@@ -1,4 +1,4 @@
-"""The regression tree."""
+"""The regression trees."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from cartrs import _sklearn
 from cartrs._docs import with_shared_docs
 from cartrs._estimator import BaseTree
 from cartrs._target import Target, read_numbers
+from cartrs._warnings import warn
 
 
 @with_shared_docs
@@ -18,8 +19,11 @@ class DecisionTreeRegressor(BaseTree, tree.DecisionTreeRegressor):  # type: igno
 
     Parameters
     ----------
-    criterion : {"squared_error"}, default="squared_error"
-        The impurity that splits reduce.
+    criterion : str, default="squared_error"
+        The loss that splits reduce. Leaves predict a mean for "squared_error" and
+        "poisson", a median for "absolute_error", and a quantile for "quantile".
+    quantile : float, default=0.5
+        The quantile to predict when ``criterion="quantile"``.
     {parameters}
 
     Attributes
@@ -36,7 +40,8 @@ class DecisionTreeRegressor(BaseTree, tree.DecisionTreeRegressor):  # type: igno
 
     __module__ = "cartrs"
     _parameter_constraints = _sklearn.constraints(
-        tree.DecisionTreeRegressor, {"squared_error"}
+        tree.DecisionTreeRegressor,
+        {"squared_error", "absolute_error", "poisson", "quantile", "friedman_mse"},
     )
 
     def __init__(
@@ -54,11 +59,58 @@ class DecisionTreeRegressor(BaseTree, tree.DecisionTreeRegressor):  # type: igno
         min_impurity_decrease: float = 0.0,
         ccp_alpha: float = 0.0,
         monotonic_cst: Any = None,
+        quantile: float = 0.5,
         n_jobs: int | None = None,
     ) -> None:
+        criterion = _current_name(criterion)
         self._store(locals())
 
     def _read_target(
         self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
     ) -> Target:
-        return Target(self.criterion, read_numbers(y, n_rows), weights)
+        values = read_numbers(y, n_rows).ravel()
+        return Target(
+            _current_name(self.criterion), values, weights, quantile=self.quantile
+        )
+
+
+class ExtraTreeRegressor(DecisionTreeRegressor, tree.ExtraTreeRegressor):  # type: ignore[misc]
+    """An extremely randomised regression tree, for use in ensembles.
+
+    It is a `DecisionTreeRegressor` whose defaults are ``splitter="random"`` and
+    ``max_features=1.0``. Its parameters and attributes are otherwise the same.
+    """
+
+    __module__ = "cartrs"
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        splitter: str = "random",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = 1.0,
+        random_state: int | np.random.RandomState | None = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
+        quantile: float = 0.5,
+        n_jobs: int | None = None,
+    ) -> None:
+        criterion = _current_name(criterion)
+        self._store(locals())
+
+
+def _current_name(criterion: str) -> str:
+    if not (isinstance(criterion, str) and criterion == "friedman_mse"):
+        return criterion
+    warn(
+        'The criterion "friedman_mse" is deprecated. It always gave the same trees '
+        'as "squared_error", so use that.',
+        FutureWarning,
+    )
+    return "squared_error"

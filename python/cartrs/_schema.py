@@ -1,8 +1,8 @@
 """Matching a new table's columns to the fitted ones."""
 
-import warnings
-
+from cartrs._sparse import Sparse
 from cartrs._table import Matrix, Table
+from cartrs._warnings import warn
 
 _NAMES_SHOWN = 5
 
@@ -10,7 +10,7 @@ _NAMES_SHOWN = 5
 def align(table: Table, names: tuple[str, ...] | None, n_features: int) -> Matrix:
     """Put the columns in fitted order: by name if both sides have names."""
     values = table.values
-    if names is not None and table.names is not None:
+    if names and table.names and not isinstance(values, Sparse):
         if table.names == names:
             return values
         return values[:, _positions(table.names, names)]
@@ -44,4 +44,4 @@ def _listed(heading: str, names: set[str]) -> str:
 
 
 def _warn(cause: str) -> None:
-    warnings.warn(f"{cause}; columns are matched by position.", stacklevel=6)
+    warn(f"{cause}; columns are matched by position.")

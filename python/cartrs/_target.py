@@ -1,7 +1,5 @@
-"""Labels, numeric targets and weights, as the engine takes them."""
+"""Labels and numeric targets, as the engine takes them."""
 
-import warnings
-from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -9,130 +7,65 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._table import as_floats
+from cartrs._warnings import warn
 
 # Integer labels within this span are counted, which is much quicker than sorting.
 _COUNTED_SPAN = 1 << 16
 
 
 class Target(NamedTuple):
-    """What a tree is fitted to."""
+    """What a tree is fitted to. Several outputs lie end to end in ``values``."""
 
     criterion: str
     values: NDArray[np.uint32] | NDArray[np.float64]
     weights: NDArray[np.float64] | None
-    classes: NDArray[Any] | None = None
+    classes: tuple[NDArray[Any], ...] | None = None
+    quantile: float = 0.5
 
     @property
     def n_classes(self) -> int:
-        """The number of classes, or 0 for regression."""
-        return 0 if self.classes is None else len(self.classes)
+        """The most classes in any output, or 0 for regression."""
+        return 0 if self.classes is None else max(map(len, self.classes))
 
 
 def read_numbers(y: Any, n_rows: int) -> NDArray[np.float64]:
-    """Read a regression target. The engine refuses values that are not finite."""
-    return _as_vector(as_floats(_one_output(y, n_rows), "y"))
+    """Read a row for each output. The engine refuses values that are not finite."""
+    return np.require(as_floats(_outputs(y, n_rows), "y"), np.float64, ["C", "A"])
 
 
-def read_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.uint32]]:
-    """Find the sorted classes, and each row's position among them."""
-    labels = _one_output(y, n_rows)
-    if labels.dtype.kind in "biuf":
-        classes, codes = _encode_numbers(labels)
-    else:
-        classes, codes = _encode_objects(labels)
-    if n_rows > 20 and len(classes) > round(n_rows / 2):
-        warnings.warn(
+def read_labels(
+    y: Any, n_rows: int
+) -> tuple[tuple[NDArray[Any], ...], NDArray[np.uint32]]:
+    """Find each output's sorted classes, and every row's position among them."""
+    outputs = _outputs(y, n_rows)
+    encode = _encode_numbers if outputs.dtype.kind in "biuf" else _encode_objects
+    classes, codes = zip(*map(encode, outputs), strict=True)
+    if n_rows > 20 and max(map(len, classes)) > round(n_rows / 2):
+        warn(
             "The number of unique classes is greater than 50% of the number of "
-            "samples. If y is a quantity, use DecisionTreeRegressor.",
-            stacklevel=6,
+            "samples. If y is a quantity, use DecisionTreeRegressor."
         )
-    return classes, codes
+    return classes, np.stack(codes) if len(codes) > 1 else codes[0][None]
 
 
-def read_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
-    """Read one weight for each row, or one for all."""
-    if sample_weight is None:
-        return None
-    weights = as_floats(sample_weight, "sample_weight")
-    if weights.shape not in ((), (n_rows,)):
-        raise ValueError(
-            f"sample_weight.shape == {weights.shape}, expected {(n_rows,)}. Sample "
-            "weights must be 1D array or scalar."
-        )
-    return _checked_weights(np.broadcast_to(weights, n_rows), "sample_weight")
-
-
-def weigh_classes(
-    class_weight: Any,
-    classes: NDArray[Any],
-    codes: NDArray[np.uint32],
-    weights: NDArray[np.float64] | None,
-) -> NDArray[np.float64]:
-    """Multiply each row's weight by that of its class."""
-    if isinstance(class_weight, list) and len(class_weight) == 1:
-        (class_weight,) = class_weight
-    if isinstance(class_weight, Mapping):
-        of_class = _look_up_weights(class_weight, classes)
-    elif class_weight == "balanced":
-        totals = _class_totals(codes, weights)
-        share = totals.sum() / np.count_nonzero(totals)
-        of_class = np.divide(share, totals, np.zeros(len(totals)), where=totals > 0)
-    else:
-        raise ValueError(
-            "class_weight must have one dict for each output, and y has one output."
-        )
-    return of_class[codes] if weights is None else of_class[codes] * weights
-
-
-def _class_totals(
-    codes: NDArray[np.uint32], weights: NDArray[np.float64] | None
-) -> NDArray[Any]:
-    if weights is None:
-        return np.bincount(codes)
-    order = np.argsort(weights)  # So that the sums round alike in any order of rows.
-    return np.bincount(codes[order], weights[order])
-
-
-def _look_up_weights(
-    weight_of: Mapping[Any, Any], classes: NDArray[Any]
-) -> NDArray[np.float64]:
-    labels = classes.tolist()
-    unweighted = [label for label in labels if label not in weight_of]
-    # A key may name a class that this fold lacks; with a class left out, it is a slip.
-    if unweighted and len(labels) - len(unweighted) < len(weight_of):
-        raise ValueError(f"The classes, {unweighted}, are not in class_weight.")
-    weights = as_floats([weight_of.get(label, 1) for label in labels], "class_weight")
-    return _checked_weights(weights, "class_weight")
-
-
-def _checked_weights(weights: NDArray[Any], name: str) -> NDArray[np.float64]:
-    lowest, highest = weights.min(), weights.max()
-    if lowest < 0:
-        raise ValueError(f"Negative values in {name} are not allowed; one is {lowest}.")
-    if not np.isfinite(highest):
-        raise ValueError(f"Input {name} contains NaN or infinity.")
-    return _as_vector(weights)
-
-
-def _as_vector(values: NDArray[Any]) -> NDArray[np.float64]:
-    return np.require(values, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
-
-
-def _one_output(y: Any, n_rows: int) -> NDArray[Any]:
+def _outputs(y: Any, n_rows: int) -> NDArray[Any]:
     if y is None:
         raise ValueError("A tree requires y to be passed, but the target y is None.")
+    if hasattr(y, "tocsr"):
+        raise TypeError("Sparse data was passed for y, but dense data is required.")
     if np.ma.is_masked(y):
         raise ValueError("Input y contains masked values.")
     values = np.asarray(y)
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if values.ndim != 1:
-        raise ValueError(f"y should be a 1d array, but its shape is {values.shape}.")
+    if values.ndim not in (1, 2) or 0 in values.shape[1:]:
+        raise ValueError(
+            "y should be a 1d array, or have a column for each output, but its shape "
+            f"is {values.shape}."
+        )
     if len(values) != n_rows:
         raise ValueError(
             f"Number of labels={len(values)} does not match number of samples={n_rows}"
         )
-    return values
+    return values.reshape(n_rows, -1).T
 
 
 def _encode_numbers(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint32]]:

@@ -7,9 +7,10 @@ pub const GAIN_TOLERANCE: f64 = 1e-10;
 /// Margins, or sums of weights, closer than this share of their size are equal.
 pub const RELATIVE_TOLERANCE: f64 = 1e-12;
 
-/// When a tree stops growing. The names and meanings are scikit-learn's.
+/// How a tree grows. The names and meanings are scikit-learn's.
 #[derive(Clone, Debug)]
 pub struct Params {
+    pub splitter: Splitter,
     pub max_depth: Option<usize>,
     pub min_samples_split: usize,
     pub min_samples_leaf: usize,
@@ -18,14 +19,33 @@ pub struct Params {
     /// When set, the tree grows best first.
     pub max_leaf_nodes: Option<usize>,
     pub max_features: Option<usize>,
-    /// Decides which features each node draws.
+    /// For each feature, or for none: 1 if predictions must rise with it, -1 if fall, or 0.
+    pub monotonic_cst: Vec<i8>,
+    /// Decides which features and thresholds each node draws.
     pub seed: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Splitter {
+    Best,
+    /// Tries one random threshold for each feature.
+    Random,
+}
+
+impl Params {
+    /// Whether predictions must rise with a feature or fall, if they must do either.
+    #[inline]
+    pub fn is_rising(&self, feature: u32) -> Option<bool> {
+        self.monotonic_cst.get(feature as usize).filter(|&&sign| sign != 0).map(|&sign| sign > 0)
+    }
 }
 
 impl Default for Params {
     fn default() -> Self {
         Self {
+            splitter: Splitter::Best,
             max_depth: None,
+            monotonic_cst: Vec::new(),
             min_samples_split: 2,
             min_samples_leaf: 1,
             min_weight_fraction_leaf: 0.0,

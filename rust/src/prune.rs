@@ -101,10 +101,14 @@ impl<'a> Pruner<'a> {
             if split.is_some() {
                 waiting.extend([Side::Right, Side::Left].map(|side| tree.child(id, side)));
             }
-            kept.nodes.push(Node { split, ..node });
+            kept.nodes.push(Node {
+                split,
+                needs_float64: node.needs_float64 && split.is_some(),
+                ..node
+            });
             kept.values.extend(tree.value(id));
         }
-        Tree::new(kept, tree.n_features(), tree.gain_exponent())
+        Tree::new(kept, tree.shape(), tree.gain_exponent())
     }
 }
 

@@ -10,8 +10,22 @@ impl Random {
         Self(seed)
     }
 
-    /// An independent stream for each `key`.
-    pub fn branch(self, key: u64) -> Self {
+    /// The stream of a node's child.
+    pub fn for_child(self, side: usize) -> Self {
+        self.branch(side as u64)
+    }
+
+    /// The stream for one of a node's features.
+    pub fn for_feature(self, feature: u32) -> Self {
+        self.branch(2 + u64::from(feature))
+    }
+
+    /// A number from 0 up to, but not including, 1.
+    pub fn fraction(&mut self) -> f64 {
+        (self.next() >> 11) as f64 / (1_u64 << 53) as f64
+    }
+
+    fn branch(self, key: u64) -> Self {
         Self(Self(self.0 ^ Self(key).next()).next())
     }
 

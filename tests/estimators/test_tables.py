@@ -53,8 +53,10 @@ def test_masked_values_are_missing():
 @pytest.mark.parametrize("order", "CF")
 def test_float_arrays_and_frames_are_read_in_place(dtype, order):
     array = X.astype(dtype, order=order)
-    assert np.shares_memory(read_table(array).values, array)
-    assert np.shares_memory(read_table(pd.DataFrame(array, copy=False)).values, array)
+    assert np.shares_memory(read_table(array, for_fit=True).values, array)
+    assert np.shares_memory(
+        read_table(pd.DataFrame(array, copy=False), for_fit=True).values, array
+    )
 
 
 @pytest.mark.parametrize("make_frame", FRAMES)
@@ -69,6 +71,12 @@ def test_frames_of_mixed_types_with_nulls(make_frame):
 def test_nullable_pandas_columns(dtype):
     holed = np.where(X < 20, np.nan, X)
     assert_fits_like(pd.DataFrame(holed).astype(dtype), holed)
+
+
+@pytest.mark.parametrize("make_frame", FRAMES)
+def test_a_column_of_nothing_but_nulls_is_missing(make_frame):
+    tree = DecisionTreeRegressor().fit(pd.DataFrame({"a": [1, 2, None]}), [0, 0, 7])
+    assert tree.predict(make_frame({"a": [None]})).tolist() == [7]
 
 
 def test_a_wide_integer_beside_float32_is_not_narrowed():

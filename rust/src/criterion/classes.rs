@@ -1,12 +1,12 @@
 //! Any number of classes without weights. A row moves in constant time.
 
 use super::impurity::{Impurity, bound_by_class, gain_leaving};
-use super::{Blocks, Criterion, Cursor, Ratio, Summary, merged};
+use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Ratio, Summary, merged};
 
 pub struct Classes<'a, I> {
     pub labels: &'a [u32],
     pub n_classes: usize,
-    pub impurity: I,
+    pub impurity: &'a I,
 }
 
 /// The summary of a node with these rows in each class.
@@ -27,16 +27,11 @@ pub fn push_shares(node: &Summary<impl AsRef<[u32]>>, values: &mut Vec<f64>) {
     values.extend(node.detail.as_ref().iter().map(|&count| f64::from(count) / node.weight));
 }
 
-impl<I: Impurity> Criterion for Classes<'_, I> {
+impl<'a, I: Impurity> Criterion for Classes<'a, I> {
     type Target = u32;
     type Detail = Vec<u32>;
-    type Scale = ();
     type Sample = u32;
-    type Cell = u32;
-    type Cursor<'a>
-        = ClassCursor<'a, I>
-    where
-        Self: 'a;
+    type Cursor = ClassCursor<'a, I>;
 
     fn target(&self, row: usize) -> u32 {
         self.labels[row]
@@ -54,6 +49,21 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
     fn push_value(&self, node: &Summary<Vec<u32>>, values: &mut Vec<f64>) {
         push_shares(node, values);
     }
+
+    #[inline]
+    fn measure(
+        &self,
+        node: &Summary<Self::Detail>,
+        targets: &[Self::Target],
+        samples: &mut Vec<Self::Sample>,
+    ) -> Self::Cursor {
+        self.measure_by_sums(node, targets, samples)
+    }
+}
+
+impl<'a, I: Impurity> Additive for Classes<'a, I> {
+    type Scale = ();
+    type Cell = u32;
 
     fn scale(&self, _: &Summary<Vec<u32>>) {}
 
@@ -78,10 +88,10 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         group.iter().sum::<u32>() as usize
     }
 
-    fn cursor(&self, node: &Summary<Vec<u32>>, (): &(), totals: &[u32]) -> ClassCursor<'_, I> {
+    fn cursor(&self, node: &Summary<Vec<u32>>, (): &(), totals: &[u32]) -> ClassCursor<'a, I> {
         let node_terms = totals.iter().map(|&count| self.impurity.term(count)).sum();
         ClassCursor {
-            impurity: &self.impurity,
+            impurity: self.impurity,
             counts: totals.iter().map(|&count| [0, count]).collect(),
             rows: [0, node.n_rows as u32],
             terms: [0, node_terms],
@@ -133,7 +143,6 @@ impl<I: Impurity> ClassCursor<'_, I> {
 
 impl<I: Impurity> Cursor for ClassCursor<'_, I> {
     type Sample = u32;
-    type Cell = u32;
 
     #[inline]
     fn rewind(&mut self) {
@@ -149,15 +158,18 @@ impl<I: Impurity> Cursor for ClassCursor<'_, I> {
     }
 
     #[inline]
-    fn take_group(&mut self, group: &[u32]) {
-        for (class, &rows) in group.iter().enumerate() {
-            self.take(class, rows);
-        }
-    }
-
-    #[inline]
     fn rows(&self) -> [usize; 2] {
         self.rows.map(|rows| rows as usize)
+    }
+
+    fn mirror(&mut self) {
+        self.counts.iter_mut().for_each(|pair| pair.reverse());
+        self.rows.reverse();
+        self.terms.reverse();
+    }
+
+    fn values(&self) -> [f64; 2] {
+        [0, 1].map(|side| f64::from(self.counts[1][side]) / f64::from(self.rows[side]))
     }
 
     fn node_loss(&self) -> f64 {
@@ -165,8 +177,19 @@ impl<I: Impurity> Cursor for ClassCursor<'_, I> {
     }
 
     #[inline]
-    fn gain(&self) -> Ratio {
+    fn ceiling(&self) -> Ratio {
         gain_leaving(self.node_loss, self.side_loss(0), self.side_loss(1))
+    }
+}
+
+impl<I: Impurity> GroupCursor for ClassCursor<'_, I> {
+    type Cell = u32;
+
+    #[inline]
+    fn take_group(&mut self, group: &[u32]) {
+        for (class, &rows) in group.iter().enumerate() {
+            self.take(class, rows);
+        }
     }
 
     fn bound(&self, bin: &[u32], enough: f64) -> f64 {

@@ -122,6 +122,23 @@ impl Radix {
     pub fn decode<const N: usize>(self, sum: Fixed<N>) -> f64 {
         sum.0.iter().rev().fold(-0.0, |rest, &limb| (rest + limb as f64) * self.inverse)
     }
+
+    /// Prepares a positive number for comparing with many sums.
+    #[inline]
+    pub fn goal(self, value: f64) -> Goal {
+        Goal { value, under_first_limb: (value * self.base).next_down() as i64 }
+    }
+
+    #[inline]
+    pub fn reaches<const N: usize>(self, sum: Fixed<N>, goal: Goal) -> bool {
+        if N == 1 { sum.0[0] > goal.under_first_limb } else { self.decode(sum) >= goal.value }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Goal {
+    value: f64,
+    under_first_limb: i64,
 }
 
 /// The units of a node's weights, in which the heaviest is just under one.
@@ -142,6 +159,10 @@ impl WeightScale {
     #[inline]
     pub fn apply(&self, weight: f64) -> f64 {
         larger(weight * self.factor, LIGHTEST)
+    }
+
+    pub fn apply_to_sum(&self, weight: f64) -> f64 {
+        weight * self.factor
     }
 
     /// A sum of scaled weights, back in the caller's units.

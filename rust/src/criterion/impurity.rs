@@ -1,6 +1,7 @@
 //! Gini impurity and entropy, and the bound on a cut inside a bin that they share.
 
 use super::Ratio;
+use super::divergence::divergence_ceiling;
 use super::fixed::larger;
 
 /// An impurity of class masses (counts or weights).
@@ -12,6 +13,11 @@ pub trait Impurity: Sync {
     /// One class's part of a cut's gain, from its mass and the other classes' on each side.
     /// The parts sum to the gain, and each is convex in the masses that are on the left.
     fn class_gain(own: [f64; 2], others: [f64; 2]) -> f64;
+
+    /// At least the gain of a cut with these masses on each side, if that is quicker to find.
+    fn gain_ceiling(_classes: impl Iterator<Item = [f64; 2]> + Clone) -> Option<Ratio> {
+        None
+    }
 
     /// A function of one class's count, whose sum over the classes gives the loss quickly.
     fn term(&self, count: u32) -> i64;
@@ -94,6 +100,20 @@ impl Impurity for Entropy {
             expected - found + if found > 0.0 { found * (found / expected).ln() } else { 0.0 }
         };
         (divergence(0) + divergence(1)) * std::f64::consts::LOG2_E + total * ROUNDING
+    }
+
+    #[inline]
+    fn gain_ceiling(classes: impl Iterator<Item = [f64; 2]> + Clone) -> Option<Ratio> {
+        let sides =
+            classes.clone().fold([0.0; 2], |sum, class| [sum[0] + class[0], sum[1] + class[1]]);
+        let inverse = (sides[0] + sides[1]).recip();
+        let shares = sides.map(|side| side * inverse);
+        let of_class = |[left, right]: [f64; 2]| {
+            let (total, excess) = (left + right, left * shares[1] - right * shares[0]);
+            divergence_ceiling(total * shares[0], excess)
+                + divergence_ceiling(total * shares[1], -excess)
+        };
+        Some(Ratio(classes.map(of_class).sum(), std::f64::consts::LN_2))
     }
 
     #[inline]

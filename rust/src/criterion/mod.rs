@@ -4,24 +4,36 @@
 //! removes. Every sum over rows is a sum of integers, so it is the same in any order and a
 //! part can be subtracted from the whole without error.
 
+mod additive;
+mod around_bin;
 mod classes;
+mod cursor;
+mod divergence;
 mod fixed;
 mod impurity;
 mod moments;
+mod outputs;
+mod poisson;
+mod quantile;
 mod squared_error;
 mod two_classes;
 mod weighted_classes;
 mod weighted_squared_error;
 
-use std::ops::{AddAssign, SubAssign};
-
+pub use additive::{Additive, GroupCursor, add_cells, merged};
 pub use classes::Classes;
+pub use cursor::{Cursor, Ratio};
 pub use fixed::{NARROW, WIDE, fits_narrow};
 pub use impurity::{Entropy, Gini};
+pub use outputs::Outputs;
+pub use poisson::Poisson;
+pub use quantile::{Pinball, Quantile};
 pub use squared_error::SquaredError;
 pub use two_classes::TwoClasses;
 pub use weighted_classes::WeightedClasses;
 pub use weighted_squared_error::WeightedSquaredError;
+
+use crate::params::RELATIVE_TOLERANCE;
 
 /// A way to describe a set of rows, and to score cuts through it.
 pub trait Criterion: Sync {
@@ -29,15 +41,9 @@ pub trait Criterion: Sync {
     type Target: Copy + Send + Sync;
     /// What a [`Summary`] holds for this criterion alone.
     type Detail: Send + Sync;
-    /// The units in which a node's rows are turned into integers.
-    type Scale: Clone + PartialEq + Send + Sync;
-    /// A row in those units.
+    /// A row as a cursor takes it.
     type Sample: Copy + Send + Sync;
-    /// A running sum. A group of rows is summed in [`Self::width`] of them.
-    type Cell: Copy + Default + AddAssign + SubAssign + Send + Sync;
-    type Cursor<'a>: Cursor<Sample = Self::Sample, Cell = Self::Cell>
-    where
-        Self: 'a;
+    type Cursor: Cursor<Sample = Self::Sample>;
 
     fn target(&self, row: usize) -> Self::Target;
 
@@ -51,86 +57,19 @@ pub trait Criterion: Sync {
         0
     }
 
-    fn scale(&self, node: &Summary<Self::Detail>) -> Self::Scale;
+    /// The difference within which two of [`Cursor::values`] are equal.
+    fn resolution(&self, _node: &Summary<Self::Detail>) -> f64 {
+        RELATIVE_TOLERANCE
+    }
 
-    /// Whether an ancestor's scale is still fine enough for this node.
-    fn can_inherit(&self, scale: &Self::Scale, node: &Summary<Self::Detail>) -> bool;
-
-    fn sample(&self, scale: &Self::Scale, target: Self::Target) -> Self::Sample;
-
-    fn width(&self) -> usize;
-
-    /// Adds a row to the group whose cells begin at `start`.
-    fn tally(&self, cells: &mut [Self::Cell], start: usize, sample: Self::Sample);
-
-    fn rows_in(&self, group: &[Self::Cell]) -> usize;
-
-    /// A cursor with all of the node's rows, which sum to `totals`, on its right.
-    fn cursor(
+    /// Replaces `samples` with one for each of the node's `targets`, and returns a cursor
+    /// with all of them on its right. The node is not pure.
+    fn measure(
         &self,
         node: &Summary<Self::Detail>,
-        scale: &Self::Scale,
-        totals: &[Self::Cell],
-    ) -> Self::Cursor<'_>;
-}
-
-/// A cut that moves through a node, taking rows from its right side to its left.
-pub trait Cursor: Clone + Send + Sync {
-    type Sample;
-    type Cell;
-
-    /// Whether [`Self::score`] is available.
-    const HAS_SCORE: bool = false;
-
-    /// A number for each row, with mean zero, whose squared error is the loss.
-    fn score(&self, _sample: Self::Sample) -> f64 {
-        f64::NAN
-    }
-
-    /// Puts every row back on the right.
-    fn rewind(&mut self);
-
-    fn take_row(&mut self, sample: Self::Sample);
-
-    fn take_group(&mut self, group: &[Self::Cell]);
-
-    /// The number of rows on the left and on the right.
-    fn rows(&self) -> [usize; 2];
-
-    /// The weight on the left and on the right.
-    fn weights(&self) -> [f64; 2] {
-        self.rows().map(|rows| f64::from(rows as u32))
-    }
-
-    fn node_loss(&self) -> f64;
-
-    /// Losses and gains are in units of two to this power.
-    fn exponent(&self) -> i32 {
-        0
-    }
-
-    /// The gain of cutting here, with at least one row on each side.
-    fn gain(&self) -> Ratio;
-
-    /// At least the gain of any cut that takes some, all or none of `bin` to the left.
-    /// The work stops at the first bound that is below `enough`.
-    fn bound(&self, bin: &[Self::Cell], enough: f64) -> f64;
-}
-
-/// A quotient left undivided, since most are only compared. Its denominator is positive.
-#[derive(Clone, Copy, Debug)]
-pub struct Ratio(pub f64, pub f64);
-
-impl Ratio {
-    #[inline]
-    pub fn exceeds(self, bar: f64) -> bool {
-        self.0 > bar * self.1
-    }
-
-    #[inline]
-    pub fn value(self) -> f64 {
-        self.0 / self.1
-    }
+        targets: &[Self::Target],
+        samples: &mut Vec<Self::Sample>,
+    ) -> Self::Cursor;
 }
 
 /// What a node's rows have in common.
@@ -144,14 +83,30 @@ pub struct Summary<D> {
     pub detail: D,
 }
 
+impl<D> Summary<D> {
+    fn map<E>(self, convert: impl FnOnce(D) -> E) -> Summary<E> {
+        let Self { n_rows, weight, impurity, is_pure, detail } = self;
+        Summary { n_rows, weight, impurity, is_pure, detail: convert(detail) }
+    }
+}
+
 /// A node's targets, which may be held in several blocks.
 pub trait Blocks<T> {
-    /// Merges the results of `measure` on each block.
+    /// Merges the results of `measure` on each block, in order.
     fn reduce<A: Send>(
         &self,
         measure: impl Fn(&[T]) -> A + Sync,
         merge: impl Fn(A, A) -> A + Sync,
     ) -> A;
+
+    /// `convert` of every target, in one list.
+    fn collect<A: Send>(&self, convert: impl Fn(&T) -> A + Sync) -> Vec<A> {
+        let join = |mut all: Vec<A>, more| {
+            all.extend(more);
+            all
+        };
+        self.reduce(|block| block.iter().map(&convert).collect(), join)
+    }
 }
 
 impl<T> Blocks<T> for Vec<T> {
@@ -163,17 +118,4 @@ impl<T> Blocks<T> for Vec<T> {
     ) -> A {
         measure(self)
     }
-}
-
-/// Adds `part` to `cells`, element by element.
-pub fn add_cells<T: Copy + AddAssign>(cells: &mut [T], part: &[T]) {
-    for (cell, &extra) in cells.iter_mut().zip(part) {
-        *cell += extra;
-    }
-}
-
-/// The sum of two tallies.
-pub fn merged<T: Copy + AddAssign>(mut cells: Vec<T>, part: Vec<T>) -> Vec<T> {
-    add_cells(&mut cells, &part);
-    cells
 }

@@ -1,11 +1,12 @@
-//! The mean and variance of a node, and the bound on a cut inside a bin that they give.
+//! The mean and variance of a node, and the units in which its targets are summed.
 
 use super::fixed::{Fixed, SPARE_BITS, WeightScale, exponent_above, larger, power_of_two};
-use super::impurity::ROUNDING;
+
 use super::{Blocks, Summary};
+use crate::params::RELATIVE_TOLERANCE;
 use crate::simd::vectorized_if_long;
 
-/// Maps a node's targets to their distances from its mean, between -1 and 1.
+/// Maps a node's targets to their distances from a centre, between -1 and 1.
 ///
 /// Both factors are powers of two, so neither rounds. The first keeps the subtraction from
 /// overflowing, and the second keeps squares from underflowing.
@@ -20,7 +21,7 @@ pub struct Centring {
 
 impl Centring {
     #[inline]
-    fn spanning(lowest: f64, highest: f64) -> Self {
+    pub fn spanning(lowest: f64, highest: f64) -> Self {
         let size = exponent_above(larger(lowest.abs(), highest.abs()));
         let shrink = power_of_two(-size);
         let spread = exponent_above(highest * shrink - lowest * shrink);
@@ -30,6 +31,25 @@ impl Centring {
     #[inline]
     pub fn deviation(&self, target: f64) -> f64 {
         (target * self.shrink - self.centre) * self.stretch
+    }
+
+    pub fn centred_on(self, target: f64) -> Self {
+        Self { centre: target * self.shrink, ..self }
+    }
+
+    /// The target that has this deviation.
+    pub fn restore(&self, deviation: f64) -> f64 {
+        (self.centre + deviation / self.stretch) / self.shrink
+    }
+
+    /// A deviation of one, as a multiple of the centre.
+    pub fn unit_over_centre(&self) -> f64 {
+        (self.centre * self.stretch).recip()
+    }
+
+    /// A difference between two means that rounding alone could explain.
+    pub fn resolution(&self) -> f64 {
+        (RELATIVE_TOLERANCE / self.stretch + 4.0 * f64::EPSILON) / self.shrink
     }
 }
 
@@ -118,8 +138,9 @@ impl Moments {
     }
 }
 
+/// Two sums over the rows, of terms between -1 and 1.
 #[inline]
-fn sums<T: Copy, const N: usize>(
+pub fn sums<T: Copy, const N: usize>(
     rows: &impl Blocks<T>,
     weights: &WeightScale,
     terms: impl Fn(T) -> [f64; 2] + Sync,
@@ -162,31 +183,4 @@ impl Extent {
             heaviest: self.heaviest.max(other.heaviest),
         }
     }
-}
-
-/// Bounds the fall in squared error from a cut inside a bin.
-///
-/// `weights` and `sums` are those before, in and after the bin; `squares` is at least the
-/// bin's weighted sum of squares.
-#[inline]
-pub fn bound_by_spread(weights: [f64; 3], sums: [f64; 3], squares: f64, enough: f64) -> f64 {
-    let ([w_before, w_bin, w_after], [s_before, s_bin, s_after]) = (weights, sums);
-    let total = w_before + w_bin + w_after;
-    let spread = larger(squares * (1.0 + ROUNDING) - s_bin * s_bin / w_bin, 0.0);
-
-    // By Cauchy-Schwarz, the left side's centred sum strays from the line between its
-    // values at the bin's two edges by at most half of sqrt(weight × spread).
-    let at_start = s_before * (w_bin + w_after) - (s_bin + s_after) * w_before;
-    let at_end = (s_before + s_bin) * w_after - s_after * (w_before + w_bin);
-    let centred = larger(at_start.abs(), at_end.abs()) + total * (w_bin * spread).sqrt() / 2.0;
-    let pairs = (w_before * (w_bin + w_after)).min((w_before + w_bin) * w_after);
-    let by_sum = if pairs > 0.0 { centred * centred / (pairs * total) } else { f64::INFINITY };
-    if by_sum < enough {
-        return by_sum;
-    }
-
-    // Near the ends it is tighter to let the cut remove all of the bin's own error.
-    let explained = |sum: f64, weight: f64| if weight > 0.0 { sum * sum / weight } else { 0.0 };
-    let between: f64 = (0..3).map(|part| explained(sums[part], weights[part])).sum();
-    by_sum.min(between - explained(s_before + s_bin + s_after, total) + spread)
 }

@@ -2,9 +2,10 @@
 
 use std::ops::{AddAssign, SubAssign};
 
+use super::around_bin::AroundBin;
 use super::fixed::{NARROW, exponent_above, power_of_two};
-use super::moments::{Moments, bound_by_spread};
-use super::{Blocks, Criterion, Cursor, Ratio, Summary};
+use super::moments::{Centring, Moments};
+use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Ratio, Summary};
 
 pub struct SquaredError<'a> {
     pub targets: &'a [f64],
@@ -56,13 +57,8 @@ impl SubAssign for Sums {
 impl Criterion for SquaredError<'_> {
     type Target = f64;
     type Detail = Moments;
-    type Scale = Scale;
     type Sample = Sums;
-    type Cell = Sums;
-    type Cursor<'a>
-        = SumCursor
-    where
-        Self: 'a;
+    type Cursor = SumCursor;
 
     fn target(&self, row: usize) -> f64 {
         self.targets[row]
@@ -80,6 +76,25 @@ impl Criterion for SquaredError<'_> {
     fn exponent(&self, node: &Summary<Moments>) -> i32 {
         2 * node.detail.centring.exponent
     }
+
+    fn resolution(&self, node: &Summary<Moments>) -> f64 {
+        node.detail.centring.resolution()
+    }
+
+    #[inline]
+    fn measure(
+        &self,
+        node: &Summary<Self::Detail>,
+        targets: &[Self::Target],
+        samples: &mut Vec<Self::Sample>,
+    ) -> Self::Cursor {
+        self.measure_by_sums(node, targets, samples)
+    }
+}
+
+impl Additive for SquaredError<'_> {
+    type Scale = Scale;
+    type Cell = Sums;
 
     #[inline]
     fn scale(&self, node: &Summary<Moments>) -> Scale {
@@ -121,6 +136,8 @@ impl Criterion for SquaredError<'_> {
     fn cursor(&self, node: &Summary<Moments>, scale: &Scale, totals: &[Sums]) -> SumCursor {
         let squared_unit = scale.to_sum * scale.to_sum;
         SumCursor {
+            centring: scale.moments.centring,
+            to_sum: scale.to_sum,
             n_rows: totals[0].rows(),
             total: totals[0].deviations,
             mean: totals[0].deviations as f64 / node.weight,
@@ -136,6 +153,8 @@ impl Criterion for SquaredError<'_> {
 
 #[derive(Clone, Copy)]
 pub struct SumCursor {
+    centring: Centring,
+    to_sum: f64,
     n_rows: i64,
     total: i64,
     mean: f64,
@@ -150,7 +169,6 @@ pub struct SumCursor {
 
 impl Cursor for SumCursor {
     type Sample = Sums;
-    type Cell = Sums;
 
     const HAS_SCORE: bool = true;
 
@@ -171,14 +189,19 @@ impl Cursor for SumCursor {
     }
 
     #[inline]
-    fn take_group(&mut self, group: &[Sums]) {
-        self.left_rows += group[0].rows();
-        self.left_sum += group[0].deviations;
+    fn rows(&self) -> [usize; 2] {
+        [self.left_rows as usize, (self.n_rows - self.left_rows) as usize]
     }
 
     #[inline]
-    fn rows(&self) -> [usize; 2] {
-        [self.left_rows as usize, (self.n_rows - self.left_rows) as usize]
+    fn mirror(&mut self) {
+        (self.left_rows, self.left_sum) =
+            (self.n_rows - self.left_rows, self.total - self.left_sum);
+    }
+
+    fn values(&self) -> [f64; 2] {
+        let (sums, rows) = ([self.left_sum, self.total - self.left_sum], self.weights());
+        [0, 1].map(|side| self.centring.restore(sums[side] as f64 / (rows[side] * self.to_sum)))
     }
 
     fn node_loss(&self) -> f64 {
@@ -190,10 +213,20 @@ impl Cursor for SumCursor {
     }
 
     #[inline]
-    fn gain(&self) -> Ratio {
+    fn ceiling(&self) -> Ratio {
         let centred = self.left_sum as f64 - self.left_rows as f64 * self.mean;
         let pairs = (self.left_rows * (self.n_rows - self.left_rows)) as f64;
         Ratio(centred * centred, pairs * self.inverse_rows)
+    }
+}
+
+impl GroupCursor for SumCursor {
+    type Cell = Sums;
+
+    #[inline]
+    fn take_group(&mut self, group: &[Sums]) {
+        self.left_rows += group[0].rows();
+        self.left_sum += group[0].deviations;
     }
 
     #[inline]
@@ -204,6 +237,6 @@ impl Cursor for SumCursor {
         let rows = around(self.left_rows, bin[0].rows(), self.n_rows);
         let sums = around(self.left_sum, bin[0].deviations, self.total);
         let squares = (bin[0].rows_and_squares >> 32) as f64 * self.square_unit;
-        bound_by_spread(rows, sums, squares, enough)
+        AroundBin { weights: rows, sums, squares }.bound(enough)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::classes::{push_shares, summarize_counts};
 use super::fixed::larger;
-use super::{Blocks, Criterion, Cursor, Gini, Ratio, Summary};
+use super::{Additive, Blocks, Criterion, Cursor, Gini, GroupCursor, Ratio, Summary};
 
 /// Labels are 0 or 1.
 pub struct TwoClasses<'a> {
@@ -12,13 +12,8 @@ pub struct TwoClasses<'a> {
 impl Criterion for TwoClasses<'_> {
     type Target = u8;
     type Detail = [u32; 2];
-    type Scale = ();
     type Sample = u8;
-    type Cell = u32;
-    type Cursor<'a>
-        = TwoClassCursor
-    where
-        Self: 'a;
+    type Cursor = TwoClassCursor;
 
     fn target(&self, row: usize) -> u8 {
         self.labels[row] as u8
@@ -35,6 +30,21 @@ impl Criterion for TwoClasses<'_> {
     fn push_value(&self, node: &Summary<[u32; 2]>, values: &mut Vec<f64>) {
         push_shares(node, values);
     }
+
+    #[inline]
+    fn measure(
+        &self,
+        node: &Summary<Self::Detail>,
+        targets: &[Self::Target],
+        samples: &mut Vec<Self::Sample>,
+    ) -> Self::Cursor {
+        self.measure_by_sums(node, targets, samples)
+    }
+}
+
+impl Additive for TwoClasses<'_> {
+    type Scale = ();
+    type Cell = u32;
 
     fn scale(&self, _: &Summary<[u32; 2]>) {}
 
@@ -82,7 +92,6 @@ pub struct TwoClassCursor {
 
 impl Cursor for TwoClassCursor {
     type Sample = u8;
-    type Cell = u32;
 
     const HAS_SCORE: bool = true;
 
@@ -103,14 +112,19 @@ impl Cursor for TwoClassCursor {
     }
 
     #[inline]
-    fn take_group(&mut self, group: &[u32]) {
-        self.left_rows += i64::from(group[0] + group[1]);
-        self.left_ones += i64::from(group[1]);
+    fn rows(&self) -> [usize; 2] {
+        [self.left_rows as usize, (self.n_rows - self.left_rows) as usize]
     }
 
     #[inline]
-    fn rows(&self) -> [usize; 2] {
-        [self.left_rows as usize, (self.n_rows - self.left_rows) as usize]
+    fn mirror(&mut self) {
+        (self.left_rows, self.left_ones) =
+            (self.n_rows - self.left_rows, self.n_ones - self.left_ones);
+    }
+
+    fn values(&self) -> [f64; 2] {
+        let (ones, rows) = ([self.left_ones, self.n_ones - self.left_ones], self.weights());
+        [0, 1].map(|side| ones[side] as f64 / rows[side])
     }
 
     fn node_loss(&self) -> f64 {
@@ -118,10 +132,20 @@ impl Cursor for TwoClassCursor {
     }
 
     #[inline]
-    fn gain(&self) -> Ratio {
+    fn ceiling(&self) -> Ratio {
         let imbalance = (self.left_ones * self.n_rows - self.left_rows * self.n_ones) as f64;
         let pairs = (self.left_rows * (self.n_rows - self.left_rows)) as f64;
         Ratio(imbalance * imbalance, pairs * self.half_weight)
+    }
+}
+
+impl GroupCursor for TwoClassCursor {
+    type Cell = u32;
+
+    #[inline]
+    fn take_group(&mut self, group: &[u32]) {
+        self.left_rows += i64::from(group[0] + group[1]);
+        self.left_ones += i64::from(group[1]);
     }
 
     /// The gain is convex in the two counts taken, so it peaks at a corner of their range.
@@ -131,7 +155,7 @@ impl Cursor for TwoClassCursor {
             let mut cut = *self;
             cut.take_group(corner);
             // An empty side gives 0/0, which `larger` passes over.
-            larger(cut.gain().value(), bound)
+            larger(cut.gain(), bound)
         })
     }
 }

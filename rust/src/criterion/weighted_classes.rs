@@ -5,7 +5,7 @@ use std::ops::{AddAssign, SubAssign};
 
 use super::fixed::{Fixed, WeightScale, larger};
 use super::impurity::{Impurity, bound_by_class, gain_leaving};
-use super::{Blocks, Criterion, Cursor, Ratio, Summary, merged};
+use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Ratio, Summary, merged};
 
 /// Weights are summed in `N` limbs.
 pub struct WeightedClasses<'a, I, const N: usize> {
@@ -52,13 +52,8 @@ pub struct Shares {
 impl<I: Impurity, const N: usize> Criterion for WeightedClasses<'_, I, N> {
     type Target = (u32, f64);
     type Detail = Shares;
-    type Scale = WeightScale;
     type Sample = (u32, Fixed<N>);
-    type Cell = Mass<N>;
-    type Cursor<'a>
-        = WeightedClassCursor<I, N>
-    where
-        Self: 'a;
+    type Cursor = WeightedClassCursor<I, N>;
 
     fn target(&self, row: usize) -> (u32, f64) {
         (self.labels[row], self.weights[row])
@@ -95,6 +90,21 @@ impl<I: Impurity, const N: usize> Criterion for WeightedClasses<'_, I, N> {
         values.extend(&node.detail.of_class);
     }
 
+    #[inline]
+    fn measure(
+        &self,
+        node: &Summary<Self::Detail>,
+        targets: &[Self::Target],
+        samples: &mut Vec<Self::Sample>,
+    ) -> Self::Cursor {
+        self.measure_by_sums(node, targets, samples)
+    }
+}
+
+impl<I: Impurity, const N: usize> Additive for WeightedClasses<'_, I, N> {
+    type Scale = WeightScale;
+    type Cell = Mass<N>;
+
     fn scale(&self, node: &Summary<Shares>) -> WeightScale {
         node.detail.scale
     }
@@ -126,7 +136,7 @@ impl<I: Impurity, const N: usize> Criterion for WeightedClasses<'_, I, N> {
         node: &Summary<Shares>,
         scale: &WeightScale,
         totals: &[Mass<N>],
-    ) -> Self::Cursor<'_> {
+    ) -> Self::Cursor {
         let mut slot_of_class = vec![0; self.n_classes];
         let mut classes = Vec::new();
         for (label, cell) in totals.iter().enumerate().filter(|(_, cell)| cell.rows > 0) {
@@ -170,7 +180,12 @@ impl<I, const N: usize> Clone for WeightedClassCursor<I, N> {
     }
 }
 
-impl<I, const N: usize> WeightedClassCursor<I, N> {
+impl<I: Impurity, const N: usize> WeightedClassCursor<I, N> {
+    #[inline]
+    fn exact_gain(&self) -> Ratio {
+        gain_leaving(self.node_loss, I::loss(self.masses(0)), I::loss(self.masses(1)))
+    }
+
     #[inline]
     fn take(&mut self, slot: usize, Mass { weight, rows }: Mass<N>) {
         let class = &mut self.classes[slot];
@@ -188,7 +203,6 @@ impl<I, const N: usize> WeightedClassCursor<I, N> {
 
 impl<I: Impurity, const N: usize> Cursor for WeightedClassCursor<I, N> {
     type Sample = (u32, Fixed<N>);
-    type Cell = Mass<N>;
 
     #[inline]
     fn rewind(&mut self) {
@@ -204,19 +218,25 @@ impl<I: Impurity, const N: usize> Cursor for WeightedClassCursor<I, N> {
         self.take(self.slot_of_class[label as usize], Mass { weight, rows: 1 });
     }
 
-    #[inline]
-    fn take_group(&mut self, group: &[Mass<N>]) {
-        for slot in 0..self.classes.len() {
-            self.take(slot, group[self.classes[slot].label]);
-        }
-    }
-
     fn rows(&self) -> [usize; 2] {
         self.rows
     }
 
     fn weights(&self) -> [f64; 2] {
         [0, 1].map(|side| self.scale.undo(self.masses(side).sum()))
+    }
+
+    fn mirror(&mut self) {
+        for class in &mut self.classes {
+            class.left = class.total - class.left;
+            class.sides.reverse();
+        }
+        self.rows.reverse();
+    }
+
+    fn values(&self) -> [f64; 2] {
+        let second = &self.classes[self.slot_of_class[1]];
+        [0, 1].map(|side| second.sides[side] / self.masses(side).sum::<f64>())
     }
 
     fn node_loss(&self) -> f64 {
@@ -228,8 +248,24 @@ impl<I: Impurity, const N: usize> Cursor for WeightedClassCursor<I, N> {
     }
 
     #[inline]
-    fn gain(&self) -> Ratio {
-        gain_leaving(self.node_loss, I::loss(self.masses(0)), I::loss(self.masses(1)))
+    fn ceiling(&self) -> Ratio {
+        I::gain_ceiling(self.classes.iter().map(|class| class.sides))
+            .unwrap_or_else(|| self.exact_gain())
+    }
+
+    fn gain(&mut self) -> f64 {
+        self.exact_gain().value()
+    }
+}
+
+impl<I: Impurity, const N: usize> GroupCursor for WeightedClassCursor<I, N> {
+    type Cell = Mass<N>;
+
+    #[inline]
+    fn take_group(&mut self, group: &[Mass<N>]) {
+        for slot in 0..self.classes.len() {
+            self.take(slot, group[self.classes[slot].label]);
+        }
     }
 
     fn bound(&self, bin: &[Mass<N>], enough: f64) -> f64 {

@@ -2,14 +2,15 @@
 
 use std::ops::{AddAssign, SubAssign};
 
+use super::around_bin::AroundBin;
 use super::fixed::{Fixed, WeightScale};
-use super::moments::{Moments, bound_by_spread};
-use super::{Blocks, Criterion, Cursor, Ratio, Summary};
+use super::moments::{Centring, Moments};
+use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Ratio, Summary};
 
 /// Weights and weighted deviations are summed in `N` limbs.
 pub struct WeightedSquaredError<'a, const N: usize> {
     pub targets: &'a [f64],
-    pub weights: &'a [f64],
+    pub weights: Option<&'a [f64]>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -17,7 +18,9 @@ pub struct WeightedSums<const N: usize> {
     weight: Fixed<N>,
     deviations: Fixed<N>,
     squares: Fixed<N>,
-    rows: usize,
+    rows: u32,
+    /// Rows whose target is above zero, which Poisson needs.
+    positive_rows: u32,
 }
 
 impl<const N: usize> AddAssign for WeightedSums<N> {
@@ -27,6 +30,7 @@ impl<const N: usize> AddAssign for WeightedSums<N> {
         self.deviations += other.deviations;
         self.squares += other.squares;
         self.rows += other.rows;
+        self.positive_rows += other.positive_rows;
     }
 }
 
@@ -37,22 +41,18 @@ impl<const N: usize> SubAssign for WeightedSums<N> {
         self.deviations -= other.deviations;
         self.squares -= other.squares;
         self.rows -= other.rows;
+        self.positive_rows -= other.positive_rows;
     }
 }
 
 impl<const N: usize> Criterion for WeightedSquaredError<'_, N> {
     type Target = (f64, f64);
     type Detail = Moments;
-    type Scale = Moments;
     type Sample = WeightedSums<N>;
-    type Cell = WeightedSums<N>;
-    type Cursor<'a>
-        = WeightedSumCursor<N>
-    where
-        Self: 'a;
+    type Cursor = WeightedSumCursor<N>;
 
     fn target(&self, row: usize) -> (f64, f64) {
-        (self.targets[row], self.weights[row])
+        (self.targets[row], self.weights.map_or(1.0, |weights| weights[row]))
     }
 
     fn summarize(&self, targets: &impl Blocks<(f64, f64)>) -> Summary<Moments> {
@@ -67,6 +67,25 @@ impl<const N: usize> Criterion for WeightedSquaredError<'_, N> {
         2 * node.detail.centring.exponent
     }
 
+    fn resolution(&self, node: &Summary<Moments>) -> f64 {
+        node.detail.centring.resolution()
+    }
+
+    #[inline]
+    fn measure(
+        &self,
+        node: &Summary<Self::Detail>,
+        targets: &[Self::Target],
+        samples: &mut Vec<Self::Sample>,
+    ) -> Self::Cursor {
+        self.measure_by_sums(node, targets, samples)
+    }
+}
+
+impl<const N: usize> Additive for WeightedSquaredError<'_, N> {
+    type Scale = Moments;
+    type Cell = WeightedSums<N>;
+
     fn scale(&self, node: &Summary<Moments>) -> Moments {
         node.detail
     }
@@ -80,7 +99,13 @@ impl<const N: usize> Criterion for WeightedSquaredError<'_, N> {
         let (weight, deviation) = (scale.weights.apply(weight), scale.centring.deviation(target));
         let terms = [weight, weight * deviation, weight * deviation * deviation];
         let [weight, deviations, squares] = terms.map(|term| scale.weights.radix.encode(term));
-        WeightedSums { weight, deviations, squares, rows: 1 }
+        WeightedSums {
+            weight,
+            deviations,
+            squares,
+            rows: 1,
+            positive_rows: u32::from(target > 0.0),
+        }
     }
 
     fn width(&self) -> usize {
@@ -93,7 +118,7 @@ impl<const N: usize> Criterion for WeightedSquaredError<'_, N> {
     }
 
     fn rows_in(&self, group: &[WeightedSums<N>]) -> usize {
-        group[0].rows
+        group[0].rows as usize
     }
 
     fn cursor(
@@ -101,12 +126,13 @@ impl<const N: usize> Criterion for WeightedSquaredError<'_, N> {
         node: &Summary<Moments>,
         scale: &Moments,
         totals: &[WeightedSums<N>],
-    ) -> Self::Cursor<'_> {
+    ) -> Self::Cursor {
         let total = totals[0];
         let [weight, sum] =
             [total.weight, total.deviations].map(|sum| scale.weights.radix.decode(sum));
         WeightedSumCursor {
             scale: scale.weights,
+            centring: scale.centring,
             total,
             left: WeightedSums::default(),
             explained: sum * sum / weight,
@@ -119,7 +145,9 @@ impl<const N: usize> Criterion for WeightedSquaredError<'_, N> {
 #[derive(Clone, Copy)]
 pub struct WeightedSumCursor<const N: usize> {
     scale: WeightScale,
+    centring: Centring,
     total: WeightedSums<N>,
+    /// Its squares are not kept up, since only a bin's are needed.
     left: WeightedSums<N>,
     /// The part of the squared deviations that is owed to the centre not being the mean.
     explained: f64,
@@ -128,15 +156,36 @@ pub struct WeightedSumCursor<const N: usize> {
 }
 
 impl<const N: usize> WeightedSumCursor<N> {
+    /// The weight on each side, and the sum of deviations.
     #[inline]
-    fn sides(&self, left: Fixed<N>, total: Fixed<N>) -> [f64; 2] {
-        [left, total - left].map(|sum| self.scale.radix.decode(sum))
+    pub fn sides(&self) -> ([f64; 2], [f64; 2]) {
+        let sides =
+            |left, total: Fixed<N>| [left, total - left].map(|sum| self.scale.radix.decode(sum));
+        (
+            sides(self.left.weight, self.total.weight),
+            sides(self.left.deviations, self.total.deviations),
+        )
+    }
+
+    pub fn positive_rows(&self) -> [u32; 2] {
+        [self.left.positive_rows, self.total.positive_rows - self.left.positive_rows]
+    }
+
+    pub fn around(&self, bin: &[WeightedSums<N>]) -> AroundBin {
+        let decode = |sum| self.scale.radix.decode(sum);
+        let around =
+            |before, inside, all: Fixed<N>| [before, inside, all - before - inside].map(decode);
+        let rounding = f64::from(bin[0].rows) * decode(Fixed::STEP);
+        AroundBin {
+            weights: around(self.left.weight, bin[0].weight, self.total.weight),
+            sums: around(self.left.deviations, bin[0].deviations, self.total.deviations),
+            squares: decode(bin[0].squares) + 4.0 * rounding,
+        }
     }
 }
 
 impl<const N: usize> Cursor for WeightedSumCursor<N> {
     type Sample = WeightedSums<N>;
-    type Cell = WeightedSums<N>;
 
     #[inline]
     fn rewind(&mut self) {
@@ -148,19 +197,26 @@ impl<const N: usize> Cursor for WeightedSumCursor<N> {
         self.left.weight += sample.weight;
         self.left.deviations += sample.deviations;
         self.left.rows += sample.rows;
-    }
-
-    #[inline]
-    fn take_group(&mut self, group: &[WeightedSums<N>]) {
-        self.take_row(group[0]);
+        self.left.positive_rows += sample.positive_rows;
     }
 
     fn rows(&self) -> [usize; 2] {
-        [self.left.rows, self.total.rows - self.left.rows]
+        [self.left.rows, self.total.rows - self.left.rows].map(|rows| rows as usize)
     }
 
     fn weights(&self) -> [f64; 2] {
-        self.sides(self.left.weight, self.total.weight).map(|weight| self.scale.undo(weight))
+        self.sides().0.map(|weight| self.scale.undo(weight))
+    }
+
+    fn mirror(&mut self) {
+        let mut right = self.total;
+        right -= self.left;
+        self.left = right;
+    }
+
+    fn values(&self) -> [f64; 2] {
+        let (weights, sums) = self.sides();
+        [0, 1].map(|side| self.centring.restore(sums[side] / weights[side]))
     }
 
     fn node_loss(&self) -> f64 {
@@ -172,23 +228,25 @@ impl<const N: usize> Cursor for WeightedSumCursor<N> {
     }
 
     #[inline]
-    fn gain(&self) -> Ratio {
-        let [left_weight, right_weight] = self.sides(self.left.weight, self.total.weight);
-        let [left, right] = self.sides(self.left.deviations, self.total.deviations);
+    fn ceiling(&self) -> Ratio {
+        let ([left_weight, right_weight], [left, right]) = self.sides();
         let pairs = left_weight * right_weight;
         Ratio(
             left * left * right_weight + right * right * left_weight - self.explained * pairs,
             pairs,
         )
     }
+}
+
+impl<const N: usize> GroupCursor for WeightedSumCursor<N> {
+    type Cell = WeightedSums<N>;
+
+    #[inline]
+    fn take_group(&mut self, group: &[WeightedSums<N>]) {
+        self.take_row(group[0]);
+    }
 
     fn bound(&self, bin: &[WeightedSums<N>], enough: f64) -> f64 {
-        let decode = |sum| self.scale.radix.decode(sum);
-        let around =
-            |before, inside, all: Fixed<N>| [before, inside, all - before - inside].map(decode);
-        let weights = around(self.left.weight, bin[0].weight, self.total.weight);
-        let sums = around(self.left.deviations, bin[0].deviations, self.total.deviations);
-        let rounding = bin[0].rows as f64 * decode(Fixed::STEP);
-        bound_by_spread(weights, sums, decode(bin[0].squares) + 4.0 * rounding, enough)
+        self.around(bin).bound(enough)
     }
 }

@@ -4,8 +4,7 @@ use std::ops::Mul;
 
 use crate::error::{Result, require};
 
-/// A tile that is read together, so that each cache line of a row-major table comes once.
-const COLUMNS_PER_READ: usize = 32;
+/// Rows of a row-major table that are read together, and so stay in the nearest cache.
 const ROWS_PER_READ: usize = 64;
 const CACHE_LINE: usize = 64;
 
@@ -58,18 +57,18 @@ impl<'a, T: Float> Matrix<'a, T> {
     }
 
     #[inline]
-    fn value(&self, row: usize, column: usize) -> f64 {
+    pub(super) fn value(&self, row: usize, column: usize) -> f64 {
         widen(self.values[row * self.row_stride + column * self.column_stride])
     }
 
     #[inline]
-    fn column(&self, column: usize, rows: &[u32]) -> impl Iterator<Item = f64> {
+    pub(super) fn column(&self, column: usize, rows: &[u32]) -> impl Iterator<Item = f64> {
         let (values, stride) = (&self.values[column * self.column_stride..], self.row_stride);
         rows.iter().map(move |&row| widen(values[row as usize * stride]))
     }
 
     /// Fills each buffer with one column's values at `rows`.
-    fn read(&self, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
+    pub(super) fn read(&self, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
         for values in &mut *buffers {
             values.clear();
             values.reserve(rows.len());
@@ -103,78 +102,4 @@ impl<'a, T: Float> Matrix<'a, T> {
 #[inline]
 fn widen(value: impl Float) -> f64 {
     value.into() + 0.0
-}
-
-/// The features, with their type chosen at run time so that the engine is compiled once.
-#[derive(Clone, Copy, Debug)]
-pub enum Table<'a> {
-    F32(Matrix<'a, f32>),
-    F64(Matrix<'a, f64>),
-}
-
-impl Table<'_> {
-    pub fn n_rows(&self) -> usize {
-        match self {
-            Self::F32(matrix) => matrix.n_rows,
-            Self::F64(matrix) => matrix.n_rows,
-        }
-    }
-
-    pub fn n_columns(&self) -> usize {
-        match self {
-            Self::F32(matrix) => matrix.n_columns,
-            Self::F64(matrix) => matrix.n_columns,
-        }
-    }
-
-    #[inline]
-    pub fn value(&self, row: usize, column: usize) -> f64 {
-        match self {
-            Self::F32(matrix) => matrix.value(row, column),
-            Self::F64(matrix) => matrix.value(row, column),
-        }
-    }
-
-    /// Appends the column's values at `rows`.
-    pub fn gather(&self, column: usize, rows: &[u32], values: &mut Vec<f64>) {
-        self.map_column(column, rows, values, |value| value);
-    }
-
-    /// Calls `visit` with each column's position in `columns`, and its values at `rows`.
-    /// `buffers` are only for reuse.
-    #[inline]
-    pub fn for_each_column(
-        &self,
-        columns: &[u32],
-        rows: &[u32],
-        buffers: &mut Vec<Vec<f64>>,
-        mut visit: impl FnMut(usize, &[f64]),
-    ) {
-        buffers.resize(COLUMNS_PER_READ, Vec::new());
-        for (first, columns) in
-            (0..).step_by(COLUMNS_PER_READ).zip(columns.chunks(COLUMNS_PER_READ))
-        {
-            let buffers = &mut buffers[..columns.len()];
-            match self {
-                Self::F32(matrix) => matrix.read(columns, rows, buffers),
-                Self::F64(matrix) => matrix.read(columns, rows, buffers),
-            }
-            (first..).zip(buffers).for_each(|(position, values)| visit(position, values));
-        }
-    }
-
-    /// Appends `convert` of the column's values at `rows`.
-    #[inline]
-    pub fn map_column<R>(
-        &self,
-        column: usize,
-        rows: &[u32],
-        results: &mut Vec<R>,
-        convert: impl Fn(f64) -> R,
-    ) {
-        match self {
-            Self::F32(matrix) => results.extend(matrix.column(column, rows).map(convert)),
-            Self::F64(matrix) => results.extend(matrix.column(column, rows).map(convert)),
-        }
-    }
 }

@@ -1,11 +1,17 @@
 //! The caller's table, read in place, and what is learned from its columns alone.
 
 mod bins;
+mod compressed;
 mod matrix;
+mod nonzeros;
 mod sort;
 mod survey;
+mod table;
 
 pub use bins::{Bins, Contents};
-pub use matrix::{Float, Matrix, Order, Table};
+pub use compressed::Compressed;
+pub use matrix::{Float, Matrix, Order};
+pub use nonzeros::{ABSENT, Nonzeros};
 pub use sort::Sorter;
 pub use survey::Survey;
+pub use table::Table;

@@ -1,6 +1,6 @@
 //! One pass over the fitted rows for each column's finite range and missing values.
 
-use super::{Float, Matrix, Table};
+use super::{Float, Matrix, Nonzeros};
 use crate::simd::vectorized;
 use crate::threads::Workers;
 
@@ -20,12 +20,28 @@ impl Survey {
     const NO_GAP: f64 = f64::MIN / 2.0;
     const TINY: f64 = 1e-300;
 
-    pub fn of(table: &Table, rows: &[u32], workers: Workers) -> Self {
-        let parts = workers.map(rows.chunks(workers.share(rows.len())), |rows| match table {
-            Table::F32(matrix) => Extents::of_matrix(matrix, rows),
-            Table::F64(matrix) => Extents::of_matrix(matrix, rows),
-        });
-        let extents = parts.into_iter().fold(Extents::blank(table.n_columns()), Extents::merge);
+    pub fn of_matrix<T: Float>(matrix: &Matrix<T>, rows: &[u32], workers: Workers) -> Self {
+        let shares = rows.chunks(workers.share(rows.len()));
+        let parts = workers.map(shares, |rows| Extents::of_matrix(matrix, rows));
+        Self::new(parts.into_iter().fold(Extents::blank(matrix.n_columns), Extents::merge))
+    }
+
+    pub fn of_nonzeros(nonzeros: &Nonzeros, n_columns: usize) -> Self {
+        let mut extents = Extents::blank(n_columns);
+        for (slot, &feature) in nonzeros.features.iter().enumerate() {
+            let (feature, (_, values)) = (feature as usize, nonzeros.column(slot));
+            let zero = (values.len() < nonzeros.n_rows).then_some(0.0);
+            let mut finite = values.iter().copied().filter(|value| value.is_finite());
+            for value in [finite.next(), finite.next_back(), zero].into_iter().flatten() {
+                extents.lowest[feature] = extents.lowest[feature].min(value);
+                extents.highest[feature] = extents.highest[feature].max(value);
+            }
+            extents.missing[feature] = values[values.len() - 1];
+        }
+        Self::new(extents)
+    }
+
+    fn new(extents: Extents) -> Self {
         let inverse = |(lowest, highest): (&f64, &f64)| {
             Some((highest - lowest).recip())
                 .filter(|inverse| inverse.is_normal())
@@ -39,6 +55,12 @@ impl Survey {
 
     pub fn has_missing(&self) -> Vec<bool> {
         self.extents.missing.iter().map(|mark| mark.is_nan()).collect()
+    }
+
+    /// Each column's finite range, or zero if it has no finite value.
+    pub fn ranges(&self) -> Vec<f64> {
+        let Extents { lowest, highest, .. } = &self.extents;
+        lowest.iter().zip(highest).map(|(lowest, highest)| (highest - lowest).max(0.0)).collect()
     }
 
     /// Ranks a cut by the gap between its neighbours, as a share of the column's finite range.

@@ -1,157 +1,149 @@
-//! The entry to a fit: checks the data, and turns run-time options into type parameters.
+//! The entry to a fit, and the one place that turns run-time options into type parameters.
+
+mod dataset;
+
+pub use dataset::{ClassLoss, Dataset, MAX_ROWS, NumberLoss, Target};
 
 use crate::criterion::{
-    Classes, Entropy, Gini, NARROW, SquaredError, TwoClasses, WIDE, WeightedClasses,
-    WeightedSquaredError, fits_narrow,
+    Additive, Classes, Criterion, Entropy, Gini, NARROW, Outputs, Pinball, Poisson, Quantile,
+    SquaredError, TwoClasses, WIDE, WeightedClasses, WeightedSquaredError, fits_narrow,
 };
-use crate::data::{Survey, Table};
-use crate::error::{Result, require};
+use crate::data::{Nonzeros, Survey, Table};
+use crate::error::Result;
 use crate::grow::{Job, grow};
 use crate::params::{Params, Tuning};
 use crate::threads::{Jobs, Workers};
-use crate::tree::Tree;
-
-/// Rows and nodes are numbered in 32 bits, and a tree can have twice as many nodes as rows.
-pub const MAX_ROWS: usize = i32::MAX as usize;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ClassImpurity {
-    Gini,
-    Entropy,
-}
-
-/// What to predict, and the impurity to judge it by.
-#[derive(Clone, Copy, Debug)]
-pub enum Target<'a> {
-    /// Labels run from 0 to `n_classes - 1`.
-    Classes {
-        labels: &'a [u32],
-        n_classes: usize,
-        impurity: ClassImpurity,
-    },
-    SquaredError(&'a [f64]),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Dataset<'a> {
-    pub table: Table<'a>,
-    pub target: Target<'a>,
-    pub weights: Option<&'a [f64]>,
-}
+use crate::tree::{Nodes, Shape, Tree};
 
 pub struct Fitted {
     pub tree: Tree,
     /// Whether each feature was missing in any of the fitted rows.
     pub had_missing: Vec<bool>,
+    /// Each feature's finite range over those rows.
+    pub ranges: Vec<f64>,
 }
 
 pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Result<Fitted> {
-    check(data)?;
-    let table = data.table;
-    let all_rows = 0..table.n_rows() as u32;
-    let rows: Vec<u32> = match data.weights {
-        None => all_rows.collect(),
-        Some(weights) => all_rows.filter(|&row| weights[row as usize] > 0.0).collect(),
-    };
-    require!(!rows.is_empty(), "Sample weights must contain at least one non-zero number");
-
-    let is_large = rows.len() * table.n_columns() >= tuning.parallel_work;
-    Workers::run(jobs, is_large, |workers| {
-        let survey = Survey::of(&table, &rows, workers);
-        let job = Job { table, rows: &rows, survey: &survey, params, tuning, workers };
-        let tree = match data.weights {
-            None => grow_unweighted(&job, data.target),
-            Some(weights) if has_narrow_spread(weights, &rows) => {
-                grow_weighted::<NARROW>(&job, data.target, weights)
+    let rows = data.checked_rows(params)?;
+    let Dataset { table, target, weights } = *data;
+    let shape = Shape { n_features: table.n_columns(), n_outputs: data.n_outputs() };
+    Workers::run(jobs, table.n_values() >= tuning.parallel_work, |workers| {
+        let (survey, nonzeros) = match &table {
+            Table::F32(matrix) => (Survey::of_matrix(matrix, &rows, workers), None),
+            Table::F64(matrix) => (Survey::of_matrix(matrix, &rows, workers), None),
+            Table::Sparse(matrix) => {
+                let nonzeros = Nonzeros::sorted(matrix, &rows, workers);
+                (Survey::of_nonzeros(&nonzeros, shape.n_features), Some(nonzeros))
             }
-            Some(weights) => grow_weighted::<WIDE>(&job, data.target, weights),
+        };
+        let is_narrow = weights.is_none_or(|weights| has_narrow_spread(weights, &rows));
+        let job = Job { table, rows, nonzeros, survey: &survey, params, tuning, workers };
+        let (nodes, gain_exponent) = match target {
+            Target::Classes { labels, n_classes, loss } => match weights {
+                None => grow_classes(job, labels, n_classes, loss),
+                Some(weights) if is_narrow => {
+                    grow_weighted_classes::<NARROW>(job, labels, n_classes, loss, weights)
+                }
+                Some(weights) => {
+                    grow_weighted_classes::<WIDE>(job, labels, n_classes, loss, weights)
+                }
+            },
+            Target::Numbers { values, loss } if is_narrow => {
+                grow_numbers::<NARROW>(job, values, loss, weights)
+            }
+            Target::Numbers { values, loss } => grow_numbers::<WIDE>(job, values, loss, weights),
         }?;
-        Ok(Fitted { tree, had_missing: survey.has_missing() })
+        Ok(Fitted {
+            tree: Tree::new(nodes, shape, gain_exponent)?,
+            had_missing: survey.has_missing(),
+            ranges: survey.ranges(),
+        })
     })?
 }
 
-fn grow_unweighted(job: &Job, target: Target) -> Result<Tree> {
-    match target {
-        Target::Classes { labels, n_classes, impurity } => match impurity {
-            ClassImpurity::Gini if n_classes == 2 => grow(job, &TwoClasses { labels }),
-            ClassImpurity::Gini => grow(job, &Classes { labels, n_classes, impurity: Gini }),
-            ClassImpurity::Entropy => {
-                grow(job, &Classes { labels, n_classes, impurity: Entropy::new(labels.len()) })
-            }
-        },
-        Target::SquaredError(targets) => grow(job, &SquaredError { targets }),
+type Grown = Result<(Nodes, i32)>;
+
+fn grow_classes(job: Job, labels: &[u32], n_classes: usize, loss: ClassLoss) -> Grown {
+    match loss {
+        ClassLoss::Gini if n_classes == 2 => {
+            grow_additive(job, labels, |labels| TwoClasses { labels })
+        }
+        ClassLoss::Gini => {
+            grow_additive(job, labels, |labels| Classes { labels, n_classes, impurity: &Gini })
+        }
+        ClassLoss::Entropy => {
+            let impurity = &Entropy::new(job.rows.len());
+            grow_additive(job, labels, |labels| Classes { labels, n_classes, impurity })
+        }
     }
 }
 
-fn grow_weighted<const N: usize>(job: &Job, target: Target, weights: &[f64]) -> Result<Tree> {
-    match target {
-        Target::Classes { labels, n_classes, impurity } => match impurity {
-            ClassImpurity::Gini => {
-                grow(job, &WeightedClasses::<Gini, N>::new(labels, weights, n_classes))
-            }
-            ClassImpurity::Entropy => {
-                grow(job, &WeightedClasses::<Entropy, N>::new(labels, weights, n_classes))
-            }
-        },
-        Target::SquaredError(targets) => grow(job, &WeightedSquaredError::<N> { targets, weights }),
+fn grow_weighted_classes<const N: usize>(
+    job: Job,
+    labels: &[u32],
+    n_classes: usize,
+    loss: ClassLoss,
+    weights: &[f64],
+) -> Grown {
+    match loss {
+        ClassLoss::Gini => grow_additive(job, labels, |labels| {
+            WeightedClasses::<Gini, N>::new(labels, weights, n_classes)
+        }),
+        ClassLoss::Entropy => grow_additive(job, labels, |labels| {
+            WeightedClasses::<Entropy, N>::new(labels, weights, n_classes)
+        }),
     }
+}
+
+fn grow_numbers<const N: usize>(
+    job: Job,
+    values: &[f64],
+    loss: NumberLoss,
+    weights: Option<&[f64]>,
+) -> Grown {
+    let sums = |targets| WeightedSquaredError::<N> { targets, weights };
+    let pinball = match loss {
+        NumberLoss::SquaredError if weights.is_none() => {
+            return grow_additive(job, values, |targets| SquaredError { targets });
+        }
+        NumberLoss::SquaredError => return grow_additive(job, values, sums),
+        NumberLoss::Poisson => return grow_additive(job, values, |targets| Poisson(sums(targets))),
+        NumberLoss::AbsoluteError => Pinball::ABSOLUTE_ERROR,
+        NumberLoss::Quantile(level) => Pinball { level, doublings: 0 },
+    };
+    match weights {
+        None => grow_outputs(job, values, |targets| Quantile::<1, N> { targets, weights, pinball }),
+        Some(_) => {
+            grow_outputs(job, values, |targets| Quantile::<N, N> { targets, weights, pinball })
+        }
+    }
+}
+
+/// A single output gets an engine compiled for its criterion.
+fn grow_additive<'a, T, C: Additive>(
+    job: Job,
+    outputs: &'a [T],
+    criterion_for: impl Fn(&'a [T]) -> C,
+) -> Grown {
+    if outputs.len() == job.table.n_rows() {
+        grow(job, &criterion_for(outputs))
+    } else {
+        grow_outputs(job, outputs, criterion_for)
+    }
+}
+
+fn grow_outputs<'a, T, C: Criterion>(
+    job: Job,
+    outputs: &'a [T],
+    criterion_for: impl Fn(&'a [T]) -> C,
+) -> Grown {
+    let criteria: Vec<C> = outputs.chunks(job.table.n_rows()).map(criterion_for).collect();
+    grow(job, &Outputs::new(&criteria))
 }
 
 fn has_narrow_spread(weights: &[f64], rows: &[u32]) -> bool {
     let fitted = rows.iter().map(|&row| weights[row as usize]);
     fits_narrow(rows.len(), fitted.clone().fold(f64::MAX, f64::min), fitted.fold(0.0, f64::max))
-}
-
-fn check(Dataset { table, target, weights }: &Dataset) -> Result<()> {
-    let (n_rows, n_columns) = (table.n_rows(), table.n_columns());
-    require!(
-        (1..=MAX_ROWS).contains(&n_rows),
-        "X has {n_rows} rows, but must have from 1 to {MAX_ROWS}"
-    );
-    require!(
-        (1..=MAX_ROWS).contains(&n_columns),
-        "X has {n_columns} columns, but must have from 1 to {MAX_ROWS}"
-    );
-    let n_targets = match *target {
-        Target::Classes { labels, n_classes, .. } => {
-            let highest = labels.iter().copied().fold(0, u32::max);
-            require!(
-                (highest as usize) < n_classes,
-                "label {highest} is not one of {n_classes} classes"
-            );
-            labels.len()
-        }
-        Target::SquaredError(targets) => {
-            check_each("y", targets, "finite", f64::is_finite)?;
-            targets.len()
-        }
-    };
-    require!(
-        n_targets == n_rows,
-        "Number of labels={n_targets} does not match number of samples={n_rows}"
-    );
-    if let Some(weights) = weights {
-        require!(weights.len() == n_rows, "there are {} weights for {n_rows} rows", weights.len());
-        check_each("sample_weight", weights, "finite and not negative", |weight| {
-            (0.0..=f64::MAX).contains(&weight)
-        })?;
-    }
-    Ok(())
-}
-
-fn check_each(
-    name: &str,
-    values: &[f64],
-    expected: &str,
-    is_valid: impl Fn(f64) -> bool,
-) -> Result<()> {
-    match values.iter().position(|&value| !is_valid(value)) {
-        None => Ok(()),
-        Some(row) => Err(crate::error::Error::Invalid(format!(
-            "Input {name} contains {} in row {row}, but must be {expected}",
-            values[row]
-        ))),
-    }
 }
 
 #[cfg(test)]

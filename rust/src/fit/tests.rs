@@ -38,11 +38,15 @@ fn every_strategy_grows_the_same_tree() -> Result<()> {
     let numbers: Vec<f64> = values.chunks(N_COLUMNS).map(signal).collect();
     let many: Vec<u32> = numbers.iter().map(|&number| number as u32).collect();
     let two: Vec<u32> = many.iter().map(|&label| u32::from(label > 3)).collect();
+    let both: Vec<f64> =
+        numbers.iter().copied().chain(many.iter().copied().map(f64::from)).collect();
     let targets = [
-        Target::SquaredError(&numbers),
-        Target::Classes { labels: &two, n_classes: 2, impurity: ClassImpurity::Gini },
-        Target::Classes { labels: &many, n_classes: 8, impurity: ClassImpurity::Gini },
-        Target::Classes { labels: &many, n_classes: 8, impurity: ClassImpurity::Entropy },
+        Target::Numbers { values: &numbers, loss: NumberLoss::SquaredError },
+        Target::Numbers { values: &numbers, loss: NumberLoss::Poisson },
+        Target::Numbers { values: &both, loss: NumberLoss::Quantile(0.8) },
+        Target::Classes { labels: &two, n_classes: 2, loss: ClassLoss::Gini },
+        Target::Classes { labels: &many, n_classes: 8, loss: ClassLoss::Gini },
+        Target::Classes { labels: &many, n_classes: 8, loss: ClassLoss::Entropy },
     ];
     let mild: Vec<f64> = (0..N_ROWS).map(|_| random.below(30) as f64 / 10.0).collect();
     let wild: Vec<f64> = mild.iter().map(|weight| weight.powi(20)).collect();
@@ -79,8 +83,11 @@ fn assert_predicts_by_the_rule(tree: Tree, table: &Table) -> Result<()> {
 #[test]
 fn tied_branches_are_pruned_together() -> Result<()> {
     let table = Table::F32(Matrix::new(&[0.0, 1.0, 2.0, 3.0], 4, 1, Order::ColumnMajor)?);
-    let data =
-        Dataset { table, target: Target::SquaredError(&[0.0, 1.0, 10.0, 11.0]), weights: None };
+    let data = Dataset {
+        table,
+        target: Target::Numbers { values: &[0.0, 1.0, 10.0, 11.0], loss: NumberLoss::SquaredError },
+        weights: None,
+    };
     let tree = fit(&data, &Params::default(), &Tuning::default(), Jobs::default())?.tree;
     let path = Pruner::new(&tree).path();
     assert_eq!((path.alphas, path.impurities), (vec![0.0, 0.125, 25.0], vec![0.0, 0.25, 25.25]));

@@ -6,20 +6,23 @@ use std::ops::Bound::{Excluded, Unbounded};
 
 use super::assembly::Assembly;
 use super::{Choice, Grower, Sprout};
-use crate::criterion::Criterion;
+
 use crate::error::Result;
-use crate::region::Scratch;
+use crate::region::{Scratch, Searchable};
 use crate::tree::Nodes;
 
-pub fn grow<C: Criterion>(grower: &Grower<C>, root: Sprout<C>, max_leaves: usize) -> Result<Nodes> {
-    let workers_for =
-        |sprout: &Sprout<C>| grower.job.workers.only_if(grower.is_worth_sharing(sprout));
+pub fn grow<C: Searchable>(
+    grower: &Grower<C>,
+    root: Sprout<C>,
+    max_leaves: usize,
+) -> Result<Nodes> {
+    let workers_for = |sprout: &Sprout<C>| grower.workers.only_if(grower.is_worth_sharing(sprout));
     let add_leaf = |assembly: &mut Assembly, sprout: Sprout<C>| {
         let mut leaf = Nodes::default();
-        grower.record(&sprout.region.summary, None, &mut leaf);
+        grower.record(&sprout, None, &mut leaf);
         assembly.add(sprout.position(), leaf);
     };
-    let (mut assembly, mut scratch) = (Assembly::new(grower.job.rows.len()), Scratch::default());
+    let (mut assembly, mut scratch) = (Assembly::new(grower.n_rows), Scratch::default());
     let (mut frontier, mut unsearched) = (Frontier(BTreeMap::new()), vec![root]);
     for _ in 1..max_leaves {
         for mut sprout in unsearched.drain(..) {
@@ -43,22 +46,22 @@ pub fn grow<C: Criterion>(grower: &Grower<C>, root: Sprout<C>, max_leaves: usize
 /// The bits of a gain, which is never negative and so sorts as they do, and then an offset.
 type Priority = (Reverse<u64>, usize);
 
-struct Frontier<C: Criterion>(BTreeMap<Priority, (Sprout<C>, Choice)>);
+struct Frontier<C: Searchable>(BTreeMap<Priority, (Sprout<C>, Choice)>);
 
-impl<C: Criterion> Frontier<C> {
+impl<C: Searchable> Frontier<C> {
     fn push(&mut self, sprout: Sprout<C>, choice: Choice) {
-        self.0.insert((Reverse(choice.cut.gain.to_bits()), sprout.offset), (sprout, choice));
+        self.0.insert((Reverse(choice.split.gain.to_bits()), sprout.offset), (sprout, choice));
     }
 
     /// The leftmost of the leaves that tie for the greatest gain.
     fn pop(&mut self) -> Option<(Sprout<C>, Choice)> {
         let (&best, waiting) = self.0.first_key_value()?;
-        let floor = waiting.1.cut.gain - waiting.1.tolerance;
+        let floor = waiting.1.split.gain - waiting.1.tolerance;
         // Equal gains are already in order, so only the first of each is visited.
         let next_gain = |&(gain, _): &Priority| {
             let (&next, waiting) =
                 self.0.range((Excluded((gain, usize::MAX)), Unbounded)).next()?;
-            (waiting.1.cut.gain > floor).then_some(next)
+            (waiting.1.split.gain > floor).then_some(next)
         };
         let leftmost =
             std::iter::successors(Some(best), next_gain).min_by_key(|&(_, offset)| offset)?;

@@ -5,32 +5,32 @@ use std::sync::{Mutex, PoisonError};
 
 use super::assembly::{Assembly, Position};
 use super::{Grower, Sprout};
-use crate::criterion::Criterion;
+
 use crate::error::Result;
-use crate::region::Scratch;
+use crate::region::{Scratch, Searchable};
 use crate::threads::lock;
 use crate::tree::Nodes;
 
-pub fn grow<C: Criterion>(grower: &Grower<C>, root: Sprout<C>) -> Result<Nodes> {
+pub fn grow<C: Searchable>(grower: &Grower<C>, root: Sprout<C>) -> Result<Nodes> {
     let tasks = Tasks {
         grower,
         waiting: Mutex::new(BTreeMap::from([(root.position(), root)])),
-        assembly: Mutex::new(Ok(Assembly::new(grower.job.rows.len()))),
+        assembly: Mutex::new(Ok(Assembly::new(grower.n_rows))),
         spare: Mutex::new(Vec::new()),
     };
-    grower.job.workers.until_done(&|| tasks.run_leftmost());
+    grower.workers.until_done(&|| tasks.run_leftmost());
     let assembly = tasks.assembly.into_inner().unwrap_or_else(PoisonError::into_inner);
     Ok(assembly?.finish())
 }
 
-struct Tasks<'a, C: Criterion> {
+struct Tasks<'a, C: Searchable> {
     grower: &'a Grower<'a, C>,
     waiting: Mutex<BTreeMap<Position, Sprout<C>>>,
     assembly: Mutex<Result<Assembly>>,
     spare: Mutex<Vec<Scratch<C>>>,
 }
 
-impl<C: Criterion> Tasks<'_, C> {
+impl<C: Searchable> Tasks<'_, C> {
     /// Splits a large node or finishes a small subtree, and says how many tasks that added.
     /// Going from the left keeps few nodes waiting, and lets the tree be joined as it grows.
     fn run_leftmost(&self) -> usize {
@@ -56,15 +56,14 @@ impl<C: Criterion> Tasks<'_, C> {
         part: &mut Nodes,
         scratch: &mut Scratch<C>,
     ) -> Result<()> {
-        let (grower, all) = (self.grower, self.grower.job.workers);
+        let (grower, all) = (self.grower, self.grower.workers);
         let is_large = grower.is_worth_sharing(&stack[0]);
         // Until there are subtrees enough for every thread, threads share a node's work.
-        let is_near_root =
-            stack[0].region.summary.n_rows * 2 * all.threads() > grower.job.rows.len();
+        let is_near_root = stack[0].region.summary.n_rows * 2 * all.threads() > grower.n_rows;
         let workers = all.only_if(is_large && is_near_root);
         while let Some(mut sprout) = stack.pop() {
             match grower.choose(&mut sprout, workers, scratch) {
-                None => grower.record(&sprout.region.summary, None, part),
+                None => grower.record(&sprout, None, part),
                 Some(choice) => {
                     let [left, right] = grower.split(sprout, choice, part, workers, scratch)?;
                     stack.push(right);

@@ -40,11 +40,15 @@ pub fn to_arrays<'py>(py: Python<'py>, tree: &Tree) -> PyResult<Bound<'py, PyDic
     )?;
     arrays
         .set_item("gain", each(py, tree, |_, node| node.split.map_or(0.0, |split| split.gain)))?;
+    arrays.set_item("needs_float64", each(py, tree, |_, node| node.needs_float64))?;
     arrays.set_item("impurity", each(py, tree, |_, node| node.impurity))?;
     arrays.set_item("n_node_samples", each(py, tree, |_, node| i64::from(node.n_rows)))?;
     arrays.set_item("weighted_n_node_samples", each(py, tree, |_, node| node.weight))?;
-    let values = PyArray1::from_slice(py, tree.values());
-    arrays.set_item("value", values.reshape([tree.nodes().len(), 1, tree.values_per_node()])?)?;
+    let (values, n_outputs) = (PyArray1::from_slice(py, tree.values()), tree.shape().n_outputs);
+    arrays.set_item(
+        "value",
+        values.reshape([tree.nodes().len(), n_outputs, tree.values_per_node() / n_outputs])?,
+    )?;
     Ok(arrays)
 }
 
@@ -56,6 +60,7 @@ pub struct Arrays<'py> {
     threshold: PyReadonlyArray1<'py, f64>,
     missing_go_to_left: PyReadonlyArray1<'py, bool>,
     gain: PyReadonlyArray1<'py, f64>,
+    needs_float64: PyReadonlyArray1<'py, bool>,
     impurity: PyReadonlyArray1<'py, f64>,
     n_node_samples: PyReadonlyArray1<'py, i64>,
     weighted_n_node_samples: PyReadonlyArray1<'py, f64>,
@@ -63,6 +68,10 @@ pub struct Arrays<'py> {
 }
 
 impl Arrays<'_> {
+    pub fn n_outputs(&self) -> usize {
+        self.value.as_array().shape()[1]
+    }
+
     pub fn to_nodes(&self) -> Result<Nodes> {
         let values = self.value.as_array();
         let node = |id: usize| {
@@ -82,6 +91,7 @@ impl Arrays<'_> {
                     UNDEFINED => None,
                     _ => Some(Split { rule: rule()?, gain: *self.gain.get(id)? }),
                 },
+                needs_float64: *self.needs_float64.get(id)?,
                 n_rows: u32::try_from(*self.n_node_samples.get(id)?).ok()?,
                 weight: *self.weighted_n_node_samples.get(id)?,
                 impurity: *self.impurity.get(id)?,

@@ -10,9 +10,9 @@ use super::table::PyTable;
 use crate::predict::Predictor;
 use crate::prune::Pruner;
 use crate::threads::Jobs;
-use crate::tree::Tree;
+use crate::tree::{Shape, Tree};
 
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
+pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
 #[pyclass(name = "Tree", module = "cartrs._core", frozen)]
 pub struct PyTree(Predictor);
@@ -27,7 +27,8 @@ impl From<Tree> for PyTree {
 impl PyTree {
     #[new]
     fn new(arrays: Arrays, n_features: usize, gain_exponent: i32) -> PyResult<Self> {
-        Ok(Tree::new(arrays.to_nodes()?, n_features, gain_exponent)?.into())
+        let shape = Shape { n_features, n_outputs: arrays.n_outputs() };
+        Ok(Tree::new(arrays.to_nodes()?, shape, gain_exponent)?.into())
     }
 
     #[getter]
@@ -38,6 +39,11 @@ impl PyTree {
     #[getter]
     fn n_leaves(&self) -> usize {
         self.0.tree().n_leaves()
+    }
+
+    #[getter]
+    fn n_outputs(&self) -> usize {
+        self.0.tree().shape().n_outputs
     }
 
     #[getter]
@@ -79,7 +85,7 @@ impl PyTree {
         }
     }
 
-    /// The element of `labels` for each row's likeliest class.
+    /// The element of `labels` for each row's likeliest class in each output.
     fn classify<'py>(
         &self,
         py: Python<'py>,
@@ -88,9 +94,16 @@ impl PyTree {
         n_jobs: Option<i64>,
     ) -> PyResult<Array<'py, i64>> {
         let (labels, classes) = (labels.as_slice()?, self.0.likeliest_classes());
-        self.for_each_row(py, &table, n_jobs, 1, |leaf, output| {
-            output[0] = labels[classes[leaf] as usize]
-        })
+        match self.n_outputs() {
+            1 => self.for_each_row(py, &table, n_jobs, 1, |leaf, output| {
+                output[0] = labels[classes[leaf] as usize]
+            }),
+            width => self.for_each_row(py, &table, n_jobs, width, |leaf, output| {
+                for (label, &class) in output.iter_mut().zip(&classes[leaf * width..]) {
+                    *label = labels[class as usize];
+                }
+            }),
+        }
     }
 
     /// The `indptr` and `indices` of the matrix that marks each row's path.

@@ -1,7 +1,12 @@
 //! A list of rows, each with its target.
 
+use crate::criterion::{Blocks, Criterion, Summary};
 use crate::data::Table;
+use crate::threads::Workers;
 use crate::tree::{Rule, Side};
+
+/// The fewest targets worth giving to another thread.
+const BLOCK_ROWS: usize = 1 << 14;
 
 #[derive(Clone)]
 pub struct Members<T> {
@@ -10,13 +15,42 @@ pub struct Members<T> {
     pub targets: Vec<T>,
 }
 
-impl<T: Copy> Members<T> {
+impl<T: Copy + Sync> Members<T> {
     pub fn with_capacity(n_rows: usize) -> Self {
         Self { rows: Vec::with_capacity(n_rows), targets: Vec::with_capacity(n_rows) }
     }
 
     pub fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    /// Moves the members out, leaving none.
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::with_capacity(0))
+    }
+
+    #[inline]
+    pub fn summarize<C: Criterion<Target = T>>(
+        &self,
+        criterion: &C,
+        workers: Workers,
+    ) -> Summary<C::Detail> {
+        if workers.is_serial() || self.len() < BLOCK_ROWS {
+            return criterion.summarize(&self.targets);
+        }
+        criterion
+            .summarize(&SharedBlocks { blocks: self.targets.chunks(BLOCK_ROWS).collect(), workers })
+    }
+
+    /// The members on each of `routing`'s sides, whose positions are left in it.
+    #[inline]
+    pub fn divide(&self, routing: &mut Routing) -> [Self; 2] {
+        positions_by_side(&routing.sides, &mut routing.positions);
+        routing.positions.each_ref().map(|positions| {
+            let mut members = Self::with_capacity(positions.len());
+            members.extend_from(self, positions);
+            members
+        })
     }
 
     /// Appends the members of `other` at these positions.
@@ -31,6 +65,32 @@ impl<T: Copy> Members<T> {
     pub fn route(&self, table: &Table, rule: &Rule, sides: &mut Vec<Side>) {
         sides.clear();
         table.map_column(rule.feature as usize, &self.rows, sides, |value| rule.side(value));
+    }
+}
+
+/// Which way each member of a node goes.
+#[derive(Default)]
+pub struct Routing {
+    pub sides: Vec<Side>,
+    pub positions: [Vec<u32>; 2],
+}
+
+/// Targets in blocks that threads can measure separately.
+pub struct SharedBlocks<'a, T> {
+    pub blocks: Vec<&'a [T]>,
+    pub workers: Workers,
+}
+
+impl<T: Sync> Blocks<T> for SharedBlocks<'_, T> {
+    fn reduce<A: Send>(
+        &self,
+        measure: impl Fn(&[T]) -> A + Sync,
+        merge: impl Fn(A, A) -> A + Sync,
+    ) -> A {
+        let reduce = |blocks: &[&[T]]| blocks.iter().map(|block| measure(block)).reduce(&merge);
+        let shares = self.blocks.chunks(self.workers.share(self.blocks.len()));
+        let total = self.workers.map(shares, reduce).into_iter().flatten().reduce(&merge);
+        total.unwrap_or_else(|| measure(&[]))
     }
 }
 

@@ -4,49 +4,42 @@
 //!
 //! - [`binned`] bounds gains from histograms, and sorts only the bins that could win;
 //! - [`presorted`] sorts a small node once, and keeps the order through its whole subtree;
-//! - [`on_demand`] sorts just the few columns that a node draws.
+//! - [`listed`] keeps just the rows, and reads each column when a node draws it.
 
 mod binned;
+mod context;
+mod listed;
 mod members;
-mod on_demand;
-mod pages;
 mod presorted;
+mod searchable;
 
-use std::sync::Arc;
-
-use binned::Binned;
+pub use context::{Context, Division, Query};
+use listed::Listed;
 use members::Members;
-use pages::Pages;
 use presorted::Presorted;
+use searchable::Binning;
+pub use searchable::Searchable;
 
 use crate::criterion::{Criterion, Cursor, Summary};
-use crate::data::{Survey, Table};
-use crate::params::Tuning;
-use crate::split::{Cut, Draw, Limits};
+use crate::data::Nonzeros;
+use crate::params::Splitter;
+use crate::split::{Cut, Deck};
 use crate::threads::Workers;
-use crate::tree::Rule;
 
-/// What every node of one fit shares.
-pub struct Context<'a, C> {
-    pub table: Table<'a>,
-    pub survey: &'a Survey,
-    pub criterion: &'a C,
-    pub limits: Limits,
-    pub tuning: &'a Tuning,
-}
-
-/// The rows that reach a node.
-pub struct Region<C: Criterion> {
+/// The rows that reach a node. It is boxed because it is passed along several times.
+pub struct Region<C: Searchable> {
     pub summary: Summary<C::Detail>,
     rows: Rows<C>,
 }
 
-enum Rows<C: Criterion> {
+pub type Children<C> = [Box<Region<C>>; 2];
+
+enum Rows<C: Searchable> {
     /// Not kept, since the node is a leaf.
     Dropped,
-    /// Not prepared for any strategy, with the features that may still vary.
-    Plain(Pages<C::Target>, Arc<[u32]>),
-    Binned(Box<Binned<C>>),
+    /// Every node that is not the child of a binned or presorted one starts this way.
+    Listed(Listed<C::Target>),
+    Binned(Box<C::Binned>),
     Presorted(Presorted<C::Target>),
 }
 
@@ -54,147 +47,111 @@ enum Rows<C: Criterion> {
 #[derive(Clone, Copy, Debug)]
 pub struct Found {
     pub cut: Cut,
+    pub threshold: f64,
     pub node_loss: f64,
     pub exponent: i32,
 }
 
 impl Found {
     fn new(cut: Cut, cursor: &impl Cursor) -> Self {
-        Self { cut, node_loss: cursor.node_loss(), exponent: cursor.exponent() }
+        Self {
+            cut,
+            threshold: cut.gap.threshold(),
+            node_loss: cursor.node_loss(),
+            exponent: cursor.exponent(),
+        }
     }
 }
 
 /// Buffers that one thread reuses from node to node.
 pub struct Scratch<C: Criterion> {
     samples: Vec<C::Sample>,
-    totals: Vec<C::Cell>,
-    slots: Vec<usize>,
+    deck: Deck,
+    routing: members::Routing,
+    listed: listed::Scratch<C::Sample>,
     presorted: presorted::Scratch,
 }
 
 impl<C: Criterion> Default for Scratch<C> {
     fn default() -> Self {
-        let presorted = presorted::Scratch::default();
-        Self { samples: Vec::new(), totals: Vec::new(), slots: Vec::new(), presorted }
+        let (samples, deck, routing, listed, presorted) = Default::default();
+        Self { samples, deck, routing, listed, presorted }
     }
 }
 
-impl<C: Criterion> Scratch<C> {
-    /// Fills `samples` in the node's own scale, and returns a cursor over them.
-    #[inline]
-    fn measure<'c, 't>(
-        &mut self,
-        criterion: &'c C,
-        node: &Summary<C::Detail>,
-        blocks: impl IntoIterator<Item = &'t [C::Target]>,
-    ) -> C::Cursor<'c>
-    where
-        C::Target: 't,
-    {
-        let scale = criterion.scale(node);
-        self.samples.clear();
-        for targets in blocks {
-            self.samples.extend(targets.iter().map(|&target| criterion.sample(&scale, target)));
-        }
-        self.totals.clear();
-        self.totals.resize(criterion.width(), C::Cell::default());
-        for &sample in &self.samples {
-            criterion.tally(&mut self.totals, 0, sample);
-        }
-        criterion.cursor(node, &scale, &self.totals)
-    }
-}
-
-impl<C: Criterion> Region<C> {
-    pub fn root(context: &Context<C>, rows: &[u32], workers: Workers) -> Box<Self> {
-        let features = (0..context.table.n_columns() as u32).collect();
-        let pages = Pages::new(context, rows, workers);
-        Self::new(pages.summarize(context, workers), Rows::Plain(pages, features))
+impl<C: Searchable> Region<C> {
+    /// `nonzeros` are those of `rows`, if the table is sparse.
+    pub fn root(
+        context: &Context<C>,
+        rows: Vec<u32>,
+        nonzeros: Option<Nonzeros>,
+        workers: Workers,
+    ) -> Box<Self> {
+        let targets = rows.iter().map(|&row| context.criterion.target(row as usize)).collect();
+        let members = Members { rows, targets };
+        let summary = members.summarize(context.criterion, workers);
+        Self::new(summary, Rows::Listed(Listed::root(members, context.table.n_columns(), nonzeros)))
     }
 
-    /// Boxed, because a region is passed along several times and is large to copy.
     #[inline]
     fn new(summary: Summary<C::Detail>, rows: Rows<C>) -> Box<Self> {
         Box::new(Self { summary, rows })
     }
 
-    pub fn search(
-        &mut self,
-        context: &Context<C>,
-        draw: Draw,
-        workers: Workers,
-        scratch: &mut Scratch<C>,
-    ) -> Option<Found> {
-        if let Rows::Plain(..) = self.rows {
-            self.choose_strategy(context, draw, workers);
+    /// About how many values a search of every column would read.
+    pub fn n_values(&self, context: &Context<C>) -> usize {
+        match &self.rows {
+            Rows::Dropped => 0,
+            Rows::Listed(listed) => listed.n_values(),
+            _ => self.summary.n_rows * context.table.n_columns(),
         }
-        let node = &self.summary;
+    }
+
+    pub fn search(&mut self, query: &Query<C>, scratch: &mut Scratch<C>) -> Option<Found> {
+        if let Rows::Listed(listed) = &mut self.rows
+            && let Some(prepared) = prepare(listed, &self.summary, query)
+        {
+            self.rows = prepared;
+        }
         match &mut self.rows {
             Rows::Dropped => None,
-            Rows::Plain(pages, features) => {
-                on_demand::search(pages, features, context, node, draw, workers, scratch)
-            }
-            Rows::Binned(binned) => binned.search(context, node, draw, workers, scratch),
-            Rows::Presorted(presorted) => presorted.search(context, node, draw, workers, scratch),
+            Rows::Listed(listed) => listed.search(&self.summary, query, scratch),
+            Rows::Binned(binned) => binned.search(&self.summary, query, &mut scratch.deck),
+            Rows::Presorted(presorted) => presorted.search(&self.summary, query, scratch),
         }
     }
 
-    fn choose_strategy(&mut self, context: &Context<C>, draw: Draw, workers: Workers) {
-        if draw.max_features.saturating_mul(context.tuning.on_demand_ratio) <= draw.n_features {
-            return;
-        }
-        if let Rows::Plain(pages, features) = std::mem::replace(&mut self.rows, Rows::Dropped) {
-            self.rows = if context.is_large(self.summary.n_rows, usize::MAX) {
-                let scale = context.criterion.scale(&self.summary);
-                Rows::Binned(Box::new(Binned::new(context, pages, &features, scale, workers)))
-            } else {
-                Rows::Presorted(Presorted::new(context, pages.into_members(), &features, workers))
-            };
-        }
-    }
-
-    /// Sends each row to the child that `rule` gives it. A child keeps its rows only if
-    /// `may_split` says so. At most `levels_left` levels of splits lie below the children.
-    pub fn divide(
-        &mut self,
-        context: &Context<C>,
-        rule: &Rule,
-        levels_left: usize,
-        may_split: impl Fn(&Summary<C::Detail>) -> bool,
-        workers: Workers,
-        scratch: &mut Scratch<C>,
-    ) -> [Box<Region<C>>; 2] {
+    /// Sends each row to its child. A child keeps its rows only if it may be split.
+    pub fn divide(&mut self, division: &Division<C>, scratch: &mut Scratch<C>) -> Children<C> {
         let mut children = match std::mem::replace(&mut self.rows, Rows::Dropped) {
             Rows::Dropped => unreachable!("a node without rows has no cut"),
-            Rows::Plain(pages, features) => pages
-                .divide(workers, |page, sides| page.members.route(&context.table, rule, sides))
-                .map(|pages| {
-                    Region::new(
-                        pages.summarize(context, workers),
-                        Rows::Plain(pages, Arc::clone(&features)),
-                    )
-                }),
-            Rows::Binned(binned) => binned.divide(context, rule, levels_left, &may_split, workers),
-            Rows::Presorted(presorted) => {
-                presorted.divide(context, rule, &may_split, workers, &mut scratch.presorted)
-            }
+            Rows::Listed(listed) => listed.divide(division, scratch),
+            Rows::Binned(binned) => binned.divide(division),
+            Rows::Presorted(presorted) => presorted.divide(division, scratch),
         };
-        for child in &mut children {
-            if !may_split(&child.summary) {
-                child.rows = Rows::Dropped;
-            }
+        for child in children.iter_mut().filter(|child| !division.may_split(&child.summary)) {
+            child.rows = Rows::Dropped;
         }
         children
     }
 }
 
-impl<C: Criterion> Context<'_, C> {
-    /// Whether histograms beat presorting. Wide ones need more rows to do so, and a sort
-    /// needs some levels below it to be repaid.
-    fn is_large(&self, n_rows: usize, levels_left: usize) -> bool {
-        let widening = (self.criterion.width() * size_of::<C::Cell>()).div_ceil(32);
-        let fewest = self.tuning.presort_rows.saturating_mul(widening)
-            >> 5_usize.saturating_sub(levels_left);
-        n_rows > fewest.min(presorted::MAX_ROWS)
+/// Moves the rows to a strategy that prepares every column, if that work will be repaid.
+fn prepare<C: Searchable>(
+    listed: &mut Listed<C::Target>,
+    node: &Summary<C::Detail>,
+    query: &Query<C>,
+) -> Option<Rows<C>> {
+    let Query { context, draw, workers, .. } = *query;
+    let draws_few =
+        draw.max_features.saturating_mul(context.tuning.on_demand_ratio) <= draw.n_features;
+    if draws_few || context.params.splitter == Splitter::Random {
+        return None;
     }
+    let (members, features) = listed.as_dense()?;
+    if let Some(binned) = C::Binned::if_large(context, members, features, node, workers) {
+        return Some(Rows::Binned(Box::new(binned)));
+    }
+    let fits = node.n_rows <= presorted::MAX_ROWS;
+    fits.then(|| Rows::Presorted(Presorted::new(context, members.take(), features, workers)))
 }

@@ -12,36 +12,58 @@ pub struct Draw {
     pub random: Random,
 }
 
+/// Buffers that make a draw's cost follow the features drawn, however many there are.
+#[derive(Default)]
+pub struct Deck {
+    is_drawn: Vec<bool>,
+    drawn: Vec<usize>,
+    slots: Vec<usize>,
+}
+
 impl Draw {
     /// Searches the drawn features, then one more at a time until there is a cut.
     ///
-    /// `features` are those that may still vary, in order; `search` gets positions among
-    /// them, also in order, in the buffer `slots`.
+    /// `features` are those that may still vary, in order. `search` gets positions among
+    /// them, also in order.
     #[inline]
     pub fn search(
-        mut self,
+        self,
         features: &[u32],
-        slots: &mut Vec<usize>,
+        deck: &mut Deck,
         mut search: impl FnMut(&[usize]) -> Option<Cut>,
     ) -> Option<Cut> {
-        let is_everything = self.max_features >= self.n_features;
-        let mut deck: Vec<u32> =
-            if is_everything { Vec::new() } else { (0..self.n_features as u32).collect() };
-        let mut hand = self.max_features;
-        loop {
-            slots.clear();
-            if is_everything {
-                slots.extend(0..features.len());
-            } else {
-                let cards = (0..hand).map(|_| deck.swap_remove(self.random.below(deck.len())));
-                slots.extend(cards.filter_map(|feature| features.binary_search(&feature).ok()));
-                slots.sort_unstable();
-            }
-            let cut = if slots.is_empty() { None } else { search(slots) };
-            if cut.is_some() || deck.is_empty() {
-                return cut;
-            }
-            hand = 1;
+        if self.max_features < self.n_features {
+            return self.search_some(features, deck, &mut search);
         }
+        deck.slots.clear();
+        deck.slots.extend(0..features.len());
+        search(&deck.slots)
+    }
+
+    fn search_some(
+        mut self,
+        features: &[u32],
+        Deck { is_drawn, drawn, slots }: &mut Deck,
+        search: &mut dyn FnMut(&[usize]) -> Option<Cut>,
+    ) -> Option<Cut> {
+        is_drawn.resize(self.n_features, false);
+        drawn.drain(..).for_each(|feature| is_drawn[feature] = false);
+        let mut n_unsearched = features.len();
+        while n_unsearched > 0 {
+            slots.clear();
+            while drawn.len() < self.max_features || slots.is_empty() {
+                let feature = self.random.below(self.n_features);
+                if !std::mem::replace(&mut is_drawn[feature], true) {
+                    drawn.push(feature);
+                    slots.extend(features.binary_search(&(feature as u32)));
+                }
+            }
+            slots.sort_unstable();
+            n_unsearched -= slots.len();
+            if let Some(cut) = search(slots) {
+                return Some(cut);
+            }
+        }
+        None
     }
 }

@@ -1,29 +1,8 @@
 //! The scan. Every strategy finds its cuts here, so all obey the same limits.
 
-use super::Shortlist;
+use super::{Limits, Shortlist};
 use crate::criterion::Cursor;
 use crate::tree::Side;
-
-/// The least that a leaf may hold.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// At least one.
-    pub rows: usize,
-    pub weight: f64,
-}
-
-impl Limits {
-    #[inline]
-    pub fn allow_both(&self, cursor: &impl Cursor) -> bool {
-        self.allow(cursor, Side::Left) && self.allow(cursor, Side::Right)
-    }
-
-    #[inline]
-    pub fn allow(&self, cursor: &impl Cursor, side: Side) -> bool {
-        cursor.rows()[side as usize] >= self.rows
-            && (self.weight == 0.0 || cursor.weights()[side as usize] >= self.weight)
-    }
-}
 
 /// One column of a node, as rows or summed groups of rows that a cursor can take in order.
 pub trait Moves<K> {
@@ -35,7 +14,13 @@ pub trait Moves<K> {
     fn take_missing(&self, cursor: &mut K);
 
     /// Takes every present row, lowest first, and calls `at_cut` between distinct values.
-    fn take_present(&self, cursor: &mut K, at_cut: impl FnMut(&K, Self::Place));
+    /// The missing rows stay where `missing` says that they are.
+    fn take_present(
+        &self,
+        missing: Option<Side>,
+        cursor: &mut K,
+        at_cut: impl FnMut(&mut K, Self::Place),
+    );
 }
 
 /// Where missing rows are kept in each sweep that a column needs; `None` if it has none.
@@ -64,16 +49,18 @@ pub fn scan<K: Cursor, M: Moves<K>>(
     for &missing in sweeps(moves.has_missing()) {
         // Ties go to the lowest threshold, so a cut must beat all earlier ones in its sweep.
         let mut bar = shortlist.floor();
-        let mut consider = |cursor: &K, place: Option<M::Place>| {
-            let gain = cursor.gain();
-            if gain.exceeds(bar) && limits.allow_both(cursor) {
-                bar = gain.value();
-                shortlist.add(bar, slot, place, missing);
+        let mut consider = |cursor: &mut K, place: Option<M::Place>| {
+            if cursor.ceiling().exceeds(bar) {
+                let gain = cursor.gain();
+                if gain > bar && limits.allow(cursor) {
+                    bar = gain;
+                    shortlist.add(gain, slot, place, missing);
+                }
             }
         };
         start_sweep(moves, missing, cursor);
-        moves.take_present(cursor, |cursor, place| consider(cursor, Some(place)));
-        if missing == Some(Side::Right) {
+        moves.take_present(missing, cursor, |cursor, place| consider(cursor, Some(place)));
+        if missing == Some(Side::Right) && cursor.rows()[0] > 0 {
             consider(cursor, None);
         }
     }

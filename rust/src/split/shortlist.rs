@@ -79,23 +79,25 @@ impl<P: Copy> Shortlist<P> {
         self.candidates.iter().filter(|candidate| candidate.gain > self.floor())
     }
 
-    /// Calls `scan` for each task, adding to this list as if they had run in order.
+    /// Calls `scan` on the tasks, adding to this list as if they had run in order. Other
+    /// threads get their own cursors and buffers.
     #[inline]
-    pub fn gather<T: Sync, K: Cursor>(
+    pub fn gather<T: Sync, K: Cursor, B: Default>(
         &mut self,
         workers: Workers,
         tasks: &[T],
-        cursor: &K,
-        scan: impl Fn(&[T], &mut K, &mut Self) + Sync,
+        cursor: &mut K,
+        buffers: &mut B,
+        scan: impl Fn(&[T], &mut K, &mut B, &mut Self) + Sync,
     ) where
         P: Send + Sync,
     {
         if workers.is_serial() {
-            return scan(tasks, &mut cursor.clone(), self);
+            return scan(tasks, cursor, buffers, self);
         }
         let parts = workers.map(tasks.chunks(workers.share(tasks.len())), |tasks| {
             let mut part = Self { candidates: Vec::new(), ..*self };
-            scan(tasks, &mut cursor.clone(), &mut part);
+            scan(tasks, &mut cursor.clone(), &mut B::default(), &mut part);
             part
         });
         for found in parts.iter().flat_map(Self::finalists) {

@@ -22,6 +22,12 @@ impl Gap {
         let middle = self.lower.midpoint(self.upper);
         if middle.is_finite() && middle < self.upper { middle + 0.0 } else { self.lower }
     }
+
+    /// Whether `threshold` still separates the two values once they are rounded to float32.
+    pub fn survives_float32(self, threshold: f64) -> bool {
+        let [lower, upper] = [self.lower, self.upper].map(|value| f64::from(value as f32));
+        threshold == f64::INFINITY || (lower <= threshold && threshold < upper)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -17,6 +17,8 @@ pub struct Split {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Node {
     pub split: Option<Split>,
+    /// Whether rounding to float32 would move a training row across the split.
+    pub needs_float64: bool,
     pub n_rows: u32,
     pub weight: f64,
     pub impurity: f64,
@@ -26,8 +28,15 @@ pub struct Node {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Nodes {
     pub nodes: Vec<Node>,
-    /// The same number for each node: its class probabilities, or its mean.
+    /// The same number for each node: each output's class probabilities, or its quantity.
     pub values: Vec<f64>,
+}
+
+/// How many values a tree takes for a row, and how many it predicts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub n_features: usize,
+    pub n_outputs: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,24 +46,22 @@ pub struct Tree {
     /// Each split's right child. Its left child is the next node.
     right_children: Vec<u32>,
     depth: usize,
-    n_features: usize,
+    shape: Shape,
     gain_exponent: i32,
 }
 
 impl Tree {
     /// Links nodes into a tree, checking everything that later code relies on.
-    pub fn new(
-        Nodes { nodes, values }: Nodes,
-        n_features: usize,
-        gain_exponent: i32,
-    ) -> Result<Self> {
+    pub fn new(Nodes { nodes, values }: Nodes, shape: Shape, gain_exponent: i32) -> Result<Self> {
+        let Shape { n_features, n_outputs } = shape;
         require!(
             (1..=u32::MAX as usize).contains(&nodes.len()),
             "a tree cannot have {} nodes",
             nodes.len()
         );
         require!(
-            !values.is_empty() && values.len() % nodes.len() == 0,
+            !values.is_empty()
+                && values.len().is_multiple_of(nodes.len().saturating_mul(n_outputs)),
             "{} values cannot be shared among {} nodes",
             values.len(),
             nodes.len()
@@ -86,7 +93,7 @@ impl Tree {
                     values,
                     right_children,
                     depth: deepest,
-                    n_features,
+                    shape,
                     gain_exponent,
                 });
             }
@@ -128,8 +135,8 @@ impl Tree {
         self.nodes.len().div_ceil(2)
     }
 
-    pub fn n_features(&self) -> usize {
-        self.n_features
+    pub fn shape(&self) -> Shape {
+        self.shape
     }
 
     pub fn gain_exponent(&self) -> i32 {
@@ -146,7 +153,7 @@ impl Tree {
 
     /// Each feature's share of the total gain, or zeros if nothing was gained.
     pub fn feature_importances(&self) -> Vec<f64> {
-        let mut gains = vec![0.0; self.n_features];
+        let mut gains = vec![0.0; self.shape.n_features];
         for split in self.nodes.iter().filter_map(|node| node.split) {
             gains[split.rule.feature as usize] += split.gain;
         }

@@ -6,7 +6,8 @@ pub enum Side {
     Right,
 }
 
-/// The test at a split. Fitting and prediction both route rows with [`Rule::side`].
+/// The test at a split. Fitting routes rows with [`Rule::side`], and prediction with it or
+/// with a packed form that is tested against it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rule {
     pub feature: u32,

@@ -1,10 +1,10 @@
 //! Choosing a node's bins, and writing each row's codes into its page.
 
-use crate::criterion::Criterion;
+use super::pages::{Codes, LANES, Page, Pages};
+use crate::criterion::Additive;
 use crate::data::{Bins, Contents, Sorter, Table};
 use crate::random::Random;
-use crate::region::pages::{Codes, LANES, Page};
-use crate::region::{Context, Pages};
+use crate::region::Context;
 use crate::threads::Workers;
 
 /// Columns that a task works on together; their tables or histograms fit in cache.
@@ -29,7 +29,7 @@ pub struct Column {
 
 impl Encoding {
     /// Bins `features` to suit the rows of `pages`, and replaces the pages' codes.
-    pub fn apply<C: Criterion>(
+    pub fn apply<C: Additive>(
         context: &Context<C>,
         pages: &mut Pages<C::Target>,
         features: &[u32],
@@ -60,7 +60,7 @@ impl Encoding {
         self.columns.partition_point(|column| column.feature < feature)
     }
 
-    fn choose_bins<C: Criterion>(
+    fn choose_bins<C: Additive>(
         context: &Context<C>,
         pages: &Pages<C::Target>,
         features: &[u32],

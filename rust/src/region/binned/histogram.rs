@@ -3,16 +3,16 @@
 use std::ops::SubAssign;
 
 use super::encoding::{Encoding, PANEL};
-use crate::criterion::{Criterion, add_cells, merged};
+use super::pages::{LANES, Page};
+use crate::criterion::{Additive, add_cells, merged};
 use crate::data::Contents;
-use crate::region::pages::{LANES, Page};
 use crate::threads::Workers;
 
 /// The cells of columns that are no longer live hold nothing of use.
 pub struct Histogram<Cell>(Vec<Cell>);
 
 impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histogram<Cell> {
-    pub fn of<C: Criterion<Cell = Cell>>(
+    pub fn of<C: Additive<Cell = Cell>>(
         criterion: &C,
         scale: &C::Scale,
         pages: &[Page<C::Target>],
@@ -53,7 +53,7 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
         }
     }
 
-    pub fn column<'a, C: Criterion<Cell = Cell>>(
+    pub fn column<'a, C: Additive<Cell = Cell>>(
         &'a self,
         criterion: &'a C,
         encoding: &'a Encoding,
@@ -67,7 +67,7 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
 }
 
 /// `columns` pairs each column with where its cells start.
-fn tally_panel<C: Criterion>(
+fn tally_panel<C: Additive>(
     criterion: &C,
     scale: &C::Scale,
     pages: &[Page<C::Target>],
@@ -86,7 +86,7 @@ fn tally_panel<C: Criterion>(
 
 /// Taking several columns at once overlaps their updates, and loads each sample once.
 #[inline(never)]
-fn tally_columns<C: Criterion, const N: usize>(
+fn tally_columns<C: Additive, const N: usize>(
     criterion: &C,
     page: &Page<C::Target>,
     samples: &[C::Sample],
@@ -105,7 +105,7 @@ fn tally_columns<C: Criterion, const N: usize>(
 }
 
 /// One column of a histogram.
-pub struct ColumnSums<'a, C: Criterion> {
+pub struct ColumnSums<'a, C: Additive> {
     criterion: &'a C,
     contents: &'a Contents,
     present: &'a [C::Cell],
@@ -121,7 +121,7 @@ pub struct Bin<'a, Cell> {
     pub single_value: Option<f64>,
 }
 
-impl<'a, C: Criterion> ColumnSums<'a, C> {
+impl<'a, C: Additive> ColumnSums<'a, C> {
     #[inline]
     pub fn bins(&self) -> impl Iterator<Item = Bin<'a, C::Cell>> {
         let Self { criterion, contents, .. } = *self;

@@ -6,25 +6,28 @@
 
 mod encoding;
 mod histogram;
+mod pages;
 mod search;
 
 use std::sync::Arc;
 
 use encoding::Encoding;
 use histogram::Histogram;
+use pages::{LANES, Page, Pages};
 
 use super::members::positions_where;
-use super::pages::{LANES, Page};
-use super::{Context, Found, Pages, Region, Rows, Scratch};
-use crate::criterion::{Criterion, Summary};
-use crate::split::Draw;
+use super::{
+    Binning, Children, Context, Division, Found, Listed, Members, Query, Region, Rows, presorted,
+};
+use crate::criterion::{Additive, Summary};
+use crate::split::Deck;
 use crate::threads::Workers;
 use crate::tree::{Rule, Side};
 
 /// Coding a value again costs about this many times less than refining a row.
 const REFINING_COST: usize = 10;
 
-pub struct Binned<C: Criterion> {
+pub struct Binned<C: Additive> {
     pages: Pages<C::Target>,
     encoding: Arc<Encoding>,
     /// The columns of the encoding that may still vary.
@@ -36,67 +39,50 @@ pub struct Binned<C: Criterion> {
     is_crowded: bool,
 }
 
-impl<C: Criterion> Binned<C> {
-    pub fn new(
+impl<C: Additive> Binning<C> for Binned<C> {
+    fn if_large(
         context: &Context<C>,
-        mut pages: Pages<C::Target>,
+        members: &mut Members<C::Target>,
         features: &[u32],
-        scale: C::Scale,
+        node: &Summary<C::Detail>,
         workers: Workers,
-    ) -> Self {
-        let encoding = Arc::new(Encoding::apply(context, &mut pages, features, workers));
-        Self {
-            pages,
-            encoding,
-            live: (0..features.len()).collect(),
-            scale,
-            histogram: None,
-            is_crowded: false,
-        }
+    ) -> Option<Self> {
+        Self::is_large(context, node.n_rows, usize::MAX).then(|| {
+            let pages = Pages::new(context, members.take(), workers);
+            Self::new(context, pages, features, context.criterion.scale(node), workers)
+        })
     }
 
-    pub fn search(
+    fn search(
         &mut self,
-        context: &Context<C>,
         node: &Summary<C::Detail>,
-        draw: Draw,
-        workers: Workers,
-        scratch: &mut Scratch<C>,
+        query: &Query<C>,
+        deck: &mut Deck,
     ) -> Option<Found> {
+        let Query { context, workers, .. } = *query;
         context.tuning.effort.binned_nodes.add(1);
         let histogram =
             self.histogram.take().unwrap_or_else(|| self.tally(context, &self.pages, workers));
         let view = |column| histogram.column(context.criterion, &self.encoding, column);
-        let cursor =
+        let mut cursor =
             context.criterion.cursor(node, &self.scale, &view(*self.live.first()?).totals());
         self.live.retain(|&column| !view(column).is_constant(node.n_rows));
 
         let features = self.live_features();
-        let search = search::Search {
-            binned: self,
-            histogram: &histogram,
-            context,
-            n_rows: node.n_rows,
-            workers,
-        };
+        let search =
+            search::Search { binned: self, histogram: &histogram, query, n_rows: node.n_rows };
         let mut crowded_rows = 0;
-        let cut = draw.search(&features, &mut scratch.slots, |slots| {
+        let cut = query.draw.search(&features, deck, |slots| {
             let columns: Vec<usize> = slots.iter().map(|&slot| self.live[slot]).collect();
-            search.best_cut(&columns, &cursor, &mut crowded_rows)
+            search.best_cut(&columns, &mut cursor, &mut crowded_rows)
         });
         self.is_crowded = crowded_rows * REFINING_COST > node.n_rows * self.live.len();
         self.histogram = Some(histogram);
         cut.map(|cut| Found::new(cut, &cursor))
     }
 
-    pub fn divide(
-        mut self,
-        context: &Context<C>,
-        rule: &Rule,
-        levels_left: usize,
-        may_split: impl Fn(&Summary<C::Detail>) -> bool,
-        workers: Workers,
-    ) -> [Box<Region<C>>; 2] {
+    fn divide(mut self, division: &Division<C>) -> Children<C> {
+        let Division { context, ref rule, levels_left, workers } = *division;
         let column = self.encoding.column_of(rule.feature);
         let halves = self.take_pages(levels_left > 0 && !self.is_crowded, column).divide(
             workers,
@@ -105,9 +91,9 @@ impl<C: Criterion> Binned<C> {
             },
         );
         let summaries = halves.each_ref().map(|pages| pages.summarize(context, workers));
-        let stays_binned = summaries
-            .each_ref()
-            .map(|node| may_split(node) && context.is_large(node.n_rows, levels_left));
+        let stays_binned = summaries.each_ref().map(|node| {
+            division.may_split(node) && Self::is_large(context, node.n_rows, levels_left)
+        });
         let inherits = [0, 1].map(|side| {
             stays_binned[side] && context.criterion.can_inherit(&self.scale, &summaries[side])
         });
@@ -125,10 +111,17 @@ impl<C: Criterion> Binned<C> {
         }
 
         let features: Arc<[u32]> = self.live_features().into();
-        let mut child = |side: usize, mut pages: Pages<C::Target>, summary| {
+        let mut child = |side: usize, pages: Pages<C::Target>, summary| {
             if !stays_binned[side] {
-                pages.drop_codes();
-                return Region::new(summary, Rows::Plain(pages, Arc::clone(&features)));
+                let members = if division.may_split(&summary) {
+                    pages.into_members()
+                } else {
+                    Members::with_capacity(0)
+                };
+                return Region::new(
+                    summary,
+                    Rows::Listed(Listed::dense(members, Arc::clone(&features))),
+                );
             }
             // The scale never depends on the bins, which follow the order of the rows.
             let scale =
@@ -151,6 +144,35 @@ impl<C: Criterion> Binned<C> {
         };
         let ([left_pages, right_pages], [left, right]) = (halves, summaries);
         [child(0, left_pages, left), child(1, right_pages, right)]
+    }
+}
+
+impl<C: Additive> Binned<C> {
+    fn new(
+        context: &Context<C>,
+        mut pages: Pages<C::Target>,
+        features: &[u32],
+        scale: C::Scale,
+        workers: Workers,
+    ) -> Self {
+        let encoding = Arc::new(Encoding::apply(context, &mut pages, features, workers));
+        Self {
+            pages,
+            encoding,
+            live: (0..features.len()).collect(),
+            scale,
+            histogram: None,
+            is_crowded: false,
+        }
+    }
+
+    /// Whether histograms beat presorting. Wide ones need more rows to do so, and a sort
+    /// needs some levels below it to be repaid.
+    fn is_large(context: &Context<C>, n_rows: usize, levels_left: usize) -> bool {
+        let widening = (context.criterion.width() * size_of::<C::Cell>()).div_ceil(32);
+        let fewest = context.tuning.presort_rows.saturating_mul(widening)
+            >> 5_usize.saturating_sub(levels_left);
+        n_rows > fewest.min(presorted::MAX_ROWS)
     }
 
     fn live_features(&self) -> Vec<u32> {

@@ -3,22 +3,23 @@
 
 use super::Binned;
 use super::histogram::{ColumnSums, Histogram};
-use crate::criterion::{Criterion, Cursor};
-use crate::region::Context;
+use crate::criterion::{Additive, Cursor, GroupCursor};
+use crate::region::Query;
 use crate::region::members::{Members, positions_where};
-use crate::split::{Cut, Gap, Moves, Shortlist, SortedRows, break_ties, scan, start_sweep, sweeps};
-use crate::threads::Workers;
+use crate::split::{
+    Cut, Gap, Limits, Moves, Shortlist, SortedRows, break_ties, scan, start_sweep, sweeps,
+};
+
 use crate::tree::Side;
 
 type BinSet = [bool; 256];
 const NO_BINS: BinSet = [false; 256];
 
-pub struct Search<'a, C: Criterion> {
+pub struct Search<'a, C: Additive> {
     pub binned: &'a Binned<C>,
     pub histogram: &'a Histogram<C::Cell>,
-    pub context: &'a Context<'a, C>,
+    pub query: &'a Query<'a, C>,
     pub n_rows: usize,
-    pub workers: Workers,
 }
 
 /// Some bins of one column, whose rows are to be scanned one by one.
@@ -29,23 +30,34 @@ struct Batch {
     crowded_rows: usize,
 }
 
-impl<'a, C: Criterion> Search<'a, C> {
+impl<'a, C: Additive> Search<'a, C> {
     /// The best cut of these columns. Adds the rows met in crowded bins to `crowded_rows`.
     pub fn best_cut(
         &self,
         columns: &[usize],
-        cursor: &C::Cursor<'_>,
+        cursor: &mut C::Cursor,
         crowded_rows: &mut usize,
     ) -> Option<Cut> {
-        let (limits, workers) = (&self.context.limits, self.workers);
-        let mut shortlist = Shortlist::default();
+        let workers = self.query.workers;
+        let (mut shortlist, mut rows) = (Shortlist::default(), SortedRows::default());
         shortlist.reset(cursor.node_loss());
-        shortlist.gather(workers, columns, cursor, |columns, cursor, shortlist| {
-            let no_rows = SortedRows::default();
-            for &column in columns {
-                scan(column, &self.moves(column, &NO_BINS, &no_rows), limits, cursor, shortlist);
-            }
-        });
+        shortlist.gather(
+            workers,
+            columns,
+            cursor,
+            &mut rows,
+            |columns, cursor, no_rows, shortlist| {
+                for &column in columns {
+                    scan(
+                        column,
+                        &self.moves(column, &NO_BINS, no_rows),
+                        &self.limits(column),
+                        cursor,
+                        shortlist,
+                    );
+                }
+            },
+        );
 
         let batches = workers.map(columns.chunks(workers.share(columns.len())), |columns| {
             let (mut cursor, mut batches) = (cursor.clone(), Vec::new());
@@ -62,14 +74,14 @@ impl<'a, C: Criterion> Search<'a, C> {
             workers.only_if(batches.len() > 1),
             &batches,
             cursor,
-            |batches, cursor, shortlist| {
-                let mut rows = SortedRows::default();
+            &mut rows,
+            |batches, cursor, rows, shortlist| {
                 for batch in batches {
-                    self.fetch(batch, &mut rows);
+                    self.fetch(batch, rows);
                     scan(
                         batch.column,
-                        &self.moves(batch.column, &batch.bins, &rows),
-                        limits,
+                        &self.moves(batch.column, &batch.bins, rows),
+                        &self.limits(batch.column),
                         cursor,
                         shortlist,
                     );
@@ -83,11 +95,15 @@ impl<'a, C: Criterion> Search<'a, C> {
         let cuts = shortlist.finalists().map(|found| found.cut(feature_of(found.slot), |gap| gap));
         let mut cuts: Vec<Cut> = cuts.filter(|cut| cut.gap.lower <= cut.gap.upper).collect();
         cuts.sort_by_key(|cut| cut.feature);
-        break_ties(cuts.into_iter(), self.context.survey)
+        break_ties(cuts.into_iter(), self.query.context.survey)
+    }
+
+    fn limits(&self, column: usize) -> Limits {
+        self.query.limits(self.binned.encoding.columns[column].feature)
     }
 
     fn sums(&self, column: usize) -> ColumnSums<'a, C> {
-        self.histogram.column(self.context.criterion, &self.binned.encoding, column)
+        self.histogram.column(self.query.context.criterion, &self.binned.encoding, column)
     }
 
     fn moves<'m>(
@@ -100,8 +116,8 @@ impl<'a, C: Criterion> Search<'a, C> {
     }
 
     /// The bins of several values within which, or beside which, a cut might gain `enough`.
-    fn contenders(&self, column: usize, enough: f64, cursor: &mut C::Cursor<'_>) -> BinSet {
-        let (limits, no_rows) = (&self.context.limits, SortedRows::default());
+    fn contenders(&self, column: usize, enough: f64, cursor: &mut C::Cursor) -> BinSet {
+        let (limits, no_rows) = (self.limits(column), SortedRows::default());
         let moves = self.moves(column, &NO_BINS, &no_rows);
         let mut contenders = NO_BINS;
         if moves.sums.bins().all(|bin| bin.single_value.is_some()) {
@@ -112,9 +128,9 @@ impl<'a, C: Criterion> Search<'a, C> {
             for bin in moves.sums.bins() {
                 let could_win = bin.single_value.is_none()
                     && cursor.bound(bin.sums, enough) >= enough
-                    && limits.allow(cursor, Side::Right);
+                    && limits.allow_size(cursor, Side::Right);
                 cursor.take_group(bin.sums);
-                if could_win && limits.allow(cursor, Side::Left) {
+                if could_win && limits.allow_size(cursor, Side::Left) {
                     contenders[bin.code] = true;
                 }
             }
@@ -128,7 +144,7 @@ impl<'a, C: Criterion> Search<'a, C> {
         if *contenders == NO_BINS {
             return;
         }
-        let tuning = self.context.tuning;
+        let tuning = self.query.context.tuning;
         let batch_rows = (self.n_rows / 16).max(tuning.page_rows);
         let mut batch = Batch { column, bins: NO_BINS, crowded_rows: 0 };
         let (mut in_batch, mut previous) = (0, 0);
@@ -157,7 +173,7 @@ impl<'a, C: Criterion> Search<'a, C> {
             .filter(|bin| batch.bins[bin.code])
             .map(|bin| bin.n_rows)
             .sum();
-        self.context.tuning.effort.refined_rows.add(n_rows);
+        self.query.context.tuning.effort.refined_rows.add(n_rows);
         let (mut positions, mut members) = (Vec::new(), Members::with_capacity(n_rows));
         for page in &pages.pages {
             positions_where(
@@ -167,23 +183,24 @@ impl<'a, C: Criterion> Search<'a, C> {
             members.extend_from(&page.members, &positions);
         }
         let mut values = Vec::new();
-        self.context.table.gather(
+        self.query.context.table.gather(
             encoding.columns[batch.column].feature as usize,
             &members.rows,
             &mut values,
         );
-        sorted.fill(&values, |row| self.context.criterion.sample(scale, members.targets[row]));
+        sorted
+            .sort(&values, |row| self.query.context.criterion.sample(scale, members.targets[row]));
     }
 }
 
 /// A column as whole bins, except that the `opened` ones give their rows one by one.
-struct BinMoves<'a, C: Criterion> {
+struct BinMoves<'a, C: Additive> {
     sums: ColumnSums<'a, C>,
     opened: &'a BinSet,
     rows: &'a SortedRows<C::Sample>,
 }
 
-impl<C: Criterion, K: Cursor<Sample = C::Sample, Cell = C::Cell>> Moves<K> for BinMoves<'_, C> {
+impl<C: Additive, K: GroupCursor<Sample = C::Sample, Cell = C::Cell>> Moves<K> for BinMoves<'_, C> {
     /// A value that only opening a bin would reveal is NaN.
     type Place = Gap;
 
@@ -197,7 +214,7 @@ impl<C: Criterion, K: Cursor<Sample = C::Sample, Cell = C::Cell>> Moves<K> for B
     }
 
     #[inline]
-    fn take_present(&self, cursor: &mut K, mut at_cut: impl FnMut(&K, Gap)) {
+    fn take_present(&self, _: Option<Side>, cursor: &mut K, mut at_cut: impl FnMut(&mut K, Gap)) {
         let (mut previous, mut rows_taken) = (None, 0);
         for bin in self.sums.bins() {
             if self.opened[bin.code] {

@@ -11,13 +11,11 @@ use order::{Entry, OrderMoves, member, varies, write_order};
 use partition::Destinations;
 use screen::Screen;
 
-use super::members::positions_by_side;
-use super::{Context, Found, Members, Region, Rows};
+use super::{Children, Context, Division, Found, Members, Query, Region, Rows, Searchable};
 use crate::criterion::{Criterion, Cursor, Summary};
 use crate::data::Sorter;
-use crate::split::{Draw, Gap, Shortlist, break_ties, scan};
+use crate::split::{Gap, Shortlist, break_ties, scan};
 use crate::threads::Workers;
-use crate::tree::{Rule, Side};
 
 /// The entries in the widest vector. Buffers have this many to spare.
 const PADDING: usize = 16;
@@ -36,8 +34,7 @@ pub struct Scratch {
     screen: Screen,
     sums: screen::Sums,
     bounds: Vec<f64>,
-    sides: Vec<Side>,
-    positions: [Vec<u32>; 2],
+
     destinations: Destinations,
     varying: Vec<usize>,
 }
@@ -78,22 +75,20 @@ impl<T: Copy + Send + Sync> Presorted<T> {
 
     pub fn search<C: Criterion<Target = T>>(
         &self,
-        context: &Context<C>,
         node: &Summary<C::Detail>,
-        draw: Draw,
-        workers: Workers,
-        scratch: &mut super::Scratch<C>,
+        query: &Query<C>,
+        super::Scratch { samples, deck, presorted: scratch, .. }: &mut super::Scratch<C>,
     ) -> Option<Found> {
-        let cursor = scratch.measure(context.criterion, node, [self.members.targets.as_slice()]);
-        let super::Scratch { samples, slots, presorted: scratch, .. } = scratch;
-        let cut = draw.search(&self.features, slots, |slots| {
+        let context = query.context;
+        let mut cursor = context.criterion.measure(node, &self.members.targets, samples);
+        let cut = query.draw.search(&self.features, deck, |slots| {
             if let [first, second] = self.members.rows[..] {
-                let mut cursor = cursor.clone();
+                cursor.rewind();
                 cursor.take_row(samples[0]);
                 let features = slots.iter().map(|&slot| self.features[slot]);
-                return pair::best_cut(context, [first, second], features, &cursor);
+                return pair::best_cut(query, [first, second], features, &mut cursor);
             }
-            self.fill_shortlist(context, slots, samples, &cursor, workers, scratch);
+            self.fill_shortlist(query, slots, samples, &mut cursor, scratch);
             let cuts = scratch.shortlist.finalists().map(|found| {
                 let (feature, order) = (self.features[found.slot], self.order(found.slot));
                 let row = |place: usize| self.members.rows[member(order[place])] as usize;
@@ -108,28 +103,30 @@ impl<T: Copy + Send + Sync> Presorted<T> {
     #[inline]
     fn fill_shortlist<C: Criterion>(
         &self,
-        context: &Context<C>,
+        query: &Query<C>,
         slots: &[usize],
         samples: &[C::Sample],
-        cursor: &C::Cursor<'_>,
-        workers: Workers,
+        cursor: &mut C::Cursor,
         Scratch { shortlist, screen, sums, bounds, varying: contenders, .. }: &mut Scratch,
     ) {
-        let scan_all =
-            |slots: &[usize], cursor: &mut C::Cursor<'_>, shortlist: &mut Shortlist<usize>| {
-                for &slot in slots.iter().filter(|&&slot| varies(self.order(slot))) {
-                    scan(
-                        slot,
-                        &OrderMoves::new(self.order(slot), samples),
-                        &context.limits,
-                        cursor,
-                        shortlist,
-                    );
-                }
-            };
+        let Query { context, workers, .. } = *query;
+        let scan_all = |slots: &[usize],
+                        cursor: &mut C::Cursor,
+                        (): &mut (),
+                        shortlist: &mut Shortlist<usize>| {
+            for &slot in slots.iter().filter(|&&slot| varies(self.order(slot))) {
+                scan(
+                    slot,
+                    &OrderMoves::new(self.order(slot), samples),
+                    &query.limits(self.features[slot]),
+                    cursor,
+                    shortlist,
+                );
+            }
+        };
         shortlist.reset(cursor.node_loss());
         if !(C::Cursor::HAS_SCORE && samples.len() >= context.tuning.screen_rows) {
-            return shortlist.gather(workers, slots, cursor, scan_all);
+            return shortlist.gather(workers, slots, cursor, &mut (), scan_all);
         }
 
         screen.prepare(cursor, samples, context.limits.rows);
@@ -148,7 +145,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         // The columns that look best go first, since their gain rules out most others.
         let likely =
             0.999 * bounds.iter().fold(0.0, |best, &bound| if bound > best { bound } else { best });
-        let mut cursor = cursor.clone();
+
         let mut scan_between = |low: f64, high: f64, shortlist: &mut Shortlist<usize>| {
             contenders.resize(slots.len(), 0);
             let mut found = 0;
@@ -156,7 +153,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
                 contenders[found] = slot;
                 found += usize::from((low <= bound) & (bound < high));
             }
-            scan_all(&contenders[..found], &mut cursor, shortlist);
+            scan_all(&contenders[..found], cursor, &mut (), shortlist);
         };
         scan_between(likely, f64::INFINITY, shortlist);
         if shortlist.safe_floor() < likely {
@@ -165,25 +162,22 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         }
     }
 
-    pub fn divide<C: Criterion<Target = T>>(
+    pub fn divide<C: Searchable<Target = T>>(
         self,
-        context: &Context<C>,
-        rule: &Rule,
-        may_split: impl Fn(&Summary<C::Detail>) -> bool,
-        workers: Workers,
-        scratch: &mut Scratch,
-    ) -> [Box<Region<C>>; 2] {
-        self.members.route(&context.table, rule, &mut scratch.sides);
-        positions_by_side(&scratch.sides, &mut scratch.positions);
-        let mut children = scratch.positions.each_ref().map(|positions| {
-            let mut members = Members::with_capacity(positions.len());
-            members.extend_from(&self.members, positions);
-            Self { members, features: Vec::new(), entries: Vec::new() }
+        division: &Division<C>,
+        super::Scratch { routing, presorted: scratch, .. }: &mut super::Scratch<C>,
+    ) -> Children<C> {
+        let Division { context, ref rule, workers, .. } = *division;
+        self.members.route(&context.table, rule, &mut routing.sides);
+        let mut children = self.members.divide(routing).map(|members| Self {
+            members,
+            features: Vec::new(),
+            entries: Vec::new(),
         });
         let [left, right] =
             children.each_ref().map(|child| context.criterion.summarize(&child.members.targets));
         scratch.varying.clear();
-        if may_split(&left) || may_split(&right) {
+        if division.may_split(&left) || division.may_split(&right) {
             scratch
                 .varying
                 .extend((0..self.features.len()).filter(|&slot| varies(self.order(slot))));
@@ -191,7 +185,8 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         for child in children.iter_mut().filter(|child| child.members.len() > 1) {
             child.features = scratch.varying.iter().map(|&slot| self.features[slot]).collect();
         }
-        if [&left, &right].iter().any(|child| child.n_rows > 2 && may_split(child)) {
+        if [&left, &right].iter().any(|child| child.n_rows > 2 && division.may_split(child)) {
+            scratch.destinations.set(&routing.positions);
             self.hand_down_orders(&mut children, workers, scratch);
         }
         let [left_rows, right_rows] = children.map(Rows::Presorted);
@@ -199,8 +194,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
     }
 
     fn hand_down_orders(&self, children: &mut [Self; 2], workers: Workers, scratch: &mut Scratch) {
-        let Scratch { positions, destinations, varying, .. } = scratch;
-        destinations.set(positions);
+        let Scratch { destinations, varying, .. } = &*scratch;
         let share = workers.share(varying.len());
         let [left, right] = children.each_mut().map(|child| {
             child.entries = vec![0; varying.len() * child.members.len() + PADDING];

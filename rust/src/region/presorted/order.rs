@@ -3,6 +3,7 @@
 use crate::criterion::Cursor;
 use crate::data::Sorter;
 use crate::split::Moves;
+use crate::tree::Side;
 
 /// Ranks and member numbers have sixteen bits each, and the top rank means missing.
 pub const MAX_ROWS: usize = u16::MAX as usize;
@@ -82,7 +83,7 @@ impl<'a, S> OrderMoves<'a, S> {
     }
 }
 
-impl<K: Cursor<Sample: Copy>> Moves<K> for OrderMoves<'_, K::Sample> {
+impl<K: Cursor> Moves<K> for OrderMoves<'_, K::Sample> {
     /// The position of the last entry on the left.
     type Place = usize;
 
@@ -97,7 +98,7 @@ impl<K: Cursor<Sample: Copy>> Moves<K> for OrderMoves<'_, K::Sample> {
     }
 
     #[inline(always)]
-    fn take_present(&self, cursor: &mut K, mut at_cut: impl FnMut(&K, usize)) {
+    fn take_present(&self, _: Option<Side>, cursor: &mut K, mut at_cut: impl FnMut(&mut K, usize)) {
         let Some((&first, rest)) = self.present.split_first() else { return };
         let mut entry = first;
         for (place, &next) in rest.iter().enumerate() {

@@ -2,24 +2,32 @@
 //! Every column that tells the rows apart makes the same cut, so only the tie rule is left.
 
 use crate::criterion::{Criterion, Cursor};
-use crate::region::Context;
+use crate::region::Query;
 use crate::split::{Cut, Gap, break_ties};
 use crate::tree::Side;
 
-/// `cursor` has one of the two `rows` on each side.
+/// `cursor` has the first of the `rows` on its left, and the second on its right.
 #[inline]
 pub fn best_cut<C: Criterion>(
-    context: &Context<C>,
+    query: &Query<C>,
     rows: [u32; 2],
     features: impl Iterator<Item = u32>,
-    cursor: &C::Cursor<'_>,
+    cursor: &mut C::Cursor,
 ) -> Option<Cut> {
-    if !context.limits.allow_both(cursor) {
+    let context = query.context;
+    if !context.limits.allow(cursor) {
         return None;
     }
-    let gain = cursor.gain().value();
+    let gain = cursor.gain();
     let cuts = features.filter_map(|feature| {
         let [a, b] = rows.map(|row| context.table.value(row as usize, feature as usize));
+        if let Some(monotone) = query.limits(feature).monotone {
+            let [first, second] = cursor.values();
+            if !monotone.allows(if a < b || b.is_nan() { [first, second] } else { [second, first] })
+            {
+                return None;
+            }
+        }
         if a.is_nan() || b.is_nan() {
             let cut = Cut { gain, feature, gap: Gap::ABOVE_ALL, missing: Some(Side::Right) };
             return (a.is_nan() != b.is_nan()).then_some(cut);

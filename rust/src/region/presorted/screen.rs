@@ -29,12 +29,7 @@ pub struct Screen {
 pub struct Sums(Vec<u32>, Vec<f32>);
 
 impl Screen {
-    pub fn prepare<K: Cursor<Sample: Copy>>(
-        &mut self,
-        cursor: &K,
-        samples: &[K::Sample],
-        min_rows: usize,
-    ) {
+    pub fn prepare<K: Cursor>(&mut self, cursor: &K, samples: &[K::Sample], min_rows: usize) {
         let n_rows = samples.len();
         // Scores' squares sum to the node's loss, so their sizes sum to at most this.
         let total_size = (cursor.node_loss() * n_rows as f64).sqrt();

@@ -3,9 +3,9 @@
 //! A page is the unit of work for a thread. Dividing a node frees its pages as it writes the
 //! children's, so it stays in cache and never holds two copies of the data.
 
-use super::Context;
-use super::members::{Members, pick, positions_by_side};
-use crate::criterion::{Blocks, Criterion, Summary};
+use crate::criterion::{Criterion, Summary};
+use crate::region::Context;
+use crate::region::members::{Members, SharedBlocks, pick, positions_by_side};
 use crate::threads::Workers;
 use crate::tree::Side;
 
@@ -15,8 +15,7 @@ pub type Codes = Vec<[u8; LANES]>;
 
 pub struct Page<T> {
     pub members: Members<T>,
-    /// Each row's bins, for each group of columns. It is empty unless the node is binned,
-    /// and so is a group whose columns have all become constant.
+    /// Each row's bins, for each group of columns. A group is empty if no child needs it.
     pub codes: Vec<Codes>,
 }
 
@@ -33,18 +32,21 @@ pub struct Pages<T> {
 }
 
 impl<T: Copy + Send + Sync> Pages<T> {
-    pub fn new<C: Criterion<Target = T>>(
+    pub fn new<C>(
         context: &Context<C>,
-        rows: &[u32],
+        Members { rows, targets }: Members<T>,
         workers: Workers,
     ) -> Self {
         // A wide table gets shorter pages, so that there are enough to share out.
         let most = context.tuning.page_rows;
         let page_rows = (most * 256 / context.table.n_columns().max(256)).max(most.div_ceil(8));
-        let pages = workers.map(rows.chunks(page_rows), |rows| {
-            let targets = rows.iter().map(|&row| context.criterion.target(row as usize)).collect();
-            Page { members: Members { rows: rows.to_vec(), targets }, codes: Vec::new() }
-        });
+        let pages = workers.map(
+            rows.chunks(page_rows).zip(targets.chunks(page_rows)),
+            |(rows, targets)| Page {
+                members: Members { rows: rows.to_vec(), targets: targets.to_vec() },
+                codes: Vec::new(),
+            },
+        );
         Self { pages, page_rows }
     }
 
@@ -57,7 +59,8 @@ impl<T: Copy + Send + Sync> Pages<T> {
         context: &Context<C>,
         workers: Workers,
     ) -> Summary<C::Detail> {
-        context.criterion.summarize(&PagedTargets { pages: &self.pages, workers })
+        let blocks = self.pages.iter().map(|page| page.members.targets.as_slice()).collect();
+        context.criterion.summarize(&SharedBlocks { blocks, workers })
     }
 
     /// Moves the pages out, leaving none.
@@ -107,7 +110,7 @@ impl<T: Copy + Send + Sync> Pages<T> {
     }
 }
 
-fn divide_batch<T: Copy>(
+fn divide_batch<T: Copy + Sync>(
     batch: &[Page<T>],
     route: impl Fn(&Page<T>, &mut Vec<Side>),
 ) -> [Page<T>; 2] {
@@ -135,28 +138,4 @@ fn divide_batch<T: Copy>(
         };
         Page { members, codes: batch[0].codes.iter().enumerate().map(pick_group).collect() }
     })
-}
-
-struct PagedTargets<'a, T> {
-    pages: &'a [Page<T>],
-    workers: Workers,
-}
-
-impl<T: Sync> Blocks<T> for PagedTargets<'_, T> {
-    fn reduce<A: Send>(
-        &self,
-        measure: impl Fn(&[T]) -> A + Sync,
-        merge: impl Fn(A, A) -> A + Sync,
-    ) -> A {
-        let reduce = |pages: &[Page<T>]| {
-            pages.iter().map(|page| measure(&page.members.targets)).reduce(&merge)
-        };
-        let total = if self.workers.is_serial() {
-            reduce(self.pages)
-        } else {
-            let shares = self.pages.chunks(self.workers.share(self.pages.len()));
-            self.workers.map(shares, reduce).into_iter().flatten().reduce(&merge)
-        };
-        total.unwrap_or_else(|| measure(&[]))
-    }
 }

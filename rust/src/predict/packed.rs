@@ -1,128 +1,14 @@
-//! Batch prediction: the routing rule, repacked so that many rows can walk without a branch.
+//! The routing rule, repacked so that many dense rows can walk without a branch.
 
-use std::sync::OnceLock;
-
-use crate::data::{Float, Matrix, Table};
-use crate::error::{Result, require};
-use crate::threads::{Jobs, Workers};
+use crate::data::{Float, Matrix};
 use crate::tree::{Side, Tree};
 
 /// Rows that are predicted together.
-const BLOCK: usize = 256;
+pub const BLOCK: usize = 256;
 /// Rows that walk in lock-step. Their loads overlap, which hides the wait for each.
-const LANES: usize = 8;
+pub const LANES: usize = 8;
 /// Steps between checks for rows that have arrived.
 const STRIDE: usize = 4;
-/// The fewest steps (rows × depth) worth sharing between threads.
-const PARALLEL_STEPS: usize = 1 << 17;
-
-/// A tree, with its packed forms made on first use.
-pub struct Predictor {
-    tree: Tree,
-    for_f32: OnceLock<Packed<f32>>,
-    for_f64: OnceLock<Packed<f64>>,
-    likeliest_classes: OnceLock<Vec<u32>>,
-}
-
-impl Predictor {
-    pub fn new(tree: Tree) -> Self {
-        Self {
-            tree,
-            for_f32: OnceLock::new(),
-            for_f64: OnceLock::new(),
-            likeliest_classes: OnceLock::new(),
-        }
-    }
-
-    pub fn tree(&self) -> &Tree {
-        &self.tree
-    }
-
-    /// For each node, the position of its greatest value; the first, if several are equal.
-    pub fn likeliest_classes(&self) -> &[u32] {
-        self.likeliest_classes.get_or_init(|| {
-            let first_greatest = |shares: &[f64]| {
-                (0..shares.len())
-                    .fold(0, |best, class| if shares[class] > shares[best] { class } else { best })
-                    as u32
-            };
-            self.tree.values().chunks(self.tree.values_per_node()).map(first_greatest).collect()
-        })
-    }
-
-    /// Fills each row's equal part of `output` by calling `write` with the row's leaf.
-    pub fn map_leaves<R: Send>(
-        &self,
-        table: &Table,
-        jobs: Jobs,
-        output: &mut [R],
-        write: impl Fn(usize, &mut [R]) + Sync,
-    ) -> Result<()> {
-        self.check(table)?;
-        let n_rows = table.n_rows();
-        let width = (output.len() / n_rows.max(1)).max(1);
-        let is_large = n_rows * self.tree.depth().clamp(4, 32) >= PARALLEL_STEPS;
-        Workers::run(jobs, is_large, |workers| {
-            let share = workers.share(n_rows).next_multiple_of(BLOCK);
-            workers.for_each(output.chunks_mut(share * width).enumerate(), |(part, output)| {
-                let mut leaves = [0; BLOCK];
-                for (block, output) in output.chunks_mut(BLOCK * width).enumerate() {
-                    let leaves = &mut leaves[..output.len() / width];
-                    self.find_leaves(table, part * share + block * BLOCK, leaves);
-                    for (&leaf, output) in leaves.iter().zip(output.chunks_exact_mut(width)) {
-                        write(leaf as usize, output);
-                    }
-                }
-            });
-        })
-    }
-
-    /// Every row's path from the root, as the `indptr` and `indices` of a sparse matrix.
-    pub fn paths(&self, table: &Table, jobs: Jobs) -> Result<(Vec<i64>, Vec<i64>)> {
-        let mut leaves = vec![0; table.n_rows()];
-        self.map_leaves(table, jobs, &mut leaves, |leaf, slot| slot[0] = leaf)?;
-        let (mut ends, mut nodes) = (vec![0], Vec::new());
-        for leaf in leaves {
-            let mut id = 0;
-            while id != leaf {
-                nodes.push(id as i64);
-                let right = self.tree.child(id, Side::Right);
-                id = if leaf >= right { right } else { id + 1 };
-            }
-            nodes.push(leaf as i64);
-            ends.push(nodes.len() as i64);
-        }
-        Ok((ends, nodes))
-    }
-
-    fn check(&self, table: &Table) -> Result<()> {
-        let (found, fitted) = (table.n_columns(), self.tree.n_features());
-        require!(
-            found == fitted,
-            "X has {found} features, but the tree is expecting {fitted} features as input"
-        );
-        Ok(())
-    }
-
-    fn find_leaves(&self, table: &Table, first_row: usize, leaves: &mut [u32]) {
-        // A few rows would not repay the packing.
-        if table.n_rows() < LANES / 2 {
-            for (row, leaf) in (first_row..).zip(leaves) {
-                *leaf =
-                    self.tree.path(|feature| table.value(row, feature)).last().unwrap_or(0) as u32;
-            }
-            return;
-        }
-        match table {
-            Table::F32(matrix) => {
-                self.for_f32.get_or_init(|| Packed::new(&self.tree)).walk(matrix, first_row, leaves)
-            }
-            Table::F64(matrix) => {
-                self.for_f64.get_or_init(|| Packed::new(&self.tree)).walk(matrix, first_row, leaves)
-            }
-        }
-    }
-}
 
 /// A row goes to `second - 1` if `value × sign <= threshold`, and otherwise to `second`.
 ///
@@ -136,7 +22,7 @@ struct Step<T> {
     second: u32,
 }
 
-struct Packed<T> {
+pub struct Packed<T> {
     steps: Vec<Step<T>>,
     /// Each step's node in the tree.
     ids: Vec<u32>,
@@ -145,7 +31,7 @@ struct Packed<T> {
 }
 
 impl<T: Float> Packed<T> {
-    fn new(tree: &Tree) -> Self {
+    pub fn new(tree: &Tree) -> Self {
         let step = |threshold, sign, feature, second| Step {
             threshold: T::at_most(threshold),
             sign: T::at_most(sign),
@@ -185,7 +71,7 @@ impl<T: Float> Packed<T> {
         Self { steps, ids, first_stride }
     }
 
-    fn walk(&self, matrix: &Matrix<T>, first_row: usize, leaves: &mut [u32]) {
+    pub fn walk(&self, matrix: &Matrix<T>, first_row: usize, leaves: &mut [u32]) {
         let values = &matrix.values[first_row * matrix.row_stride..];
         // Each call is compiled with its constant, which saves a multiplication per step.
         match matrix.column_stride {

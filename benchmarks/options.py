@@ -1,0 +1,98 @@
+"""Each of scikit-learn's options, timed in cartrs and in scikit-learn."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import sklearn.tree
+
+import cartrs
+from benchmarks import datasets
+from benchmarks.measure import best_time
+from benchmarks.report import print_header, print_row
+
+CLASSIFIER, REGRESSOR = "DecisionTreeClassifier", "DecisionTreeRegressor"
+
+
+class Case(NamedTuple):
+    """An estimator's name, its arguments for ``fit``, and its parameters."""
+
+    estimator: str
+    data: tuple[Any, ...]
+    parameters: dict[str, Any]
+
+
+def dense_cases(n_rows: int) -> Iterator[tuple[str, Case]]:
+    """Vary one option at a time on the Gaussian data."""
+    X, y = datasets.gaussian(is_regression=True, n_rows=n_rows)
+    random = np.random.default_rng(1)
+    weights = random.uniform(0.1, 2, n_rows)
+    holed = np.where(random.random(X.shape) < 0.1, np.float32("nan"), X)
+    outputs = np.column_stack([y, y * X[:, 6], y + X[:, 7]])
+    counts = random.poisson(np.exp(y / 2))
+    signs, deciles = y > 0, np.searchsorted(np.quantile(y, np.arange(1, 10) / 10), y)
+
+    for criterion in ["gini", "entropy"]:
+        options = {"criterion": criterion}
+        yield criterion, Case(CLASSIFIER, (X, signs), options)
+        yield f"{criterion}, weights", Case(CLASSIFIER, (X, signs, weights), options)
+        yield f"{criterion}, 10 classes", Case(CLASSIFIER, (X, deciles), options)
+    for criterion in ["squared_error", "absolute_error", "poisson"]:
+        options = {"criterion": criterion}
+        data = (X, counts if criterion == "poisson" else y)
+        yield criterion, Case(REGRESSOR, data, options)
+        yield f"{criterion}, weights", Case(REGRESSOR, (*data, weights), options)
+    options = {"criterion": "quantile", "quantile": 0.9}
+    yield "quantile 0.9", Case(REGRESSOR, (X, y), options)
+
+    variations: dict[str, dict[str, Any]] = {
+        "monotonic": {"monotonic_cst": [0, 0, 0, 1, 0, 1, -1] + [0] * 13},
+        "best first": {"max_leaf_nodes": 1000},
+        "sqrt features": {"max_features": "sqrt"},
+        "random splitter": {"splitter": "random"},
+        "random splitter, sqrt": {"splitter": "random", "max_features": "sqrt"},
+    }
+    for name, estimator, target, targets in [
+        ("gini", CLASSIFIER, signs, outputs > 0),
+        ("squared_error", REGRESSOR, y, outputs),
+    ]:
+        yield f"{name}, 10% NaN", Case(estimator, (holed, target), {})
+        yield f"{name}, 3 outputs", Case(estimator, (X, targets), {})
+        for variation, options in variations.items():
+            yield f"{name}, {variation}", Case(estimator, (X, target), options)
+
+
+def sparse_cases(folder: Path | None) -> Iterator[tuple[str, Case]]:
+    """Classify real and generated text."""
+    if folder and (path := folder / "sms_spam.parquet").exists():
+        yield "sparse, sms_spam", Case(CLASSIFIER, datasets.sms_spam(path), {})
+    yield "sparse, 100,000 x 50,000", Case(CLASSIFIER, datasets.documents(), {})
+
+
+def fit_time(library: Any, case: Case, **more: Any) -> float:
+    """Time a fit, in seconds."""
+    parameters = case.parameters | more
+    if library is sklearn.tree and parameters.pop("quantile", None):
+        parameters["criterion"] = "absolute_error"  # The nearest that it has.
+    estimator = getattr(library, case.estimator)(random_state=0, **parameters)
+    return best_time(partial(estimator.fit, *case.data))
+
+
+def run(names: list[str], folder: Path | None, threads: int, n_rows: int) -> None:
+    """Print a row for each case whose name contains one of ``names``, or for all."""
+    columns = ["cartrs, ms", "scikit-learn, ms", "Ratio"]
+    print_header("Option", *(f"{d}: {c}" for d in ("Depth 8", "Any") for c in columns))
+    for name, case in [*dense_cases(n_rows), *sparse_cases(folder)]:
+        if any(part in name for part in names or [""]):
+            cells = []
+            for depth in (8, None):
+                ours = fit_time(cartrs, case, max_depth=depth, n_jobs=threads)
+                stock = fit_time(sklearn.tree, case, max_depth=depth)
+                cells += [
+                    f"{ours * 1e3:.1f}",
+                    f"{stock * 1e3:.0f}",
+                    f"{stock / ours:.1f}x",
+                ]
+            print_row(name, *cells)

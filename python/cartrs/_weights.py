@@ -1,0 +1,87 @@
+"""Sample weights and class weights, as one weight for each row."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._table import as_floats
+
+Weights = NDArray[np.float64]
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Weights | None:
+    """Read one weight for each row, or one for all."""
+    if sample_weight is None:
+        return None
+    weights = as_floats(sample_weight, "sample_weight")
+    if weights.shape not in ((), (n_rows,)):
+        raise ValueError(
+            f"sample_weight.shape == {weights.shape}, expected {(n_rows,)}. Sample "
+            "weights must be 1D array or scalar."
+        )
+    return _checked(np.broadcast_to(weights, n_rows), "sample_weight")
+
+
+def weigh_classes(
+    class_weight: Any,
+    classes: tuple[NDArray[Any], ...],
+    codes: NDArray[np.uint32],
+    weights: Weights | None,
+) -> Weights:
+    """Multiply each row's weight by that of its class in each output."""
+    product = np.ones(codes.shape[1]) if weights is None else weights.copy()
+    rules = _one_for_each_output(class_weight, len(classes))
+    for rule, labels, output in zip(rules, classes, codes, strict=True):
+        is_listed = isinstance(rule, Mapping)
+        of_class = _look_up(rule, labels) if is_listed else _balance(output, weights)
+        product *= of_class[output]
+    if not product.any() and (weights is None or weights.any()):
+        raise ValueError("class_weight gives every row a weight of zero.")
+    return product
+
+
+def _one_for_each_output(class_weight: Any, n_outputs: int) -> list[Any]:
+    if isinstance(class_weight, str):
+        return [class_weight] * n_outputs
+    rules = class_weight if isinstance(class_weight, list) else [class_weight]
+    if len(rules) != n_outputs or not all(isinstance(rule, Mapping) for rule in rules):
+        raise ValueError(
+            "For multi-output, the number of elements in class_weight should match the "
+            f"number of outputs: give one dict for each output, of which y has "
+            f"{n_outputs}."
+        )
+    return rules
+
+
+def _balance(codes: NDArray[np.uint32], weights: Weights | None) -> Weights:
+    totals: NDArray[Any]
+    if weights is None:
+        totals = np.bincount(codes)
+    else:
+        order = np.argsort(weights)  # So that the sums round alike in any row order.
+        totals = np.bincount(codes[order], weights[order])
+    share = totals.sum() / (np.count_nonzero(totals) or 1)
+    balance = np.zeros(len(totals))
+    np.divide(share, totals, out=balance, where=totals > 0)
+    return balance
+
+
+def _look_up(weight_of: Mapping[Any, Any], classes: NDArray[Any]) -> Weights:
+    labels = classes.tolist()
+    unweighted = [label for label in labels if label not in weight_of]
+    # A key may name a class that this fold lacks; with a class left out, it is a slip.
+    if unweighted and len(labels) - len(unweighted) < len(weight_of):
+        raise ValueError(f"The classes, {unweighted}, are not in class_weight.")
+    weights = as_floats([weight_of.get(label, 1) for label in labels], "class_weight")
+    return _checked(weights, "class_weight")
+
+
+def _checked(weights: NDArray[Any], name: str) -> Weights:
+    lowest, highest = weights.min(), weights.max()
+    if lowest < 0:
+        raise ValueError(f"Negative values in {name} are not allowed; one is {lowest}.")
+    if not np.isfinite(highest):
+        raise ValueError(f"Input {name} contains NaN or infinity.")
+    return np.require(weights, np.float64, ["C", "A"])

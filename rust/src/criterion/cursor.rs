@@ -1,0 +1,68 @@
+//! A cut that moves through a node.
+
+/// A cut that takes a node's rows from its right side to its left. Each pair of numbers is
+/// for the left and the right, and those that describe the cut need a row on both.
+pub trait Cursor: Clone + Send + Sync {
+    type Sample: Copy;
+
+    /// Whether [`Self::score`] is available.
+    const HAS_SCORE: bool = false;
+
+    /// Puts every row back on the right.
+    fn rewind(&mut self);
+
+    fn take_row(&mut self, sample: Self::Sample);
+
+    /// Swaps the two sides. That moves a sparse column's zeros without visiting them.
+    fn mirror(&mut self);
+
+    fn rows(&self) -> [usize; 2];
+
+    fn weights(&self) -> [f64; 2] {
+        self.rows().map(|rows| f64::from(rows as u32))
+    }
+
+    /// What each side would predict: a quantity, or the probability of the second class.
+    fn values(&self) -> [f64; 2];
+
+    /// Whether the criterion can make a leaf of each side.
+    fn is_valid(&self) -> bool {
+        true
+    }
+
+    fn node_loss(&self) -> f64;
+
+    /// Losses and gains are in units of two to this power.
+    fn exponent(&self) -> i32 {
+        0
+    }
+
+    /// The gain if that is quick to find, or else a quick number that is no less.
+    fn ceiling(&self) -> Ratio;
+
+    #[inline]
+    fn gain(&mut self) -> f64 {
+        self.ceiling().value()
+    }
+
+    /// A number for each row, with mean zero, whose squared error is the loss.
+    fn score(&self, _sample: Self::Sample) -> f64 {
+        f64::NAN
+    }
+}
+
+/// A quotient left undivided, since most are only compared. Its denominator is positive.
+#[derive(Clone, Copy, Debug)]
+pub struct Ratio(pub f64, pub f64);
+
+impl Ratio {
+    #[inline]
+    pub fn exceeds(self, bar: f64) -> bool {
+        self.0 > bar * self.1
+    }
+
+    #[inline]
+    pub fn value(self) -> f64 {
+        self.0 / self.1
+    }
+}

@@ -1,0 +1,271 @@
+//! Any number of outputs under any criterion. The impurity is their mean.
+//!
+//! Each output is reached through a trait object, so the engine is compiled just once for
+//! all of them. That costs a call per row and output, and rules out histograms.
+
+use std::sync::Arc;
+
+use super::fixed::power_of_two;
+use super::{Blocks, Criterion, Cursor, Ratio, Summary};
+
+pub struct Outputs<'a>(Vec<&'a dyn Output>);
+
+impl<'a> Outputs<'a> {
+    /// There is at least one, and all have the same weights.
+    pub fn new<C: Criterion>(criteria: &'a [C]) -> Self {
+        Self(criteria.iter().map(|criterion| criterion as &dyn Output).collect())
+    }
+}
+
+type Part<'a> = Summary<Box<dyn OutputNode<'a> + 'a>>;
+
+impl<'a> Criterion for Outputs<'a> {
+    /// A row of the table.
+    type Target = u32;
+    type Detail = Vec<Part<'a>>;
+    /// A row of the node.
+    type Sample = u32;
+    type Cursor = OutputsCursor<'a>;
+
+    fn target(&self, row: usize) -> u32 {
+        row as u32
+    }
+
+    fn summarize(&self, rows: &impl Blocks<u32>) -> Summary<Vec<Part<'a>>> {
+        let rows = rows.collect(|&row| row);
+        let parts: Vec<Part> = self.0.iter().map(|&output| output.describe(&rows)).collect();
+        Summary {
+            n_rows: rows.len(),
+            weight: parts[0].weight,
+            impurity: parts.iter().map(|part| part.impurity / parts.len() as f64).sum(),
+            is_pure: parts.iter().all(|part| part.is_pure),
+            detail: parts,
+        }
+    }
+
+    fn push_value(&self, node: &Summary<Self::Detail>, values: &mut Vec<f64>) {
+        node.detail.iter().for_each(|part| part.detail.push_value(values));
+    }
+
+    fn exponent(&self, node: &Summary<Self::Detail>) -> i32 {
+        impure(node).map(|part| part.exponent()).max().unwrap_or(0)
+    }
+
+    fn resolution(&self, node: &Summary<Self::Detail>) -> f64 {
+        node.detail[0].detail.resolution()
+    }
+
+    fn measure(
+        &self,
+        node: &Summary<Self::Detail>,
+        rows: &[u32],
+        samples: &mut Vec<u32>,
+    ) -> Self::Cursor {
+        samples.clear();
+        samples.extend(0..rows.len() as u32);
+        let cursors: Vec<_> = impure(node).map(|part| part.cursor()).collect();
+        let exponent = cursors.iter().map(|cursor| cursor.loss().1).max().unwrap_or(0);
+        let factor =
+            |cursor: &BoxedCursor| power_of_two(cursor.loss().1 - exponent) / self.0.len() as f64;
+        let parts: Vec<_> = cursors.into_iter().map(|cursor| (factor(&cursor), cursor)).collect();
+        let node_loss = parts.iter().map(|(factor, cursor)| factor * cursor.loss().0).sum();
+        OutputsCursor { parts, node_loss, exponent, ceiling: 0.0 }
+    }
+}
+
+/// The outputs that a cut can gain from.
+fn impure<'n, 'a>(
+    node: &'n Summary<Vec<Part<'a>>>,
+) -> impl Iterator<Item = &'n (dyn OutputNode<'a> + 'a)> {
+    node.detail.iter().filter(|part| !part.is_pure).map(|part| &*part.detail)
+}
+
+type BoxedCursor<'a> = Box<dyn OutputCursor<'a> + 'a>;
+
+pub struct OutputsCursor<'a> {
+    /// Each has a factor that brings its gains to the common unit.
+    parts: Vec<(f64, BoxedCursor<'a>)>,
+    node_loss: f64,
+    exponent: i32,
+    ceiling: f64,
+}
+
+impl Clone for OutputsCursor<'_> {
+    fn clone(&self) -> Self {
+        Self {
+            parts: self.parts.iter().map(|(factor, part)| (*factor, part.duplicate())).collect(),
+            ..*self
+        }
+    }
+}
+
+impl<'a> OutputsCursor<'a> {
+    #[inline]
+    fn sum(&mut self, mut of_part: impl FnMut(&mut BoxedCursor<'a>) -> f64) -> f64 {
+        self.parts.iter_mut().map(|(factor, part)| *factor * of_part(part)).sum()
+    }
+}
+
+impl Cursor for OutputsCursor<'_> {
+    type Sample = u32;
+
+    fn rewind(&mut self) {
+        self.parts.iter_mut().for_each(|(_, part)| part.rewind());
+    }
+
+    #[inline]
+    fn take_row(&mut self, member: u32) {
+        self.ceiling = self.sum(|part| part.take_row(member));
+    }
+
+    fn mirror(&mut self) {
+        self.ceiling = self.sum(|part| part.mirror());
+    }
+
+    fn rows(&self) -> [usize; 2] {
+        self.parts[0].1.rows()
+    }
+
+    fn weights(&self) -> [f64; 2] {
+        self.parts[0].1.weights()
+    }
+
+    fn values(&self) -> [f64; 2] {
+        self.parts[0].1.values()
+    }
+
+    fn is_valid(&self) -> bool {
+        self.parts.iter().all(|(_, part)| part.is_valid())
+    }
+
+    fn node_loss(&self) -> f64 {
+        self.node_loss
+    }
+
+    fn exponent(&self) -> i32 {
+        self.exponent
+    }
+
+    #[inline]
+    fn ceiling(&self) -> Ratio {
+        Ratio(self.ceiling, 1.0)
+    }
+
+    fn gain(&mut self) -> f64 {
+        self.sum(|part| part.gain())
+    }
+}
+
+/// A [`Criterion`] with its types hidden.
+trait Output: Sync {
+    fn describe(&self, rows: &[u32]) -> Part<'_>;
+}
+
+impl<C: Criterion> Output for C {
+    fn describe(&self, rows: &[u32]) -> Part<'_> {
+        let targets: Vec<C::Target> = rows.iter().map(|&row| self.target(row as usize)).collect();
+        let summary = self.summarize(&targets);
+        let Summary { n_rows, weight, impurity, is_pure, .. } = summary;
+        let detail = Box::new(Described { criterion: self, summary, targets });
+        Summary { n_rows, weight, impurity, is_pure, detail }
+    }
+}
+
+/// One output of one node.
+pub trait OutputNode<'a>: Send + Sync {
+    fn push_value(&self, values: &mut Vec<f64>);
+    fn exponent(&self) -> i32;
+    fn resolution(&self) -> f64;
+    fn cursor(&self) -> BoxedCursor<'a>;
+}
+
+struct Described<'a, C: Criterion> {
+    criterion: &'a C,
+    summary: Summary<C::Detail>,
+    targets: Vec<C::Target>,
+}
+
+impl<'a, C: Criterion> OutputNode<'a> for Described<'a, C> {
+    fn push_value(&self, values: &mut Vec<f64>) {
+        self.criterion.push_value(&self.summary, values);
+    }
+
+    fn exponent(&self) -> i32 {
+        self.criterion.exponent(&self.summary)
+    }
+
+    fn resolution(&self) -> f64 {
+        self.criterion.resolution(&self.summary)
+    }
+
+    fn cursor(&self) -> BoxedCursor<'a> {
+        let mut samples = Vec::new();
+        let cursor = self.criterion.measure(&self.summary, &self.targets, &mut samples);
+        Box::new(WithSamples { cursor, samples: Arc::new(samples) })
+    }
+}
+
+/// A [`Cursor`] with its types hidden. A move returns the new ceiling, which saves a call.
+pub trait OutputCursor<'a>: Send + Sync {
+    fn duplicate(&self) -> BoxedCursor<'a>;
+    fn rewind(&mut self);
+    fn take_row(&mut self, member: u32) -> f64;
+    fn mirror(&mut self) -> f64;
+    fn rows(&self) -> [usize; 2];
+    fn weights(&self) -> [f64; 2];
+    fn values(&self) -> [f64; 2];
+    fn is_valid(&self) -> bool;
+    /// The node's loss, and the exponent of its unit.
+    fn loss(&self) -> (f64, i32);
+    fn gain(&mut self) -> f64;
+}
+
+#[derive(Clone)]
+struct WithSamples<K: Cursor> {
+    cursor: K,
+    samples: Arc<Vec<K::Sample>>,
+}
+
+impl<'a, K: Cursor<Sample: Send + Sync> + 'a> OutputCursor<'a> for WithSamples<K> {
+    fn duplicate(&self) -> BoxedCursor<'a> {
+        Box::new(self.clone())
+    }
+
+    fn rewind(&mut self) {
+        self.cursor.rewind();
+    }
+
+    fn take_row(&mut self, member: u32) -> f64 {
+        self.cursor.take_row(self.samples[member as usize]);
+        self.cursor.ceiling().value()
+    }
+
+    fn mirror(&mut self) -> f64 {
+        self.cursor.mirror();
+        self.cursor.ceiling().value()
+    }
+
+    fn rows(&self) -> [usize; 2] {
+        self.cursor.rows()
+    }
+
+    fn weights(&self) -> [f64; 2] {
+        self.cursor.weights()
+    }
+
+    fn values(&self) -> [f64; 2] {
+        self.cursor.values()
+    }
+
+    fn is_valid(&self) -> bool {
+        self.cursor.is_valid()
+    }
+
+    fn loss(&self) -> (f64, i32) {
+        (self.cursor.node_loss(), self.cursor.exponent())
+    }
+
+    fn gain(&mut self) -> f64 {
+        self.cursor.gain()
+    }
+}

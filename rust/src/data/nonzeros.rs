@@ -1,0 +1,111 @@
+//! A sparse table's non-zero values for some of its rows, each column in order of value.
+
+use super::{Compressed, Sorter};
+use crate::threads::Workers;
+
+/// Marks a row that a selection leaves out.
+pub const ABSENT: u32 = u32::MAX;
+
+#[derive(Debug)]
+pub struct Nonzeros {
+    /// The columns that have any, in order.
+    pub features: Vec<u32>,
+    /// Where each column's entries start, and where the last one's end.
+    starts: Vec<usize>,
+    rows: Vec<u32>,
+    values: Vec<f64>,
+    /// How many rows were selected, counting those that are all zeros.
+    pub n_rows: usize,
+}
+
+impl Nonzeros {
+    /// Sorts the columns of a column-major table, keeping only `rows`.
+    pub fn sorted(table: &Compressed, rows: &[u32], workers: Workers) -> Self {
+        let mut is_kept = vec![false; table.n_rows];
+        rows.iter().for_each(|&row| is_kept[row as usize] = true);
+        Self::build(table.n_columns, rows.len(), workers, |features, part| {
+            let mut sorter = Sorter::default();
+            for feature in features {
+                let (rows, values) = table.line(feature);
+                for position in sorter.order(values) {
+                    if values[position] != 0.0 && is_kept[rows[position] as usize] {
+                        part.rows.push(rows[position] as u32);
+                        part.values.push(values[position]);
+                    }
+                }
+                part.end_column(feature as u32);
+            }
+        })
+    }
+
+    /// The entries of the `n_rows` rows for which `member_of_row` is not [`ABSENT`].
+    pub fn select(&self, member_of_row: &[u32], n_rows: usize, workers: Workers) -> Self {
+        Self::build(self.features.len(), n_rows, workers, |slots, part| {
+            let (first, mut slot) = (self.starts[slots.start], slots.start);
+            // One pass over all columns, since most have no entry that is kept.
+            for (position, &row) in (first..).zip(&self.rows[first..self.starts[slots.end]]) {
+                if member_of_row[row as usize] != ABSENT {
+                    if position >= self.starts[slot + 1] {
+                        part.end_column(self.features[slot]);
+                        slot += self.starts[slot + 1..]
+                            .iter()
+                            .take_while(|&&start| start <= position)
+                            .count();
+                    }
+                    part.rows.push(row);
+                    part.values.push(self.values[position]);
+                }
+            }
+            part.end_column(self.features[slot]);
+        })
+    }
+
+    pub fn n_entries(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The rows and values of `features[slot]`, lowest first and missing last.
+    #[inline]
+    pub fn column(&self, slot: usize) -> (&[u32], &[f64]) {
+        let entries = self.starts[slot]..self.starts[slot + 1];
+        (&self.rows[entries.clone()], &self.values[entries])
+    }
+
+    /// Has `fill` write each share of `n_columns` columns, and joins the parts.
+    fn build(
+        n_columns: usize,
+        n_rows: usize,
+        workers: Workers,
+        fill: impl Fn(std::ops::Range<usize>, &mut Self) + Sync,
+    ) -> Self {
+        let empty = || Self {
+            features: Vec::new(),
+            starts: vec![0],
+            rows: Vec::new(),
+            values: Vec::new(),
+            n_rows,
+        };
+        let share = workers.share(n_columns);
+        let parts = workers.map((0..n_columns).step_by(share), |first| {
+            let mut part = empty();
+            fill(first..n_columns.min(first + share), &mut part);
+            part
+        });
+        let join = |mut whole: Self, part: Self| {
+            whole.starts.extend(part.starts[1..].iter().map(|start| whole.rows.len() + start));
+            whole.features.extend(part.features);
+            whole.rows.extend(part.rows);
+            whole.values.extend(part.values);
+            whole
+        };
+        parts.into_iter().reduce(join).unwrap_or_else(empty)
+    }
+
+    /// Makes a column of the entries added since the last one, if there are any.
+    fn end_column(&mut self, feature: u32) {
+        if self.starts.last() != Some(&self.rows.len()) {
+            self.features.push(feature);
+            self.starts.push(self.rows.len());
+        }
+    }
+}

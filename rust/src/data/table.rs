@@ -1,0 +1,101 @@
+//! The features, however they are stored.
+
+use super::{Compressed, Matrix};
+
+/// Columns read together, so that each cache line of a row-major table comes once.
+const COLUMNS_PER_READ: usize = 32;
+
+/// The features, with their type chosen at run time so that the engine is compiled once.
+#[derive(Clone, Copy, Debug)]
+pub enum Table<'a> {
+    F32(Matrix<'a, f32>),
+    F64(Matrix<'a, f64>),
+    Sparse(Compressed<'a>),
+}
+
+impl Table<'_> {
+    pub fn n_rows(&self) -> usize {
+        match self {
+            Self::F32(matrix) => matrix.n_rows,
+            Self::F64(matrix) => matrix.n_rows,
+            Self::Sparse(matrix) => matrix.n_rows,
+        }
+    }
+
+    pub fn n_columns(&self) -> usize {
+        match self {
+            Self::F32(matrix) => matrix.n_columns,
+            Self::F64(matrix) => matrix.n_columns,
+            Self::Sparse(matrix) => matrix.n_columns,
+        }
+    }
+
+    /// How many values are stored.
+    pub fn n_values(&self) -> usize {
+        match self {
+            Self::Sparse(matrix) => matrix.n_stored(),
+            _ => self.n_rows() * self.n_columns(),
+        }
+    }
+
+    #[inline]
+    pub fn value(&self, row: usize, column: usize) -> f64 {
+        match self {
+            Self::F32(matrix) => matrix.value(row, column),
+            Self::F64(matrix) => matrix.value(row, column),
+            Self::Sparse(matrix) => matrix.value(row, column),
+        }
+    }
+
+    /// Appends the column's values at `rows`.
+    pub fn gather(&self, column: usize, rows: &[u32], values: &mut Vec<f64>) {
+        self.map_column(column, rows, values, |value| value);
+    }
+
+    /// Calls `visit` with each column's position in `columns`, and its values at `rows`.
+    /// `buffers` are only for reuse.
+    #[inline]
+    pub fn for_each_column(
+        &self,
+        columns: &[u32],
+        rows: &[u32],
+        buffers: &mut Vec<Vec<f64>>,
+        mut visit: impl FnMut(usize, &[f64]),
+    ) {
+        buffers.resize(COLUMNS_PER_READ, Vec::new());
+        for (first, columns) in
+            (0..).step_by(COLUMNS_PER_READ).zip(columns.chunks(COLUMNS_PER_READ))
+        {
+            let buffers = &mut buffers[..columns.len()];
+            match self {
+                Self::F32(matrix) => matrix.read(columns, rows, buffers),
+                Self::F64(matrix) => matrix.read(columns, rows, buffers),
+                Self::Sparse(_) => {
+                    for (&column, values) in columns.iter().zip(&mut *buffers) {
+                        values.clear();
+                        self.gather(column as usize, rows, values);
+                    }
+                }
+            }
+            (first..).zip(buffers).for_each(|(position, values)| visit(position, values));
+        }
+    }
+
+    /// Appends `convert` of the column's values at `rows`.
+    #[inline]
+    pub fn map_column<R>(
+        &self,
+        column: usize,
+        rows: &[u32],
+        results: &mut Vec<R>,
+        convert: impl Fn(f64) -> R,
+    ) {
+        match self {
+            Self::F32(matrix) => results.extend(matrix.column(column, rows).map(convert)),
+            Self::F64(matrix) => results.extend(matrix.column(column, rows).map(convert)),
+            Self::Sparse(matrix) => {
+                results.extend(rows.iter().map(|&row| convert(matrix.value(row as usize, column))))
+            }
+        }
+    }
+}

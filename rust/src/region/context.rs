@@ -1,0 +1,70 @@
+//! What a strategy is told: about the fit, about one search, and about one division.
+
+use crate::criterion::{Criterion, Summary};
+use crate::data::{Survey, Table};
+use crate::params::{Params, Tuning};
+use crate::split::{Draw, Limits, Monotone};
+use crate::threads::Workers;
+use crate::tree::Rule;
+
+/// What every node of one fit shares.
+pub struct Context<'a, C> {
+    pub table: Table<'a>,
+    pub survey: &'a Survey,
+    pub criterion: &'a C,
+    pub params: &'a Params,
+    pub tuning: &'a Tuning,
+    /// Those on a leaf's size.
+    pub limits: Limits,
+}
+
+impl<C: Criterion> Context<'_, C> {
+    /// Whether a node is worth searching, with `levels_left` allowed to it and below it.
+    #[inline]
+    pub fn may_split(&self, node: &Summary<C::Detail>, levels_left: usize) -> bool {
+        !node.is_pure
+            && levels_left > 0
+            && node.n_rows >= self.params.min_samples_split
+            && node.n_rows / 2 >= self.limits.rows
+            && node.weight / 2.0 >= self.limits.weight
+    }
+}
+
+/// The search of one node.
+pub struct Query<'a, C> {
+    pub context: &'a Context<'a, C>,
+    pub draw: Draw,
+    /// What monotonic constraints let the node's children predict.
+    pub range: [f64; 2],
+    pub resolution: f64,
+    pub workers: Workers,
+}
+
+impl<C> Query<'_, C> {
+    #[inline]
+    pub fn limits(&self, feature: u32) -> Limits {
+        let Self { context, range, resolution, .. } = *self;
+        let monotone = context.params.is_rising(feature).map(|is_rising| Monotone {
+            is_rising,
+            range,
+            resolution,
+        });
+        Limits { monotone, ..context.limits }
+    }
+}
+
+/// The division of one node.
+pub struct Division<'a, C> {
+    pub context: &'a Context<'a, C>,
+    pub rule: Rule,
+    /// The levels of splits allowed to the children and below them.
+    pub levels_left: usize,
+    pub workers: Workers,
+}
+
+impl<C: Criterion> Division<'_, C> {
+    #[inline]
+    pub fn may_split(&self, child: &Summary<C::Detail>) -> bool {
+        self.context.may_split(child, self.levels_left)
+    }
+}

@@ -1,0 +1,132 @@
+//! Reading one column of a listed node, from a dense table or a sparse one.
+
+use std::sync::Arc;
+
+use crate::data::{ABSENT, Nonzeros, Table};
+use crate::region::Query;
+use crate::split::{Draw, SortedRows, Values};
+use crate::threads::Workers;
+
+#[derive(Clone)]
+pub enum Source {
+    /// The features that may still vary.
+    Dense(Arc<[u32]>),
+    /// The non-zeros of the node or of an ancestor, so dividing a node never moves them.
+    Sparse(Arc<Nonzeros>),
+}
+
+impl Source {
+    pub fn features(&self) -> &[u32] {
+        match self {
+            Self::Dense(features) => features,
+            Self::Sparse(nonzeros) => &nonzeros.features,
+        }
+    }
+
+    /// Gives a node its own non-zeros once a fair share of the inherited ones are not its
+    /// own, unless its whole subtree will read fewer columns than copying would.
+    pub fn narrow(&mut self, member_of_row: &[u32], n_rows: usize, draw: Draw, workers: Workers) {
+        if let Self::Sparse(nonzeros) = self
+            && n_rows * 8 <= nonzeros.n_rows * 7
+            && n_rows.saturating_mul(draw.max_features)
+                >= nonzeros.features.len().min(draw.n_features)
+        {
+            *nonzeros = Arc::new(nonzeros.select(member_of_row, n_rows, workers));
+        }
+    }
+}
+
+pub struct Columns<'a, S> {
+    pub table: Table<'a>,
+    pub source: &'a Source,
+    pub rows: &'a [u32],
+    pub member_of_row: &'a [u32],
+    pub samples: &'a [S],
+}
+
+pub struct Buffers<S> {
+    values: Vec<f64>,
+    members: Vec<u32>,
+    sorted: SortedRows<S>,
+    pub positions: Vec<u32>,
+}
+
+impl<S> Default for Buffers<S> {
+    fn default() -> Self {
+        let (values, members, sorted, positions) = Default::default();
+        Self { values, members, sorted, positions }
+    }
+}
+
+impl<S: Copy> Columns<'_, S> {
+    /// The query's workers, if these columns have values enough to share.
+    pub fn workers_for<C>(&self, slots: &[usize], query: &Query<C>) -> Workers {
+        let per_column = match self.source {
+            Source::Dense(_) => self.rows.len(),
+            Source::Sparse(nonzeros) => {
+                nonzeros.n_entries().div_ceil(nonzeros.features.len().max(1))
+            }
+        };
+        query.workers.only_if(
+            slots.len() > 1 && slots.len() * per_column * 4 >= query.context.tuning.parallel_work,
+        )
+    }
+
+    /// The column in order of value, unless it is plainly constant.
+    #[inline]
+    pub fn sorted<'b>(
+        &self,
+        slot: usize,
+        Buffers { values, sorted, .. }: &'b mut Buffers<S>,
+    ) -> Option<&'b SortedRows<S>> {
+        match self.source {
+            Source::Dense(features) => {
+                values.clear();
+                self.table.gather(features[slot] as usize, self.rows, values);
+                values.iter().find(|&&value| value != values[0])?;
+                sorted.sort(values, |member| self.samples[member]);
+            }
+            Source::Sparse(nonzeros) => {
+                let rows = self
+                    .nonzeros(nonzeros, slot)
+                    .map(|(value, member)| (value, self.samples[member as usize]));
+                sorted.copy_nonzeros(rows, self.rows.len());
+            }
+        }
+        Some(&*sorted).filter(|sorted| !sorted.is_empty())
+    }
+
+    /// The column in no order, a way to find each value's sample, and a spare buffer.
+    #[inline]
+    pub fn unsorted<'b>(
+        &'b self,
+        slot: usize,
+        Buffers { values, members, positions, .. }: &'b mut Buffers<S>,
+    ) -> (Values<'b>, impl Fn(usize) -> S + 'b, &'b mut Vec<u32>) {
+        values.clear();
+        members.clear();
+        match self.source {
+            Source::Dense(features) => {
+                self.table.gather(features[slot] as usize, self.rows, values)
+            }
+            Source::Sparse(nonzeros) => {
+                self.nonzeros(nonzeros, slot).for_each(|(value, member)| {
+                    values.push(value);
+                    members.push(member);
+                })
+            }
+        }
+        let members = members.as_slice();
+        let sample_at = move |position| {
+            self.samples[members.get(position).map_or(position, |&member| member as usize)]
+        };
+        (Values { listed: values, n_zeros: self.rows.len() - values.len() }, sample_at, positions)
+    }
+
+    #[inline]
+    fn nonzeros(&self, nonzeros: &Nonzeros, slot: usize) -> impl Iterator<Item = (f64, u32)> {
+        let (rows, values) = nonzeros.column(slot);
+        let members = rows.iter().map(|&row| self.member_of_row[row as usize]);
+        values.iter().copied().zip(members).filter(|&(_, member)| member != ABSENT)
+    }
+}

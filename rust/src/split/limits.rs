@@ -1,0 +1,47 @@
+//! What makes a cut admissible.
+
+use crate::criterion::Cursor;
+use crate::tree::Side;
+
+/// The limits on the cuts of one column in one node.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The fewest rows in a leaf; at least one.
+    pub rows: usize,
+    /// The least weight in a leaf.
+    pub weight: f64,
+    pub monotone: Option<Monotone>,
+}
+
+/// A demand that predictions rise, or fall, with a feature.
+#[derive(Clone, Copy, Debug)]
+pub struct Monotone {
+    pub is_rising: bool,
+    /// The least and greatest that either side may predict.
+    pub range: [f64; 2],
+    /// Predictions within this of each other are equal.
+    pub resolution: f64,
+}
+
+impl Limits {
+    #[inline]
+    pub fn allow(&self, cursor: &impl Cursor) -> bool {
+        self.allow_size(cursor, Side::Left)
+            && self.allow_size(cursor, Side::Right)
+            && cursor.is_valid()
+            && self.monotone.is_none_or(|monotone| monotone.allows(cursor.values()))
+    }
+
+    #[inline]
+    pub fn allow_size(&self, cursor: &impl Cursor, side: Side) -> bool {
+        cursor.rows()[side as usize] >= self.rows
+            && (self.weight == 0.0 || cursor.weights()[side as usize] >= self.weight)
+    }
+}
+
+impl Monotone {
+    pub fn allows(self, [left, right]: [f64; 2]) -> bool {
+        let (lower, upper) = if self.is_rising { (left, right) } else { (right, left) };
+        [self.range[0], lower, upper, self.range[1]].is_sorted_by(|a, b| *a <= b + self.resolution)
+    }
+}
