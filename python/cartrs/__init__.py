@@ -1,5 +1,8 @@
 """Exact, multithreaded CART decision trees with scikit-learn's interface."""
 
+# scikit-learn's own, so that isinstance is true of both libraries' trees.
+from sklearn.tree import BaseDecisionTree
+
 from cartrs._classifier import DecisionTreeClassifier, ExtraTreeClassifier
 from cartrs._core import __version__
 from cartrs._model import Model
@@ -7,6 +10,7 @@ from cartrs._regressor import DecisionTreeRegressor, ExtraTreeRegressor
 from cartrs.export import export_graphviz, export_text, plot_tree
 
 __all__ = [
+    "BaseDecisionTree",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
     "ExtraTreeClassifier",

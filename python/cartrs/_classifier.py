@@ -76,6 +76,23 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
             weights = weigh_classes(self.class_weight, classes, codes, weights)
         return Target(self.criterion, codes.ravel(), weights, classes)
 
+    @property
+    def classes_(self) -> Any:
+        """The sorted labels, or a list of them by output. Set it to rename them."""
+        classes = list(self._fitted_model().classes or ())
+        return classes if len(classes) > 1 else classes[0]
+
+    @classes_.setter
+    def classes_(self, labels: Any) -> None:
+        model = self._fitted_model()
+        self.model_ = model.relabelled(labels if model.n_outputs > 1 else [labels])
+
+    @property
+    def n_classes_(self) -> Any:
+        """The number of classes, or an array of them by output."""
+        sizes = np.array([len(labels) for labels in self._fitted_model().classes or ()])
+        return sizes if len(sizes) > 1 else sizes[0]
+
     def predict_proba(self, X: Any, check_input: bool = True) -> Probabilities:
         """Predict each row's class probabilities.
 

@@ -105,13 +105,6 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
             self.__dict__.pop("feature_names_in_", None)
         else:
             self.feature_names_in_ = np.array(model.feature_names, dtype=object)
-        if model.classes is not None:
-            sizes, is_single = (
-                np.array(list(map(len, model.classes))),
-                model.n_outputs == 1,
-            )
-            self.classes_ = model.classes[0] if is_single else list(model.classes)
-            self.n_classes_ = sizes[0] if is_single else sizes
 
     def _fitted_model(self) -> Model:
         try:

@@ -1,10 +1,11 @@
 """A fitted tree with the names of its columns and classes. Needs no scikit-learn."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cartrs import _core
 from cartrs._schema import align
@@ -193,6 +194,33 @@ class Model:
         shape = (len(ends) - 1, 2 * self.n_leaves - 1)
         return csr_array((np.ones(len(nodes), np.intp), nodes, ends), shape=shape)
 
+    def relabelled(self, classes: Sequence[ArrayLike]) -> "Model":
+        """Copy the model, with other labels for its classes.
+
+        Parameters
+        ----------
+        classes : sequence of array-like
+            For each output, a label to replace each of the present ones.
+
+        Returns
+        -------
+        Model
+            The same tree, predicting the new labels.
+        """
+        labels = tuple(np.array(output) for output in classes)
+        given = [output.shape for output in labels]
+        expected = [output.shape for output in self.classes or ()]
+        if given != expected:
+            raise ValueError(f"Expected labels of shapes {expected}, but got {given}.")
+        return Model(
+            self._tree,
+            self.criterion,
+            labels or None,
+            self.feature_names,
+            self.had_missing,
+            self.feature_ranges,
+        )
+
     def _read(self, X: Any) -> Matrix:
         return align(read_table(X, for_fit=False), self.feature_names, self.n_features)
 
@@ -226,14 +254,3 @@ class Model:
             for field, array in state["nodes"].items()
         }
         self._tree = _core.Tree(arrays, self.n_features, state["gain_exponent"])
-
-
-def as_model(tree: Any) -> Model:
-    """Get the model of a fitted cartrs estimator, or pass a model through."""
-    if isinstance(tree, Model):
-        return tree
-    if not hasattr(type(tree), "_fitted_model"):
-        kind = f"{type(tree).__module__}.{type(tree).__qualname__}"
-        raise TypeError(f"Expected a fitted cartrs tree, but got a {kind}.")
-    model: Model = tree._fitted_model()
-    return model

@@ -73,6 +73,11 @@ class DecisionTreeRegressor(BaseTree, tree.DecisionTreeRegressor):  # type: igno
             _current_name(self.criterion), values, weights, quantile=self.quantile
         )
 
+    def _compute_partial_dependence_recursion(
+        self, grid: Any, target_features: Any
+    ) -> NDArray[np.float64]:
+        return _sklearn.partial_dependence(self._fitted_model(), grid, target_features)
+
 
 class ExtraTreeRegressor(DecisionTreeRegressor, tree.ExtraTreeRegressor):  # type: ignore[misc]
     """An extremely randomised regression tree, for use in ensembles.

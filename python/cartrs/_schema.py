@@ -16,7 +16,7 @@ def align(table: Table, names: tuple[str, ...] | None, n_features: int) -> Matri
         return values[:, _positions(table.names, names)]
     if values.shape[1] != n_features:
         raise ValueError(
-            f"X has {values.shape[1]} features, but the tree is expecting {n_features} "
+            f"X has {values.shape[1]} features, but cartrs is expecting {n_features} "
             "features as input."
         )
     if names is not None:

@@ -15,6 +15,8 @@ def read_weights(sample_weight: Any, n_rows: int) -> Weights | None:
     """Read one weight for each row, or one for all."""
     if sample_weight is None:
         return None
+    if isinstance(sample_weight, np.ndarray) and sample_weight.ndim == 0:
+        raise TypeError("sample_weight must be a number or a 1D array, not a 0D array.")
     weights = as_floats(sample_weight, "sample_weight")
     if weights.shape not in ((), (n_rows,)):
         raise ValueError(
@@ -48,9 +50,8 @@ def _one_for_each_output(class_weight: Any, n_outputs: int) -> list[Any]:
     rules = class_weight if isinstance(class_weight, list) else [class_weight]
     if len(rules) != n_outputs or not all(isinstance(rule, Mapping) for rule in rules):
         raise ValueError(
-            "For multi-output, the number of elements in class_weight should match the "
-            f"number of outputs: give one dict for each output, of which y has "
-            f"{n_outputs}."
+            "For multi-output, the number of elements in class_weight should match "
+            f"number of outputs. Give one dict for each output; y has {n_outputs}."
         )
     return rules
 

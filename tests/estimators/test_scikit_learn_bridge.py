@@ -15,13 +15,18 @@ import cartrs
 from cartrs import _sklearn
 
 X, y = load_iris(return_X_y=True)
-NAMES = ["DecisionTreeClassifier", "DecisionTreeRegressor"]
+NAMES = [
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "ExtraTreeClassifier",
+    "ExtraTreeRegressor",
+]
 METHODS = ["predict", "predict_proba", "predict_log_proba", "apply", "decision_path"]
 
 
 def use_everything(Tree):
-    tree = Tree(ccp_alpha=0.01).fit(X, y)
-    best_first = Tree(max_leaf_nodes=4)._fit(X, y)
+    tree = Tree(ccp_alpha=0.01, random_state=0).fit(X, y)
+    best_first = Tree(max_leaf_nodes=4, random_state=0)._fit(X, y)
     return [
         *[
             getattr(tree, method)(X).sum()
@@ -47,7 +52,7 @@ def without_scikit_learns_tree_code():
             is_method = inspect.isfunction(member) or isinstance(member, property)
             if is_method and not name.startswith("__"):
                 stack.enter_context(mock.patch.object(stock, name, trap))
-    stack.enter_context(mock.patch.object(_sklearn, "TreeView", trap))
+    stack.enter_context(mock.patch.object(_sklearn, "tree_view", trap))
     return stack
 
 
@@ -68,6 +73,30 @@ def test_types_and_fitted_attributes_match(name):
     for attribute in vars(stock).keys() - {"tree_"}:
         if attribute.endswith("_"):
             assert_array_equal(getattr(ours, attribute), getattr(stock, attribute))
+
+
+def test_a_weight_for_all_rows_is_a_number_and_not_an_array():
+    tree = cartrs.DecisionTreeClassifier().fit(X, y, sample_weight=np.float32(2))
+    assert tree.tree_.weighted_n_node_samples[0] == 2 * len(X)
+    with pytest.raises(TypeError, match="0D array"):
+        tree.fit(X, y, sample_weight=np.array(2))
+
+
+def test_new_labels_are_predicted_and_exported():
+    tree = cartrs.DecisionTreeClassifier().fit([[0], [1]], [0, 1])
+    earlier = tree.model_
+    tree.classes_ = ["no", "yes"]
+    assert tree.predict([[1], [0]]).tolist() == ["yes", "no"]
+    assert "class: yes" in cartrs.export_text(tree)
+    assert earlier.predict([[1]]).tolist() == [1]
+    with pytest.raises(ValueError, match=r"labels of shapes \[\(2,\)\]"):
+        tree.classes_ = ["a", "b", "c"]
+
+
+def test_new_labels_for_several_outputs():
+    tree = cartrs.DecisionTreeClassifier().fit([[0], [1]], [[0, 0], [1, 0]])
+    tree.classes_ = [[5, 6], [7]]
+    assert tree.predict([[1]]).tolist() == [[6, 7]]
 
 
 def test_the_tree_view_routes_as_the_model_does():

@@ -19,7 +19,6 @@ def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
             None,
         ],
     }
-    allowed.pop("categorical_features", None)
     if "quantile" in criteria:
         allowed["quantile"] = [Interval(Real, 0, 1, closed="neither")]
     return allowed
