@@ -37,11 +37,13 @@ def iris(max_depth=None):
     return DecisionTreeClassifier(max_depth=max_depth).fit(*load_iris(return_X_y=True))
 
 
-def noise(n_rows, n_classes=None, weighted=False, seed=0):
+def noise(n_rows, n_classes=None, weighted=False, seed=0, n_outputs=1):
     """Fit random targets on three columns; a regression if there are no classes."""
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n_rows, 3))
     weights = rng.uniform(0.1, 3, n_rows) if weighted else None
     if n_classes is None:
-        return DecisionTreeRegressor().fit(X, rng.normal(size=n_rows), weights)
-    return DecisionTreeClassifier().fit(X, np.arange(n_rows) % n_classes, weights)
+        values = rng.normal(size=(n_rows, n_outputs))
+        return DecisionTreeRegressor().fit(X, values, weights)
+    labels = np.arange(n_rows)[:, None] % (n_classes + np.arange(n_outputs))
+    return DecisionTreeClassifier().fit(X, labels, weights)

@@ -132,3 +132,8 @@ def test_tiny_weights_are_not_zeros():
 def test_counts_are_integers():
     # 1 / 49 * 49 is not 1 in floating point.
     assert "value = [1, 48]" in export_graphviz(classifier([0] * 49, [0] + [1] * 48))
+
+
+def test_a_threshold_in_a_narrow_column_far_from_zero():
+    tree = classifier([47.6061, 47.6063, 47.6071, 47.6075], [0, 0, 1, 1], np.float32)
+    assert export_text(tree).startswith("|--- feature_0 <= 47.6067\n")

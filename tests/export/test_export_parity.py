@@ -8,15 +8,21 @@ from hypothesis import strategies as st
 from sklearn import tree as sklearn_tree
 
 import cartrs
-from sample_trees import chain, iris, noise
+from sample_trees import chain, classifier, iris, noise
 
-trees = st.builds(
-    noise,
-    n_rows=st.integers(40, 60),
-    n_classes=st.sampled_from([None, 2, 3, 7, 17]),
-    weighted=st.booleans(),
-    seed=st.integers(0, 1000),
-)
+
+def trees(n_classes, n_outputs):
+    return st.builds(
+        noise,
+        n_rows=st.integers(40, 60),
+        n_classes=st.sampled_from(n_classes),
+        weighted=st.booleans(),
+        seed=st.integers(0, 1000),
+        n_outputs=st.sampled_from(n_outputs),
+    )
+
+
+CLASS_COUNTS = [None, 2, 3, 7, 17]
 FLAGS = [
     "filled",
     "leaves_parallel",
@@ -30,15 +36,17 @@ FLAGS = [
 
 
 def names_for(tree):
+    count = tree.tree_.n_classes[0]
     return {
         "feature_names": ["age", "body mass", "naïveté"],
-        "class_names": [f"kind {label}" for label in getattr(tree, "classes_", [])],
+        "class_names": [f"kind {index}" for index in range(count)],
     }
 
 
-@settings(max_examples=50)
+@settings(max_examples=80)
 @given(
-    trees,
+    # scikit-learn's text names no real class for a classifier with several outputs.
+    trees(CLASS_COUNTS, [1]) | trees([None], [2, 3]),
     st.booleans(),
     st.fixed_dictionaries(
         {
@@ -55,9 +63,9 @@ def test_text(tree, is_named, options):
     assert cartrs.export_text(tree, **options) == expected
 
 
-@settings(max_examples=80)
+@settings(max_examples=160)
 @given(
-    trees,
+    trees(CLASS_COUNTS, [1]) | trees(CLASS_COUNTS, [2, 3]),
     st.booleans(),
     st.fixed_dictionaries(
         {
@@ -77,7 +85,7 @@ def test_graphviz(tree, is_named, options):
 
 def test_graphviz_of_more_than_ten_rows_or_a_single_leaf():
     options = {"leaves_parallel": True, "filled": True, "precision": 3}
-    for tree in chain(14), chain(1):
+    for tree in chain(14), chain(1), classifier([1, 2], [0, 0]):
         expected = sklearn_tree.export_graphviz(tree, **options)
         assert cartrs.export_graphviz(tree, **options) == expected
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cartrs.export._arguments import as_list, require_matplotlib
 from cartrs.export._outline import Visit
-from cartrs.export._subject import Subject
+from cartrs.export._subject import Subject, likeliest_classes
 
 # scikit-learn's palette: hues evenly spaced round the wheel, starting from orange.
 _FIRST_HUE, _SATURATION, _BRIGHTNESS = 25, 0.75, 0.9
@@ -29,11 +29,11 @@ def node_fills(
     )
     nodes = model.nodes
     if model.n_outputs == 1 and count > 1:
-        fractions = nodes.value[shown, 0]
-        choice, strength = fractions.argmax(axis=1), _lead(fractions)
+        (choice,) = likeliest_classes(model, shown)
+        strength = _lead(nodes.value[shown, 0])
     else:
         measure = nodes.value[:, 0, 0] if model.n_outputs == 1 else -nodes.impurity
-        choice, strength = np.zeros(len(shown), np.intp), _height(measure)[shown]
+        choice, strength = [0] * len(shown), _height(measure)[shown]
     hues = (255 * np.array(palette)).astype(int)[choice]
     blends = strength[:, None] * hues + (1 - strength[:, None]) * 255
     return {

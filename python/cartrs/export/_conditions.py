@@ -41,7 +41,7 @@ def branch_conditions(
         else:
             cuts[visit.node] = Cut(feature, threshold, visit.depth)
 
-    texts = print_thresholds(list(cuts.values()), numbers)
+    texts = print_thresholds(list(cuts.values()), model.feature_ranges, numbers)
     for (node, cut), text in zip(cuts.items(), texts, strict=True):
         goes_left = goes_right = None
         if model.had_missing[cut.feature]:

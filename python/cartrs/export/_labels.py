@@ -10,7 +10,7 @@ from cartrs.export._conditions import Condition, branch_conditions
 from cartrs.export._names import class_labels, has_worded_classes
 from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import Visit
-from cartrs.export._subject import Subject
+from cartrs.export._subject import Subject, likeliest_classes
 
 # A list of values breaks where scikit-learn's does: each item takes up its own
 # length and a fixed overhead, out of this much room on a line.
@@ -116,7 +116,7 @@ def _statistics(
     ]
     classes = _class_texts(model, options.class_names, notation)
     if len(classes) > 1:
-        winners = nodes.value[shown, 0].argmax(axis=1).tolist()
+        (winners,) = likeliest_classes(model, shown)
         statistics["class"] = [classes[winner] for winner in winners]
     return statistics
 

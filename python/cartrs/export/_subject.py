@@ -31,8 +31,9 @@ class StockModel:
         names = getattr(estimator, "feature_names_in_", None)
         self.feature_names = None if names is None else tuple(names)
 
-        # scikit-learn does not record which columns had missing values.
+        # scikit-learn records neither of these, so assume the least.
         self.had_missing = np.zeros(self.n_features, np.bool_)
+        self.feature_ranges = np.full(self.n_features, np.inf)
 
 
 Subject: TypeAlias = Model | StockModel
@@ -46,6 +47,12 @@ def as_subject(tree: Any) -> Subject:
         model: Model = tree._fitted_model()
         return model
     return _read_stock(tree)
+
+
+def likeliest_classes(model: Subject, nodes: list[int]) -> list[list[int]]:
+    """For each output, find the position of the class that each node predicts."""
+    positions: list[list[int]] = model.nodes.value[nodes].argmax(axis=2).T.tolist()
+    return positions
 
 
 def _read_stock(tree: Any) -> StockModel:

@@ -7,7 +7,7 @@ from cartrs.export._conditions import Condition, branch_conditions
 from cartrs.export._names import class_labels, column_names
 from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import branch_levels, outline
-from cartrs.export._subject import Subject, as_subject
+from cartrs.export._subject import Subject, as_subject, likeliest_classes
 
 
 def export_text(
@@ -113,16 +113,20 @@ def _predictions(
         columns = [numbers.series(values[:, 0].tolist()) for values in outputs]
         return [f"value: {_listed(row)}" for row in zip(*columns, strict=True)]
 
-    totals = model.nodes.weighted_n_node_samples[leaves, None]
-    winners, weights = [], []
-    for labels, fractions in zip(classes, outputs, strict=True):
-        winners.append([labels[best] for best in fractions.argmax(axis=1).tolist()])
-        if show_weights:
-            rows = (fractions[:, : len(labels)] * totals).tolist()
-            weights.append([_listed(map(numbers.magnitude, row)) for row in rows])
+    winners = [
+        [labels[best] for best in positions]
+        for labels, positions in zip(
+            classes, likeliest_classes(model, leaves), strict=True
+        )
+    ]
     texts = [f"class: {winner}" for winner in _across_outputs(winners)]
     if not show_weights:
         return texts
+    by_class = outputs * model.nodes.weighted_n_node_samples[leaves, None]
+    weights = [
+        [_listed(map(numbers.magnitude, row[: len(labels)])) for row in rows]
+        for labels, rows in zip(classes, by_class.tolist(), strict=True)
+    ]
     return [
         f"weights: {weight} {text}"
         for weight, text in zip(_across_outputs(weights), texts, strict=True)

@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from cartrs.export._numbers import NumberFormat
 
 
@@ -16,12 +19,15 @@ class Cut(NamedTuple):
     depth: int
 
 
-def print_thresholds(cuts: list[Cut], numbers: NumberFormat) -> list[str]:
+def print_thresholds(
+    cuts: list[Cut], ranges: NDArray[np.float64], numbers: NumberFormat
+) -> list[str]:
     """Print the threshold of each of `cuts`, which are in pre-order.
 
     A short decimal is printed in full: 0.135 lies between the values 0.13 and 0.14,
     and rounding it would put one of them on the wrong side. Any other threshold is
-    printed to within 1%, and to within a tenth of the way to the next in its column.
+    printed to within 1% of itself and of its column's range, and to within a tenth of
+    the way to the next in its column.
     """
     if not numbers.is_adaptive:
         return [numbers.plain(cut.threshold) for cut in cuts]
@@ -32,7 +38,8 @@ def print_thresholds(cuts: list[Cut], numbers: NumberFormat) -> list[str]:
     tolerances: dict[int, dict[float, float]] = defaultdict(dict)
     for (feature, threshold, _), decimal in zip(cuts, decimals, strict=True):
         if decimal is None or feature in fine_columns:
-            value, tolerance = threshold, abs(threshold) / 100
+            value = threshold
+            tolerance = min(abs(threshold), ranges.item(feature)) / 100
         else:
             value, tolerance = decimal, 0.0
         values.append(value)
