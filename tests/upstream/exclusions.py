@@ -1,0 +1,72 @@
+"""The cases of scikit-learn's tests that do not apply to cartrs, and why.
+
+Each still runs. One excluded for its wording must pass with any message, and any other
+must fail. Cases that ask for categorical features are recognised as they run.
+"""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Cause(Enum):
+    INTERNALS = "depends on scikit-learn's internals"
+    RANDOM_STREAM = "depends on scikit-learn's random stream"
+    WORDING = "depends on the wording of a message"
+    BY_DESIGN = "expects what cartrs rules out"
+    CATEGORICAL = "needs categorical features"
+
+
+class Exclusion(NamedTuple):
+    cause: Cause
+    pattern: str  # a regular expression for the start of a case's name
+    reason: str
+
+
+EXCLUSIONS = [
+    Exclusion(
+        Cause.INTERNALS,
+        "test_huge_allocations",
+        "It expects room for max_leaf_nodes to be allocated in advance.",
+    ),
+    Exclusion(
+        Cause.RANDOM_STREAM,
+        "test_export_text($|_feature_class_names)",
+        "Two features tie, and it expects the one that its seed picks.",
+    ),
+    Exclusion(
+        Cause.WORDING,
+        "test_(graphviz|export_text).*_errors?$",
+        "Names or colours of the wrong number.",
+    ),
+    Exclusion(
+        Cause.WORDING,
+        "test_(bad_monotonic_cst_raises|sample_weight_invalid|error$)",
+        "Constraints, weights or targets of the wrong shape.",
+    ),
+    Exclusion(
+        Cause.BY_DESIGN,
+        "test_(almost_constant_feature|big_input)",
+        "Values are compared as given, with no minimum gap and no float32 limit.",
+    ),
+    Exclusion(
+        Cause.BY_DESIGN,
+        "test_(missing_value_errors|predict_sparse_int64_indices_raises)",
+        "A sparse matrix gives the same tree as a dense one, whatever it holds.",
+    ),
+    Exclusion(
+        Cause.BY_DESIGN,
+        r"test_min_weight_fraction_leaf_on_"
+        r"(dense_input\[ExtraTreeClassifier|sparse_input.*DecisionTree)",
+        "Rounding does not decide a limit: 9 rows of 30 meet 0.30000000000000004.",
+    ),
+    Exclusion(
+        Cause.BY_DESIGN,
+        "test_1d_opposite_monotonicity_cst_data",
+        "Sums are exact. Its targets' mean is -9e-17, and is 0 only through rounding.",
+    ),
+    Exclusion(
+        Cause.BY_DESIGN,
+        r"test_random_splitter_missing_values_uses_non_missing_min_max\[single",
+        "Present against missing has the threshold inf.",
+    ),
+]

@@ -1,0 +1,111 @@
+"""A pytest plugin that puts cartrs in the place of ``sklearn.tree``.
+
+A passing run shows that the swap took effect: scikit-learn's own fitting code is made
+to fail, and enough cases must pass after calling cartrs's. Forests are imported after
+the swap, so they are grown from cartrs trees too.
+"""
+
+import re
+from collections import Counter
+from functools import wraps
+from unittest import mock
+
+import pytest
+import sklearn.tree
+
+import cartrs
+from cartrs._estimator import BaseTree
+from exclusions import EXCLUSIONS, Cause
+
+APPLIED = "passed, having fitted a cartrs tree"
+UNRELATED = "passed without fitting a tree"
+FEWEST_APPLIED = 751
+
+_tally = Counter()
+
+
+def pytest_configure():
+    for name in sklearn.tree.__all__:
+        setattr(sklearn.tree, name, getattr(cartrs, name))
+    sklearn.tree.BaseDecisionTree._fit = _refuse_to_fit
+
+    BaseTree.set_params = _without_categories(BaseTree.set_params)
+    for member in vars(cartrs).values():
+        if isinstance(member, type) and issubclass(member, BaseTree):
+            member.__init__ = _without_categories(member.__init__)
+
+
+def _refuse_to_fit(*_, **__):
+    pytest.fail("scikit-learn's own tree was fitted, so the swap has a gap.")
+
+
+def _without_categories(method):
+    """Let ``categorical_features=None`` through, and end a case that names any."""
+
+    @wraps(method)
+    def call(self, *, categorical_features=None, **parameters):
+        if categorical_features is not None:
+            pytest.xfail(Cause.CATEGORICAL.value)
+        return method(self, **parameters)
+
+    return call
+
+
+def _exclusion(item):
+    matches = (entry for entry in EXCLUSIONS if re.match(entry.pattern, item.name))
+    return next(matches, None)
+
+
+def _raises_with_any_message(expected, *, match=None, _raises=pytest.raises):
+    return _raises(expected)
+
+
+@pytest.fixture(autouse=True)
+def _apply_exclusion_and_watch_fits(request, monkeypatch):
+    entry = _exclusion(request.node)
+    if entry and entry.cause is Cause.WORDING:
+        monkeypatch.setattr(pytest, "raises", _raises_with_any_message)
+    elif entry:
+        request.applymarker(pytest.mark.xfail(reason=entry.cause.value, strict=True))
+    with mock.patch.object(
+        BaseTree, "_fit", autospec=True, side_effect=BaseTree._fit
+    ) as request.node.fits:
+        yield
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item, call):
+    """Label the report, which is all that reaches the main process from a worker."""
+    report = yield
+    if call.when == "call" and (report.passed or hasattr(report, "wasxfail")):
+        if not report.passed:
+            report.verdict = f"excluded: {report.wasxfail}"
+        elif _exclusion(item):
+            report.verdict = f"excluded: {Cause.WORDING.value}"
+        else:
+            report.verdict = APPLIED if item.fits.called else UNRELATED
+    return report
+
+
+def pytest_runtest_logreport(report):
+    if hasattr(report, "verdict"):
+        _tally[report.verdict] += 1
+
+
+def _too_few_applied(config):
+    is_partial = config.option.keyword or config.option.collectonly
+    is_worker = hasattr(config, "workerinput")
+    return _tally[APPLIED] < FEWEST_APPLIED and not (is_partial or is_worker)
+
+
+def pytest_sessionfinish(session):
+    if _too_few_applied(session.config):
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    terminalreporter.section(f"cartrs in scikit-learn {sklearn.__version__}")
+    for verdict, count in _tally.most_common():
+        terminalreporter.line(f"{count:5} {verdict}")
+    if _too_few_applied(config):
+        terminalreporter.line(f"At least {FEWEST_APPLIED} cases must apply.", red=True)
