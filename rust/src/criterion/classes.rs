@@ -1,7 +1,9 @@
 //! Any number of classes without weights. A row moves in constant time.
 
 use super::impurity::{Impurity, bound_by_class, gain_leaving};
-use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Ratio, Summary, merged};
+use super::{
+    Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Scores, Summary, merged,
+};
 
 pub struct Classes<'a, I> {
     pub labels: &'a [u32],
@@ -162,14 +164,26 @@ impl<I: Impurity> Cursor for ClassCursor<'_, I> {
         self.rows.map(|rows| rows as usize)
     }
 
+    fn add_scores(&self, labels: &[u32], scores: &mut Scores) -> bool {
+        let masses = self.counts.iter().map(|[left, right]| f64::from(left + right));
+        let classes = masses.enumerate().filter(|&(_, mass)| mass > 0.0);
+        let are_few = classes.clone().count() <= I::MOST_SCORED_CLASSES;
+        if are_few {
+            scores.add_contrasts::<I>(classes, labels.iter().map(|&label| (label, 1.0)));
+        }
+        are_few
+    }
+
     fn mirror(&mut self) {
         self.counts.iter_mut().for_each(|pair| pair.reverse());
         self.rows.reverse();
         self.terms.reverse();
     }
 
-    fn values(&self) -> [f64; 2] {
-        [0, 1].map(|side| f64::from(self.counts[1][side]) / f64::from(self.rows[side]))
+    fn predictions(&self) -> Predictions {
+        Predictions::probabilities(
+            [0, 1].map(|side| f64::from(self.counts[1][side]) / f64::from(self.rows[side])),
+        )
     }
 
     fn node_loss(&self) -> f64 {

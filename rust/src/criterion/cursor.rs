@@ -1,12 +1,11 @@
 //! A cut that moves through a node.
 
+use super::{Predictions, Scores};
+
 /// A cut that takes a node's rows from its right side to its left. Each pair of numbers is
 /// for the left and the right, and those that describe the cut need a row on both.
 pub trait Cursor: Clone + Send + Sync {
     type Sample: Copy;
-
-    /// Whether [`Self::score`] is available.
-    const HAS_SCORE: bool = false;
 
     /// Puts every row back on the right.
     fn rewind(&mut self);
@@ -22,8 +21,7 @@ pub trait Cursor: Clone + Send + Sync {
         self.rows().map(|rows| f64::from(rows as u32))
     }
 
-    /// What each side would predict: a quantity, or the probability of the second class.
-    fn values(&self) -> [f64; 2];
+    fn predictions(&self) -> Predictions;
 
     /// Whether the criterion can make a leaf of each side.
     fn is_valid(&self) -> bool {
@@ -45,9 +43,9 @@ pub trait Cursor: Clone + Send + Sync {
         self.ceiling().value()
     }
 
-    /// A number for each row, with mean zero, whose squared error is the loss.
-    fn score(&self, _sample: Self::Sample) -> f64 {
-        f64::NAN
+    /// Adds the node's scores, if there are some that are quicker to use than this cursor.
+    fn add_scores(&self, _samples: &[Self::Sample], _scores: &mut Scores) -> bool {
+        false
     }
 }
 

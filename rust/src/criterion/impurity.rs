@@ -6,6 +6,12 @@ use super::fixed::larger;
 
 /// An impurity of class masses (counts or weights).
 pub trait Impurity: Sync {
+    /// Up to this many classes, their scores bound a column faster than it can be scanned.
+    const MOST_SCORED_CLASSES: usize;
+
+    /// No gain exceeds the fall in squared error of each class's indicator over this,
+    /// summed over the classes.
+    fn spread(share: f64) -> f64;
     /// The impurity times the total mass. No step subtracts nearly equal numbers, so the
     /// result is precise however nearly pure the masses are.
     fn loss(masses: impl Iterator<Item = f64> + Clone) -> Ratio;
@@ -29,6 +35,11 @@ pub trait Impurity: Sync {
 pub struct Gini;
 
 impl Impurity for Gini {
+    const MOST_SCORED_CLASSES: usize = 7;
+
+    fn spread(_: f64) -> f64 {
+        1.0
+    }
     #[inline]
     fn loss(masses: impl Iterator<Item = f64> + Clone) -> Ratio {
         let (mut total, mut unlike_pairs) = (0.0, 0.0);
@@ -75,6 +86,12 @@ impl Entropy {
 }
 
 impl Impurity for Entropy {
+    // The bound is Pearson's chi-squared, which is about twice the gain.
+    const MOST_SCORED_CLASSES: usize = 3;
+
+    fn spread(share: f64) -> f64 {
+        share * std::f64::consts::LN_2
+    }
     #[inline]
     fn loss(masses: impl Iterator<Item = f64> + Clone) -> Ratio {
         let (heaviest, rest) = masses.clone().fold((0.0, 0.0), |(heaviest, rest), mass| {

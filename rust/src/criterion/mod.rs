@@ -14,7 +14,9 @@ mod impurity;
 mod moments;
 mod outputs;
 mod poisson;
+mod predictions;
 mod quantile;
+mod scores;
 mod squared_error;
 mod two_classes;
 mod weighted_classes;
@@ -27,13 +29,13 @@ pub use fixed::{NARROW, WIDE, fits_narrow};
 pub use impurity::{Entropy, Gini};
 pub use outputs::Outputs;
 pub use poisson::Poisson;
+pub use predictions::Predictions;
 pub use quantile::{Pinball, Quantile};
+pub use scores::Scores;
 pub use squared_error::SquaredError;
 pub use two_classes::TwoClasses;
 pub use weighted_classes::WeightedClasses;
 pub use weighted_squared_error::WeightedSquaredError;
-
-use crate::params::RELATIVE_TOLERANCE;
 
 /// A way to describe a set of rows, and to score cuts through it.
 pub trait Criterion: Sync {
@@ -55,11 +57,6 @@ pub trait Criterion: Sync {
     /// A power of two near the node's impurity, which itself may overflow or underflow.
     fn exponent(&self, _node: &Summary<Self::Detail>) -> i32 {
         0
-    }
-
-    /// The difference within which two of [`Cursor::values`] are equal.
-    fn resolution(&self, _node: &Summary<Self::Detail>) -> f64 {
-        RELATIVE_TOLERANCE
     }
 
     /// Replaces `samples` with one for each of the node's `targets`, and returns a cursor

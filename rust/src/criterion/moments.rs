@@ -3,7 +3,7 @@
 use super::fixed::{Fixed, SPARE_BITS, WeightScale, exponent_above, larger, power_of_two};
 
 use super::{Blocks, Summary};
-use crate::params::RELATIVE_TOLERANCE;
+
 use crate::simd::vectorized_if_long;
 
 /// Maps a node's targets to their distances from a centre, between -1 and 1.
@@ -20,6 +20,7 @@ pub struct Centring {
 }
 
 impl Centring {
+    pub const NONE: Self = Self { shrink: 1.0, centre: 0.0, stretch: 1.0, exponent: 0 };
     #[inline]
     pub fn spanning(lowest: f64, highest: f64) -> Self {
         let size = exponent_above(larger(lowest.abs(), highest.abs()));
@@ -37,19 +38,14 @@ impl Centring {
         Self { centre: target * self.shrink, ..self }
     }
 
-    /// The target that has this deviation.
-    pub fn restore(&self, deviation: f64) -> f64 {
-        (self.centre + deviation / self.stretch) / self.shrink
-    }
-
     /// A deviation of one, as a multiple of the centre.
     pub fn unit_over_centre(&self) -> f64 {
         (self.centre * self.stretch).recip()
     }
 
-    /// A difference between two means that rounding alone could explain.
-    pub fn resolution(&self) -> f64 {
-        (RELATIVE_TOLERANCE / self.stretch + 4.0 * f64::EPSILON) / self.shrink
+    /// The spacing of floats as large as the targets, as a deviation.
+    pub fn rounding(&self) -> f64 {
+        larger(f64::EPSILON / 2.0, 0.0_f64.next_up() * self.shrink) * self.stretch
     }
 }
 

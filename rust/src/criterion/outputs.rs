@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::fixed::power_of_two;
-use super::{Blocks, Criterion, Cursor, Ratio, Summary};
+use super::{Blocks, Criterion, Cursor, Predictions, Ratio, Scores, Summary};
 
 pub struct Outputs<'a>(Vec<&'a dyn Output>);
 
@@ -49,10 +49,6 @@ impl<'a> Criterion for Outputs<'a> {
 
     fn exponent(&self, node: &Summary<Self::Detail>) -> i32 {
         impure(node).map(|part| part.exponent()).max().unwrap_or(0)
-    }
-
-    fn resolution(&self, node: &Summary<Self::Detail>) -> f64 {
-        node.detail[0].detail.resolution()
     }
 
     fn measure(
@@ -118,6 +114,12 @@ impl Cursor for OutputsCursor<'_> {
         self.ceiling = self.sum(|part| part.take_row(member));
     }
 
+    fn add_scores(&self, _: &[u32], scores: &mut Scores) -> bool {
+        self.parts
+            .iter()
+            .all(|(factor, part)| scores.scaled(*factor, |scores| part.add_scores(scores)))
+    }
+
     fn mirror(&mut self) {
         self.ceiling = self.sum(|part| part.mirror());
     }
@@ -130,8 +132,8 @@ impl Cursor for OutputsCursor<'_> {
         self.parts[0].1.weights()
     }
 
-    fn values(&self) -> [f64; 2] {
-        self.parts[0].1.values()
+    fn predictions(&self) -> Predictions {
+        self.parts[0].1.predictions()
     }
 
     fn is_valid(&self) -> bool {
@@ -175,7 +177,6 @@ impl<C: Criterion> Output for C {
 pub trait OutputNode<'a>: Send + Sync {
     fn push_value(&self, values: &mut Vec<f64>);
     fn exponent(&self) -> i32;
-    fn resolution(&self) -> f64;
     fn cursor(&self) -> BoxedCursor<'a>;
 }
 
@@ -194,10 +195,6 @@ impl<'a, C: Criterion> OutputNode<'a> for Described<'a, C> {
         self.criterion.exponent(&self.summary)
     }
 
-    fn resolution(&self) -> f64 {
-        self.criterion.resolution(&self.summary)
-    }
-
     fn cursor(&self) -> BoxedCursor<'a> {
         let mut samples = Vec::new();
         let cursor = self.criterion.measure(&self.summary, &self.targets, &mut samples);
@@ -213,11 +210,12 @@ pub trait OutputCursor<'a>: Send + Sync {
     fn mirror(&mut self) -> f64;
     fn rows(&self) -> [usize; 2];
     fn weights(&self) -> [f64; 2];
-    fn values(&self) -> [f64; 2];
+    fn predictions(&self) -> Predictions;
     fn is_valid(&self) -> bool;
     /// The node's loss, and the exponent of its unit.
     fn loss(&self) -> (f64, i32);
     fn gain(&mut self) -> f64;
+    fn add_scores(&self, scores: &mut Scores) -> bool;
 }
 
 #[derive(Clone)]
@@ -253,8 +251,8 @@ impl<'a, K: Cursor<Sample: Send + Sync> + 'a> OutputCursor<'a> for WithSamples<K
         self.cursor.weights()
     }
 
-    fn values(&self) -> [f64; 2] {
-        self.cursor.values()
+    fn predictions(&self) -> Predictions {
+        self.cursor.predictions()
     }
 
     fn is_valid(&self) -> bool {
@@ -267,5 +265,9 @@ impl<'a, K: Cursor<Sample: Send + Sync> + 'a> OutputCursor<'a> for WithSamples<K
 
     fn gain(&mut self) -> f64 {
         self.cursor.gain()
+    }
+
+    fn add_scores(&self, scores: &mut Scores) -> bool {
+        self.cursor.add_scores(&self.samples, scores)
     }
 }

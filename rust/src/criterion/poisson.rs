@@ -4,7 +4,9 @@ use super::divergence::{divergence, divergence_ceiling};
 use super::fixed::{SPARE_BITS, exponent_above, larger, power_of_two};
 use super::moments::{Moments, sums};
 use super::weighted_squared_error::{WeightedSquaredError, WeightedSumCursor, WeightedSums};
-use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Ratio, Summary};
+use super::{
+    Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Scores, Summary,
+};
 
 /// No target is negative, and some are positive.
 pub struct Poisson<'a, const N: usize>(pub WeightedSquaredError<'a, N>);
@@ -53,10 +55,6 @@ impl<const N: usize> Criterion for Poisson<'_, N> {
 
     fn exponent(&self, node: &Summary<Deviance>) -> i32 {
         node.detail.moments.detail.centring.exponent
-    }
-
-    fn resolution(&self, node: &Summary<Deviance>) -> f64 {
-        self.0.resolution(&node.detail.moments)
     }
 
     fn measure(
@@ -163,6 +161,11 @@ impl<const N: usize> Cursor for PoissonCursor<N> {
         self.sums.take_row(sample);
     }
 
+    /// No divergence exceeds its square, so no gain exceeds squared error's over the mean.
+    fn add_scores(&self, samples: &[WeightedSums<N>], scores: &mut Scores) -> bool {
+        scores.scaled(self.mean.recip(), |scores| self.sums.add_scores(samples, scores))
+    }
+
     fn mirror(&mut self) {
         self.sums.mirror();
     }
@@ -175,8 +178,8 @@ impl<const N: usize> Cursor for PoissonCursor<N> {
         self.sums.weights()
     }
 
-    fn values(&self) -> [f64; 2] {
-        self.sums.values()
+    fn predictions(&self) -> Predictions {
+        self.sums.predictions()
     }
 
     /// A leaf of zeros would predict a rate of zero, under which any count is impossible.
@@ -215,7 +218,6 @@ impl<const N: usize> GroupCursor for PoissonCursor<N> {
     }
 
     fn bound(&self, bin: &[WeightedSums<N>], enough: f64) -> f64 {
-        // No divergence exceeds its square, so no gain exceeds squared error's over the mean.
         let around = self.sums.around(bin);
         let by_squares = around.bound(enough * self.mean) / self.mean;
         if by_squares < enough {

@@ -5,7 +5,9 @@ use std::ops::{AddAssign, SubAssign};
 use super::around_bin::AroundBin;
 use super::fixed::{NARROW, exponent_above, power_of_two};
 use super::moments::{Centring, Moments};
-use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Ratio, Summary};
+use super::{
+    Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Scores, Summary,
+};
 
 pub struct SquaredError<'a> {
     pub targets: &'a [f64],
@@ -75,10 +77,6 @@ impl Criterion for SquaredError<'_> {
 
     fn exponent(&self, node: &Summary<Moments>) -> i32 {
         2 * node.detail.centring.exponent
-    }
-
-    fn resolution(&self, node: &Summary<Moments>) -> f64 {
-        node.detail.centring.resolution()
     }
 
     #[inline]
@@ -170,11 +168,10 @@ pub struct SumCursor {
 impl Cursor for SumCursor {
     type Sample = Sums;
 
-    const HAS_SCORE: bool = true;
-
     #[inline]
-    fn score(&self, sample: Sums) -> f64 {
-        sample.deviations as f64 - self.mean
+    fn add_scores(&self, samples: &[Sums], scores: &mut Scores) -> bool {
+        scores.series.extend(samples.iter().map(|sample| sample.deviations as f64 - self.mean));
+        true
     }
 
     #[inline]
@@ -199,9 +196,10 @@ impl Cursor for SumCursor {
             (self.n_rows - self.left_rows, self.total - self.left_sum);
     }
 
-    fn values(&self) -> [f64; 2] {
+    fn predictions(&self) -> Predictions {
         let (sums, rows) = ([self.left_sum, self.total - self.left_sum], self.weights());
-        [0, 1].map(|side| self.centring.restore(sums[side] as f64 / (rows[side] * self.to_sum)))
+        let deviations = [0, 1].map(|side| sums[side] as f64 / (rows[side] * self.to_sum));
+        Predictions { deviations, centring: self.centring }
     }
 
     fn node_loss(&self) -> f64 {

@@ -2,7 +2,9 @@
 
 use super::classes::{push_shares, summarize_counts};
 use super::fixed::larger;
-use super::{Additive, Blocks, Criterion, Cursor, Gini, GroupCursor, Ratio, Summary};
+use super::{
+    Additive, Blocks, Criterion, Cursor, Gini, GroupCursor, Predictions, Ratio, Scores, Summary,
+};
 
 /// Labels are 0 or 1.
 pub struct TwoClasses<'a> {
@@ -93,11 +95,13 @@ pub struct TwoClassCursor {
 impl Cursor for TwoClassCursor {
     type Sample = u8;
 
-    const HAS_SCORE: bool = true;
-
     #[inline]
-    fn score(&self, label: u8) -> f64 {
-        (f64::from(label) - self.n_ones as f64 / self.n_rows as f64) * std::f64::consts::SQRT_2
+    fn add_scores(&self, labels: &[u8], scores: &mut Scores) -> bool {
+        let mean = self.n_ones as f64 / self.n_rows as f64;
+        scores.series.extend(
+            labels.iter().map(|&label| (f64::from(label) - mean) * std::f64::consts::SQRT_2),
+        );
+        true
     }
 
     #[inline]
@@ -122,9 +126,9 @@ impl Cursor for TwoClassCursor {
             (self.n_rows - self.left_rows, self.n_ones - self.left_ones);
     }
 
-    fn values(&self) -> [f64; 2] {
+    fn predictions(&self) -> Predictions {
         let (ones, rows) = ([self.left_ones, self.n_ones - self.left_ones], self.weights());
-        [0, 1].map(|side| ones[side] as f64 / rows[side])
+        Predictions::probabilities([0, 1].map(|side| ones[side] as f64 / rows[side]))
     }
 
     fn node_loss(&self) -> f64 {

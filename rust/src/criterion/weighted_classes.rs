@@ -5,7 +5,9 @@ use std::ops::{AddAssign, SubAssign};
 
 use super::fixed::{Fixed, WeightScale, larger};
 use super::impurity::{Impurity, bound_by_class, gain_leaving};
-use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Ratio, Summary, merged};
+use super::{
+    Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Scores, Summary, merged,
+};
 
 /// Weights are summed in `N` limbs.
 pub struct WeightedClasses<'a, I, const N: usize> {
@@ -226,6 +228,20 @@ impl<I: Impurity, const N: usize> Cursor for WeightedClassCursor<I, N> {
         [0, 1].map(|side| self.scale.undo(self.masses(side).sum()))
     }
 
+    fn add_scores(&self, samples: &[Self::Sample], scores: &mut Scores) -> bool {
+        // This cursor's own cost grows with the classes, so scores pay for more of them.
+        let are_few = self.classes.len() <= 4 * I::MOST_SCORED_CLASSES;
+        if are_few {
+            let classes =
+                self.classes.iter().map(|class| (class.label, class.sides[0] + class.sides[1]));
+            let rows =
+                samples.iter().map(|&(label, weight)| (label, self.scale.radix.decode(weight)));
+            scores.set_weights(rows.clone().map(|row| row.1));
+            scores.add_contrasts::<I>(classes, rows);
+        }
+        are_few
+    }
+
     fn mirror(&mut self) {
         for class in &mut self.classes {
             class.left = class.total - class.left;
@@ -234,9 +250,11 @@ impl<I: Impurity, const N: usize> Cursor for WeightedClassCursor<I, N> {
         self.rows.reverse();
     }
 
-    fn values(&self) -> [f64; 2] {
+    fn predictions(&self) -> Predictions {
         let second = &self.classes[self.slot_of_class[1]];
-        [0, 1].map(|side| second.sides[side] / self.masses(side).sum::<f64>())
+        Predictions::probabilities(
+            [0, 1].map(|side| second.sides[side] / self.masses(side).sum::<f64>()),
+        )
     }
 
     fn node_loss(&self) -> f64 {

@@ -5,7 +5,9 @@ use std::ops::{AddAssign, SubAssign};
 use super::around_bin::AroundBin;
 use super::fixed::{Fixed, WeightScale};
 use super::moments::{Centring, Moments};
-use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Ratio, Summary};
+use super::{
+    Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Scores, Summary,
+};
 
 /// Weights and weighted deviations are summed in `N` limbs.
 pub struct WeightedSquaredError<'a, const N: usize> {
@@ -65,10 +67,6 @@ impl<const N: usize> Criterion for WeightedSquaredError<'_, N> {
 
     fn exponent(&self, node: &Summary<Moments>) -> i32 {
         2 * node.detail.centring.exponent
-    }
-
-    fn resolution(&self, node: &Summary<Moments>) -> f64 {
-        node.detail.centring.resolution()
     }
 
     #[inline]
@@ -208,15 +206,28 @@ impl<const N: usize> Cursor for WeightedSumCursor<N> {
         self.sides().0.map(|weight| self.scale.undo(weight))
     }
 
+    fn add_scores(&self, samples: &[WeightedSums<N>], scores: &mut Scores) -> bool {
+        let decode = |sum| self.scale.radix.decode(sum);
+        let mean = decode(self.total.deviations) / decode(self.total.weight);
+        scores.set_weights(samples.iter().map(|sample| decode(sample.weight)));
+        scores.series.extend(
+            samples.iter().map(|sample| decode(sample.deviations) - mean * decode(sample.weight)),
+        );
+        true
+    }
+
     fn mirror(&mut self) {
         let mut right = self.total;
         right -= self.left;
         self.left = right;
     }
 
-    fn values(&self) -> [f64; 2] {
+    fn predictions(&self) -> Predictions {
         let (weights, sums) = self.sides();
-        [0, 1].map(|side| self.centring.restore(sums[side] / weights[side]))
+        Predictions {
+            deviations: [0, 1].map(|side| sums[side] / weights[side]),
+            centring: self.centring,
+        }
     }
 
     fn node_loss(&self) -> f64 {

@@ -122,8 +122,8 @@ impl Dataset<'_> {
                 }
                 if let NumberLoss::Quantile(level) = loss {
                     require!(
-                        0.0 < level && level < 1.0,
-                        "quantile is {level}, but must be between 0 and 1"
+                        (1e-9..=1.0 - 1e-9).contains(&level),
+                        "quantile is {level}, but must be at least 1e-9 from both 0 and 1"
                     );
                 }
             }

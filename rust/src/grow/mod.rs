@@ -119,9 +119,7 @@ impl<C: Searchable> Grower<'_, C> {
             max_features: params.max_features.unwrap_or(n_features),
             random: sprout.random,
         };
-        let resolution =
-            if params.monotonic_cst.is_empty() { 0.0 } else { context.criterion.resolution(node) };
-        let query = Query { context, draw, range: sprout.range, resolution, workers };
+        let query = Query { context, draw, range: sprout.range, workers };
         let Found { cut, threshold, node_loss, exponent } =
             sprout.region.search(&query, scratch)?;
 

@@ -1,5 +1,6 @@
 //! The `cartrs._core` extension module. It converts arguments and holds no tree logic.
 
+mod allocator;
 mod fit;
 mod gateway;
 mod nodes;

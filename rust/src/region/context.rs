@@ -36,19 +36,16 @@ pub struct Query<'a, C> {
     pub draw: Draw,
     /// What monotonic constraints let the node's children predict.
     pub range: [f64; 2],
-    pub resolution: f64,
+
     pub workers: Workers,
 }
 
 impl<C> Query<'_, C> {
     #[inline]
     pub fn limits(&self, feature: u32) -> Limits {
-        let Self { context, range, resolution, .. } = *self;
-        let monotone = context.params.is_rising(feature).map(|is_rising| Monotone {
-            is_rising,
-            range,
-            resolution,
-        });
+        let Self { context, range, .. } = *self;
+        let monotone =
+            context.params.is_rising(feature).map(|is_rising| Monotone { is_rising, range });
         Limits { monotone, ..context.limits }
     }
 }

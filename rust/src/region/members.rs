@@ -1,5 +1,6 @@
 //! A list of rows, each with its target.
 
+use super::Routing;
 use crate::criterion::{Blocks, Criterion, Summary};
 use crate::data::Table;
 use crate::threads::Workers;
@@ -45,7 +46,7 @@ impl<T: Copy + Sync> Members<T> {
     /// The members on each of `routing`'s sides, whose positions are left in it.
     #[inline]
     pub fn divide(&self, routing: &mut Routing) -> [Self; 2] {
-        positions_by_side(&routing.sides, &mut routing.positions);
+        routing.find_positions();
         routing.positions.each_ref().map(|positions| {
             let mut members = Self::with_capacity(positions.len());
             members.extend_from(self, positions);
@@ -66,13 +67,6 @@ impl<T: Copy + Sync> Members<T> {
         sides.clear();
         table.map_column(rule.feature as usize, &self.rows, sides, |value| rule.side(value));
     }
-}
-
-/// Which way each member of a node goes.
-#[derive(Default)]
-pub struct Routing {
-    pub sides: Vec<Side>,
-    pub positions: [Vec<u32>; 2],
 }
 
 /// Targets in blocks that threads can measure separately.
@@ -97,23 +91,4 @@ impl<T: Sync> Blocks<T> for SharedBlocks<'_, T> {
 #[inline]
 pub fn pick<T: Copy>(into: &mut Vec<T>, from: &[T], positions: &[u32]) {
     into.extend(positions.iter().map(|&position| from[position as usize]));
-}
-
-/// Replaces `positions` with those at which `wanted` is true, without branching on it.
-#[inline]
-pub fn positions_where(wanted: impl ExactSizeIterator<Item = bool>, positions: &mut Vec<u32>) {
-    positions.resize(wanted.len(), 0);
-    let (slots, mut found) = (positions.as_mut_slice(), 0);
-    for (position, wanted) in wanted.enumerate() {
-        slots[found] = position as u32;
-        found += usize::from(wanted);
-    }
-    positions.truncate(found);
-}
-
-/// Replaces the two lists with the positions on the left and on the right.
-#[inline]
-pub fn positions_by_side(sides: &[Side], [left, right]: &mut [Vec<u32>; 2]) {
-    positions_where(sides.iter().map(|&side| side == Side::Left), left);
-    positions_where(sides.iter().map(|&side| side == Side::Right), right);
 }

@@ -11,12 +11,14 @@ mod context;
 mod listed;
 mod members;
 mod presorted;
+mod routing;
 mod searchable;
 
 pub use context::{Context, Division, Query};
 use listed::Listed;
 use members::Members;
 use presorted::Presorted;
+use routing::Routing;
 use searchable::Binning;
 pub use searchable::Searchable;
 
@@ -67,7 +69,7 @@ impl Found {
 pub struct Scratch<C: Criterion> {
     samples: Vec<C::Sample>,
     deck: Deck,
-    routing: members::Routing,
+    routing: Routing,
     listed: listed::Scratch<C::Sample>,
     presorted: presorted::Scratch,
 }

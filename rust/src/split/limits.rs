@@ -1,6 +1,6 @@
 //! What makes a cut admissible.
 
-use crate::criterion::Cursor;
+use crate::criterion::{Cursor, Predictions};
 use crate::tree::Side;
 
 /// The limits on the cuts of one column in one node.
@@ -19,8 +19,6 @@ pub struct Monotone {
     pub is_rising: bool,
     /// The least and greatest that either side may predict.
     pub range: [f64; 2],
-    /// Predictions within this of each other are equal.
-    pub resolution: f64,
 }
 
 impl Limits {
@@ -29,7 +27,7 @@ impl Limits {
         self.allow_size(cursor, Side::Left)
             && self.allow_size(cursor, Side::Right)
             && cursor.is_valid()
-            && self.monotone.is_none_or(|monotone| monotone.allows(cursor.values()))
+            && self.monotone.is_none_or(|monotone| monotone.allows(cursor.predictions()))
     }
 
     #[inline]
@@ -40,8 +38,8 @@ impl Limits {
 }
 
 impl Monotone {
-    pub fn allows(self, [left, right]: [f64; 2]) -> bool {
-        let (lower, upper) = if self.is_rising { (left, right) } else { (right, left) };
-        [self.range[0], lower, upper, self.range[1]].is_sorted_by(|a, b| *a <= b + self.resolution)
+    pub fn allows(self, predictions: Predictions) -> bool {
+        let rising = if self.is_rising { predictions } else { predictions.mirrored() };
+        rising.rise() && predictions.are_within(self.range)
     }
 }

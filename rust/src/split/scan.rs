@@ -1,4 +1,4 @@
-//! The scan. Every strategy finds its cuts here, so all obey the same limits.
+//! The scan. Every strategy scores its cuts here, except in a node of two rows.
 
 use super::{Limits, Shortlist};
 use crate::criterion::Cursor;
@@ -49,19 +49,32 @@ pub fn scan<K: Cursor, M: Moves<K>>(
     for &missing in sweeps(moves.has_missing()) {
         // Ties go to the lowest threshold, so a cut must beat all earlier ones in its sweep.
         let mut bar = shortlist.floor();
-        let mut consider = |cursor: &mut K, place: Option<M::Place>| {
-            if cursor.ceiling().exceeds(bar) {
-                let gain = cursor.gain();
-                if gain > bar && limits.allow(cursor) {
-                    bar = gain;
-                    shortlist.add(gain, slot, place, missing);
-                }
-            }
-        };
         start_sweep(moves, missing, cursor);
-        moves.take_present(missing, cursor, |cursor, place| consider(cursor, Some(place)));
-        if missing == Some(Side::Right) && cursor.rows()[0] > 0 {
-            consider(cursor, None);
+        moves.take_present(
+            missing,
+            cursor,
+            #[inline(always)]
+            |cursor, place| {
+                if let Some(gain) = gain_over(bar, limits, cursor) {
+                    bar = gain;
+                    shortlist.add(gain, slot, Some(place), missing);
+                }
+            },
+        );
+        if missing == Some(Side::Right)
+            && cursor.rows()[0] > 0
+            && let Some(gain) = gain_over(bar, limits, cursor)
+        {
+            shortlist.add(gain, slot, None, missing);
         }
     }
+}
+
+/// The cut's gain, if that exceeds `bar` and the limits allow the cut.
+#[inline(always)]
+fn gain_over(bar: f64, limits: &Limits, cursor: &mut impl Cursor) -> Option<f64> {
+    if !cursor.ceiling().exceeds(bar) {
+        return None;
+    }
+    Some(cursor.gain()).filter(|&gain| gain > bar && limits.allow(cursor))
 }

@@ -15,9 +15,9 @@ use encoding::Encoding;
 use histogram::Histogram;
 use pages::{LANES, Page, Pages};
 
-use super::members::positions_where;
 use super::{
-    Binning, Children, Context, Division, Found, Listed, Members, Query, Region, Rows, presorted,
+    Binning, Children, Context, Division, Found, Listed, Members, Query, Region, Routing, Rows,
+    presorted,
 };
 use crate::criterion::{Additive, Summary};
 use crate::split::Deck;
@@ -212,11 +212,8 @@ impl<C: Additive> Binned<C> {
         sides.extend(page.column(column).map(|code| side_of_code[usize::from(code)]));
 
         if single_value.is_none() {
-            let (mut positions, mut found) = (Vec::new(), Vec::new());
-            positions_where(
-                page.column(column).map(|code| usize::from(code) == cut_code),
-                &mut positions,
-            );
+            let (mut routing, mut found) = (Routing::default(), Vec::new());
+            let positions = routing.select(page.column(column).map(|code| code == cut_code as u8));
             let rows: Vec<u32> =
                 positions.iter().map(|&position| page.members.rows[position as usize]).collect();
             context

@@ -4,8 +4,8 @@
 //! children's, so it stays in cache and never holds two copies of the data.
 
 use crate::criterion::{Criterion, Summary};
-use crate::region::Context;
-use crate::region::members::{Members, SharedBlocks, pick, positions_by_side};
+use crate::region::members::{Members, SharedBlocks, pick};
+use crate::region::{Context, Routing};
 use crate::threads::Workers;
 use crate::tree::Side;
 
@@ -114,12 +114,11 @@ fn divide_batch<T: Copy + Sync>(
     batch: &[Page<T>],
     route: impl Fn(&Page<T>, &mut Vec<Side>),
 ) -> [Page<T>; 2] {
-    let mut sides = Vec::new();
+    let mut routing = Routing::default();
     let positions_in = |page| {
-        let mut positions = [Vec::new(), Vec::new()];
-        route(page, &mut sides);
-        positions_by_side(&sides, &mut positions);
-        positions
+        route(page, &mut routing.sides);
+        routing.find_positions();
+        std::mem::take(&mut routing.positions)
     };
     let positions: Vec<[Vec<u32>; 2]> = batch.iter().map(positions_in).collect();
     [0, 1].map(|side| {

@@ -4,8 +4,8 @@
 use super::Binned;
 use super::histogram::{ColumnSums, Histogram};
 use crate::criterion::{Additive, Cursor, GroupCursor};
-use crate::region::Query;
-use crate::region::members::{Members, positions_where};
+use crate::region::{Members, Query, Routing};
+
 use crate::split::{
     Cut, Gap, Limits, Moves, Shortlist, SortedRows, break_ties, scan, start_sweep, sweeps,
 };
@@ -174,13 +174,10 @@ impl<'a, C: Additive> Search<'a, C> {
             .map(|bin| bin.n_rows)
             .sum();
         self.query.context.tuning.effort.refined_rows.add(n_rows);
-        let (mut positions, mut members) = (Vec::new(), Members::with_capacity(n_rows));
+        let (mut routing, mut members) = (Routing::default(), Members::with_capacity(n_rows));
         for page in &pages.pages {
-            positions_where(
-                page.column(batch.column).map(|code| batch.bins[usize::from(code)]),
-                &mut positions,
-            );
-            members.extend_from(&page.members, &positions);
+            let is_wanted = page.column(batch.column).map(|code| batch.bins[usize::from(code)]);
+            members.extend_from(&page.members, routing.select(is_wanted));
         }
         let mut values = Vec::new();
         self.query.context.table.gather(

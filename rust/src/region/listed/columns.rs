@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::{ABSENT, Nonzeros, Table};
-use crate::region::Query;
+use crate::region::{Query, Routing};
 use crate::split::{Draw, SortedRows, Values};
 use crate::threads::Workers;
 
@@ -48,13 +48,13 @@ pub struct Buffers<S> {
     values: Vec<f64>,
     members: Vec<u32>,
     sorted: SortedRows<S>,
-    pub positions: Vec<u32>,
+    routing: Routing,
 }
 
 impl<S> Default for Buffers<S> {
     fn default() -> Self {
-        let (values, members, sorted, positions) = Default::default();
-        Self { values, members, sorted, positions }
+        let (values, members, sorted, routing) = Default::default();
+        Self { values, members, sorted, routing }
     }
 }
 
@@ -101,8 +101,8 @@ impl<S: Copy> Columns<'_, S> {
     pub fn unsorted<'b>(
         &'b self,
         slot: usize,
-        Buffers { values, members, positions, .. }: &'b mut Buffers<S>,
-    ) -> (Values<'b>, impl Fn(usize) -> S + 'b, &'b mut Vec<u32>) {
+        Buffers { values, members, routing, .. }: &'b mut Buffers<S>,
+    ) -> (Values<'b>, impl Fn(usize) -> S + 'b, &'b mut Routing) {
         values.clear();
         members.clear();
         match self.source {
@@ -120,7 +120,7 @@ impl<S: Copy> Columns<'_, S> {
         let sample_at = move |position| {
             self.samples[members.get(position).map_or(position, |&member| member as usize)]
         };
-        (Values { listed: values, n_zeros: self.rows.len() - values.len() }, sample_at, positions)
+        (Values { listed: values, n_zeros: self.rows.len() - values.len() }, sample_at, routing)
     }
 
     #[inline]

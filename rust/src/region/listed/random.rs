@@ -3,7 +3,7 @@
 use super::columns::{Buffers, Columns};
 use crate::criterion::{Criterion, Cursor};
 use crate::region::Query;
-use crate::region::members::positions_where;
+
 use crate::split::{Cut, OneCut, Shortlist, break_ties, scan};
 use crate::tree::{Rule, Side};
 
@@ -28,23 +28,19 @@ pub fn best_cut<C: Criterion>(
         buffers,
         |slots, cursor, buffers, shortlist| {
             for &slot in slots {
-                let (feature, (values, sample_at, positions)) =
+                let (feature, (values, sample_at, routing)) =
                     (features[slot], columns.unsorted(slot, buffers));
                 let Some(place @ (rule, _)) =
                     values.draw_rule(feature, query.draw.random.for_feature(feature))
                 else {
                     continue;
                 };
-                // A sparse column's zeros are not listed, so the other side is the one to move.
-                let side = if values.n_zeros > 0 && rule.side(0.0) == Side::Left {
-                    Side::Right
-                } else {
-                    Side::Left
-                };
-                positions_where(
-                    values.listed.iter().map(|&value| rule.side(value) == side),
-                    positions,
-                );
+                // Any one row is likelier to be on the larger side, so the other is moved.
+                // Zeros that are not listed cannot be moved at all.
+                let staying = if values.n_zeros > 0 { 0.0 } else { values.listed[0] };
+                let side = if rule.side(staying) == Side::Left { Side::Right } else { Side::Left };
+                let positions =
+                    routing.select(values.listed.iter().map(|&value| rule.side(value) == side));
                 scan(
                     slot,
                     &OneCut { place, side, positions, sample_at },

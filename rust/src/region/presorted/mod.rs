@@ -32,8 +32,9 @@ pub struct Presorted<T> {
 pub struct Scratch {
     shortlist: Shortlist<usize>,
     screen: Screen,
-    sums: screen::Sums,
+    screen_buffers: screen::Buffers,
     bounds: Vec<f64>,
+    contenders: Vec<usize>,
 
     destinations: Destinations,
     varying: Vec<usize>,
@@ -107,7 +108,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         slots: &[usize],
         samples: &[C::Sample],
         cursor: &mut C::Cursor,
-        Scratch { shortlist, screen, sums, bounds, varying: contenders, .. }: &mut Scratch,
+        Scratch { shortlist, screen, screen_buffers, bounds, contenders, .. }: &mut Scratch,
     ) {
         let Query { context, workers, .. } = *query;
         let scan_all = |slots: &[usize],
@@ -125,33 +126,38 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             }
         };
         shortlist.reset(cursor.node_loss());
-        if !(C::Cursor::HAS_SCORE && samples.len() >= context.tuning.screen_rows) {
+        if samples.len() < context.tuning.screen_rows
+            || !screen.prepare(cursor, samples, context.limits.rows)
+        {
             return shortlist.gather(workers, slots, cursor, &mut (), scan_all);
         }
 
-        screen.prepare(cursor, samples, context.limits.rows);
         bounds.clear();
         if workers.is_serial() {
-            self.runs(slots).for_each(|entries| screen.bound(entries, sums, bounds));
+            self.runs(slots).for_each(|entries| screen.bound(entries, screen_buffers, bounds));
         } else {
             let parts = workers.map(slots.chunks(workers.share(slots.len())), |slots| {
-                let (mut sums, mut bounds) = Default::default();
-                self.runs(slots).for_each(|entries| screen.bound(entries, &mut sums, &mut bounds));
+                let (mut buffers, mut bounds) = Default::default();
+                self.runs(slots)
+                    .for_each(|entries| screen.bound(entries, &mut buffers, &mut bounds));
                 bounds
             });
             bounds.extend(parts.into_iter().flatten());
         }
 
         // The columns that look best go first, since their gain rules out most others.
-        let likely =
-            0.999 * bounds.iter().fold(0.0, |best, &bound| if bound > best { bound } else { best });
+        let likely = 0.999
+            * bounds
+                .iter()
+                .fold(0.0, |best, &bound| if bound > best { bound } else { best })
+                .min(f64::MAX);
 
         let mut scan_between = |low: f64, high: f64, shortlist: &mut Shortlist<usize>| {
             contenders.resize(slots.len(), 0);
             let mut found = 0;
             for (&slot, &bound) in slots.iter().zip(&*bounds) {
                 contenders[found] = slot;
-                found += usize::from((low <= bound) & (bound < high));
+                found += usize::from((low < bound) & (bound <= high));
             }
             scan_all(&contenders[..found], cursor, &mut (), shortlist);
         };

@@ -22,9 +22,12 @@ pub fn best_cut<C: Criterion>(
     let cuts = features.filter_map(|feature| {
         let [a, b] = rows.map(|row| context.table.value(row as usize, feature as usize));
         if let Some(monotone) = query.limits(feature).monotone {
-            let [first, second] = cursor.values();
-            if !monotone.allows(if a < b || b.is_nan() { [first, second] } else { [second, first] })
-            {
+            let predictions = cursor.predictions();
+            if !monotone.allows(if a < b || b.is_nan() {
+                predictions
+            } else {
+                predictions.mirrored()
+            }) {
                 return None;
             }
         }

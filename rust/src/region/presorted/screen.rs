@@ -1,61 +1,118 @@
 //! A quick bound on each column's best gain, so that most columns need no scan.
 //!
-//! It serves criteria whose gain is a [`Cursor::score`]'s fall in squared error. A cut after
-//! k of n rows, whose centred scores sum to D, then gains D² n / (k (n - k)). That is worked
-//! out for every cut in single precision, a vector at a time, with room left for rounding.
+//! The bound from the criterion's [`Scores`] is worked out for every cut in single precision,
+//! a vector at a time, with room left for rounding.
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::PADDING;
 use super::order::{ByMember, Entry, count_present, rank};
-use crate::criterion::Cursor;
+use crate::criterion::{Cursor, Scores};
 
 /// Entries summed before any are weighed, few enough to stay in the nearest cache.
 const BATCH: usize = 2048;
+/// What scores' sizes, or weights, sum to as integers.
+const TOTAL: f64 = (1 << 30) as f64;
 
 #[derive(Default)]
 pub struct Screen {
-    /// Centred scores as integers that sum to exactly zero.
-    scores: ByMember,
-    /// n / (k (n - k)) at k - 1, and zero where a cut is not allowed.
+    scores: Scores,
+    /// Each series as integers that sum to exactly zero. Only the first `n_series` are in use.
+    series: Vec<ByMember>,
+    n_series: usize,
+    /// Rounded down, so that their sums understate each side, and their total.
+    weights: (ByMember, u32),
+    /// At k - 1: zero if k rows may not go left, or else one, or n / (k (n - k)) without weights.
     factors: Vec<f32>,
     n_rows: usize,
-    /// The gain that one squared unit of score stands for.
+    /// The gain that one unit of a peak stands for.
     unit: f64,
 }
 
-/// Running sums of scores through some columns, end to end.
+/// Buffers for one thread, each for some columns end to end.
 #[derive(Default)]
-pub struct Sums(Vec<u32>, Vec<f32>);
+pub struct Buffers {
+    running: Vec<u32>,
+    squares: Vec<f32>,
+    missing_first: Vec<Entry>,
+}
 
 impl Screen {
-    pub fn prepare<K: Cursor>(&mut self, cursor: &K, samples: &[K::Sample], min_rows: usize) {
-        let n_rows = samples.len();
-        // Scores' squares sum to the node's loss, so their sizes sum to at most this.
-        let total_size = (cursor.node_loss() * n_rows as f64).sqrt();
-        let scale = f64::from(1 << 30) / total_size;
-        let (scores, mut total) = (self.scores.as_mut_slice(), 0_u32);
-        for (score, &sample) in scores.iter_mut().zip(samples) {
-            *score = (cursor.score(sample) * scale) as i32 as u32;
-            total = total.wrapping_add(*score);
+    /// Returns whether the criterion has scores for this node.
+    #[inline]
+    pub fn prepare<K: Cursor>(
+        &mut self,
+        cursor: &K,
+        samples: &[K::Sample],
+        min_rows: usize,
+    ) -> bool {
+        self.scores.clear();
+        let has_scores = cursor.add_scores(samples, &mut self.scores);
+        if has_scores {
+            self.round_scores(samples.len(), min_rows);
         }
-        scores[0] = scores[0].wrapping_sub(total);
+        has_scores
+    }
 
-        let factor = |left: i32| n_rows as f32 / (left as f32 * (n_rows as i32 - left) as f32);
+    fn round_scores(&mut self, n_rows: usize, min_rows: usize) {
+        let Scores { series, weights, .. } = &self.scores;
+        let size = |series: &[f64]| series.iter().map(|score| score.abs()).sum();
+        let scale = TOTAL / series.chunks(n_rows).map(size).fold(f64::MIN_POSITIVE, f64::max);
+        (self.n_rows, self.n_series) = (n_rows, series.len() / n_rows);
+        self.series.resize_with(self.series.len().max(self.n_series), ByMember::default);
+        for (rounded, series) in self.series.iter_mut().zip(series.chunks(n_rows)) {
+            let total = round(series, scale, rounded);
+            let first = &mut rounded.as_mut_slice()[0];
+            *first = first.wrapping_sub(total);
+        }
+        self.unit = (1.0 + 1e-5) / (scale * scale);
+
+        let allowed = min_rows as i32..(n_rows + 1 - min_rows) as i32;
         self.factors.clear();
         self.factors.resize(min_rows - 1, 0.0);
-        self.factors.extend((min_rows as i32..(n_rows + 1 - min_rows) as i32).map(factor));
+        if weights.is_empty() {
+            let factor = |left: i32| n_rows as f32 / (left as f32 * (n_rows as i32 - left) as f32);
+            self.factors.extend(allowed.map(factor));
+        } else {
+            let scale = TOTAL / weights.iter().sum::<f64>();
+            self.weights.1 = round(weights, scale, &mut self.weights.0);
+            self.unit *= TOTAL * scale;
+            self.factors.extend(allowed.map(|_| 1.0));
+        }
         self.factors.resize(n_rows + PADDING, 0.0);
-        (self.n_rows, self.unit) = (n_rows, (1.0 + 1e-5) / (scale * scale));
     }
 
     /// Appends a bound for each of the columns whose orders make up `entries`.
-    pub fn bound(&self, entries: &[Entry], sums: &mut Sums, bounds: &mut Vec<f64>) {
-        dispatch!(Level::new(), simd => {
-            for entries in entries.chunks(self.n_rows * (BATCH / self.n_rows).max(1)) {
-                self.bound_batch(simd, entries, sums, bounds);
+    pub fn bound(&self, entries: &[Entry], buffers: &mut Buffers, bounds: &mut Vec<f64>) {
+        let Buffers { running, squares, missing_first } = buffers;
+        let mut bound_all = |entries: &[Entry], bounds: &mut Vec<f64>| {
+            dispatch!(Level::new(), simd => for batch in entries.chunks(self.n_rows * (BATCH / self.n_rows).max(1)) {
+                self.bound_batch(simd, batch, running, squares, bounds);
+            });
+        };
+        let first = bounds.len();
+        bound_all(entries, bounds);
+
+        // A column with missing rows is bounded again with those on the left.
+        let gappy = || {
+            (first..)
+                .zip(entries.chunks(self.n_rows))
+                .filter(|(_, order)| count_present(order) < order.len())
+        };
+        missing_first.clear();
+        for (_, order) in gappy() {
+            let (present, missing) = order.split_at(count_present(order));
+            missing_first.extend_from_slice(missing);
+            missing_first.extend_from_slice(present);
+        }
+        if !missing_first.is_empty() {
+            let end = bounds.len();
+            bound_all(missing_first, bounds);
+            for ((column, _), again) in gappy().zip(end..) {
+                bounds[column] = bounds[column].max(bounds[again]);
             }
-        });
+            bounds.truncate(end);
+        }
     }
 
     #[inline(always)]
@@ -63,63 +120,77 @@ impl Screen {
         &self,
         simd: S,
         entries: &[Entry],
-        Sums(running, at_cuts): &mut Sums,
+        running: &mut Vec<u32>,
+        squares: &mut Vec<f32>,
         bounds: &mut Vec<f64>,
     ) {
-        if running.len() < entries.len() {
-            running.resize(entries.len(), 0);
-            at_cuts.resize(entries.len() + PADDING, 0.0);
+        if running.len() < entries.len() + PADDING {
+            running.resize(entries.len() + PADDING, 0);
+            squares.resize(entries.len() + PADDING, 0.0);
         }
-        // Each column's scores sum to zero, so the sum needs no restart between columns.
-        let mut sum = 0_u32;
-        let mut add = |(running, &entry): (&mut u32, &Entry)| {
-            sum = sum.wrapping_add(self.scores.get(entry));
-            *running = sum;
-        };
-        let (eights, rest) = entries.as_chunks::<8>();
-        for (running, entries) in running.as_chunks_mut::<8>().0.iter_mut().zip(eights) {
-            running.iter_mut().zip(entries).for_each(&mut add);
-        }
-        running[8 * eights.len()..].iter_mut().zip(rest).for_each(add);
-        for ((at_cut, &sum), (&entry, &next)) in
-            at_cuts.iter_mut().zip(&*running).zip(entries.iter().zip(&entries[1..]))
+        // Each score lost under one unit, and the first took up the total lost.
+        let error = (2 * self.n_rows + 8) as f32;
+        let square = |sum: u32| ((sum as i32 as f32).abs() + error).powi(2);
+        // A series sums to zero over a column, so its running sum needs no restart.
+        running_sums(entries, &self.series[0], running);
+        for ((total, &sum), (&entry, &next)) in
+            squares.iter_mut().zip(&*running).zip(entries.iter().zip(&entries[1..]))
         {
-            *at_cut = if rank(entry) == rank(next) { f32::NAN } else { sum as i32 as f32 };
+            *total = if rank(entry) == rank(next) { f32::NAN } else { square(sum) };
         }
-        for (start, order) in (0..).step_by(self.n_rows).zip(entries.chunks_exact(self.n_rows)) {
-            let (sums, n_present) = (&at_cuts[start..], count_present(order));
-            let mut peak = self.peak(simd, sums, n_present, 0, 0.0);
-            if (1..self.n_rows).contains(&n_present) {
-                // With the missing rows on the left, the sum starts from theirs.
-                let missing = -sums[n_present - 1];
-                peak = peak.max(self.peak(simd, sums, n_present, self.n_rows - n_present, missing));
+        for series in &self.series[1..self.n_series] {
+            running_sums(entries, series, running);
+            for (total, &sum) in squares.iter_mut().zip(&running[..entries.len()]) {
+                *total += square(sum);
             }
-            bounds.push(f64::from(peak) * self.unit);
         }
-    }
+        let is_weighted = !self.scores.weights.is_empty();
+        if is_weighted {
+            running_sums(entries, &self.weights.0, running);
+        }
 
-    /// The greatest gain of the first `n_cuts` cuts, with `n_before` rows already on the
-    /// left whose scores sum to `before`. A few cuts more may be counted.
-    #[inline(always)]
-    fn peak<S: Simd>(
-        &self,
-        simd: S,
-        sums: &[f32],
-        n_cuts: usize,
-        n_before: usize,
-        before: f32,
-    ) -> f32 {
-        // Each score lost under one unit, and the first took up the total lost. Adding
-        // `before` may lose the last bit of a number under 2^30.
-        let error = (2 * self.n_rows + 256) as f32;
-        let lanes = S::f32s::LEN;
-        let mut peak = S::f32s::splat(simd, 0.0);
-        let vectors = sums.chunks_exact(lanes).zip(self.factors[n_before..].chunks_exact(lanes));
-        for (sums, factors) in vectors.take(n_cuts.div_ceil(lanes)) {
-            let size = (S::f32s::from_slice(simd, sums) + before).abs() + error;
-            let gain = size * size * S::f32s::from_slice(simd, factors);
-            peak = gain.simd_gt(peak).select(gain, peak);
+        let (lanes, total) = (S::f32s::LEN, self.weights.1);
+        for column in 0..entries.len() / self.n_rows {
+            let mut peak = S::f32s::splat(simd, 0.0);
+            // The last vector runs into the next column, where the factors are zero.
+            for cut in (0..self.n_rows - 1).step_by(lanes) {
+                let at = column * self.n_rows + cut;
+                let mut gain = S::f32s::from_slice(simd, &squares[at..at + lanes])
+                    * S::f32s::from_slice(simd, &self.factors[cut..cut + lanes]);
+                if is_weighted {
+                    let left = S::u32s::from_slice(simd, &running[at..at + lanes])
+                        - total.wrapping_mul(column as u32);
+                    let right = S::u32s::splat(simd, total) - left;
+                    gain /= left.to_float::<S::f32s>() * right.to_float::<S::f32s>();
+                }
+                // NaN, which marks a place that is not a cut, loses this comparison.
+                peak = gain.simd_gt(peak).select(gain, peak);
+            }
+            bounds.push(f64::from(peak.reduce_max()) * self.unit);
         }
-        peak.reduce_max()
     }
+}
+
+/// Writes the scaled values rounded towards zero, and returns their wrapping sum.
+#[inline]
+fn round(values: &[f64], scale: f64, rounded: &mut ByMember) -> u32 {
+    let write = |(rounded, value): (&mut u32, &f64)| {
+        *rounded = (value * scale) as i32 as u32;
+        *rounded
+    };
+    rounded.as_mut_slice().iter_mut().zip(values).map(write).fold(0, u32::wrapping_add)
+}
+
+#[inline(never)]
+fn running_sums(entries: &[Entry], terms: &ByMember, running: &mut [u32]) {
+    let mut sum = 0_u32;
+    let mut add = |(running, &entry): (&mut u32, &Entry)| {
+        sum = sum.wrapping_add(terms.get(entry));
+        *running = sum;
+    };
+    let (eights, rest) = entries.as_chunks::<8>();
+    for (running, entries) in running.as_chunks_mut::<8>().0.iter_mut().zip(eights) {
+        running.iter_mut().zip(entries).for_each(&mut add);
+    }
+    running[8 * eights.len()..].iter_mut().zip(rest).for_each(add);
 }

@@ -1,0 +1,205 @@
+//! A cut that tracks the quantile on each of its sides.
+
+use std::hint::select_unpredictable;
+use std::sync::Arc;
+
+use super::pyramid::{Finger, Pyramid, Sums};
+use super::{Pinball, Ranking};
+use crate::criterion::fixed::{WeightScale, larger};
+use crate::criterion::moments::Centring;
+use crate::criterion::{Cursor, Predictions, Ratio};
+
+#[derive(Clone, Copy)]
+pub struct Sample<const W: usize, const D: usize> {
+    sums: Sums<W, D>,
+    rank: u32,
+    /// At least what moving it can add to the gain.
+    reach: f32,
+}
+
+/// What all cursors of one node share.
+struct Node<const W: usize, const D: usize> {
+    pinball: Pinball,
+    weights: WeightScale,
+    centring: Centring,
+    loss: f64,
+    levels: Vec<f64>,
+    all: Pyramid<W, D>,
+    /// The sums of all rows, and a finger at their quantile.
+    whole: Part<W, D>,
+}
+
+/// The rows on one side.
+#[derive(Clone, Copy, Default)]
+struct Part<const W: usize, const D: usize> {
+    total: Sums<W, D>,
+    /// Near the quantile. It is brought to it only when a gain is needed.
+    finger: Finger<W, D>,
+}
+
+impl<const W: usize, const D: usize> Part<W, D> {
+    #[inline]
+    fn add(&mut self, rank: usize, sums: Sums<W, D>) {
+        self.total = self.total + sums;
+        self.finger.below = self.finger.below
+            + select_unpredictable(rank < self.finger.rank, sums, Sums::default());
+    }
+}
+
+#[derive(Clone)]
+pub struct QuantileCursor<const W: usize, const D: usize> {
+    node: Arc<Node<W, D>>,
+    /// The rows of `parts[0]`. Those of `parts[1]` are the rest of the node's.
+    held: Pyramid<W, D>,
+    parts: [Part<W, D>; 2],
+    /// Whether `parts[0]` is on the right.
+    is_mirrored: bool,
+    /// The ranks taken since the last rewind.
+    taken: Vec<u32>,
+    rows: [usize; 2],
+    ceiling: f64,
+}
+
+impl<const W: usize, const D: usize> QuantileCursor<W, D> {
+    /// Also replaces `samples` with one for each of the node's `rows`.
+    pub fn new(
+        pinball: Pinball,
+        ranking: &Ranking,
+        rows: &[(f64, f64)],
+        samples: &mut Vec<Sample<W, D>>,
+    ) -> Self {
+        let Ranking { weights, centring, loss, ref levels, ref ranks, .. } = *ranking;
+        let extremes = [levels[0], levels[levels.len() - 1]].map(|level| centring.deviation(level));
+        let held = Pyramid::new(levels.len());
+        let (mut all, mut whole) = (held.clone(), Part::default());
+        samples.clear();
+        samples.extend(rows.iter().zip(ranks).map(|(&(target, weight), &rank)| {
+            let (weight, deviation) = (weights.apply(weight), centring.deviation(target));
+            let sums = Sums {
+                weight: weights.radix.encode(weight),
+                deviations: weights.radix.encode(weight * deviation),
+            };
+            all.add(rank as usize, sums);
+            whole.total = whole.total + sums;
+            // The left side's loss cannot fall, and the right's falls by at most what this
+            // row would cost there, wherever that side's quantile ends up.
+            let [low, high] = extremes.map(|extreme| pinball.cost(deviation - extreme));
+            Sample { sums, rank, reach: ((weight * larger(low, high)) as f32).next_up() }
+        }));
+        let goal = weights.radix.goal(pinball.level * weights.radix.decode(whole.total.weight));
+        whole.finger.seek(weights.radix, goal, all.n_tiers, |tier, rank| all.block(tier, rank));
+        Self {
+            node: Arc::new(Node {
+                pinball,
+                weights,
+                centring,
+                loss,
+                levels: levels.clone(),
+                all,
+                whole,
+            }),
+            held,
+            parts: [Part::default(), whole],
+            is_mirrored: false,
+            taken: Vec::with_capacity(rows.len()),
+            rows: [0, rows.len()],
+            ceiling: 0.0,
+        }
+    }
+
+    fn weight(&self, part: usize) -> f64 {
+        self.node.weights.radix.decode(self.parts[part].total.weight)
+    }
+
+    /// A finger at the least target of a part with `share` of weight at or below it.
+    #[inline(always)]
+    fn find(&self, part: usize, share: f64) -> Finger<W, D> {
+        let (radix, mut finger) = (self.node.weights.radix, self.parts[part].finger);
+        finger.seek(radix, radix.goal(share), self.held.n_tiers, |tier, rank| {
+            let held = self.held.block(tier, rank);
+            if part == 0 { held } else { self.node.all.block(tier, rank) - held }
+        });
+        finger
+    }
+
+    #[inline(always)]
+    fn loss(&mut self, part: usize) -> f64 {
+        let Node { pinball: Pinball { level, .. }, weights, centring, ref levels, .. } = *self.node;
+        let finger = self.find(part, level * self.weight(part));
+        let quantile = centring.deviation(levels[finger.rank]);
+        let error = |sums: Sums<W, D>| {
+            weights.radix.decode(sums.deviations) - quantile * weights.radix.decode(sums.weight)
+        };
+        self.parts[part].finger = finger;
+        level * error(self.parts[part].total - finger.below) + (level - 1.0) * error(finger.below)
+    }
+
+    fn by_side(&self, of_part: impl Fn(usize) -> f64) -> [f64; 2] {
+        [0, 1].map(|side| of_part(side ^ usize::from(self.is_mirrored)))
+    }
+}
+
+impl<const W: usize, const D: usize> Cursor for QuantileCursor<W, D> {
+    type Sample = Sample<W, D>;
+
+    fn rewind(&mut self) {
+        self.held.clear(&self.taken);
+        self.taken.clear();
+        let empty = Finger { rank: self.node.whole.finger.rank, below: Sums::default() };
+        self.parts = [Part { total: Sums::default(), finger: empty }, self.node.whole];
+        (self.is_mirrored, self.rows, self.ceiling) =
+            (false, [0, self.rows[0] + self.rows[1]], 0.0);
+    }
+
+    #[inline]
+    fn take_row(&mut self, Sample { sums, rank, reach }: Sample<W, D>) {
+        let negated = Sums::default() - sums;
+        let changes = if self.is_mirrored { [negated, sums] } else { [sums, negated] };
+        self.held.add(rank as usize, changes[0]);
+        self.parts[0].add(rank as usize, changes[0]);
+        self.parts[1].add(rank as usize, changes[1]);
+        self.taken.push(rank);
+        self.rows = [self.rows[0] + 1, self.rows[1] - 1];
+        self.ceiling += f64::from(reach);
+    }
+
+    fn mirror(&mut self) {
+        self.is_mirrored = !self.is_mirrored;
+        self.rows.reverse();
+    }
+
+    fn rows(&self) -> [usize; 2] {
+        self.rows
+    }
+
+    fn weights(&self) -> [f64; 2] {
+        self.by_side(|part| self.node.weights.undo(self.weight(part)))
+    }
+
+    fn predictions(&self) -> Predictions {
+        let centring = self.node.centring;
+        let deviations = self.by_side(|part| {
+            let shares = self.node.pinball.shares(self.weight(part));
+            let [lower, upper] = shares.map(|share| self.node.levels[self.find(part, share).rank]);
+            centring.deviation(lower).midpoint(centring.deviation(upper))
+        });
+        Predictions { deviations, centring }
+    }
+
+    fn node_loss(&self) -> f64 {
+        self.node.loss
+    }
+
+    fn exponent(&self) -> i32 {
+        self.node.weights.exponent + self.node.centring.exponent + self.node.pinball.doublings
+    }
+
+    fn ceiling(&self) -> Ratio {
+        Ratio(self.ceiling, 1.0)
+    }
+
+    fn gain(&mut self) -> f64 {
+        self.ceiling = self.node.loss - (self.loss(0) + self.loss(1));
+        self.ceiling
+    }
+}

@@ -1,0 +1,124 @@
+//! Pinball loss, of which absolute error is a multiple. It has no sums that could be binned.
+//!
+//! A node's distinct targets are ranked. The cursor keeps sums by rank, so a row moves, and
+//! a side's quantile and loss are found, in logarithmic time at worst.
+
+mod cursor;
+mod pyramid;
+
+use std::ops::Add;
+
+use cursor::{QuantileCursor, Sample};
+
+use super::fixed::{Fixed, WeightScale, larger};
+use super::moments::Centring;
+use super::{Blocks, Criterion, Summary};
+use crate::data::Sorter;
+use crate::params::RELATIVE_TOLERANCE;
+
+/// A target above the prediction costs `level` per unit, and one below it `1 - level`.
+#[derive(Clone, Copy, Debug)]
+pub struct Pinball {
+    pub level: f64,
+    /// Losses are multiplied by two to this power.
+    pub doublings: i32,
+}
+
+impl Pinball {
+    pub const ABSOLUTE_ERROR: Self = Self { level: 0.5, doublings: 1 };
+
+    fn cost(self, error: f64) -> f64 {
+        larger(self.level * error, (self.level - 1.0) * error)
+    }
+
+    /// The least and the most weight that may lie at or below the quantile's edge.
+    fn shares(self, weight: f64) -> [f64; 2] {
+        [1.0 - RELATIVE_TOLERANCE, 1.0 + RELATIVE_TOLERANCE]
+            .map(|slack| (self.level * slack).min(1.0) * weight)
+    }
+}
+
+/// Weights are summed in `W` limbs, and weighted deviations in `D`.
+pub struct Quantile<'a, const W: usize, const D: usize> {
+    pub targets: &'a [f64],
+    pub weights: Option<&'a [f64]>,
+    pub pinball: Pinball,
+}
+
+pub struct Ranking {
+    value: f64,
+    weights: WeightScale,
+    centring: Centring,
+    /// In the units of `weights` and `centring`.
+    loss: f64,
+    /// The distinct targets in order, and each row's place among them.
+    levels: Vec<f64>,
+    ranks: Vec<u32>,
+}
+
+impl<const W: usize, const D: usize> Criterion for Quantile<'_, W, D> {
+    type Target = (f64, f64);
+    type Detail = Ranking;
+    type Sample = Sample<W, D>;
+    type Cursor = QuantileCursor<W, D>;
+
+    fn target(&self, row: usize) -> (f64, f64) {
+        (self.targets[row] + 0.0, self.weights.map_or(1.0, |weights| weights[row]))
+    }
+
+    fn summarize(&self, rows: &impl Blocks<(f64, f64)>) -> Summary<Ranking> {
+        let (targets, given) = (rows.collect(|row| row.0), rows.collect(|row| row.1));
+        let weights = WeightScale::new(targets.len(), given.iter().copied().fold(0.0, larger));
+        let radix = weights.radix;
+
+        let (mut levels, mut ranks) = (Vec::new(), vec![0; targets.len()]);
+        let (mut total, mut up_to_level) = (Fixed::<W>::default(), Vec::new());
+        for row in Sorter::default().order(&targets) {
+            if levels.last() != Some(&targets[row]) {
+                levels.push(targets[row]);
+                up_to_level.push(0.0);
+            }
+            total += radix.encode(weights.apply(given[row]));
+            up_to_level[levels.len() - 1] = radix.decode(total);
+            ranks[row] = levels.len() as u32 - 1;
+        }
+        let weight = radix.decode(total);
+        let level = |rank: usize| levels.get(rank).or(levels.last()).copied().unwrap_or(0.0);
+        let [lower, upper] = self
+            .pinball
+            .shares(weight)
+            .map(|share| level(up_to_level.partition_point(|&below| below < share)));
+        let value = lower.midpoint(upper);
+
+        let centring = Centring::spanning(level(0), level(usize::MAX)).centred_on(value);
+        let cost = |(&target, &weight)| {
+            weights.apply(weight) * self.pinball.cost(centring.deviation(target))
+        };
+        let costs = targets.iter().zip(&given).map(|row| radix.encode::<D>(cost(row)));
+        let loss = radix.decode(costs.fold(Fixed::default(), Add::add));
+        Summary {
+            n_rows: targets.len(),
+            weight: weights.undo(weight),
+            impurity: libm::scalbn(loss / weight, centring.exponent + self.pinball.doublings),
+            is_pure: levels.len() <= 1,
+            detail: Ranking { value, weights, centring, loss, levels, ranks },
+        }
+    }
+
+    fn push_value(&self, node: &Summary<Ranking>, values: &mut Vec<f64>) {
+        values.push(node.detail.value);
+    }
+
+    fn exponent(&self, node: &Summary<Ranking>) -> i32 {
+        node.detail.centring.exponent
+    }
+
+    fn measure(
+        &self,
+        node: &Summary<Ranking>,
+        targets: &[(f64, f64)],
+        samples: &mut Vec<Sample<W, D>>,
+    ) -> Self::Cursor {
+        QuantileCursor::new(self.pinball, &node.detail, targets, samples)
+    }
+}

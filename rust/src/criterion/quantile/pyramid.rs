@@ -1,0 +1,124 @@
+//! Sums over ranked targets, in blocks of growing size, and a search through them.
+
+use std::ops::{Add, Sub};
+
+use crate::criterion::fixed::{Fixed, Goal, Radix};
+
+/// Each tier's blocks are two to this power times as long as the last's.
+const TIER_BITS: usize = 4;
+
+/// Weights in `W` limbs, and weighted deviations in `D`.
+#[derive(Clone, Copy, Default)]
+pub struct Sums<const W: usize, const D: usize> {
+    pub weight: Fixed<W>,
+    pub deviations: Fixed<D>,
+}
+
+impl<const W: usize, const D: usize> Add for Sums<W, D> {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self { weight: self.weight + other.weight, deviations: self.deviations + other.deviations }
+    }
+}
+
+impl<const W: usize, const D: usize> Sub for Sums<W, D> {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self { weight: self.weight - other.weight, deviations: self.deviations - other.deviations }
+    }
+}
+
+#[derive(Clone)]
+pub struct Pyramid<const W: usize, const D: usize> {
+    /// The tiers end to end, single ranks first.
+    blocks: Vec<Sums<W, D>>,
+    starts: [u32; 8],
+    pub n_tiers: usize,
+}
+
+impl<const W: usize, const D: usize> Pyramid<W, D> {
+    pub fn new(n_ranks: usize) -> Self {
+        let n_tiers = (n_ranks - 1).max(1).ilog2() as usize / TIER_BITS + 1;
+        let (mut starts, mut end) = ([0; 8], 0);
+        for (tier, start) in starts.iter_mut().enumerate().take(n_tiers) {
+            *start = end as u32;
+            end += n_ranks.div_ceil(1 << (tier * TIER_BITS));
+        }
+        Self { blocks: vec![Sums::default(); end], starts, n_tiers }
+    }
+
+    #[inline]
+    fn index(&self, tier: usize, rank: usize) -> usize {
+        self.starts[tier] as usize + (rank >> (tier * TIER_BITS))
+    }
+
+    /// The block of this tier that holds `rank`.
+    #[inline]
+    pub fn block(&self, tier: usize, rank: usize) -> Sums<W, D> {
+        self.blocks[self.index(tier, rank)]
+    }
+
+    #[inline]
+    pub fn add(&mut self, rank: usize, sums: Sums<W, D>) {
+        for tier in 0..self.n_tiers {
+            let index = self.index(tier, rank);
+            self.blocks[index] = self.blocks[index] + sums;
+        }
+    }
+
+    /// Empties a pyramid in which only these ranks were added to.
+    pub fn clear(&mut self, ranks: &[u32]) {
+        // A sparse column adds to few, and must not pay for the rest.
+        if ranks.len() * self.n_tiers * 4 > self.blocks.len() {
+            return self.blocks.fill(Sums::default());
+        }
+        for (tier, &rank) in
+            (0..self.n_tiers).flat_map(|tier| ranks.iter().map(move |rank| (tier, rank)))
+        {
+            let index = self.index(tier, rank as usize);
+            self.blocks[index] = Sums::default();
+        }
+    }
+}
+
+/// A rank, and the sums of all ranks below it.
+#[derive(Clone, Copy, Default)]
+pub struct Finger<const W: usize, const D: usize> {
+    pub rank: usize,
+    pub below: Sums<W, D>,
+}
+
+impl<const W: usize, const D: usize> Finger<W, D> {
+    /// Moves to the first rank at which the running weight reaches `goal`, which is positive
+    /// and at most the total. Long moves go by whole blocks, so they take logarithmic time.
+    #[inline]
+    pub fn seek(
+        &mut self,
+        radix: Radix,
+        goal: Goal,
+        n_tiers: usize,
+        block: impl Fn(usize, usize) -> Sums<W, D>,
+    ) {
+        let reaches = |sums: Sums<W, D>| radix.reaches(sums.weight, goal);
+        let length = |tier: usize| 1 << (tier * TIER_BITS);
+        let longest = |rank: usize, can_pass: &dyn Fn(usize) -> bool| {
+            (1..n_tiers)
+                .take_while(|&tier| rank.is_multiple_of(length(tier)) && can_pass(tier))
+                .count()
+        };
+        while reaches(self.below) {
+            let Self { rank, below } = *self;
+            let tier = longest(rank, &|tier| reaches(below - block(tier, rank - 1)));
+            *self = Self { rank: rank - length(tier), below: below - block(tier, rank - 1) };
+        }
+        while !reaches(self.below + block(0, self.rank)) {
+            let Self { rank, below } = *self;
+            let tier = longest(rank, &|tier| !reaches(below + block(tier, rank)));
+            *self = Self { rank: rank + length(tier), below: below + block(tier, rank) };
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Numbers for each row whose fall in squared error is at least a cut's gain.
+
+use std::cmp::Ordering;
+
+use super::impurity::Impurity;
+
+/// A cut whose sides weigh L and R gains at most Σ D² (L + R) / (L R), where the sum is over
+/// the series, and D is a series' total on the left.
+#[derive(Default)]
+pub struct Scores {
+    /// Each has a value for every row, already weighted, and sums to zero. They lie end to end.
+    pub series: Vec<f64>,
+    /// Empty if every row weighs one.
+    pub weights: Vec<f64>,
+    /// A spare buffer.
+    of_class: Vec<f64>,
+}
+
+impl Scores {
+    pub fn clear(&mut self) {
+        self.series.clear();
+        self.weights.clear();
+    }
+
+    /// All outputs have the same weights, so only the first's are kept.
+    pub fn set_weights(&mut self, weights: impl Iterator<Item = f64>) {
+        if self.weights.is_empty() {
+            self.weights.extend(weights);
+        }
+    }
+
+    /// Calls `add`, and scales the series that it adds so that their bound is `factor` times as much.
+    pub fn scaled(&mut self, factor: f64, add: impl FnOnce(&mut Self) -> bool) -> bool {
+        let (start, root) = (self.series.len(), factor.sqrt());
+        let were_added = add(self);
+        self.series[start..].iter_mut().for_each(|score| *score *= root);
+        were_added
+    }
+
+    /// Adds a series for each class after the first, which contrasts it with those before.
+    ///
+    /// `classes` are the node's labels with their masses, and `rows` its labels with weights.
+    pub fn add_contrasts<I: Impurity>(
+        &mut self,
+        classes: impl Iterator<Item = (usize, f64)> + Clone,
+        rows: impl Iterator<Item = (u32, f64)> + Clone,
+    ) {
+        let (n_labels, total) =
+            classes.clone().fold((0, 0.0), |(_, total), (label, mass)| (label + 1, total + mass));
+        self.of_class.resize(n_labels, 0.0);
+        let (mut spread_before, mut share_before) = (0.0, 0.0);
+        for (contrasted, mass) in classes.clone() {
+            let (share, spread) = (mass / total, I::spread(mass / total));
+            if spread_before > 0.0 {
+                let size = (spread * spread_before * (spread + spread_before)).sqrt().recip();
+                let (earlier, own) = (spread * size, -spread_before * size);
+                let later = classes.clone().filter(|&(label, _)| label > contrasted);
+                let share_after = later.map(|(_, mass)| mass / total).sum::<f64>();
+                // Each score less the mean, in a form that does not cancel for a dominant class.
+                for (label, _) in classes.clone() {
+                    self.of_class[label] = match label.cmp(&contrasted) {
+                        Ordering::Less => share * (earlier - own) + share_after * earlier,
+                        Ordering::Equal => share_before * (own - earlier) + share_after * own,
+                        Ordering::Greater => -(share_before * earlier + share * own),
+                    };
+                }
+                self.series.extend(
+                    rows.clone().map(|(label, weight)| weight * self.of_class[label as usize]),
+                );
+            }
+            spread_before += spread;
+            share_before += share;
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The extension's memory allocator.
+//!
+//! A deep tree makes millions of tiny allocations, and mimalloc serves those so much faster
+//! that such a fit takes a fifth less time. But it keeps large freed blocks, which would
+//! add half again to a fit's peak memory, so those come from the system.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+use mimalloc::MiMalloc;
+
+const MOST_SMALL_BYTES: usize = 4096;
+
+struct BySize;
+
+#[global_allocator]
+static ALLOCATOR: BySize = BySize;
+
+fn is_small(size: usize) -> bool {
+    size <= MOST_SMALL_BYTES
+}
+
+// SAFETY: a block is freed with the layout that it was last given, so its size always
+// selects the allocator that made it. Each call passes on its caller's guarantees.
+unsafe impl GlobalAlloc for BySize {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        unsafe {
+            if is_small(layout.size()) { MiMalloc.alloc(layout) } else { System.alloc(layout) }
+        }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        unsafe {
+            if is_small(layout.size()) {
+                MiMalloc.alloc_zeroed(layout)
+            } else {
+                System.alloc_zeroed(layout)
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe {
+            if is_small(layout.size()) {
+                MiMalloc.dealloc(block, layout)
+            } else {
+                System.dealloc(block, layout)
+            }
+        }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
+        unsafe {
+            if !is_small(layout.size().min(new_size)) {
+                return System.realloc(block, layout, new_size);
+            }
+            let moved = self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(new_size));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
+    }
+}
