@@ -11,6 +11,8 @@ from sklearn.base import is_classifier
 import reference
 
 ACCURACY = 1e-9
+# A monotonic bound comes from an ancestor's values, and has their rounding.
+BOUND_ACCURACY = 1e-12
 # Below the normal range, floats have too few digits for a relative tolerance.
 UNDERFLOW = 4 * math.ulp(0.0)
 
@@ -49,13 +51,21 @@ def assert_equivalent(model, other):
     assert_same_splits(model, other)
     for name in ("weighted_n_node_samples", "impurity"):
         assert_close(getattr(model.tree_, name), getattr(other.tree_, name), name)
-    if is_classifier(model):
-        assert_close(model.tree_.value, other.tree_.value, "value")
-    else:
-        means, other_means = model.tree_.value.ravel(), other.tree_.value.ravel()
+    values, other_values = model.tree_.value, other.tree_.value
+    doubt = UNDERFLOW
+    if model.criterion == "squared_error":
+        # A mean near zero is known only to within a share of its node's spread.
         spread = np.sqrt(other.tree_.impurity).clip(max=sys.float_info.max)
-        doubt = ACCURACY * spread + UNDERFLOW
-        assert np.isclose(means, other_means, ACCURACY, doubt).all()
+        doubt += ACCURACY * spread[:, None, None]
+    if model.monotonic_cst is not None:
+        doubt += BOUND_ACCURACY * np.abs(other_values).max()
+    assert np.isclose(values, other_values, ACCURACY, doubt).all()
+
+
+def assert_same_tree(model, other):
+    """Equivalent, and with the same rows in each node."""
+    assert_equivalent(model, other)
+    assert_array_equal(model.tree_.n_node_samples, other.tree_.n_node_samples)
 
 
 # A fitted tree and the reference
@@ -99,24 +109,39 @@ def assert_matches_reference(model, tree):
     weights = floats(reference.weight_of(node.rows) for node in nodes)
     assert_close(model.tree_.weighted_n_node_samples, weights, "weight")
     assert_close(model.tree_.impurity, floats(n.impurity for n in nodes), "impurity")
-    assert_values_match(model, model.tree_.value[:, 0], nodes)
+    assert_values_match(model, model.tree_.value, nodes, tree)
     assert_importances_match(model, tree)
     assert model.get_depth() == max(node.depth for node in nodes)
     assert model.get_n_leaves() == len(tree.leaves())
 
 
-def assert_values_match(model, values, nodes):
-    if is_classifier(model):
-        labels = model.classes_.tolist()
-        shares = [floats(node.value.get(c, 0) for c in labels) for node in nodes]
-        assert_close(values, shares, "class shares")
-        return
-    for value, node in zip(values.ravel().tolist(), nodes, strict=True):
-        # Judged against the node's spread: a large offset would hide any error.
-        last_digits = Fraction(2 * math.ulp(node.value)) if node.impurity else 0
-        excess = max(0, abs(Fraction(value) - node.value) - last_digits)
-        is_close = excess**2 <= Fraction(ACCURACY) ** 2 * node.impurity
-        assert is_close, f"a mean of {value} should be {float(node.value)}"
+def assert_values_match(model, values, nodes, tree):
+    """`values` has a row for each node, shaped as in `tree_.value`."""
+    largest = max(abs(row.y[0]) for row in tree.rows)
+    for actual, node in zip(values, nodes, strict=True):
+        doubt = BOUND_ACCURACY * largest if node.is_bounded() else 0
+        if is_classifier(model):
+            classes = range(np.max(model.n_classes_))
+            shares = [floats(value.get(c, 0) for c in classes) for value in node.values]
+            assert_allclose(actual, shares, ACCURACY, doubt + UNDERFLOW)
+            continue
+        outputs = actual.tolist(), node.values, reference.outcomes(node.rows)
+        for (value,), expected, shares in zip(*outputs, strict=True):
+            if len(shares) > 1 or node.is_bounded():
+                last_digits = Fraction(2 * math.ulp(expected)) + Fraction(doubt)
+            else:
+                last_digits = 0
+            excess = max(0, abs(Fraction(value) - expected) - last_digits)
+            allowed = Fraction(ACCURACY) ** 2 * squared_scale(model, expected, shares)
+            assert excess**2 <= allowed, f"{value} should be {float(expected)}"
+
+
+def squared_scale(model, value, shares):
+    """What a value's error is judged against; an offset must not hide the error."""
+    spread = reference.variance(shares)
+    # A rate matters however small it is, and a quantile involves no sum.
+    scales = {"squared_error": spread, "poisson": min(spread, value**2)}
+    return scales.get(model.criterion, 0)
 
 
 def assert_importances_match(model, tree):
@@ -131,9 +156,25 @@ def assert_predicts_as_reference(model, tree, X):
     leaves = [tree.leaf_for(x) for x in X.tolist()]
     numbers = node_numbers(tree)
     assert_array_equal(model.apply(X), [numbers[id(leaf)] for leaf in leaves])
-    if is_classifier(model):
-        shares = model.predict_proba(X)
-        assert_values_match(model, shares, leaves)
-        assert_array_equal(model.predict(X), model.classes_[shares.argmax(axis=1)])
-    else:
-        assert_values_match(model, model.predict(X), leaves)
+    predicted = model.predict(X)
+    several = model.n_outputs_ > 1
+    assert predicted.shape == ((len(X), model.n_outputs_) if several else (len(X),))
+    predicted = predicted.reshape(len(X), -1)
+    if not is_classifier(model):
+        assert_values_match(model, predicted[:, :, None], leaves, tree)
+        return
+    shares, classes = model.predict_proba(X), model.classes_
+    by_output = zip(shares, classes, strict=True) if several else [(shares, classes)]
+    values = np.zeros((len(X), *model.tree_.value.shape[1:]))
+    for output, (shares, labels) in enumerate(by_output):
+        assert shares.shape == (len(X), len(labels))
+        assert_array_equal(predicted[:, output], labels[shares.argmax(axis=1)])
+        values[:, output, : len(labels)] = shares
+    assert_values_match(model, values, leaves, tree)
+
+
+def splits_of(model):
+    """A fitted tree's splits as the reference retraces them."""
+    return [
+        reference.Split(*line[3:]) if len(line) > 1 else None for line in outline(model)
+    ]

@@ -11,7 +11,11 @@ from hypothesis import strategies as st
 import cartrs
 import reference
 
-CRITERIA = ("gini", "entropy", "squared_error")
+REGRESSION = ("squared_error", "absolute_error", "quantile", "poisson")
+CRITERIA = ("gini", "entropy", *REGRESSION)
+BINNED_CRITERIA = ("gini", "entropy", "squared_error", "poisson")
+# Constraints need a single output, so the two options never meet.
+VARIANTS = ("plain", "several_outputs", "monotonic")
 MAX_ROWS = 28
 MAX_COLUMNS = 4
 
@@ -43,13 +47,16 @@ class Problem:
         weights = None if self.sample_weight is None else self.sample_weight[rows]
         return self.with_data(X=self.X[rows], y=self.y[rows], sample_weight=weights)
 
-    def estimator(self, library=cartrs):
-        if self.params["criterion"] == "squared_error":
-            return library.DecisionTreeRegressor(**self.params)
-        return library.DecisionTreeClassifier(**self.params)
+    @property
+    def classifies(self):
+        return self.params["criterion"] in reference.CLASSIFICATION
 
-    def fit(self, library=cartrs):
-        return self.pass_data_to(self.estimator(library).fit)
+    def estimator(self, library=cartrs, family="DecisionTree"):
+        task = "Classifier" if self.classifies else "Regressor"
+        return getattr(library, family + task)(**self.params)
+
+    def fit(self, library=cartrs, family="DecisionTree"):
+        return self.pass_data_to(self.estimator(library, family).fit)
 
     def pruning_path(self):
         return self.pass_data_to(self.estimator().cost_complexity_pruning_path)
@@ -60,9 +67,19 @@ class Problem:
             warnings.filterwarnings("ignore", "The number of unique classes")
             return method(self.X, self.y, self.sample_weight)
 
+    def reference_rows(self):
+        data = self.X, self.y, self.sample_weight
+        class_weight = self.params.get("class_weight")
+        return reference.weighted_rows(*data, self.classifies, class_weight)
+
+    def reference_grower(self):
+        unused = ("class_weight", "splitter", "max_features", "random_state")
+        settings = {k: v for k, v in self.params.items() if k not in unused}
+        return reference.Grower(self.reference_rows(), **settings)
+
     def reference_tree(self):
         with rejecting_ambiguity():
-            return reference.grow(self.X, self.y, self.sample_weight, **self.params)
+            return self.reference_grower().grow()
 
 
 @contextmanager
@@ -136,6 +153,7 @@ ANY_TARGETS = [
     st.sampled_from([0.0, 1.0, 1e300, -1e300, 1.5e308, -1.5e308]),
 ]
 LABELS = [st.sampled_from(range(count)) for count in (2, 3, 4, 7, 20)]
+QUANTILES = st.sampled_from([0.25, 0.5, 0.75, 0.1, 0.9, 1 / 3, 0.001, 0.999, 1e-9])
 
 WHOLE_WEIGHTS = [steps(4, 1.0, 1.0), steps(4)]
 PLAIN_WEIGHTS = [*WHOLE_WEIGHTS, steps(16, 0.125)]
@@ -178,16 +196,37 @@ def tables(draw, n_rows, features):
     return np.column_stack(columns).astype(dtype)
 
 
+@st.composite
+def target_columns(draw, criterion, variant, n_rows, targets):
+    kinds = targets
+    if criterion in reference.CLASSIFICATION:
+        kinds = LABELS[:1] if variant == "monotonic" else LABELS
+    # Each output is of its own kind, so their scales and class counts differ.
+    n_outputs = draw(st.integers(2, 3)) if variant == "several_outputs" else 1
+    outputs = [draw(arrays(kinds, n_rows)) for _ in range(n_outputs)]
+    y = np.column_stack(outputs) if n_outputs > 1 else outputs[0]
+    return np.abs(y) if criterion == "poisson" else y
+
+
 def class_weights(y):
-    factors = st.sampled_from([3, 0.1, 0.7, 1, 1e6, 0])
-    by_label = st.fixed_dictionaries(dict.fromkeys(np.unique(y).tolist(), factors))
-    return st.just("balanced") | by_label
+    def by_label(labels):
+        factors = st.sampled_from([3, 0.1, 0.7, 1, 1e6, 0])
+        return st.fixed_dictionaries(dict.fromkeys(np.unique(labels).tolist(), factors))
+
+    given = by_label(y) if y.ndim == 1 else st.tuples(*map(by_label, y.T)).map(list)
+    return st.just("balanced") | given
+
+
+def can_be_fitted(problem):
+    rows = problem.reference_rows()
+    return rows and problem.reference_grower().has_a_value(rows)
 
 
 @st.composite
 def problems(
     draw,
-    criterion,
+    criteria=CRITERIA,
+    variants=VARIANTS,
     features=any_features,
     targets=ANY_TARGETS,
     weights=ANY_WEIGHTS,
@@ -196,18 +235,40 @@ def problems(
     weigh_classes=True,
 ):
     """A problem whose parts come from the given kinds of values."""
+    criterion = draw(st.sampled_from(criteria))
+    variant = draw(st.sampled_from(variants))
     # Leans towards many rows, yet a failure can still shrink to few.
-    n_rows = draw(st.integers(1, MAX_ROWS) | st.integers(MAX_ROWS // 2, MAX_ROWS))
-    classifies = criterion != "squared_error"
+    n_rows = draw(st.integers(MAX_ROWS // 2, MAX_ROWS) | st.integers(1, MAX_ROWS))
     X = draw(tables(n_rows, features))
-    y = draw(arrays(LABELS if classifies else targets, n_rows))
+    y = draw(target_columns(criterion, variant, n_rows, targets))
     weighted = always_weighted or draw(st.booleans())
     sample_weight = draw(arrays(weights, n_rows)) if weighted else None
 
     # With many limits at once, most trees would be stumps.
-    names = draw(st.lists(st.sampled_from(list(limits)), max_size=2, unique=True))
+    optional = st.lists(st.sampled_from(list(limits)), max_size=2, unique=True)
+    names = draw(optional) if limits else []
     params = {"criterion": criterion} | {name: draw(limits[name]) for name in names}
-    if classifies and weigh_classes and draw(st.integers(0, 3)) == 3:
-        params["class_weight"] = draw(class_weights(y))
-    assume(reference.weighted_rows(X, y, sample_weight, params.get("class_weight")))
-    return Problem(X, y, sample_weight, params)
+    if criterion == "quantile":
+        params["quantile"] = draw(QUANTILES)
+    if variant == "monotonic":
+        params["monotonic_cst"] = [draw(st.sampled_from([1, -1, 0])) for _ in X.T]
+    problem = Problem(X, y, sample_weight, params)
+    if problem.classifies and weigh_classes and draw(st.integers(0, 3)) == 3:
+        problem = problem.with_params(class_weight=draw(class_weights(y)))
+    assume(can_be_fitted(problem))
+    return problem
+
+
+seeds = st.integers(0, 2**32 - 1)
+feature_sampling = st.fixed_dictionaries(
+    {"random_state": seeds},
+    optional={"max_features": st.sampled_from([1, "sqrt", 0.7])},
+)
+
+
+@st.composite
+def seeded_problems(draw, splitters=("best", "random"), **parts):
+    """A problem whose tree may also depend on its seed."""
+    splitter = draw(st.sampled_from(splitters))
+    sampling = draw(feature_sampling)
+    return draw(problems(**parts)).with_params(splitter=splitter, **sampling)

@@ -10,7 +10,11 @@ NEVER = 2**30
 
 STRATEGIES = {
     "default": {},
-    "presorted": {"screen_rows": NEVER, "on_demand_ratio": NEVER},
+    "presorted": {
+        "presort_rows": NEVER,
+        "screen_rows": NEVER,
+        "on_demand_ratio": NEVER,
+    },
     "on_demand": {"on_demand_ratio": 0, "page_rows": 3},
     # Bins enough for each value to have its own, so the histogram alone decides.
     "binned": {"presort_rows": 0, "on_demand_ratio": NEVER},

@@ -50,13 +50,46 @@ TABLES = {
     )
 }
 
-# The criterion, and the target that it makes of a noisy score.
-TARGETS = {
-    "two_classes": ("gini", lambda score: (score > 0).astype(int)),
-    "nine_classes": ("gini", lambda score: np.floor(4 * score).astype(int) % 9),
-    "three_classes": ("entropy", lambda score: np.digitize(score, [-0.4, 0.4])),
-    "skewed_numbers": ("squared_error", lambda score: 1e6 + np.exp(2 * score)),
+
+def skewed(score):
+    return np.exp(2 * score)
+
+
+def counts(score):
+    return np.floor(np.exp(score))
+
+
+def two_labels(score):
+    return np.column_stack([score > 0, np.floor(4 * score) % 5]).astype(int)
+
+
+def two_numbers(score):
+    return np.column_stack([counts(score), np.sin(3 * score) + 1])
+
+
+# The parameters, and the target that they are given for a noisy score.
+SINGLE_NUMBER_TARGETS = {
+    "two_classes": ({"criterion": "gini"}, lambda score: (score > 0).astype(int)),
+    "skewed_numbers": ({"criterion": "squared_error"}, lambda s: 1e6 + skewed(s)),
+    "counts": ({"criterion": "poisson"}, counts),
+    "medians": ({"criterion": "absolute_error"}, skewed),
+    "quantiles": ({"criterion": "quantile", "quantile": 0.9}, skewed),
 }
+TARGETS = SINGLE_NUMBER_TARGETS | {
+    "nine_classes": ({"criterion": "gini"}, lambda s: np.floor(4 * s).astype(int) % 9),
+    "three_classes": ({"criterion": "entropy"}, lambda s: np.digitize(s, [-0.4, 0.4])),
+    "two_labels": ({"criterion": "gini"}, two_labels),
+    "two_means": ({"criterion": "squared_error"}, two_numbers),
+    "two_rates": ({"criterion": "poisson"}, two_numbers),
+    "two_medians": ({"criterion": "absolute_error"}, two_numbers),
+}
+BINNED_TARGETS = [
+    "two_classes",
+    "nine_classes",
+    "three_classes",
+    "skewed_numbers",
+    "counts",
+]
 
 
 def large_problem(table, target):
@@ -66,5 +99,5 @@ def large_problem(table, target):
     ranks = [np.sort(column).searchsorted(column) / len(X) for column in X.T]
     score = sum(np.sin((3 + i) * rank) for i, rank in enumerate(ranks))
     score = (score - score.mean()) / score.std() + rng.normal(0, 0.3, len(X))
-    criterion, make_target = TARGETS[target]
-    return Problem(X, make_target(score), params={"criterion": criterion})
+    params, make_target = TARGETS[target]
+    return Problem(X, make_target(score), params=params)

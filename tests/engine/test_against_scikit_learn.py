@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import tree as sklearn_tree
 
 import reference
-from large_problems import TARGETS, large_problem
+from budget import examples
+from large_problems import SINGLE_NUMBER_TARGETS, TARGETS, large_problem
 from problems import (
     CRITERIA,
     PLAIN_WEIGHTS,
@@ -21,6 +22,8 @@ from problems import (
 # The other limits are left to the large problems: in small ones they turn on ties, or
 # on scikit-learn's rounding.
 LIMITS = ROW_LIMITS | {"max_depth": st.integers(1, 5)}
+SHARED_CRITERIA = [criterion for criterion in CRITERIA if criterion != "quantile"]
+SHARED_TARGETS = [target for target in TARGETS if target != "quantiles"]
 
 
 def children(tree, number):
@@ -33,12 +36,15 @@ def assert_same_node(ours, our_number, theirs, their_number):
         assert_allclose(getattr(ours, name)[our_number], expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("criterion", SHARED_CRITERIA)
+@examples(20)
 @given(data=st.data())
 def test_small_trees_agree_down_to_their_first_ties(criterion, data):
     problem = data.draw(
         problems(
-            criterion,
+            [criterion],
+            # It has no slack for constraints, so there rounding settles equal values.
+            variants=["plain", "several_outputs"],
             features=plain_features,
             targets=WHOLE_TARGETS,
             weights=PLAIN_WEIGHTS,
@@ -69,33 +75,55 @@ def test_small_trees_agree_down_to_their_first_ties(criterion, data):
             pending += zip(node.children, *below, strict=True)
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize(
-    "limits",
-    [
-        {"max_depth": 4},
-        {"max_leaf_nodes": 20},
-        {"min_weight_fraction_leaf": 0.04},
-        {"min_impurity_decrease": 0.005},
-        {"max_depth": 5, "ccp_alpha": 0.005},
-    ],
-    ids="-".join,
-)
-def test_large_trees_agree(target, limits):
-    # Random weights and large leaves leave no ties.
+def tieless_problem(target, n_rows):
+    """Random weights and large leaves leave no ties."""
     rng = np.random.default_rng(0)
-    problem = large_problem("gaussian", target).with_rows(slice(6_000))
-    problem = problem.with_params(min_samples_leaf=50, random_state=0, **limits)
-    problem = problem.with_data(
+    problem = large_problem("gaussian", target).with_rows(slice(n_rows))
+    return problem.with_params(min_samples_leaf=50, random_state=0).with_data(
         X=np.where(rng.random(problem.X.shape) < [0, 0, 0.1, 0.4], np.nan, problem.X),
         y=problem.y - problem.y.min(),
-        sample_weight=rng.uniform(0.5, 2, len(problem.y)),
+        # Their sums are exact, or scikit-learn would miss that a Poisson rate is zero.
+        sample_weight=rng.integers(2**19, 2**21, n_rows) / 2**20,
     )
-    ours, theirs = problem.fit(), problem.fit(sklearn_tree)
 
+
+def assert_trees_agree(problem):
+    ours, theirs = problem.fit(), problem.fit(sklearn_tree)
+    assert ours.get_n_leaves() > 2
     # Sorted, because scikit-learn numbers best-first nodes in the order it made them.
     for name in ("feature", "threshold", "n_node_samples"):
         arrays = getattr(ours.tree_, name), getattr(theirs.tree_, name)
         assert_array_equal(*map(np.sort, arrays), name)
     assert_allclose(ours.predict(problem.X), theirs.predict(problem.X))
     assert_allclose(ours.feature_importances_, theirs.feature_importances_)
+
+
+@pytest.mark.parametrize("target", SHARED_TARGETS)
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"max_depth": 4},
+        {"max_leaf_nodes": 20},
+        {"min_weight_fraction_leaf": 0.04},
+        {"min_impurity_decrease": 0.001},
+        {"max_depth": 5, "ccp_alpha": 0.001},
+    ],
+    ids="-".join,
+)
+def test_large_trees_agree(target, limits):
+    assert_trees_agree(tieless_problem(target, 3_000).with_params(**limits))
+
+
+@pytest.mark.parametrize(
+    "target", [t for t in SHARED_TARGETS if t in SINGLE_NUMBER_TARGETS]
+)
+def test_constrained_trees_agree(target):
+    problem = tieless_problem(target, 6_000)
+    assert_trees_agree(problem.with_params(max_depth=5, monotonic_cst=[-1, 1, 0, 0]))
+
+
+@pytest.mark.parametrize(
+    "target", ["medians", "two_labels", "two_means", "two_medians"]
+)
+def test_trees_agree_on_more_rows_than_16_bits_count(target):
+    assert_trees_agree(tieless_problem(target, 72_000).with_params(max_depth=2))

@@ -5,11 +5,10 @@ import pytest
 from hypothesis import assume, given, note
 from hypothesis import strategies as st
 
+from budget import examples
 from compare import assert_matches_reference, assert_predicts_as_reference
-from problems import CRITERIA, SQUARABLE_TARGETS, problems
+from problems import CRITERIA, SQUARABLE_TARGETS, VARIANTS, problems
 from strategies import STRATEGIES, searching_by
-
-pytestmark = pytest.mark.parametrize("criterion", CRITERIA)
 
 
 def assert_every_strategy_matches(problem):
@@ -35,34 +34,38 @@ def rows_around_thresholds(X, tree):
     return np.array(rows, X.dtype)
 
 
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("criterion", CRITERIA)
+@examples(25)
 @given(data=st.data())
-def test_tree_with_any_settings(criterion, data):
-    assert_every_strategy_matches(data.draw(problems(criterion)))
+def test_tree_with_any_settings(criterion, variant, data):
+    assert_every_strategy_matches(data.draw(problems([criterion], [variant])))
 
 
-@given(data=st.data())
-def test_weighted_tree(criterion, data):
-    assert_every_strategy_matches(data.draw(problems(criterion, always_weighted=True)))
-
-
-@given(data=st.data(), n_leaves=st.integers(3, 12))
-def test_best_first_tree(criterion, data, n_leaves):
-    problem = data.draw(problems(criterion)).with_params(max_leaf_nodes=n_leaves)
+@examples(60)
+@given(problems(always_weighted=True))
+def test_weighted_tree(problem):
     assert_every_strategy_matches(problem)
 
 
-@given(data=st.data(), excess=st.sampled_from([1.0, 1 + 1e-6]))
-def test_min_impurity_decrease_at_or_just_over_a_gain(criterion, data, excess):
-    problem = data.draw(problems(criterion, targets=SQUARABLE_TARGETS))
+@examples(50)
+@given(problems(), st.integers(3, 12))
+def test_best_first_tree(problem, n_leaves):
+    assert_every_strategy_matches(problem.with_params(max_leaf_nodes=n_leaves))
+
+
+@examples(25)
+@given(problems(targets=SQUARABLE_TARGETS), st.sampled_from([1.0, 1 + 1e-6]), st.data())
+def test_min_impurity_decrease_at_or_just_over_a_gain(problem, excess, data):
     gains = [float(fork.gain) for fork in problem.reference_tree().forks()]
     assume(gains)
     limit = data.draw(st.sampled_from(gains)) * excess
     assert_every_strategy_matches(problem.with_params(min_impurity_decrease=limit))
 
 
-@given(data=st.data())
-def test_predictions_on_training_and_unseen_rows(criterion, data):
-    problem = data.draw(problems(criterion))
+@examples(40)
+@given(problems())
+def test_predictions_on_training_and_unseen_rows(problem):
     tree, model = problem.reference_tree(), problem.fit()
     assert_predicts_as_reference(model, tree, problem.X)
     # A float64 row can fall between two values that a float32 fit saw as adjacent.

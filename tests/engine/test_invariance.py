@@ -1,46 +1,41 @@
 """What must not change a tree, on small inputs under every search strategy."""
 
 import numpy as np
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 
+from budget import examples
 from compare import (
     assert_close,
     assert_equivalent,
     assert_identical,
     assert_same_splits,
+    assert_same_tree,
 )
 from problems import (
-    CRITERIA,
     GAIN_LIMITS,
+    PLAIN_WEIGHTS,
+    REGRESSION,
     ROW_LIMITS,
     SHAPE_LIMITS,
     WHOLE_TARGETS,
     WHOLE_WEIGHTS,
     plain_features,
     problems,
+    seeded_problems,
+    seeds,
 )
 from strategies import STRATEGIES, searching_by
 
-# Each example runs under every strategy, so one criterion for each is enough.
-criteria = st.sampled_from(CRITERIA)
-feature_sampling = st.just({}) | st.fixed_dictionaries(
-    {
-        "max_features": st.sampled_from([1, "sqrt", 0.7]),
-        "random_state": st.integers(0, 9),
-    }
-)
+SIGNED = [criterion for criterion in REGRESSION if criterion != "poisson"]
 scales = st.sampled_from([0.3, 1 / 3, 7.0, 1e-9, 1e12, 1e-120, 1e120])
 
 
-def any_problems(**parts):
-    return criteria.flatmap(lambda criterion: problems(criterion, **parts))
-
-
-def whole_target_problems():
+def whole_target_problems(**parts):
     """Whole targets stay exact when shifted, and their ties survive scaling."""
     limits = ROW_LIMITS | SHAPE_LIMITS
-    return problems("squared_error", targets=WHOLE_TARGETS, limits=limits)
+    return seeded_problems(targets=WHOLE_TARGETS, limits=limits, **parts)
 
 
 def fits_under_every_strategy(*variants):
@@ -50,43 +45,47 @@ def fits_under_every_strategy(*variants):
         yield models
 
 
-@given(any_problems(), feature_sampling)
-def test_search_strategy(problem, sampling):
-    (first,), *others = fits_under_every_strategy(problem.with_params(**sampling))
+@examples(30)
+@given(seeded_problems())
+def test_search_strategy(problem):
+    (first,), *others = fits_under_every_strategy(problem)
     for (other,) in others:
         assert_same_splits(other, first)
 
 
-@given(any_problems(), feature_sampling, st.integers(2, 4))
-def test_thread_count(problem, sampling, n_jobs):
-    variants = (problem.with_params(n_jobs=n, **sampling) for n in (1, n_jobs))
+@examples(30)
+@given(seeded_problems(), st.integers(2, 4))
+def test_thread_count(problem, n_jobs):
+    variants = (problem.with_params(n_jobs=n) for n in (1, n_jobs))
     for models in fits_under_every_strategy(*variants):
         assert_identical(*models)
 
 
-@given(any_problems(), feature_sampling, st.data())
-def test_row_order(problem, sampling, data):
-    problem = problem.with_params(**sampling)
+@examples(30)
+@given(seeded_problems(), st.data())
+def test_row_order(problem, data):
     shuffled = problem.with_rows(data.draw(st.permutations(range(len(problem.y)))))
     for models in fits_under_every_strategy(problem, shuffled):
         assert_identical(*models)
 
 
-@given(any_problems(), feature_sampling)
-def test_memory_order(problem, sampling):
-    problem = problem.with_params(**sampling)
+@examples(30)
+@given(seeded_problems())
+def test_memory_order(problem):
     by_column = problem.with_data(X=np.asfortranarray(problem.X))
     for models in fits_under_every_strategy(problem, by_column):
         assert_identical(*models)
 
 
-@given(any_problems(), st.integers(0, 2**32 - 1))
+@examples(30)
+@given(problems(), seeds)
 def test_random_state_when_every_feature_is_searched(problem, seed):
     assert_identical(problem.fit(), problem.with_params(random_state=seed).fit())
 
 
+@examples(30)
 @given(
-    any_problems(
+    seeded_problems(
         weights=WHOLE_WEIGHTS, always_weighted=True, limits=SHAPE_LIMITS | GAIN_LIMITS
     )
 )
@@ -99,7 +98,8 @@ def test_repeating_rows_in_place_of_whole_weights(problem):
         assert_equivalent(*models)
 
 
-@given(any_problems(always_weighted=True), st.data())
+@examples(30)
+@given(seeded_problems(always_weighted=True), st.data())
 def test_adding_rows_of_zero_weight(problem, data):
     # If these rows counted, they would move ranges, midpoints and missing sides.
     order = data.draw(st.permutations(range(len(problem.y))))
@@ -107,40 +107,91 @@ def test_adding_rows_of_zero_weight(problem, data):
         extra = problem.X[order] * 1.5
     padded = problem.with_data(
         X=np.concatenate([extra, problem.X]),
-        y=np.tile(problem.y, 2),
+        y=np.concatenate([problem.y, problem.y]),
         sample_weight=np.concatenate([np.zeros(len(order)), problem.sample_weight]),
     )
-    for model, other in fits_under_every_strategy(problem, padded):
-        assert_equivalent(model, other)
-        assert (
-            model.tree_.n_node_samples.tolist() == other.tree_.n_node_samples.tolist()
-        )
+    for models in fits_under_every_strategy(problem, padded):
+        assert_same_tree(*models)
 
 
-@given(any_problems(always_weighted=True), scales)
+@examples(30)
+@given(seeded_problems(always_weighted=True), scales)
 def test_scaling_the_weights(problem, scale):
     scaled = problem.with_data(sample_weight=problem.sample_weight * scale)
     for models in fits_under_every_strategy(problem, scaled):
         assert_same_splits(*models)
 
 
-@given(whole_target_problems(), scales, st.sampled_from([1, -1]))
-def test_scaling_the_target(problem, scale, sign):
-    scaled = problem.with_data(y=problem.y * scale * sign)
+@examples(30)
+@given(whole_target_problems(criteria=REGRESSION), scales)
+def test_scaling_the_target(problem, scale):
+    power = 2 if problem.params["criterion"] == "squared_error" else 1
+    scaled = problem.with_data(y=problem.y * scale)
     for model, other in fits_under_every_strategy(problem, scaled):
         assert_same_splits(model, other)
-        assert_close(other.tree_.impurity, model.tree_.impurity * scale**2)
+        assert_close(other.tree_.impurity, model.tree_.impurity * scale**power)
 
 
-@given(whole_target_problems(), st.sampled_from([0.5, 1e8, -1e12, 2.0**52]))
+@examples(30)
+@given(whole_target_problems(criteria=SIGNED, weights=PLAIN_WEIGHTS))
+def test_negating_the_target(problem):
+    mirrored = problem.with_data(y=-problem.y)
+    if "quantile" in problem.params:
+        mirrored = mirrored.with_params(quantile=1 - problem.params["quantile"])
+    if directions := problem.params.get("monotonic_cst"):
+        mirrored = mirrored.with_params(monotonic_cst=[-sign for sign in directions])
+    for model, other in fits_under_every_strategy(problem, mirrored):
+        assert_same_splits(model, other)
+        assert_allclose(other.tree_.value, -model.tree_.value, atol=1e-12)
+
+
+@examples(30)
+@given(seeded_problems(variants=["several_outputs"], weigh_classes=False))
+def test_order_of_the_outputs(problem):
+    reversed_outputs = problem.with_data(y=problem.y[:, ::-1])
+    for model, other in fits_under_every_strategy(problem, reversed_outputs):
+        assert_same_splits(model, other)
+        assert_close(other.tree_.impurity, model.tree_.impurity)
+
+
+@examples(30)
+@given(problems(criteria=["gini"], variants=["plain", "monotonic"]), st.data())
+def test_writing_the_labels_as_digits(problem, data):
+    # Text that looks like a number must still find its own class weight.
+    factors = {label: data.draw(st.integers(1, 9)) for label in problem.y.tolist()}
+    written = problem.with_data(y=np.char.mod("%02d", problem.y)).with_params(
+        class_weight={f"{label:02d}": factor for label, factor in factors.items()}
+    )
+    assert_identical(problem.with_params(class_weight=factors).fit(), written.fit())
+
+
+@examples(30)
+@given(seeded_problems(variants=["plain"]))
+def test_constraints_that_are_all_zero(problem):
+    free = problem.with_params(monotonic_cst=[0] * problem.X.shape[1])
+    # Even zeros are refused for more than two classes.
+    assume(not problem.classifies or len(set(problem.y)) <= 2)
+    for models in fits_under_every_strategy(problem, free):
+        assert_same_tree(*models)
+
+
+@examples(30)
+@given(
+    whole_target_problems(criteria=SIGNED),
+    st.sampled_from([0.5, 1e8, -1e12, 2.0**52]),
+)
 def test_shifting_the_target(problem, shift):
+    if "monotonic_cst" in problem.params:
+        # Below the root there are bounds, which are rounded as the targets are.
+        problem = problem.with_params(max_depth=1)
     shifted = problem.with_data(y=problem.y + shift)
     for model, other in fits_under_every_strategy(problem, shifted):
         assert_same_splits(model, other)
         assert_close(other.tree_.impurity, model.tree_.impurity)
 
 
-@given(any_problems(features=plain_features), scales, st.sampled_from([0, 1, 2**40]))
+@examples(30)
+@given(problems(features=plain_features), scales, st.sampled_from([0, 1, 2**40]))
 def test_changing_the_units_of_a_feature(problem, scale, shift):
     X = problem.X.astype(np.float64)
     # Never both at once: the rounding would be enough to break tied margins.

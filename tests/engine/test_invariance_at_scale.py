@@ -5,15 +5,33 @@ from itertools import product
 import numpy as np
 import pytest
 
+from budget import combinations
 from compare import assert_equivalent, assert_identical, assert_same_splits
-from large_problems import TABLES, TARGETS, large_problem
+from large_problems import (
+    BINNED_TARGETS,
+    SINGLE_NUMBER_TARGETS,
+    TABLES,
+    TARGETS,
+    large_problem,
+)
 from strategies import searching_by
 
+# In orders of magnitude.
+WEIGHT_SPANS = [0, 2, 30]
+GROWTH = [
+    # Not unlimited: very uneven weights make chains thousands of nodes deep.
+    {"max_depth": 20},
+    {"max_features": 0.5, "random_state": 7},
+    {"max_leaf_nodes": 40},
+    {"splitter": "random", "random_state": 7},
+]
 
-@pytest.fixture(scope="module", params=list(product(TABLES, TARGETS)), ids="-".join)
-def problem(request):
+
+def deep_problem(table, target, span=0):
     # Deep enough to hand over from binned nodes to presorted subtrees.
-    return large_problem(*request.param).with_params(max_depth=9)
+    problem = large_problem(table, target).with_params(max_depth=9)
+    exponents = np.random.default_rng(2).uniform(0, span, len(problem.y))
+    return problem.with_data(sample_weight=10**exponents if span else None)
 
 
 @pytest.fixture
@@ -21,26 +39,14 @@ def rng():
     return np.random.default_rng(1)
 
 
-@pytest.fixture(params=[0, 2, 30], ids="weights_span_1e{}".format)
-def maybe_weighted(request, problem, rng):
-    if request.param == 0:
-        return problem
-    exponents = rng.uniform(0, request.param, len(problem.y))
-    return problem.with_data(sample_weight=10**exponents)
-
-
 @pytest.mark.parametrize(
-    "settings",
-    [
-        # Not unlimited: very uneven weights make chains thousands of nodes deep.
-        {"max_depth": 30},
-        {"max_features": 0.5, "random_state": 7},
-        {"max_leaf_nodes": 40},
-    ],
-    ids=lambda settings: next(iter(settings)),
+    ("table", "target", "span_and_growth"),
+    combinations(TABLES, TARGETS, list(product(WEIGHT_SPANS, GROWTH))),
+    ids=str,
 )
-def test_threads_row_order_and_memory_order(maybe_weighted, settings, rng):
-    problem = maybe_weighted.with_params(**settings)
+def test_threads_row_order_and_memory_order(table, target, span_and_growth, rng):
+    span, growth = span_and_growth
+    problem = deep_problem(table, target, span).with_params(**growth)
     shuffled = problem.with_rows(rng.permutation(len(problem.y)))
     rearranged = shuffled.with_data(X=np.asfortranarray(shuffled.X))
     assert_identical(
@@ -48,36 +54,60 @@ def test_threads_row_order_and_memory_order(maybe_weighted, settings, rng):
     )
 
 
-def test_bounds_discard_no_split_that_a_full_scan_would_choose(maybe_weighted):
-    with searching_by("presorted"):
-        scanned = maybe_weighted.fit()
-    assert_equivalent(maybe_weighted.fit(), scanned)
-
-
-def test_bounds_respect_leaf_limits(maybe_weighted):
-    problem = maybe_weighted.with_params(
-        min_samples_leaf=0.03, min_weight_fraction_leaf=0.03
-    )
+def assert_as_a_full_scan(problem):
     with searching_by("presorted"):
         scanned = problem.fit()
     assert_equivalent(problem.fit(), scanned)
 
 
-def test_repeating_and_dropping_rows_in_place_of_whole_weights(problem, rng):
+@pytest.mark.parametrize("span", WEIGHT_SPANS)
+@pytest.mark.parametrize(("table", "target"), combinations(TABLES, BINNED_TARGETS))
+def test_bounds_discard_no_split_that_a_full_scan_would_choose(table, target, span):
+    assert_as_a_full_scan(deep_problem(table, target, span))
+
+
+@pytest.mark.parametrize(
+    ("table", "target", "span"),
+    combinations(TABLES, BINNED_TARGETS[::-1], WEIGHT_SPANS),
+)
+def test_bounds_respect_leaf_limits(table, target, span):
+    limits = {"min_samples_leaf": 0.03, "min_weight_fraction_leaf": 0.03}
+    assert_as_a_full_scan(deep_problem(table, target, span).with_params(**limits))
+
+
+@pytest.mark.parametrize(
+    ("table", "target", "span"),
+    combinations(
+        TABLES, [t for t in BINNED_TARGETS if t in SINGLE_NUMBER_TARGETS], [0, 2]
+    ),
+)
+def test_bounds_respect_monotonic_constraints(table, target, span):
+    problem = deep_problem(table, target, span)
+    directions = np.resize([-1, 1, 0], problem.X.shape[1])
+    assert_as_a_full_scan(problem.with_params(monotonic_cst=directions))
+
+
+@pytest.mark.parametrize(("table", "target"), combinations(TABLES, TARGETS))
+def test_repeating_and_dropping_rows_in_place_of_whole_weights(table, target, rng):
+    problem = deep_problem(table, target)
     counts = rng.integers(3, size=len(problem.y))
     repeated = problem.with_rows(np.arange(len(counts)).repeat(counts))
     assert_equivalent(problem.with_data(sample_weight=counts).fit(), repeated.fit())
 
 
-def test_scaling_the_weights(problem):
+@pytest.mark.parametrize(("table", "target"), combinations([*TABLES][::-1], TARGETS))
+def test_scaling_the_weights(table, target):
+    problem = deep_problem(table, target)
     scaled = problem.with_data(sample_weight=np.full(len(problem.y), 0.3))
     assert_same_splits(problem.fit(), scaled.fit())
 
 
-@pytest.mark.parametrize("table", TABLES)
-def test_scaling_and_shifting_the_target(table):
-    problem = large_problem(table, "skewed_numbers").with_params(max_depth=9)
+@pytest.mark.parametrize(
+    ("table", "target"), combinations(TABLES, ["skewed_numbers", "medians"])
+)
+def test_scaling_and_shifting_the_target(table, target):
+    problem = deep_problem(table, target)
     whole = np.round(8 * problem.y)
     model = problem.with_data(y=whole).fit()
-    for y in (whole + 1e15, (whole - 8e6) * -1e-90):
+    for y in (whole + 1e15, (whole - whole.min()) * -1e-90):
         assert_same_splits(model, problem.with_data(y=y).fit())

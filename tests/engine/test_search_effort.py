@@ -4,7 +4,7 @@ import pytest
 from hypothesis import Phase, find, settings
 
 from large_problems import large_problem
-from problems import CRITERIA, problems
+from problems import BINNED_CRITERIA, problems
 from strategies import searching_by
 
 
@@ -14,7 +14,8 @@ def effort(problem, strategy):
         return search.effort()
 
 
-@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("variant", ["plain", "monotonic"])
+@pytest.mark.parametrize("criterion", BINNED_CRITERIA)
 @pytest.mark.parametrize(
     ("strategy", "counters"),
     [
@@ -25,13 +26,13 @@ def effort(problem, strategy):
         ("mixed", ["binned_nodes", "presorted_subtrees"]),
     ],
 )
-def test_small_problems_drive_the_counters(criterion, strategy, counters):
+def test_small_problems_drive_the_counters(criterion, variant, strategy, counters):
     def drives_counters(problem):
         counts = effort(problem, strategy)
         return all(counts[counter] > 0 for counter in counters)
 
     unshrunk = settings(phases=[Phase.generate])
-    assert find(problems(criterion), drives_counters, settings=unshrunk)
+    assert find(problems([criterion], [variant]), drives_counters, settings=unshrunk)
 
 
 def test_large_problems_are_binned_refined_and_presorted_by_default():

@@ -1,0 +1,160 @@
+"""Growth: which nodes are split, in what order, and by which split."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+
+from .criteria import impurity_and_value
+from .monotonic import Bounds, Doubt
+from .rows import outcomes, weight_of
+from .splits import (
+    break_tie,
+    candidate_splits,
+    finite_range,
+    send_unmet_missing_to_heavier_side,
+)
+from .tolerances import ROUNDING, Ambiguous, at_least, gain_reaches
+from .tree import Node
+
+
+@dataclass
+class Grower:
+    """The training rows and the settings, under the estimators' parameter names."""
+
+    rows: list
+    criterion: str
+    quantile: float = 0.5
+    max_depth: int | None = None
+    max_leaf_nodes: int | None = None
+    min_samples_split: int | float = 2
+    min_samples_leaf: int | float = 1
+    min_weight_fraction_leaf: float = 0.0
+    min_impurity_decrease: float = 0.0
+    monotonic_cst: list | None = None
+
+    def __post_init__(self):
+        level = Fraction(self.quantile)
+        self.impurity_of, self.value_of = impurity_and_value(self.criterion, level)
+        self.total_weight = weight_of(self.rows)
+        features = range(len(self.rows[0].x))
+        self.ranges = [finite_range(self.rows, feature) for feature in features]
+        self.directions = self.monotonic_cst or [0 for _ in features]
+        self.doubt = Doubt.about([row.y[0] for row in self.rows])
+
+    def grow(self):
+        tree = self.leaf(self.rows, 0, Bounds())
+        self.choose_split(tree, self.every_split(tree))
+        while len(tree.leaves()) != self.max_leaf_nodes:
+            frontier = [leaf for leaf in tree.leaves() if leaf.split]
+            if not frontier:
+                break
+            node = most_gainful(frontier) if self.max_leaf_nodes else frontier[0]
+            self.divide(node)
+            for child in node.children:
+                self.choose_split(child, self.every_split(child))
+        return tree
+
+    def retrace(self, splits):
+        """The tree with these splits in pre-order, None for a leaf, if it is legal."""
+        tree = self.leaf(self.rows, 0, Bounds())
+        for node, split in zip(tree.nodes(), splits, strict=True):
+            if split:
+                self.choose_split(node, [split])
+                assert node.split, f"{split} breaks a limit or a constraint"
+                self.divide(node)
+        return tree
+
+    def leaf(self, rows, depth, bounds):
+        values = [bounds.clip(value) for value in self.values(rows)]
+        return Node(rows, depth, self.impurity(rows), self.risk(rows), values, bounds)
+
+    def divide(self, node):
+        sides = node.split.divide(node.rows)
+        bounds = node.bounds, node.bounds
+        if direction := self.directions[node.split.feature]:
+            (left,), (right,) = map(self.values, sides)
+            bounds = node.bounds.divide(left, right, direction)
+        node.children = tuple(map(self.leaf, sides, [node.depth + 1] * 2, bounds))
+
+    def every_split(self, node):
+        for feature, column_range in enumerate(self.ranges):
+            yield from candidate_splits(node.rows, feature, column_range)
+
+    def choose_split(self, node, candidates):
+        """Give the node the best of the candidates that it may have, if any."""
+        too_small = len(node.rows) < self.row_count(self.min_samples_split)
+        if node.impurity == 0 or node.depth == self.max_depth or too_small:
+            return
+        gains = dict(self.scored_splits(node, candidates))
+        # Order is checked only among the leaders, so a doubtful loser does no harm.
+        ranked = sorted(gains, key=gains.get, reverse=True)
+        leaders = list(islice((s for s in ranked if self.keeps_order(node, s)), 2))
+        if not leaders:
+            return
+        best, runner_up, *_ = [*map(gains.get, leaders), -node.risk]
+        gain = 0 if gain_reaches(0, best, node.risk) else best
+        if not self.gains_enough(gain, node.risk):
+            return
+        tied = [s for s in gains if gain_reaches(gains[s], best, node.risk)]
+        winner = break_tie([split for split in tied if self.keeps_order(node, split)])
+        node.split = send_unmet_missing_to_heavier_side(winner, node.rows)
+        node.gain, node.lead = gain, best - runner_up
+
+    def scored_splits(self, node, candidates):
+        for split in candidates:
+            left, right = split.divide(node.rows)
+            if self.may_be_leaf(left) and self.may_be_leaf(right):
+                yield split, node.risk - self.risk(left) - self.risk(right)
+
+    def keeps_order(self, node, split):
+        direction = self.directions[split.feature]
+        if not direction:
+            return True
+        (left,), (right,) = map(self.values, split.divide(node.rows))
+        return node.bounds.admit(left, right, direction, self.doubt)
+
+    def gains_enough(self, gain, risk):
+        needed = Fraction(self.min_impurity_decrease)
+        return not needed or (gain > 0 and gain_reaches(gain, needed, risk))
+
+    def may_be_leaf(self, rows):
+        if len(rows) < self.row_count(self.min_samples_leaf):
+            return False
+        needed = Fraction(self.min_weight_fraction_leaf)
+        is_heavy_enough = not needed or at_least(self.share(rows), needed)
+        return is_heavy_enough and self.has_a_value(rows)
+
+    def has_a_value(self, rows):
+        """A Poisson rate must be positive, in every output."""
+        outputs = zip(*(row.y for row in rows), strict=True)
+        return self.criterion != "poisson" or all(map(any, outputs))
+
+    def row_count(self, limit):
+        return limit if isinstance(limit, int) else math.ceil(limit * len(self.rows))
+
+    def share(self, rows):
+        return weight_of(rows) / self.total_weight
+
+    def values(self, rows):
+        return [self.value_of(shares) for shares in outcomes(rows)]
+
+    def impurity(self, rows):
+        return Fraction(sum(map(self.impurity_of, outcomes(rows))), len(rows[0].y))
+
+    def risk(self, rows):
+        return self.share(rows) * self.impurity(rows)
+
+
+def most_gainful(frontier):
+    """The first node whose gain ties with the best node's."""
+    best = max(node.gain for node in frontier)
+    # The best node's risk sets the tolerance, and several nodes may be the best.
+    risks = [node.risk for node in frontier if node.gain >= best * (1 - ROUNDING)]
+    strict, lenient = (
+        next(node for node in frontier if gain_reaches(node.gain, best, risk))
+        for risk in (min(risks), max(risks))
+    )
+    if strict is not lenient:
+        raise Ambiguous
+    return strict

@@ -1,0 +1,51 @@
+"""A tree's nodes."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from .monotonic import Bounds
+from .splits import Split
+
+
+@dataclass
+class Node:
+    """Risk is impurity times the share of all the weight; gain is the fall in risk."""
+
+    rows: list
+    depth: int
+    impurity: Fraction
+    risk: Fraction
+    values: list  # One for each output.
+    bounds: Bounds
+    split: Split | None = None  # On a leaf, the split that it could still be given.
+    gain: Fraction = 0
+    lead: Fraction = 0  # By how much that split's gain beats the runner-up's.
+    children: tuple = ()
+
+    def nodes(self):
+        """The node and those below it, in pre-order."""
+        yield self
+        for child in self.children:
+            yield from child.nodes()
+
+    def leaves(self):
+        return [node for node in self.nodes() if not node.children]
+
+    def forks(self):
+        return [node for node in self.nodes() if node.children]
+
+    def is_bounded(self):
+        return self.bounds != Bounds()
+
+    def leaf_for(self, x):
+        if not self.children:
+            return self
+        left, right = self.children
+        return (left if self.split.sends_left(x) else right).leaf_for(x)
+
+
+def importances(tree, n_features):
+    gains = [0] * n_features
+    for fork in tree.forks():
+        gains[fork.split.feature] += fork.gain
+    return [gain and gain / sum(gains) for gain in gains]
