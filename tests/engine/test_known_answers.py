@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
-from compare import assert_close
+from compare import assert_close, assert_same_tree
+from problems import REGRESSION
+from sparse_tables import with_index_type
 from strategies import STRATEGIES, searching_by
 
 
@@ -86,6 +89,75 @@ def test_a_label_of_zero_weight_stays_among_the_classes():
 def test_a_negative_weight_is_refused():
     with pytest.raises(ValueError, match=r"(?i)negative"):
         DecisionTreeClassifier().fit(column([0, 0, 0]), [0, 1, 2], [3, 2, -1])
+
+
+@pytest.mark.parametrize("estimator", [DecisionTreeClassifier, DecisionTreeRegressor])
+def test_an_array_of_constraints_is_left_unchanged(estimator):
+    directions = np.array([1], np.int8)
+    model = estimator(monotonic_cst=directions).fit(column(range(4)), [0, 0, 1, 1])
+    assert directions.tolist() == [1]
+    assert model.get_n_leaves() == 2
+
+
+def test_a_sparse_table_with_64_bit_indices_gives_the_dense_tree():
+    X, y = column([0, -2, 0, 3, 5]), [0, 1, 0, 1, 0]
+    stored = with_index_type(sparse.csc_array(X), np.int64)
+    model = DecisionTreeClassifier().fit(stored, y)
+    assert_same_tree(model, DecisionTreeClassifier().fit(X, y))
+    assert model.predict(stored).tolist() == y
+
+
+@pytest.mark.parametrize(
+    ("params", "weights", "value", "impurity"),
+    [
+        ({"criterion": "absolute_error"}, None, 3, 9 / 4),
+        ({"criterion": "absolute_error"}, [0.1, 0.2, 0.15, 0.15], 3, 13 / 6),
+        ({"criterion": "absolute_error"}, [1, 1, 2, 1], 4, 9 / 5),
+        ({"criterion": "quantile"}, None, 3, 9 / 8),
+        ({"criterion": "quantile", "quantile": 0.75}, None, 6, 17 / 16),
+        ({"criterion": "quantile", "quantile": 0.1}, None, 1, 11 / 40),
+        ({"criterion": "poisson"}, None, 3.75, 8.5 * np.log(2) - 3.75 * np.log(3.75)),
+    ],
+)
+def test_value_and_impurity_of_a_leaf(params, weights, value, impurity):
+    model = DecisionTreeRegressor(**params).fit(column([0] * 4), [1, 2, 4, 8], weights)
+    assert_close(model.tree_.value, [[[value]]])
+    assert_close(model.tree_.impurity, [impurity])
+
+
+def test_no_poisson_leaf_has_a_rate_of_zero():
+    model = DecisionTreeRegressor(criterion="poisson")
+    model.fit(column(range(4)), [0, 0, 3, 5])
+    assert_close(model.predict(column(range(4))), [1, 1, 1, 5])
+
+
+@pytest.mark.parametrize(
+    ("y", "weights"),
+    [([2, -1], None), ([0, 0], None), ([0, 1], [1, 0]), ([[1, 0], [2, 0]], None)],
+)
+def test_poisson_refuses_targets_without_a_positive_rate(y, weights):
+    with pytest.raises(ValueError, match=r"(?i)poisson"):
+        DecisionTreeRegressor(criterion="poisson").fit(column([0, 1]), y, weights)
+
+
+def test_class_weights_multiply_across_outputs():
+    model = DecisionTreeClassifier(class_weight=[{1: 2}, {0: 3, 2: 5}])
+    model.fit(column([0] * 3), [[0, 0], [1, 1], [1, 2]])
+    assert_close(model.tree_.value * 15, [[[3, 12, 0], [3, 2, 10]]])
+
+
+@pytest.mark.parametrize("criterion", REGRESSION)
+@pytest.mark.parametrize("y", [[1e-323, 5e-324], [1e15 + 1, 1e15]])
+def test_a_constraint_sees_a_slight_step_the_wrong_way(criterion, y):
+    model = DecisionTreeRegressor(criterion=criterion, monotonic_cst=[1])
+    assert model.fit(column([0, 1]), y).get_n_leaves() == 1
+
+
+def test_a_value_is_clipped_to_the_bound_that_a_constraint_sets():
+    # The root's children have means 2 and 5, so no leaf on the left may exceed 3.5.
+    X = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
+    model = DecisionTreeRegressor(monotonic_cst=[1, 0]).fit(X, [0, 4, 5, 5])
+    assert_close(model.predict(X), [0, 3.5, 5, 5])
 
 
 def test_tied_branches_leave_the_pruning_path_together():
