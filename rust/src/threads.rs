@@ -82,6 +82,7 @@ impl Workers {
     ) -> Vec<R> {
         let items: Vec<T> = items.into_iter().collect();
         let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+        let task: &(dyn Fn(T) -> R + Sync) = &task;
         let run = |(item, result): (T, &mut Option<R>)| *result = Some(task(item));
         let workers = self.only_if(items.len() > 1);
         workers.for_each(items.into_iter().zip(&mut results), run);
@@ -107,13 +108,16 @@ impl Workers {
         if self.is_serial() {
             return items.into_iter().for_each(task);
         }
-        rayon::in_place_scope(|scope| {
-            let task = &task;
-            for item in items {
-                scope.spawn(move |_| task(item));
-            }
-        });
+        let task = &task;
+        share_out(&mut items.into_iter().map(|item| Box::new(move || task(item)) as Task));
     }
+}
+
+type Task<'a> = Box<dyn FnOnce() + Send + 'a>;
+
+/// Tasks are boxed so that rayon's machinery is compiled once, not for each of them.
+fn share_out(tasks: &mut dyn Iterator<Item = Task>) {
+    rayon::in_place_scope(|scope| tasks.for_each(|task| scope.spawn(|_| task())));
 }
 
 /// The pool of this size, started on first use.

@@ -150,6 +150,12 @@ def test_an_unfitted_tree_says_so(Tree, use):
         use(Tree())
 
 
+@pytest.mark.parametrize("quantile", [0, 1e-30, 1 - 1e-12, 1])
+def test_a_quantile_too_near_an_end_is_refused(quantile):
+    with pytest.raises(ValueError, match="quantile"):
+        DecisionTreeRegressor(criterion="quantile", quantile=quantile).fit(X, y)
+
+
 def test_a_panic_in_the_engine_is_an_ordinary_exception():
     engine_tree = DecisionTreeClassifier().fit(X, y).model_._tree
     too_few_labels = np.zeros(1, np.int64)

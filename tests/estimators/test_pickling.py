@@ -1,5 +1,6 @@
 import copy
 import pickle
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -30,6 +31,18 @@ def test_round_trips(Tree, tmp_path):
     assert_same(copy.deepcopy(tree), tree)
     joblib.dump(tree, tmp_path / "tree")
     assert_same(joblib.load(tmp_path / "tree", mmap_mode="r"), tree)
+
+
+def test_pickles_of_format_1_open_whole():
+    saved = (Path(__file__).parents[1] / "data" / "format_1.pickle").read_bytes()
+    classifier, regressor = pickle.loads(saved)
+    rows = pd.DataFrame({"x": [1, 9, np.nan]})
+    assert classifier.predict(rows).tolist() == ["low", "high", "low"]
+    assert export_text(classifier).startswith("|--- x <= 5.00 or missing")
+    assert classifier.get_params()["max_depth"] == 3
+    assert regressor.predict(rows).tolist() == [[1, 10], [2, 30], [1, 10]]
+    assert regressor.tree_.impurity.tolist() == pytest.approx([48.12, 0, 0])
+    assert regressor.feature_importances_.tolist() == [1]
 
 
 def test_a_pickle_holds_nothing_of_scikit_learns():

@@ -80,3 +80,10 @@ def test_log_probabilities_and_score():
     tree = DecisionTreeClassifier(max_depth=2).fit(X, y)
     assert_allclose(np.exp(tree.predict_log_proba(X)), tree.predict_proba(X))
     assert tree.score(X, y) == 144 / 150
+
+
+def test_finding_the_pruning_path_leaves_the_generator_alone():
+    X, y = load_iris(return_X_y=True)
+    tree = DecisionTreeRegressor(max_features=1, random_state=np.random.RandomState(0))
+    first, second = (tree.cost_complexity_pruning_path(X, y) for _ in range(2))
+    assert_array_equal(first.ccp_alphas, second.ccp_alphas)

@@ -50,6 +50,11 @@ impl<const N: usize> Fixed<N> {
         limbs[N - 1] = 1;
         Self(limbs)
     };
+
+    #[inline]
+    pub fn only_if(self, is_wanted: bool) -> Self {
+        Self(self.0.map(|limb| limb & -i64::from(is_wanted)))
+    }
 }
 
 impl<const N: usize> Default for Fixed<N> {
@@ -126,19 +131,27 @@ impl Radix {
     /// Prepares a positive number for comparing with many sums.
     #[inline]
     pub fn goal(self, value: f64) -> Goal {
-        Goal { value, under_first_limb: (value * self.base).next_down() as i64 }
+        Goal {
+            value,
+            first_limb: (value * self.base) as i64,
+            doubt: (self.inverse * (1_u64 << 62) as f64) as i64,
+        }
     }
 
     #[inline]
     pub fn reaches<const N: usize>(self, sum: Fixed<N>, goal: Goal) -> bool {
-        if N == 1 { sum.0[0] > goal.under_first_limb } else { self.decode(sum) >= goal.value }
+        // The lower limbs of each term are worth under one unit of the first.
+        let lead = sum.0[0] - goal.first_limb;
+        if lead.abs() > goal.doubt { lead > 0 } else { self.decode(sum) >= goal.value }
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct Goal {
     value: f64,
-    under_first_limb: i64,
+    first_limb: i64,
+    /// How far apart the first limbs must be to settle a comparison.
+    doubt: i64,
 }
 
 /// The units of a node's weights, in which the heaviest is just under one.

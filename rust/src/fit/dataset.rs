@@ -139,7 +139,7 @@ impl Dataset<'_> {
         );
         require!(
             n_constraints == n_columns,
-            "monotonic_cst has shape {n_constraints} but the input data X has {n_columns} features"
+            "monotonic_cst has shape {n_constraints} but the input data X has {n_columns} features."
         );
         require!(
             !matches!(self.target, Target::Classes { n_classes: 3.., .. }),

@@ -5,13 +5,14 @@ mod dataset;
 pub use dataset::{ClassLoss, Dataset, MAX_ROWS, NumberLoss, Target};
 
 use crate::criterion::{
-    Additive, Classes, Criterion, Entropy, Gini, NARROW, Outputs, Pinball, Poisson, Quantile,
-    SquaredError, TwoClasses, WIDE, WeightedClasses, WeightedSquaredError, fits_narrow,
+    Classes, Criterion, Entropy, Gini, NARROW, Outputs, Pinball, Poisson, Quantile, SquaredError,
+    TwoClasses, WIDE, WeightedClasses, WeightedSquaredError, fits_narrow,
 };
 use crate::data::{Nonzeros, Survey, Table};
 use crate::error::Result;
 use crate::grow::{Job, grow};
 use crate::params::{Params, Tuning};
+use crate::region::Searchable;
 use crate::threads::{Jobs, Workers};
 use crate::tree::{Nodes, Shape, Tree};
 
@@ -66,14 +67,14 @@ type Grown = Result<(Nodes, i32)>;
 fn grow_classes(job: Job, labels: &[u32], n_classes: usize, loss: ClassLoss) -> Grown {
     match loss {
         ClassLoss::Gini if n_classes == 2 => {
-            grow_additive(job, labels, |labels| TwoClasses { labels })
+            grow_compiled(job, labels, |labels| TwoClasses { labels })
         }
         ClassLoss::Gini => {
-            grow_additive(job, labels, |labels| Classes { labels, n_classes, impurity: &Gini })
+            grow_compiled(job, labels, |labels| Classes { labels, n_classes, impurity: &Gini })
         }
         ClassLoss::Entropy => {
             let impurity = &Entropy::new(job.rows.len());
-            grow_additive(job, labels, |labels| Classes { labels, n_classes, impurity })
+            grow_compiled(job, labels, |labels| Classes { labels, n_classes, impurity })
         }
     }
 }
@@ -86,10 +87,10 @@ fn grow_weighted_classes<const N: usize>(
     weights: &[f64],
 ) -> Grown {
     match loss {
-        ClassLoss::Gini => grow_additive(job, labels, |labels| {
+        ClassLoss::Gini => grow_compiled(job, labels, |labels| {
             WeightedClasses::<Gini, N>::new(labels, weights, n_classes)
         }),
-        ClassLoss::Entropy => grow_additive(job, labels, |labels| {
+        ClassLoss::Entropy => grow_compiled(job, labels, |labels| {
             WeightedClasses::<Entropy, N>::new(labels, weights, n_classes)
         }),
     }
@@ -104,23 +105,36 @@ fn grow_numbers<const N: usize>(
     let sums = |targets| WeightedSquaredError::<N> { targets, weights };
     let pinball = match loss {
         NumberLoss::SquaredError if weights.is_none() => {
-            return grow_additive(job, values, |targets| SquaredError { targets });
+            return grow_compiled(job, values, |targets| SquaredError { targets });
         }
-        NumberLoss::SquaredError => return grow_additive(job, values, sums),
-        NumberLoss::Poisson => return grow_additive(job, values, |targets| Poisson(sums(targets))),
+        NumberLoss::SquaredError => return grow_compiled(job, values, sums),
+        NumberLoss::Poisson => return grow_compiled(job, values, |targets| Poisson(sums(targets))),
         NumberLoss::AbsoluteError => Pinball::ABSOLUTE_ERROR,
         NumberLoss::Quantile(level) => Pinball { level, doublings: 0 },
     };
     match weights {
-        None => grow_outputs(job, values, |targets| Quantile::<1, N> { targets, weights, pinball }),
-        Some(_) => {
-            grow_outputs(job, values, |targets| Quantile::<N, N> { targets, weights, pinball })
+        None => grow_compiled(job, values, |targets| Quantile::<1, NARROW> {
+            targets,
+            weights,
+            pinball,
+        }),
+        Some(_) if N == NARROW => {
+            grow_compiled(job, values, |targets| Quantile::<NARROW, NARROW> {
+                targets,
+                weights,
+                pinball,
+            })
         }
+        Some(_) => grow_outputs(job, values, |targets| Quantile::<WIDE, WIDE> {
+            targets,
+            weights,
+            pinball,
+        }),
     }
 }
 
 /// A single output gets an engine compiled for its criterion.
-fn grow_additive<'a, T, C: Additive>(
+fn grow_compiled<'a, T, C: Searchable>(
     job: Job,
     outputs: &'a [T],
     criterion_for: impl Fn(&'a [T]) -> C,

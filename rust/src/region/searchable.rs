@@ -2,7 +2,7 @@
 
 use super::binned::Binned;
 use super::{Children, Context, Division, Found, Members, Query};
-use crate::criterion::{Additive, Criterion, Outputs, Summary};
+use crate::criterion::{Additive, Criterion, NARROW, Outputs, Quantile, Summary};
 use crate::split::Deck;
 use crate::threads::Workers;
 
@@ -16,6 +16,10 @@ impl<C: Additive> Searchable for C {
 }
 
 impl Searchable for Outputs<'_> {
+    type Binned = Never;
+}
+
+impl<const W: usize> Searchable for Quantile<'_, W, NARROW> {
     type Binned = Never;
 }
 

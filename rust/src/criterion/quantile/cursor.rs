@@ -1,6 +1,5 @@
 //! A cut that tracks the quantile on each of its sides.
 
-use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use super::pyramid::{Finger, Pyramid, Sums};
@@ -35,15 +34,6 @@ struct Part<const W: usize, const D: usize> {
     total: Sums<W, D>,
     /// Near the quantile. It is brought to it only when a gain is needed.
     finger: Finger<W, D>,
-}
-
-impl<const W: usize, const D: usize> Part<W, D> {
-    #[inline]
-    fn add(&mut self, rank: usize, sums: Sums<W, D>) {
-        self.total = self.total + sums;
-        self.finger.below = self.finger.below
-            + select_unpredictable(rank < self.finger.rank, sums, Sums::default());
-    }
 }
 
 #[derive(Clone)]
@@ -153,11 +143,12 @@ impl<const W: usize, const D: usize> Cursor for QuantileCursor<W, D> {
 
     #[inline]
     fn take_row(&mut self, Sample { sums, rank, reach }: Sample<W, D>) {
-        let negated = Sums::default() - sums;
-        let changes = if self.is_mirrored { [negated, sums] } else { [sums, negated] };
-        self.held.add(rank as usize, changes[0]);
-        self.parts[0].add(rank as usize, changes[0]);
-        self.parts[1].add(rank as usize, changes[1]);
+        let change = if self.is_mirrored { Sums::default() - sums } else { sums };
+        self.held.add(rank as usize, change);
+        let [held, rest] = &mut self.parts;
+        (held.total, rest.total) = (held.total + change, rest.total - change);
+        held.finger.below = held.finger.below + held.finger.if_below(rank as usize, change);
+        rest.finger.below = rest.finger.below - rest.finger.if_below(rank as usize, change);
         self.taken.push(rank);
         self.rows = [self.rows[0] + 1, self.rows[1] - 1];
         self.ceiling += f64::from(reach);

@@ -93,9 +93,19 @@ pub struct Finger<const W: usize, const D: usize> {
 }
 
 impl<const W: usize, const D: usize> Finger<W, D> {
+    /// `sums` if `rank` is below the finger, or else nothing; found without a branch.
+    #[inline(always)]
+    pub fn if_below(&self, rank: usize, sums: Sums<W, D>) -> Sums<W, D> {
+        let is_below = rank < self.rank;
+        Sums {
+            weight: sums.weight.only_if(is_below),
+            deviations: sums.deviations.only_if(is_below),
+        }
+    }
+
     /// Moves to the first rank at which the running weight reaches `goal`, which is positive
     /// and at most the total. Long moves go by whole blocks, so they take logarithmic time.
-    #[inline]
+    #[inline(always)]
     pub fn seek(
         &mut self,
         radix: Radix,
@@ -104,21 +114,30 @@ impl<const W: usize, const D: usize> Finger<W, D> {
         block: impl Fn(usize, usize) -> Sums<W, D>,
     ) {
         let reaches = |sums: Sums<W, D>| radix.reaches(sums.weight, goal);
-        let length = |tier: usize| 1 << (tier * TIER_BITS);
-        let longest = |rank: usize, can_pass: &dyn Fn(usize) -> bool| {
-            (1..n_tiers)
-                .take_while(|&tier| rank.is_multiple_of(length(tier)) && can_pass(tier))
-                .count()
-        };
+        let length = |tier: usize| 1_usize << (tier * TIER_BITS);
         while reaches(self.below) {
-            let Self { rank, below } = *self;
-            let tier = longest(rank, &|tier| reaches(below - block(tier, rank - 1)));
-            *self = Self { rank: rank - length(tier), below: below - block(tier, rank - 1) };
+            let (last, mut tier) = (self.rank - 1, 0);
+            while tier + 1 < n_tiers
+                && self.rank.is_multiple_of(length(tier + 1))
+                && reaches(self.below - block(tier + 1, last))
+            {
+                tier += 1;
+            }
+            *self = Self { rank: self.rank - length(tier), below: self.below - block(tier, last) };
         }
-        while !reaches(self.below + block(0, self.rank)) {
-            let Self { rank, below } = *self;
-            let tier = longest(rank, &|tier| !reaches(below + block(tier, rank)));
-            *self = Self { rank: rank + length(tier), below: below + block(tier, rank) };
+        loop {
+            let (mut past, mut tier) = (self.below + block(0, self.rank), 0);
+            if reaches(past) {
+                return;
+            }
+            while tier + 1 < n_tiers && self.rank.is_multiple_of(length(tier + 1)) {
+                let further = self.below + block(tier + 1, self.rank);
+                if reaches(further) {
+                    break;
+                }
+                (past, tier) = (further, tier + 1);
+            }
+            *self = Self { rank: self.rank + length(tier), below: past };
         }
     }
 }
