@@ -7,6 +7,7 @@ from cartrs._classifier import DecisionTreeClassifier, ExtraTreeClassifier
 from cartrs._core import __version__
 from cartrs._model import Model
 from cartrs._regressor import DecisionTreeRegressor, ExtraTreeRegressor
+from cartrs._sklearn import _tree as _tree  # For the idiom tree._tree.TREE_LEAF.
 from cartrs.export import export_graphviz, export_text, plot_tree
 
 __all__ = [

@@ -18,7 +18,7 @@ min_weight_fraction_leaf : float, default=0.0
     The least share of the total weight in a leaf.
 max_features : int, float, "sqrt" or "log2", optional
     How many features each node draws at random: a count, a fraction, or a function of
-    their number. If none of them gives a split, more are drawn until one does.
+    their number. If all are constant in the node, more are drawn until one is not.
 random_state : int or numpy.random.RandomState, optional
     Seeds ``max_features`` and the random splitter. Nothing else is random.
 max_leaf_nodes : int, optional

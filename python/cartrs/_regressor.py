@@ -39,6 +39,7 @@ class DecisionTreeRegressor(BaseTree, tree.DecisionTreeRegressor):  # type: igno
     """
 
     __module__ = "cartrs"
+    class_weight = None  # scikit-learn's regressors have this attribute too.
     _parameter_constraints = _sklearn.constraints(
         tree.DecisionTreeRegressor,
         {"squared_error", "absolute_error", "poisson", "quantile", "friedman_mse"},

@@ -93,6 +93,8 @@ def _encode_objects(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint
     except TypeError as error:
         raise TypeError(f"The labels in y cannot be put in order: {error}") from None
     classes = np.fromiter(code_of, labels.dtype, len(code_of))
+    if labels.dtype == object and all(isinstance(label, Real) for label in code_of):
+        classes = np.array(list(code_of))  # scikit-learn's metrics refuse objects.
     return classes, np.fromiter(map(code_of.get, objects), np.uint32, len(objects))
 
 

@@ -36,9 +36,14 @@ def weigh_classes(
     product = np.ones(codes.shape[1]) if weights is None else weights.copy()
     rules = _one_for_each_output(class_weight, len(classes))
     for rule, labels, output in zip(rules, classes, codes, strict=True):
-        is_listed = isinstance(rule, Mapping)
-        of_class = _look_up(rule, labels) if is_listed else _balance(output, weights)
-        product *= of_class[output]
+        if rule is None or isinstance(rule, Mapping):
+            product *= _look_up(rule or {}, labels)[output]
+        elif rule == "balanced":
+            product *= _balance(output, weights)[output]
+        else:
+            raise ValueError(
+                f'class_weight has {rule!r} for an output, not a dict or "balanced".'
+            )
     if not product.any() and (weights is None or weights.any()):
         raise ValueError("class_weight gives every row a weight of zero.")
     return product
@@ -48,7 +53,7 @@ def _one_for_each_output(class_weight: Any, n_outputs: int) -> list[Any]:
     if isinstance(class_weight, str):
         return [class_weight] * n_outputs
     rules = class_weight if isinstance(class_weight, list) else [class_weight]
-    if len(rules) != n_outputs or not all(isinstance(rule, Mapping) for rule in rules):
+    if len(rules) != n_outputs:
         raise ValueError(
             "For multi-output, the number of elements in class_weight should match "
             f"number of outputs. Give one dict for each output; y has {n_outputs}."

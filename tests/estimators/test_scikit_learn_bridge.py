@@ -124,3 +124,9 @@ def test_an_edit_to_the_tree_view_raises():
         tree.tree_.__setstate__(tree.tree_.__getstate__())
     with pytest.raises(AttributeError, match="tree_"):
         tree.tree_ = None
+
+
+def test_node_depths_and_the_leaf_marker():
+    nodes = cartrs.DecisionTreeClassifier(max_depth=2).fit(X, y).tree_
+    assert nodes.compute_node_depths().tolist() == [1, 2, 2, 3, 3]
+    assert (nodes.children_left == cartrs._tree.TREE_LEAF).sum() == 3

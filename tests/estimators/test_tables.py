@@ -151,3 +151,16 @@ def test_a_classifier_given_mostly_distinct_labels_warns():
     with pytest.warns(UserWarning, match="DecisionTreeRegressor") as caught:
         DecisionTreeClassifier(max_depth=1).fit(X, np.arange(200))
     assert caught[0].filename == __file__
+
+
+def test_outputs_of_mixed_number_types_can_be_scored():
+    outputs = pd.DataFrame({"high": y > 300, "odd": X[:, 0].astype(int) % 2})
+    tree = DecisionTreeClassifier().fit(X, outputs)
+    assert tree.score(X, outputs.astype(int)) == 1
+
+
+def test_each_output_can_have_its_own_kind_of_class_weight():
+    outputs = [[0, 0, 0], [0, 1, 0], [1, 1, 1]]
+    tree = DecisionTreeClassifier(class_weight=["balanced", {1: 3}, None])
+    weights = tree.fit([[0], [1], [2]], outputs).tree_.weighted_n_node_samples
+    assert weights[0] == 0.75 + 0.75 * 3 + 1.5 * 3

@@ -47,7 +47,9 @@ def test_python_runs_while_the_engine_grows_a_tree(monkeypatch):
         return grown
 
     monkeypatch.setattr(_core, "grow", watched)
-    worker = threading.Thread(target=DecisionTreeRegressor(n_jobs=1).fit, args=(X, X[:, 0]))
+    worker = threading.Thread(
+        target=DecisionTreeRegressor(n_jobs=1).fit, args=(X, X[:, 0])
+    )
     # With so long an interval, only releasing the GIL can let this thread in.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)

@@ -1,5 +1,7 @@
 """The bridge to scikit-learn, and the only package that uses its private names."""
 
+from sklearn.tree import _tree
+
 from cartrs._sklearn._conventions import as_configured, constraints, validate_parameters
 from cartrs._sklearn._dependence import partial_dependence
 from cartrs._sklearn._stock import to_sklearn
@@ -7,6 +9,7 @@ from cartrs._sklearn._trees import TreeView, tree_view
 
 __all__ = [
     "TreeView",
+    "_tree",
     "as_configured",
     "constraints",
     "partial_dependence",

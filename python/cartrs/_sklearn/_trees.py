@@ -1,5 +1,6 @@
 """A model's nodes as scikit-learn's compiled ``Tree``."""
 
+from copy import copy
 from typing import Any, NoReturn
 from weakref import WeakKeyDictionary
 
@@ -36,6 +37,10 @@ class TreeView(Tree):  # type: ignore[misc]
     n_node_samples = _read_only("n_node_samples")
     weighted_n_node_samples = _read_only("weighted_n_node_samples")
     value = _read_only("value")
+
+    def compute_node_depths(self) -> Any:
+        """Count levels from 1. scikit-learn's version needs writable arrays."""
+        return copy(self).compute_node_depths()
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError(f"tree_ is read-only, so its {name} cannot be set.")

@@ -107,6 +107,7 @@ impl Cursor for OutputsCursor<'_> {
 
     fn rewind(&mut self) {
         self.parts.iter_mut().for_each(|(_, part)| part.rewind());
+        self.ceiling = 0.0;
     }
 
     #[inline]

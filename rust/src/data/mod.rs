@@ -14,4 +14,4 @@ pub use matrix::{Float, Matrix, Order};
 pub use nonzeros::{ABSENT, Nonzeros};
 pub use sort::Sorter;
 pub use survey::Survey;
-pub use table::Table;
+pub use table::{Table, any_differ};

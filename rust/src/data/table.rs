@@ -47,6 +47,11 @@ impl Table<'_> {
         }
     }
 
+    /// Whether the column has two different values at `rows`, counting missing as a value.
+    pub fn varies<'r>(&self, column: u32, rows: impl IntoIterator<Item = &'r u32>) -> bool {
+        any_differ(rows.into_iter().map(|&row| self.value(row as usize, column as usize)))
+    }
+
     /// Appends the column's values at `rows`.
     pub fn gather(&self, column: usize, rows: &[u32], values: &mut Vec<f64>) {
         self.map_column(column, rows, values, |value| value);
@@ -98,4 +103,11 @@ impl Table<'_> {
             }
         }
     }
+}
+
+/// Whether two of the values differ. NaN equals only NaN.
+pub fn any_differ(mut values: impl Iterator<Item = f64>) -> bool {
+    values.next().is_some_and(|first| {
+        values.any(|value| value != first && !(value.is_nan() && first.is_nan()))
+    })
 }

@@ -123,7 +123,7 @@ impl Dataset<'_> {
                 if let NumberLoss::Quantile(level) = loss {
                     require!(
                         (1e-9..=1.0 - 1e-9).contains(&level),
-                        "quantile is {level}, but must be at least 1e-9 from both 0 and 1"
+                        "quantile is {level:?}, but must be at least 1e-9 from both 0 and 1"
                     );
                 }
             }

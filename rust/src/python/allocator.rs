@@ -56,6 +56,9 @@ unsafe impl GlobalAlloc for BySize {
             if !is_small(layout.size().min(new_size)) {
                 return System.realloc(block, layout, new_size);
             }
+            if is_small(layout.size().max(new_size)) {
+                return MiMalloc.realloc(block, layout, new_size);
+            }
             let moved = self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
             if !moved.is_null() {
                 moved.copy_from_nonoverlapping(block, layout.size().min(new_size));

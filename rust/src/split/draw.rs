@@ -21,19 +21,20 @@ pub struct Deck {
 }
 
 impl Draw {
-    /// Searches the drawn features, then one more at a time until there is a cut.
+    /// Searches the drawn features. If they are all constant, it draws until one is not.
     ///
     /// `features` are those that may still vary, in order. `search` gets positions among
-    /// them, also in order.
+    /// them, also in order, and `varies` is asked about one position.
     #[inline]
     pub fn search(
         self,
         features: &[u32],
         deck: &mut Deck,
+        varies: impl Fn(usize) -> bool,
         mut search: impl FnMut(&[usize]) -> Option<Cut>,
     ) -> Option<Cut> {
         if self.max_features < self.n_features {
-            return self.search_some(features, deck, &mut search);
+            return self.search_some(features, deck, &varies, &mut search);
         }
         deck.slots.clear();
         deck.slots.extend(0..features.len());
@@ -44,26 +45,28 @@ impl Draw {
         mut self,
         features: &[u32],
         Deck { is_drawn, drawn, slots }: &mut Deck,
+        varies: &dyn Fn(usize) -> bool,
         search: &mut dyn FnMut(&[usize]) -> Option<Cut>,
     ) -> Option<Cut> {
         is_drawn.resize(self.n_features, false);
         drawn.drain(..).for_each(|feature| is_drawn[feature] = false);
-        let mut n_unsearched = features.len();
-        while n_unsearched > 0 {
-            slots.clear();
-            while drawn.len() < self.max_features || slots.is_empty() {
-                let feature = self.random.below(self.n_features);
-                if !std::mem::replace(&mut is_drawn[feature], true) {
-                    drawn.push(feature);
-                    slots.extend(features.binary_search(&(feature as u32)));
-                }
+        let mut draw_one = || loop {
+            let feature = self.random.below(self.n_features);
+            if !std::mem::replace(&mut is_drawn[feature], true) {
+                drawn.push(feature);
+                return features.binary_search(&(feature as u32)).ok();
             }
-            slots.sort_unstable();
-            n_unsearched -= slots.len();
-            if let Some(cut) = search(slots) {
-                return Some(cut);
-            }
+        };
+        slots.clear();
+        slots.extend((0..self.max_features).filter_map(|_| draw_one()));
+        slots.sort_unstable();
+        let cut = search(slots);
+        if cut.is_some() || slots.iter().copied().any(varies) || !(0..features.len()).any(varies) {
+            return cut;
         }
-        None
+        let slot = (self.max_features..self.n_features)
+            .filter_map(|_| draw_one())
+            .find(|&slot| varies(slot))?;
+        search(&[slot])
     }
 }

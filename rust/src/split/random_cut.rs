@@ -32,7 +32,8 @@ impl Values<'_> {
     /// whether there are any. A constant column has no rule.
     #[inline]
     pub fn draw_rule(self, feature: u32, mut random: Random) -> Option<(Rule, bool)> {
-        let (lowest, highest) = self.extremes(|value| value * 0.0 + value);
+        let (lowest, highest) =
+            self.extremes(|value| if value.is_finite() { value } else { f64::NAN });
         let has_missing = self.listed.iter().fold(false, |found, value| found | value.is_nan());
         let side = if random.below(2) == 0 { Side::Left } else { Side::Right };
         let (threshold, missing) = if lowest < highest {

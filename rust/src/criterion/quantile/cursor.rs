@@ -22,7 +22,7 @@ struct Node<const W: usize, const D: usize> {
     weights: WeightScale,
     centring: Centring,
     loss: f64,
-    levels: Vec<f64>,
+    distinct: Vec<f64>,
     all: Pyramid<W, D>,
     /// The sums of all rows, and a finger at their quantile.
     whole: Part<W, D>,
@@ -58,9 +58,10 @@ impl<const W: usize, const D: usize> QuantileCursor<W, D> {
         rows: &[(f64, f64)],
         samples: &mut Vec<Sample<W, D>>,
     ) -> Self {
-        let Ranking { weights, centring, loss, ref levels, ref ranks, .. } = *ranking;
-        let extremes = [levels[0], levels[levels.len() - 1]].map(|level| centring.deviation(level));
-        let held = Pyramid::new(levels.len());
+        let Ranking { weights, centring, loss, ref distinct, ref ranks, .. } = *ranking;
+        let extremes =
+            [distinct[0], distinct[distinct.len() - 1]].map(|target| centring.deviation(target));
+        let held = Pyramid::new(distinct.len());
         let (mut all, mut whole) = (held.clone(), Part::default());
         samples.clear();
         samples.extend(rows.iter().zip(ranks).map(|(&(target, weight), &rank)| {
@@ -84,7 +85,7 @@ impl<const W: usize, const D: usize> QuantileCursor<W, D> {
                 weights,
                 centring,
                 loss,
-                levels: levels.clone(),
+                distinct: distinct.clone(),
                 all,
                 whole,
             }),
@@ -114,9 +115,10 @@ impl<const W: usize, const D: usize> QuantileCursor<W, D> {
 
     #[inline(always)]
     fn loss(&mut self, part: usize) -> f64 {
-        let Node { pinball: Pinball { level, .. }, weights, centring, ref levels, .. } = *self.node;
+        let Node { pinball: Pinball { level, .. }, weights, centring, ref distinct, .. } =
+            *self.node;
         let finger = self.find(part, level * self.weight(part));
-        let quantile = centring.deviation(levels[finger.rank]);
+        let quantile = centring.deviation(distinct[finger.rank]);
         let error = |sums: Sums<W, D>| {
             weights.radix.decode(sums.deviations) - quantile * weights.radix.decode(sums.weight)
         };
@@ -171,7 +173,8 @@ impl<const W: usize, const D: usize> Cursor for QuantileCursor<W, D> {
         let centring = self.node.centring;
         let deviations = self.by_side(|part| {
             let shares = self.node.pinball.shares(self.weight(part));
-            let [lower, upper] = shares.map(|share| self.node.levels[self.find(part, share).rank]);
+            let [lower, upper] =
+                shares.map(|share| self.node.distinct[self.find(part, share).rank]);
             centring.deviation(lower).midpoint(centring.deviation(upper))
         });
         Predictions { deviations, centring }
@@ -189,6 +192,7 @@ impl<const W: usize, const D: usize> Cursor for QuantileCursor<W, D> {
         Ratio(self.ceiling, 1.0)
     }
 
+    /// This also lowers the ceiling to the true gain, so that the next few cuts are skipped.
     fn gain(&mut self) -> f64 {
         self.ceiling = self.node.loss - (self.loss(0) + self.loss(1));
         self.ceiling

@@ -52,7 +52,7 @@ pub struct Ranking {
     /// In the units of `weights` and `centring`.
     loss: f64,
     /// The distinct targets in order, and each row's place among them.
-    levels: Vec<f64>,
+    distinct: Vec<f64>,
     ranks: Vec<u32>,
 }
 
@@ -71,26 +71,26 @@ impl<const W: usize, const D: usize> Criterion for Quantile<'_, W, D> {
         let weights = WeightScale::new(targets.len(), given.iter().copied().fold(0.0, larger));
         let radix = weights.radix;
 
-        let (mut levels, mut ranks) = (Vec::new(), vec![0; targets.len()]);
-        let (mut total, mut up_to_level) = (Fixed::<W>::default(), Vec::new());
+        let (mut distinct, mut ranks) = (Vec::new(), vec![0; targets.len()]);
+        let (mut total, mut running_weights) = (Fixed::<W>::default(), Vec::new());
         for row in Sorter::default().order(&targets) {
-            if levels.last() != Some(&targets[row]) {
-                levels.push(targets[row]);
-                up_to_level.push(0.0);
+            if distinct.last() != Some(&targets[row]) {
+                distinct.push(targets[row]);
+                running_weights.push(0.0);
             }
             total += radix.encode(weights.apply(given[row]));
-            up_to_level[levels.len() - 1] = radix.decode(total);
-            ranks[row] = levels.len() as u32 - 1;
+            running_weights[distinct.len() - 1] = radix.decode(total);
+            ranks[row] = distinct.len() as u32 - 1;
         }
         let weight = radix.decode(total);
-        let level = |rank: usize| levels.get(rank).or(levels.last()).copied().unwrap_or(0.0);
+        let ranked = |rank: usize| distinct.get(rank).or(distinct.last()).copied().unwrap_or(0.0);
         let [lower, upper] = self
             .pinball
             .shares(weight)
-            .map(|share| level(up_to_level.partition_point(|&below| below < share)));
+            .map(|share| ranked(running_weights.partition_point(|&below| below < share)));
         let value = lower.midpoint(upper);
 
-        let centring = Centring::spanning(level(0), level(usize::MAX)).centred_on(value);
+        let centring = Centring::spanning(ranked(0), ranked(usize::MAX)).centred_on(value);
         let cost = |(&target, &weight)| {
             weights.apply(weight) * self.pinball.cost(centring.deviation(target))
         };
@@ -100,8 +100,8 @@ impl<const W: usize, const D: usize> Criterion for Quantile<'_, W, D> {
             n_rows: targets.len(),
             weight: weights.undo(weight),
             impurity: libm::scalbn(loss / weight, centring.exponent + self.pinball.doublings),
-            is_pure: levels.len() <= 1,
-            detail: Ranking { value, weights, centring, loss, levels, ranks },
+            is_pure: distinct.len() <= 1,
+            detail: Ranking { value, weights, centring, loss, distinct, ranks },
         }
     }
 

@@ -72,7 +72,9 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let search =
             search::Search { binned: self, histogram: &histogram, query, n_rows: node.n_rows };
         let mut crowded_rows = 0;
-        let cut = query.draw.search(&features, deck, |slots| {
+        let rows = || self.pages.pages.iter().flat_map(|page| &page.members.rows);
+        let varies = |slot: usize| context.table.varies(features[slot], rows());
+        let cut = query.draw.search(&features, deck, varies, |slots| {
             let columns: Vec<usize> = slots.iter().map(|&slot| self.live[slot]).collect();
             search.best_cut(&columns, &mut cursor, &mut crowded_rows)
         });

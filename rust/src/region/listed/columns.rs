@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::{ABSENT, Nonzeros, Table};
+use crate::data::{ABSENT, Nonzeros, Table, any_differ};
 use crate::region::{Query, Routing};
 use crate::split::{Draw, SortedRows, Values};
 use crate::threads::Workers;
@@ -72,6 +72,16 @@ impl<S: Copy> Columns<'_, S> {
         )
     }
 
+    pub fn varies(&self, slot: usize) -> bool {
+        match self.source {
+            Source::Dense(features) => self.table.varies(features[slot], self.rows),
+            Source::Sparse(nonzeros) => {
+                let values = || self.nonzeros(nonzeros, slot).map(|(value, _)| value);
+                (1..self.rows.len()).contains(&values().count()) || any_differ(values())
+            }
+        }
+    }
+
     /// The column in order of value, unless it is plainly constant.
     #[inline]
     pub fn sorted<'b>(
@@ -83,7 +93,9 @@ impl<S: Copy> Columns<'_, S> {
             Source::Dense(features) => {
                 values.clear();
                 self.table.gather(features[slot] as usize, self.rows, values);
-                values.iter().find(|&&value| value != values[0])?;
+                if !any_differ(values.iter().copied()) {
+                    return None;
+                }
                 sorted.sort(values, |member| self.samples[member]);
             }
             Source::Sparse(nonzeros) => {

@@ -79,15 +79,26 @@ impl<T: Copy + Send + Sync> Listed<T> {
         let columns =
             Columns { table: context.table, source: &self.source, rows, member_of_row, samples };
         let mut drawn_threshold = None;
-        let cut = query.draw.search(self.source.features(), deck, |slots| {
-            if context.params.splitter == Splitter::Best {
-                return best_cut(&columns, slots, query, &mut cursor, shortlist, buffers);
-            }
-            let (cut, threshold) =
-                random::best_cut(&columns, slots, query, &mut cursor, random_shortlist, buffers)?;
-            drawn_threshold = Some(threshold);
-            Some(cut)
-        });
+        let cut = query.draw.search(
+            self.source.features(),
+            deck,
+            |slot| columns.varies(slot),
+            |slots| {
+                if context.params.splitter == Splitter::Best {
+                    return best_cut(&columns, slots, query, &mut cursor, shortlist, buffers);
+                }
+                let (cut, threshold) = random::best_drawn_cut(
+                    &columns,
+                    slots,
+                    query,
+                    &mut cursor,
+                    random_shortlist,
+                    buffers,
+                )?;
+                drawn_threshold = Some(threshold);
+                Some(cut)
+            },
+        );
         self.unmark_members(member_of_row);
         let found = Found::new(cut?, &cursor);
         Some(Found { threshold: drawn_threshold.unwrap_or(found.threshold), ..found })

@@ -11,7 +11,7 @@ use crate::tree::{Rule, Side};
 pub type Drawn = (Rule, bool);
 
 /// The best cut, and its threshold.
-pub fn best_cut<C: Criterion>(
+pub fn best_drawn_cut<C: Criterion>(
     columns: &Columns<C::Sample>,
     slots: &[usize],
     query: &Query<C>,

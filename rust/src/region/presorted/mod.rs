@@ -82,7 +82,8 @@ impl<T: Copy + Send + Sync> Presorted<T> {
     ) -> Option<Found> {
         let context = query.context;
         let mut cursor = context.criterion.measure(node, &self.members.targets, samples);
-        let cut = query.draw.search(&self.features, deck, |slots| {
+        let is_varied = |slot: usize| context.table.varies(self.features[slot], &self.members.rows);
+        let cut = query.draw.search(&self.features, deck, is_varied, |slots| {
             if let [first, second] = self.members.rows[..] {
                 cursor.rewind();
                 cursor.take_row(samples[0]);

@@ -20,8 +20,9 @@ pub struct Screen {
     /// Each series as integers that sum to exactly zero. Only the first `n_series` are in use.
     series: Vec<ByMember>,
     n_series: usize,
-    /// Rounded down, so that their sums understate each side, and their total.
-    weights: (ByMember, u32),
+    /// Rounded down, so that their sums understate each side.
+    weights: ByMember,
+    total_weight: u32,
     /// At k - 1: zero if k rows may not go left, or else one, or n / (k (n - k)) without weights.
     factors: Vec<f32>,
     n_rows: usize,
@@ -47,7 +48,8 @@ impl Screen {
         min_rows: usize,
     ) -> bool {
         self.scores.clear();
-        let has_scores = cursor.add_scores(samples, &mut self.scores);
+        let has_scores =
+            cursor.add_scores(samples, &mut self.scores) && !self.scores.series.is_empty();
         if has_scores {
             self.round_scores(samples.len(), min_rows);
         }
@@ -74,9 +76,9 @@ impl Screen {
             let factor = |left: i32| n_rows as f32 / (left as f32 * (n_rows as i32 - left) as f32);
             self.factors.extend(allowed.map(factor));
         } else {
-            let scale = TOTAL / weights.iter().sum::<f64>();
-            self.weights.1 = round(weights, scale, &mut self.weights.0);
-            self.unit *= TOTAL * scale;
+            let weight_scale = TOTAL / weights.iter().sum::<f64>();
+            self.total_weight = round(weights, weight_scale, &mut self.weights);
+            self.unit *= TOTAL * weight_scale;
             self.factors.extend(allowed.map(|_| 1.0));
         }
         self.factors.resize(n_rows + PADDING, 0.0);
@@ -146,10 +148,10 @@ impl Screen {
         }
         let is_weighted = !self.scores.weights.is_empty();
         if is_weighted {
-            running_sums(entries, &self.weights.0, running);
+            running_sums(entries, &self.weights, running);
         }
 
-        let (lanes, total) = (S::f32s::LEN, self.weights.1);
+        let (lanes, total) = (S::f32s::LEN, self.total_weight);
         for column in 0..entries.len() / self.n_rows {
             let mut peak = S::f32s::splat(simd, 0.0);
             // The last vector runs into the next column, where the factors are zero.
