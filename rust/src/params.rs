@@ -80,7 +80,7 @@ impl Default for Tuning {
     fn default() -> Self {
         Self {
             presort_rows: 4096,
-            screen_rows: 4,
+            screen_rows: 3,
             max_bins: 255,
             page_rows: 4096,
             on_demand_ratio: 12,

@@ -35,6 +35,7 @@ pub fn power_of_two(exponent: i32) -> f64 {
 }
 
 /// The bits that a limb can give each term, leaving room to sum `n_terms` without a carry.
+#[inline]
 fn limb_bits(n_terms: usize) -> i32 {
     (62 - n_terms.next_power_of_two().ilog2() as i32).min(50)
 }

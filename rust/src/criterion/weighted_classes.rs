@@ -229,8 +229,8 @@ impl<I: Impurity, const N: usize> Cursor for WeightedClassCursor<I, N> {
     }
 
     fn add_scores(&self, samples: &[Self::Sample], scores: &mut Scores) -> bool {
-        // This cursor's own cost grows with the classes, so scores pay for more of them.
-        let are_few = self.classes.len() <= 4 * I::MOST_SCORED_CLASSES;
+        // This cursor is slower than the unweighted one, so scores pay for more classes.
+        let are_few = self.classes.len() <= I::MOST_SCORED_CLASSES + 4;
         if are_few {
             let classes =
                 self.classes.iter().map(|class| (class.label, class.sides[0] + class.sides[1]));

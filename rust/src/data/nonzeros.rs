@@ -41,10 +41,22 @@ impl Nonzeros {
     /// The entries of the `n_rows` rows for which `member_of_row` is not [`ABSENT`].
     pub fn select(&self, member_of_row: &[u32], n_rows: usize, workers: Workers) -> Self {
         Self::build(self.features.len(), n_rows, workers, |slots, part| {
-            let (first, mut slot) = (self.starts[slots.start], slots.start);
-            // One pass over all columns, since most have no entry that is kept.
-            for (position, &row) in (first..).zip(&self.rows[first..self.starts[slots.end]]) {
-                if member_of_row[row as usize] != ABSENT {
+            let (entries, mut slot) =
+                (self.starts[slots.start]..self.starts[slots.end], slots.start);
+            let likely = entries.len() * n_rows / self.n_rows * 9 / 8;
+            part.rows.reserve(likely);
+            part.values.reserve(likely);
+            // Kept entries are found first, without a branch and across columns.
+            let mut kept = [0; 256];
+            for (first, rows) in
+                entries.clone().step_by(kept.len()).zip(self.rows[entries].chunks(kept.len()))
+            {
+                let mut n_kept = 0;
+                for (position, &row) in (first..).zip(rows) {
+                    kept[n_kept] = position;
+                    n_kept += usize::from(member_of_row[row as usize] != ABSENT);
+                }
+                for &position in &kept[..n_kept] {
                     if position >= self.starts[slot + 1] {
                         part.end_column(self.features[slot]);
                         slot += self.starts[slot + 1..]
@@ -52,7 +64,7 @@ impl Nonzeros {
                             .take_while(|&&start| start <= position)
                             .count();
                     }
-                    part.rows.push(row);
+                    part.rows.push(self.rows[position]);
                     part.values.push(self.values[position]);
                 }
             }

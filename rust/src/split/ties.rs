@@ -45,24 +45,26 @@ pub struct Cut {
 /// features, the widest margin wins, and then the lowest feature.
 #[inline]
 pub fn break_ties(cuts: impl Iterator<Item = Cut>, survey: &Survey) -> Option<Cut> {
-    // Each holds a cut and the margin that would beat it: among the features before this
-    // one, and among those with this one's earliest cut so far.
-    let mut settled = (None, f64::NEG_INFINITY);
-    let mut leader = settled;
-    let (mut feature, mut earliest) = (u32::MAX, (0.0, false));
-    cuts.for_each(|cut| {
-        let order = (cut.gap.lower, cut.missing == Some(Side::Left));
-        if cut.feature != feature {
-            settled = leader;
-        } else if order >= earliest {
-            return;
+    // Each entrant is written to the slot that the leader is not in, which avoids a branch.
+    let (mut slots, mut leader, mut to_beat) = ([None; 2], 0, f64::NEG_INFINITY);
+    let mut enter = |cut: Cut| {
+        let margin = survey.margin(cut.feature as usize, cut.gap.lower, cut.gap.upper);
+        let wins = margin > to_beat;
+        slots[leader ^ 1] = Some(cut);
+        leader ^= usize::from(wins);
+        to_beat = select_unpredictable(wins, margin + margin.abs() * RELATIVE_TOLERANCE, to_beat);
+    };
+    let order_in_feature = |cut: Cut| (cut.gap.lower, cut.missing == Some(Side::Left));
+    let last = cuts.reduce(|earliest, cut| {
+        if cut.feature != earliest.feature {
+            enter(earliest);
+        } else if order_in_feature(earliest) <= order_in_feature(cut) {
+            return earliest;
         }
-        (feature, earliest) = (cut.feature, order);
-        let margin = survey.margin(feature as usize, cut.gap.lower, cut.gap.upper);
-        let to_beat = margin + margin.abs() * RELATIVE_TOLERANCE;
-        leader = select_unpredictable(margin > settled.1, (Some(cut), to_beat), settled);
-    });
-    leader.0
+        cut
+    })?;
+    enter(last);
+    slots[leader]
 }
 
 #[cfg(test)]
