@@ -13,7 +13,8 @@ from sklearn.utils import Bunch, check_random_state
 from cartrs import _core, _sklearn
 from cartrs._growth import Growth, count_features, count_rows, limit, read_constraints
 from cartrs._model import Model
-from cartrs._table import Table, read_table
+from cartrs._schema import Schema, learn_schema
+from cartrs._table import Matrix, table_shape
 from cartrs._target import Target
 from cartrs._weights import read_weights
 
@@ -55,26 +56,25 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         return self._fit(X, y, sample_weight)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None, **_: Any) -> Self:
-        table, target, growth = self._prepare(X, y, sample_weight, self.random_state)
-        tree, had_missing, ranges = _core.grow(
-            table.values, target, growth, self.n_jobs
+        table, schema, target, growth = self._prepare(
+            X, y, sample_weight, self.random_state
         )
+        tree, had_missing, ranges = _core.grow(table, target, growth, self.n_jobs)
         if self.ccp_alpha > 0:
             tree = tree.pruned(self.ccp_alpha)
         self._adopt(
-            Model(
-                tree, target.criterion, target.classes, table.names, had_missing, ranges
-            )
+            Model(tree, target.criterion, target.classes, schema, had_missing, ranges)
         )
         self.max_features_ = growth.max_features
         return self
 
     def _prepare(
         self, X: Any, y: Any, sample_weight: Any, random_state: Any
-    ) -> tuple[Table, Target, Growth]:
+    ) -> tuple[Matrix, Schema, Target, Growth]:
         _sklearn.validate_parameters(self)
-        table = read_table(X, for_fit=True)
-        n_rows, n_features = table.values.shape
+        declared = getattr(self, "categorical_features", "from_dtype")
+        table, schema = learn_schema(X, declared)
+        n_rows, n_features = table_shape(table)
         target = self._read_target(y, read_weights(sample_weight, n_rows), n_rows)
         if target.weights is not None:
             n_rows = int(np.count_nonzero(target.weights))
@@ -93,14 +93,14 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
             monotonic_cst=read_constraints(self.monotonic_cst),
             seed=_draw_seed(random_state) if draws else 0,
         )
-        return table, target, growth
+        return table, schema, target, growth
 
     def _adopt(self, model: Model) -> None:
         """Set the fitted attributes. Nothing here can fail and leave half of them."""
         self.model_ = model
         self.n_features_in_ = model.n_features
         self.n_outputs_ = model.n_outputs
-        self.is_categorical_ = None
+        self.is_categorical_ = model.schema.is_categorical
         if model.feature_names is None:
             self.__dict__.pop("feature_names_in_", None)
         else:
@@ -135,8 +135,8 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         """
         # A copy of the generator, so that the next fit grows this same tree.
         random_state = deepcopy(self.random_state)
-        table, target, growth = self._prepare(X, y, sample_weight, random_state)
-        tree, *_ = _core.grow(table.values, target, growth, self.n_jobs)
+        table, _, target, growth = self._prepare(X, y, sample_weight, random_state)
+        tree, *_ = _core.grow(table, target, growth, self.n_jobs)
         alphas, impurities = tree.pruning_path()
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 

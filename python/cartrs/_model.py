@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cartrs import _core
-from cartrs._schema import align
-from cartrs._table import Matrix, read_table
+from cartrs._schema import Schema
+from cartrs._table import Matrix
 
 Probabilities = NDArray[np.float64] | list[NDArray[np.float64]]
 
@@ -39,8 +39,8 @@ class Model:
         The impurity that the tree was grown by.
     classes : tuple of ndarray, or None
         Each output's sorted labels, or None for regression.
-    feature_names : tuple of str or None
-        The names of the fitted columns, if they had any.
+    schema : Schema
+        The fitted columns: their names, kinds and levels.
     had_missing : ndarray of bool
         Whether each feature had missing values in training.
     feature_ranges : ndarray of float
@@ -52,16 +52,21 @@ class Model:
         tree: _core.Tree,
         criterion: str,
         classes: tuple[NDArray[Any], ...] | None,
-        feature_names: tuple[str, ...] | None,
+        schema: Schema,
         had_missing: NDArray[np.bool_],
         feature_ranges: NDArray[np.float64],
     ) -> None:
         self._tree = tree
         self.criterion = criterion
         self.classes = classes
-        self.feature_names = feature_names
+        self.schema = schema
         self.had_missing = had_missing
         self.feature_ranges = feature_ranges
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        """The names of the fitted columns, if they had any."""
+        return self.schema.names
 
     @property
     def n_features(self) -> int:
@@ -216,13 +221,13 @@ class Model:
             self._tree,
             self.criterion,
             labels or None,
-            self.feature_names,
+            self.schema,
             self.had_missing,
             self.feature_ranges,
         )
 
     def _read(self, X: Any) -> Matrix:
-        return align(read_table(X, for_fit=False), self.feature_names, self.n_features)
+        return self.schema.read(X)
 
     def __getstate__(self) -> dict[str, Any]:
         arrays = self._tree.arrays()
@@ -233,7 +238,7 @@ class Model:
             "gain_exponent": self._tree.gain_exponent,
             "criterion": self.criterion,
             "classes": self.classes,
-            "feature_names": self.feature_names,
+            "schema": self.schema.to_state(),
             "had_missing": self.had_missing,
             "feature_ranges": self.feature_ranges,
         }
@@ -246,7 +251,7 @@ class Model:
             )
         self.criterion = state["criterion"]
         self.classes = state["classes"]
-        self.feature_names = state["feature_names"]
+        self.schema = Schema.from_state(state["schema"])
         self.had_missing = state["had_missing"]
         self.feature_ranges = state["feature_ranges"]
         arrays = {

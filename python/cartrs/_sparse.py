@@ -18,6 +18,17 @@ class Sparse(NamedTuple):
     shape: tuple[int, int]
     is_by_row: bool
 
+    def column(self, feature: int) -> NDArray[np.float64]:
+        """Write out one column, with its zeros."""
+        values = np.zeros(self.shape[0])
+        if self.is_by_row:
+            stored = np.flatnonzero(self.indices == feature)
+            values[self.indptr.searchsorted(stored, "right") - 1] = self.data[stored]
+        else:
+            span = slice(*self.indptr[feature : feature + 2])
+            values[self.indices[span]] = self.data[span]
+        return values
+
 
 def compress(matrix: Any, by_row: bool) -> Sparse:
     """Sort the indices and sum duplicates, in a copy if there is anything to change."""

@@ -38,6 +38,13 @@ def read_table(X: Any, *, for_fit: bool) -> Table:
     return Table(_as_matrix(as_floats(X, "X")), None)
 
 
+def table_shape(table: Matrix) -> tuple[int, int]:
+    """Count the rows and columns of the engine's table."""
+    if isinstance(table, list):
+        return len(table[0]), len(table)
+    return table.shape[0], table.shape[1]
+
+
 def as_floats(values: Any, name: str) -> Floats:
     """Convert to the narrowest float type that holds the values. Masked means NaN."""
     array = np.asanyarray(values)

@@ -1,0 +1,115 @@
+"""A schema's parts as strict JSON data, and the checks that reading them back needs."""
+
+from typing import Any, TypeAlias, get_args
+
+import numpy as np
+
+from cartrs._tables._column import LABELLED, NUMBER, TEMPORAL, Column, Kind
+from cartrs._tables._label_state import label_from_state, label_to_state
+
+Parts: TypeAlias = tuple[tuple[str, ...] | None, tuple[Column, ...], str | None]
+
+_MOST_FEATURES = 2**31 - 1
+_FIELDS = {"n_features", "names", "array_dtype", "columns"}
+
+
+def write_schema(
+    names: tuple[str, ...] | None,
+    n_features: int,
+    special: dict[int, Column],
+    array_dtype: str | None,
+) -> dict[str, Any]:
+    """List only the columns that are not plain numbers, so wide tables stay small."""
+    return {
+        "n_features": n_features,
+        "names": None if names is None else list(names),
+        "array_dtype": array_dtype,
+        "columns": [_write_column(*item) for item in special.items()],
+    }
+
+
+def _write_column(feature: int, column: Column) -> dict[str, Any]:
+    state: dict[str, Any] = {"feature": feature, "kind": column.kind}
+    if column.kind in LABELLED:
+        state["levels"] = list(map(label_to_state, column.levels))
+    if column.zone is not None:
+        state["zone"] = column.zone
+    if column.origin:
+        state["origin"] = column.origin
+    return state
+
+
+def read_schema(state: Any) -> Parts:
+    """Read the names, columns and array dtype, or raise ValueError."""
+    _require(
+        isinstance(state, dict) and state.keys() == _FIELDS,
+        f"its fields must be {sorted(_FIELDS)}",
+    )
+    n_features, names = state["n_features"], state["names"]
+    _require(_is_within(n_features, 1, _MOST_FEATURES), "n_features is not a count")
+    _require(
+        names is None
+        or (
+            isinstance(names, list)
+            and all(isinstance(name, str) for name in names)
+            and len(names) == len(set(names)) == n_features
+        ),
+        "names must give each feature its own name",
+    )
+    _require(_is_dtype_name(state["array_dtype"]), "array_dtype names no dtype")
+    _require(isinstance(state["columns"], list), "columns must be a list")
+    columns, previous = [NUMBER] * n_features, -1
+    for entry in state["columns"]:
+        _require(
+            isinstance(entry, dict)
+            and _is_within(entry.get("feature"), previous + 1, n_features - 1),
+            f"columns must list features below {n_features}, in increasing order",
+        )
+        previous = entry["feature"]
+        columns[previous] = _read_column(entry)
+    return None if names is None else tuple(names), tuple(columns), state["array_dtype"]
+
+
+def _read_column(entry: dict[str, Any]) -> Column:
+    kind, subject = entry.get("kind"), f"column {entry['feature']}"
+    _require(kind in get_args(Kind), f"{subject} is of no known kind")
+    applies = {
+        "feature": True,
+        "kind": True,
+        "levels": kind in LABELLED,
+        "zone": kind == "datetime",
+        "origin": kind in TEMPORAL,
+    }
+    _require(all(map(applies.get, entry)), f"{subject} has a field that its kind lacks")
+    zone, origin = entry.get("zone"), entry.get("origin", 0)
+    _require(zone is None or isinstance(zone, str), f"{subject}'s zone is not text")
+    _require(_is_within(origin, -(2**62), 2**62), f"{subject}'s origin is not valid")
+    levels = _read_levels(entry.get("levels"), subject) if kind in LABELLED else ()
+    return Column(entry["kind"], levels, zone, origin)
+
+
+def _read_levels(labels: Any, subject: str) -> tuple[Any, ...]:
+    _require(isinstance(labels, list), f"{subject} has no list of levels")
+    levels = tuple(map(label_from_state, labels))
+    _require(not any(map(_is_nan, levels)), f"{subject} has NaN as a level")
+    _require(len(set(levels)) == len(levels), f"{subject} repeats a level")
+    return levels
+
+
+def _is_nan(label: Any) -> bool:
+    # A signalling Decimal NaN raises when it is compared.
+    return bool(label.is_nan() if hasattr(label, "is_nan") else label != label)
+
+
+def _is_dtype_name(name: Any) -> bool:
+    known = {np.dtype(code).name for code in np.typecodes["All"]}
+    return name is None or (isinstance(name, str) and name in known)
+
+
+def _is_within(number: Any, lowest: int, highest: int) -> bool:
+    return type(number) is int and lowest <= number <= highest
+
+
+def _require(holds: bool, complaint: str) -> None:
+    if not holds:
+        raise ValueError(f"The saved schema is damaged: {complaint}.")
