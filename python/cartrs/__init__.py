@@ -1,14 +1,28 @@
 """Exact, multithreaded CART decision trees with scikit-learn's interface."""
 
-# scikit-learn's own, so that isinstance is true of both libraries' trees.
-from sklearn.tree import BaseDecisionTree
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from cartrs._classifier import DecisionTreeClassifier, ExtraTreeClassifier
 from cartrs._core import __version__
-from cartrs._model import Model
-from cartrs._regressor import DecisionTreeRegressor, ExtraTreeRegressor
-from cartrs._sklearn import _tree as _tree  # For the idiom tree._tree.TREE_LEAF.
-from cartrs.export import export_graphviz, export_text, plot_tree
+
+if TYPE_CHECKING:
+    from sklearn.tree import BaseDecisionTree
+
+    from cartrs._classifier import DecisionTreeClassifier, ExtraTreeClassifier
+    from cartrs._model import Model
+    from cartrs._regressor import DecisionTreeRegressor, ExtraTreeRegressor
+    from cartrs._sklearn import _tree as _tree
+    from cartrs._storage import load
+    from cartrs.export._dict import export_dict
+    from cartrs.export._graphviz import export_graphviz
+    from cartrs.export._html import export_html
+    from cartrs.export._onnx import export_onnx
+    from cartrs.export._plot import plot_tree
+    from cartrs.export._pruning_plot import plot_pruning
+    from cartrs.export._rules import export_rules
+    from cartrs.export._sql import export_sql
+    from cartrs.export._surface import plot_surface
+    from cartrs.export._text import export_text
 
 __all__ = [
     "BaseDecisionTree",
@@ -18,7 +32,53 @@ __all__ = [
     "ExtraTreeRegressor",
     "Model",
     "__version__",
+    "export_dict",
     "export_graphviz",
+    "export_html",
+    "export_onnx",
+    "export_rules",
+    "export_sql",
     "export_text",
+    "load",
+    "plot_pruning",
+    "plot_surface",
     "plot_tree",
 ]
+
+# Each name is imported on first use, so that a process which only loads a model and
+# predicts never waits for scikit-learn.
+_HOMES = {
+    # scikit-learn's own, so that isinstance is true of both libraries' trees.
+    "BaseDecisionTree": "sklearn.tree",
+    "DecisionTreeClassifier": "cartrs._classifier",
+    "DecisionTreeRegressor": "cartrs._regressor",
+    "ExtraTreeClassifier": "cartrs._classifier",
+    "ExtraTreeRegressor": "cartrs._regressor",
+    "Model": "cartrs._model",
+    "_tree": "cartrs._sklearn",  # For the idiom tree._tree.TREE_LEAF.
+    "export_dict": "cartrs.export._dict",
+    "export_graphviz": "cartrs.export._graphviz",
+    "export_html": "cartrs.export._html",
+    "export_onnx": "cartrs.export._onnx",
+    "export_rules": "cartrs.export._rules",
+    "export_sql": "cartrs.export._sql",
+    "export_text": "cartrs.export._text",
+    "load": "cartrs._storage",
+    "plot_pruning": "cartrs.export._pruning_plot",
+    "plot_surface": "cartrs.export._surface",
+    "plot_tree": "cartrs.export._plot",
+}
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})
+
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'cartrs' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(_HOMES[name]), name)
+        return value
