@@ -34,12 +34,3 @@ def as_list(name: str, value: Collection[Any]) -> list[Any]:
     is_list = isinstance(value, Collection) and not isinstance(value, str | Mapping)
     require(is_list and getattr(value, "ndim", 1) > 0, name, value, "a list or array")
     return list(value)
-
-
-def require_matplotlib(purpose: str) -> None:
-    try:
-        import matplotlib  # noqa: F401
-    except ImportError as error:
-        raise ImportError(
-            f"{purpose} requires matplotlib: pip install 'cartrs[plot]'"
-        ) from error

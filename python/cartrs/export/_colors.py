@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs.export._arguments import as_list, require_matplotlib
+from cartrs.export._arguments import as_list
+from cartrs.export._extras import import_extra
 from cartrs.export._outline import Visit
 from cartrs.export._subject import Subject, likeliest_classes
 
@@ -63,7 +64,7 @@ def _even_hues(count: int) -> list[tuple[float, float, float]]:
 def _parse(
     fill_colors: Collection[Any], count: int, caller: str
 ) -> list[tuple[float, float, float]]:
-    require_matplotlib(f"{caller} with fill_colors")
+    import_extra("matplotlib", extra="plot", purpose=f"{caller} with fill_colors")
     from matplotlib.colors import to_rgb
 
     colors = as_list("fill_colors", fill_colors)

@@ -1,5 +1,6 @@
 """The text in each box of a diagram, for Graphviz and matplotlib alike."""
 
+import textwrap
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
@@ -10,11 +11,14 @@ from cartrs.export._conditions import Condition, branch_conditions
 from cartrs.export._names import class_labels, has_worded_classes
 from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import Visit
+from cartrs.export._sentences import claim, remark
 from cartrs.export._subject import Subject, likeliest_classes
 
 # A list of values breaks where scikit-learn's does: each item takes up its own
 # length and a fixed overhead, out of this much room on a line.
 _LIST_ROOM, _ITEM_OVERHEAD = 74, 4
+# Characters of a set of levels that a box shows, and of those on one line.
+_LEVELS_ROOM, _LEVELS_LINE = 60, 30
 
 
 @dataclass(frozen=True)
@@ -79,12 +83,20 @@ def node_labels(
 
 def _question(left: Condition, names: list[str], notation: Notation) -> list[str]:
     """Write the statement that is true of the rows going left."""
-    feature, relation, operand, takes_missing = left
+    feature = left.feature
+    relation, operand = claim(left, _LEVELS_ROOM)
     name = names[feature] if names else "x" + notation.subscript.format(feature)
     symbol = notation.at_most if relation == "<=" else relation
-    lines = [f"{name} {symbol} {operand}" if operand else f"{name} {symbol}"]
-    if takes_missing is not None:
-        lines.append("or missing" if takes_missing else "and not missing")
+    lines = [f"{name} {symbol}"]
+    if len(left.levels) > 1 and len(f"{name} {operand}") > _LEVELS_LINE:
+        folded = textwrap.wrap(operand, _LEVELS_LINE, break_on_hyphens=False)
+        lines.extend(map(notation.escape, folded))
+    elif operand:
+        lines[0] += f" {notation.escape(operand)}"
+    if others := remark(left):
+        lines.append(others)
+    elif left.takes_missing is False and relation == "<=":
+        lines.append("and not missing")
     return lines
 
 

@@ -19,7 +19,15 @@ def column_names(
         return _checked("feature_names", given, model.n_features, allow_extra)
     if model.feature_names is None:
         return None
-    return [_printable(name) for name in model.feature_names]
+    return [printable(name) for name in model.feature_names]
+
+
+def plain_names(model: Subject, given: Collection[object] | None = None) -> list[str]:
+    """Return a name on one line for each column: ``feature_0`` if it has none."""
+    names = column_names(model, given)
+    if names is None:
+        return [f"feature_{feature}" for feature in range(model.n_features)]
+    return [one_line(name) for name in names]
 
 
 def class_labels(
@@ -33,7 +41,7 @@ def class_labels(
         return []
     if given is not None and model.n_outputs == 1:
         return [_checked("class_names", given, len(model.classes[0]), allow_extra)]
-    return [[_printable(label) for label in labels] for labels in model.classes]
+    return [[printable(label) for label in labels] for labels in model.classes]
 
 
 def has_worded_classes(model: Subject) -> bool:
@@ -50,9 +58,14 @@ def _checked(
         raise TooFewNamesError(problem)
     if len(names) > count and not allow_extra:
         raise ValueError(problem)
-    return [_printable(name) for name in names]
+    return [printable(name) for name in names]
 
 
-def _printable(name: object) -> str:
+def one_line(name: object) -> str:
+    """Spell out newlines too, which would break a layout made of lines."""
+    return printable(name).replace("\n", r"\n")
+
+
+def printable(name: object) -> str:
     """Spell out, as Python would, the characters that no format can show."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(name))

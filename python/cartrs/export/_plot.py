@@ -6,13 +6,9 @@ from collections.abc import Collection
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from cartrs.export._arguments import (
-    check_count,
-    check_flags,
-    require,
-    require_matplotlib,
-)
+from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._colors import node_fills
+from cartrs.export._extras import import_extra
 from cartrs.export._labels import LabelOptions, Notation, node_labels
 from cartrs.export._names import column_names
 from cartrs.export._outline import outline
@@ -105,7 +101,7 @@ def plot_tree(
     'visits <= 1.5'
     """
     model = as_subject(decision_tree)
-    require_matplotlib("plot_tree")
+    import_extra("matplotlib", extra="plot", purpose="plot_tree")
     from cartrs.export._drawing import draw_tree
 
     check_count("max_depth", max_depth)

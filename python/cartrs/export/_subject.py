@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._model import Model, Nodes
+from cartrs._schema import Column, Schema
+from cartrs.export._interim import Question
 
 
 class StockModel:
@@ -30,10 +32,18 @@ class StockModel:
 
         names = getattr(estimator, "feature_names_in_", None)
         self.feature_names = None if names is None else tuple(names)
+        self.schema = Schema(self.feature_names, (Column(),) * self.n_features)
+        self.node_classes: NDArray[np.int64] = self.nodes.value.argmax(axis=2)
 
         # scikit-learn records neither of these, so assume the least.
         self.had_missing = np.zeros(self.n_features, np.bool_)
         self.feature_ranges = np.full(self.n_features, np.inf)
+
+    def questions(self, node: int) -> tuple[Question, ...]:
+        if self.nodes.children_left[node] < 0:
+            return ()
+        feature, threshold = self.nodes.feature[node], self.nodes.threshold[node]
+        return (Question(int(feature), float(threshold), (), (), False, 1.0, 1.0),)
 
 
 Subject: TypeAlias = Model | StockModel
@@ -51,7 +61,7 @@ def as_subject(tree: Any) -> Subject:
 
 def likeliest_classes(model: Subject, nodes: list[int]) -> list[list[int]]:
     """For each output, find the position of the class that each node predicts."""
-    positions: list[list[int]] = model.nodes.value[nodes].argmax(axis=2).T.tolist()
+    positions: list[list[int]] = model.node_classes[nodes].T.tolist()
     return positions
 
 

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable
 
 from cartrs.export._arguments import check_count, check_flags
 from cartrs.export._conditions import Condition, branch_conditions
-from cartrs.export._names import class_labels, column_names
+from cartrs.export._names import class_labels, one_line, plain_names
 from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import branch_levels, outline
+from cartrs.export._sentences import claim, remark
 from cartrs.export._subject import Subject, as_subject, likeliest_classes
 
 
@@ -63,7 +64,7 @@ def export_text(
     check_count("spacing", spacing, minimum=1)
     check_count("decimals", decimals)
     check_flags(show_weights=show_weights)
-    columns = column_names(model, feature_names)
+    columns = plain_names(model, feature_names)
     classes = class_labels(model, class_names)
 
     numbers = NumberFormat(decimals, usual=2, padded=True)
@@ -81,9 +82,7 @@ def export_text(
     lines = []
 
     def write(depth: int, text: str) -> None:
-        # A newline in a name would break the indentation.
-        one_line = text.replace("\n", r"\n")
-        lines.append(f"{indent * depth}{twig} {one_line}\n")
+        lines.append(f"{indent * depth}{twig} {one_line(text)}\n")
 
     for visit in visits:
         if visit.depth > 0:
@@ -94,11 +93,11 @@ def export_text(
     return "".join(lines)
 
 
-def _phrase(condition: Condition, columns: list[str] | None) -> str:
-    feature, relation, operand, takes_missing = condition
-    name = columns[feature] if columns else f"feature_{feature}"
-    phrase = f"{name} {relation:2} {operand}" if operand else f"{name} {relation}"
-    return f"{phrase} or missing" if takes_missing else phrase
+def _phrase(condition: Condition, columns: list[str]) -> str:
+    relation, operand = claim(condition)
+    aligned = "> " if relation == ">" else relation  # under its sibling's "<="
+    words = [columns[condition.feature], aligned, operand, remark(condition)]
+    return " ".join(filter(None, words))
 
 
 def _predictions(

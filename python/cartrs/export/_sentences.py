@@ -1,0 +1,49 @@
+"""A condition in words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cartrs.export._conditions import Condition
+from cartrs.export._values import label_text
+
+_FOR_ONE_LEVEL = {"in": "=", "not in": "!="}
+
+
+def sentence(condition: Condition, name: str, room: int | None = None) -> str:
+    """Say which rows take a branch, as in ``age <= 30.5 or missing``.
+
+    `name` is the column's. A set of levels is abridged to about `room` characters.
+    """
+    return " ".join(filter(None, [name, *claim(condition, room), remark(condition)]))
+
+
+def claim(condition: Condition, room: int | None = None) -> tuple[str, str]:
+    """Write the relation, and what it compares the column with, if anything."""
+    relation, levels = condition.relation, condition.levels
+    if relation not in _FOR_ONE_LEVEL:
+        return relation, condition.operand
+    if len(levels) == 1:
+        return _FOR_ONE_LEVEL[relation], label_text(levels[0])
+    return relation, level_set(levels, room)
+
+
+def remark(condition: Condition) -> str:
+    """Name the other rows that take the branch, if there are any to mention."""
+    if condition.by_surrogate:
+        return "or by surrogate"
+    return "or missing" if condition.takes_missing else ""
+
+
+def level_set(levels: Sequence[Any], room: int | None = None) -> str:
+    """List levels in braces, counting those beyond about `room` characters."""
+    texts: list[str] = []
+    used = 0
+    for level in levels:
+        text = label_text(level)
+        used += len(text) + len(", ")
+        left_out = len(levels) - len(texts)
+        if room is not None and used > room and texts and left_out > 1:
+            texts.append(f"... {left_out} more")
+            break
+        texts.append(text)
+    return "{" + ", ".join(texts) + "}"
