@@ -71,6 +71,13 @@ def branch_conditions(
     }
 
 
+def own_conditions(
+    model: Subject, question: Question, numbers: NumberFormat | None
+) -> Branches:
+    """Describe the rows that one question sends each way, apart from any other."""
+    return _answers(model, [(question, 0)], numbers)[0]
+
+
 def surrogate_conditions(
     model: Subject, nodes: Iterable[int], numbers: NumberFormat | None
 ) -> dict[int, list[Surrogate]]:
@@ -113,7 +120,7 @@ def _sides(question: Question, column: Column, rounded: str | None) -> Branches:
             for side in (question.left_levels, question.right_levels)
         )
     elif threshold == math.inf:
-        low, high = _presence(feature, column)
+        low, high = presence(feature, column)
     elif column.kind == "boolean":
         low, high = (Condition(feature, "in", levels=(side,)) for side in (False, True))
     else:
@@ -122,7 +129,8 @@ def _sides(question: Question, column: Column, rounded: str | None) -> Branches:
     return (high, low) if question.is_reversed else (low, high)
 
 
-def _presence(feature: int, column: Column) -> Branches:
+def presence(feature: int, column: Column) -> Branches:
+    """Describe the rows that have a value in a column, and those that lack one."""
     if column.levels:
         known = Condition(feature, "is a known level")
         return known, Condition(feature, "is missing or unseen")
@@ -148,7 +156,7 @@ def _with_unplaced_rows(
     goes_left = bool(model.nodes.missing_go_to_left[node])
     usual, other = (left, right) if goes_left else (right, left)
     if column.kind == "levels" and len(other.levels) == len(column.levels):
-        other, usual = _presence(left.feature, column)
+        other, usual = presence(left.feature, column)
     else:
         if column.kind == "levels":
             # Its own list would leave out the unseen and unlisted levels that it takes.

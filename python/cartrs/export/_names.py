@@ -16,18 +16,25 @@ def column_names(
 ) -> list[str] | None:
     """Return a name for each column, or None if the columns have none."""
     if given is not None:
-        return _checked("feature_names", given, model.n_features, allow_extra)
+        names = _checked("feature_names", given, model.n_features, allow_extra)
+        return list(map(printable, names))
     if model.feature_names is None:
         return None
     return [printable(name) for name in model.feature_names]
 
 
-def plain_names(model: Subject, given: Collection[object] | None = None) -> list[str]:
-    """Return a name on one line for each column: ``feature_0`` if it has none."""
-    names = column_names(model, given)
-    if names is None:
+def data_names(model: Subject, given: Collection[object] | None = None) -> list[str]:
+    """Return each column's name unaltered: ``feature_0`` and so on if it has none."""
+    if given is not None:
+        return _checked("feature_names", given, model.n_features, allow_extra=False)
+    if model.feature_names is None:
         return [f"feature_{feature}" for feature in range(model.n_features)]
-    return [one_line(name) for name in names]
+    return list(model.feature_names)
+
+
+def plain_names(model: Subject, given: Collection[object] | None = None) -> list[str]:
+    """Return the `data_names`, each fit to print on one line."""
+    return [one_line(name) for name in data_names(model, given)]
 
 
 def class_labels(
@@ -40,7 +47,8 @@ def class_labels(
     if model.classes is None:
         return []
     if given is not None and model.n_outputs == 1:
-        return [_checked("class_names", given, len(model.classes[0]), allow_extra)]
+        names = _checked("class_names", given, len(model.classes[0]), allow_extra)
+        return [list(map(printable, names))]
     return [[printable(label) for label in labels] for labels in model.classes]
 
 
@@ -58,7 +66,7 @@ def _checked(
         raise TooFewNamesError(problem)
     if len(names) > count and not allow_extra:
         raise ValueError(problem)
-    return [printable(name) for name in names]
+    return list(map(str, names))
 
 
 def one_line(name: object) -> str:

@@ -72,6 +72,16 @@ class NumberFormat:
         return repr(_round_as_numpy(value, decimals))
 
 
+class _ProseFormat(NumberFormat):
+    """Prints 30 rather than 30.0."""
+
+    def _positional(self, value: float, decimals: int) -> str:
+        return super()._positional(value, decimals).removesuffix(".0")
+
+
+PROSE = _ProseFormat(None, usual=3, padded=False)
+
+
 def _scientific(value: float, decimals: int) -> str:
     return repr(float(f"{value:.{decimals}e}"))
 

@@ -6,6 +6,7 @@ from typing import Any
 from cartrs.export._conditions import Condition
 from cartrs.export._values import label_text
 
+LEVELS_IN_PROSE = 60  # characters
 _FOR_ONE_LEVEL = {"in": "=", "not in": "!="}
 
 

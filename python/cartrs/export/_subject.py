@@ -1,5 +1,6 @@
 """What an export is asked to show: a cartrs model, or a scikit-learn tree."""
 
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -35,9 +36,19 @@ class StockModel:
         self.schema = Schema(self.feature_names, (Column(),) * self.n_features)
         self.node_classes: NDArray[np.int64] = self.nodes.value.argmax(axis=2)
 
-        # scikit-learn records neither of these, so assume the least.
+        # scikit-learn records none of these, so assume the least.
+        self.class_counts = None
         self.had_missing = np.zeros(self.n_features, np.bool_)
         self.feature_ranges = np.full(self.n_features, np.inf)
+
+    @cached_property
+    def gains(self) -> NDArray[np.float64]:
+        nodes = self.nodes
+        weights = nodes.weighted_n_node_samples
+        risks = nodes.impurity * (weights / weights[0])
+        falls = risks - risks[nodes.children_left] - risks[nodes.children_right]
+        gains: NDArray[np.float64] = falls.clip(min=0) * (nodes.children_left >= 0)
+        return gains
 
     def questions(self, node: int) -> tuple[Question, ...]:
         if self.nodes.children_left[node] < 0:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cartrs._schema import Column
+from cartrs._tables._column import TEMPORAL
 from cartrs.export._names import printable
 
 _SECOND = 10**9  # in nanoseconds, like all lengths of time here
@@ -26,7 +27,7 @@ def value_text(column: Column, number: float) -> str:
     """
     if column.kind == "number":
         return number_text(number)
-    if column.kind in ("boolean", "levels", "ordered"):
+    if column.kind not in TEMPORAL:
         return label_text(column.decode(number))
     nanoseconds = 1000 * column.origin + _nanoseconds(number)
     if column.kind == "duration":
@@ -38,6 +39,12 @@ def value_text(column: Column, number: float) -> str:
     if column.kind == "date" or nanoseconds % _DAY == 0:
         return _day(nanoseconds)
     return _moment(nanoseconds)
+
+
+def plain_value(column: Column, number: float) -> Any:
+    """Decode a number as data. A time is text, as Python's stop at microseconds."""
+    is_timed = column.kind in TEMPORAL
+    return value_text(column, number) if is_timed else column.decode(number)
 
 
 def number_text(number: float) -> str:

@@ -1,0 +1,76 @@
+"""The values in a caller's table, as the engine has them and as they were given."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cartrs._schema import Column, Schema
+from cartrs._sparse import Sparse
+from cartrs._tables._cells import Cells, Labels, Numbers
+from cartrs._tables._column import LABELLED
+from cartrs._tables._labels import plain_labels
+from cartrs._tables._libraries import open_table
+from cartrs._tables._names import match_columns, read_names
+from cartrs.export._values import label_text, number_text, value_text
+
+
+class Cell(NamedTuple):
+    """A row's value in one column."""
+
+    number: float  # as the engine has it: NaN if missing, or an unseen label
+    text: str | None  # None if missing
+
+
+def cell_reader(schema: Schema, X: Any) -> Callable[[int, int], Cell]:
+    """Make a function of a row and a feature. It opens only the columns asked for."""
+    table = schema.read(X)
+    given = None if isinstance(table, Sparse) else _given_columns(schema, X)
+
+    @cache
+    def open_column(feature: int) -> Callable[[int], Cell]:
+        column = schema.columns[feature]
+        numbers = schema.column_values(table, feature)
+        cells = given(feature) if given else None
+        if column.kind in LABELLED and isinstance(cells, Labels):
+            # The engine's table has lost the labels that training never saw.
+            texts = [
+                None if label is None else label_text(label)
+                for label in [*plain_labels(cells.labels), None]
+            ]
+            return lambda row: Cell(numbers.item(row), texts[cells.codes[row]])
+        if isinstance(cells, Numbers):
+            is_single = cells.values.dtype == np.float32
+        else:
+            is_single = cells is None and X.dtype == np.float32
+        describe = cache(partial(_quantity, column, is_single))
+        return lambda row: describe(numbers.item(row))
+
+    return lambda row, feature: open_column(feature)(row)
+
+
+def _given_columns(schema: Schema, X: Any) -> Callable[[int], Cells]:
+    table, library = open_table(X, has_labels=True)
+    sources = library.columns(table)
+    names, count = read_names(library.names(table)), len(sources)
+    if names and schema.names:
+        order = match_columns(names, schema.names, count, count) or range(count)
+        sources = [sources[position] for position in order]
+    return lambda feature: library.read(
+        sources[feature], schema.columns[feature].kind in LABELLED
+    )
+
+
+def _quantity(column: Column, is_single: bool, number: float) -> Cell:
+    if math.isnan(number):
+        return Cell(number, None)
+    if column.kind == "number" or (column.kind == "boolean" and number not in (0, 1)):
+        # In single precision, 5.1 is 5.099999904632568.
+        shortest = float(str(np.float32(number))) if is_single else number
+        return Cell(number, number_text(shortest))
+    if column.kind == "date":  # A new row may have a time of day too.
+        column = replace(column, kind="datetime")
+    return Cell(number, value_text(column, number))

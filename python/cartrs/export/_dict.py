@@ -1,0 +1,141 @@
+"""A tree as nested dicts."""
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+from cartrs._schema import Column
+from cartrs.export._arguments import check_count
+from cartrs.export._conditions import branch_conditions
+from cartrs.export._interim import Question
+from cartrs.export._names import data_names, plain_names
+from cartrs.export._outcomes import Record, node_outcomes
+from cartrs.export._outline import outline
+from cartrs.export._sentences import sentence
+from cartrs.export._subject import Subject, as_subject
+from cartrs.export._values import plain_value
+
+
+def export_dict(
+    decision_tree: object,
+    *,
+    feature_names: Collection[object] | None = None,
+    class_names: Collection[object] | None = None,
+    max_depth: int | None = None,
+) -> Record:
+    """Give a tree as nested dicts of plain data, which strict JSON can hold.
+
+    Parameters
+    ----------
+    decision_tree : estimator or Model
+        A fitted tree, from cartrs or from scikit-learn.
+    feature_names : array-like of shape (n_features,), default=None
+        What to call the columns. By default, the names seen in `fit`, or else
+        ``feature_0``, ``feature_1`` and so on.
+    class_names : array-like of shape (n_classes,), default=None
+        What to call the classes, in the order of ``classes_``. By default, their
+        labels. It is ignored for regression, and if there are several outputs.
+    max_depth : int, default=None
+        The depth of the last nodes to give; the root's is 0. None gives them all.
+        Python's `json` and `repr` may refuse dicts nested about 1,000 deep.
+
+    Returns
+    -------
+    dict
+        The root. Labels and numbers that JSON lacks, such as dates, are text.
+
+        - Every node has its number, ``node``; ``is_leaf``; the ``condition`` that
+          leads to it, in words; its ``impurity``; and the prediction and training
+          figures that `export_rules` gives for a leaf.
+        - A split has a question, its ``gain``, the nodes ``left`` and ``right``, and
+          ``surrogates``: more questions, with ``agreement`` and ``adjusted``. The first
+          question that can place a row does so. Other rows go to the side named by
+          ``missing``.
+        - A question has a ``feature`` and its ``kind``. Then come ``left_levels`` and
+          ``right_levels``, or a ``threshold`` and the side for values ``at_most`` that.
+          A threshold of None is above every value.
+
+    Examples
+    --------
+    >>> from cartrs import DecisionTreeRegressor, export_dict
+    >>> tree = DecisionTreeRegressor().fit([[20], [40]], [1.5, 4.0])
+    >>> root = export_dict(tree, feature_names=["age"])
+    >>> root["feature"], root["threshold"]
+    ('age', 30.0)
+    >>> root["right"]["condition"], root["right"]["prediction"]
+    ('age > 30', 4.0)
+    """
+    model = as_subject(decision_tree)
+    check_count("max_depth", max_depth)
+    names, printed = data_names(model, feature_names), plain_names(model, feature_names)
+    visits = [visit for visit in outline(model.nodes, max_depth) if not visit.is_beyond]
+    outcomes = node_outcomes(model, [visit.node for visit in visits], class_names)
+    conditions = branch_conditions(model, visits, None)
+
+    records: dict[int, Record] = {}
+    for visit, outcome in zip(visits, outcomes, strict=True):
+        node = visit.node
+        record = {"node": node, "is_leaf": visit.is_leaf, "condition": None, **outcome}
+        record["impurity"] = model.nodes.impurity.item(node)
+        if not visit.is_leaf and visit.depth != max_depth:
+            record |= _split(model, node, names)
+        record = records[node] = _for_json(record)
+        if visit.depth > 0:
+            condition = conditions[visit.parent][not visit.is_left]
+            record["condition"] = sentence(condition, printed[condition.feature])
+            records[visit.parent][_side(visit.is_left)] = record
+    return records[0]
+
+
+def _split(model: Subject, node: int, names: list[str]) -> Record:
+    def describe(question: Question) -> Record:
+        column = model.schema.columns[question.feature]
+        subject = {"feature": names[question.feature], "kind": column.kind}
+        return subject | _question(question, column)
+
+    own, *surrogates = model.questions(node)
+    return describe(own) | {
+        "missing": _side(model.nodes.missing_go_to_left.item(node)),
+        "gain": model.gains.item(node),
+        "surrogates": [
+            describe(other) | {"agreement": other.agreement, "adjusted": other.adjusted}
+            for other in surrogates
+        ],
+    }
+
+
+def _question(question: Question, column: Column) -> Record:
+    threshold = question.threshold
+    if column.kind == "levels":
+        low, high = (
+            [column.levels[position] for position in side]
+            for side in (question.left_levels, question.right_levels)
+        )
+    elif column.kind in ("ordered", "boolean"):
+        labels = list(column.levels or (False, True))
+        end = math.floor(min(threshold, len(labels))) + 1
+        low, high = labels[:end], labels[end:]
+    else:
+        return {
+            "threshold": None
+            if threshold == math.inf
+            else plain_value(column, threshold),
+            "at_most": _side(not question.is_reversed),
+        }
+    left, right = (high, low) if question.is_reversed else (low, high)
+    return {"left_levels": left, "right_levels": right}
+
+
+def _side(is_left: bool) -> str:
+    return "left" if is_left else "right"
+
+
+def _for_json(data: Any) -> Any:
+    """Convert one node's fields, before its children are added."""
+    if isinstance(data, dict):
+        return {str(key): _for_json(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return list(map(_for_json, data))
+    if isinstance(data, float):
+        return data if math.isfinite(data) else str(data)
+    return data if isinstance(data, str | int | None) else str(data)

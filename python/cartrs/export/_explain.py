@@ -1,0 +1,130 @@
+"""Each row's path through a tree, in words."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._model import Model
+from cartrs.export._cells import cell_reader
+from cartrs.export._listing import Listing
+from cartrs.export._names import data_names
+from cartrs.export._outcomes import (
+    Record,
+    counted,
+    node_outcomes,
+    prediction_texts,
+    rate_text,
+)
+from cartrs.export._steps import Narrator, Step
+
+_MOST_STEPS = 5_000_000  # about two gigabytes
+
+
+class Explanation(str):
+    """One row's prediction and the reasons for it, as text that shows as itself.
+
+    Attributes
+    ----------
+    leaf : int
+        The row's leaf, as `apply` gives it.
+    prediction : object
+        The leaf's class or value; a list if there are several outputs.
+    steps : tuple of Step
+        The splits from the root down: each one's ``node``, its ``feature``, its
+        ``text``, and whether it was ``decided_by`` the "value", a "surrogate" or the
+        "default" side.
+    """
+
+    leaf: int
+    prediction: Any
+    steps: tuple[Step, ...]
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Explanations(Listing[Explanation]):
+    """A list of explanations that prints as one paragraph for each."""
+
+    shown_at_a_prompt = 10
+
+    def text(self) -> str:
+        return "\n\n".join(self)
+
+
+def explain(model: Model, X: Any) -> Explanations:
+    """Tell each row's path in words, with its values as they were given.
+
+    Parameters
+    ----------
+    model : Model
+        The fitted tree.
+    X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        The rows.
+
+    Returns
+    -------
+    list of str
+        For each row, a line for its prediction and one for each split. Each text also
+        has the attributes ``leaf``, ``prediction`` and ``steps``.
+
+    Raises
+    ------
+    ValueError
+        If the rows take more than five million steps between them.
+    """
+    cell_at = cell_reader(model.schema, X)
+    leaves = model.apply(X)
+    paths = _paths(model, leaves)
+    outcomes = dict(zip(paths, node_outcomes(model, list(paths)), strict=True))
+    headlines = {leaf: _headline(model, leaf, outcomes[leaf]) for leaf in paths}
+    names = data_names(model)
+    narrator = cache(lambda node: Narrator(model, node, names))
+
+    explanations = Explanations()
+    for row, leaf in enumerate(leaves.tolist()):
+        cell_of = partial(cell_at, row)
+        steps = tuple(narrator(node).step(cell_of, left) for node, left in paths[leaf])
+        lines = [headlines[leaf], *(step.text for step in steps)]
+        explanation = Explanation("\n  ".join(lines))
+        explanation.leaf, explanation.steps = leaf, steps
+        explanation.prediction = outcomes[leaf]["prediction"]
+        explanations.append(explanation)
+    return explanations
+
+
+def _paths(model: Model, leaves: NDArray[np.intp]) -> dict[int, list[tuple[int, bool]]]:
+    """Map each leaf that a row reached to the splits above it, and the side taken."""
+    paths, n_steps = {}, 0
+    reached, n_rows = np.unique(leaves, return_counts=True)
+    for leaf, count in zip(reached.tolist(), n_rows.tolist(), strict=True):
+        paths[leaf] = list(_descend(model, leaf))
+        n_steps += count * len(paths[leaf])
+        if n_steps > _MOST_STEPS:
+            raise ValueError(
+                f"These {len(leaves):,} rows take more than {_MOST_STEPS:,} steps "
+                "through the tree. Explain fewer rows at a time."
+            )
+    return paths
+
+
+def _descend(model: Model, leaf: int) -> Iterator[tuple[int, bool]]:
+    right_child = model.nodes.children_right.item
+    node = 0
+    while node != leaf:
+        # In pre-order, the left branch is all that comes before the right child.
+        is_left = leaf < right_child(node)
+        yield node, is_left
+        node = node + 1 if is_left else right_child(node)
+
+
+def _headline(model: Model, leaf: int, outcome: Record) -> str:
+    are_classes = model.classes is not None
+    (prediction,) = prediction_texts([outcome["prediction"]], are_classes)
+    if are_classes:
+        prediction += f" with probability {rate_text(outcome['weighted_rate'])}"
+    rows = counted(outcome["rows"], "training row")
+    return f"Predicted {prediction} (leaf {leaf}, {rows})"

@@ -1,0 +1,162 @@
+"""A report of a fitted tree."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from cartrs._model import Model
+from cartrs.export._columns import aligned
+from cartrs.export._conditions import branch_conditions, surrogate_conditions
+from cartrs.export._listing import left_out
+from cartrs.export._names import plain_names
+from cartrs.export._numbers import PROSE
+from cartrs.export._outcomes import counted, node_outcomes, prediction_texts, rate_text
+from cartrs.export._outline import outline
+from cartrs.export._sentences import LEVELS_IN_PROSE, level_set, sentence
+
+_SHOWN_AT_A_PROMPT = 15  # entries in each section
+_TABLE_HEADINGS = ("n_leaves", "alpha", "cp", "rel_error", "cv_error", "cv_std")
+
+
+class Summary(str):
+    """Text that shows as itself at a prompt, with its long sections cut short."""
+
+    _brief: str
+
+    def __repr__(self) -> str:
+        return self._brief
+
+
+class _Section(NamedTuple):
+    heading: list[str]
+    entries: list[str]
+    focus: int | None = None  # an entry that is never cut
+
+    def text(self, is_brief: bool) -> str:
+        count = len(self.entries)
+        kept: Iterable[int] = range(count)
+        if is_brief and count > _SHOWN_AT_A_PROMPT + 1:
+            kept = sorted({*range(_SHOWN_AT_A_PROMPT), self.focus or 0})
+        lines, expected = list(self.heading), 0
+        for position in [*kept, count]:
+            if position > expected:
+                lines.append(left_out(position - expected))
+            lines.extend(self.entries[position : position + 1])
+            expected = position + 1
+        return "\n  ".join("\n".join(lines).split("\n"))
+
+
+def summary(model: Model) -> Summary:
+    """Report a tree's size, importances, pruning table and splits.
+
+    Parameters
+    ----------
+    model : Model
+        The fitted tree.
+
+    Returns
+    -------
+    str
+        The report. A prompt or a notebook shows the start of each section, and
+        `print` shows all of it.
+    """
+    names = plain_names(model)
+    sections = [_overview(model)]
+    if model.n_leaves > 1:
+        sections.append(_importances(model, names))
+    if len(model.pruning_table["n_leaves"]) > 1:
+        sections.append(_pruning(model))
+    sections.append(_splits(model, names))
+    report = Summary("\n\n".join(each.text(is_brief=False) for each in sections))
+    report._brief = "\n\n".join(each.text(is_brief=True) for each in sections)
+    return report
+
+
+def _overview(model: Model) -> _Section:
+    task = "Regression" if model.classes is None else "Classification"
+    size = f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth:,}"
+    rows = model.nodes.n_node_samples.item(0)
+    data = f"{counted(rows, 'row')}, {counted(model.n_features, 'feature')}"
+    if model.n_outputs > 1:
+        data += f", {model.n_outputs:,} outputs"
+    facts = [f"fitted on: {data}"]
+    for labels in model.classes or ():
+        facts.append(f"classes: {level_set(list(labels), LEVELS_IN_PROSE)}")
+    quantile = f" {model.quantile:g}" if model.criterion == "quantile" else ""
+    losses = "" if model.loss_matrix is None else ", with a loss matrix"
+    facts.append(f"criterion: {model.criterion}{quantile}{losses}")
+    if model.missing == "surrogate":
+        facts.append("missing values: placed by surrogates")
+    if model.ccp_alpha > 0 or model.prune_on == "error":
+        facts.append(f"pruned: on {model.prune_on}, at alpha {model.ccp_alpha:.4g}")
+    return _Section([f"{task} tree: {size}"], facts)
+
+
+def _importances(model: Model, names: list[str]) -> _Section:
+    shares = model.feature_importances
+    ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
+    columns = {
+        "importance": [rate_text(shares.item(feature)) for feature in ranked],
+        "feature": [names[feature] for feature in ranked],
+    }
+    headings, *entries = aligned(columns, left={"feature"})
+    if n_others := len(names) - len(ranked):
+        entries.append(f"{'0%':>{len('importance')}}  ({n_others:,} not listed)")
+    return _Section(["Importances", headings], entries)
+
+
+def _pruning(model: Model) -> _Section:
+    table = model.pruning_table
+    sizes = table["n_leaves"].tolist()
+    columns = {"n_leaves": [f"{size:,}" for size in sizes]}
+    for heading in filter(table.__contains__, _TABLE_HEADINGS[1:]):
+        columns[heading] = [f"{value:#.4g}" for value in table[heading].tolist()]
+    columns[""] = ["<- this tree" * (size == model.n_leaves) for size in sizes]
+    headings, *entries = aligned(columns, left={""})
+    focus = sizes.index(model.n_leaves) if model.n_leaves in sizes else None
+    title = "Pruning table (cp and errors are relative to the root's)"
+    return _Section([title, headings], entries, focus)
+
+
+def _splits(model: Model, names: list[str]) -> _Section:
+    nodes = model.nodes
+    visits = outline(nodes, None)
+    described = _describe_nodes(model)
+    conditions = branch_conditions(model, visits, PROSE)
+    surrogates = surrogate_conditions(model, conditions, PROSE)
+    entries = []
+    for visit in sorted(visits, key=lambda visit: visit.depth):
+        if visit.is_leaf:
+            continue
+        node = visit.node
+        lines = [f"{described[node]}; gain {model.gains.item(node):.4g}"]
+        children = nodes.children_left.item(node), nodes.children_right.item(node)
+        sides = zip(("left ", "right"), conditions[node], children, strict=True)
+        for side, condition, child in sides:
+            words = sentence(condition, names[condition.feature], LEVELS_IN_PROSE)
+            lines.append(f"  {side}  {words}  ->  {described[child]}")
+        for left, _, agreement, adjusted in surrogates[node]:
+            words = sentence(left, names[left.feature], LEVELS_IN_PROSE)
+            figures = f"agreement {agreement:.3f}, adjusted {adjusted:.3f}"
+            lines.append(f"  surrogate for left  {words}  ({figures})")
+        entries.append("\n".join(lines))
+    if not entries:
+        return _Section(["No splits"], described)
+    return _Section(["Splits, level by level"], entries)
+
+
+def _describe_nodes(model: Model) -> list[str]:
+    is_leaf = (model.nodes.children_left < 0).tolist()
+    outcomes = node_outcomes(model, list(range(len(is_leaf))))
+    are_classes = model.classes is not None
+    texts = prediction_texts([each["prediction"] for each in outcomes], are_classes)
+    described = []
+    for node, (outcome, text) in enumerate(zip(outcomes, texts, strict=True)):
+        rate = f" ({rate_text(outcome['weighted_rate'])})" if are_classes else ""
+        kind, rows = (
+            "leaf" if is_leaf[node] else "node",
+            counted(outcome["rows"], "row"),
+        )
+        described.append(f"{kind} {node}: {rows}, predicts {text}{rate}")
+    return described
