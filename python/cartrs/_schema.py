@@ -7,15 +7,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._sparse import Sparse
-from cartrs._table import Matrix, Table, read_table
-from cartrs._tables._column import LABELLED, NUMBER, Column
+from cartrs._sparse import Sparse, compress
+from cartrs._table import Matrix, as_floats, check_dtype, check_shape, readable
+from cartrs._tables._column import LABELLED, NUMBER, TEMPORAL, Column
+from cartrs._tables._conversion import Conversion
+from cartrs._tables._declared import Declared, read_declared
+from cartrs._tables._libraries import open_table
+from cartrs._tables._names import match_columns, read_names
 from cartrs._tables._schema_state import read_schema, write_schema
-from cartrs._warnings import warn
 
 __all__ = ["Column", "Schema", "learn_schema"]
 
-_NAMES_SHOWN = 5
+_SPARSE_CATEGORIES = "Categorical features not supported with sparse X. Make it dense."
+_STACK = lambda columns: np.stack(columns).T  # noqa: E731  Until the engine takes lists.
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,34 @@ class Schema:
             return None
         return np.array([column.kind in LABELLED for column in self.columns])
 
-    def read(self, X: Any) -> Matrix:
+    def read(self, X: Any, n_jobs: int | None = None) -> Matrix:
         """Convert new rows to the engine's table, with columns in fitted order."""
-        return align(read_table(X, for_fit=False), self.names, len(self.columns))
+        if _is_sparse(X):
+            return self._read_sparse(X)
+        table, library = open_table(X, has_labels=bool(self._special))
+        shape = table.shape
+        check_shape(shape)
+        names = read_names(library.names(table))
+        order = match_columns(names, self.names, shape[1], len(self.columns))
+        if not self._special and (matrix := library.matrix(table)) is not None:
+            return readable(as_floats(matrix[:, order] if order else matrix, "X"))
+        sources = library.columns(table)
+        if order:
+            sources = [sources[position] for position in order]
+        conversion = Conversion(library, sources, self.names or names, n_jobs)
+        return _STACK(conversion.encode(self.columns))
+
+    def _read_sparse(self, X: Any) -> Sparse:
+        kinds = {column.kind for column in self._special.values()}
+        if kinds.intersection(LABELLED):
+            raise NotImplementedError(_SPARSE_CATEGORIES)
+        if kinds.intersection(TEMPORAL):
+            raise ValueError(
+                "X is sparse, but the tree was fitted with dates or times."
+            )
+        table = _compress(X, by_row=True)
+        match_columns(None, self.names, table.shape[1], len(self.columns))
+        return table
 
     @staticmethod
     def column_values(table: Matrix, feature: int) -> NDArray[np.float64]:
@@ -80,49 +109,47 @@ class Schema:
         return cls(*read_schema(state))
 
 
-def learn_schema(X: Any, categorical_features: Any) -> tuple[Matrix, Schema]:
+def learn_schema(
+    X: Any, categorical_features: Any, n_jobs: int | None = None
+) -> tuple[Matrix, Schema]:
     """Convert training rows to the engine's table, and describe their columns."""
-    values, names = read_table(X, for_fit=True)
-    is_frame = hasattr(X, "columns")
-    array_dtype = None if is_frame else getattr(X, "dtype", np.dtype(float)).name
-    return values, Schema(names, (NUMBER,) * values.shape[1], array_dtype)
+    if _is_sparse(X):
+        return _learn_sparse(X, categorical_features)
+    may_list = not isinstance(categorical_features, str | None)
+    table, library = open_table(X, has_labels=may_list)
+    check_shape(table.shape)
+    names, n_features = read_names(library.names(table)), table.shape[1]
+    listed, others = read_declared(categorical_features, names, n_features)
+    dtype = _dtype_name(table) if isinstance(table, np.ndarray) else None
+    if not listed and (matrix := library.matrix(table)) is not None:
+        schema = Schema(names, (NUMBER,) * n_features, dtype)
+        return readable(as_floats(matrix, "X")), schema
+    conversion = Conversion(library, library.columns(table), names, n_jobs)
+    values, columns = conversion.learn(
+        [Declared.CATEGORICAL if i in listed else others for i in range(n_features)]
+    )
+    return _STACK(values), Schema(names, tuple(columns), dtype)
 
 
-def align(table: Table, names: tuple[str, ...] | None, n_features: int) -> Matrix:
-    """Put the columns in fitted order: by name if both sides have names."""
-    values = table.values
-    if names and table.names and not isinstance(values, Sparse):
-        if table.names == names:
-            return values
-        return values[:, _positions(table.names, names)]
-    if values.shape[1] != n_features:
-        raise ValueError(
-            f"X has {values.shape[1]} features, but cartrs is expecting {n_features} "
-            "features as input."
-        )
-    if names is not None:
-        _warn("X does not have valid feature names, but the tree was fitted with them")
-    elif table.names is not None:
-        _warn("X has feature names, but the tree was fitted without feature names")
-    return values
+def _learn_sparse(X: Any, categorical_features: Any) -> tuple[Sparse, Schema]:
+    table = _compress(X, by_row=False)
+    n_features = table.shape[1]
+    listed, _ = read_declared(categorical_features, None, n_features)
+    if listed:
+        raise NotImplementedError(_SPARSE_CATEGORIES)
+    return table, Schema(None, (NUMBER,) * n_features, _dtype_name(X))
 
 
-def _positions(given: tuple[str, ...], fitted: tuple[str, ...]) -> list[int]:
-    position = {name: index for index, name in enumerate(given)}
-    unseen, missing = position.keys() - fitted, fitted - position.keys()
-    if unseen or missing:
-        raise ValueError(
-            "The feature names should match those that were passed during fit.\n"
-            + _listed("Feature names unseen at fit time", unseen)
-            + _listed("Feature names seen at fit time, yet now missing", missing)
-        )
-    return [position[name] for name in fitted]
+def _is_sparse(X: Any) -> bool:
+    return hasattr(type(X), "tocsr")
 
 
-def _listed(heading: str, names: set[str]) -> str:
-    shown = sorted(names)[:_NAMES_SHOWN] + ["..."] * (len(names) > _NAMES_SHOWN)
-    return f"{heading}:\n" + "".join(f"- {name}\n" for name in shown) if names else ""
+def _compress(X: Any, by_row: bool) -> Sparse:
+    check_dtype(X.dtype, "X")
+    check_shape(X.shape)
+    return compress(X, by_row)
 
 
-def _warn(cause: str) -> None:
-    warn(f"{cause}; columns are matched by position.")
+def _dtype_name(array: Any) -> str:
+    """Leave out a string's length and a time's unit."""
+    return str(np.dtype(array.dtype.type).name)

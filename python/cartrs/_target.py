@@ -7,10 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._table import as_floats
+from cartrs._tables._cells import FEW_ROWS, Labels
+from cartrs._tables._labels import is_missing
+from cartrs._tables._libraries import library_of
 from cartrs._warnings import warn
 
 # Integer labels within this span are counted, which is much quicker than sorting.
 _COUNTED_SPAN = 1 << 16
+_MISSING = "Input y contains NaN or another missing value."
+
+_Encoded = tuple[NDArray[Any], NDArray[np.uint32]]
 
 
 class Target(NamedTuple):
@@ -37,9 +43,13 @@ def read_labels(
     y: Any, n_rows: int
 ) -> tuple[tuple[NDArray[Any], ...], NDArray[np.uint32]]:
     """Find each output's sorted classes, and every row's position among them."""
-    outputs = _outputs(y, n_rows)
-    encode = _encode_numbers if outputs.dtype.kind in "biuf" else _encode_objects
-    classes, codes = zip(*map(encode, outputs), strict=True)
+    if text := _encode_text_series(y, n_rows):
+        encoded = [text]
+    else:
+        outputs = _outputs(y, n_rows)
+        encode = _encode_numbers if outputs.dtype.kind in "biuf" else _encode_objects
+        encoded = list(map(encode, outputs))
+    classes, codes = zip(*encoded, strict=True)
     if n_rows > 20 and max(map(len, classes)) > round(n_rows / 2):
         warn(
             "The number of unique classes is greater than 50% of the number of "
@@ -55,6 +65,12 @@ def _outputs(y: Any, n_rows: int) -> NDArray[Any]:
         raise TypeError("Sparse data was passed for y, but dense data is required.")
     if np.ma.is_masked(y):
         raise ValueError("Input y contains masked values.")
+    # Arrow's own conversion can turn a dictionary's nulls into labels.
+    chunked = y.columns if hasattr(type(y), "column_names") else [y]
+    if any(
+        hasattr(type(array), "num_chunks") and array.null_count for array in chunked
+    ):
+        raise ValueError(_MISSING)
     values = np.asarray(y)
     if values.ndim not in (1, 2) or 0 in values.shape[1:]:
         raise ValueError(
@@ -68,7 +84,26 @@ def _outputs(y: Any, n_rows: int) -> NDArray[Any]:
     return values.reshape(n_rows, -1).T
 
 
-def _encode_numbers(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint32]]:
+def _encode_text_series(y: Any, n_rows: int) -> _Encoded | None:
+    """Let a series' own library find its distinct text. Give None for any other y."""
+    container: type = type(y)
+    library = library_of(container)
+    # Series have `unique`, and frames `columns`; polars' frames have both.
+    is_series = hasattr(container, "unique") and not hasattr(container, "columns")
+    if library is None or not is_series or not FEW_ROWS < n_rows == len(y):
+        return None
+    first = np.asarray(y.head(1) if hasattr(y, "head") else y[:1])
+    if not isinstance(first[0], str):
+        return None
+    cells = library.read(y, True)
+    if not isinstance(cells, Labels) or cells.codes.min() < 0:
+        return None
+    classes, codes = _encode_objects(np.fromiter(cells.labels, object))
+    dtype = str if first.dtype.kind == "U" else object
+    return classes.astype(dtype), codes.take(cells.codes)
+
+
+def _encode_numbers(labels: NDArray[Any]) -> _Encoded:
     lowest, highest = labels.min().item(), labels.max().item()
     _check_label(lowest)
     _check_label(highest)
@@ -83,7 +118,7 @@ def _encode_numbers(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint
     return _encode_objects(labels)
 
 
-def _encode_objects(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint32]]:
+def _encode_objects(labels: NDArray[Any]) -> _Encoded:
     objects = labels.tolist()
     distinct = set(objects)
     for label in distinct:
@@ -99,9 +134,8 @@ def _encode_objects(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint
 
 
 def _check_label(label: Any) -> None:
-    # NaN and NaT differ from themselves, and pandas' NA gives neither answer.
-    if label is None or str(label == label) != "True":
-        raise ValueError("Input y contains NaN or another missing value.")
+    if is_missing(label):
+        raise ValueError(_MISSING)
     if isinstance(label, complex):
         raise ValueError(f"Complex data not supported, but y contains {label}.")
     if label in (np.inf, -np.inf):

@@ -21,8 +21,8 @@ BAD_TABLES = [
     (X[:0], ValueError, r"0 sample\(s\)"),
     (X[:, :0], ValueError, r"0 feature\(s\)"),
     (X * 1j, ValueError, "Complex data"),
-    (X.astype("datetime64[D]"), TypeError, "datetime64"),
-    ([[1, "oak"]] * 4, ValueError, "oak"),
+    (X.astype("timedelta64[M]"), ValueError, "Column 0: months"),
+    (np.zeros((4, 2), "f8,f8"), TypeError, "must hold numbers"),
     ([[1, {}]] * 4, TypeError, "dict"),
     ([[1, 2], [3]] * 2, ValueError, "inhomogeneous"),
 ]
@@ -65,7 +65,12 @@ def test_a_failed_fit_names_the_cause_and_keeps_the_model(Tree, change, error, c
 )
 @pytest.mark.parametrize(
     ("table", "error", "cause"),
-    [*BAD_TABLES, (X[:, :1], ValueError, "X has 1 features, but .* expecting 2")],
+    [
+        *BAD_TABLES,
+        (X[:, :1], ValueError, "X has 1 features, but .* expecting 2"),
+        (X.astype("datetime64[D]"), ValueError, "Column 0: .* holds dates"),
+        ([[1, "oak"]] * 4, ValueError, "Column 1: .*oak"),
+    ],
 )
 def test_prediction_refuses_a_bad_table(method, table, error, cause):
     tree = DecisionTreeClassifier().fit(X, y)

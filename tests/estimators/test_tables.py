@@ -1,5 +1,7 @@
 """However the same numbers are held, they give the same tree."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,7 +10,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
-from cartrs._table import read_table
 
 random = np.random.default_rng(0)
 X = random.integers(0, 100, (200, 3)).astype(np.float64)
@@ -47,16 +48,6 @@ def test_arrays(convert):
 
 def test_masked_values_are_missing():
     assert_fits_like(np.ma.masked_less(X, 20), np.where(X < 20, np.nan, X))
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("order", "CF")
-def test_float_arrays_and_frames_are_read_in_place(dtype, order):
-    array = X.astype(dtype, order=order)
-    assert np.shares_memory(read_table(array, for_fit=True).values, array)
-    assert np.shares_memory(
-        read_table(pd.DataFrame(array, copy=False), for_fit=True).values, array
-    )
 
 
 @pytest.mark.parametrize("make_frame", FRAMES)
@@ -104,15 +95,16 @@ def test_names_on_one_side_only_match_by_position_with_a_warning():
     assert not hasattr(tree, "feature_names_in_")
 
 
-@pytest.mark.parametrize(
-    "column",
-    [["ash", "elm"], pd.Categorical([1, 2]), pd.to_datetime(["2020", "2021"])],
-)
-def test_a_column_that_is_not_numeric_is_named(column):
-    with pytest.raises(ValueError, match="Column 'kind'"):
-        DecisionTreeClassifier().fit(
-            pd.DataFrame({"a": [1, 2], "kind": column}), [0, 1]
-        )
+@pytest.mark.parametrize("make_frame", FRAMES)
+def test_raw_columns_are_split_in_their_own_terms(make_frame):
+    days = [date(2024, 1, day) for day in (1, 2, 3, 4)]
+    raw = {"tree": ["ash", "elm", "oak", "yew"], "on": days}
+    frame = make_frame(raw)
+    stump = DecisionTreeClassifier(max_depth=1)
+    assert stump.fit(frame, [0, 1, 0, 1]).predict(frame).tolist() == [0, 1, 0, 1]
+    assert stump.is_categorical_.tolist() == [True, False]
+    later = make_frame({"on": ["2024-01-02", "2025-01-01"], "tree": ["fir", None]})
+    assert stump.fit(frame, [0, 0, 1, 1]).predict(later).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,6 @@
-"""Single columns of any type and from any library, and the numbers that they become."""
+"""Columns of any type and from any library, and the floats that they become.
+
+A module for each library reads a column as *cells*: numbers, times, or labels with a
+code for each row. `_learning` decides what a training column holds, and `_encoding`
+turns cells into floats. Python code sees distinct labels only, never every row.
+"""

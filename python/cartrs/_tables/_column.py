@@ -3,9 +3,12 @@
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+
+from cartrs._tables._levels import LevelIndex
 
 Kind: TypeAlias = Literal[
     "number", "boolean", "levels", "ordered", "datetime", "date", "time", "duration"
@@ -39,6 +42,11 @@ class Column:
     levels: tuple[Any, ...] = ()
     zone: str | None = None
     origin: int = 0
+
+    @cached_property
+    def level_index(self) -> LevelIndex:
+        """The lookup from labels to positions, kept between predictions."""
+        return LevelIndex(self.levels)
 
     def decode(self, number: float) -> Any:
         """Give back the user's value for one of the engine's numbers.

@@ -1,15 +1,18 @@
 """A schema's parts as strict JSON data, and the checks that reading them back needs."""
 
+from datetime import date, datetime, time, timedelta
 from typing import Any, TypeAlias, get_args
 
 import numpy as np
 
 from cartrs._tables._column import LABELLED, NUMBER, TEMPORAL, Column, Kind
 from cartrs._tables._label_state import label_from_state, label_to_state
+from cartrs._tables._labels import family
 
 Parts: TypeAlias = tuple[tuple[str, ...] | None, tuple[Column, ...], str | None]
 
 _MOST_FEATURES = 2**31 - 1
+_LEVEL_TYPES = {str, bool, int, float, date, datetime, time, timedelta}
 _FIELDS = {"n_features", "names", "array_dtype", "columns"}
 
 
@@ -91,14 +94,13 @@ def _read_column(entry: dict[str, Any]) -> Column:
 def _read_levels(labels: Any, subject: str) -> tuple[Any, ...]:
     _require(isinstance(labels, list), f"{subject} has no list of levels")
     levels = tuple(map(label_from_state, labels))
-    _require(not any(map(_is_nan, levels)), f"{subject} has NaN as a level")
+    _require(
+        set(map(type, levels)) <= _LEVEL_TYPES and len(set(map(family, levels))) <= 1,
+        f"{subject}'s levels are not of one type that a level can have",
+    )
+    _require(all(level == level for level in levels), f"{subject} has NaN as a level")
     _require(len(set(levels)) == len(levels), f"{subject} repeats a level")
     return levels
-
-
-def _is_nan(label: Any) -> bool:
-    # A signalling Decimal NaN raises when it is compared.
-    return bool(label.is_nan() if hasattr(label, "is_nan") else label != label)
 
 
 def _is_dtype_name(name: Any) -> bool:

@@ -1,0 +1,88 @@
+"""Converting a table column by column, on several threads if it is tall."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from cartrs import _core
+from cartrs._table import Floats
+from cartrs._tables._cells import Cells, Labels
+from cartrs._tables._column import LABELLED, Column
+from cartrs._tables._declared import Declared
+from cartrs._tables._encoding import encode
+from cartrs._tables._labels import plain_labels
+from cartrs._tables._learning import learn_column
+from cartrs._tables._libraries import Library
+from cartrs._warnings import warn
+
+_Result = TypeVar("_Result")
+
+# From here, the libraries' calls, which release the GIL, outlast starting threads.
+_THREADED_ROWS = 50_000
+
+
+class Conversion(NamedTuple):
+    """A table's columns, in fitted order and as their library holds them."""
+
+    library: Library
+    sources: list[Any]
+    names: tuple[str, ...] | None
+    n_jobs: int | None
+
+    def learn(self, declared: list[Declared]) -> tuple[list[Floats], list[Column]]:
+        """Describe and encode each training column."""
+
+        def learn_one(feature: int) -> tuple[Floats, Column]:
+            cells = self._cells(feature, declared[feature] is Declared.CATEGORICAL)
+            column = learn_column(cells, declared[feature])
+            return encode(cells, column), column
+
+        table, columns = zip(*self._each(learn_one), strict=True)
+        for feature, column in enumerate(columns):
+            if column.levels and (twins := column.level_index.padded_twins()):
+                warn(
+                    f"{self._title(feature)} has the levels {twins[0]!r} and "
+                    f"{twins[1]!r}, which differ only by spaces. Strip them if they "
+                    "mean the same."
+                )
+        return list(table), list(columns)
+
+    def encode(self, columns: tuple[Column, ...]) -> list[Floats]:
+        """Encode each column as the fitted one was."""
+
+        def encode_one(feature: int) -> Floats:
+            column = columns[feature]
+            return encode(self._cells(feature, column.kind in LABELLED), column)
+
+        return self._each(encode_one)
+
+    def _cells(self, feature: int, as_labels: bool) -> Cells:
+        cells = self.library.read(self.sources[feature], as_labels)
+        if isinstance(cells, Labels):
+            return Labels(cells.codes, plain_labels(cells.labels), *cells[2:])
+        return cells
+
+    def _each(self, task: Callable[[int], _Result]) -> list[_Result]:
+        def naming_errors(feature: int) -> _Result:
+            try:
+                return task(feature)
+            except TypeError as error:
+                raise TypeError(f"{self._title(feature)}: {error}") from None
+            except (ArithmeticError, NotImplementedError, ValueError) as error:
+                raise ValueError(f"{self._title(feature)}: {error}") from None
+
+        features = range(len(self.sources))
+        is_tall = len(self.sources[0]) >= _THREADED_ROWS
+        n_threads = (
+            getattr(_core, "count_threads", lambda n: n or 2)(self.n_jobs)
+            if is_tall
+            else 1
+        )
+        if n_threads == 1:
+            return list(map(naming_errors, features))
+        from concurrent.futures import ThreadPoolExecutor  # Slow to import.
+
+        with ThreadPoolExecutor(n_threads) as pool:
+            return list(pool.map(naming_errors, features))
+
+    def _title(self, feature: int) -> str:
+        return f"Column {self.names[feature] if self.names else feature!r}"

@@ -1,0 +1,78 @@
+"""Turning a column's cells into the floats that the engine compares."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cartrs._table import Floats, readable
+from cartrs._tables._cells import Cells, Labels, Numbers, Times
+from cartrs._tables._column import LABELLED, TEMPORAL, Column
+from cartrs._tables._labels import family
+from cartrs._tables._text import meaning
+from cartrs._tables._times import label_microseconds, microseconds
+
+_FAMILIES = {
+    "number": "numbers",
+    "boolean": "numbers",
+    "date": "dates with no zone",
+    "datetime": "dates with no zone",
+    "time": "times of day",
+    "duration": "durations",
+}
+
+
+def encode(cells: Cells, column: Column) -> Floats:
+    """Convert cells, which for a categorical column must be plain labels."""
+    if isinstance(cells, Labels):
+        floats = cells.spread(_encode_labels(cells.labels, column))
+    elif isinstance(cells, Numbers):
+        floats = readable(cells.values)
+        if column.kind in TEMPORAL:
+            _refuse_unless_missing(floats, "numbers", column)
+    else:
+        floats = microseconds(cells.values, column.origin)
+        if _family(cells) != _family(column):
+            _refuse_unless_missing(floats, _family(cells), column)
+    if column.kind == "boolean" and not getattr(cells, "is_boolean", False):
+        _check_booleans(floats)
+    return floats
+
+
+def _family(holder: Column | Times) -> str:
+    return "datetimes with a zone" if holder.zone else _FAMILIES[holder.kind]
+
+
+def _encode_labels(labels: list[Any], column: Column) -> Floats:
+    if column.kind in LABELLED:
+        return column.level_index.positions(labels)
+    floats = [_encode_quantity(label, column) for label in labels]
+    return np.array(floats, np.float32 if column.kind == "boolean" else np.float64)
+
+
+def _encode_quantity(label: Any, column: Column) -> float:
+    value = meaning(label)
+    if value is None or value != value:
+        return math.nan
+    if family(value) != _family(column):
+        raise _retyped(f"{family(value)}, such as {label!r:.60}", column)
+    if column.kind in TEMPORAL:
+        return label_microseconds(value, column.origin)
+    return float(value)
+
+
+def _refuse_unless_missing(floats: Floats, found: str, column: Column) -> None:
+    """Let a batch with no values through, since its type is only a reader's guess."""
+    if not np.isnan(floats).all():
+        raise _retyped(found, column)
+
+
+def _check_booleans(floats: Floats) -> None:
+    outside = floats[(floats < 0) | (floats > 1)]
+    if len(outside):
+        raise ValueError(f"it was fitted with booleans, but holds {outside[0]:g}.")
+
+
+def _retyped(found: str, column: Column) -> ValueError:
+    fitted = "booleans" if column.kind == "boolean" else _family(column)
+    return ValueError(f"it was fitted with {fitted}, but holds {found}.")

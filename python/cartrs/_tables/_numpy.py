@@ -1,0 +1,73 @@
+"""Reading NumPy arrays, and the Python objects that any library's column may hold."""
+
+from types import NoneType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._table import as_floats
+from cartrs._tables._cells import FEW_ROWS, Cells, Labels, Numbers, Times
+from cartrs._tables._labels import unsupported
+
+
+def names(array: NDArray[Any]) -> list[Any]:
+    """List no names, since an array has none."""
+    return []
+
+
+def matrix(array: NDArray[Any]) -> NDArray[Any] | None:
+    """Give the array itself, unless its columns may differ in kind."""
+    return None if array.dtype.kind in "mMOSTU" else array
+
+
+def columns(array: NDArray[Any]) -> list[Any]:
+    """Split into views of each column."""
+    return list(array.T)
+
+
+def read(column: NDArray[Any], as_labels: bool) -> Cells:
+    """Read a 1-D array, in which masked means missing."""
+    kind = column.dtype.kind
+    if kind not in "biufmM":
+        return read_objects(column.tolist(), as_labels)
+    if not as_labels and kind not in "mM":
+        return Numbers(as_floats(column, "X"), kind == "b")
+    if hasattr(column, "filled"):
+        if kind not in "mM":
+            return read_objects(column.tolist(), as_labels)
+        column = column.filled(np.array("NaT", column.dtype))
+    if not as_labels:
+        return Times(column, "datetime" if kind == "M" else "duration")
+    if len(column) <= FEW_ROWS:
+        return Labels.listed(list(column))
+    distinct, codes = np.unique(column, return_inverse=True)
+    return Labels(codes, list(distinct))
+
+
+def read_objects(objects: list[Any], as_labels: bool) -> Cells:
+    """Read Python objects, visiting each row only from compiled code."""
+    if not as_labels and _are_floats(objects):
+        return Numbers(np.array(objects, np.float64))
+    try:
+        distinct = list(dict.fromkeys(objects))
+    except TypeError:
+        raise unsupported(next(filter(_is_unhashable, objects))) from None
+    code_of = dict(zip(distinct, range(len(distinct)), strict=True))
+    codes = np.fromiter(map(code_of.__getitem__, objects), np.intp, len(objects))
+    return Labels(codes, distinct)
+
+
+def _are_floats(objects: list[Any]) -> bool:
+    """Whether they are all numbers or None, and not all missing."""
+    if not set(map(type, objects)) <= {float, int, NoneType}:
+        return False
+    return any(value is not None and value == value for value in objects)
+
+
+def _is_unhashable(value: Any) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return True
+    return False

@@ -1,0 +1,84 @@
+"""Reading polars frames."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cartrs._tables import _numpy
+from cartrs._tables._cells import (
+    FEW_ROWS,
+    SHORT_COLUMN,
+    Cells,
+    Labels,
+    Numbers,
+    Times,
+)
+
+_NUMPY_NUMBERS = {
+    *(pl.Float32, pl.Float64),
+    *(pl.Int8, pl.Int16, pl.Int32, pl.Int64),
+    *(pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
+}
+
+
+def names(frame: Any) -> list[Any]:
+    """List the columns' names."""
+    return list(frame.columns)
+
+
+def matrix(frame: Any) -> NDArray[Any] | None:
+    """Give a short frame of plain numbers as one array."""
+    if len(frame) <= SHORT_COLUMN and set(map(type, frame.dtypes)) <= _NUMPY_NUMBERS:
+        return np.asarray(frame.to_numpy())
+    return None
+
+
+def columns(frame: Any) -> list[Any]:
+    """Split into series."""
+    return list(frame.get_columns())
+
+
+def read(column: Any, as_labels: bool) -> Cells:
+    """Read a series of any type."""
+    dtype = column.dtype
+    base = type(dtype)
+    if base in _NUMPY_NUMBERS and not as_labels:
+        return _numpy.read(column.to_numpy(), as_labels)
+    if base in (pl.Categorical, pl.Enum):
+        order = dtype.categories.to_list if base is pl.Enum else None
+        return _factorise(column)._replace(is_category=True, order=order)
+    is_quantity = dtype.is_numeric() or dtype.is_temporal() or base is pl.Boolean
+    if base is pl.String or (is_quantity and as_labels):
+        return _factorise(column)
+    if not is_quantity:
+        return _numpy.read_objects(column.to_list(), as_labels)
+    if dtype.is_temporal():
+        return _read_times(column)
+    if base is pl.Decimal:
+        column = column.cast(pl.String)  # Parsing gives the nearest float.
+    floats = column.cast(pl.Float32 if base is pl.Boolean else pl.Float64)
+    return Numbers(floats.to_numpy(), base is pl.Boolean)
+
+
+def _read_times(column: Any) -> Times:
+    if column.dtype == pl.Time:
+        return Times(column.to_physical().cast(pl.Duration("ns")).to_numpy(), "time")
+    if column.dtype == pl.Datetime:
+        return Times(column.to_numpy(), "datetime", column.dtype.time_zone)
+    return Times(column.to_numpy(), "date" if column.dtype == pl.Date else "duration")
+
+
+def _factorise(column: Any) -> Labels:
+    if len(column) <= FEW_ROWS:
+        return Labels.listed(column.to_list())
+    distinct = column.unique().drop_nulls()
+    if column.dtype == pl.String:
+        codes = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64)
+    else:
+        positions = pl.Series(np.arange(len(distinct)))
+        codes = column.to_physical().replace_strict(
+            distinct.to_physical(), positions, default=None, return_dtype=pl.Int64
+        )
+    return Labels(codes.fill_null(-1).to_numpy(), distinct.to_list())

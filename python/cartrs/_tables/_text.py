@@ -1,0 +1,112 @@
+"""Numbers and dates that arrive as text."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time
+from itertools import filterfalse, islice
+from typing import Any
+
+_INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
+_NUMBER = re.compile(
+    r"[+-]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)",
+    re.IGNORECASE | re.ASCII,
+)
+_LEADING_ZERO = re.compile(r"0[0-9]+")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_ISO_TIME = re.compile(r"\d\d:\d\d:\d\d(\.\d+)?")
+_BOOLEANS = {"true": True, "false": False}
+
+# Each of these can be read in more than one way, so none is guessed at.
+_FORMATTED_NUMBER = re.compile(
+    r"""
+    [-+\N{MINUS SIGN}(]? [$€£¥]? \s? [-+]?
+    ( \d{1,3} ([,.'\s] \d{2,3}){0,5} [,.'\s] \d{3} | \d{0,30} ) ( [.,] \d{1,30} )?
+    ( [eE][-+]?\d{1,3} )? (?<=\d) \s? [%$€£¥]? [-)]?
+    """,
+    re.VERBOSE,
+)
+_FORMATTED_DATE = re.compile(
+    r"""
+    ( \d{1,2} [/.-] \d{1,2} [/.-] \d{4} | \d{1,2} [/-] \d{1,2} [/-] \d\d
+    | \d{4} [/.-] \d{1,2} [/.-] \d{1,2}
+    | \d{1,2} \.? [\s-] [^\W\d]{3,9} \.? [\s-] (\d\d){1,2}
+    | [^\W\d]{3,9} \.? \s \d{1,2} ,? \s \d{4}
+    | -? \d+ \s days? (?= ,? \s \+? \d+ :)
+    ) ( ,? [T\s] \+? \d{1,2} : \d\d .* )?
+    """,
+    re.VERBOSE,
+)
+# Fewer formatted values than this may well be labels, such as "1,2" for two choices.
+_MANY = 12
+_OR_DECLARE = "or name the column in categorical_features if these are labels."
+
+
+def meaning(label: Any) -> Any:
+    """Read text as the number, boolean or ISO date or time that it spells, if any."""
+    if not isinstance(label, str):
+        return label
+    text = label.strip()
+    if _NUMBER.fullmatch(text):
+        return int(text) if _INTEGER.fullmatch(text) else float(text)
+    try:
+        if _ISO_TIME.fullmatch(text):
+            return time.fromisoformat(text)
+        if match := _ISO_DATE.fullmatch(text):
+            if not match[1]:
+                return date.fromisoformat(text)
+            moment = datetime.fromisoformat(text)
+            return moment.astimezone(UTC) if moment.tzinfo else moment
+    except (OverflowError, ValueError):  # Such as the 13th month.
+        return label
+    return _BOOLEANS.get(text.lower(), label)
+
+
+def spells_quantities(labels: list[str]) -> bool:
+    """Whether distinct texts are all numbers or all times; refuse a near miss."""
+    texts = list(map(str.strip, labels))
+    if (strays := _few_strays(_NUMBER.fullmatch, texts)) is not None:
+        if any(map(_LEADING_ZERO.fullmatch, texts)):
+            return False
+        _refuse_strays(strays, "numbers")
+        return True
+    if (strays := _few_strays(_is_time, texts)) is not None:
+        _refuse_strays(strays, "ISO dates or times")
+        return True
+    if len(texts) > _MANY:
+        _refuse_formatted(texts)
+    return False
+
+
+def _is_time(text: str) -> bool:
+    return isinstance(meaning(text), date | time)
+
+
+def _few_strays(fits: Callable[[str], Any], texts: list[str]) -> list[str] | None:
+    """List the texts that do not fit, or stop with None on reaching 5% of them."""
+    most = (len(texts) - 1) // 20
+    strays = list(islice(filterfalse(fits, texts), most + 1))
+    return strays if len(strays) <= most else None
+
+
+def _refuse_strays(strays: list[str], expected: str) -> None:
+    if strays:
+        raise ValueError(
+            f"nearly all of its values are {expected}, but {min(strays)!r:.60} is not. "
+            f"Correct such values or make them missing, {_OR_DECLARE}"
+        )
+
+
+def _refuse_formatted(texts: list[str]) -> None:
+    for pattern, problem in [
+        (_FORMATTED_NUMBER, "numbers with a decimal comma, separator or symbol"),
+        (_FORMATTED_DATE, "dates or times that are not in ISO form"),
+    ]:
+        if _few_strays(pattern.fullmatch, texts) is not None:
+            example = min(
+                filter(pattern.fullmatch, texts),
+                key=lambda text: (meaning(text) != text, text),
+            )
+            raise ValueError(
+                f"it holds {problem}, such as {example!r}. Convert them when reading "
+                f"the file, {_OR_DECLARE}"
+            )
