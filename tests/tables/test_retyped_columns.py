@@ -26,6 +26,7 @@ ZONED = NOON.replace(tzinfo=UTC)
     [
         (["a", "b"], ["b", "new", " a ", "A"], [1, nan, 0, nan]),
         ([" a", " b"], ["b"], [1]),
+        (["S\xe3o Paulo"], ["Sa\u0303o\xa0Paulo", "Sao Paulo"], [0, nan]),
         ([1, 2], [2.0, 2.5, 2.00000001, nan], [1, nan, nan, nan]),
         ([1, 2], ["2", "1.0", " 01", "3", "nan"], [1, 0, 0, nan, nan]),
         ([1, 2], [Decimal("2.00")], [1]),

@@ -52,7 +52,8 @@ def test_one_block_of_floats_is_read_in_place(dtype, order, n_rows):
 @each_library
 def test_each_column_has_the_narrowest_exact_type_and_floats_stay_put(make_frame):
     ones = np.ones(SHORT_COLUMN + 1)
-    columns = {dtype: ones.astype(dtype) for dtype in ["f8", "f4", "?", "i2", "i4"]}
+    columns = {dtype: ones.astype(dtype) for dtype in ["f8", "f4", "?", "i8"]}
+    columns["wide"] = np.full(len(ones), -(2**24) - 1)
     table, _ = learn_schema(make_frame(columns | {"text": ["a"] * len(ones)}), [])
     assert [column.itemsize for column in table] == [8, 4, 4, 4, 8, 4]
     assert np.shares_memory(table[0], columns["f8"])

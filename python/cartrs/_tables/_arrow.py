@@ -94,8 +94,10 @@ def _read_dictionary(column: Any) -> Labels:
         cells = Labels.from_dictionary(
             codes, len(entries), lambda used: entries.take(used).to_pylist()
         )
-    order = (lambda: _common_order(dictionaries)) if column.type.ordered else None
-    return cells._replace(is_category=True, order=order)
+    return cells._replace(
+        is_category=True,
+        order=lambda: _common_order(dictionaries) if column.type.ordered else None,
+    )
 
 
 def _shifted_codes(chunk: Any, start: int) -> Any:

@@ -34,13 +34,13 @@ class Labels(NamedTuple):
     """Each row's position in a list of values, or -1 if it is missing.
 
     Every value is some row's, but one may be listed twice or stand for missing.
-    ``order`` lists all of an ordered type's categories, which only fitting needs.
+    ``order`` lists all categories if the type is ordered, which only fitting asks.
     """
 
     codes: NDArray[np.integer[Any]]
     labels: list[Any]
     is_category: bool = False
-    order: Callable[[], list[Any]] | None = None
+    order: Callable[[], list[Any] | None] = lambda: None
 
     @classmethod
     def listed(cls, values: list[Any]) -> "Labels":

@@ -38,11 +38,11 @@ class Conversion(NamedTuple):
 
         table, columns = zip(*self._each(learn_one), strict=True)
         for feature, column in enumerate(columns):
-            if column.levels and (twins := column.level_index.padded_twins()):
+            if column.levels and (alike := column.level_index.look_alikes()):
                 warn(
-                    f"{self._title(feature)} has the levels {twins[0]!r} and "
-                    f"{twins[1]!r}, which differ only by spaces. Strip them if they "
-                    "mean the same."
+                    f"{self._title(feature)} has the levels {alike[0]!a} and "
+                    f"{alike[1]!a}, which differ only in spacing or Unicode form. "
+                    "Spell them alike if they mean the same."
                 )
         return list(table), list(columns)
 

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-# Floats hold every integer below this.
-EXACT_INTEGERS = 2**53
+# Each float type holds every integer up to here.
+FLOAT32_INTEGERS = 2**24
+FLOAT64_INTEGERS = 2**53
 
 # Their text is a faithful label, and naming them spares importing their libraries.
 _SPELLED_OUT = {"Interval", "UUID"}
@@ -60,7 +61,7 @@ def _plain_number(value: Any) -> int | float:
         return int(value)
     number = float(value)
     is_rounded = (
-        isinstance(value, float | np.floating) and abs(number) >= EXACT_INTEGERS
+        isinstance(value, float | np.floating) and abs(number) >= FLOAT64_INTEGERS
     )
     is_whole = number.is_integer() and not is_rounded and int(value) == value
     return int(value) if is_whole else number

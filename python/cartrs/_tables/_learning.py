@@ -43,13 +43,13 @@ def _distinct(labels: list[Any]) -> list[Any]:
 
 
 def _categories(cells: Labels, labels: list[Any]) -> Column:
-    if cells.order is not None:
-        labels = _distinct(plain_labels(cells.order()))
+    if (order := cells.order()) is not None:
+        labels = _distinct(plain_labels(order))
     if labels and not isinstance(labels[0], str):
         _refuse_mixed(labels)
         if len(set(map(type, labels))) > 1:
             labels = _distinct(list(map(as_datetime, labels)))
-    if cells.order is not None:
+    if order is not None:
         return Column("ordered", tuple(labels))
     return Column("levels", tuple(sorted(labels)))
 

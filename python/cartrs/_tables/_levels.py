@@ -1,6 +1,7 @@
-"""Finding labels among a column's levels, even if they have changed type or padding."""
+"""Finding labels among a column's levels, even if they have changed type or spacing."""
 
 import math
+import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -8,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from cartrs._table import Floats
-from cartrs._tables._labels import EXACT_INTEGERS, as_datetime, family
+from cartrs._tables._labels import (
+    FLOAT32_INTEGERS,
+    FLOAT64_INTEGERS,
+    as_datetime,
+    family,
+)
 from cartrs._tables._text import meaning
-
-_FLOAT32_POSITIONS = 2**24
 
 
 class LevelIndex:
@@ -34,21 +38,21 @@ class LevelIndex:
                 self._respelled(label) if position is None else position
                 for label, position in zip(labels, found, strict=True)
             ]
-        is_narrow = len(self._levels) <= _FLOAT32_POSITIONS
+        is_narrow = len(self._levels) <= FLOAT32_INTEGERS
         return np.array(found, np.float32 if is_narrow else np.float64)
 
-    def padded_twins(self) -> list[str]:
-        """List some levels that differ only by the spaces round them, if any do."""
-        levels = self._levels
-        if not self._is_text or len(set(map(str.strip, levels))) == len(levels):
+    def look_alikes(self) -> list[str]:
+        """List some levels that differ only in spacing or Unicode form, if any do."""
+        joined = "".join(self._levels) if self._is_text else ""
+        if not joined or (joined.isascii() and joined.split() == [joined]):
             return []
-        twins = max(self._by_trimmed_text.values(), key=len)
-        return [levels[position] for position in twins]
+        alike = max(self._by_appearance.values(), key=len)
+        return [self._levels[position] for position in alike] if len(alike) > 1 else []
 
     def _respelled(self, label: Any) -> float:
         if self._is_text and isinstance(label, str):
             # Text is never reinterpreted against text: "07" is not "7".
-            matches = self._by_trimmed_text.get(label.strip(), [])
+            matches = self._by_appearance.get(_appearance(label), [])
         else:
             matches = self._same_in_meaning(label)
         if len(matches) > 1:
@@ -78,7 +82,7 @@ class LevelIndex:
     def _refuse_rounded(self, labels: list[Any]) -> None:
         for label in labels:
             is_rounded = (
-                type(label) is float and EXACT_INTEGERS <= abs(label) < math.inf
+                type(label) is float and FLOAT64_INTEGERS <= abs(label) < math.inf
             )
             if is_rounded and self._has_long_integers:
                 raise ValueError(
@@ -100,11 +104,13 @@ class LevelIndex:
 
     @cached_property
     def _has_long_integers(self) -> bool:
-        return any(type(v) is int and abs(v) >= EXACT_INTEGERS for v in self._meanings)
+        return any(
+            type(v) is int and abs(v) >= FLOAT64_INTEGERS for v in self._meanings
+        )
 
     @cached_property
-    def _by_trimmed_text(self) -> dict[Any, list[int]]:
-        return _grouped(map(str.strip, self._levels))
+    def _by_appearance(self) -> dict[Any, list[int]]:
+        return _grouped(map(_appearance, self._levels))
 
     @cached_property
     def _by_meaning(self) -> dict[Any, list[int]]:
@@ -113,6 +119,10 @@ class LevelIndex:
     @cached_property
     def _by_narrowed(self) -> dict[Any, list[int]]:
         return _grouped(map(_narrowed, self._meanings))
+
+
+def _appearance(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def _grouped(keys: Iterable[Any]) -> dict[Any, list[int]]:

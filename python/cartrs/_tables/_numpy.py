@@ -1,5 +1,6 @@
 """Reading NumPy arrays, and the Python objects that any library's column may hold."""
 
+from itertools import count
 from types import NoneType
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._table import as_floats
-from cartrs._tables._cells import FEW_ROWS, Cells, Labels, Numbers, Times
-from cartrs._tables._labels import unsupported
+from cartrs._tables._cells import FEW_ROWS, SHORT_COLUMN, Cells, Labels, Numbers, Times
+from cartrs._tables._labels import FLOAT32_INTEGERS, unsupported
 
 
 def names(array: NDArray[Any]) -> list[Any]:
@@ -32,6 +33,8 @@ def read(column: NDArray[Any], as_labels: bool) -> Cells:
     if kind not in "biufmM":
         return read_objects(column.tolist(), as_labels)
     if not as_labels and kind not in "mM":
+        if kind in "iu" and _is_long_and_narrow(column):
+            column = column.astype(np.float32)
         return Numbers(as_floats(column, "X"), kind == "b")
     if hasattr(column, "filled"):
         if kind not in "mM":
@@ -45,22 +48,32 @@ def read(column: NDArray[Any], as_labels: bool) -> Cells:
     return Labels(codes, list(distinct))
 
 
+def _is_long_and_narrow(integers: NDArray[Any]) -> bool:
+    """Whether float32 is exact, in a column long enough for the check to pay."""
+    if len(integers) <= SHORT_COLUMN:
+        return False
+    return bool(
+        integers.min() >= -FLOAT32_INTEGERS and integers.max() <= FLOAT32_INTEGERS
+    )
+
+
 def read_objects(objects: list[Any], as_labels: bool) -> Cells:
     """Read Python objects, visiting each row only from compiled code."""
     if not as_labels and _are_floats(objects):
         return Numbers(np.array(objects, np.float64))
+    first_row: dict[Any, int] = {}
     try:
-        distinct = list(dict.fromkeys(objects))
+        rows = np.fromiter(map(first_row.setdefault, objects, count()), np.intp)
     except TypeError:
         raise unsupported(next(filter(_is_unhashable, objects))) from None
-    code_of = dict(zip(distinct, range(len(distinct)), strict=True))
-    codes = np.fromiter(map(code_of.__getitem__, objects), np.intp, len(objects))
-    return Labels(codes, distinct)
+    code_at = np.empty_like(rows)
+    code_at[list(first_row.values())] = np.arange(len(first_row))
+    return Labels(code_at.take(rows), list(first_row))
 
 
 def _are_floats(objects: list[Any]) -> bool:
     """Whether they are all numbers or None, and not all missing."""
-    if not set(map(type, objects)) <= {float, int, NoneType}:
+    if not {float, int, NoneType}.issuperset(map(type, objects)):
         return False
     return any(value is not None and value == value for value in objects)
 

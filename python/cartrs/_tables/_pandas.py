@@ -18,6 +18,8 @@ from cartrs._tables._cells import (
 )
 from cartrs._tables._times import zone_name
 
+_SAMPLED_ROWS = 2048
+
 
 def names(frame: Any) -> list[Any]:
     """List the columns' names."""
@@ -75,12 +77,13 @@ def _read_categories(array: Any) -> Labels:
     cells = Labels.from_dictionary(
         array.codes, len(categories), lambda used: categories.take(used).tolist()
     )
-    order = categories.tolist if array.ordered else None
-    return cells._replace(is_category=True, order=order)
+    return cells._replace(
+        is_category=True, order=lambda: categories.tolist() if array.ordered else None
+    )
 
 
 def _read_objects(objects: NDArray[np.object_], as_labels: bool) -> Cells:
-    if len(objects) <= FEW_ROWS or isinstance(objects[0], int | float):
+    if len(objects) <= FEW_ROWS or not _repeats_objects(objects):
         return _numpy.read_objects(objects.tolist(), as_labels)
     # File readers reuse one object for equal text, and addresses hash far faster.
     codes, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp))
@@ -89,3 +92,8 @@ def _read_objects(objects: NDArray[np.object_], as_labels: bool) -> Cells:
     if isinstance(cells, Labels):
         return Labels(cells.codes.take(codes), cells.labels)
     return Numbers(cells.values.take(codes))
+
+
+def _repeats_objects(objects: NDArray[np.object_]) -> bool:
+    sample = objects[:_SAMPLED_ROWS]
+    return len(set(map(id, sample))) < 0.9 * len(sample)

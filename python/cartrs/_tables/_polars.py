@@ -14,6 +14,7 @@ from cartrs._tables._cells import (
     Labels,
     Numbers,
     Times,
+    representatives,
 )
 
 _NUMPY_NUMBERS = {
@@ -42,18 +43,22 @@ def columns(frame: Any) -> list[Any]:
 
 def read(column: Any, as_labels: bool) -> Cells:
     """Read a series of any type."""
+    if as_labels and len(column) <= FEW_ROWS:
+        # Asking for an Enum's type would copy all of its categories.
+        return Labels.listed(column.to_list())._replace(order=lambda: _order(column))
     dtype = column.dtype
     base = type(dtype)
     if base in _NUMPY_NUMBERS and not as_labels:
         return _numpy.read(column.to_numpy(), as_labels)
     if base in (pl.Categorical, pl.Enum):
-        order = dtype.categories.to_list if base is pl.Enum else None
-        return _factorise(column)._replace(is_category=True, order=order)
+        return _read_categories(column)
+    if base is pl.String:
+        return _read_text(column)
     is_quantity = dtype.is_numeric() or dtype.is_temporal() or base is pl.Boolean
-    if base is pl.String or (is_quantity and as_labels):
-        return _factorise(column)
     if not is_quantity:
         return _numpy.read_objects(column.to_list(), as_labels)
+    if as_labels:
+        return _factorise(column)
     if dtype.is_temporal():
         return _read_times(column)
     if base is pl.Decimal:
@@ -70,15 +75,37 @@ def _read_times(column: Any) -> Times:
     return Times(column.to_numpy(), "date" if column.dtype == pl.Date else "duration")
 
 
-def _factorise(column: Any) -> Labels:
+def _order(column: Any) -> list[Any] | None:
+    dtype = column.dtype
+    return dtype.categories.to_list() if dtype == pl.Enum else None
+
+
+def _read_text(column: Any) -> Labels:
     if len(column) <= FEW_ROWS:
         return Labels.listed(column.to_list())
+    # Categories of its own, so that the process-wide ones do not grow with each call.
+    categories = pl.Categories.random()
+    coded = column.cast(pl.Categorical(categories))
+    return Labels(_codes(coded), categories.to_series().drop_nulls().to_list())
+
+
+def _read_categories(column: Any) -> Labels:
+    codes = _codes(column)
+    size = int(codes.max()) + 1
+    rows = representatives(codes, size + 1)
+    cells = Labels.from_dictionary(
+        codes, size, lambda used: column.gather(rows[used]).to_list()
+    )
+    return cells._replace(is_category=True, order=lambda: _order(column))
+
+
+def _codes(column: Any) -> Any:
+    return column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _factorise(column: Any) -> Labels:
     distinct = column.unique().drop_nulls()
-    if column.dtype == pl.String:
-        codes = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64)
-    else:
-        positions = pl.Series(np.arange(len(distinct)))
-        codes = column.to_physical().replace_strict(
-            distinct.to_physical(), positions, default=None, return_dtype=pl.Int64
-        )
-    return Labels(codes.fill_null(-1).to_numpy(), distinct.to_list())
+    codes = column.to_physical().replace_strict(
+        distinct.to_physical(), np.arange(len(distinct)), default=None
+    )
+    return Labels(_codes(codes), distinct.to_list())
