@@ -1,0 +1,155 @@
+"""A model's columns as another system holds them, for the exports that run there."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from datetime import date, datetime, time, timedelta
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._model import Model
+from cartrs._tables._column import EPOCH, LABELLED, Column
+from cartrs._tables._labels import FLOAT64_INTEGERS
+from cartrs._tables._times import describe_labels
+from cartrs.export._arguments import as_list, require
+from cartrs.export._interim import Question
+from cartrs.export._subject import as_subject
+
+Form: TypeAlias = Literal["number", "boolean", "text", "datetime", "time", "duration"]
+Questions: TypeAlias = Sequence[tuple[Question, ...]]
+
+# A column further from zero than this has an origin if it has nanoseconds.
+_NANOSECOND_REACH = 2**42
+
+
+class Feature(NamedTuple):
+    """One column, by the type that its values have outside Python."""
+
+    name: str
+    form: Form
+    # A categorical column's levels as numbers, text, or microseconds for a time.
+    levels: tuple[Any, ...] | None = None
+    is_zoned: bool = False
+    origin: int = 0
+    has_nanoseconds: bool = False
+
+
+def as_model(tree: Any) -> Model:
+    """Get the model of a fitted cartrs estimator, or pass one through."""
+    model = as_subject(tree)
+    if not isinstance(model, Model):
+        raise TypeError(
+            "Expected a cartrs tree. scikit-learn's round their input to float32, so "
+            "an exact export would not agree with them."
+        )
+    return model
+
+
+def read_questions(model: Model) -> Questions:
+    """List each node's questions."""
+    return [model.questions(node) for node in range(len(model.nodes.feature))]
+
+
+def feature_names(model: Model, given: Collection[str] | None) -> list[str]:
+    """Name each column exactly: as given, as fitted, or else x0, x1 and so on."""
+    if given is None:
+        return list(model.schema.names or (f"x{i}" for i in range(model.n_features)))
+    names = as_list("feature_names", given)
+    holds = len(names) == model.n_features and all(isinstance(n, str) for n in names)
+    require(holds, "feature_names", given, f"{model.n_features} strings")
+    return list(map(str, names))
+
+
+def check_names(
+    names: list[str], needed: Collection[int], key: Callable[[str], object], system: str
+) -> None:
+    """Refuse a needed name that is unwritable, or the same by `key` as another."""
+    keys = [key(name) if is_unicode(name) else None for name in names]
+    counts = Counter(keys)
+    for feature in needed:
+        name = names[feature]
+        if not name or "\0" in name or keys[feature] is None:
+            problem = f"A column cannot be named {name!r} in {system}."
+        elif counts[keys[feature]] > 1:
+            twins = [n for n, k in zip(names, keys, strict=True) if k == keys[feature]]
+            problem = f"{system} cannot tell the columns {twins} apart."
+        else:
+            continue
+        raise ValueError(f"{problem} Give other names in feature_names.")
+
+
+def is_unicode(text: str) -> bool:
+    """Tell whether UTF-8 can hold the text, which it cannot a lone surrogate."""
+    return text.isascii() or text.encode(errors="replace").decode() == text
+
+
+def describe_features(
+    model: Model, questions: Questions, names: list[str]
+) -> list[Feature]:
+    """Describe every fitted column."""
+    # Whole microseconds have their midpoints on halves.
+    finely_cut = {
+        question.feature
+        for asked in questions
+        for question in asked
+        if abs(question.threshold) <= _NANOSECOND_REACH and question.threshold % 0.5
+    }
+    return [
+        _describe(names[feature], column, feature in finely_cut)
+        for feature, column in enumerate(model.schema.columns)
+    ]
+
+
+def used_features(questions: Questions) -> list[int]:
+    """List the columns that any split or surrogate asks about."""
+    return sorted({question.feature for asked in questions for question in asked})
+
+
+def _describe(name: str, column: Column, is_finely_cut: bool) -> Feature:
+    if column.kind in LABELLED:
+        return _describe_levels(name, column.levels)
+    if column.kind == "number" or column.kind == "boolean":
+        return Feature(name, column.kind)
+    form: Any = "datetime" if column.kind == "date" else column.kind
+    has_nanoseconds = is_finely_cut or column.origin != 0
+    return Feature(name, form, None, bool(column.zone), column.origin, has_nanoseconds)
+
+
+def _describe_levels(name: str, levels: tuple[Any, ...]) -> Feature:
+    if levels and all(isinstance(level, bool) for level in levels):
+        return Feature(name, "boolean", levels)
+    if levels and all(map(_is_exact_float, levels)):
+        return Feature(name, "number", tuple(map(float, levels)))
+    if levels and all(isinstance(level, date | time | timedelta) for level in levels):
+        feature = _describe(name, describe_labels(list(levels)), is_finely_cut=False)
+        return feature._replace(levels=tuple(map(_microseconds, levels)))
+    return Feature(name, "text", tuple(map(str, levels)))
+
+
+def _is_exact_float(level: Any) -> bool:
+    is_short_integer = isinstance(level, int) and abs(level) < FLOAT64_INTEGERS
+    return is_short_integer or isinstance(level, float)
+
+
+def _microseconds(level: date | time | timedelta) -> int:
+    if isinstance(level, timedelta):
+        return level // timedelta(microseconds=1)
+    if isinstance(level, time):
+        level = datetime.combine(EPOCH, level)
+    if isinstance(level, datetime):
+        level = level.replace(tzinfo=None)  # Zoned levels are in UTC already.
+    return int(np.datetime64(level, "us").astype(np.int64))
+
+
+def plain_classes(classes: NDArray[Any]) -> NDArray[Any]:
+    """Keep labels that are numbers or booleans, and make any others text."""
+    if classes.dtype.kind in "biu":
+        return classes
+    if classes.dtype.kind == "f":
+        return classes.astype(np.float64) if classes.itemsize > 8 else classes
+    texts = [
+        label.decode(errors="backslashreplace") if isinstance(label, bytes) else label
+        for label in classes
+    ]
+    return np.array(list(map(str, texts)), object)

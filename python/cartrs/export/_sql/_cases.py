@@ -1,0 +1,73 @@
+"""A tree as CASE expressions, nested only a few deep however deep the tree is.
+
+A CASE tries its WHENs in turn, so one side of each split carries on in the same CASE
+and only the other needs a new one. Giving that to the side that nests less makes the
+nesting logarithmic in the leaves: it is the tree's Strahler order.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from cartrs._model import Nodes
+
+# SQLite before 3.46 overflows its parser at about 12, and SQL Server stops at 10.
+MAX_NESTING = 8
+
+
+class Case(NamedTuple):
+    """One CASE, or a bare value if it has no WHENs."""
+
+    whens: list[tuple[tuple[str, ...], "Case"]]  # Conditions to AND; last WHEN first.
+    otherwise: str
+
+
+def case_lines(
+    nodes: Nodes, condition: Callable[[int, bool], str], value: Callable[[int], str]
+) -> list[str]:
+    """Write the tree, from each leaf's value and each split's test for one side.
+
+    ``condition(node, is_left)`` is true for the rows that go to that side.
+    """
+    lefts, rights = nodes.children_left.tolist(), nodes.children_right.tolist()
+    orders = _orders(lefts, rights)
+    # In a bushy tree, this many orders share a CASE by repeating conditions.
+    stride = max(1, -(-orders[0] // MAX_NESTING))
+    cases: dict[int, Case] = {}
+    for node in reversed(range(len(lefts))):
+        left, right = lefts[node], rights[node]
+        if left < 0:
+            cases[node] = Case([], value(node))
+            continue
+        is_left = orders[left] <= orders[right]
+        asked, rest = (left, right) if is_left else (right, left)
+        test, branch, case = condition(node, is_left), cases.pop(asked), cases.pop(rest)
+        if orders[asked] % stride == 0:
+            case.whens.append(((test,), branch))
+        else:
+            case.whens.append(((test,), Case([], branch.otherwise)))
+            case.whens.extend(((test, *tests), then) for tests, then in branch.whens)
+        cases[node] = case
+    return list(_lines(cases[0], "")) if orders[0] else [f"({cases[0].otherwise})"]
+
+
+def _orders(lefts: list[int], rights: list[int]) -> list[int]:
+    orders = [0] * len(lefts)
+    for node in reversed(range(len(lefts))):
+        if lefts[node] >= 0:
+            left, right = orders[lefts[node]], orders[rights[node]]
+            orders[node] = max(left, right) + (left == right)
+    return orders
+
+
+def _lines(case: Case, indent: str) -> Iterator[str]:
+    """Recurses only `MAX_NESTING` deep."""
+    yield f"{indent}CASE"
+    for tests, then in reversed(case.whens):
+        when = f"{indent}  WHEN {' AND '.join(tests)} THEN"
+        if then.whens:
+            yield when
+            yield from _lines(then, indent + "    ")
+        else:
+            yield f"{when} {then.otherwise}"
+    yield f"{indent}  ELSE {case.otherwise}"
+    yield f"{indent}END"

@@ -1,0 +1,68 @@
+"""What the expression gives at each leaf."""
+
+from collections.abc import Callable
+from functools import cache
+from numbers import Integral
+from typing import Any, NamedTuple
+
+from cartrs._model import Model
+from cartrs.export._arguments import require
+from cartrs.export._portable import plain_classes
+from cartrs.export._sql._dialect import Dialect
+
+_RESULTS = ("prediction", "probability", "leaf")
+
+
+class Result(NamedTuple):
+    """A writer of each leaf's value."""
+
+    write: Callable[[int], str]
+    is_float: bool
+
+
+def choose_result(
+    model: Model, dialect: Dialect, result: str, label: Any, output: int | None
+) -> Result:
+    """Check the arguments of `export_sql` that say what to compute."""
+    require(result in _RESULTS, "result", result, f"one of {_RESULTS}")
+    if result != "probability":
+        require(label is None, "label", label, 'None unless result="probability"')
+    if result == "leaf":
+        return Result(str, is_float=False)
+    output = _checked_output(model, output)
+    if result == "prediction" and model.classes is not None:
+        labels = plain_classes(model.classes[output])
+        write_class = cache(lambda position: _label(dialect, labels.item(position)))
+        positions = model.node_classes[:, output].tolist()
+        return Result(lambda n: write_class(positions[n]), labels.dtype.kind == "f")
+    position = 0 if result == "prediction" else _class_position(model, output, label)
+    values = model.nodes.value[:, output, position].tolist()
+    return Result(lambda node: dialect.number(values[node]), is_float=True)
+
+
+def _checked_output(model: Model, output: int | None) -> int:
+    if output is None and model.n_outputs == 1:
+        return 0
+    holds = isinstance(output, Integral) and 0 <= int(output) < model.n_outputs
+    expected = f"from 0 to {model.n_outputs - 1}, as an expression gives one output"
+    require(holds, "output", output, expected)
+    return int(output or 0)
+
+
+def _class_position(model: Model, output: int, label: Any) -> int:
+    if model.classes is None:
+        raise ValueError("A regression tree has no class probabilities.")
+    classes = model.classes[output]
+    if label is None and len(classes) == 2:
+        return 1
+    matches = [position for position, known in enumerate(classes) if known == label]
+    require(bool(matches), "label", label, f"one of the classes {classes}")
+    return matches[0]
+
+
+def _label(dialect: Dialect, label: bool | int | float | str) -> str:
+    if isinstance(label, bool):
+        return dialect.boolean(label)
+    if isinstance(label, int):
+        return dialect.integer(label)
+    return dialect.number(label) if isinstance(label, float) else dialect.text(label)

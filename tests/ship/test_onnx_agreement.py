@@ -1,0 +1,154 @@
+"""The ONNX model passes the checker, and onnxruntime gives what the model gives."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from scipy.sparse import csr_array
+
+import shipped_cases as cases
+from cartrs import DecisionTreeClassifier, export_onnx
+from shipped import assert_onnx_agrees, memorize, onnx_inputs, run_onnx
+
+
+def operators(tree):
+    return {node.op_type for node in export_onnx(tree).graph.node}
+
+
+@pytest.mark.parametrize("kind", cases.KINDS)
+def test_each_kind_of_column(kind):
+    for tree, rows in cases.column_cases(kind):
+        assert_onnx_agrees(tree, rows)
+
+
+@pytest.mark.parametrize("name", cases.TREES)
+def test_each_kind_of_tree(name):
+    assert_onnx_agrees(*cases.mixed_case(name))
+
+
+@pytest.mark.parametrize("name", ["surrogates", "regression"])
+def test_several_outputs(name):
+    assert_onnx_agrees(*cases.mixed_case(name, n_outputs=2))
+
+
+@pytest.mark.parametrize(
+    ("arrow_type", "start"),
+    [
+        (pa.timestamp("ns"), 0),
+        (pa.timestamp("ns", "UTC"), 1_700_000_000 * 10**9),
+        (pa.duration("ns"), -(10**18)),
+        (pa.time64("ns"), 10**13),
+    ],
+)
+def test_nanoseconds(arrow_type, start):
+    assert_onnx_agrees(*cases.nanosecond_case(arrow_type, start))
+
+
+@settings(max_examples=40)
+@given(cases.any_floats)
+def test_floats_on_and_beside_thresholds(values):
+    column = np.array(values)[:, None]
+    for options in ({}, {"missing": "surrogate"}):
+        tree = memorize(np.hstack([column, -column]), **options)
+        rows = cases.with_thresholds(tree, values)
+        gaps = np.full_like(rows, np.nan)
+        assert_onnx_agrees(tree, np.c_[np.r_[rows, gaps], np.r_[gaps, -rows]])
+
+
+@settings(max_examples=40)
+@given(cases.awkward_text("\0"), cases.awkward_levels())
+def test_awkward_names_levels_and_labels(name, levels):
+    X = pa.table({name: levels})
+    tree = DecisionTreeClassifier(min_level_count=1).fit(X, np.array(levels, object))
+    assert_onnx_agrees(tree, pa.table({name: [*levels, None, "unseen"]}))
+
+
+def test_columns_may_have_the_names_of_the_graphs_own_values():
+    names = ["prediction", "leaf", "step", "rows", "constant_0", "Unsqueeze_1", "X"]
+    X = pa.table({name: ["a", "b", "c"] for name in names})
+    assert_onnx_agrees(memorize(X), X)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "u2", "i8", "u8", "?"])
+@pytest.mark.parametrize("categorical", [None, [1]])
+def test_an_array_gives_one_input_of_its_dtype(dtype, categorical):
+    X = np.random.default_rng(0).uniform(0, 3, (40, 3)).round(1).astype(dtype)
+    X[:, 0] = 0
+    assert_onnx_agrees(memorize(X, categorical_features=categorical), X)
+
+
+def test_a_sparse_matrix_is_fed_dense():
+    X = np.eye(5, 50, dtype=np.float32)
+    assert_onnx_agrees(memorize(csr_array(X)), X)
+
+
+def test_arrays_of_text_objects_and_times():
+    text = np.array([["a", "1.5"], ["b", "1.5"], ["b", "nan"], ["a", "-2"]])
+    assert_onnx_agrees(memorize(text), text)
+    mixed = np.array([["a", 0.1, True], ["b", 0.1, True], ["b", 0.3, True]] * 2, object)
+    mixed[3:, 2] = False
+    assert_onnx_agrees(memorize(mixed), mixed)
+    numbers = np.array([[1, None], [2.5, 3]], object)
+    assert_onnx_agrees(memorize(numbers), numbers, numbers.astype(float))
+    times = np.array([["2020-01-01"], ["NaT"], ["2021-01-01"]], "M8[us]")
+    assert_onnx_agrees(memorize(times), times, times.view(np.int64))
+    identifiers = np.array([[2**60], [2**60 + 1]])
+    assert_onnx_agrees(memorize(identifiers, categorical_features=[0]), identifiers)
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u8", "f4", "f8"])
+def test_labels_keep_their_dtype(dtype):
+    X, y = np.array([[0.0], [1.0]]), np.array([0, 1], dtype)
+    prediction, *_ = run_onnx(export_onnx(DecisionTreeClassifier().fit(X, y)), {"X": X})
+    np.testing.assert_array_equal(prediction, y, strict=True)
+
+
+def test_a_very_deep_tree():
+    tree, rows = cases.chain_case(3000)
+    assert "Loop" in operators(tree)
+    assert_onnx_agrees(tree, rows)
+
+
+def test_a_plain_tree_uses_the_tree_operator():
+    tree, rows = cases.chain_case(500)
+    assert "TreeEnsembleRegressor" in operators(tree)
+    assert_onnx_agrees(tree, rows)
+
+
+@pytest.mark.parametrize("n_rows", [0, 1])
+@pytest.mark.parametrize("name", ["surrogates", "one leaf", "plain"])
+def test_few_rows(name, n_rows):
+    tree, rows = cases.chain_case(5) if name == "plain" else cases.mixed_case(name)
+    proto = export_onnx(tree)
+    prediction, *_ = run_onnx(proto, onnx_inputs(proto, rows[:n_rows]))
+    assert prediction.tolist() == tree.predict(rows)[:n_rows].tolist()
+
+
+def test_the_names_of_inputs_and_outputs():
+    X = pd.DataFrame([[0, 0], [0, 1]])
+    tree = DecisionTreeClassifier().fit(X, [0, 1])
+    graph = export_onnx(tree).graph
+    assert [port.name for port in graph.input] == ["x0", "x1"]
+    assert [port.name for port in graph.output] == [
+        "prediction",
+        "probabilities",
+        "leaf",
+    ]
+    renamed = export_onnx(tree, feature_names=["a", "A"]).graph
+    assert [port.name for port in renamed.input] == ["a", "A"]
+
+
+def test_refusals():
+    X = pa.table({"a": [0, 1], "b": [0, 0]})
+    tree = DecisionTreeClassifier().fit(X, [0, 1])
+    with pytest.raises(ValueError, match="cannot be named ''"):
+        export_onnx(tree, feature_names=["a", ""])
+    with pytest.raises(ValueError, match="cannot tell"):
+        export_onnx(tree, feature_names=["a", "a"])
+    with pytest.raises(ValueError, match="not UTF-8"):
+        export_onnx(tree.model_.relabelled([["a", "\ud800"]]))
+    with pytest.raises(ValueError, match="takes one matrix"):
+        export_onnx(memorize(np.eye(2)), feature_names=["a", "b"])
+    with pytest.raises(ValueError, match="Fit it on a data frame"):
+        export_onnx(memorize(np.array([["2020-01-01"], ["2021-01-01"]])))
