@@ -84,9 +84,8 @@ def _read_text(column: Any) -> Labels:
     if len(column) <= FEW_ROWS:
         return Labels.listed(column.to_list())
     # Categories of its own, so that the process-wide ones do not grow with each call.
-    categories = pl.Categories.random()
-    coded = column.cast(pl.Categorical(categories))
-    return Labels(_codes(coded), categories.to_series().drop_nulls().to_list())
+    coded = column.cast(pl.Categorical(pl.Categories.random()))
+    return _read_categories(coded)._replace(is_category=False)
 
 
 def _read_categories(column: Any) -> Labels:
