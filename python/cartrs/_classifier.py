@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 from sklearn import tree
 
 from cartrs import _sklearn
+from cartrs._costs import Costs, read_losses, read_priors
 from cartrs._docs import with_shared_docs
 from cartrs._estimator import BaseTree
-from cartrs._model import Probabilities
+from cartrs._model import ByOutput
 from cartrs._target import Target, read_labels
-from cartrs._weights import weigh_classes
+from cartrs._weights import weigh_classes, weigh_rows
 
 
 @with_shared_docs
@@ -25,6 +26,12 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
     class_weight : dict, list of dict or "balanced", optional
         A weight for each label, which multiplies ``sample_weight``; a list has a dict
         for each output. "balanced" weighs each class inversely to its total weight.
+    priors : array-like or dict, optional
+        Each class's share of the population, in ``classes_`` order or keyed by label,
+        if that is not its share of the rows.
+    loss_matrix : array-like or dict of dicts, optional
+        ``loss_matrix[true][predicted]`` is the cost of that mistake. It steers the
+        splits and the predicted class, and not the probabilities.
     {parameters}
 
     Attributes
@@ -62,19 +69,33 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         class_weight: Any = None,
-        ccp_alpha: float = 0.0,
+        ccp_alpha: float | str = 0.0,
         monotonic_cst: Any = None,
+        categorical_features: Any = "from_dtype",
+        min_level_count: int | str = "auto",
+        missing: str = "learn",
+        max_surrogates: int = 5,
+        cv: Any = 10,
+        prune_on: str = "impurity",
+        priors: Any = None,
+        loss_matrix: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self._store(locals())
 
     def _read_target(
         self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
-    ) -> Target:
+    ) -> tuple[Target, Costs]:
         classes, codes = read_labels(y, n_rows)
+        class_weights = None
         if self.class_weight is not None:
-            weights = weigh_classes(self.class_weight, classes, codes, weights)
-        return Target(self.criterion, codes.ravel(), weights, classes)
+            class_weights = weigh_classes(self.class_weight, classes, codes, weights)
+            weights = weigh_rows(class_weights, codes, weights)
+        if len(classes) > 1 and not (self.priors is None and self.loss_matrix is None):
+            raise ValueError("priors and loss_matrix need y to have a single output.")
+        priors = read_priors(self.priors, classes[0])
+        costs = Costs(class_weights, priors, read_losses(self.loss_matrix, classes[0]))
+        return Target(self.criterion, codes.ravel(), weights, classes), costs
 
     @property
     def classes_(self) -> Any:
@@ -93,7 +114,7 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
         sizes = np.array([len(labels) for labels in self._fitted_model().classes or ()])
         return sizes if len(sizes) > 1 else sizes[0]
 
-    def predict_proba(self, X: Any, check_input: bool = True) -> Probabilities:
+    def predict_proba(self, X: Any, check_input: bool = True) -> ByOutput:
         """Predict each row's class probabilities.
 
         Parameters
@@ -109,7 +130,7 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
         """
         return self._fitted_model().predict_proba(X, n_jobs=self.n_jobs)
 
-    def predict_log_proba(self, X: Any) -> Probabilities:
+    def predict_log_proba(self, X: Any) -> ByOutput:
         """Predict the natural logarithm of each row's class probabilities.
 
         Parameters
@@ -152,8 +173,16 @@ class ExtraTreeClassifier(DecisionTreeClassifier, tree.ExtraTreeClassifier):  # 
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         class_weight: Any = None,
-        ccp_alpha: float = 0.0,
+        ccp_alpha: float | str = 0.0,
         monotonic_cst: Any = None,
+        categorical_features: Any = "from_dtype",
+        min_level_count: int | str = "auto",
+        missing: str = "learn",
+        max_surrogates: int = 5,
+        cv: Any = 10,
+        prune_on: str = "impurity",
+        priors: Any = None,
+        loss_matrix: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self._store(locals())

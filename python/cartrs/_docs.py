@@ -20,14 +20,31 @@ max_features : int, float, "sqrt" or "log2", optional
     How many features each node draws at random: a count, a fraction, or a function of
     their number. If all are constant in the node, more are drawn until one is not.
 random_state : int or numpy.random.RandomState, optional
-    Seeds ``max_features`` and the random splitter. Nothing else is random.
+    Seeds ``max_features``, the random splitter and the folds. Nothing else is random.
 max_leaf_nodes : int, optional
     Grow best first, and stop at this many leaves.
 min_impurity_decrease : float, default=0.0
     The least that a split must lower the impurity by, weighted by the node's share of
     the total weight.
-ccp_alpha : float, default=0.0
-    The cost of a leaf in cost-complexity pruning. Zero prunes nothing.
+ccp_alpha : float, "cv" or "cv-1se", default=0.0
+    The cost of a leaf in cost-complexity pruning. "cv" takes the tree with the least
+    cross-validated error, and "cv-1se" the smallest within a standard error of that.
+cv : int, splitter or list of index pairs, default=10
+    The folds for those two. A count shuffles the rows, and spreads each class evenly.
+prune_on : {"impurity", "error"}, default="impurity"
+    What pruning weighs against size. Under "error", the cost of misclassification, even
+    an alpha of zero removes splits that change no prediction.
+categorical_features : "from_dtype", array-like or None, default="from_dtype"
+    The columns to split by subsets of their levels, as names, positions or a mask. By
+    default, those of a frame that hold text or categories.
+min_level_count : int or "auto", default="auto"
+    Levels with fewer rows are pooled; 1 pools none. "auto" keeps identifiers and rare
+    levels from fitting noise, and only touches columns with many levels.
+missing : {"learn", "surrogate"}, default="learn"
+    Whether missing values go to the side that fits best, or are placed by Breiman's
+    surrogate splits on other features.
+max_surrogates : int, default=5
+    The most surrogates that a split keeps.
 monotonic_cst : array-like of shape (n_features,), optional
     1 where the prediction must not fall as the feature rises, -1 where it must not
     rise, and 0 elsewhere. It needs one output, and at most two classes, of which it
@@ -41,6 +58,15 @@ model_ : Model
     The fitted tree.
 tree_ : sklearn.tree._tree.Tree
     Its nodes in pre-order, read-only.
+ccp_alpha_ : float
+    The alpha that the tree is pruned at.
+pruning_table_ : dict of ndarray
+    The best subtrees, smallest first: ``alpha``, ``cp``, ``n_leaves``, ``rel_error``,
+    and after cross-validation ``cv_error`` and ``cv_std``.
+expected_value_ : float or ndarray
+    The mean prediction, from which `shap_values` start.
+is_categorical_ : ndarray of bool, or None
+    Which columns hold levels, if any do.
 feature_importances_ : ndarray of shape (n_features,)
     Each feature's share of the total decrease in impurity.
 feature_names_in_ : ndarray of shape (n_features,)

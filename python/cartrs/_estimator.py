@@ -1,99 +1,81 @@
 """What the classifier and the regressor share."""
 
-from abc import abstractmethod
-from copy import deepcopy
-from typing import Any, Self
+import os
+from copy import copy, deepcopy
+from inspect import signature
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 from sklearn.tree import BaseDecisionTree
-from sklearn.utils import Bunch, check_random_state
+from sklearn.utils import Bunch, estimator_html_repr
 
-from cartrs import _core, _sklearn
-from cartrs._growth import Growth, count_features, count_rows, limit, read_constraints
-from cartrs._model import Model
-from cartrs._schema import Schema, learn_schema
-from cartrs._table import Matrix, table_shape
-from cartrs._target import Target
-from cartrs._weights import read_weights
+from cartrs import _pruning, _sklearn
+from cartrs._model import ByOutput, Model
+from cartrs._preparation import Preparation
+
+if TYPE_CHECKING:
+    from cartrs.export._explain import Explanations
+    from cartrs.export._summary import Summary
 
 
-class BaseTree(BaseDecisionTree):  # type: ignore[misc]
+class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
     """Overrides each of scikit-learn's methods that grows, prunes or predicts."""
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments untouched, as scikit-learn requires."""
         self.__dict__.update(item for item in arguments.items() if item[1] is not self)
 
-    @abstractmethod
-    def _read_target(
-        self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
-    ) -> Target: ...
-
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        check_input: bool = True,
+        *,
+        groups: Any = None,
     ) -> Self:
-        """Grow the tree, and prune it if ``ccp_alpha`` is positive.
+        """Grow the tree, and prune it as ``ccp_alpha`` says.
 
         Parameters
         ----------
         X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            Numeric features, with NaN where a value is missing. Contiguous float32 and
-            float64 arrays are read in place.
+            Numbers, and in a frame also text, categories, booleans and times, any of
+            which may be missing. Contiguous float arrays are read in place.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The class or the value of each row.
         sample_weight : array-like of shape (n_samples,), optional
             A weight of zero drops its row, and none may be negative.
         check_input : bool, default=True
             Accepted for scikit-learn's sake. The input is always checked.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same label stay in one fold when ``cv`` is a count. A splitter
+            is given them to use as it will.
 
         Returns
         -------
         self
             The estimator. If fitting fails, it keeps any earlier model.
         """
-        return self._fit(X, y, sample_weight)
+        return self._fit(X, y, sample_weight, groups=groups)
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any = None, **_: Any) -> Self:
-        table, schema, target, growth = self._prepare(
-            X, y, sample_weight, self.random_state
-        )
-        tree, had_missing, ranges = _core.grow(table, target, growth, self.n_jobs)
-        if self.ccp_alpha > 0:
-            tree = tree.pruned(self.ccp_alpha)
-        self._adopt(
-            Model(tree, target.criterion, target.classes, schema, had_missing, ranges)
-        )
-        self.max_features_ = growth.max_features
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **_: Any
+    ) -> Self:
+        problem = self._prepare(X, y, sample_weight, self.random_state)
+        if isinstance(self.ccp_alpha, str):
+            problem = self._with_folds(problem, (X, y, groups), sample_weight)
+        self._adopt(self._pruned(problem.grow(self.n_jobs)))
+        self.max_features_ = problem.growth.max_features
         return self
 
-    def _prepare(
-        self, X: Any, y: Any, sample_weight: Any, random_state: Any
-    ) -> tuple[Matrix, Schema, Target, Growth]:
-        _sklearn.validate_parameters(self)
-        declared = getattr(self, "categorical_features", "from_dtype")
-        table, schema = learn_schema(X, declared)
-        n_rows, n_features = table_shape(table)
-        target = self._read_target(y, read_weights(sample_weight, n_rows), n_rows)
-        if target.weights is not None:
-            n_rows = int(np.count_nonzero(target.weights))
-        max_features = count_features(self.max_features, n_features)
-        is_random = self.splitter == "random"
-        draws = is_random or max_features < n_features
-        growth = Growth(
-            max_depth=limit(self.max_depth),
-            min_samples_split=count_rows(self.min_samples_split, n_rows),
-            min_samples_leaf=count_rows(self.min_samples_leaf, n_rows),
-            min_weight_fraction_leaf=self.min_weight_fraction_leaf,
-            min_impurity_decrease=self.min_impurity_decrease,
-            max_leaf_nodes=limit(self.max_leaf_nodes),
-            max_features=max_features,
-            is_random=is_random,
-            monotonic_cst=read_constraints(self.monotonic_cst),
-            seed=_draw_seed(random_state) if draws else 0,
-        )
-        return table, schema, target, growth
+    def _pruned(self, model: Model) -> Model:
+        if model.cv_table is not None:
+            return model.prune(_pruning.choose_alpha(model.cv_table, self.ccp_alpha))
+        if self.ccp_alpha > 0 or self.prune_on == "error":
+            return model.prune(self.ccp_alpha)
+        return model
 
     def _adopt(self, model: Model) -> None:
         """Set the fitted attributes. Nothing here can fail and leave half of them."""
@@ -131,14 +113,44 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         -------
         sklearn.utils.Bunch
             ``ccp_alphas``, which strictly increase from 0, and ``impurities``, the
-            total weighted impurity of the leaves at each.
+            leaves' total weighted impurity at each, or error if ``prune_on`` says so.
         """
         # A copy of the generator, so that the next fit grows this same tree.
         random_state = deepcopy(self.random_state)
-        table, _, target, growth = self._prepare(X, y, sample_weight, random_state)
-        tree, *_ = _core.grow(table, target, growth, self.n_jobs)
-        alphas, impurities = tree.pruning_path()
-        return Bunch(ccp_alphas=alphas, impurities=impurities)
+        model = self._prepare(X, y, sample_weight, random_state).grow(self.n_jobs)
+        alphas, risks, _ = model._tree.pruning_path()
+        return Bunch(ccp_alphas=alphas, impurities=risks)
+
+    def prune(
+        self,
+        alpha: float | None = None,
+        *,
+        cp: float | None = None,
+        n_leaves: int | None = None,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Make a pruned copy, without refitting. Give one of the four ways to choose it.
+
+        Parameters
+        ----------
+        alpha, cp, n_leaves, X, y, sample_weight
+            As for `Model.prune`.
+
+        Returns
+        -------
+        estimator
+            A fitted copy. Unless held-out rows chose the tree, its ``ccp_alpha`` is
+            that which grows the same tree again.
+        """
+        pruned = copy(self)
+        pruned.model_ = self._fitted_model().prune(
+            alpha, cp=cp, n_leaves=n_leaves, X=X, y=y, sample_weight=sample_weight
+        )
+        if X is None:
+            pruned.ccp_alpha = pruned.model_.ccp_alpha
+        return pruned
 
     def predict(self, X: Any, check_input: bool = True) -> NDArray[Any]:
         """Predict each row's class or value.
@@ -153,7 +165,7 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         Returns
         -------
         ndarray of shape (n_samples,) or (n_samples, n_outputs)
-            The likeliest class, or the value, of each row's leaf.
+            The class, or the value, of each row's leaf.
         """
         return self._fitted_model().predict(X, n_jobs=self.n_jobs)
 
@@ -188,6 +200,22 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         paths = self._fitted_model().decision_path(X, n_jobs=self.n_jobs)
         return _sklearn.as_configured(paths)
 
+    def explain(self, X: Any) -> "Explanations":
+        """Put each row's path into words, as `Model.explain` does."""
+        return self._fitted_model().explain(X)
+
+    def shap_values(self, X: Any) -> ByOutput:
+        """Share each prediction among the features, as `Model.shap_values` does."""
+        return self._fitted_model().shap_values(X, n_jobs=self.n_jobs)
+
+    def summary(self) -> "Summary":
+        """Report the tree's size, importances, pruning table and splits."""
+        return self._fitted_model().summary()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write ``model_`` as versioned JSON, which `load` reads back exactly."""
+        self._fitted_model().save(path)
+
     def get_depth(self) -> int:
         """Return the most splits between the root and a leaf."""
         return self._fitted_model().depth
@@ -202,8 +230,26 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         return self._fitted_model().feature_importances
 
     @property
-    def tree_(self) -> _sklearn.TreeView:
-        """The nodes in pre-order, as a read-only scikit-learn ``Tree``."""
+    def ccp_alpha_(self) -> float:
+        """The alpha that the tree is pruned at."""
+        return self._fitted_model().ccp_alpha
+
+    @property
+    def pruning_table_(self) -> _pruning.Table:
+        """The best subtrees, smallest first; see `Model.pruning_table`."""
+        return self._fitted_model().pruning_table
+
+    @property
+    def expected_value_(self) -> Any:
+        """The mean prediction, or probabilities, from which `shap_values` start."""
+        return self._fitted_model().expected_value
+
+    @property
+    def tree_(self) -> Any:
+        """The nodes in pre-order, as read-only arrays.
+
+        It is a scikit-learn ``Tree`` if that can describe every split.
+        """
         return _sklearn.tree_view(self._fitted_model())
 
     def to_sklearn(self) -> Any:
@@ -217,10 +263,19 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         Raises
         ------
         ValueError
-            If it would predict differently, because float32 cannot make some cut.
+            If it would predict differently: because of level sets, surrogates, a split on
+            a time or an ordered category, a loss matrix, or a cut too fine for float32.
         """
         return _sklearn.to_sklearn(self)
 
+    def _html_repr(self) -> str:
+        diagram: str = estimator_html_repr(self)
+        return (
+            diagram + self.model_._repr_html_() if "model_" in vars(self) else diagram
+        )
 
-def _draw_seed(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**63, dtype=np.uint64))
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Give defaults to parameters that are newer than the pickle."""
+        parameters = signature(type(self).__init__).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        super().__setstate__(defaults | state)

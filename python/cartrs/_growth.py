@@ -23,6 +23,9 @@ class Growth(NamedTuple):
     is_random: bool
     monotonic_cst: list[int]
     seed: int
+    min_level_count: int | None
+    max_surrogates: int | None
+    prune_on: str
 
 
 def limit(count: int | None) -> int | None:

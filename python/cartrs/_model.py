@@ -1,67 +1,72 @@
 """A fitted tree with the names of its columns and classes. Needs no scikit-learn."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cartrs import _core
+from cartrs import _core, _pruning
+from cartrs._nodes import Nodes, Question
 from cartrs._schema import Schema
-from cartrs._table import Matrix
+from cartrs._table import table_shape
+from cartrs._warnings import warn
 
-Probabilities = NDArray[np.float64] | list[NDArray[np.float64]]
+if TYPE_CHECKING:
+    from cartrs.export._explain import Explanations
+    from cartrs.export._summary import Summary
 
-_STATE_VERSION = 1
+# An array, or for several outputs of a classifier, a list of them.
+ByOutput = NDArray[np.float64] | list[NDArray[np.float64]]
 
-
-class Nodes(NamedTuple):
-    """A tree's nodes in pre-order, as read-only arrays named as in scikit-learn."""
-
-    children_left: NDArray[np.int64]
-    children_right: NDArray[np.int64]
-    feature: NDArray[np.int64]
-    threshold: NDArray[np.float64]
-    missing_go_to_left: NDArray[np.bool_]
-    impurity: NDArray[np.float64]
-    n_node_samples: NDArray[np.int64]
-    weighted_n_node_samples: NDArray[np.float64]
-    value: NDArray[np.float64]
+_Array = TypeVar("_Array", bound=NDArray[Any])
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A fitted tree, as an estimator holds it in ``model_``.
+    """A fitted tree, as `load` returns it and an estimator holds it in ``model_``.
 
     Attributes
     ----------
-    criterion : str
-        The impurity that the tree was grown by.
-    classes : tuple of ndarray, or None
-        Each output's sorted labels, or None for regression.
     schema : Schema
         The fitted columns: their names, kinds and levels.
+    criterion : str
+        The impurity that the tree was grown by.
+    quantile : float
+        The quantile that it predicts, if that is its criterion.
+    classes : tuple of ndarray, or None
+        Each output's sorted labels, or None for regression.
+    class_weights : tuple of ndarray, or None
+        What ``class_weight`` and ``priors`` multiplied each class's weight by.
+    missing : {"learn", "surrogate"}
+        How missing values are placed.
     had_missing : ndarray of bool
         Whether each feature had missing values in training.
     feature_ranges : ndarray of float
         Each feature's finite range in training.
+    ccp_alpha : float
+        The alpha that the tree has been pruned at.
+    cv_table : dict or None
+        The `pruning_table`, if cross-validation made it.
     """
 
-    def __init__(
-        self,
-        tree: _core.Tree,
-        criterion: str,
-        classes: tuple[NDArray[Any], ...] | None,
-        schema: Schema,
-        had_missing: NDArray[np.bool_],
-        feature_ranges: NDArray[np.float64],
-    ) -> None:
-        self._tree = tree
-        self.criterion = criterion
-        self.classes = classes
-        self.schema = schema
-        self.had_missing = had_missing
-        self.feature_ranges = feature_ranges
+    __module__ = "cartrs"
+
+    _tree: _core.Tree
+    _: KW_ONLY
+    schema: Schema
+    criterion: str
+    quantile: float
+    classes: tuple[NDArray[Any], ...] | None
+    class_weights: tuple[NDArray[np.float64], ...] | None
+    missing: Literal["learn", "surrogate"]
+    had_missing: NDArray[np.bool_]
+    feature_ranges: NDArray[np.float64]
+    ccp_alpha: float = 0.0
+    cv_table: _pruning.Table | None = None
 
     @property
     def feature_names(self) -> tuple[str, ...] | None:
@@ -98,13 +103,67 @@ class Model:
         """Whether rounding to float32 would move a training row across each split."""
         return self._tree.arrays()["needs_float64"]
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether every split is one threshold, with no levels or surrogates."""
+        return self._tree.is_plain
+
+    @property
+    def prune_on(self) -> str:
+        """What pruning weighs: "impurity" or "error"."""
+        return self._tree.prune_on
+
+    @property
+    def loss_matrix(self) -> NDArray[np.float64] | None:
+        """The cost of each prediction (columns) for each true class (rows), if set."""
+        losses = self._tree.losses
+        return (
+            losses.reshape(-1, *map(len, self.classes or ())) if len(losses) else None
+        )
+
     @cached_property
     def nodes(self) -> Nodes:
         """The nodes in pre-order, as read-only arrays named as in scikit-learn."""
         arrays = self._tree.arrays()
-        for array in arrays.values():
-            array.flags.writeable = False
-        return Nodes(*(arrays[field] for field in Nodes._fields))
+        fields = (arrays[field] for field in Nodes._fields[2:])
+        return Nodes(*map(_read_only, (*self._tree.children(), *fields)))
+
+    @cached_property
+    def gains(self) -> NDArray[np.float64]:
+        """Each split's fall in impurity, times its share of the weight; 0 at leaves."""
+        return _read_only(self._tree.gains())
+
+    @cached_property
+    def node_classes(self) -> NDArray[np.int64]:
+        """The position of the class that each node predicts for each output."""
+        return _read_only(self._tree.node_classes().reshape(-1, self.n_outputs))
+
+    @cached_property
+    def class_counts(self) -> NDArray[np.int64]:
+        """The training rows of each node, output and class, whatever their weights."""
+        self._require_classes("class counts")
+        nodes, counts = self.nodes, self._tree.arrays()["class_counts"]
+        if len(counts) == 0:
+            counts = np.rint(nodes.value * nodes.n_node_samples[:, None, None])
+        return _read_only(np.asarray(counts, np.int64).reshape(nodes.value.shape))
+
+    def questions(self, node: int) -> tuple[Question, ...]:
+        """List what a node asks of a row.
+
+        The first question that can place the row decides. If none can, the row goes as
+        ``nodes.missing_go_to_left`` says.
+
+        Parameters
+        ----------
+        node : int
+            A position in `nodes`.
+
+        Returns
+        -------
+        tuple of Question
+            The split's own and then its surrogates, best first. A leaf has none.
+        """
+        return tuple(map(Question._make, self._tree.questions(node)))
 
     def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
         """Predict each row's class or value.
@@ -119,9 +178,9 @@ class Model:
         Returns
         -------
         ndarray of shape (n_samples,) or (n_samples, n_outputs)
-            The likeliest class, or the value, of each row's leaf.
+            The class, or the value, of each row's leaf.
         """
-        table = self._read(X)
+        table = self.schema.read(X, n_jobs)
         if self.classes is None:
             values = self._tree.values(table, n_jobs)
             return values if self.n_outputs == 1 else values.reshape(-1, self.n_outputs)
@@ -137,7 +196,7 @@ class Model:
         outputs = list(map(np.take, self.classes, codes.T))
         return np.column_stack(outputs) if others else np.asarray(outputs[0])
 
-    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Probabilities:
+    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:
         """Predict each row's class probabilities.
 
         Parameters
@@ -153,13 +212,9 @@ class Model:
             Each class's share of the weight in the row's leaf. With several outputs, a
             list of such arrays.
         """
-        if self.classes is None:
-            raise TypeError("A regression tree has no class probabilities.")
-        sizes = list(map(len, self.classes))
-        shares = self._tree.values(self._read(X), n_jobs)
-        shares = shares.reshape(-1, len(sizes), max(sizes))
-        outputs = [shares[:, output, :size] for output, size in enumerate(sizes)]
-        return outputs if len(outputs) > 1 else outputs[0]
+        self._require_classes("class probabilities")
+        shares = self._tree.values(self.schema.read(X, n_jobs), n_jobs)
+        return self._by_output(shares, -1)
 
     def apply(self, X: Any, *, n_jobs: int | None = None) -> NDArray[np.intp]:
         """Find each row's leaf.
@@ -176,7 +231,7 @@ class Model:
         ndarray of shape (n_samples,)
             Positions in `nodes`.
         """
-        return self._tree.apply(self._read(X), n_jobs)
+        return self._tree.apply(self.schema.read(X, n_jobs), n_jobs)
 
     def decision_path(self, X: Any, *, n_jobs: int | None = None) -> Any:
         """Mark the nodes that each row passes through.
@@ -195,9 +250,139 @@ class Model:
         """
         from scipy.sparse import csr_array  # Slow to import, and needed only here.
 
-        ends, nodes = self._tree.paths(self._read(X), n_jobs)
+        ends, nodes = self._tree.paths(self.schema.read(X, n_jobs), n_jobs)
         shape = (len(ends) - 1, 2 * self.n_leaves - 1)
         return csr_array((np.ones(len(nodes), np.intp), nodes, ends), shape=shape)
+
+    def explain(self, X: Any) -> "Explanations":
+        """Put each row's path into words, in the table's own units and labels.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        list of str
+            For each row, its steps and then its prediction. A step says so if a missing
+            value, an unseen level or a surrogate decided it.
+        """
+        from cartrs.export._explain import explain
+
+        return explain(self, X)
+
+    def shap_values(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:
+        """Share each prediction among the features, by exact path-dependent TreeSHAP.
+
+        A step that a surrogate decides is credited to the split's own feature.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows.
+        n_jobs : int, optional
+            The number of threads; by default, all that the process may use.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_values)
+            With `expected_value`, a row's values sum to its prediction or its class
+            probabilities. A classifier with several outputs gives a list of arrays.
+        """
+        values = self._tree.shap_values(self.schema.read(X, n_jobs), n_jobs)
+        return self._by_output(values, -1, self.n_features)
+
+    @property
+    def expected_value(self) -> Any:
+        """The mean prediction, or probabilities, from which `shap_values` start."""
+        mean = self._by_output(self._tree.expected_value())
+        return mean if isinstance(mean, list) else mean[()]
+
+    def summary(self) -> "Summary":
+        """Report the tree's size, importances, pruning table and splits.
+
+        Returns
+        -------
+        str
+            Text that also displays as it is, at a prompt or in a notebook.
+        """
+        from cartrs.export._summary import summary
+
+        return summary(self)
+
+    @property
+    def pruning_table(self) -> _pruning.Table:
+        """The best subtrees, smallest first, as a dict of equal-length arrays.
+
+        It has ``alpha``, ``cp``, ``n_leaves`` and ``rel_error``. After cross-validation
+        it also has ``cv_error`` and ``cv_std``, and runs up to the unpruned tree.
+        """
+        if self.cv_table is not None:
+            return {name: column.copy() for name, column in self.cv_table.items()}
+        path = self._tree.pruning_path()
+        path[0][0] = self.ccp_alpha
+        return _pruning.tabulate(path, self._tree.root_risk)
+
+    def prune(
+        self,
+        alpha: float | None = None,
+        *,
+        cp: float | None = None,
+        n_leaves: int | None = None,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+    ) -> "Model":
+        """Make a pruned copy, without refitting. Give one of the four ways to choose it.
+
+        Parameters
+        ----------
+        alpha : float, optional
+            The cost of a leaf, as ``ccp_alpha``.
+        cp : float, optional
+            That cost as a share of the root's risk, as in rpart.
+        n_leaves : int, optional
+            Take the largest tree in the pruning table with at most this many leaves.
+        X, y : optional
+            Held-out rows. Take the smallest subtree with the least loss on them.
+        sample_weight : array-like of shape (n_samples,), optional
+            The weights of those rows. Class weights and priors apply as in the fit.
+
+        Returns
+        -------
+        Model
+            The smaller tree. Branches that were pruned already cannot come back.
+        """
+        has_rows = not (X is None and y is None and sample_weight is None)
+        if sum(way is not None for way in (alpha, cp, n_leaves)) + has_rows != 1:
+            raise ValueError("Give exactly one of alpha, cp, n_leaves, or X with y.")
+        if has_rows:
+            return self._pruned_by(X, y, sample_weight)
+        if n_leaves is not None:
+            alpha = _pruning.alpha_for_size(self.pruning_table, n_leaves)
+        elif cp is not None:
+            alpha = _pruning.read_cost(cp, "cp") * self._tree.root_risk
+        alpha = _pruning.read_cost(alpha, "alpha")
+        if alpha < self.ccp_alpha * (1 - _pruning.TOLERANCE):
+            warn(
+                f"The tree is already pruned at alpha {self.ccp_alpha:.6g}, so it stays "
+                f"as it is. For the larger tree, fit with ccp_alpha={alpha!r}."
+            )
+        alpha = max(alpha, self.ccp_alpha)
+        return replace(self, _tree=self._tree.pruned(alpha), ccp_alpha=alpha)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as versioned JSON, which `load` reads back exactly.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A file that is there already is replaced in one step, or not at all.
+        """
+        from cartrs._storage import save
+
+        save(self, path)
 
     def relabelled(self, classes: Sequence[ArrayLike]) -> "Model":
         """Copy the model, with other labels for its classes.
@@ -217,45 +402,53 @@ class Model:
         expected = [output.shape for output in self.classes or ()]
         if given != expected:
             raise ValueError(f"Expected labels of shapes {expected}, but got {given}.")
-        return Model(
-            self._tree,
-            self.criterion,
-            labels or None,
-            self.schema,
-            self.had_missing,
-            self.feature_ranges,
-        )
+        return replace(self, classes=labels or None)
 
-    def _read(self, X: Any) -> Matrix:
-        return self.schema.read(X)
+    def _pruned_by(self, X: Any, y: Any, sample_weight: Any) -> "Model":
+        from cartrs._validation import read_held_out
+
+        if X is None or y is None:
+            raise ValueError("Pruning on held-out rows needs both X and y.")
+        table = self.schema.read(X)
+        target = read_held_out(self, y, sample_weight, table_shape(table)[0])
+        tree = self._tree.pruned_by_validation(table, target)
+        # The tree has left the sequence that cross-validation scored.
+        return replace(self, _tree=tree, cv_table=None)
+
+    def _require_classes(self, wanted: str) -> None:
+        if self.classes is None:
+            raise TypeError(f"A regression tree has no {wanted}.")
+
+    def _by_output(self, values: NDArray[np.float64], *shape: int) -> ByOutput:
+        """Give the engine's flat values this shape, and an axis for a node's values."""
+        if self.classes is None:
+            return values.reshape(shape + (self.n_outputs,) * (self.n_outputs > 1))
+        sizes = list(map(len, self.classes))
+        values = values.reshape(*shape, len(sizes), max(sizes))
+        outputs = [values[..., output, :size] for output, size in enumerate(sizes)]
+        return outputs if len(outputs) > 1 else outputs[0]
+
+    def __repr__(self) -> str:
+        kind = "regression" if self.classes is None else "classification"
+        size = f"{self.n_leaves:,} leaves, depth {self.depth:,}"
+        return f"<cartrs.Model: {kind} tree, {size}, {self.n_features:,} features>"
+
+    def _repr_html_(self) -> str:
+        from cartrs.export._html import notebook_html
+
+        return notebook_html(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        arrays = self._tree.arrays()
-        del arrays["children_left"], arrays["children_right"]
-        return {
-            "version": _STATE_VERSION,
-            "nodes": arrays,
-            "gain_exponent": self._tree.gain_exponent,
-            "criterion": self.criterion,
-            "classes": self.classes,
-            "schema": self.schema.to_state(),
-            "had_missing": self.had_missing,
-            "feature_ranges": self.feature_ranges,
-        }
+        from cartrs._storage import to_state
+
+        return to_state(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] != _STATE_VERSION:
-            raise ValueError(
-                f"This model was saved in format {state['version']}, and this cartrs "
-                f"reads format {_STATE_VERSION}. Upgrade cartrs to open it."
-            )
-        self.criterion = state["criterion"]
-        self.classes = state["classes"]
-        self.schema = Schema.from_state(state["schema"])
-        self.had_missing = state["had_missing"]
-        self.feature_ranges = state["feature_ranges"]
-        arrays = {
-            field: np.require(array, array.dtype.newbyteorder("="), ["A"])
-            for field, array in state["nodes"].items()
-        }
-        self._tree = _core.Tree(arrays, self.n_features, state["gain_exponent"])
+        from cartrs._storage import from_state
+
+        vars(self).update(vars(from_state(state)))
+
+
+def _read_only(array: _Array) -> _Array:
+    array.flags.writeable = False
+    return array

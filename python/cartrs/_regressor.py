@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn import tree
 
 from cartrs import _sklearn
+from cartrs._costs import Costs
 from cartrs._docs import with_shared_docs
 from cartrs._estimator import BaseTree
 from cartrs._target import Target, read_numbers
@@ -58,8 +59,14 @@ class DecisionTreeRegressor(BaseTree, tree.DecisionTreeRegressor):  # type: igno
         random_state: int | np.random.RandomState | None = None,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
-        ccp_alpha: float = 0.0,
+        ccp_alpha: float | str = 0.0,
         monotonic_cst: Any = None,
+        categorical_features: Any = "from_dtype",
+        min_level_count: int | str = "auto",
+        missing: str = "learn",
+        max_surrogates: int = 5,
+        cv: Any = 10,
+        prune_on: str = "impurity",
         quantile: float = 0.5,
         n_jobs: int | None = None,
     ) -> None:
@@ -68,11 +75,10 @@ class DecisionTreeRegressor(BaseTree, tree.DecisionTreeRegressor):  # type: igno
 
     def _read_target(
         self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
-    ) -> Target:
-        values = read_numbers(y, n_rows).ravel()
-        return Target(
-            _current_name(self.criterion), values, weights, quantile=self.quantile
-        )
+    ) -> tuple[Target, Costs]:
+        criterion, values = _current_name(self.criterion), read_numbers(y, n_rows)
+        target = Target(criterion, values.ravel(), weights, quantile=self.quantile)
+        return target, Costs()
 
     def _compute_partial_dependence_recursion(
         self, grid: Any, target_features: Any
@@ -102,8 +108,14 @@ class ExtraTreeRegressor(DecisionTreeRegressor, tree.ExtraTreeRegressor):  # typ
         random_state: int | np.random.RandomState | None = None,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
-        ccp_alpha: float = 0.0,
+        ccp_alpha: float | str = 0.0,
         monotonic_cst: Any = None,
+        categorical_features: Any = "from_dtype",
+        min_level_count: int | str = "auto",
+        missing: str = "learn",
+        max_surrogates: int = 5,
+        cv: Any = 10,
+        prune_on: str = "impurity",
         quantile: float = 0.5,
         n_jobs: int | None = None,
     ) -> None:

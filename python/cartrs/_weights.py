@@ -31,19 +31,31 @@ def weigh_classes(
     classes: tuple[NDArray[Any], ...],
     codes: NDArray[np.uint32],
     weights: Weights | None,
-) -> Weights:
-    """Multiply each row's weight by that of its class in each output."""
-    product = np.ones(codes.shape[1]) if weights is None else weights.copy()
+) -> tuple[Weights, ...]:
+    """Find the weight of each class in each output."""
+    of_output = []
     rules = _one_for_each_output(class_weight, len(classes))
     for rule, labels, output in zip(rules, classes, codes, strict=True):
         if rule is None or isinstance(rule, Mapping):
-            product *= _look_up(rule or {}, labels)[output]
+            of_output.append(_look_up(rule or {}, labels))
         elif rule == "balanced":
-            product *= _balance(output, weights)[output]
+            of_output.append(_balance(output, len(labels), weights))
         else:
             raise ValueError(
                 f'class_weight has {rule!r} for an output, not a dict or "balanced".'
             )
+    return tuple(of_output)
+
+
+def weigh_rows(
+    class_weights: tuple[Weights, ...],
+    codes: NDArray[np.uint32],
+    weights: Weights | None,
+) -> Weights:
+    """Multiply each row's weight by that of its class in each output."""
+    product = np.ones(codes.shape[1]) if weights is None else weights.copy()
+    for of_class, output in zip(class_weights, codes, strict=True):
+        product *= of_class[output]
     if not product.any() and (weights is None or weights.any()):
         raise ValueError("class_weight gives every row a weight of zero.")
     return product
@@ -61,13 +73,15 @@ def _one_for_each_output(class_weight: Any, n_outputs: int) -> list[Any]:
     return rules
 
 
-def _balance(codes: NDArray[np.uint32], weights: Weights | None) -> Weights:
+def _balance(
+    codes: NDArray[np.uint32], n_classes: int, weights: Weights | None
+) -> Weights:
     totals: NDArray[Any]
     if weights is None:
-        totals = np.bincount(codes)
+        totals = np.bincount(codes, minlength=n_classes)
     else:
         order = np.argsort(weights)  # So that the sums round alike in any row order.
-        totals = np.bincount(codes[order], weights[order])
+        totals = np.bincount(codes[order], weights[order], n_classes)
     share = totals.sum() / (np.count_nonzero(totals) or 1)
     balance = np.zeros(len(totals))
     np.divide(share, totals, out=balance, where=totals > 0)

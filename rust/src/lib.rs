@@ -22,6 +22,7 @@ mod grow;
 
 pub mod predict;
 pub mod prune;
+pub mod shap;
 
 pub mod fit;
 

@@ -7,7 +7,7 @@ pub const GAIN_TOLERANCE: f64 = 1e-10;
 /// Margins, or sums of weights, closer than this share of their size are equal.
 pub const RELATIVE_TOLERANCE: f64 = 1e-12;
 
-/// How a tree grows. The names and meanings are scikit-learn's.
+/// How a tree grows. The names and meanings are the estimators'.
 #[derive(Clone, Debug)]
 pub struct Params {
     pub splitter: Splitter,
@@ -23,6 +23,19 @@ pub struct Params {
     pub monotonic_cst: Vec<i8>,
     /// Decides which features and thresholds each node draws.
     pub seed: u64,
+    /// Levels with fewer rows are pooled. `None` lets the data say which are too rare.
+    pub min_level_count: Option<u32>,
+    /// When set, surrogates place missing values, which otherwise learn a side.
+    pub max_surrogates: Option<usize>,
+    pub prune_on: PruneOn,
+}
+
+/// The risk that pruning weighs against a tree's size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PruneOn {
+    Impurity,
+    /// The cost of misclassification. For a quantity, it is the impurity.
+    Error,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +66,9 @@ impl Default for Params {
             max_leaf_nodes: None,
             max_features: None,
             seed: 0,
+            min_level_count: None,
+            max_surrogates: None,
+            prune_on: PruneOn::Impurity,
         }
     }
 }

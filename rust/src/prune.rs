@@ -1,118 +1,165 @@
 //! Cost-complexity pruning. It reads each split's gain, and knows nothing of what was gained.
 
+use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use crate::error::Result;
-use crate::params::GAIN_TOLERANCE;
-use crate::tree::{Node, Nodes, Side, Tree};
+use crate::params::{GAIN_TOLERANCE, PruneOn};
+use crate::tree::{Nodes, Side, Tree};
 
 /// The nested sequence of a tree's best subtrees.
 pub struct Pruner<'a> {
     tree: &'a Tree,
     /// The alpha at which each split collapses, unless an ancestor has done so first.
     alphas: Vec<f64>,
-    /// Every group of splits that collapse together, weakest first.
+    /// Every group of splits that collapse together. Their gains are in units of `2^exponent`.
     links: Vec<Link>,
+    exponent: i32,
 }
 
-/// The alphas at which the tree shrinks, from 0, and the leaves' total impurity after each.
+/// The alphas at which the tree shrinks, from 0, and its leaves and their risk after each.
 #[derive(Debug, PartialEq)]
 pub struct Path {
     pub alphas: Vec<f64>,
-    pub impurities: Vec<f64>,
+    pub risks: Vec<f64>,
+    pub n_leaves: Vec<usize>,
 }
 
 /// A split, with those below it that are too strong to collapse before it does.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq)]
 struct Link {
-    /// The bits of the gain per split, which is never negative and so sorts as they do.
-    strength: u64,
+    /// The gain for each split.
+    strength: f64,
     n_splits: u32,
 }
 
 impl Link {
-    fn strength(self) -> f64 {
-        f64::from_bits(self.strength)
-    }
-
     fn gain(self) -> f64 {
-        self.strength() * f64::from(self.n_splits)
+        self.strength * f64::from(self.n_splits)
+    }
+}
+
+impl Eq for Link {}
+
+impl Ord for Link {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.strength.total_cmp(&other.strength).then(self.n_splits.cmp(&other.n_splits))
+    }
+}
+
+impl PartialOrd for Link {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
 impl<'a> Pruner<'a> {
+    /// Prunes on the risk that the tree was fitted to be pruned on.
+    pub fn new(tree: &'a Tree) -> Self {
+        match tree.contents().errors.as_slice() {
+            [] => {
+                let gain =
+                    |id: usize| tree.nodes()[id].split.as_ref().map_or(0.0, |split| split.gain);
+                Self::by_gains(tree, gain, tree.header().gain_exponent)
+            }
+            errors => Self::by_gains(tree, |id| fall(tree, errors, id).max(0.0), 0),
+        }
+    }
+
+    /// The smallest subtree whose leaves have the least of these `risks`, one for each node.
+    pub fn least_risk(tree: &Tree, risks: &[f64]) -> Result<Tree> {
+        let pruner = Pruner::by_gains(tree, |id| fall(tree, risks, id), 0);
+        pruner.keeping(|id| pruner.alphas[id] > risks[id] * GAIN_TOLERANCE / tree.n_leaves() as f64)
+    }
+
     /// Works upwards, keeping each branch's links in a heap. A split absorbs the links below
     /// it that are stronger than itself, since they can only go when it does. Each link is
     /// absorbed at most once, so no step revisits the tree.
-    pub fn new(tree: &'a Tree) -> Self {
+    fn by_gains(tree: &'a Tree, gain_of: impl Fn(usize) -> f64, exponent: i32) -> Self {
         let mut alphas = vec![0.0; tree.nodes().len()];
         let mut branches: Vec<BinaryHeap<Link>> = Vec::new();
         for (id, node) in tree.nodes().iter().enumerate().rev() {
             let mut links = BinaryHeap::new();
-            if let Some(split) = node.split {
+            if node.split.is_some() {
                 for mut child in branches.drain(branches.len() - 2..) {
                     links.append(&mut child);
                 }
-                let (mut gain, mut n_splits) = (split.gain, 1);
+                let (mut gain, mut n_splits) = (gain_of(id), 1);
                 while let Some(&link) =
-                    links.peek().filter(|link| link.strength() * f64::from(n_splits) >= gain)
+                    links.peek().filter(|link| link.strength * f64::from(n_splits) >= gain)
                 {
                     links.pop();
                     gain += link.gain();
                     n_splits += link.n_splits;
                 }
                 let strength = gain / f64::from(n_splits);
-                links.push(Link { strength: strength.to_bits(), n_splits });
-                alphas[id] = libm::scalbn(strength, tree.gain_exponent());
+                links.push(Link { strength, n_splits });
+                alphas[id] = libm::scalbn(strength, exponent);
             }
             branches.push(links);
         }
-        Self { tree, alphas, links: branches.pop().unwrap_or_default().into_vec() }
+        Self { tree, alphas, links: branches.pop().unwrap_or_default().into_vec(), exponent }
     }
 
-    pub fn path(mut self) -> Path {
-        let root_weight = self.tree.nodes()[0].weight;
-        let leaves = self.tree.nodes().iter().filter(|node| node.split.is_none());
-        let mut impurity: f64 = leaves.map(|leaf| leaf.weight / root_weight * leaf.impurity).sum();
-        let mut path = Path { alphas: vec![0.0], impurities: vec![impurity] };
+    pub fn path(&mut self) -> Path {
+        let (nodes, mut n_leaves) = (self.tree.nodes(), self.tree.n_leaves());
+        let leaves = (0..nodes.len()).filter(|&id| nodes[id].split.is_none());
+        let mut risk: f64 = leaves.map(|id| self.tree.risk(id)).sum();
+        let mut path = Path { alphas: vec![0.0], risks: vec![risk], n_leaves: vec![n_leaves] };
         self.links.sort_unstable();
         for link in &self.links {
             let [alpha, gain] =
-                [link.strength(), link.gain()].map(|x| libm::scalbn(x, self.tree.gain_exponent()));
-            impurity += gain;
+                [link.strength, link.gain()].map(|x| libm::scalbn(x, self.exponent));
+            (risk, n_leaves) = (risk + gain, n_leaves - link.n_splits as usize);
             let last = path.alphas.len() - 1;
-            if collapses(alpha, path.alphas[last]) {
-                path.impurities[last] = impurity;
-            } else {
+            if !is_reached(alpha, path.alphas[last]) {
                 path.alphas.push(alpha);
-                path.impurities.push(impurity);
+                path.risks.push(risk);
+                path.n_leaves.push(n_leaves);
+            } else if self.prunes_at(path.alphas[last]) {
+                (path.risks[last], path.n_leaves[last]) = (risk, n_leaves);
             }
         }
         path
     }
 
-    /// The smallest subtree with the least impurity plus `alpha`, a positive cost, per leaf.
+    /// Whether node `id` is a leaf at `alpha`, or would be if its ancestors stayed.
+    pub fn collapses(&self, id: usize, alpha: f64) -> bool {
+        self.tree.nodes()[id].split.is_none()
+            || (self.prunes_at(alpha) && is_reached(self.alphas[id], alpha))
+    }
+
+    /// The smallest subtree with the least risk plus `alpha` for each leaf.
     pub fn prune(&self, alpha: f64) -> Result<Tree> {
-        let tree = self.tree;
-        let (mut kept, mut waiting) = (Nodes::default(), vec![0]);
+        self.keeping(|id| !self.collapses(id, alpha))
+    }
+
+    /// As in scikit-learn, an alpha of zero spares even splits that lower no impurity.
+    fn prunes_at(&self, alpha: f64) -> bool {
+        alpha > 0.0 || self.tree.header().prune_on == PruneOn::Error
+    }
+
+    fn keeping(&self, keeps: impl Fn(usize) -> bool) -> Result<Tree> {
+        let (tree, mut kept, mut waiting) = (self.tree, Nodes::default(), vec![0]);
         while let Some(id) = waiting.pop() {
-            let node = tree.nodes()[id];
-            let split = node.split.filter(|_| !collapses(self.alphas[id], alpha));
-            if split.is_some() {
+            let keeps_split = tree.nodes()[id].split.is_some() && keeps(id);
+            if keeps_split {
                 waiting.extend([Side::Right, Side::Left].map(|side| tree.child(id, side)));
             }
-            kept.nodes.push(Node {
-                split,
-                needs_float64: node.needs_float64 && split.is_some(),
-                ..node
-            });
-            kept.values.extend(tree.value(id));
+            kept.copy_from(tree.contents(), id, keeps_split);
         }
-        Tree::new(kept, tree.shape(), tree.gain_exponent())
+        Tree::new(tree.header().clone(), kept)
     }
 }
 
+/// How much less risk a split's children have than it does. Rounding counts for nothing.
+fn fall(tree: &Tree, risks: &[f64], id: usize) -> f64 {
+    let [left, right] = tree.children(id);
+    let fall = risks[id] - (risks[left] + risks[right]);
+    if fall.abs() > risks[id] * GAIN_TOLERANCE { fall } else { 0.0 }
+}
+
 /// Whether a link of this strength goes at `alpha`. Tied links go together.
-fn collapses(strength: f64, alpha: f64) -> bool {
+fn is_reached(strength: f64, alpha: f64) -> bool {
     strength <= alpha * (1.0 + GAIN_TOLERANCE)
 }

@@ -5,10 +5,9 @@ from sklearn.tree import _tree
 from cartrs._sklearn._conventions import as_configured, constraints, validate_parameters
 from cartrs._sklearn._dependence import partial_dependence
 from cartrs._sklearn._stock import to_sklearn
-from cartrs._sklearn._trees import TreeView, tree_view
+from cartrs._sklearn._trees import tree_view
 
 __all__ = [
-    "TreeView",
     "_tree",
     "as_configured",
     "constraints",

@@ -1,11 +1,14 @@
 """scikit-learn's way of checking parameters, and its global settings."""
 
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any
 
 import sklearn
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils._sparse import _align_api_if_sparse
+
+_SPLITTER = HasMethods(["split", "get_n_splits"])
 
 
 def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
@@ -13,6 +16,24 @@ def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
     allowed = {
         **stock._parameter_constraints,
         "criterion": [StrOptions(criteria)],
+        "ccp_alpha": [
+            Interval(Real, 0, None, closed="left"),
+            StrOptions({"cv", "cv-1se"}),
+        ],
+        "cv": [
+            Interval(Integral, 2, None, closed="left"),
+            _SPLITTER,
+            "array-like",
+            Iterator,
+        ],
+        "prune_on": [StrOptions({"impurity", "error"})],
+        "categorical_features": ["array-like", StrOptions({"from_dtype"}), None],
+        "min_level_count": [
+            Interval(Integral, 1, None, closed="left"),
+            StrOptions({"auto"}),
+        ],
+        "missing": [StrOptions({"learn", "surrogate"})],
+        "max_surrogates": [Interval(Integral, 0, None, closed="left")],
         "n_jobs": [
             Interval(Integral, 1, None, closed="left"),
             Interval(Integral, None, -1, closed="right"),
@@ -21,6 +42,8 @@ def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
     }
     if "quantile" in criteria:
         allowed["quantile"] = [Interval(Real, 0, 1, closed="neither")]
+    else:
+        allowed["priors"] = allowed["loss_matrix"] = ["array-like", dict, None]
     return allowed
 
 

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from cartrs._model import Model
-from cartrs._sklearn._trees import convert_model
+from cartrs._sklearn._trees import convert_model, foreign_split
 
 _FITTED_ATTRIBUTES = (
     "classes_",
     "feature_names_in_",
-    "is_categorical_",
     "max_features_",
     "n_classes_",
     "n_features_in_",
@@ -22,11 +21,13 @@ _FITTED_ATTRIBUTES = (
 def to_sklearn(estimator: Any) -> Any:
     """Copy the parameters, the fitted attributes and the tree to a stock estimator."""
     model = estimator._fitted_model()
+    _require_same_rules(model)
     _require_float32_cuts(model)
     stock = _stock_class(type(estimator))()
     for name in (*stock.get_params(), *_FITTED_ATTRIBUTES):
         if hasattr(estimator, name):
             setattr(stock, name, deepcopy(getattr(estimator, name)))
+    stock.ccp_alpha, stock.is_categorical_ = model.ccp_alpha, None
     stock.tree_ = convert_model(model)
     return stock
 
@@ -35,6 +36,19 @@ def _stock_class(kind: type) -> type[Any]:
     return next(
         base for base in kind.__mro__ if base.__module__.startswith("sklearn.tree")
     )
+
+
+def _require_same_rules(model: Model) -> None:
+    obstacle = foreign_split(model)
+    is_leaf = model.nodes.feature < 0
+    if model.loss_matrix is not None and not np.array_equal(
+        model.node_classes[is_leaf], model.nodes.value[is_leaf].argmax(axis=2)
+    ):
+        obstacle = "leaves whose class was set by loss_matrix"
+    if obstacle is not None:
+        raise ValueError(
+            f"scikit-learn would predict differently, because this tree has {obstacle}."
+        )
 
 
 def _require_float32_cuts(model: Model) -> None:

@@ -29,6 +29,18 @@ pub fn push_shares(node: &Summary<impl AsRef<[u32]>>, values: &mut Vec<f64>) {
     values.extend(node.detail.as_ref().iter().map(|&count| f64::from(count) / node.weight));
 }
 
+/// Appends the share of each of a node's classes. Of two, the first's says it all.
+pub fn push_class_profile(
+    masses: impl Iterator<Item = f64> + Clone,
+    profile: &mut Vec<f64>,
+) -> bool {
+    let (n_classes, total) =
+        masses.clone().fold((0, 0.0), |(n, total), mass| (n + 1, total + mass));
+    profile
+        .extend(masses.take(if n_classes == 2 { 1 } else { n_classes }).map(|mass| mass / total));
+    true
+}
+
 impl<'a, I: Impurity> Criterion for Classes<'a, I> {
     type Target = u32;
     type Detail = Vec<u32>;
@@ -178,6 +190,22 @@ impl<I: Impurity> Cursor for ClassCursor<'_, I> {
         self.counts.iter_mut().for_each(|pair| pair.reverse());
         self.rows.reverse();
         self.terms.reverse();
+    }
+
+    fn remainder(&self) -> Self {
+        Self {
+            impurity: self.impurity,
+            counts: self.counts.iter().map(|&[_, right]| [0, right]).collect(),
+            rows: [0, self.rows[1]],
+            terms: [0, self.terms[1]],
+            node_terms: self.terms[1],
+            node_loss: self.side_loss(1).value(),
+        }
+    }
+
+    fn push_profile(&self, profile: &mut Vec<f64>) -> bool {
+        let classes = self.counts.iter().filter(|&&pair| pair != [0, 0]);
+        push_class_profile(classes.map(|pair| pair[0].into()), profile)
     }
 
     fn predictions(&self) -> Predictions {

@@ -15,6 +15,10 @@ pub trait Cursor: Clone + Send + Sync {
     /// Swaps the two sides. That moves a sparse column's zeros without visiting them.
     fn mirror(&mut self);
 
+    /// A cursor for the right side alone, which has rows. Its gains are in the same
+    /// units; its [`Self::node_loss`] is not to be used.
+    fn remainder(&self) -> Self;
+
     fn rows(&self) -> [usize; 2];
 
     fn weights(&self) -> [f64; 2] {
@@ -22,6 +26,18 @@ pub trait Cursor: Clone + Send + Sync {
     }
 
     fn predictions(&self) -> Predictions;
+
+    /// Appends numbers that place the left side among other parts of the node, and returns
+    /// whether they are means. Sorting parts by a single mean puts the best cut in their order.
+    fn push_profile(&self, profile: &mut Vec<f64>) -> bool {
+        profile.push(self.predictions().deviations[0]);
+        true
+    }
+
+    /// Whether the gain counts on the two sides being swapped, as a surrogate's may.
+    fn is_reversed(&self) -> bool {
+        false
+    }
 
     /// Whether the criterion can make a leaf of each side.
     fn is_valid(&self) -> bool {

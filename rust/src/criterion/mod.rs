@@ -5,11 +5,13 @@
 //! part can be subtracted from the whole without error.
 
 mod additive;
+mod agreement;
 mod around_bin;
 mod classes;
 mod cursor;
 mod divergence;
 mod fixed;
+mod groups;
 mod impurity;
 mod moments;
 mod outputs;
@@ -23,9 +25,12 @@ mod weighted_classes;
 mod weighted_squared_error;
 
 pub use additive::{Additive, GroupCursor, add_cells, merged};
+pub use agreement::{Agreement, Ballot, Tally, Vote};
 pub use classes::Classes;
 pub use cursor::{Cursor, Ratio};
+pub use divergence::divergence;
 pub use fixed::{NARROW, WIDE, fits_narrow};
+pub use groups::{Groups, RowGroups, SummedGroups};
 pub use impurity::{Entropy, Gini};
 pub use outputs::Outputs;
 pub use poisson::Poisson;
@@ -53,6 +58,9 @@ pub trait Criterion: Sync {
 
     /// Appends what the node predicts.
     fn push_value(&self, node: &Summary<Self::Detail>, values: &mut Vec<f64>);
+
+    /// Appends the rows in each class, if the node's values do not tell.
+    fn push_class_counts(&self, _node: &Summary<Self::Detail>, _counts: &mut Vec<u32>) {}
 
     /// A power of two near the node's impurity, which itself may overflow or underflow.
     fn exponent(&self, _node: &Summary<Self::Detail>) -> i32 {

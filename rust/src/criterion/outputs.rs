@@ -47,6 +47,10 @@ impl<'a> Criterion for Outputs<'a> {
         node.detail.iter().for_each(|part| part.detail.push_value(values));
     }
 
+    fn push_class_counts(&self, node: &Summary<Self::Detail>, counts: &mut Vec<u32>) {
+        node.detail.iter().for_each(|part| part.detail.push_class_counts(counts));
+    }
+
     fn exponent(&self, node: &Summary<Self::Detail>) -> i32 {
         impure(node).map(|part| part.exponent()).max().unwrap_or(0)
     }
@@ -59,7 +63,8 @@ impl<'a> Criterion for Outputs<'a> {
     ) -> Self::Cursor {
         samples.clear();
         samples.extend(0..rows.len() as u32);
-        let cursors: Vec<_> = impure(node).map(|part| part.cursor()).collect();
+        let largest = self.exponent(node);
+        let cursors: Vec<_> = impure(node).map(|part| part.cursor(largest)).collect();
         let exponent = cursors.iter().map(|cursor| cursor.loss().1).max().unwrap_or(0);
         let factor =
             |cursor: &BoxedCursor| power_of_two(cursor.loss().1 - exponent) / self.0.len() as f64;
@@ -125,6 +130,15 @@ impl Cursor for OutputsCursor<'_> {
         self.ceiling = self.sum(|part| part.mirror());
     }
 
+    fn remainder(&self) -> Self {
+        let parts = self.parts.iter().map(|(factor, part)| (*factor, part.remainder())).collect();
+        Self { parts, ceiling: 0.0, ..*self }
+    }
+
+    fn push_profile(&self, profile: &mut Vec<f64>) -> bool {
+        self.parts.iter().fold(true, |are_means, (_, part)| part.push_profile(profile) & are_means)
+    }
+
     fn rows(&self) -> [usize; 2] {
         self.parts[0].1.rows()
     }
@@ -177,8 +191,10 @@ impl<C: Criterion> Output for C {
 /// One output of one node.
 pub trait OutputNode<'a>: Send + Sync {
     fn push_value(&self, values: &mut Vec<f64>);
+    fn push_class_counts(&self, counts: &mut Vec<u32>);
     fn exponent(&self) -> i32;
-    fn cursor(&self) -> BoxedCursor<'a>;
+    /// `largest` is the greatest exponent of any output.
+    fn cursor(&self, largest: i32) -> BoxedCursor<'a>;
 }
 
 struct Described<'a, C: Criterion> {
@@ -192,14 +208,19 @@ impl<'a, C: Criterion> OutputNode<'a> for Described<'a, C> {
         self.criterion.push_value(&self.summary, values);
     }
 
+    fn push_class_counts(&self, counts: &mut Vec<u32>) {
+        self.criterion.push_class_counts(&self.summary, counts);
+    }
+
     fn exponent(&self) -> i32 {
         self.criterion.exponent(&self.summary)
     }
 
-    fn cursor(&self) -> BoxedCursor<'a> {
+    fn cursor(&self, largest: i32) -> BoxedCursor<'a> {
         let mut samples = Vec::new();
         let cursor = self.criterion.measure(&self.summary, &self.targets, &mut samples);
-        Box::new(WithSamples { cursor, samples: Arc::new(samples) })
+        let profile_unit = power_of_two((self.exponent() - largest) / 2);
+        Box::new(WithSamples { cursor, samples: Arc::new(samples), profile_unit })
     }
 }
 
@@ -209,6 +230,8 @@ pub trait OutputCursor<'a>: Send + Sync {
     fn rewind(&mut self);
     fn take_row(&mut self, member: u32) -> f64;
     fn mirror(&mut self) -> f64;
+    fn remainder(&self) -> BoxedCursor<'a>;
+    fn push_profile(&self, profile: &mut Vec<f64>) -> bool;
     fn rows(&self) -> [usize; 2];
     fn weights(&self) -> [f64; 2];
     fn predictions(&self) -> Predictions;
@@ -223,6 +246,8 @@ pub trait OutputCursor<'a>: Send + Sync {
 struct WithSamples<K: Cursor> {
     cursor: K,
     samples: Arc<Vec<K::Sample>>,
+    /// Makes this output's profile comparable with the others'.
+    profile_unit: f64,
 }
 
 impl<'a, K: Cursor<Sample: Send + Sync> + 'a> OutputCursor<'a> for WithSamples<K> {
@@ -242,6 +267,17 @@ impl<'a, K: Cursor<Sample: Send + Sync> + 'a> OutputCursor<'a> for WithSamples<K
     fn mirror(&mut self) -> f64 {
         self.cursor.mirror();
         self.cursor.ceiling().value()
+    }
+
+    fn remainder(&self) -> BoxedCursor<'a> {
+        let samples = Arc::clone(&self.samples);
+        Box::new(Self { cursor: self.cursor.remainder(), samples, ..*self })
+    }
+
+    fn push_profile(&self, profile: &mut Vec<f64>) -> bool {
+        let (start, are_means) = (profile.len(), self.cursor.push_profile(profile));
+        profile[start..].iter_mut().for_each(|number| *number *= self.profile_unit);
+        are_means
     }
 
     fn rows(&self) -> [usize; 2] {

@@ -170,6 +170,14 @@ impl<const N: usize> Cursor for PoissonCursor<N> {
         self.sums.mirror();
     }
 
+    fn remainder(&self) -> Self {
+        let ([_, weight], [_, deviations]) = self.sums.sides();
+        let offset = deviations / weight;
+        // Where only zeros remain no cut is valid, but the mean is still divided by.
+        let mean = larger(self.mean + (offset - self.offset), self.mean * f64::EPSILON);
+        Self { sums: self.sums.remainder(), mean, offset, ..*self }
+    }
+
     fn rows(&self) -> [usize; 2] {
         self.sums.rows()
     }

@@ -196,6 +196,12 @@ impl Cursor for SumCursor {
             (self.n_rows - self.left_rows, self.total - self.left_sum);
     }
 
+    fn remainder(&self) -> Self {
+        let (n_rows, total) = (self.n_rows - self.left_rows, self.total - self.left_sum);
+        let (mean, inverse_rows) = (total as f64 / n_rows as f64, (n_rows as f64).recip());
+        Self { n_rows, total, mean, inverse_rows, left_rows: 0, left_sum: 0, ..*self }
+    }
+
     fn predictions(&self) -> Predictions {
         let (sums, rows) = ([self.left_sum, self.total - self.left_sum], self.weights());
         let deviations = [0, 1].map(|side| sums[side] as f64 / (rows[side] * self.to_sum));

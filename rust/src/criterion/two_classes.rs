@@ -126,6 +126,11 @@ impl Cursor for TwoClassCursor {
             (self.n_rows - self.left_rows, self.n_ones - self.left_ones);
     }
 
+    fn remainder(&self) -> Self {
+        let (n_rows, n_ones) = (self.n_rows - self.left_rows, self.n_ones - self.left_ones);
+        Self { n_rows, n_ones, half_weight: n_rows as f64 / 2.0, left_rows: 0, left_ones: 0 }
+    }
+
     fn predictions(&self) -> Predictions {
         let (ones, rows) = ([self.left_ones, self.n_ones - self.left_ones], self.weights());
         Predictions::probabilities([0, 1].map(|side| ones[side] as f64 / rows[side]))

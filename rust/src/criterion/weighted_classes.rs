@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{AddAssign, SubAssign};
 
+use super::classes::push_class_profile;
 use super::fixed::{Fixed, WeightScale, larger};
 use super::impurity::{Impurity, bound_by_class, gain_leaving};
 use super::{
@@ -48,7 +49,8 @@ impl<const N: usize> SubAssign for Mass<N> {
 
 pub struct Shares {
     scale: WeightScale,
-    of_class: Vec<f64>,
+    /// Each class's share of the weight, and its rows.
+    of_class: Vec<(f64, u32)>,
 }
 
 impl<I: Impurity, const N: usize> Criterion for WeightedClasses<'_, I, N> {
@@ -73,12 +75,12 @@ impl<I: Impurity, const N: usize> Criterion for WeightedClasses<'_, I, N> {
             cells
         };
         let cells = targets.reduce(weigh, merged);
-        let mut of_class: Vec<f64> =
-            cells.iter().map(|cell| scale.radix.decode(cell.weight)).collect();
+        let masses = cells.iter().map(|cell| scale.radix.decode(cell.weight));
         let total =
             scale.radix.decode(cells.iter().fold(Fixed::default(), |sum, cell| sum + cell.weight));
-        let Ratio(loss, divisor) = I::loss(of_class.iter().copied());
-        of_class.iter_mut().for_each(|mass| *mass /= total);
+        let Ratio(loss, divisor) = I::loss(masses.clone());
+        let of_class =
+            masses.zip(&cells).map(|(mass, cell)| (mass / total, cell.rows as u32)).collect();
         Summary {
             n_rows,
             weight: scale.undo(total),
@@ -89,7 +91,11 @@ impl<I: Impurity, const N: usize> Criterion for WeightedClasses<'_, I, N> {
     }
 
     fn push_value(&self, node: &Summary<Shares>, values: &mut Vec<f64>) {
-        values.extend(&node.detail.of_class);
+        values.extend(node.detail.of_class.iter().map(|class| class.0));
+    }
+
+    fn push_class_counts(&self, node: &Summary<Shares>, counts: &mut Vec<u32>) {
+        counts.extend(node.detail.of_class.iter().map(|class| class.1));
     }
 
     #[inline]
@@ -248,6 +254,19 @@ impl<I: Impurity, const N: usize> Cursor for WeightedClassCursor<I, N> {
             class.sides.reverse();
         }
         self.rows.reverse();
+    }
+
+    fn remainder(&self) -> Self {
+        let mut rest = self.clone();
+        rest.classes.iter_mut().for_each(|class| class.total -= class.left);
+        (rest.rows[0], rest.node_loss) = (0, I::loss(self.masses(1)).value());
+        rest.rewind();
+        rest
+    }
+
+    fn push_profile(&self, profile: &mut Vec<f64>) -> bool {
+        let classes = self.classes.iter().filter(|class| class.total != Fixed::default());
+        push_class_profile(classes.map(|class| class.sides[0]), profile)
     }
 
     fn predictions(&self) -> Predictions {

@@ -222,6 +222,12 @@ impl<const N: usize> Cursor for WeightedSumCursor<N> {
         self.left = right;
     }
 
+    fn remainder(&self) -> Self {
+        let (([_, weight], [_, sum]), mut total) = (self.sides(), self.total);
+        total -= self.left;
+        Self { total, left: WeightedSums::default(), explained: sum * sum / weight, ..*self }
+    }
+
     fn predictions(&self) -> Predictions {
         let (weights, sums) = self.sides();
         Predictions {

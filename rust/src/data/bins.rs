@@ -30,6 +30,14 @@ impl Bins {
         Self { cells, starts: starts.into_iter().map(|cell| cell as u16).collect(), has_repeats }
     }
 
+    /// A bin for each whole number below `n_levels`, which is from 1 to 255.
+    pub fn for_levels(n_levels: u32) -> Self {
+        let levels: Vec<f64> = (0..n_levels).map(f64::from).collect();
+        let cells = Cells::around_median(&levels);
+        let starts = levels[1..].iter().map(|&level| cells.of(level)).chain([MISSING_CELL]);
+        Self { cells, starts: starts.map(|cell| cell as u16).collect(), has_repeats: true }
+    }
+
     /// The code of NaN. Present values have the codes below it.
     pub fn missing_code(&self) -> usize {
         self.starts.len()
@@ -197,6 +205,15 @@ mod tests {
             let mut sizes: Vec<usize> = codes.chunk_by(|a, b| a == b).map(<[usize]>::len).collect();
             sizes.sort_unstable();
             assert!(sizes.len() > 128 && sizes[sizes.len() / 2] < 20);
+        }
+    }
+
+    #[test]
+    fn each_level_is_its_own_code() {
+        for n_levels in 1..=255 {
+            let bins = Bins::for_levels(n_levels);
+            assert!((0..n_levels).all(|level| bins.code(level.into()) == level as usize));
+            assert_eq!(bins.code(f64::NAN), n_levels as usize);
         }
     }
 

@@ -100,6 +100,6 @@ impl<'a, T: Float> Matrix<'a, T> {
 
 /// Adding zero turns -0.0 into 0.0, so that equal values have equal bits.
 #[inline]
-fn widen(value: impl Float) -> f64 {
+pub(super) fn widen(value: impl Float) -> f64 {
     value.into() + 0.0
 }

@@ -1,6 +1,7 @@
 //! The caller's table, read in place, and what is learned from its columns alone.
 
 mod bins;
+mod column;
 mod compressed;
 mod matrix;
 mod nonzeros;
@@ -9,6 +10,7 @@ mod survey;
 mod table;
 
 pub use bins::{Bins, Contents};
+pub use column::Column;
 pub use compressed::Compressed;
 pub use matrix::{Float, Matrix, Order};
 pub use nonzeros::{ABSENT, Nonzeros};

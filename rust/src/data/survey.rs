@@ -1,11 +1,13 @@
 //! One pass over the fitted rows for each column's finite range and missing values.
 
-use super::{Float, Matrix, Nonzeros};
+use super::{Float, Matrix, Nonzeros, Table};
 use crate::simd::vectorized;
 use crate::threads::Workers;
 
 /// Values surveyed side by side, enough to fill the vector units.
 const LANES: usize = 128;
+/// Scattered rows that are read together.
+const GATHERED_ROWS: usize = 2048;
 
 /// What is known about every column before the tree grows.
 #[derive(Clone, Debug)]
@@ -20,10 +22,16 @@ impl Survey {
     const NO_GAP: f64 = f64::MIN / 2.0;
     const TINY: f64 = 1e-300;
 
-    pub fn of_matrix<T: Float>(matrix: &Matrix<T>, rows: &[u32], workers: Workers) -> Self {
-        let shares = rows.chunks(workers.share(rows.len()));
-        let parts = workers.map(shares, |rows| Extents::of_matrix(matrix, rows));
-        Self::new(parts.into_iter().fold(Extents::blank(matrix.n_columns), Extents::merge))
+    pub fn of_dense(table: &Table, rows: &[u32], workers: Workers) -> Self {
+        let parts = workers.map(rows.chunks(workers.share(rows.len())), |rows| {
+            let is_consecutive = (rows[rows.len() - 1] - rows[0]) as usize == rows.len() - 1;
+            match table {
+                Table::F32(matrix) if is_consecutive => Extents::of_stretch(matrix, rows),
+                Table::F64(matrix) if is_consecutive => Extents::of_stretch(matrix, rows),
+                _ => Extents::of_scattered(table, rows),
+            }
+        });
+        Self::new(parts.into_iter().fold(Extents::blank(table.n_columns()), Extents::merge))
     }
 
     pub fn of_nonzeros(nonzeros: &Nonzeros, n_columns: usize) -> Self {
@@ -115,35 +123,43 @@ impl Extents {
         }
     }
 
-    fn of_matrix<T: Float>(matrix: &Matrix<T>, rows: &[u32]) -> Self {
+    /// The values of consecutive rows are one stretch of memory, or one for each column.
+    fn of_stretch<T: Float>(matrix: &Matrix<T>, rows: &[u32]) -> Self {
         let mut survey = Self::blank(matrix.n_columns);
-        // The values of consecutive rows are one stretch of memory, or one for each column.
-        let is_consecutive =
-            |rows: &[u32]| (rows[rows.len() - 1] - rows[0]) as usize == rows.len() - 1;
-        let stretches: Vec<&[u32]> = if is_consecutive(rows) {
-            vec![rows]
-        } else {
-            rows.chunk_by(|a, b| a + 1 == *b).collect()
-        };
-        let stretch = |rows: &[u32], start: usize| {
-            &matrix.values[start + rows[0] as usize * matrix.row_stride..]
-                [..rows.len() * matrix.row_stride]
-        };
         // Row-major columns are surveyed together, and column-major ones each on its own.
         let together = matrix.row_stride;
         for first in (0..matrix.n_columns).step_by(together) {
-            let mut lanes = Self::blank(
-                together
-                    * LANES.div_ceil(together).min(rows.len().div_ceil(16)).next_power_of_two(),
-            );
-            for rows in &stretches {
-                lanes.note(stretch(rows, first * matrix.column_stride));
-            }
-            for lane in 0..lanes.lowest.len() {
-                survey.absorb(first + lane % together, &lanes, lane);
-            }
+            let mut lanes = Self::lanes(together, rows.len());
+            let start = first * matrix.column_stride + rows[0] as usize * together;
+            lanes.note(&matrix.values[start..][..rows.len() * together]);
+            survey.absorb_lanes(first, together, &lanes);
         }
         survey
+    }
+
+    fn of_scattered(table: &Table, rows: &[u32]) -> Self {
+        let (mut survey, mut buffers) = (Self::blank(table.n_columns()), Vec::new());
+        let columns: Vec<u32> = (0..table.n_columns() as u32).collect();
+        for rows in rows.chunks(GATHERED_ROWS) {
+            table.for_each_column(&columns, rows, &mut buffers, |column, values| {
+                let mut lanes = Self::lanes(1, rows.len() / 4 + 1);
+                lanes.note(values);
+                survey.absorb_lanes(column, 1, &lanes);
+            });
+        }
+        survey
+    }
+
+    /// Room to survey `n_columns` side by side, each in several lanes if there are rows enough.
+    fn lanes(n_columns: usize, n_rows: usize) -> Self {
+        Self::blank(
+            n_columns * LANES.div_ceil(n_columns).min(n_rows.div_ceil(16)).next_power_of_two(),
+        )
+    }
+
+    fn absorb_lanes(&mut self, first: usize, n_columns: usize, lanes: &Self) {
+        let columns = (first..first + n_columns).cycle().take(lanes.lowest.len());
+        columns.enumerate().for_each(|(lane, column)| self.absorb(column, lanes, lane));
     }
 
     /// Deals `values` out to the columns in turn.

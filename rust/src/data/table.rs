@@ -1,6 +1,6 @@
 //! The features, however they are stored.
 
-use super::{Compressed, Matrix};
+use super::{Column, Compressed, Matrix};
 
 /// Columns read together, so that each cache line of a row-major table comes once.
 const COLUMNS_PER_READ: usize = 32;
@@ -10,6 +10,8 @@ const COLUMNS_PER_READ: usize = 32;
 pub enum Table<'a> {
     F32(Matrix<'a, f32>),
     F64(Matrix<'a, f64>),
+    /// There is at least one, and all have the same length.
+    Columns(&'a [Column<'a>]),
     Sparse(Compressed<'a>),
 }
 
@@ -18,6 +20,7 @@ impl Table<'_> {
         match self {
             Self::F32(matrix) => matrix.n_rows,
             Self::F64(matrix) => matrix.n_rows,
+            Self::Columns(columns) => columns[0].n_rows(),
             Self::Sparse(matrix) => matrix.n_rows,
         }
     }
@@ -26,6 +29,7 @@ impl Table<'_> {
         match self {
             Self::F32(matrix) => matrix.n_columns,
             Self::F64(matrix) => matrix.n_columns,
+            Self::Columns(columns) => columns.len(),
             Self::Sparse(matrix) => matrix.n_columns,
         }
     }
@@ -43,6 +47,7 @@ impl Table<'_> {
         match self {
             Self::F32(matrix) => matrix.value(row, column),
             Self::F64(matrix) => matrix.value(row, column),
+            Self::Columns(columns) => columns[column].value(row),
             Self::Sparse(matrix) => matrix.value(row, column),
         }
     }
@@ -75,7 +80,7 @@ impl Table<'_> {
             match self {
                 Self::F32(matrix) => matrix.read(columns, rows, buffers),
                 Self::F64(matrix) => matrix.read(columns, rows, buffers),
-                Self::Sparse(_) => {
+                Self::Columns(_) | Self::Sparse(_) => {
                     for (&column, values) in columns.iter().zip(&mut *buffers) {
                         values.clear();
                         self.gather(column as usize, rows, values);
@@ -98,6 +103,7 @@ impl Table<'_> {
         match self {
             Self::F32(matrix) => results.extend(matrix.column(column, rows).map(convert)),
             Self::F64(matrix) => results.extend(matrix.column(column, rows).map(convert)),
+            Self::Columns(columns) => columns[column].map(rows, results, convert),
             Self::Sparse(matrix) => {
                 results.extend(rows.iter().map(|&row| convert(matrix.value(row as usize, column))))
             }

@@ -3,6 +3,7 @@
 use crate::data::{Order, Table};
 use crate::error::{Error, Result, require};
 use crate::params::Params;
+use crate::tree::Losses;
 
 /// Rows and nodes are numbered in 32 bits, and a tree can have twice as many nodes as rows.
 pub const MAX_ROWS: usize = i32::MAX as usize;
@@ -38,35 +39,64 @@ pub enum Target<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Dataset<'a> {
-    /// A sparse one is column-major.
+    /// A sparse one is column-major for fitting.
     pub table: Table<'a>,
     pub target: Target<'a>,
     pub weights: Option<&'a [f64]>,
+    /// The rows to use, in increasing order; by default, all.
+    pub rows: Option<&'a [u32]>,
+    /// For each feature, or for none: its number of levels, or zero if it is numeric.
+    pub n_levels: &'a [u32],
+    pub priors: Option<&'a [f64]>,
+    pub losses: Option<&'a Losses>,
 }
 
-impl Dataset<'_> {
+impl<'a> Dataset<'a> {
+    pub fn new(table: Table<'a>, target: Target<'a>, weights: Option<&'a [f64]>) -> Self {
+        Self { table, target, weights, rows: None, n_levels: &[], priors: None, losses: None }
+    }
+
     pub fn n_outputs(&self) -> usize {
         self.n_targets() / self.table.n_rows()
     }
 
-    /// Checks everything that the engine relies on, and returns the rows of positive weight.
-    pub fn checked_rows(&self, params: &Params) -> Result<Vec<u32>> {
+    /// Checks the targets and weights, and returns the rows of positive weight.
+    pub fn checked_rows(&self) -> Result<Vec<u32>> {
         self.check_shapes()?;
-        let all_rows = 0..self.table.n_rows() as u32;
-        let rows: Vec<u32> = match self.weights {
-            None => all_rows.collect(),
-            Some(weights) => {
-                let is_valid = |weight| (0.0..=f64::MAX).contains(&weight);
-                check_each("sample_weight", weights, "finite and not negative", is_valid)?;
-                all_rows.filter(|&row| weights[row as usize] > 0.0).collect()
-            }
+        let mut rows = match self.rows {
+            Some(rows) => rows.to_vec(),
+            None => (0..self.table.n_rows() as u32).collect(),
         };
+        if let Some(weights) = self.weights {
+            let is_valid = |weight| (0.0..=f64::MAX).contains(&weight);
+            check_each("sample_weight", weights, "finite and not negative", is_valid)?;
+            rows.retain(|&row| weights[row as usize] > 0.0);
+        }
         require!(!rows.is_empty(), "Sample weights must contain at least one non-zero number");
         self.check_target(&rows)?;
-        if !params.monotonic_cst.is_empty() {
-            self.check_monotonic(params.monotonic_cst.len())?;
-        }
         Ok(rows)
+    }
+
+    /// Checks what else the engine relies on.
+    pub fn check_for_fit(&self, params: &Params) -> Result<()> {
+        self.check_shapes()?;
+        let is_by_row =
+            matches!(self.table, Table::Sparse(table) if table.order == Order::RowMajor);
+        require!(!is_by_row, "fitting needs a sparse X to be compressed by column");
+        if !self.n_levels.is_empty() {
+            require!(
+                self.n_levels.len() == self.table.n_columns(),
+                "each column needs a count of levels"
+            );
+            require!(
+                !matches!(self.table, Table::Sparse(_)),
+                "a sparse X cannot have categorical features"
+            );
+        }
+        if !params.monotonic_cst.is_empty() {
+            self.check_monotonic(&params.monotonic_cst)?;
+        }
+        Ok(())
     }
 
     fn n_targets(&self) -> usize {
@@ -91,10 +121,7 @@ impl Dataset<'_> {
         );
         let n_weights = self.weights.map_or(n_rows, <[f64]>::len);
         require!(n_weights == n_rows, "there are {n_weights} weights for {n_rows} rows");
-        let is_by_row =
-            matches!(self.table, Table::Sparse(table) if table.order == Order::RowMajor);
-        require!(!is_by_row, "fitting needs a sparse X to be compressed by column");
-        Ok(())
+        self.rows.map_or(Ok(()), |rows| check_rows(rows, n_rows))
     }
 
     fn check_target(&self, rows: &[u32]) -> Result<()> {
@@ -131,8 +158,8 @@ impl Dataset<'_> {
         Ok(())
     }
 
-    fn check_monotonic(&self, n_constraints: usize) -> Result<()> {
-        let n_columns = self.table.n_columns();
+    fn check_monotonic(&self, signs: &[i8]) -> Result<()> {
+        let (n_constraints, n_columns) = (signs.len(), self.table.n_columns());
         require!(
             self.n_outputs() == 1,
             "Monotonicity constraints are not supported with multiple outputs"
@@ -145,8 +172,24 @@ impl Dataset<'_> {
             !matches!(self.target, Target::Classes { n_classes: 3.., .. }),
             "Monotonicity constraints are not supported with multiclass classification"
         );
+        for (feature, (&sign, &n_levels)) in signs.iter().zip(self.n_levels).enumerate() {
+            require!(
+                sign == 0 || n_levels == 0,
+                "Categorical features cannot have monotonic constraints, since their levels \
+                 have no order, but feature {feature} has one"
+            );
+        }
         Ok(())
     }
+}
+
+pub fn check_rows(rows: &[u32], n_rows: usize) -> Result<()> {
+    require!(
+        rows.is_sorted_by(|a, b| a < b)
+            && rows.last().is_some_and(|&last| (last as usize) < n_rows),
+        "a choice among {n_rows} rows must have some, in increasing order"
+    );
+    Ok(())
 }
 
 fn check_each(

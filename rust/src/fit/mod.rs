@@ -1,20 +1,22 @@
-//! The entry to a fit, and the one place that turns run-time options into type parameters.
+//! The entries to a fit, and to judging a tree by rows that it has not seen.
 
+mod criteria;
+mod cross_validation;
 mod dataset;
+mod held_out;
+mod priors;
+mod rare_levels;
 
+pub use cross_validation::{Fold, HeldOutErrors, cross_validate};
 pub use dataset::{ClassLoss, Dataset, MAX_ROWS, NumberLoss, Target};
+pub use held_out::prune_by_validation;
 
-use crate::criterion::{
-    Classes, Criterion, Entropy, Gini, NARROW, Outputs, Pinball, Poisson, Quantile, SquaredError,
-    TwoClasses, WIDE, WeightedClasses, WeightedSquaredError, fits_narrow,
-};
 use crate::data::{Nonzeros, Survey, Table};
 use crate::error::Result;
-use crate::grow::{Job, grow};
+use crate::grow::Job;
 use crate::params::{Params, Tuning};
-use crate::region::Searchable;
 use crate::threads::{Jobs, Workers};
-use crate::tree::{Nodes, Shape, Tree};
+use crate::tree::{Header, Tree};
 
 pub struct Fitted {
     pub tree: Tree,
@@ -22,142 +24,52 @@ pub struct Fitted {
     pub had_missing: Vec<bool>,
     /// Each feature's finite range over those rows.
     pub ranges: Vec<f64>,
+    /// Each class's prior over its share of those rows' weight. Empty without priors.
+    pub prior_factors: Vec<f64>,
 }
 
 pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Result<Fitted> {
-    let rows = data.checked_rows(params)?;
-    let Dataset { table, target, weights } = *data;
-    let shape = Shape { n_features: table.n_columns(), n_outputs: data.n_outputs() };
-    Workers::run(jobs, table.n_values() >= tuning.parallel_work, |workers| {
-        let (survey, nonzeros) = match &table {
-            Table::F32(matrix) => (Survey::of_matrix(matrix, &rows, workers), None),
-            Table::F64(matrix) => (Survey::of_matrix(matrix, &rows, workers), None),
-            Table::Sparse(matrix) => {
-                let nonzeros = Nonzeros::sorted(matrix, &rows, workers);
-                (Survey::of_nonzeros(&nonzeros, shape.n_features), Some(nonzeros))
-            }
-        };
-        let is_narrow = weights.is_none_or(|weights| has_narrow_spread(weights, &rows));
-        let job = Job { table, rows, nonzeros, survey: &survey, params, tuning, workers };
-        let (nodes, gain_exponent) = match target {
-            Target::Classes { labels, n_classes, loss } => match weights {
-                None => grow_classes(job, labels, n_classes, loss),
-                Some(weights) if is_narrow => {
-                    grow_weighted_classes::<NARROW>(job, labels, n_classes, loss, weights)
-                }
-                Some(weights) => {
-                    grow_weighted_classes::<WIDE>(job, labels, n_classes, loss, weights)
-                }
-            },
-            Target::Numbers { values, loss } if is_narrow => {
-                grow_numbers::<NARROW>(job, values, loss, weights)
-            }
-            Target::Numbers { values, loss } => grow_numbers::<WIDE>(job, values, loss, weights),
-        }?;
-        Ok(Fitted {
-            tree: Tree::new(nodes, shape, gain_exponent)?,
-            had_missing: survey.has_missing(),
-            ranges: survey.ranges(),
-        })
-    })?
+    let is_large = data.table.n_values() >= tuning.parallel_work;
+    Workers::run(jobs, is_large, |workers| fit_with(data, params, tuning, workers))?
 }
 
-type Grown = Result<(Nodes, i32)>;
-
-fn grow_classes(job: Job, labels: &[u32], n_classes: usize, loss: ClassLoss) -> Grown {
-    match loss {
-        ClassLoss::Gini if n_classes == 2 => {
-            grow_compiled(job, labels, |labels| TwoClasses { labels })
-        }
-        ClassLoss::Gini => {
-            grow_compiled(job, labels, |labels| Classes { labels, n_classes, impurity: &Gini })
-        }
-        ClassLoss::Entropy => {
-            let impurity = &Entropy::new(job.rows.len());
-            grow_compiled(job, labels, |labels| Classes { labels, n_classes, impurity })
-        }
-    }
-}
-
-fn grow_weighted_classes<const N: usize>(
-    job: Job,
-    labels: &[u32],
-    n_classes: usize,
-    loss: ClassLoss,
-    weights: &[f64],
-) -> Grown {
-    match loss {
-        ClassLoss::Gini => grow_compiled(job, labels, |labels| {
-            WeightedClasses::<Gini, N>::new(labels, weights, n_classes)
-        }),
-        ClassLoss::Entropy => grow_compiled(job, labels, |labels| {
-            WeightedClasses::<Entropy, N>::new(labels, weights, n_classes)
-        }),
-    }
-}
-
-fn grow_numbers<const N: usize>(
-    job: Job,
-    values: &[f64],
-    loss: NumberLoss,
-    weights: Option<&[f64]>,
-) -> Grown {
-    let sums = |targets| WeightedSquaredError::<N> { targets, weights };
-    let pinball = match loss {
-        NumberLoss::SquaredError if weights.is_none() => {
-            return grow_compiled(job, values, |targets| SquaredError { targets });
-        }
-        NumberLoss::SquaredError => return grow_compiled(job, values, sums),
-        NumberLoss::Poisson => return grow_compiled(job, values, |targets| Poisson(sums(targets))),
-        NumberLoss::AbsoluteError => Pinball::ABSOLUTE_ERROR,
-        NumberLoss::Quantile(level) => Pinball { level, doublings: 0 },
-    };
-    match weights {
-        None => grow_compiled(job, values, |targets| Quantile::<1, NARROW> {
-            targets,
-            weights,
-            pinball,
-        }),
-        Some(_) if N == NARROW => {
-            grow_compiled(job, values, |targets| Quantile::<NARROW, NARROW> {
-                targets,
-                weights,
-                pinball,
-            })
-        }
-        Some(_) => grow_outputs(job, values, |targets| Quantile::<WIDE, WIDE> {
-            targets,
-            weights,
-            pinball,
-        }),
-    }
-}
-
-/// A single output gets an engine compiled for its criterion.
-fn grow_compiled<'a, T, C: Searchable>(
-    job: Job,
-    outputs: &'a [T],
-    criterion_for: impl Fn(&'a [T]) -> C,
-) -> Grown {
-    if outputs.len() == job.table.n_rows() {
-        grow(job, &criterion_for(outputs))
+fn fit_with(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) -> Result<Fitted> {
+    data.check_for_fit(params)?;
+    let (table, mut rows) = (data.table, data.checked_rows()?);
+    let weighing = priors::weigh(data, params.prune_on, &mut rows)?;
+    let (survey, nonzeros) = if let Table::Sparse(matrix) = &table {
+        let nonzeros = Nonzeros::sorted(matrix, &rows, workers);
+        (Survey::of_nonzeros(&nonzeros, table.n_columns()), Some(nonzeros))
     } else {
-        grow_outputs(job, outputs, criterion_for)
-    }
-}
-
-fn grow_outputs<'a, T, C: Criterion>(
-    job: Job,
-    outputs: &'a [T],
-    criterion_for: impl Fn(&'a [T]) -> C,
-) -> Grown {
-    let criteria: Vec<C> = outputs.chunks(job.table.n_rows()).map(criterion_for).collect();
-    grow(job, &Outputs::new(&criteria))
-}
-
-fn has_narrow_spread(weights: &[f64], rows: &[u32]) -> bool {
-    let fitted = rows.iter().map(|&row| weights[row as usize]);
-    fits_narrow(rows.len(), fitted.clone().fold(f64::MAX, f64::min), fitted.fold(0.0, f64::max))
+        (Survey::of_dense(&table, &rows, workers), None)
+    };
+    let job = Job {
+        table,
+        level_columns: &rare_levels::level_columns(data, &rows, params.min_level_count, workers),
+        rows,
+        nonzeros,
+        survey: &survey,
+        votes: data.weights,
+        stakes: weighing.stakes.as_ref(),
+        params,
+        tuning,
+        workers,
+    };
+    let weights = weighing.weights.as_deref().or(data.weights);
+    let (nodes, gain_exponent) = criteria::grow_for(job, data.target, weights)?;
+    let header = Header {
+        n_features: table.n_columns(),
+        n_outputs: data.n_outputs(),
+        gain_exponent,
+        prune_on: params.prune_on,
+        losses: data.losses.cloned().unwrap_or_default(),
+    };
+    Ok(Fitted {
+        tree: Tree::new(header, nodes)?,
+        had_missing: survey.has_missing(),
+        ranges: survey.ranges(),
+        prior_factors: weighing.prior_factors,
+    })
 }
 
 #[cfg(test)]

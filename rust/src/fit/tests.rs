@@ -52,12 +52,11 @@ fn every_strategy_grows_the_same_tree() -> Result<()> {
     let wild: Vec<f64> = mild.iter().map(|weight| weight.powi(20)).collect();
 
     let params = Params { max_depth: Some(12), ..Params::default() };
-    let rules = |tree: &Tree| -> Vec<_> {
-        tree.nodes().iter().map(|node| node.split.map(|split| split.rule)).collect()
-    };
+    let rules =
+        |tree: &Tree| -> Vec<_> { tree.nodes().iter().map(|node| node.rule().cloned()).collect() };
     for target in targets {
         for weights in [None, Some(mild.as_slice()), Some(wild.as_slice())] {
-            let data = Dataset { table, target, weights };
+            let data = Dataset::new(table, target, weights);
             let expected = fit(&data, &params, &Tuning::default(), Jobs::new(Some(1))?)?.tree;
             assert!(expected.n_leaves() > 10);
             for tuning in strategies() {
@@ -75,7 +74,7 @@ fn assert_predicts_by_the_rule(tree: Tree, table: &Table) -> Result<()> {
     let mut leaves = vec![0; N_ROWS];
     predictor.map_leaves(table, Jobs::default(), &mut leaves, |leaf, slot| slot[0] = leaf)?;
     for (row, leaf) in leaves.into_iter().enumerate() {
-        assert_eq!(predictor.tree().path(|feature| table.value(row, feature)).last(), Some(leaf));
+        assert_eq!(predictor.tree().leaf(|feature| table.value(row, feature)), leaf);
     }
     Ok(())
 }
@@ -83,14 +82,12 @@ fn assert_predicts_by_the_rule(tree: Tree, table: &Table) -> Result<()> {
 #[test]
 fn tied_branches_are_pruned_together() -> Result<()> {
     let table = Table::F32(Matrix::new(&[0.0, 1.0, 2.0, 3.0], 4, 1, Order::ColumnMajor)?);
-    let data = Dataset {
-        table,
-        target: Target::Numbers { values: &[0.0, 1.0, 10.0, 11.0], loss: NumberLoss::SquaredError },
-        weights: None,
-    };
+    let target =
+        Target::Numbers { values: &[0.0, 1.0, 10.0, 11.0], loss: NumberLoss::SquaredError };
+    let data = Dataset::new(table, target, None);
     let tree = fit(&data, &Params::default(), &Tuning::default(), Jobs::default())?.tree;
     let path = Pruner::new(&tree).path();
-    assert_eq!((path.alphas, path.impurities), (vec![0.0, 0.125, 25.0], vec![0.0, 0.25, 25.25]));
+    assert_eq!((path.alphas, path.risks), (vec![0.0, 0.125, 25.0], vec![0.0, 0.25, 25.25]));
     assert_eq!(Pruner::new(&tree).prune(0.125)?.n_leaves(), 2);
     Ok(())
 }

@@ -26,28 +26,32 @@ impl Assembly {
         while let Some(next) =
             self.early.first_entry().filter(|next| next.key().0 == self.rows_in_leaves)
         {
-            let Nodes { nodes, values } = next.remove();
+            let Nodes { nodes, values, class_counts, errors } = next.remove();
             let leaves = nodes.iter().filter(|node| node.split.is_none());
             self.rows_in_leaves += leaves.map(|leaf| leaf.n_rows as usize).sum::<usize>();
             let progress = self.rows_in_leaves as f64 / self.n_rows as f64;
-            append(&mut self.whole.nodes, &nodes, progress);
-            append(&mut self.whole.values, &values, progress);
+            append(&mut self.whole.nodes, nodes, progress);
+            append(&mut self.whole.values, values, progress);
+            append(&mut self.whole.class_counts, class_counts, progress);
+            append(&mut self.whole.errors, errors, progress);
         }
     }
 
     pub fn finish(mut self) -> Nodes {
         self.whole.nodes.shrink_to_fit();
         self.whole.values.shrink_to_fit();
+        self.whole.class_counts.shrink_to_fit();
+        self.whole.errors.shrink_to_fit();
         self.whole
     }
 }
 
 /// Grows `whole` to its likely final size in few steps, since each step copies it.
-fn append<T: Copy>(whole: &mut Vec<T>, part: &[T], progress: f64) {
+fn append<T>(whole: &mut Vec<T>, mut part: Vec<T>, progress: f64) {
     let needed = whole.len() + part.len();
     if needed > whole.capacity() {
         let likely = needed as f64 * (1.0 + 1.25 * (progress.max(0.02).recip() - 1.0));
         whole.reserve_exact(likely as usize + part.len() - whole.len());
     }
-    whole.extend_from_slice(part);
+    whole.append(&mut part);
 }

@@ -6,7 +6,6 @@ use std::ops::Bound::{Excluded, Unbounded};
 
 use super::assembly::Assembly;
 use super::{Choice, Grower, Sprout};
-
 use crate::error::Result;
 use crate::region::{Scratch, Searchable};
 use crate::tree::Nodes;

@@ -5,7 +5,6 @@ use std::sync::{Mutex, PoisonError};
 
 use super::assembly::{Assembly, Position};
 use super::{Grower, Sprout};
-
 use crate::error::Result;
 use crate::region::{Scratch, Searchable};
 use crate::threads::lock;

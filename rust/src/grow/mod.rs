@@ -4,16 +4,21 @@ mod assembly;
 mod best_first;
 mod depth_first;
 mod monotone;
+mod stakes;
+
+use std::sync::Arc;
+
+pub use stakes::Stakes;
 
 use crate::criterion::Summary;
 use crate::data::{Nonzeros, Survey, Table};
 use crate::error::{Result, require};
 use crate::params::{GAIN_TOLERANCE, Params, RELATIVE_TOLERANCE, Tuning};
 use crate::random::Random;
-use crate::region::{Context, Division, Found, Query, Region, Scratch, Searchable};
-use crate::split::{Draw, Limits};
+use crate::region::{Context, Division, Found, Primary, Query, Region, Scratch, Searchable};
+use crate::split::{Draw, LevelColumn, Limits};
 use crate::threads::Workers;
-use crate::tree::{Node, Nodes, Rule, Side, Split};
+use crate::tree::{Backup, Node, Nodes, Question, Rule, Side, Split};
 
 /// Everything about a fit but its criterion.
 pub struct Job<'a> {
@@ -23,6 +28,10 @@ pub struct Job<'a> {
     /// Those rows' non-zeros, if the table is sparse.
     pub nonzeros: Option<Nonzeros>,
     pub survey: &'a Survey,
+    pub level_columns: &'a [Option<LevelColumn>],
+    /// The rows' weights before priors and losses, by which surrogates are judged.
+    pub votes: Option<&'a [f64]>,
+    pub stakes: Option<&'a Stakes<'a>>,
     pub params: &'a Params,
     pub tuning: &'a Tuning,
     pub workers: Workers,
@@ -30,17 +39,40 @@ pub struct Job<'a> {
 
 /// The nodes, and the exponent of their gains' unit.
 pub fn grow<C: Searchable>(job: Job, criterion: &C) -> Result<(Nodes, i32)> {
-    let Job { table, rows, nonzeros, survey, params, tuning, workers } = job;
-    let limits = Limits { rows: params.min_samples_leaf.max(1), weight: 0.0, monotone: None };
-    let mut context = Context { table, survey, criterion, params, tuning, limits };
+    let Job {
+        table,
+        rows,
+        nonzeros,
+        survey,
+        level_columns,
+        votes,
+        stakes,
+        params,
+        tuning,
+        workers,
+    } = job;
+    let limits = Limits {
+        rows: params.min_samples_leaf.max(1),
+        weight: 0.0,
+        monotone: None,
+        skips_missing: params.max_surrogates.is_some(),
+    };
+    let mut context = Context { table, survey, level_columns, criterion, params, tuning, limits };
     let region = Region::root(&context, rows, nonzeros, workers);
     let Summary { n_rows, weight, .. } = region.summary;
     require!(weight.is_finite(), "the sample weights sum to more than a float64 can hold");
     context.limits.weight = params.min_weight_fraction_leaf * weight * (1.0 - RELATIVE_TOLERANCE);
 
     let gain_exponent = criterion.exponent(&region.summary);
-    let grower =
-        Grower { context, workers, n_rows, root_weight: libm::frexp(weight), gain_exponent };
+    let grower = Grower {
+        context,
+        votes,
+        stakes,
+        workers,
+        n_rows,
+        root_weight: libm::frexp(weight),
+        gain_exponent,
+    };
     let root = Sprout {
         region,
         depth: 0,
@@ -73,7 +105,6 @@ impl<C: Searchable> Sprout<C> {
 }
 
 /// A split that the stopping rules accept.
-#[derive(Clone, Copy)]
 struct Choice {
     split: Split,
     /// Whether the node has missing values, which have then chosen their side.
@@ -86,6 +117,8 @@ struct Choice {
 /// The steps that both orders of growth take.
 struct Grower<'a, C> {
     context: Context<'a, C>,
+    votes: Option<&'a [f64]>,
+    stakes: Option<&'a Stakes<'a>>,
     workers: Workers,
     n_rows: usize,
     /// As a fraction and an exponent.
@@ -102,6 +135,18 @@ impl<C: Searchable> Grower<'_, C> {
         sprout.region.n_values(&self.context) >= self.context.tuning.parallel_work
     }
 
+    fn query(&self, sprout: &Sprout<C>, workers: Workers) -> Query<'_, C> {
+        let (context, n_features) = (&self.context, self.context.table.n_columns());
+        let max_features = context.params.max_features.unwrap_or(n_features);
+        let draw = Draw { n_features, max_features, random: sprout.random };
+        Query { context, draw, range: sprout.range, workers }
+    }
+
+    /// The node's weight over the root's.
+    fn share(&self, node: &Summary<C::Detail>) -> f64 {
+        libm::scalbn(node.weight, -self.root_weight.1) / self.root_weight.0
+    }
+
     /// The split to make, or `None` if the node is a leaf.
     fn choose(
         &self,
@@ -113,15 +158,8 @@ impl<C: Searchable> Grower<'_, C> {
         if !context.may_split(node, self.levels_left(sprout.depth)) {
             return None;
         }
-        let (params, n_features) = (context.params, context.table.n_columns());
-        let draw = Draw {
-            n_features,
-            max_features: params.max_features.unwrap_or(n_features),
-            random: sprout.random,
-        };
-        let query = Query { context, draw, range: sprout.range, workers };
-        let Found { cut, threshold, node_loss, exponent } =
-            sprout.region.search(&query, scratch)?;
+        let (params, query) = (context.params, self.query(sprout, workers));
+        let Found { cut, question, node_loss, exponent } = sprout.region.search(&query, scratch)?;
 
         let tolerance = node_loss * GAIN_TOLERANCE;
         let gain = if cut.gain < tolerance { 0.0 } else { cut.gain };
@@ -130,12 +168,14 @@ impl<C: Searchable> Grower<'_, C> {
             |loss: f64, unit: i32| libm::scalbn(loss / weight, exponent - weight_exponent - unit);
         let is_enough = params.min_impurity_decrease == 0.0
             || (gain > 0.0 && decrease(gain + tolerance, 0) > params.min_impurity_decrease);
-        let rule =
-            Rule { feature: cut.feature, threshold, missing: cut.missing.unwrap_or(Side::Right) };
+        let needs_float64 =
+            matches!(question, Question::AtMost(threshold) if !cut.gap.survives_float32(threshold));
+        let missing = cut.missing.unwrap_or(Side::Right);
+        let rule = Rule { feature: cut.feature, question, missing, backup: None };
         is_enough.then(|| Choice {
             split: Split { rule, gain: decrease(gain, self.gain_exponent) },
             meets_missing: cut.missing.is_some(),
-            needs_float64: !cut.gap.survives_float32(threshold),
+            needs_float64,
             tolerance: decrease(tolerance, self.gain_exponent),
         })
     }
@@ -150,26 +190,27 @@ impl<C: Searchable> Grower<'_, C> {
         scratch: &mut Scratch<C>,
     ) -> Result<[Sprout<C>; 2]> {
         let (context, depth) = (&self.context, sprout.depth + 1);
-        let division = Division {
-            context,
-            rule: choice.split.rule,
-            levels_left: self.levels_left(depth),
-            workers,
-        };
+        let places_all = self.add_surrogates(&sprout, &mut choice.split, workers, scratch);
+        let (rule, levels_left) = (&choice.split.rule, self.levels_left(depth));
+        let division = Division { context, rule, levels_left, workers };
         let [left, right] = sprout.region.divide(&division, scratch);
         let children = [&left.summary, &right.summary];
         require!(
             children.iter().all(|child| child.n_rows > 0),
             "X changed while the tree was being fitted"
         );
-        if !choice.meets_missing
+        if !(choice.meets_missing || context.limits.skips_missing)
             && left.summary.weight * (1.0 - RELATIVE_TOLERANCE) > right.summary.weight
         {
             choice.split.rule.missing = Side::Left;
         }
-        self.record(&sprout, Some(&choice), nodes);
+        if !places_all && let Some(fall) = self.fall(&sprout.region.summary, children) {
+            choice.split.gain = if fall < choice.tolerance { 0.0 } else { fall };
+        }
+        let is_rising = context.params.is_rising(choice.split.rule.feature);
+        self.record(&sprout, Some(choice), nodes);
 
-        let ranges = match context.params.is_rising(choice.split.rule.feature) {
+        let ranges = match is_rising {
             None => [sprout.range; 2],
             Some(is_rising) => {
                 monotone::divide(context.criterion, sprout.range, is_rising, children)
@@ -186,20 +227,49 @@ impl<C: Searchable> Grower<'_, C> {
         Ok([child(0, left), child(1, right)])
     }
 
-    fn record(
+    /// Gives the split its surrogates, if the fit uses them. Returns false if it left rows
+    /// out of its gain.
+    #[inline]
+    fn add_surrogates(
         &self,
         sprout: &Sprout<C>,
-        choice: Option<&Choice>,
-        Nodes { nodes, values }: &mut Nodes,
-    ) {
+        split: &mut Split,
+        workers: Workers,
+        scratch: &mut Scratch<C>,
+    ) -> bool {
+        let Some(max_surrogates) = self.context.params.max_surrogates else { return true };
+        let Rule { feature, ref question, .. } = split.rule;
+        let primary = Primary { feature, question, weights: self.votes, max_surrogates };
+        let found = sprout.region.imitate(&primary, &self.query(sprout, workers), scratch);
+        split.rule.missing = found.heavier;
+        split.rule.backup =
+            Some(Arc::new(Backup { surrogates: found.surrogates, present_gain: split.gain }));
+        found.places_all
+    }
+
+    /// The gain from a node to its children, unless an impurity has left the range of floats.
+    fn fall(&self, node: &Summary<C::Detail>, children: [&Summary<C::Detail>; 2]) -> Option<f64> {
+        let risk =
+            |node: &Summary<_>| self.share(node) * libm::scalbn(node.impurity, -self.gain_exponent);
+        node.impurity.is_normal().then(|| risk(node) - (risk(children[0]) + risk(children[1])))
+    }
+
+    fn record(&self, sprout: &Sprout<C>, choice: Option<Choice>, all: &mut Nodes) {
         let node @ &Summary { n_rows, weight, impurity, .. } = &sprout.region.summary;
-        let (split, needs_float64) =
-            (choice.map(|choice| choice.split), choice.is_some_and(|choice| choice.needs_float64));
-        nodes.push(Node { split, needs_float64, n_rows: n_rows as u32, weight, impurity });
-        let start = values.len();
-        self.context.criterion.push_value(node, values);
+        let needs_float64 = choice.as_ref().is_some_and(|choice| choice.needs_float64);
+        let split = choice.map(|choice| choice.split);
+        all.nodes.push(Node { split, needs_float64, n_rows: n_rows as u32, weight, impurity });
+        self.context.criterion.push_class_counts(node, &mut all.class_counts);
+
+        let start = all.values.len();
+        self.context.criterion.push_value(node, &mut all.values);
+        let values = &mut all.values[start..];
+        let unclipped = self.stakes.map(|stakes| (stakes, values.to_vec()));
         if sprout.range != monotone::UNBOUNDED {
-            monotone::clip(&mut values[start..], sprout.range);
+            monotone::clip(values, sprout.range);
+        }
+        if let Some((stakes, shares)) = unclipped {
+            all.errors.extend(stakes.settle(&shares, values).map(|error| error * self.share(node)));
         }
     }
 }

@@ -1,52 +1,46 @@
 //! Batch prediction.
 
+mod dependence;
 mod packed;
 
 use std::sync::OnceLock;
 
+pub use dependence::{expected_value, partial_dependence};
 use packed::{BLOCK, LANES, Packed};
 
-use crate::data::{Compressed, Order, Table};
+use crate::data::{Column, Compressed, Matrix, Order, Table};
 use crate::error::{Result, require};
 use crate::threads::{Jobs, Workers};
 use crate::tree::{Side, Tree};
 
 /// The fewest steps (rows × depth) worth sharing between threads.
 const PARALLEL_STEPS: usize = 1 << 17;
+/// The distance between a tile's columns. Were it a power of two, they would share cache sets.
+const TILE_STRIDE: usize = BLOCK + 8;
 
 /// A tree, with its packed forms made on first use.
 pub struct Predictor {
     tree: Tree,
     for_f32: OnceLock<Packed<f32>>,
     for_f64: OnceLock<Packed<f64>>,
-    likeliest_classes: OnceLock<Vec<u32>>,
+    classes: OnceLock<Vec<u32>>,
+    used_features: OnceLock<Vec<usize>>,
 }
 
 impl Predictor {
     pub fn new(tree: Tree) -> Self {
-        Self {
-            tree,
-            for_f32: OnceLock::new(),
-            for_f64: OnceLock::new(),
-            likeliest_classes: OnceLock::new(),
-        }
+        let (for_f32, for_f64, classes, used_features) = Default::default();
+        Self { tree, for_f32, for_f64, classes, used_features }
     }
 
     pub fn tree(&self) -> &Tree {
         &self.tree
     }
 
-    /// For each output of each node, its likeliest class; the first, if several are equal.
-    pub fn likeliest_classes(&self) -> &[u32] {
-        self.likeliest_classes.get_or_init(|| {
-            let first_greatest = |shares: &[f64]| {
-                (0..shares.len())
-                    .fold(0, |best, class| if shares[class] > shares[best] { class } else { best })
-                    as u32
-            };
-            let n_classes = self.tree.values_per_node() / self.tree.shape().n_outputs;
-            self.tree.values().chunks(n_classes).map(first_greatest).collect()
-        })
+    /// The class that each node predicts for each output.
+    pub fn classes(&self) -> &[u32] {
+        let of_node = |id| self.tree.classes(id).map(|class| class as u32);
+        self.classes.get_or_init(|| (0..self.tree.nodes().len()).flat_map(of_node).collect())
     }
 
     /// Fills each row's equal part of `output` by calling `write` with the row's leaf.
@@ -57,17 +51,17 @@ impl Predictor {
         output: &mut [R],
         write: impl Fn(usize, &mut [R]) + Sync,
     ) -> Result<()> {
-        self.check(table)?;
+        check_table(&self.tree, table)?;
         let n_rows = table.n_rows();
         let width = (output.len() / n_rows.max(1)).max(1);
         let is_large = n_rows * self.tree.depth().clamp(4, 32) >= PARALLEL_STEPS;
         Workers::run(jobs, is_large, |workers| {
             let share = workers.share(n_rows).next_multiple_of(BLOCK);
             workers.for_each(output.chunks_mut(share * width).enumerate(), |(part, output)| {
-                let (mut leaves, mut dense_row) = ([0; BLOCK], Vec::new());
+                let (mut leaves, mut buffer) = ([0; BLOCK], Vec::new());
                 for (block, output) in output.chunks_mut(BLOCK * width).enumerate() {
                     let leaves = &mut leaves[..output.len() / width];
-                    self.find_leaves(table, part * share + block * BLOCK, leaves, &mut dense_row);
+                    self.find_leaves(table, part * share + block * BLOCK, leaves, &mut buffer);
                     for (&leaf, output) in leaves.iter().zip(output.chunks_exact_mut(width)) {
                         write(leaf as usize, output);
                     }
@@ -94,40 +88,65 @@ impl Predictor {
         Ok((ends, nodes))
     }
 
-    fn check(&self, table: &Table) -> Result<()> {
-        let (found, fitted) = (table.n_columns(), self.tree.shape().n_features);
-        require!(
-            found == fitted,
-            "X has {found} features, but the tree is expecting {fitted} features as input"
-        );
-        let is_by_column =
-            matches!(table, Table::Sparse(table) if table.order == Order::ColumnMajor);
-        require!(!is_by_column, "predicting needs a sparse X to be compressed by row");
-        Ok(())
-    }
-
     fn find_leaves(
         &self,
         table: &Table,
         first_row: usize,
         leaves: &mut [u32],
-        dense_row: &mut Vec<f64>,
+        buffer: &mut Vec<f64>,
     ) {
+        let for_f64 = || self.for_f64.get_or_init(|| Packed::new(&self.tree));
         // A few rows would not repay the packing.
-        if table.n_rows() < LANES / 2 {
-            for (row, leaf) in (first_row..).zip(leaves) {
-                *leaf = self.leaf(|feature| table.value(row, feature));
-            }
-            return;
-        }
+        let are_few = table.n_rows() < LANES / 2;
         match table {
-            Table::Sparse(matrix) => self.walk_sparse(matrix, first_row, leaves, dense_row),
-            Table::F32(matrix) => {
-                self.for_f32.get_or_init(|| Packed::new(&self.tree)).walk(matrix, first_row, leaves)
+            Table::Sparse(matrix) if !are_few => {
+                self.walk_sparse(matrix, first_row, leaves, buffer)
             }
-            Table::F64(matrix) => {
-                self.for_f64.get_or_init(|| Packed::new(&self.tree)).walk(matrix, first_row, leaves)
+            Table::F32(matrix) if !are_few && self.tree.is_plain() => {
+                self.for_f32
+                    .get_or_init(|| Packed::new(&self.tree))
+                    .walk(matrix, first_row, leaves);
             }
+            Table::F64(matrix) if !are_few && self.tree.is_plain() => {
+                for_f64().walk(matrix, first_row, leaves)
+            }
+            Table::Columns(columns) if !are_few && self.tree.is_plain() => {
+                for_f64().walk(&self.tile(columns, first_row, leaves.len(), buffer), 0, leaves);
+            }
+            _ => {
+                for (row, leaf) in (first_row..).zip(leaves) {
+                    *leaf = self.tree.leaf(|feature| table.value(row, feature)) as u32;
+                }
+            }
+        }
+    }
+
+    /// Copies some rows of the columns that the tree uses into one matrix.
+    fn tile<'b>(
+        &self,
+        columns: &[Column],
+        first_row: usize,
+        n_rows: usize,
+        buffer: &'b mut Vec<f64>,
+    ) -> Matrix<'b, f64> {
+        if buffer.is_empty() {
+            *buffer = vec![0.0; columns.len() * TILE_STRIDE];
+        }
+        let used = self.used_features.get_or_init(|| {
+            let mut is_used = vec![false; columns.len()];
+            let rules = self.tree.nodes().iter().filter_map(|node| node.rule());
+            rules.for_each(|rule| is_used[rule.feature as usize] = true);
+            (0..columns.len()).filter(|&feature| is_used[feature]).collect()
+        });
+        for &feature in used {
+            columns[feature].copy(first_row, &mut buffer[feature * TILE_STRIDE..][..n_rows]);
+        }
+        Matrix {
+            values: buffer,
+            n_rows,
+            n_columns: columns.len(),
+            row_stride: 1,
+            column_stride: TILE_STRIDE,
         }
     }
 
@@ -148,12 +167,20 @@ impl Predictor {
                 .iter()
                 .zip(values)
                 .for_each(|(&column, &value)| dense_row[column as usize] = value);
-            *leaf = self.leaf(|feature| dense_row[feature]);
+            *leaf = self.tree.leaf(|feature| dense_row[feature]) as u32;
             columns.iter().for_each(|&column| dense_row[column as usize] = 0.0);
         }
     }
+}
 
-    fn leaf(&self, value_of: impl Fn(usize) -> f64) -> u32 {
-        self.tree.path(value_of).last().unwrap_or(0) as u32
-    }
+/// Checks that the tree can read the table's rows.
+pub fn check_table(tree: &Tree, table: &Table) -> Result<()> {
+    let (found, fitted) = (table.n_columns(), tree.header().n_features);
+    require!(
+        found == fitted,
+        "X has {found} features, but the tree is expecting {fitted} features as input"
+    );
+    let is_by_column = matches!(table, Table::Sparse(table) if table.order == Order::ColumnMajor);
+    require!(!is_by_column, "predicting needs a sparse X to be compressed by row");
+    Ok(())
 }

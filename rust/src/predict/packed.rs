@@ -31,6 +31,7 @@ pub struct Packed<T> {
 }
 
 impl<T: Float> Packed<T> {
+    /// The tree is plain.
     pub fn new(tree: &Tree) -> Self {
         let step = |threshold, sign, feature, second| Step {
             threshold: T::at_most(threshold),
@@ -45,21 +46,22 @@ impl<T: Float> Packed<T> {
             let place = places.pop().unwrap_or(0);
             ids[place as usize] = id as u32;
             let (first, second) = (n_placed, n_placed + 1);
-            steps[place as usize] = match node.split.map(|split| split.rule) {
+            let rule = node.rule().and_then(|rule| Some((rule.feature, rule.as_threshold()?)));
+            steps[place as usize] = match rule {
                 None => step(f64::NAN, 1.0, 0, place),
-                Some(rule) if rule.missing == Side::Right => {
+                Some((feature, threshold)) if threshold.missing == Side::Right => {
                     places.extend([second, first]);
-                    step(rule.threshold, 1.0, rule.feature, second)
+                    step(threshold.value, 1.0, feature, second)
                 }
-                Some(rule) => {
+                Some((feature, threshold)) => {
                     places.extend([first, second]);
                     // Nothing exceeds infinity, and nothing is at most NaN.
-                    let below = if rule.threshold == f64::INFINITY {
+                    let below = if threshold.value == f64::INFINITY {
                         f64::NAN
                     } else {
-                        (-rule.threshold).next_down()
+                        (-threshold.value).next_down()
                     };
-                    step(below, -1.0, rule.feature, second)
+                    step(below, -1.0, feature, second)
                 }
             };
             n_placed += 2 * u32::from(node.split.is_some());

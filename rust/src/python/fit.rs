@@ -1,91 +1,91 @@
 //! Growing a tree from Python.
 
 use numpy::{PyArray1, PyReadonlyArray1};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::gateway::enter;
 use super::table::PyTable;
-use super::tree::{Array, PyTree};
+use super::target::{PyTarget, optional};
+use super::tree::{Array, PyPath, PyTree};
 use super::tuning::PyTuning;
-use crate::fit::{ClassLoss, Dataset, NumberLoss, Target, fit};
-use crate::params::{Params, Splitter, Tuning};
+use crate::fit::{Dataset, Fold, cross_validate, fit};
+use crate::params::{Params, Tuning};
+use crate::prune::Pruner;
 use crate::threads::Jobs;
+use crate::tree::Losses;
 
 #[derive(FromPyObject)]
-pub struct PyTarget<'py> {
-    criterion: String,
-    values: Bound<'py, PyAny>,
-    n_classes: usize,
-    quantile: f64,
-    weights: Option<PyReadonlyArray1<'py, f64>>,
+pub struct PyProblem<'py> {
+    table: PyTable<'py>,
+    n_levels: Vec<u32>,
+    target: PyTarget<'py>,
+    costs: PyCosts<'py>,
+    growth: Params,
+    folds: Vec<PyFold<'py>>,
 }
 
-impl FromPyObject<'_, '_> for Params {
-    type Error = PyErr;
+#[derive(FromPyObject)]
+struct PyCosts<'py> {
+    priors: Option<PyReadonlyArray1<'py, f64>>,
+    losses: Option<Losses>,
+}
 
-    fn extract(params: Borrowed<PyAny>) -> PyResult<Self> {
-        Ok(Self {
-            splitter: if params.getattr("is_random")?.extract()? {
-                Splitter::Random
-            } else {
-                Splitter::Best
-            },
-            monotonic_cst: params.getattr("monotonic_cst")?.extract()?,
-            max_depth: params.getattr("max_depth")?.extract()?,
-            min_samples_split: params.getattr("min_samples_split")?.extract()?,
-            min_samples_leaf: params.getattr("min_samples_leaf")?.extract()?,
-            min_weight_fraction_leaf: params.getattr("min_weight_fraction_leaf")?.extract()?,
-            min_impurity_decrease: params.getattr("min_impurity_decrease")?.extract()?,
-            max_leaf_nodes: params.getattr("max_leaf_nodes")?.extract()?,
-            max_features: params.getattr("max_features")?.extract()?,
-            seed: params.getattr("seed")?.extract()?,
-        })
+#[derive(FromPyObject)]
+struct PyFold<'py> {
+    train: PyReadonlyArray1<'py, u32>,
+    test: PyReadonlyArray1<'py, u32>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+    growth: Params,
+}
+
+impl PyFold<'_> {
+    fn view(&self) -> PyResult<Fold<'_>> {
+        let (train, test) = (self.train.as_slice()?, self.test.as_slice()?);
+        Ok(Fold { train, test, weights: optional(&self.weights)?, params: &self.growth })
     }
 }
 
-/// Returns the tree, whether each feature had missing values, and each one's range.
+#[derive(IntoPyObject)]
+pub struct Grown<'py> {
+    tree: PyTree,
+    had_missing: Array<'py, bool>,
+    feature_ranges: Array<'py, f64>,
+    prior_factors: Array<'py, f64>,
+    /// With folds: the pruning path, and the held-out error and its standard error at each step.
+    scores: Option<(PyPath<'py>, Array<'py, f64>, Array<'py, f64>)>,
+}
+
 #[pyfunction]
-#[pyo3(signature = (table, target, params, n_jobs, tuning=None))]
+#[pyo3(signature = (problem, n_jobs, tuning=None))]
 pub fn grow<'py>(
     py: Python<'py>,
-    table: PyTable,
-    target: PyTarget,
-    params: Params,
+    problem: PyProblem,
     n_jobs: Option<i64>,
     tuning: Option<&PyTuning>,
-) -> PyResult<(PyTree, Array<'py, bool>, Array<'py, f64>)> {
-    let unknown = || PyValueError::new_err(format!("unknown criterion {:?}", target.criterion));
-    let (labels, numbers): (PyReadonlyArray1<u32>, PyReadonlyArray1<f64>);
-    let data = Dataset {
-        table: table.view()?,
-        weights: target.weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?,
-        target: if target.n_classes > 0 {
-            labels = target.values.extract()?;
-            let loss = match target.criterion.as_str() {
-                "gini" => ClassLoss::Gini,
-                "entropy" | "log_loss" => ClassLoss::Entropy,
-                _ => return Err(unknown()),
-            };
-            Target::Classes { labels: labels.as_slice()?, n_classes: target.n_classes, loss }
-        } else {
-            numbers = target.values.extract()?;
-            let loss = match target.criterion.as_str() {
-                "squared_error" => NumberLoss::SquaredError,
-                "absolute_error" => NumberLoss::AbsoluteError,
-                "poisson" => NumberLoss::Poisson,
-                "quantile" => NumberLoss::Quantile(target.quantile),
-                _ => return Err(unknown()),
-            };
-            Target::Numbers { values: numbers.as_slice()?, loss }
-        },
-    };
-    let usual = Tuning::default();
+) -> PyResult<Grown<'py>> {
+    let PyProblem { table, n_levels, target, costs, growth: params, folds } = &problem;
+    let (view, priors, losses) = (table.view()?, optional(&costs.priors)?, costs.losses.as_ref());
+    let data = Dataset { n_levels, priors, losses, ..target.dataset(&view)? };
+    let folds: Vec<Fold> = folds.iter().map(PyFold::view).collect::<PyResult<_>>()?;
+    let (usual, jobs) = (Tuning::default(), Jobs::new(n_jobs)?);
     let tuning = tuning.map_or(&usual, |tuning| &tuning.0);
-    let fitted = enter(py, || fit(&data, &params, tuning, Jobs::new(n_jobs)?))?;
-    Ok((
-        fitted.tree.into(),
-        PyArray1::from_vec(py, fitted.had_missing),
-        PyArray1::from_vec(py, fitted.ranges),
-    ))
+    let (fitted, scores) = enter(py, || {
+        let fitted = fit(&data, params, tuning, jobs)?;
+        if folds.is_empty() {
+            return Ok((fitted, None));
+        }
+        let path = Pruner::new(&fitted.tree).path();
+        let errors = cross_validate(&data, &fitted, &path.alphas, &folds, tuning, jobs)?;
+        Ok((fitted, Some((path, errors))))
+    })?;
+    let array = |values| PyArray1::from_vec(py, values);
+    Ok(Grown {
+        tree: fitted.tree.into(),
+        had_missing: PyArray1::from_vec(py, fitted.had_missing),
+        feature_ranges: array(fitted.ranges),
+        prior_factors: array(fitted.prior_factors),
+        scores: scores.map(|(path, errors)| {
+            (PyPath::new(py, path), array(errors.means), array(errors.standard_errors))
+        }),
+    })
 }

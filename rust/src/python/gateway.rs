@@ -6,6 +6,7 @@ use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::error::{Error, Result};
+use crate::threads::Jobs;
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
@@ -28,4 +29,10 @@ pub fn enter<R: Send>(py: Python, work: impl FnOnce() -> Result<R> + Send) -> Py
             Err(PyRuntimeError::new_err(format!("internal error in cartrs: {cause}")))
         }
     }
+}
+
+/// The number of threads that `n_jobs` stands for.
+#[pyfunction]
+pub fn count_threads(n_jobs: Option<i64>) -> PyResult<usize> {
+    Ok(Jobs::new(n_jobs)?.threads())
 }

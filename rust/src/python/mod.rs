@@ -4,14 +4,17 @@ mod allocator;
 mod fit;
 mod gateway;
 mod nodes;
+mod params;
+mod questions;
 mod table;
+mod target;
 mod tree;
 mod tuning;
 
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]
-    use super::{fit::grow, tree::PyTree, tuning::PyTuning};
+    use super::{fit::grow, gateway::count_threads, tree::PyTree, tuning::PyTuning};
 
     #[pymodule_export]
     #[expect(non_upper_case_globals)]

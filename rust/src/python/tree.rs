@@ -1,18 +1,38 @@
 //! A fitted tree, as Python sees it.
 
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use super::gateway::enter;
-use super::nodes::{Arrays, to_arrays};
+use super::nodes::{from_arrays, to_arrays};
+use super::questions::describe;
 use super::table::PyTable;
-use crate::predict::Predictor;
-use crate::prune::Pruner;
+use super::target::PyTarget;
+use crate::error::Result;
+use crate::fit::prune_by_validation;
+use crate::predict::{Predictor, expected_value, partial_dependence};
+use crate::prune::{Path, Pruner};
+use crate::shap;
 use crate::threads::Jobs;
-use crate::tree::{Shape, Tree};
+use crate::tree::{Side, Tree};
+
+/// scikit-learn's mark for a leaf's children.
+const NO_CHILD: i64 = -1;
 
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// The alphas, the risks and the numbers of leaves.
+#[derive(IntoPyObject)]
+pub struct PyPath<'py>(Array<'py, f64>, Array<'py, f64>, Array<'py, i64>);
+
+impl<'py> PyPath<'py> {
+    pub fn new(py: Python<'py>, Path { alphas, risks, n_leaves }: Path) -> Self {
+        let n_leaves = PyArray1::from_iter(py, n_leaves.into_iter().map(|count| count as i64));
+        Self(PyArray1::from_vec(py, alphas), PyArray1::from_vec(py, risks), n_leaves)
+    }
+}
 
 #[pyclass(name = "Tree", module = "cartrs._core", frozen)]
 pub struct PyTree(Predictor);
@@ -26,9 +46,8 @@ impl From<Tree> for PyTree {
 #[pymethods]
 impl PyTree {
     #[new]
-    fn new(arrays: Arrays, n_features: usize, gain_exponent: i32) -> PyResult<Self> {
-        let shape = Shape { n_features, n_outputs: arrays.n_outputs() };
-        Ok(Tree::new(arrays.to_nodes()?, shape, gain_exponent)?.into())
+    fn new(arrays: &Bound<PyAny>) -> PyResult<Self> {
+        Ok(from_arrays(arrays)?.into())
     }
 
     #[getter]
@@ -43,12 +62,62 @@ impl PyTree {
 
     #[getter]
     fn n_outputs(&self) -> usize {
-        self.0.tree().shape().n_outputs
+        self.0.tree().header().n_outputs
     }
 
     #[getter]
-    fn gain_exponent(&self) -> i32 {
-        self.0.tree().gain_exponent()
+    fn is_plain(&self) -> bool {
+        self.0.tree().is_plain()
+    }
+
+    #[getter]
+    fn prune_on(&self) -> &'static str {
+        self.0.tree().header().prune_on.name()
+    }
+
+    /// The root's impurity or error, whichever pruning weighs.
+    #[getter]
+    fn root_risk(&self) -> f64 {
+        self.0.tree().risk(0)
+    }
+
+    #[getter]
+    fn losses<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
+        PyArray1::from_slice(py, self.0.tree().header().losses.matrix())
+    }
+
+    /// Each node's left child, and its right.
+    fn children<'py>(&self, py: Python<'py>) -> [Array<'py, i64>; 2] {
+        let tree = self.0.tree();
+        [Side::Left, Side::Right].map(|side| {
+            let child = |id: usize| {
+                tree.nodes()[id].rule().map_or(NO_CHILD, |_| tree.child(id, side) as i64)
+            };
+            PyArray1::from_iter(py, (0..tree.nodes().len()).map(child))
+        })
+    }
+
+    fn questions<'py>(&self, py: Python<'py>, node: usize) -> PyResult<Vec<Bound<'py, PyTuple>>> {
+        let found = self.0.tree().nodes().get(node);
+        let found =
+            found.ok_or_else(|| PyIndexError::new_err(format!("the tree has no node {node}")))?;
+        found.rule().map_or(Ok(Vec::new()), |rule| describe(py, rule))
+    }
+
+    /// The class that each node predicts for each output.
+    fn node_classes<'py>(&self, py: Python<'py>) -> Array<'py, i64> {
+        PyArray1::from_iter(py, self.0.classes().iter().map(|&class| class.into()))
+    }
+
+    /// What each split is credited with.
+    fn gains<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
+        let tree = self.0.tree();
+        let credits =
+            tree.nodes().iter().map(|node| node.split.as_ref().map_or(0.0, |split| split.credit()));
+        PyArray1::from_iter(
+            py,
+            credits.map(|credit| libm::scalbn(credit, tree.header().gain_exponent)),
+        )
     }
 
     fn arrays<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
@@ -85,7 +154,7 @@ impl PyTree {
         }
     }
 
-    /// The element of `labels` for each row's likeliest class in each output.
+    /// The element of `labels` for each row's class in each output.
     fn classify<'py>(
         &self,
         py: Python<'py>,
@@ -93,7 +162,7 @@ impl PyTree {
         labels: PyReadonlyArray1<i64>,
         n_jobs: Option<i64>,
     ) -> PyResult<Array<'py, i64>> {
-        let (labels, classes) = (labels.as_slice()?, self.0.likeliest_classes());
+        let (labels, classes) = (labels.as_slice()?, self.0.classes());
         match self.n_outputs() {
             1 => self.for_each_row(py, &table, n_jobs, 1, |leaf, output| {
                 output[0] = labels[classes[leaf] as usize]
@@ -113,7 +182,8 @@ impl PyTree {
         table: PyTable,
         n_jobs: Option<i64>,
     ) -> PyResult<(Array<'py, i64>, Array<'py, i64>)> {
-        let table = table.view()?;
+        let view = table.view()?;
+        let table = view.table();
         let (ends, nodes) = enter(py, || self.0.paths(&table, Jobs::new(n_jobs)?))?;
         Ok((PyArray1::from_vec(py, ends), PyArray1::from_vec(py, nodes)))
     }
@@ -122,10 +192,42 @@ impl PyTree {
         enter(py, || Ok(Pruner::new(self.0.tree()).prune(alpha)?.into()))
     }
 
-    /// The alphas and the impurities.
-    fn pruning_path<'py>(&self, py: Python<'py>) -> PyResult<(Array<'py, f64>, Array<'py, f64>)> {
-        let path = enter(py, || Ok(Pruner::new(self.0.tree()).path()))?;
-        Ok((PyArray1::from_vec(py, path.alphas), PyArray1::from_vec(py, path.impurities)))
+    fn pruned_by_validation(&self, py: Python, table: PyTable, target: PyTarget) -> PyResult<Self> {
+        let view = table.view()?;
+        let data = target.dataset(&view)?;
+        enter(py, || Ok(prune_by_validation(self.0.tree(), &data)?.into()))
+    }
+
+    fn pruning_path<'py>(&self, py: Python<'py>) -> PyResult<PyPath<'py>> {
+        Ok(PyPath::new(py, enter(py, || Ok(Pruner::new(self.0.tree()).path()))?))
+    }
+
+    /// For each row and feature, its part in each of the leaf's values.
+    fn shap_values<'py>(
+        &self,
+        py: Python<'py>,
+        table: PyTable,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Array<'py, f64>> {
+        let (tree, view) = (self.0.tree(), table.view()?);
+        let table = view.table();
+        let length = table.n_rows() * table.n_columns() * tree.values_per_node();
+        filled(py, length, |output| shap::shap_values(tree, &table, Jobs::new(n_jobs)?, output))
+    }
+
+    fn expected_value<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
+        Ok(PyArray1::from_vec(py, expected_value(self.0.tree())?))
+    }
+
+    fn partial_dependence<'py>(
+        &self,
+        py: Python<'py>,
+        grid: PyTable,
+        features: Vec<usize>,
+    ) -> PyResult<Array<'py, f64>> {
+        let view = grid.view()?;
+        let means = enter(py, || partial_dependence(self.0.tree(), &view.table(), &features))?;
+        Ok(PyArray1::from_vec(py, means))
     }
 }
 
@@ -139,11 +241,23 @@ impl PyTree {
         width: usize,
         write: impl Fn(usize, &mut [R]) + Sync + Send,
     ) -> PyResult<Array<'py, R>> {
-        let table = table.view()?;
-        let array = PyArray1::zeros(py, table.n_rows() * width, false);
-        let mut borrowed = array.try_readwrite()?;
-        let output = borrowed.as_slice_mut()?;
-        enter(py, || self.0.map_leaves(&table, Jobs::new(n_jobs)?, output, write))?;
-        Ok(array)
+        let view = table.view()?;
+        let table = view.table();
+        filled(py, table.n_rows() * width, |output| {
+            self.0.map_leaves(&table, Jobs::new(n_jobs)?, output, write)
+        })
     }
+}
+
+/// A new array, which the engine writes to in place.
+fn filled<R: Element + Send>(
+    py: Python<'_>,
+    length: usize,
+    fill: impl FnOnce(&mut [R]) -> Result<()> + Send,
+) -> PyResult<Array<'_, R>> {
+    let array = PyArray1::zeros(py, length, false);
+    let mut borrowed = array.try_readwrite()?;
+    let output = borrowed.as_slice_mut()?;
+    enter(py, || fill(output))?;
+    Ok(array)
 }

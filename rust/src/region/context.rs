@@ -3,7 +3,7 @@
 use crate::criterion::{Criterion, Summary};
 use crate::data::{Survey, Table};
 use crate::params::{Params, Tuning};
-use crate::split::{Draw, Limits, Monotone};
+use crate::split::{Draw, LevelColumn, Limits, Monotone};
 use crate::threads::Workers;
 use crate::tree::Rule;
 
@@ -11,11 +11,20 @@ use crate::tree::Rule;
 pub struct Context<'a, C> {
     pub table: Table<'a>,
     pub survey: &'a Survey,
+    /// One for each feature, or none if no feature is categorical.
+    pub level_columns: &'a [Option<LevelColumn>],
     pub criterion: &'a C,
     pub params: &'a Params,
     pub tuning: &'a Tuning,
     /// Those on a leaf's size.
     pub limits: Limits,
+}
+
+impl<'a, C> Context<'a, C> {
+    #[inline]
+    pub fn level_column(&self, feature: u32) -> Option<&'a LevelColumn> {
+        self.level_columns.get(feature as usize)?.as_ref()
+    }
 }
 
 impl<C: Criterion> Context<'_, C> {
@@ -36,7 +45,6 @@ pub struct Query<'a, C> {
     pub draw: Draw,
     /// What monotonic constraints let the node's children predict.
     pub range: [f64; 2],
-
     pub workers: Workers,
 }
 
@@ -53,7 +61,7 @@ impl<C> Query<'_, C> {
 /// The division of one node.
 pub struct Division<'a, C> {
     pub context: &'a Context<'a, C>,
-    pub rule: Rule,
+    pub rule: &'a Rule,
     /// The levels of splits allowed to the children and below them.
     pub levels_left: usize,
     pub workers: Workers,

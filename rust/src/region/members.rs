@@ -2,9 +2,7 @@
 
 use super::Routing;
 use crate::criterion::{Blocks, Criterion, Summary};
-use crate::data::Table;
 use crate::threads::Workers;
-use crate::tree::{Rule, Side};
 
 /// The fewest targets worth giving to another thread.
 const BLOCK_ROWS: usize = 1 << 14;
@@ -59,13 +57,6 @@ impl<T: Copy + Sync> Members<T> {
     pub fn extend_from(&mut self, other: &Self, positions: &[u32]) {
         pick(&mut self.rows, &other.rows, positions);
         pick(&mut self.targets, &other.targets, positions);
-    }
-
-    /// Replaces `sides` with the side that each member goes to.
-    #[inline]
-    pub fn route(&self, table: &Table, rule: &Rule, sides: &mut Vec<Side>) {
-        sides.clear();
-        table.map_column(rule.feature as usize, &self.rows, sides, |value| rule.side(value));
     }
 }
 

@@ -10,22 +10,27 @@ mod binned;
 mod context;
 mod listed;
 mod members;
+mod opened;
 mod presorted;
+mod primary;
 mod routing;
 mod searchable;
+mod surrogates;
 
 pub use context::{Context, Division, Query};
 use listed::Listed;
 use members::Members;
+use opened::{Opened, at_midpoint};
 use presorted::Presorted;
+pub use primary::Found;
 use routing::Routing;
 use searchable::Binning;
 pub use searchable::Searchable;
+pub use surrogates::Primary;
 
-use crate::criterion::{Criterion, Cursor, Summary};
+use crate::criterion::Summary;
 use crate::data::Nonzeros;
 use crate::params::Splitter;
-use crate::split::{Cut, Deck};
 use crate::threads::Workers;
 
 /// The rows that reach a node. It is boxed because it is passed along several times.
@@ -45,39 +50,44 @@ enum Rows<C: Searchable> {
     Presorted(Presorted<C::Target>),
 }
 
-/// A node's best cut. Its gain and the node's loss are in units of `2^exponent`.
-#[derive(Clone, Copy, Debug)]
-pub struct Found {
-    pub cut: Cut,
-    pub threshold: f64,
-    pub node_loss: f64,
-    pub exponent: i32,
-}
-
-impl Found {
-    fn new(cut: Cut, cursor: &impl Cursor) -> Self {
-        Self {
-            cut,
-            threshold: cut.gap.threshold(),
-            node_loss: cursor.node_loss(),
-            exponent: cursor.exponent(),
+impl<C: Searchable> Rows<C> {
+    /// The rows' positions in the table.
+    fn blocks(&self) -> Vec<&[u32]> {
+        match self {
+            Self::Dropped => Vec::new(),
+            Self::Listed(listed) => vec![&listed.members.rows],
+            Self::Binned(binned) => binned.blocks(),
+            Self::Presorted(presorted) => vec![&presorted.members.rows],
         }
     }
 }
 
 /// Buffers that one thread reuses from node to node.
-pub struct Scratch<C: Criterion> {
-    samples: Vec<C::Sample>,
-    deck: Deck,
+pub struct Scratch<C: Searchable> {
+    buffers: Buffers<C::Sample>,
+    primary: primary::Scratch<C::Groups>,
+    surrogates: Option<Box<surrogates::Scratch>>,
+}
+
+impl<C: Searchable> Default for Scratch<C> {
+    fn default() -> Self {
+        let (buffers, primary, surrogates) = Default::default();
+        Self { buffers, primary, surrogates }
+    }
+}
+
+/// Those of the strategies.
+struct Buffers<S> {
+    samples: Vec<S>,
     routing: Routing,
-    listed: listed::Scratch<C::Sample>,
+    listed: listed::Scratch<S>,
     presorted: presorted::Scratch,
 }
 
-impl<C: Criterion> Default for Scratch<C> {
+impl<S> Default for Buffers<S> {
     fn default() -> Self {
-        let (samples, deck, routing, listed, presorted) = Default::default();
-        Self { samples, deck, routing, listed, presorted }
+        let (samples, routing, listed, presorted) = Default::default();
+        Self { samples, routing, listed, presorted }
     }
 }
 
@@ -92,7 +102,16 @@ impl<C: Searchable> Region<C> {
         let targets = rows.iter().map(|&row| context.criterion.target(row as usize)).collect();
         let members = Members { rows, targets };
         let summary = members.summarize(context.criterion, workers);
-        Self::new(summary, Rows::Listed(Listed::root(members, context.table.n_columns(), nonzeros)))
+        let may_vary =
+            |&feature: &u32| context.level_column(feature).is_none_or(|column| !column.is_idle);
+        let listed = match nonzeros {
+            Some(nonzeros) => Listed::sparse(members, nonzeros),
+            None => Listed::dense(
+                members,
+                (0..context.table.n_columns() as u32).filter(may_vary).collect(),
+            ),
+        };
+        Self::new(summary, Rows::Listed(listed))
     }
 
     #[inline]
@@ -115,11 +134,18 @@ impl<C: Searchable> Region<C> {
         {
             self.rows = prepared;
         }
+        let (node, Scratch { buffers, primary: scratch, .. }) = (&self.summary, scratch);
+        let task = |opened: Opened<C>| primary::best_split(opened, query, scratch);
         match &mut self.rows {
             Rows::Dropped => None,
-            Rows::Listed(listed) => listed.search(&self.summary, query, scratch),
-            Rows::Binned(binned) => binned.search(&self.summary, query, &mut scratch.deck),
-            Rows::Presorted(presorted) => presorted.search(&self.summary, query, scratch),
+            Rows::Listed(listed) => {
+                listed.narrow(query, buffers);
+                listed.open(node, &listed.members.targets, query, buffers, task)
+            }
+            Rows::Binned(binned) => binned.open(node, query, task).flatten(),
+            Rows::Presorted(presorted) => {
+                presorted.open(node, &presorted.members.targets, query, buffers, task)
+            }
         }
     }
 
@@ -127,9 +153,9 @@ impl<C: Searchable> Region<C> {
     pub fn divide(&mut self, division: &Division<C>, scratch: &mut Scratch<C>) -> Children<C> {
         let mut children = match std::mem::replace(&mut self.rows, Rows::Dropped) {
             Rows::Dropped => unreachable!("a node without rows has no cut"),
-            Rows::Listed(listed) => listed.divide(division, scratch),
+            Rows::Listed(listed) => listed.divide(division, &mut scratch.buffers),
             Rows::Binned(binned) => binned.divide(division),
-            Rows::Presorted(presorted) => presorted.divide(division, scratch),
+            Rows::Presorted(presorted) => presorted.divide(division, &mut scratch.buffers),
         };
         for child in children.iter_mut().filter(|child| !division.may_split(&child.summary)) {
             child.rows = Rows::Dropped;
@@ -150,7 +176,7 @@ fn prepare<C: Searchable>(
     if draws_few || context.params.splitter == Splitter::Random {
         return None;
     }
-    let (members, features) = listed.as_dense()?;
+    let (members, features) = listed.as_dense().filter(|(_, features)| !features.is_empty())?;
     if let Some(binned) = C::Binned::if_large(context, members, features, node, workers) {
         return Some(Rows::Binned(Box::new(binned)));
     }

@@ -23,7 +23,7 @@ impl Routing {
     #[inline]
     pub fn select(&mut self, wanted: impl Iterator<Item = bool>) -> &[u32] {
         self.sides.clear();
-        self.sides.extend(wanted.map(|wanted| if wanted { Side::Right } else { Side::Left }));
+        self.sides.extend(wanted.map(Side::right_if));
         positions_on(Side::Right, &self.sides, &mut self.positions[0]);
         &self.positions[0]
     }

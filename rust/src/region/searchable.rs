@@ -1,26 +1,32 @@
-//! Which criteria have binned nodes.
+//! What each criterion is searched with: sums if it has them, and otherwise rows.
 
 use super::binned::Binned;
-use super::{Children, Context, Division, Found, Members, Query};
-use crate::criterion::{Additive, Criterion, NARROW, Outputs, Quantile, Summary};
-use crate::split::Deck;
+use super::{Children, Context, Division, Members, Opened, Query};
+use crate::criterion::{
+    Additive, Agreement, Criterion, Groups, NARROW, Outputs, Quantile, RowGroups, Summary,
+    SummedGroups, Tally, Vote,
+};
 use crate::threads::Workers;
 
-/// A criterion, with the type of its binned nodes.
+/// A criterion, with the types of its binned nodes and of its groups of levels.
 pub trait Searchable: Criterion + Sized {
     type Binned: Binning<Self>;
+    type Groups: Groups<Self>;
 }
 
 impl<C: Additive> Searchable for C {
     type Binned = Binned<C>;
+    type Groups = SummedGroups<C::Cell>;
 }
 
 impl Searchable for Outputs<'_> {
     type Binned = Never;
+    type Groups = RowGroups<Self::Sample>;
 }
 
 impl<const W: usize> Searchable for Quantile<'_, W, NARROW> {
     type Binned = Never;
+    type Groups = RowGroups<Self::Sample>;
 }
 
 pub trait Binning<C: Searchable>: Send + Sized {
@@ -33,12 +39,24 @@ pub trait Binning<C: Searchable>: Send + Sized {
         workers: Workers,
     ) -> Option<Self>;
 
-    fn search(
+    /// Runs `task` on the columns, unless all are known to be constant.
+    fn open<R>(
         &mut self,
         node: &Summary<C::Detail>,
         query: &Query<C>,
-        deck: &mut Deck,
-    ) -> Option<Found>;
+        task: impl FnOnce(Opened<C>) -> R,
+    ) -> Option<R>;
+
+    /// Runs `task` on the same columns, with `votes` for the rows of [`Self::blocks`] as targets.
+    fn open_for_votes<'v, R>(
+        &self,
+        node: &Summary<Tally>,
+        votes: &[Vote],
+        query: &Query<Agreement<'v>>,
+        task: impl FnOnce(Opened<Agreement<'v>>) -> R,
+    ) -> R;
+
+    fn blocks(&self) -> Vec<&[u32]>;
 
     fn divide(self, division: &Division<C>) -> Children<C>;
 }
@@ -57,7 +75,26 @@ impl<C: Searchable> Binning<C> for Never {
         None
     }
 
-    fn search(&mut self, _: &Summary<C::Detail>, _: &Query<C>, _: &mut Deck) -> Option<Found> {
+    fn open<R>(
+        &mut self,
+        _: &Summary<C::Detail>,
+        _: &Query<C>,
+        _: impl FnOnce(Opened<C>) -> R,
+    ) -> Option<R> {
+        match *self {}
+    }
+
+    fn open_for_votes<'v, R>(
+        &self,
+        _: &Summary<Tally>,
+        _: &[Vote],
+        _: &Query<Agreement<'v>>,
+        _: impl FnOnce(Opened<Agreement<'v>>) -> R,
+    ) -> R {
+        match *self {}
+    }
+
+    fn blocks(&self) -> Vec<&[u32]> {
         match *self {}
     }
 

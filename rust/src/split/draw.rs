@@ -1,6 +1,5 @@
 //! Which features a node searches under `max_features`.
 
-use super::Cut;
 use crate::random::Random;
 
 /// One node's lottery. It runs over all of the table's features, so its outcome does not
@@ -26,13 +25,13 @@ impl Draw {
     /// `features` are those that may still vary, in order. `search` gets positions among
     /// them, also in order, and `varies` is asked about one position.
     #[inline]
-    pub fn search(
+    pub fn search<T>(
         self,
         features: &[u32],
         deck: &mut Deck,
         varies: impl Fn(usize) -> bool,
-        mut search: impl FnMut(&[usize]) -> Option<Cut>,
-    ) -> Option<Cut> {
+        mut search: impl FnMut(&[usize]) -> Option<T>,
+    ) -> Option<T> {
         if self.max_features < self.n_features {
             return self.search_some(features, deck, &varies, &mut search);
         }
@@ -41,13 +40,13 @@ impl Draw {
         search(&deck.slots)
     }
 
-    fn search_some(
+    fn search_some<T>(
         mut self,
         features: &[u32],
         Deck { is_drawn, drawn, slots }: &mut Deck,
         varies: &dyn Fn(usize) -> bool,
-        search: &mut dyn FnMut(&[usize]) -> Option<Cut>,
-    ) -> Option<Cut> {
+        search: &mut dyn FnMut(&[usize]) -> Option<T>,
+    ) -> Option<T> {
         is_drawn.resize(self.n_features, false);
         drawn.drain(..).for_each(|feature| is_drawn[feature] = false);
         let mut draw_one = || loop {

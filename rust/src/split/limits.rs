@@ -11,6 +11,8 @@ pub struct Limits {
     /// The least weight in a leaf.
     pub weight: f64,
     pub monotone: Option<Monotone>,
+    /// Whether cuts are judged on the rows that have a value, leaving the rest to surrogates.
+    pub skips_missing: bool,
 }
 
 /// A demand that predictions rise, or fall, with a feature.

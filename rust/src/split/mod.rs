@@ -1,17 +1,22 @@
 //! Finding the best cut: the one scan that scores cuts, and the order that breaks ties.
 
+mod census;
 mod draw;
 mod limits;
+mod orders;
 mod random_cut;
 mod scan;
 mod shortlist;
 mod sorted_rows;
+mod subsets;
 mod ties;
 
+pub use census::{Census, LevelColumn};
 pub use draw::{Deck, Draw};
 pub use limits::{Limits, Monotone};
 pub use random_cut::{OneCut, Values};
-pub use scan::{Moves, scan, start_sweep, sweeps};
-pub use shortlist::Shortlist;
+pub use scan::{Moves, scan, start_sweep, sweeps, without_missing};
+pub use shortlist::{Candidate, Shortlist};
 pub use sorted_rows::SortedRows;
+pub use subsets::{Parts, Subsets};
 pub use ties::{Cut, Gap, break_ties};

@@ -4,7 +4,7 @@ use super::{Gap, Moves};
 use crate::criterion::Cursor;
 use crate::random::Random;
 use crate::simd::vectorized_if_long;
-use crate::tree::{Rule, Side};
+use crate::tree::{Side, Threshold};
 
 /// A column's values in a node, in any order, and a number of zeros that are left out.
 #[derive(Clone, Copy)]
@@ -29,14 +29,14 @@ impl Values<'_> {
     }
 
     /// A threshold drawn evenly from the finite range, with a side for missing rows, and
-    /// whether there are any. A constant column has no rule.
+    /// whether there are any. A constant column has none.
     #[inline]
-    pub fn draw_rule(self, feature: u32, mut random: Random) -> Option<(Rule, bool)> {
+    pub fn draw_threshold(self, mut random: Random) -> Option<(Threshold, bool)> {
         let (lowest, highest) =
             self.extremes(|value| if value.is_finite() { value } else { f64::NAN });
         let has_missing = self.listed.iter().fold(false, |found, value| found | value.is_nan());
         let side = if random.below(2) == 0 { Side::Left } else { Side::Right };
-        let (threshold, missing) = if lowest < highest {
+        let (value, missing) = if lowest < highest {
             let share = random.fraction();
             let drawn = lowest * (1.0 - share) + highest * share + 0.0;
             (if (lowest..highest).contains(&drawn) { drawn } else { lowest }, side)
@@ -47,7 +47,7 @@ impl Values<'_> {
                 _ => return None,
             }
         };
-        Some((Rule { feature, threshold, missing }, has_missing))
+        Some((Threshold { value, missing }, has_missing))
     }
 
     /// The values on either side of a threshold.
@@ -63,18 +63,23 @@ pub struct OneCut<'a, P, F> {
     pub place: P,
     pub side: Side,
     pub positions: &'a [u32],
+    /// Missing rows that are left to surrogates. Any others have their side already.
+    pub skipped: &'a [u32],
     pub sample_at: F,
 }
 
 impl<K: Cursor, P: Copy, F: Fn(usize) -> K::Sample> Moves<K> for OneCut<'_, P, F> {
     type Place = P;
 
-    /// Missing rows have their side, like any other.
     fn has_missing(&self) -> bool {
-        false
+        !self.skipped.is_empty()
     }
 
-    fn take_missing(&self, _: &mut K) {}
+    fn take_missing(&self, cursor: &mut K) {
+        self.skipped
+            .iter()
+            .for_each(|&position| cursor.take_row((self.sample_at)(position as usize)));
+    }
 
     #[inline]
     fn take_present(&self, _: Option<Side>, cursor: &mut K, mut at_cut: impl FnMut(&mut K, P)) {

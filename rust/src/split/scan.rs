@@ -1,6 +1,6 @@
 //! The scan. Every strategy scores its cuts here, except in a node of two rows.
 
-use super::{Limits, Shortlist};
+use super::{Candidate, Limits, Shortlist};
 use crate::criterion::Cursor;
 use crate::tree::Side;
 
@@ -8,6 +8,11 @@ use crate::tree::Side;
 pub trait Moves<K> {
     /// Identifies a cut between two present values.
     type Place: Copy;
+
+    /// Whether a cut that only ties with an earlier one may still win.
+    fn keeps_ties(&self) -> bool {
+        false
+    }
 
     fn has_missing(&self) -> bool;
 
@@ -37,6 +42,13 @@ pub fn start_sweep<K: Cursor>(moves: &impl Moves<K>, missing: Option<Side>, curs
     }
 }
 
+/// A cursor for the rows that `take_missing` leaves, if there are enough to cut.
+pub fn without_missing<K: Cursor>(cursor: &mut K, take_missing: impl FnOnce(&mut K)) -> Option<K> {
+    cursor.rewind();
+    take_missing(cursor);
+    (cursor.rows()[1] > 1).then(|| cursor.remainder())
+}
+
 /// Offers the shortlist each cut of column `slot` that the limits allow.
 #[inline(always)]
 pub fn scan<K: Cursor, M: Moves<K>>(
@@ -46,27 +58,56 @@ pub fn scan<K: Cursor, M: Moves<K>>(
     cursor: &mut K,
     shortlist: &mut Shortlist<M::Place>,
 ) {
+    if limits.skips_missing && moves.has_missing() {
+        return scan_present(slot, moves, limits, cursor, shortlist);
+    }
     for &missing in sweeps(moves.has_missing()) {
-        // Ties go to the lowest threshold, so a cut must beat all earlier ones in its sweep.
-        let mut bar = shortlist.floor();
-        start_sweep(moves, missing, cursor);
-        moves.take_present(
-            missing,
-            cursor,
-            #[inline(always)]
-            |cursor, place| {
-                if let Some(gain) = gain_over(bar, limits, cursor) {
-                    bar = gain;
-                    shortlist.add(gain, slot, Some(place), missing);
-                }
-            },
-        );
-        if missing == Some(Side::Right)
-            && cursor.rows()[0] > 0
-            && let Some(gain) = gain_over(bar, limits, cursor)
-        {
-            shortlist.add(gain, slot, None, missing);
-        }
+        sweep(slot, moves, missing, limits, cursor, shortlist);
+    }
+}
+
+#[inline(never)]
+fn scan_present<K: Cursor, M: Moves<K>>(
+    slot: usize,
+    moves: &M,
+    limits: &Limits,
+    cursor: &mut K,
+    shortlist: &mut Shortlist<M::Place>,
+) {
+    if let Some(mut present) = without_missing(cursor, |cursor| moves.take_missing(cursor)) {
+        sweep(slot, moves, None, limits, &mut present, shortlist);
+    }
+}
+
+#[inline(always)]
+fn sweep<K: Cursor, M: Moves<K>>(
+    slot: usize,
+    moves: &M,
+    missing: Option<Side>,
+    limits: &Limits,
+    cursor: &mut K,
+    shortlist: &mut Shortlist<M::Place>,
+) {
+    // Ties go to the lowest threshold, so a cut must beat all earlier ones in its sweep.
+    let mut bar = shortlist.floor();
+    start_sweep(moves, missing, cursor);
+    moves.take_present(
+        missing,
+        cursor,
+        #[inline(always)]
+        |cursor, place| {
+            if let Some(gain) = gain_over(bar, limits, cursor) {
+                let is_reversed = cursor.is_reversed();
+                shortlist.add(Candidate { gain, slot, place: Some(place), missing, is_reversed });
+                bar = if moves.keeps_ties() { shortlist.floor() } else { gain };
+            }
+        },
+    );
+    if missing == Some(Side::Right)
+        && cursor.rows()[0] > 0
+        && let Some(gain) = gain_over(bar, limits, cursor)
+    {
+        shortlist.add(Candidate { gain, slot, place: None, missing, is_reversed: false });
     }
 }
 

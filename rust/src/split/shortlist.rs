@@ -15,6 +15,8 @@ pub struct Candidate<P> {
     pub place: Option<P>,
     /// `None` if the node has no missing value in this column.
     pub missing: Option<Side>,
+    /// See [`Cursor::is_reversed`].
+    pub is_reversed: bool,
 }
 
 impl<P: Copy> Candidate<P> {
@@ -22,7 +24,7 @@ impl<P: Copy> Candidate<P> {
     #[inline]
     pub fn cut(&self, feature: u32, gap_at: impl FnOnce(P) -> Gap) -> Cut {
         let gap = self.place.map_or(Gap::ABOVE_ALL, gap_at);
-        Cut { gain: self.gain, feature, gap, missing: self.missing }
+        Cut { gain: self.gain, feature, gap, missing: self.missing, is_reversed: self.is_reversed }
     }
 }
 
@@ -61,12 +63,12 @@ impl<P: Copy> Shortlist<P> {
     }
 
     #[inline]
-    pub fn add(&mut self, gain: f64, slot: usize, place: Option<P>, missing: Option<Side>) {
+    pub fn add(&mut self, candidate @ Candidate { gain, .. }: Candidate<P>) {
         if gain - self.tolerance >= self.best {
             self.candidates.clear();
         }
         self.best = if gain > self.best { gain } else { self.best };
-        self.candidates.push(Candidate { gain, slot, place, missing });
+        self.candidates.push(candidate);
     }
 
     pub fn sort_by_slot(&mut self) {
@@ -100,8 +102,6 @@ impl<P: Copy> Shortlist<P> {
             scan(tasks, &mut cursor.clone(), &mut B::default(), &mut part);
             part
         });
-        for found in parts.iter().flat_map(Self::finalists) {
-            self.add(found.gain, found.slot, found.place, found.missing);
-        }
+        parts.iter().flat_map(Self::finalists).for_each(|&found| self.add(found));
     }
 }

@@ -14,8 +14,12 @@ pub struct Gap {
 }
 
 impl Gap {
-    /// The cut between present values and missing ones.
+    /// The cut between present values and missing ones. Subsets of levels rank with it.
     pub const ABOVE_ALL: Self = Self { lower: f64::INFINITY, upper: f64::INFINITY };
+
+    pub fn is_finite(self) -> bool {
+        self.lower.is_finite() && self.upper.is_finite()
+    }
 
     /// The midpoint, or the lower value where the midpoint would not separate the two.
     pub fn threshold(self) -> f64 {
@@ -37,6 +41,15 @@ pub struct Cut {
     pub gap: Gap,
     /// `None` if the node has no missing value in this feature.
     pub missing: Option<Side>,
+    /// Whether the lower values go right, as a surrogate's may.
+    pub is_reversed: bool,
+}
+
+impl Cut {
+    #[inline]
+    pub fn new(gain: f64, feature: u32, gap: Gap, missing: Option<Side>) -> Self {
+        Self { gain, feature, gap, missing, is_reversed: false }
+    }
 }
 
 /// Chooses among cuts of equal gain, which come in order of feature.

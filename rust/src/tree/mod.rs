@@ -1,125 +1,116 @@
 //! A fitted tree: plain data that knows nothing of how it grew.
 
+mod audit;
+mod flat;
+mod levels;
+mod losses;
+mod nodes;
 mod rule;
 
-pub use rule::{Rule, Side};
+pub use flat::Flat;
+pub use levels::Levels;
+pub use losses::Losses;
+pub use nodes::{Node, Nodes, Split};
+pub use rule::{Backup, Question, Rule, Side, Surrogate, Threshold};
 
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
+use crate::params::PruneOn;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Split {
-    pub rule: Rule,
-    /// The fall in impurity times the node's share of the weight, in units of
-    /// `2^gain_exponent`, which keep it finite for targets of any size.
-    pub gain: f64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Node {
-    pub split: Option<Split>,
-    /// Whether rounding to float32 would move a training row across the split.
-    pub needs_float64: bool,
-    pub n_rows: u32,
-    pub weight: f64,
-    pub impurity: f64,
-}
-
-/// Nodes in pre-order, with what each predicts. The order alone gives a tree its shape.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Nodes {
-    pub nodes: Vec<Node>,
-    /// The same number for each node: each output's class probabilities, or its quantity.
-    pub values: Vec<f64>,
-}
-
-/// How many values a tree takes for a row, and how many it predicts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
+/// What holds for a tree as a whole, however it is pruned.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Header {
     pub n_features: usize,
     pub n_outputs: usize,
+    pub gain_exponent: i32,
+    pub prune_on: PruneOn,
+    pub losses: Losses,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tree {
-    nodes: Vec<Node>,
-    values: Vec<f64>,
+    header: Header,
+    contents: Nodes,
     /// Each split's right child. Its left child is the next node.
     right_children: Vec<u32>,
     depth: usize,
-    shape: Shape,
-    gain_exponent: i32,
+    is_plain: bool,
 }
 
 impl Tree {
-    /// Links nodes into a tree, checking everything that later code relies on.
-    pub fn new(Nodes { nodes, values }: Nodes, shape: Shape, gain_exponent: i32) -> Result<Self> {
-        let Shape { n_features, n_outputs } = shape;
+    /// Links nodes into a tree.
+    pub fn new(header: Header, contents: Nodes) -> Result<Self> {
+        let (n_nodes, n_values) = (contents.nodes.len(), contents.values.len());
+        require!((1..=u32::MAX as usize).contains(&n_nodes), "a tree cannot have {n_nodes} nodes");
         require!(
-            (1..=u32::MAX as usize).contains(&nodes.len()),
-            "a tree cannot have {} nodes",
-            nodes.len()
+            n_values > 0 && n_values.is_multiple_of(n_nodes.saturating_mul(header.n_outputs)),
+            "{n_values} values cannot be shared among {n_nodes} nodes"
         );
-        require!(
-            !values.is_empty()
-                && values.len().is_multiple_of(nodes.len().saturating_mul(n_outputs)),
-            "{} values cannot be shared among {} nodes",
-            values.len(),
-            nodes.len()
-        );
-        let mut right_children = vec![0; nodes.len()];
-        let mut awaiting_right = Vec::new();
-        let (mut depth, mut deepest) = (0, 0);
-        for (id, node) in nodes.iter().enumerate() {
+        let (mut right_children, mut awaiting_right) = (vec![0; n_nodes], Vec::new());
+        let (mut depth, mut deepest, mut is_plain) = (0, 0, true);
+        for (id, node) in contents.nodes.iter().enumerate() {
             deepest = depth.max(deepest);
-            if let Some(Split { rule, .. }) = node.split {
-                require!(
-                    (rule.feature as usize) < n_features && !rule.threshold.is_nan(),
-                    "node {id} splits feature {} of {n_features} at {}",
-                    rule.feature,
-                    rule.threshold
-                );
+            if let Some(rule) = node.rule() {
+                is_plain &= rule.as_threshold().is_some();
                 depth += 1;
                 awaiting_right.push((id, depth));
             } else if let Some((parent, child_depth)) = awaiting_right.pop() {
                 right_children[parent] = id as u32 + 1;
                 depth = child_depth;
             } else {
-                require!(
-                    id + 1 == nodes.len(),
-                    "the tree is complete at node {id}, but more follow"
-                );
-                return Ok(Self {
-                    nodes,
-                    values,
-                    right_children,
-                    depth: deepest,
-                    shape,
-                    gain_exponent,
-                });
+                require!(id + 1 == n_nodes, "the tree is complete at node {id}, but more follow");
+                return Ok(Self { header, contents, right_children, depth: deepest, is_plain });
             }
         }
-        Err(crate::error::Error::Invalid("the tree has a split without two children".into()))
+        Err(Error::Invalid("the tree has a split without two children".into()))
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    pub fn contents(&self) -> &Nodes {
+        &self.contents
     }
 
     pub fn nodes(&self) -> &[Node] {
-        &self.nodes
+        &self.contents.nodes
     }
 
     /// Every node's values, end to end.
     pub fn values(&self) -> &[f64] {
-        &self.values
+        &self.contents.values
     }
 
     pub fn values_per_node(&self) -> usize {
-        self.values.len() / self.nodes.len()
+        self.values().len() / self.nodes().len()
+    }
+
+    pub fn values_per_output(&self) -> usize {
+        self.values_per_node() / self.header.n_outputs
     }
 
     pub fn value(&self, id: usize) -> &[f64] {
         let width = self.values_per_node();
-        &self.values[id * width..][..width]
+        &self.values()[id * width..][..width]
+    }
+
+    /// The class that a node predicts for each output.
+    pub fn classes(&self, id: usize) -> impl Iterator<Item = usize> {
+        let outputs = self.value(id).chunks(self.values_per_output());
+        outputs.map(|probabilities| self.header.losses.cheapest(probabilities))
+    }
+
+    /// A node's risk as a leaf, for each unit of the root's weight.
+    pub fn risk(&self, id: usize) -> f64 {
+        let Nodes { nodes, errors, .. } = &self.contents;
+        errors
+            .get(id)
+            .copied()
+            .unwrap_or_else(|| nodes[id].weight / nodes[0].weight * nodes[id].impurity)
     }
 
     /// The child of split `id` on one side.
+    #[inline]
     pub fn child(&self, id: usize, side: Side) -> usize {
         match side {
             Side::Left => id + 1,
@@ -127,37 +118,49 @@ impl Tree {
         }
     }
 
+    pub fn children(&self, id: usize) -> [usize; 2] {
+        [Side::Left, Side::Right].map(|side| self.child(id, side))
+    }
+
+    /// Each child's share of a split's weight.
+    pub fn covers(&self, id: usize) -> [f64; 2] {
+        let weights = self.children(id).map(|child| self.nodes()[child].weight);
+        weights.map(|weight| weight / (weights[0] + weights[1]))
+    }
+
     pub fn depth(&self) -> usize {
         self.depth
     }
 
     pub fn n_leaves(&self) -> usize {
-        self.nodes.len().div_ceil(2)
+        self.nodes().len().div_ceil(2)
     }
 
-    pub fn shape(&self) -> Shape {
-        self.shape
+    /// Whether every rule is a [`Threshold`].
+    pub fn is_plain(&self) -> bool {
+        self.is_plain
     }
 
-    pub fn gain_exponent(&self) -> i32 {
-        self.gain_exponent
-    }
-
-    /// The nodes that a row passes through, from the root to its leaf.
-    pub fn path(&self, value_of: impl Fn(usize) -> f64) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(0), move |&id| {
-            let rule = self.nodes[id].split?.rule;
-            Some(self.child(id, rule.side(value_of(rule.feature as usize))))
-        })
-    }
-
-    /// Each feature's share of the total gain, or zeros if nothing was gained.
-    pub fn feature_importances(&self) -> Vec<f64> {
-        let mut gains = vec![0.0; self.shape.n_features];
-        for split in self.nodes.iter().filter_map(|node| node.split) {
-            gains[split.rule.feature as usize] += split.gain;
+    /// The leaf that a row reaches.
+    #[inline]
+    pub fn leaf(&self, value_of: impl Fn(usize) -> f64) -> usize {
+        let mut id = 0;
+        while let Some(rule) = self.nodes()[id].rule() {
+            id = self.child(id, rule.side(&value_of));
         }
-        let total: f64 = gains.iter().sum();
-        gains.into_iter().map(|gain| if total > 0.0 { gain / total } else { 0.0 }).collect()
+        id
+    }
+
+    /// Each feature's share of the credit for all splits, or zeros if nothing was gained.
+    pub fn feature_importances(&self) -> Vec<f64> {
+        let mut credits = vec![0.0; self.header.n_features];
+        for split in self.nodes().iter().filter_map(|node| node.split.as_ref()) {
+            credits[split.rule.feature as usize] += split.credit();
+            for surrogate in split.rule.surrogates() {
+                credits[surrogate.feature as usize] += surrogate.adjusted * split.credit();
+            }
+        }
+        let total: f64 = credits.iter().sum();
+        credits.into_iter().map(|credit| if total > 0.0 { credit / total } else { 0.0 }).collect()
     }
 }

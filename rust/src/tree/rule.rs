@@ -1,4 +1,9 @@
-//! The routing rule: which way a value goes at a split.
+//! The routing rule: which way a row goes at a split.
+
+use std::sync::Arc;
+
+use super::Levels;
+use crate::data::Table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {
@@ -6,21 +11,126 @@ pub enum Side {
     Right,
 }
 
-/// The test at a split. Fitting routes rows with [`Rule::side`], and prediction with it or
-/// with a packed form that is tested against it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+impl Side {
+    #[inline]
+    pub fn right_if(is_right: bool) -> Self {
+        if is_right { Self::Right } else { Self::Left }
+    }
+
+    #[inline]
+    pub fn swapped_if(self, is_swapped: bool) -> Self {
+        Self::right_if((self == Self::Right) != is_swapped)
+    }
+}
+
+/// What is asked of one value. The answer yes means left.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Question {
+    /// Infinity here separates present values from missing ones.
+    AtMost(f64),
+    Among(Arc<Levels>),
+}
+
+impl Question {
+    /// `None` for a missing value, or for a level that is on neither side.
+    #[inline]
+    pub fn side(&self, value: f64) -> Option<Side> {
+        match self {
+            Self::AtMost(threshold) => {
+                (!value.is_nan()).then_some(Side::right_if(value > *threshold))
+            }
+            Self::Among(levels) => levels.side(value),
+        }
+    }
+}
+
+/// A question about another feature, which tends to send rows the same way as a split's own.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Surrogate {
+    pub feature: u32,
+    pub question: Question,
+    /// Whether yes means right.
+    pub is_reversed: bool,
+    /// The share of the weight that it sends the split's way.
+    pub agreement: f64,
+    /// How much of the way that is from guessing the heavier side to never erring.
+    pub adjusted: f64,
+}
+
+/// What a split has under Breiman's treatment of missing values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Backup {
+    /// Best first.
+    pub surrogates: Vec<Surrogate>,
+    /// The split's gain on the rows that its own question places.
+    pub present_gain: f64,
+}
+
+/// The test at a split. Fitting, cross-validation and prediction all follow [`Rule::side`],
+/// or a quicker form that is tested against it.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
     pub feature: u32,
-    /// Infinity here separates present values from missing ones.
-    pub threshold: f64,
+    pub question: Question,
+    /// Where a row goes if no question can place it.
     pub missing: Side,
+    pub backup: Option<Arc<Backup>>,
 }
 
 impl Rule {
+    /// The first question that can place the row decides.
     #[inline]
-    pub fn side(&self, value: f64) -> Side {
-        let goes_right =
-            (value > self.threshold) | (value.is_nan() & (self.missing == Side::Right));
-        if goes_right { Side::Right } else { Side::Left }
+    pub fn side(&self, value_of: impl Fn(usize) -> f64) -> Side {
+        let by_surrogate = |surrogate: &Surrogate| {
+            let side = surrogate.question.side(value_of(surrogate.feature as usize))?;
+            Some(side.swapped_if(surrogate.is_reversed))
+        };
+        (self.question.side(value_of(self.feature as usize)))
+            .or_else(|| self.surrogates().iter().find_map(by_surrogate))
+            .unwrap_or(self.missing)
+    }
+
+    /// Replaces `sides` with the side that each of the table's `rows` goes to.
+    #[inline]
+    pub fn route(&self, table: &Table, rows: &[u32], sides: &mut Vec<Side>) {
+        sides.clear();
+        let feature = self.feature as usize;
+        if let Some(threshold) = self.as_threshold() {
+            table.map_column(feature, rows, sides, |value| threshold.side(value));
+        } else if self.surrogates().is_empty() {
+            table.map_column(feature, rows, sides, |value| self.side(|_| value));
+        } else {
+            let side_of = |&row: &u32| self.side(|feature| table.value(row as usize, feature));
+            sides.extend(rows.iter().map(side_of));
+        }
+    }
+
+    pub fn surrogates(&self) -> &[Surrogate] {
+        self.backup.as_ref().map_or(&[], |backup| &backup.surrogates)
+    }
+
+    /// The whole rule as one comparison, if it has no levels and no surrogates.
+    #[inline]
+    pub fn as_threshold(&self) -> Option<Threshold> {
+        match self.question {
+            Question::AtMost(value) if self.surrogates().is_empty() => {
+                Some(Threshold { value, missing: self.missing })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A rule that can be followed without a branch.
+#[derive(Clone, Copy, Debug)]
+pub struct Threshold {
+    pub value: f64,
+    pub missing: Side,
+}
+
+impl Threshold {
+    #[inline]
+    pub fn side(self, value: f64) -> Side {
+        Side::right_if((value > self.value) | (value.is_nan() & (self.missing == Side::Right)))
     }
 }

@@ -22,7 +22,7 @@ struct Node<const W: usize, const D: usize> {
     weights: WeightScale,
     centring: Centring,
     loss: f64,
-    distinct: Vec<f64>,
+    distinct: Arc<[f64]>,
     all: Pyramid<W, D>,
     /// The sums of all rows, and a finger at their quantile.
     whole: Part<W, D>,
@@ -85,7 +85,7 @@ impl<const W: usize, const D: usize> QuantileCursor<W, D> {
                 weights,
                 centring,
                 loss,
-                distinct: distinct.clone(),
+                distinct: distinct.as_slice().into(),
                 all,
                 whole,
             }),
@@ -159,6 +159,23 @@ impl<const W: usize, const D: usize> Cursor for QuantileCursor<W, D> {
     fn mirror(&mut self) {
         self.is_mirrored = !self.is_mirrored;
         self.rows.reverse();
+    }
+
+    fn remainder(&self) -> Self {
+        let (mut sought, part) = (self.clone(), usize::from(!self.is_mirrored));
+        let loss = sought.loss(part);
+        let all = if self.is_mirrored { self.held.clone() } else { self.node.all.less(&self.held) };
+        let distinct = Arc::clone(&self.node.distinct);
+        let node = Node { loss, distinct, all, whole: sought.parts[part], ..*self.node };
+        let mut rest = Self { node: Arc::new(node), rows: [0, self.rows[1]], ..sought };
+        rest.rewind();
+        rest
+    }
+
+    /// Quantiles give a good order, but not always the best.
+    fn push_profile(&self, profile: &mut Vec<f64>) -> bool {
+        profile.push(self.predictions().deviations[0]);
+        false
     }
 
     fn rows(&self) -> [usize; 2] {

@@ -70,6 +70,12 @@ impl<const W: usize, const D: usize> Pyramid<W, D> {
         }
     }
 
+    /// What is left once `part`, which has the same ranks, is taken away.
+    pub fn less(&self, part: &Self) -> Self {
+        let blocks = self.blocks.iter().zip(&part.blocks).map(|(&all, &taken)| all - taken);
+        Self { blocks: blocks.collect(), ..*self }
+    }
+
     /// Empties a pyramid in which only these ranks were added to.
     pub fn clear(&mut self, ranks: &[u32]) {
         // A sparse column adds to few, and must not pay for the rest.

@@ -23,6 +23,8 @@ pub struct Column {
     pub feature: u32,
     pub bins: Bins,
     pub contents: Contents,
+    /// Whether it is categorical, with a bin for each level.
+    pub is_by_level: bool,
     /// Where its bins start among those of all columns.
     pub first_bin: usize,
 }
@@ -56,6 +58,10 @@ impl Encoding {
         encoding
     }
 
+    pub fn features(&self, columns: &[usize]) -> Vec<u32> {
+        columns.iter().map(|&column| self.columns[column].feature).collect()
+    }
+
     pub fn column_of(&self, feature: u32) -> usize {
         self.columns.partition_point(|column| column.feature < feature)
     }
@@ -78,9 +84,19 @@ impl Encoding {
         });
         let (mut columns, mut n_bins) = (Vec::with_capacity(features.len()), 0);
         for (&feature, bins) in features.iter().zip(bins.into_iter().flatten()) {
-            let first_bin = n_bins;
+            let n_levels = context.level_column(feature).map(|column| column.n_levels);
+            let by_level =
+                n_levels.filter(|&n_levels| n_levels as usize <= max_bins).map(Bins::for_levels);
+            let (is_by_level, bins, first_bin) =
+                (by_level.is_some(), by_level.unwrap_or(bins), n_bins);
             n_bins += bins.missing_code() + 1;
-            columns.push(Column { feature, bins, contents: Contents::default(), first_bin });
+            columns.push(Column {
+                feature,
+                bins,
+                contents: Contents::default(),
+                is_by_level,
+                first_bin,
+            });
         }
         Self { columns, n_bins }
     }

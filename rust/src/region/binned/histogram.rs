@@ -3,7 +3,7 @@
 use std::ops::SubAssign;
 
 use super::encoding::{Encoding, PANEL};
-use super::pages::{LANES, Page};
+use super::pages::{LANES, PageView};
 use crate::criterion::{Additive, add_cells, merged};
 use crate::data::Contents;
 use crate::threads::Workers;
@@ -15,14 +15,14 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
     pub fn of<C: Additive<Cell = Cell>>(
         criterion: &C,
         scale: &C::Scale,
-        pages: &[Page<C::Target>],
+        pages: &[PageView<C::Target>],
         encoding: &Encoding,
         live: &[usize],
         workers: Workers,
     ) -> Self {
         let width = criterion.width();
         let start_of = |column: usize| encoding.columns[column].first_bin * width;
-        let tally_pages = |pages: &[Page<C::Target>]| {
+        let tally_pages = |pages: &[PageView<C::Target>]| {
             let mut cells = vec![Cell::default(); encoding.n_bins * width];
             let mut rest = cells.as_mut_slice();
             let panels = live.chunks(PANEL).rev().map(|panel| {
@@ -60,9 +60,10 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
         column: usize,
     ) -> ColumnSums<'a, C> {
         let (encoded, width) = (&encoding.columns[column], criterion.width());
-        let (present, rest) =
-            self.0[encoded.first_bin * width..].split_at(encoded.bins.missing_code() * width);
-        ColumnSums { criterion, contents: &encoded.contents, present, missing: &rest[..width] }
+        let cells =
+            &self.0[encoded.first_bin * width..][..(encoded.bins.missing_code() + 1) * width];
+        let (present, missing) = cells.split_at(cells.len() - width);
+        ColumnSums { criterion, contents: &encoded.contents, cells, present, missing }
     }
 }
 
@@ -70,7 +71,7 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
 fn tally_panel<C: Additive>(
     criterion: &C,
     scale: &C::Scale,
-    pages: &[Page<C::Target>],
+    pages: &[PageView<C::Target>],
     columns: &[(usize, usize)],
     cells: &mut [C::Cell],
 ) {
@@ -78,7 +79,7 @@ fn tally_panel<C: Additive>(
     let (fours, rest) = columns.as_chunks::<4>();
     for page in pages {
         samples.clear();
-        samples.extend(page.members.targets.iter().map(|&target| criterion.sample(scale, target)));
+        samples.extend(page.targets.iter().map(|&target| criterion.sample(scale, target)));
         fours.iter().for_each(|&four| tally_columns(criterion, page, &samples, four, cells));
         rest.iter().for_each(|&one| tally_columns(criterion, page, &samples, [one], cells));
     }
@@ -88,7 +89,7 @@ fn tally_panel<C: Additive>(
 #[inline(never)]
 fn tally_columns<C: Additive, const N: usize>(
     criterion: &C,
-    page: &Page<C::Target>,
+    page: &PageView<C::Target>,
     samples: &[C::Sample],
     columns: [(usize, usize); N],
     cells: &mut [C::Cell],
@@ -108,6 +109,8 @@ fn tally_columns<C: Additive, const N: usize>(
 pub struct ColumnSums<'a, C: Additive> {
     criterion: &'a C,
     contents: &'a Contents,
+    /// Those of the present bins, and then of the missing one.
+    pub cells: &'a [C::Cell],
     present: &'a [C::Cell],
     pub missing: &'a [C::Cell],
 }

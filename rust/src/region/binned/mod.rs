@@ -7,6 +7,7 @@
 mod encoding;
 mod histogram;
 mod pages;
+mod route;
 mod search;
 
 use std::sync::Arc;
@@ -14,15 +15,13 @@ use std::sync::Arc;
 use encoding::Encoding;
 use histogram::Histogram;
 use pages::{LANES, Page, Pages};
+use search::Search;
 
 use super::{
-    Binning, Children, Context, Division, Found, Listed, Members, Query, Region, Routing, Rows,
-    presorted,
+    Binning, Children, Context, Division, Listed, Members, Opened, Query, Region, Rows, presorted,
 };
-use crate::criterion::{Additive, Summary};
-use crate::split::Deck;
+use crate::criterion::{Additive, Agreement, Summary, Tally, Vote};
 use crate::threads::Workers;
-use crate::tree::{Rule, Side};
 
 /// Coding a value again costs about this many times less than refining a row.
 const REFINING_COST: usize = 10;
@@ -53,45 +52,56 @@ impl<C: Additive> Binning<C> for Binned<C> {
         })
     }
 
-    fn search(
+    fn open<R>(
         &mut self,
         node: &Summary<C::Detail>,
         query: &Query<C>,
-        deck: &mut Deck,
-    ) -> Option<Found> {
+        task: impl FnOnce(Opened<C>) -> R,
+    ) -> Option<R> {
         let Query { context, workers, .. } = *query;
         context.tuning.effort.binned_nodes.add(1);
-        let histogram =
-            self.histogram.take().unwrap_or_else(|| self.tally(context, &self.pages, workers));
-        let view = |column| histogram.column(context.criterion, &self.encoding, column);
-        let mut cursor =
-            context.criterion.cursor(node, &self.scale, &view(*self.live.first()?).totals());
-        self.live.retain(|&column| !view(column).is_constant(node.n_rows));
-
-        let features = self.live_features();
-        let search =
-            search::Search { binned: self, histogram: &histogram, query, n_rows: node.n_rows };
-        let mut crowded_rows = 0;
-        let rows = || self.pages.pages.iter().flat_map(|page| &page.members.rows);
-        let varies = |slot: usize| context.table.varies(features[slot], rows());
-        let cut = query.draw.search(&features, deck, varies, |slots| {
-            let columns: Vec<usize> = slots.iter().map(|&slot| self.live[slot]).collect();
-            search.best_cut(&columns, &mut cursor, &mut crowded_rows)
-        });
+        let inherited = self.histogram.take();
+        let histogram = inherited.unwrap_or_else(|| self.tally(context, &self.pages, workers));
+        let histogram = &*self.histogram.insert(histogram);
+        let (pages, encoding, scale) = (&self.pages.views(), &*self.encoding, &self.scale);
+        let sums = |column| histogram.column(context.criterion, encoding, column);
+        self.live.retain(|&column| !sums(column).is_constant(node.n_rows));
+        if self.live.is_empty() {
+            return None;
+        }
+        let search = Search { node, pages, encoding, scale, histogram, query };
+        let (result, crowded_rows) = search.open(&self.live, task);
         self.is_crowded = crowded_rows * REFINING_COST > node.n_rows * self.live.len();
-        self.histogram = Some(histogram);
-        cut.map(|cut| Found::new(cut, &cursor))
+        Some(result)
+    }
+
+    fn open_for_votes<'v, R>(
+        &self,
+        node: &Summary<Tally>,
+        mut votes: &[Vote],
+        query: &Query<Agreement<'v>>,
+        task: impl FnOnce(Opened<Agreement<'v>>) -> R,
+    ) -> R {
+        let mut next_votes =
+            |page: &Page<_>| votes.split_off(..page.members.len()).unwrap_or_default();
+        let pages: &Vec<_> =
+            &self.pages.pages.iter().map(|page| page.view_with(next_votes(page))).collect();
+        let (criterion, encoding, scale) = (query.context.criterion, &*self.encoding, &());
+        let histogram =
+            &Histogram::of(criterion, scale, pages, encoding, &self.live, query.workers);
+        Search { node, pages, encoding, scale, histogram, query }.open(&self.live, task).0
+    }
+
+    fn blocks(&self) -> Vec<&[u32]> {
+        self.pages.pages.iter().map(|page| page.members.rows.as_slice()).collect()
     }
 
     fn divide(mut self, division: &Division<C>) -> Children<C> {
-        let Division { context, ref rule, levels_left, workers } = *division;
+        let Division { context, rule, levels_left, workers } = *division;
         let column = self.encoding.column_of(rule.feature);
-        let halves = self.take_pages(levels_left > 0 && !self.is_crowded, column).divide(
-            workers,
-            |page, sides| {
-                self.route(context, page, column, rule, sides);
-            },
-        );
+        let pages = self.take_pages(levels_left > 0 && !self.is_crowded, column);
+        let router = route::Router::new(context.table, rule, &self.encoding, column);
+        let halves = pages.divide(workers, |page, sides| router.route(&page, sides));
         let summaries = halves.each_ref().map(|pages| pages.summarize(context, workers));
         let stays_binned = summaries.each_ref().map(|node| {
             division.may_split(node) && Self::is_large(context, node.n_rows, levels_left)
@@ -112,7 +122,7 @@ impl<C: Additive> Binning<C> for Binned<C> {
             histograms[smaller] = Some(counted).filter(|_| inherits[smaller]);
         }
 
-        let features: Arc<[u32]> = self.live_features().into();
+        let features: Arc<[u32]> = self.encoding.features(&self.live).into();
         let mut child = |side: usize, pages: Pages<C::Target>, summary| {
             if !stays_binned[side] {
                 let members = if division.may_split(&summary) {
@@ -177,10 +187,6 @@ impl<C: Additive> Binned<C> {
         n_rows > fewest.min(presorted::MAX_ROWS)
     }
 
-    fn live_features(&self) -> Vec<u32> {
-        self.live.iter().map(|&column| self.encoding.columns[column].feature).collect()
-    }
-
     /// Takes the pages with the codes of `column`, and of live columns if those are `wanted`.
     fn take_pages(&mut self, wanted: bool, column: usize) -> Pages<C::Target> {
         let mut is_kept = vec![false; self.encoding.columns.len().div_ceil(LANES)];
@@ -194,40 +200,6 @@ impl<C: Additive> Binned<C> {
         pages
     }
 
-    /// Routes rows by their codes, and by their values only in the bin that `rule` cuts.
-    fn route(
-        &self,
-        context: &Context<C>,
-        page: &Page<C::Target>,
-        column: usize,
-        rule: &Rule,
-        sides: &mut Vec<Side>,
-    ) {
-        let encoded = &self.encoding.columns[column];
-        let cut_code = encoded.bins.code(rule.threshold);
-        let single_value = encoded.contents.single_value(cut_code);
-        let mut side_of_code = [Side::Right; 256];
-        side_of_code[..cut_code].fill(Side::Left);
-        side_of_code[cut_code] = rule.side(single_value.unwrap_or(rule.threshold));
-        side_of_code[encoded.bins.missing_code()] = rule.missing;
-        sides.clear();
-        sides.extend(page.column(column).map(|code| side_of_code[usize::from(code)]));
-
-        if single_value.is_none() {
-            let (mut routing, mut found) = (Routing::default(), Vec::new());
-            let positions = routing.select(page.column(column).map(|code| code == cut_code as u8));
-            let rows: Vec<u32> =
-                positions.iter().map(|&position| page.members.rows[position as usize]).collect();
-            context
-                .table
-                .map_column(rule.feature as usize, &rows, &mut found, |value| rule.side(value));
-            positions
-                .iter()
-                .zip(found)
-                .for_each(|(&position, side)| sides[position as usize] = side);
-        }
-    }
-
     fn tally(
         &self,
         context: &Context<C>,
@@ -237,7 +209,7 @@ impl<C: Additive> Binned<C> {
         Histogram::of(
             context.criterion,
             &self.scale,
-            &pages.pages,
+            &pages.views(),
             &self.encoding,
             &self.live,
             workers,

@@ -20,8 +20,25 @@ pub struct Page<T> {
 }
 
 impl<T> Page<T> {
+    pub fn view(&self) -> PageView<'_, T> {
+        self.view_with(&self.members.targets)
+    }
+
+    /// The page with other targets for its rows.
+    pub fn view_with<'a, U>(&'a self, targets: &'a [U]) -> PageView<'a, U> {
+        PageView { rows: &self.members.rows, targets, codes: &self.codes }
+    }
+}
+
+pub struct PageView<'a, T> {
+    pub rows: &'a [u32],
+    pub targets: &'a [T],
+    pub codes: &'a [Codes],
+}
+
+impl<'a, T> PageView<'a, T> {
     #[inline]
-    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = u8> {
+    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = u8> + use<'a, T> {
         self.codes[column / LANES].iter().map(move |codes| codes[column % LANES])
     }
 }
@@ -52,6 +69,10 @@ impl<T: Copy + Send + Sync> Pages<T> {
 
     pub fn n_rows(&self) -> usize {
         self.pages.iter().map(|page| page.members.len()).sum()
+    }
+
+    pub fn views(&self) -> Vec<PageView<'_, T>> {
+        self.pages.iter().map(Page::view).collect()
     }
 
     pub fn summarize<C: Criterion<Target = T>>(
@@ -85,7 +106,7 @@ impl<T: Copy + Send + Sync> Pages<T> {
     pub fn divide(
         self,
         workers: Workers,
-        route: impl Fn(&Page<T>, &mut Vec<Side>) + Sync,
+        route: impl Fn(PageView<T>, &mut Vec<Side>) + Sync,
     ) -> [Self; 2] {
         // Pages are merged as they thin out: a batch gives one page to each child.
         let mut batches: Vec<Vec<Page<T>>> = vec![Vec::new()];
@@ -112,11 +133,11 @@ impl<T: Copy + Send + Sync> Pages<T> {
 
 fn divide_batch<T: Copy + Sync>(
     batch: &[Page<T>],
-    route: impl Fn(&Page<T>, &mut Vec<Side>),
+    route: impl Fn(PageView<T>, &mut Vec<Side>),
 ) -> [Page<T>; 2] {
     let mut routing = Routing::default();
-    let positions_in = |page| {
-        route(page, &mut routing.sides);
+    let positions_in = |page: &Page<T>| {
+        route(page.view(), &mut routing.sides);
         routing.find_positions();
         std::mem::take(&mut routing.positions)
     };

@@ -1,25 +1,28 @@
 //! The steps of bound and refine: score the edges, open the bins that could match the best
 //! of them, then fetch, sort and scan those bins' rows.
 
-use super::Binned;
+use super::encoding::Encoding;
 use super::histogram::{ColumnSums, Histogram};
-use crate::criterion::{Additive, Cursor, GroupCursor};
-use crate::region::{Members, Query, Routing};
-
+use super::pages::PageView;
+use crate::criterion::{Additive, Cursor, GroupCursor, Summary, SummedGroups};
+use crate::region::members::pick;
+use crate::region::{Opened, Query, Routing, at_midpoint};
 use crate::split::{
-    Cut, Gap, Limits, Moves, Shortlist, SortedRows, break_ties, scan, start_sweep, sweeps,
+    Census, Cut, Gap, LevelColumn, Limits, Moves, Shortlist, SortedRows, break_ties, scan,
+    start_sweep, sweeps, without_missing,
 };
-
 use crate::tree::Side;
 
 type BinSet = [bool; 256];
 const NO_BINS: BinSet = [false; 256];
 
 pub struct Search<'a, C: Additive> {
-    pub binned: &'a Binned<C>,
+    pub node: &'a Summary<C::Detail>,
+    pub pages: &'a [PageView<'a, C::Target>],
+    pub encoding: &'a Encoding,
+    pub scale: &'a C::Scale,
     pub histogram: &'a Histogram<C::Cell>,
     pub query: &'a Query<'a, C>,
-    pub n_rows: usize,
 }
 
 /// Some bins of one column, whose rows are to be scanned one by one.
@@ -31,14 +34,55 @@ struct Batch {
 }
 
 impl<'a, C: Additive> Search<'a, C> {
+    /// Runs `task` on the `live` columns, of which there are some. Also returns how many rows
+    /// it met in crowded bins.
+    pub fn open<R>(&self, live: &[usize], task: impl FnOnce(Opened<C>) -> R) -> (R, usize) {
+        let (context, features) = (self.query.context, self.encoding.features(live));
+        let (rows, mut crowded_rows) = (|| self.pages.iter().flat_map(|page| page.rows), 0);
+        let result = task(Opened {
+            features: &features,
+            cursor: &mut context.criterion.cursor(
+                self.node,
+                self.scale,
+                &self.sums(live[0]).totals(),
+            ),
+            varies: &|slot| context.table.varies(features[slot], rows()),
+            best_cut: &mut |slots, cursor| {
+                let columns: Vec<usize> = slots.iter().map(|&slot| live[slot]).collect();
+                self.best_cut(&columns, cursor, &mut crowded_rows).map(at_midpoint)
+            },
+            take_census: &|slot, levels, census| self.take_census(live[slot], levels, census),
+        });
+        (result, crowded_rows)
+    }
+
+    fn take_census(
+        &self,
+        column: usize,
+        levels: &LevelColumn,
+        census: &mut Census<SummedGroups<C::Cell>>,
+    ) {
+        let (context, encoded) = (self.query.context, &self.encoding.columns[column]);
+        if encoded.is_by_level {
+            return census.of_sums(levels, context.criterion, self.sums(column).cells);
+        }
+        let targets = self.pages.iter().flat_map(|page| page.targets);
+        census.of_rows(
+            (&context.table, encoded.feature, levels),
+            context.criterion,
+            self.pages.iter().map(|page| page.rows),
+            targets.map(|&target| context.criterion.sample(self.scale, target)),
+        );
+    }
+
     /// The best cut of these columns. Adds the rows met in crowded bins to `crowded_rows`.
-    pub fn best_cut(
+    fn best_cut(
         &self,
         columns: &[usize],
         cursor: &mut C::Cursor,
         crowded_rows: &mut usize,
     ) -> Option<Cut> {
-        let workers = self.query.workers;
+        let workers = self.query.workers.only_if(columns.len() > 1);
         let (mut shortlist, mut rows) = (Shortlist::default(), SortedRows::default());
         shortlist.reset(cursor.node_loss());
         shortlist.gather(
@@ -71,7 +115,7 @@ impl<'a, C: Additive> Search<'a, C> {
         *crowded_rows += batches.iter().map(|batch| batch.crowded_rows).sum::<usize>();
 
         shortlist.gather(
-            workers.only_if(batches.len() > 1),
+            self.query.workers.only_if(batches.len() > 1),
             &batches,
             cursor,
             &mut rows,
@@ -91,7 +135,7 @@ impl<'a, C: Additive> Search<'a, C> {
 
         // An edge beside an unopened bin has no known gap. If it ties for the best, then
         // the bin was a contender, and the same cut is here again with its gap.
-        let feature_of = |column: usize| self.binned.encoding.columns[column].feature;
+        let feature_of = |column: usize| self.encoding.columns[column].feature;
         let cuts = shortlist.finalists().map(|found| found.cut(feature_of(found.slot), |gap| gap));
         let mut cuts: Vec<Cut> = cuts.filter(|cut| cut.gap.lower <= cut.gap.upper).collect();
         cuts.sort_by_key(|cut| cut.feature);
@@ -99,11 +143,11 @@ impl<'a, C: Additive> Search<'a, C> {
     }
 
     fn limits(&self, column: usize) -> Limits {
-        self.query.limits(self.binned.encoding.columns[column].feature)
+        self.query.limits(self.encoding.columns[column].feature)
     }
 
     fn sums(&self, column: usize) -> ColumnSums<'a, C> {
-        self.histogram.column(self.query.context.criterion, &self.binned.encoding, column)
+        self.histogram.column(self.query.context.criterion, self.encoding, column)
     }
 
     fn moves<'m>(
@@ -123,7 +167,16 @@ impl<'a, C: Additive> Search<'a, C> {
         if moves.sums.bins().all(|bin| bin.single_value.is_some()) {
             return contenders;
         }
-        for &missing in sweeps(moves.sums.has_missing()) {
+        let (mut has_missing, mut present) = (moves.sums.has_missing(), None);
+        if has_missing && limits.skips_missing {
+            (has_missing, present) =
+                (false, without_missing(cursor, |cursor| moves.take_missing(cursor)));
+            if present.is_none() {
+                return contenders;
+            }
+        }
+        let cursor = present.as_mut().unwrap_or(cursor);
+        for &missing in sweeps(has_missing) {
             start_sweep(&moves, missing, cursor);
             for bin in moves.sums.bins() {
                 let could_win = bin.single_value.is_none()
@@ -145,7 +198,7 @@ impl<'a, C: Additive> Search<'a, C> {
             return;
         }
         let tuning = self.query.context.tuning;
-        let batch_rows = (self.n_rows / 16).max(tuning.page_rows);
+        let batch_rows = (self.node.n_rows / 16).max(tuning.page_rows);
         let mut batch = Batch { column, bins: NO_BINS, crowded_rows: 0 };
         let (mut in_batch, mut previous) = (0, 0);
         for bin in self.sums(column).bins().filter(|bin| contenders[bin.code]) {
@@ -158,7 +211,7 @@ impl<'a, C: Additive> Search<'a, C> {
             }
             (batch.bins[bin.code], previous) = (true, bin.code);
             in_batch += bin.n_rows;
-            if bin.n_rows * tuning.max_bins.min(32) > self.n_rows {
+            if bin.n_rows * tuning.max_bins.min(32) > self.node.n_rows {
                 batch.crowded_rows += bin.n_rows;
             }
         }
@@ -166,7 +219,6 @@ impl<'a, C: Additive> Search<'a, C> {
     }
 
     fn fetch(&self, batch: &Batch, sorted: &mut SortedRows<C::Sample>) {
-        let Binned { pages, encoding, scale, .. } = self.binned;
         let n_rows = self
             .sums(batch.column)
             .bins()
@@ -174,19 +226,17 @@ impl<'a, C: Additive> Search<'a, C> {
             .map(|bin| bin.n_rows)
             .sum();
         self.query.context.tuning.effort.refined_rows.add(n_rows);
-        let (mut routing, mut members) = (Routing::default(), Members::with_capacity(n_rows));
-        for page in &pages.pages {
+        let (context, mut routing) = (self.query.context, Routing::default());
+        let (mut rows, mut targets) = (Vec::with_capacity(n_rows), Vec::with_capacity(n_rows));
+        for page in self.pages {
             let is_wanted = page.column(batch.column).map(|code| batch.bins[usize::from(code)]);
-            members.extend_from(&page.members, routing.select(is_wanted));
+            let positions = routing.select(is_wanted);
+            pick(&mut rows, page.rows, positions);
+            pick(&mut targets, page.targets, positions);
         }
-        let mut values = Vec::new();
-        self.query.context.table.gather(
-            encoding.columns[batch.column].feature as usize,
-            &members.rows,
-            &mut values,
-        );
-        sorted
-            .sort(&values, |row| self.query.context.criterion.sample(scale, members.targets[row]));
+        let (feature, mut values) = (self.encoding.columns[batch.column].feature, Vec::new());
+        context.table.gather(feature as usize, &rows, &mut values);
+        sorted.sort(&values, |row| context.criterion.sample(self.scale, targets[row]));
     }
 }
 

@@ -23,16 +23,12 @@ impl Source {
         }
     }
 
-    /// Gives a node its own non-zeros once a fair share of the inherited ones are not its
-    /// own, unless its whole subtree will read fewer columns than copying would.
-    pub fn narrow(&mut self, member_of_row: &[u32], n_rows: usize, draw: Draw, workers: Workers) {
-        if let Self::Sparse(nonzeros) = self
-            && n_rows * 8 <= nonzeros.n_rows * 7
-            && n_rows.saturating_mul(draw.max_features)
-                >= nonzeros.features.len().min(draw.n_features)
-        {
-            *nonzeros = Arc::new(nonzeros.select(member_of_row, n_rows, workers));
-        }
+    /// Whether a node should have its own non-zeros: a fair share of the inherited ones are
+    /// not its own, and its subtree will read more columns than copying would.
+    pub fn is_too_wide(&self, n_rows: usize, draw: Draw) -> bool {
+        matches!(self, Self::Sparse(nonzeros)
+            if n_rows * 8 <= nonzeros.n_rows * 7
+                && n_rows.saturating_mul(draw.max_features) >= nonzeros.features.len().min(draw.n_features))
     }
 }
 
@@ -48,13 +44,13 @@ pub struct Buffers<S> {
     values: Vec<f64>,
     members: Vec<u32>,
     sorted: SortedRows<S>,
-    routing: Routing,
+    routings: [Routing; 2],
 }
 
 impl<S> Default for Buffers<S> {
     fn default() -> Self {
-        let (values, members, sorted, routing) = Default::default();
-        Self { values, members, sorted, routing }
+        let (values, members, sorted, routings) = Default::default();
+        Self { values, members, sorted, routings }
     }
 }
 
@@ -108,13 +104,13 @@ impl<S: Copy> Columns<'_, S> {
         Some(&*sorted).filter(|sorted| !sorted.is_empty())
     }
 
-    /// The column in no order, a way to find each value's sample, and a spare buffer.
+    /// The column in no order, a way to find each value's sample, and spare buffers.
     #[inline]
     pub fn unsorted<'b>(
         &'b self,
         slot: usize,
-        Buffers { values, members, routing, .. }: &'b mut Buffers<S>,
-    ) -> (Values<'b>, impl Fn(usize) -> S + 'b, &'b mut Routing) {
+        Buffers { values, members, routings, .. }: &'b mut Buffers<S>,
+    ) -> (Values<'b>, impl Fn(usize) -> S + 'b, &'b mut [Routing; 2]) {
         values.clear();
         members.clear();
         match self.source {
@@ -132,7 +128,7 @@ impl<S: Copy> Columns<'_, S> {
         let sample_at = move |position| {
             self.samples[members.get(position).map_or(position, |&member| member as usize)]
         };
-        (Values { listed: values, n_zeros: self.rows.len() - values.len() }, sample_at, routing)
+        (Values { listed: values, n_zeros: self.rows.len() - values.len() }, sample_at, routings)
     }
 
     #[inline]

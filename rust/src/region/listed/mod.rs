@@ -10,14 +10,14 @@ use std::sync::Arc;
 
 use columns::{Buffers, Columns, Source};
 
-use super::{Children, Division, Found, Members, Query, Region, Rows, Searchable};
+use super::{Children, Division, Members, Opened, Query, Region, Rows, Searchable, at_midpoint};
 use crate::criterion::{Criterion, Cursor, Summary};
 use crate::data::{ABSENT, Nonzeros};
 use crate::params::Splitter;
 use crate::split::{Cut, Gap, Shortlist, break_ties, scan};
 
 pub struct Listed<T> {
-    members: Members<T>,
+    pub members: Members<T>,
     source: Source,
 }
 
@@ -37,11 +37,8 @@ impl<S> Default for Scratch<S> {
 }
 
 impl<T: Copy + Send + Sync> Listed<T> {
-    pub fn root(members: Members<T>, n_features: usize, nonzeros: Option<Nonzeros>) -> Self {
-        match nonzeros {
-            Some(nonzeros) => Self { members, source: Source::Sparse(Arc::new(nonzeros)) },
-            None => Self::dense(members, (0..n_features as u32).collect()),
-        }
+    pub fn sparse(members: Members<T>, nonzeros: Nonzeros) -> Self {
+        Self { members, source: Source::Sparse(Arc::new(nonzeros)) }
     }
 
     /// `features` are those that may still vary.
@@ -63,65 +60,73 @@ impl<T: Copy + Send + Sync> Listed<T> {
         }
     }
 
-    pub fn search<C: Criterion<Target = T>>(
-        &mut self,
+    /// Stops sharing an ancestor's non-zeros, if that will pay.
+    pub fn narrow<C>(&mut self, query: &Query<C>, buffers: &mut super::Buffers<impl Sized>) {
+        let (n_rows, member_of_row) = (self.members.len(), &mut buffers.listed.member_of_row);
+        if let Source::Sparse(nonzeros) = &self.source
+            && self.source.is_too_wide(n_rows, query.draw)
+        {
+            self.mark_members(query.context.table.n_rows(), member_of_row);
+            self.source =
+                Source::Sparse(Arc::new(nonzeros.select(member_of_row, n_rows, query.workers)));
+            self.unmark_members(member_of_row);
+        }
+    }
+
+    /// Runs `task` on the columns, with one of `targets` for each member.
+    pub fn open<C: Searchable, R>(
+        &self,
         node: &Summary<C::Detail>,
+        targets: &[C::Target],
         query: &Query<C>,
-        super::Scratch { samples, deck, listed: scratch, .. }: &mut super::Scratch<C>,
-    ) -> Option<Found> {
-        let context = query.context;
-        let mut cursor = context.criterion.measure(node, &self.members.targets, samples);
+        super::Buffers { samples, listed: scratch, .. }: &mut super::Buffers<C::Sample>,
+        task: impl FnOnce(Opened<C>) -> R,
+    ) -> R {
+        let (context, features) = (query.context, self.source.features());
+        let cursor = &mut context.criterion.measure(node, targets, samples);
         let Scratch { member_of_row, shortlist, random_shortlist, buffers } = scratch;
         self.mark_members(context.table.n_rows(), member_of_row);
-        self.source.narrow(member_of_row, node.n_rows, query.draw, query.workers);
-
-        let rows = &self.members.rows;
+        let rows = self.members.rows.as_slice();
         let columns =
-            Columns { table: context.table, source: &self.source, rows, member_of_row, samples };
-        let mut drawn_threshold = None;
-        let cut = query.draw.search(
-            self.source.features(),
-            deck,
-            |slot| columns.varies(slot),
-            |slots| {
-                if context.params.splitter == Splitter::Best {
-                    return best_cut(&columns, slots, query, &mut cursor, shortlist, buffers);
+            &Columns { table: context.table, source: &self.source, rows, member_of_row, samples };
+        let result = task(Opened {
+            features,
+            cursor,
+            varies: &|slot| columns.varies(slot),
+            best_cut: &mut |slots, cursor| match context.params.splitter {
+                Splitter::Best => {
+                    best_cut(columns, slots, query, cursor, shortlist, buffers).map(at_midpoint)
                 }
-                let (cut, threshold) = random::best_drawn_cut(
-                    &columns,
-                    slots,
-                    query,
-                    &mut cursor,
-                    random_shortlist,
-                    buffers,
-                )?;
-                drawn_threshold = Some(threshold);
-                Some(cut)
+                Splitter::Random => {
+                    random::best_drawn_cut(columns, slots, query, cursor, random_shortlist, buffers)
+                }
             },
-        );
+            take_census: &|slot, column, census| {
+                let source = (&context.table, features[slot], column);
+                census.of_rows(source, context.criterion, [rows], samples.iter().copied());
+            },
+        });
         self.unmark_members(member_of_row);
-        let found = Found::new(cut?, &cursor);
-        Some(Found { threshold: drawn_threshold.unwrap_or(found.threshold), ..found })
+        result
     }
 
     pub fn divide<C: Searchable<Target = T>>(
         self,
         &Division { context, rule, workers, .. }: &Division<C>,
-        super::Scratch { routing, .. }: &mut super::Scratch<C>,
+        super::Buffers { routing, .. }: &mut super::Buffers<C::Sample>,
     ) -> Children<C> {
-        match &self.source {
-            Source::Dense(_) => self.members.route(&context.table, &rule, &mut routing.sides),
-            Source::Sparse(nonzeros) => {
-                routing.sides.clear();
-                routing.sides.resize(self.members.len(), rule.side(0.0));
-                let slot = nonzeros.features.partition_point(|&feature| feature < rule.feature);
-                let (rows, values) = nonzeros.column(slot);
-                for (row, &value) in rows.iter().zip(values) {
-                    if let Ok(member) = self.members.rows.binary_search(row) {
-                        routing.sides[member] = rule.side(value);
-                    }
+        if let (Source::Sparse(nonzeros), Some(threshold)) = (&self.source, rule.as_threshold()) {
+            routing.sides.clear();
+            routing.sides.resize(self.members.len(), threshold.side(0.0));
+            let slot = nonzeros.features.partition_point(|&feature| feature < rule.feature);
+            let (rows, values) = nonzeros.column(slot);
+            for (row, &value) in rows.iter().zip(values) {
+                if let Ok(member) = self.members.rows.binary_search(row) {
+                    routing.sides[member] = threshold.side(value);
                 }
             }
+        } else {
+            rule.route(&context.table, &self.members.rows, &mut routing.sides);
         }
         self.members.divide(routing).map(|members| {
             let summary = members.summarize(context.criterion, workers);

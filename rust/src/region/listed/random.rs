@@ -3,12 +3,11 @@
 use super::columns::{Buffers, Columns};
 use crate::criterion::{Criterion, Cursor};
 use crate::region::Query;
-
 use crate::split::{Cut, OneCut, Shortlist, break_ties, scan};
-use crate::tree::{Rule, Side};
+use crate::tree::Threshold;
 
-/// A drawn rule, and whether the node has missing values for it to route.
-pub type Drawn = (Rule, bool);
+/// A drawn threshold, and whether the node has missing values for it to route.
+pub type Drawn = (Threshold, bool);
 
 /// The best cut, and its threshold.
 pub fn best_drawn_cut<C: Criterion>(
@@ -28,42 +27,36 @@ pub fn best_drawn_cut<C: Criterion>(
         buffers,
         |slots, cursor, buffers, shortlist| {
             for &slot in slots {
-                let (feature, (values, sample_at, routing)) =
+                let (feature, (values, sample_at, [moving, skipping])) =
                     (features[slot], columns.unsorted(slot, buffers));
-                let Some(place @ (rule, _)) =
-                    values.draw_rule(feature, query.draw.random.for_feature(feature))
-                else {
+                let random = query.draw.random.for_feature(feature);
+                let Some((threshold, has_missing)) = values.draw_threshold(random) else {
                     continue;
                 };
                 // Any one row is likelier to be on the larger side, so the other is moved.
                 // Zeros that are not listed cannot be moved at all.
                 let staying = if values.n_zeros > 0 { 0.0 } else { values.listed[0] };
-                let side = if rule.side(staying) == Side::Left { Side::Right } else { Side::Left };
-                let positions =
-                    routing.select(values.listed.iter().map(|&value| rule.side(value) == side));
-                scan(
-                    slot,
-                    &OneCut { place, side, positions, sample_at },
-                    &query.limits(feature),
-                    cursor,
-                    shortlist,
-                );
+                let side = threshold.side(staying).swapped_if(true);
+                let (limits, listed) = (query.limits(feature), values.listed.iter());
+                let (mut moved, mut skipped) = (threshold, [].as_slice());
+                if has_missing && limits.skips_missing {
+                    moved.missing = side.swapped_if(true);
+                    skipped = skipping.select(listed.clone().map(|value| value.is_nan()));
+                }
+                let positions = moving.select(listed.map(|&value| moved.side(value) == side));
+                let place = (threshold, has_missing && skipped.is_empty());
+                let moves = OneCut { place, side, positions, skipped, sample_at };
+                scan(slot, &moves, &limits, cursor, shortlist);
             }
         },
     );
 
     let finalists = || shortlist.finalists().filter_map(|found| Some((found, found.place?)));
-
-    let cuts = finalists().map(|(found, (rule, has_missing))| {
-        let gap = columns.unsorted(found.slot, buffers).0.gap_around(rule.threshold);
-        Cut {
-            gain: found.gain,
-            feature: rule.feature,
-            gap,
-            missing: has_missing.then_some(rule.missing),
-        }
+    let cuts = finalists().map(|(found, (threshold, has_missing))| {
+        let gap = columns.unsorted(found.slot, buffers).0.gap_around(threshold.value);
+        Cut::new(found.gain, features[found.slot], gap, has_missing.then_some(threshold.missing))
     });
     let cut = break_ties(cuts, query.context.survey)?;
-    let (_, (rule, _)) = finalists().find(|(_, (rule, _))| rule.feature == cut.feature)?;
-    Some((cut, rule.threshold))
+    let (_, (threshold, _)) = finalists().find(|(found, _)| features[found.slot] == cut.feature)?;
+    Some((cut, threshold.value))
 }

@@ -11,17 +11,20 @@ use order::{Entry, OrderMoves, member, varies, write_order};
 use partition::Destinations;
 use screen::Screen;
 
-use super::{Children, Context, Division, Found, Members, Query, Region, Rows, Searchable};
+use super::{
+    Buffers, Children, Context, Division, Members, Opened, Query, Region, Rows, Searchable,
+    at_midpoint,
+};
 use crate::criterion::{Criterion, Cursor, Summary};
 use crate::data::Sorter;
-use crate::split::{Gap, Shortlist, break_ties, scan};
+use crate::split::{Cut, Gap, Shortlist, break_ties, scan};
 use crate::threads::Workers;
 
 /// The entries in the widest vector. Buffers have this many to spare.
 const PADDING: usize = 16;
 
 pub struct Presorted<T> {
-    members: Members<T>,
+    pub members: Members<T>,
     /// Those that varied in the parent.
     features: Vec<u32>,
     /// Each feature's order, end to end. A pair of rows may do without.
@@ -35,7 +38,6 @@ pub struct Scratch {
     screen_buffers: screen::Buffers,
     bounds: Vec<f64>,
     contenders: Vec<usize>,
-
     destinations: Destinations,
     varying: Vec<usize>,
 }
@@ -74,32 +76,54 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             .map(move |run| &self.entries[run[0] * n_rows..][..run.len() * n_rows])
     }
 
-    pub fn search<C: Criterion<Target = T>>(
+    /// Runs `task` on the columns, with one of `targets` for each member.
+    #[inline]
+    pub fn open<C: Searchable, R>(
         &self,
         node: &Summary<C::Detail>,
+        targets: &[C::Target],
         query: &Query<C>,
-        super::Scratch { samples, deck, presorted: scratch, .. }: &mut super::Scratch<C>,
-    ) -> Option<Found> {
-        let context = query.context;
-        let mut cursor = context.criterion.measure(node, &self.members.targets, samples);
-        let is_varied = |slot: usize| context.table.varies(self.features[slot], &self.members.rows);
-        let cut = query.draw.search(&self.features, deck, is_varied, |slots| {
-            if let [first, second] = self.members.rows[..] {
-                cursor.rewind();
-                cursor.take_row(samples[0]);
-                let features = slots.iter().map(|&slot| self.features[slot]);
-                return pair::best_cut(query, [first, second], features, &mut cursor);
-            }
-            self.fill_shortlist(query, slots, samples, &mut cursor, scratch);
-            let cuts = scratch.shortlist.finalists().map(|found| {
-                let (feature, order) = (self.features[found.slot], self.order(found.slot));
-                let row = |place: usize| self.members.rows[member(order[place])] as usize;
-                let value = |place| context.table.value(row(place), feature as usize);
-                found.cut(feature, |place| Gap { lower: value(place), upper: value(place + 1) })
-            });
-            break_ties(cuts, context.survey)
+        Buffers { samples, presorted: scratch, .. }: &mut Buffers<C::Sample>,
+        task: impl FnOnce(Opened<C>) -> R,
+    ) -> R {
+        let (context, rows) = (query.context, self.members.rows.as_slice());
+        task(Opened {
+            features: &self.features,
+            cursor: &mut context.criterion.measure(node, targets, samples),
+            varies: &|slot| context.table.varies(self.features[slot], rows),
+            best_cut: &mut |slots, cursor| {
+                self.best_cut(query, slots, samples, cursor, scratch).map(at_midpoint)
+            },
+            take_census: &|slot, column, census| {
+                let source = (&context.table, self.features[slot], column);
+                census.of_rows(source, context.criterion, [rows], samples.iter().copied());
+            },
+        })
+    }
+
+    #[inline]
+    fn best_cut<C: Criterion>(
+        &self,
+        query: &Query<C>,
+        slots: &[usize],
+        samples: &[C::Sample],
+        cursor: &mut C::Cursor,
+        scratch: &mut Scratch,
+    ) -> Option<Cut> {
+        if let [first, second] = self.members.rows[..] {
+            cursor.rewind();
+            cursor.take_row(samples[0]);
+            let features = slots.iter().map(|&slot| self.features[slot]);
+            return pair::best_cut(query, [first, second], features, cursor);
+        }
+        self.fill_shortlist(query, slots, samples, cursor, scratch);
+        let cuts = scratch.shortlist.finalists().map(|found| {
+            let (feature, order) = (self.features[found.slot], self.order(found.slot));
+            let row = |place: usize| self.members.rows[member(order[place])] as usize;
+            let value = |place| query.context.table.value(row(place), feature as usize);
+            found.cut(feature, |place| Gap { lower: value(place), upper: value(place + 1) })
         });
-        cut.map(|cut| Found::new(cut, &cursor))
+        break_ties(cuts, query.context.survey)
     }
 
     #[inline]
@@ -128,7 +152,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         };
         shortlist.reset(cursor.node_loss());
         if samples.len() < context.tuning.screen_rows
-            || !screen.prepare(cursor, samples, context.limits.rows)
+            || !screen.prepare(cursor, samples, &context.limits)
         {
             return shortlist.gather(workers, slots, cursor, &mut (), scan_all);
         }
@@ -172,10 +196,10 @@ impl<T: Copy + Send + Sync> Presorted<T> {
     pub fn divide<C: Searchable<Target = T>>(
         self,
         division: &Division<C>,
-        super::Scratch { routing, presorted: scratch, .. }: &mut super::Scratch<C>,
+        Buffers { routing, presorted: scratch, .. }: &mut Buffers<C::Sample>,
     ) -> Children<C> {
-        let Division { context, ref rule, workers, .. } = *division;
-        self.members.route(&context.table, rule, &mut routing.sides);
+        let Division { context, rule, workers, .. } = *division;
+        rule.route(&context.table, &self.members.rows, &mut routing.sides);
         let mut children = self.members.divide(routing).map(|members| Self {
             members,
             features: Vec::new(),

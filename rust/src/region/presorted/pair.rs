@@ -32,11 +32,11 @@ pub fn best_cut<C: Criterion>(
             }
         }
         if a.is_nan() || b.is_nan() {
-            let cut = Cut { gain, feature, gap: Gap::ABOVE_ALL, missing: Some(Side::Right) };
-            return (a.is_nan() != b.is_nan()).then_some(cut);
+            let cut = Cut::new(gain, feature, Gap::ABOVE_ALL, Some(Side::Right));
+            return (a.is_nan() != b.is_nan() && !context.limits.skips_missing).then_some(cut);
         }
         let gap = Gap { lower: a.min(b), upper: a.max(b) };
-        (a != b).then_some(Cut { gain, feature, gap, missing: None })
+        (a != b).then_some(Cut::new(gain, feature, gap, None))
     });
     break_ties(cuts, context.survey)
 }

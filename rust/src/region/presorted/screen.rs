@@ -8,6 +8,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use super::PADDING;
 use super::order::{ByMember, Entry, count_present, rank};
 use crate::criterion::{Cursor, Scores};
+use crate::split::Limits;
 
 /// Entries summed before any are weighed, few enough to stay in the nearest cache.
 const BATCH: usize = 2048;
@@ -28,6 +29,7 @@ pub struct Screen {
     n_rows: usize,
     /// The gain that one unit of a peak stands for.
     unit: f64,
+    skips_missing: bool,
 }
 
 /// Buffers for one thread, each for some columns end to end.
@@ -45,13 +47,14 @@ impl Screen {
         &mut self,
         cursor: &K,
         samples: &[K::Sample],
-        min_rows: usize,
+        limits: &Limits,
     ) -> bool {
         self.scores.clear();
         let has_scores =
             cursor.add_scores(samples, &mut self.scores) && !self.scores.series.is_empty();
         if has_scores {
-            self.round_scores(samples.len(), min_rows);
+            self.round_scores(samples.len(), limits.rows);
+            self.skips_missing = limits.skips_missing;
         }
         has_scores
     }
@@ -111,7 +114,10 @@ impl Screen {
             let end = bounds.len();
             bound_all(missing_first, bounds);
             for ((column, _), again) in gappy().zip(end..) {
-                bounds[column] = bounds[column].max(bounds[again]);
+                // A cut of the present rows alone gains no more than parting its left side
+                // from all others, and its right side from all others, would together.
+                let [right, left] = [bounds[column], bounds[again]];
+                bounds[column] = if self.skips_missing { right + left } else { right.max(left) };
             }
             bounds.truncate(end);
         }

@@ -1,0 +1,93 @@
+"""The rows that each fold of cross-validation fits and tests."""
+
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._target import Target
+
+Rows: TypeAlias = NDArray[np.uint32]
+
+
+def split_rows(
+    cv: Any,
+    data: tuple[Any, Any, Any],
+    target: Target,
+    n_rows: int,
+    random: np.random.RandomState,
+) -> list[tuple[Rows, Rows]]:
+    """Give each fold's rows in order. ``data`` is the caller's X, y and groups."""
+    if isinstance(cv, Integral):
+        return list(_deal(int(cv), data[2], target, n_rows, random))
+    pairs = cv.split(*data) if hasattr(cv, "split") else cv
+    folds = [_read_pair(pair, n_rows) for pair in pairs]
+    if not folds:
+        raise ValueError("cv gave no folds. If it is a generator, make it a list.")
+    return folds
+
+
+def _deal(
+    n_folds: int,
+    groups: Any,
+    target: Target,
+    n_rows: int,
+    random: np.random.RandomState,
+) -> Iterator[tuple[Rows, Rows]]:
+    """Deal shuffled rows out a class at a time, or whole groups from the largest."""
+    weights = target.weights
+    rows = np.arange(n_rows, dtype=np.uint32)
+    rows = rows if weights is None else rows[weights > 0]
+    if groups is not None:
+        card_of_row, sizes = _number_groups(groups, rows, n_rows)
+        n_cards, keys = len(sizes), -sizes
+    else:
+        n_cards, card_of_row, keys = len(rows), None, None
+        if target.classes is not None:
+            # NumPy sorts narrow integers by counting.
+            keys = target.values[rows].astype(np.min_scalar_type(target.n_classes))
+    if n_cards < 2:
+        unit = "rows" if groups is None else "groups"
+        raise ValueError(f"Cross-validation needs at least 2 {unit}, not {n_cards}.")
+
+    deck = random.permutation(n_cards)
+    if keys is not None:
+        deck = deck[np.argsort(keys[deck], kind="stable")]
+    n_folds = min(n_folds, n_cards)
+    fold_of = np.empty(n_cards, np.min_scalar_type(n_folds))
+    for fold in range(n_folds):
+        fold_of[deck[fold::n_folds]] = fold
+    if card_of_row is not None:
+        fold_of = fold_of[card_of_row]
+    for fold in range(n_folds):
+        is_tested = fold_of == fold
+        yield rows[~is_tested], rows[is_tested]
+
+
+def _number_groups(
+    groups: Any, rows: Rows, n_rows: int
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    labels = np.asarray(groups)
+    if labels.shape != (n_rows,):
+        raise ValueError(f"groups must have shape {(n_rows,)}, not {labels.shape}.")
+    try:
+        found = np.unique_all(labels[rows])
+    except TypeError as error:
+        raise TypeError(f"groups has missing or mixed labels: {error}") from None
+    return found.inverse_indices, found.counts
+
+
+def _read_pair(pair: Any, n_rows: int) -> tuple[Rows, Rows]:
+    everyone = np.arange(n_rows, dtype=np.uint32)
+    try:
+        train, test = (np.sort(everyone[np.asarray(part)], None) for part in pair)
+    except (IndexError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"Each fold of cv must be a pair of positions among {n_rows} rows, to fit "
+            f"and to test: {error}"
+        ) from None
+    if not (len(train) and len(test)):
+        raise ValueError("A fold of cv has no rows to fit, or none to test.")
+    return train, test

@@ -1,0 +1,50 @@
+"""A tree's nodes and questions, as Python reads them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Nodes(NamedTuple):
+    """A tree's nodes in pre-order, as read-only arrays named as in scikit-learn."""
+
+    children_left: NDArray[np.int64]
+    children_right: NDArray[np.int64]
+    feature: NDArray[np.int64]
+    threshold: NDArray[np.float64]
+    missing_go_to_left: NDArray[np.bool_]
+    impurity: NDArray[np.float64]
+    n_node_samples: NDArray[np.int64]
+    weighted_n_node_samples: NDArray[np.float64]
+    value: NDArray[np.float64]
+
+
+class Question(NamedTuple):
+    """What a split, or one of its surrogates, asks of one feature.
+
+    It cannot place a missing value, nor a level that is on neither side.
+
+    Attributes
+    ----------
+    feature : int
+        The column's position.
+    threshold : float
+        Values up to it go left. NaN for a question about levels.
+    left_levels, right_levels : tuple of int
+        Positions among the column's levels.
+    is_reversed : bool
+        Whether values up to the threshold go right instead, as a surrogate's may.
+    agreement : float
+        The share of the weight that it sends the split's way.
+    adjusted : float
+        The same, from 0 for guessing the heavier side to 1 for never erring.
+    """
+
+    feature: int
+    threshold: float
+    left_levels: tuple[int, ...] = ()
+    right_levels: tuple[int, ...] = ()
+    is_reversed: bool = False
+    agreement: float = 1.0
+    adjusted: float = 1.0

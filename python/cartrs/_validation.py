@@ -1,0 +1,39 @@
+"""Held-out rows as a target that a fitted tree can be judged by."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cartrs._target import Target, read_labels, read_numbers
+from cartrs._weights import read_weights, weigh_rows
+
+if TYPE_CHECKING:
+    from cartrs._model import Model
+
+
+def read_held_out(model: "Model", y: Any, sample_weight: Any, n_rows: int) -> Target:
+    """Read ``y`` in the model's terms, weighing its classes as in the fit."""
+    weights = read_weights(sample_weight, n_rows)
+    if model.classes is None:
+        values = read_numbers(y, n_rows).ravel()
+        return Target(model.criterion, values, weights, quantile=model.quantile)
+
+    given, codes = read_labels(y, n_rows)
+    if len(given) != model.n_outputs:
+        raise ValueError(f"y has {len(given)} outputs, not {model.n_outputs}.")
+    is_known = np.ones(n_rows, bool)
+    for labels, fitted, output in zip(given, model.classes, codes, strict=True):
+        position = {label: code for code, label in enumerate(fitted.tolist())}
+        found = np.array([position.get(label, -1) for label in labels.tolist()])
+        if found.max() < 0:
+            raise ValueError(
+                f"No label in y, such as {labels.tolist()[0]!r}, is among the fitted "
+                f"classes, {list(position)[:10]}."
+            )
+        is_known &= found[output] >= 0
+        output[:] = found.clip(0)[output]
+    # Every subtree is equally wrong about a class that it never saw.
+    weights = is_known * (1.0 if weights is None else weights)
+    if model.class_weights is not None:
+        weights = weigh_rows(model.class_weights, codes, weights)
+    return Target(model.criterion, codes.ravel(), weights, model.classes)

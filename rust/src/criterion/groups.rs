@@ -1,0 +1,64 @@
+//! A node's rows in groups, such as levels, that a cursor takes whole and in any order.
+
+use super::{Additive, Criterion, Cursor, GroupCursor, add_cells};
+
+pub trait Groups<C: Criterion>: Default + Send {
+    /// Makes `n_groups` empty groups.
+    fn reset(&mut self, criterion: &C, n_groups: usize);
+
+    fn add(&mut self, criterion: &C, group: usize, sample: C::Sample);
+
+    fn take(&self, criterion: &C, group: usize, cursor: &mut C::Cursor);
+}
+
+/// Each group as its sums, end to end.
+#[derive(Default)]
+pub struct SummedGroups<Cell>(pub Vec<Cell>);
+
+impl<Cell: Copy + std::ops::AddAssign> SummedGroups<Cell> {
+    pub fn add_sums(&mut self, group: usize, sums: &[Cell]) {
+        add_cells(&mut self.0[group * sums.len()..], sums);
+    }
+}
+
+impl<C: Additive> Groups<C> for SummedGroups<C::Cell> {
+    fn reset(&mut self, criterion: &C, n_groups: usize) {
+        self.0.clear();
+        self.0.resize(n_groups * criterion.width(), C::Cell::default());
+    }
+
+    #[inline]
+    fn add(&mut self, criterion: &C, group: usize, sample: C::Sample) {
+        criterion.tally(&mut self.0, group * criterion.width(), sample);
+    }
+
+    #[inline]
+    fn take(&self, criterion: &C, group: usize, cursor: &mut C::Cursor) {
+        cursor.take_group(&self.0[group * criterion.width()..][..criterion.width()]);
+    }
+}
+
+/// Each group as its rows, for a criterion that has no sums.
+pub struct RowGroups<Sample>(Vec<Vec<Sample>>);
+
+impl<Sample> Default for RowGroups<Sample> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<C: Criterion> Groups<C> for RowGroups<C::Sample> {
+    fn reset(&mut self, _: &C, n_groups: usize) {
+        self.0.resize_with(n_groups, Vec::new);
+        self.0.iter_mut().for_each(Vec::clear);
+    }
+
+    #[inline]
+    fn add(&mut self, _: &C, group: usize, sample: C::Sample) {
+        self.0[group].push(sample);
+    }
+
+    fn take(&self, _: &C, group: usize, cursor: &mut C::Cursor) {
+        self.0[group].iter().for_each(|&sample| cursor.take_row(sample));
+    }
+}

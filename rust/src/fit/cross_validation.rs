@@ -1,0 +1,112 @@
+//! Breiman's cross-validation: one tree for each fold scores every alpha.
+
+use super::dataset::check_rows;
+use super::held_out::{Judge, LossSums};
+use super::{Dataset, Fitted, Target, fit_with};
+use crate::error::{Error, Result, require};
+use crate::params::{Params, Tuning};
+use crate::prune::Pruner;
+use crate::threads::{Jobs, Workers};
+use crate::tree::Tree;
+
+/// Folds that are started together for each thread. Each holds a list as long as the path.
+const FOLDS_PER_THREAD: usize = 16;
+
+pub struct Fold<'a> {
+    /// The rows to fit, and those to test, each in increasing order.
+    pub train: &'a [u32],
+    pub test: &'a [u32],
+    /// The weights and parameters of a fit on those rows alone.
+    pub weights: Option<&'a [f64]>,
+    pub params: &'a Params,
+}
+
+/// For each alpha, the mean held-out loss and its standard error, over the root's own loss.
+pub struct HeldOutErrors {
+    pub means: Vec<f64>,
+    pub standard_errors: Vec<f64>,
+}
+
+/// Scores each of the increasing `alphas` at which the tree `fitted` to all of `data` shrinks.
+pub fn cross_validate(
+    data: &Dataset,
+    fitted: &Fitted,
+    alphas: &[f64],
+    folds: &[Fold],
+    tuning: &Tuning,
+    jobs: Jobs,
+) -> Result<HeldOutErrors> {
+    let root_loss = root_loss(data, &fitted.tree);
+    require!(root_loss.is_finite(), "the loss on y is more than a float64 can hold; scale y down");
+    let judge =
+        Judge::new(data, &fitted.prior_factors, if root_loss > 0.0 { root_loss } else { 1.0 });
+    // A subtree is the best from its own alpha to the next, so it is tested between them.
+    let middles = alphas.windows(2).map(|pair| pair[0].sqrt() * pair[1].sqrt());
+    let tested: Vec<f64> = middles.chain([f64::INFINITY]).collect();
+
+    let mut changes = vec![LossSums::default(); tested.len() + 1];
+    let is_large = data.table.n_values() * folds.len() >= tuning.parallel_work / 4;
+    Workers::run(jobs, is_large, |workers| {
+        let within = workers.only_if(
+            folds.len() < 2 * workers.threads() && data.table.n_values() >= tuning.parallel_work,
+        );
+        let score = |fold: &Fold| {
+            check_rows(fold.test, data.table.n_rows())?;
+            let part = Dataset { rows: Some(fold.train), weights: fold.weights, ..*data };
+            let tree = fit_with(&part, fold.params, tuning, within)?.tree;
+            Ok(changes_by_alpha(&tree, &judge.sums_by_node(&tree, fold.test.to_vec()), &tested))
+        };
+        for batch in folds.chunks(FOLDS_PER_THREAD * workers.threads()) {
+            for part in workers.map(batch, score) {
+                let part = part.map_err(|error: Error| {
+                    Error::Invalid(format!("In one fold of cv: {error}"))
+                })?;
+                changes.iter_mut().zip(part).for_each(|(change, more)| *change += more);
+            }
+        }
+        Ok::<(), Error>(())
+    })??;
+
+    let weights = || folds.iter().flat_map(|fold| fold.test).map(|&row| judge.weight(row));
+    let (weight, squares) = (weights().sum::<f64>(), weights().map(|w| w * w).sum::<f64>());
+    require!(weight > 0.0, "cv leaves no row of positive weight to test");
+    let mut sums = LossSums::default();
+    let (means, standard_errors) = changes[..tested.len()]
+        .iter()
+        .map(|&change| {
+            sums += change;
+            let mean = (sums.weighted / weight).max(0.0);
+            let scatter = sums.second - 2.0 * mean * sums.first + mean * mean * squares;
+            (mean, scatter.max(0.0).sqrt() / weight)
+        })
+        .unzip();
+    Ok(HeldOutErrors { means, standard_errors })
+}
+
+/// The mean loss of the root's prediction on the fitted rows.
+fn root_loss(data: &Dataset, tree: &Tree) -> f64 {
+    let Target::Classes { n_classes, .. } = data.target else { return tree.nodes()[0].impurity };
+    let outputs = tree.value(0).chunks(n_classes).zip(tree.classes(0));
+    let losses =
+        outputs.map(|(shares, class)| tree.header().losses.total(shares.iter().copied(), class));
+    losses.sum::<f64>() / data.n_outputs() as f64
+}
+
+/// How the leaves' sums change on coming to each of the increasing `alphas`.
+///
+/// A node is a leaf over one run of them: from where it collapses to where its parent does.
+fn changes_by_alpha(tree: &Tree, sums: &[LossSums], alphas: &[f64]) -> Vec<LossSums> {
+    let (pruner, mut changes) = (Pruner::new(tree), vec![LossSums::default(); alphas.len() + 1]);
+    let mut waiting = vec![(0, alphas.len())];
+    while let Some((id, end)) = waiting.pop() {
+        let start = alphas[..end].partition_point(|&alpha| !pruner.collapses(id, alpha));
+        if start < end {
+            changes[start] += sums[id];
+            changes[end] -= sums[id];
+        }
+        if start > 0 {
+            waiting.extend(tree.children(id).map(|child| (child, start)));
+        }
+    }
+    changes
+}

@@ -1,0 +1,154 @@
+//! What each node of a tree would lose, as a leaf, on rows that it was not fitted to.
+
+use std::ops::{AddAssign, SubAssign};
+
+use super::{Dataset, NumberLoss, Target};
+use crate::criterion::divergence;
+use crate::error::{Result, require};
+use crate::predict::check_table;
+use crate::prune::Pruner;
+use crate::tree::{Side, Tree};
+
+/// Reduced-error pruning: the smallest subtree with the least loss on `data`.
+pub fn prune_by_validation(tree: &Tree, data: &Dataset) -> Result<Tree> {
+    check_table(tree, &data.table)?;
+    let rows = data.checked_rows()?;
+    let width = if let Target::Classes { n_classes, .. } = data.target { n_classes } else { 1 };
+    require!(
+        (data.n_outputs(), width) == (tree.header().n_outputs, tree.values_per_output()),
+        "y has {} outputs, but the tree has {}",
+        data.n_outputs(),
+        tree.header().n_outputs
+    );
+    let sums = Judge::new(data, &[], 1.0).sums_by_node(tree, rows);
+    let risks: Vec<f64> = sums.iter().map(|sums| sums.weighted).collect();
+    require!(
+        risks.iter().all(|risk| risk.is_finite()),
+        "the loss on y is more than a float64 can hold"
+    );
+    Pruner::least_risk(tree, &risks)
+}
+
+/// With w a row's weight and e its loss: the sums of w e, of w² e, and of w² e².
+#[derive(Clone, Copy, Default)]
+pub struct LossSums {
+    pub weighted: f64,
+    pub first: f64,
+    pub second: f64,
+}
+
+impl AddAssign for LossSums {
+    fn add_assign(&mut self, other: Self) {
+        self.weighted += other.weighted;
+        self.first += other.first;
+        self.second += other.second;
+    }
+}
+
+impl SubAssign for LossSums {
+    fn sub_assign(&mut self, other: Self) {
+        *self += Self { weighted: -other.weighted, first: -other.first, second: -other.second };
+    }
+}
+
+pub struct Judge<'a> {
+    data: &'a Dataset<'a>,
+    /// What a mistake on each class is multiplied by. It may be empty.
+    prior_factors: &'a [f64],
+    /// Losses and weights are multiplied by these, which keeps their squares finite.
+    loss_scale: f64,
+    weight_scale: f64,
+}
+
+impl<'a> Judge<'a> {
+    /// Losses are measured in this `unit`.
+    pub fn new(data: &'a Dataset, prior_factors: &'a [f64], unit: f64) -> Self {
+        let heaviest = data
+            .weights
+            .map_or(1.0, |weights| weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max));
+        let loss_scale = (unit * data.n_outputs() as f64).recip();
+        Self { data, prior_factors, loss_scale, weight_scale: heaviest.recip() }
+    }
+
+    #[inline]
+    pub fn weight(&self, row: u32) -> f64 {
+        self.data.weights.map_or(1.0, |weights| weights[row as usize] * self.weight_scale)
+    }
+
+    /// Sends `rows` down the tree a node at a time, and sums their losses at each.
+    pub fn sums_by_node(&self, tree: &Tree, mut rows: Vec<u32>) -> Vec<LossSums> {
+        let mut sums = vec![LossSums::default(); tree.nodes().len()];
+        let (mut losses, mut sides, mut spare) = (Vec::new(), Vec::new(), vec![0; rows.len()]);
+        let mut waiting = vec![(0, 0..rows.len())];
+        while let Some((id, range)) = waiting.pop() {
+            let rows = &mut rows[range.clone()];
+            self.find_losses(tree, id, rows, &mut losses);
+            let mut total = LossSums::default();
+            for (&row, loss) in rows.iter().zip(&losses) {
+                let (weight, loss) = (self.weight(row), loss * self.loss_scale);
+                let weighted = weight * loss;
+                total +=
+                    LossSums { weighted, first: weighted * weight, second: weighted * weighted };
+            }
+            sums[id] = total;
+            if let Some(rule) = tree.nodes()[id].rule() {
+                rule.route(&self.data.table, rows, &mut sides);
+                let middle = range.start + partition(rows, &sides, &mut spare);
+                let children =
+                    tree.children(id).into_iter().zip([range.start..middle, middle..range.end]);
+                waiting.extend(children.filter(|(_, range)| !range.is_empty()));
+            }
+        }
+        sums
+    }
+
+    /// Replaces `losses` with each row's, summed over the outputs, if node `id` predicted it.
+    fn find_losses(&self, tree: &Tree, id: usize, rows: &[u32], losses: &mut Vec<f64>) {
+        losses.clear();
+        losses.resize(rows.len(), 0.0);
+        let n_rows = self.data.table.n_rows();
+        match self.data.target {
+            Target::Classes { labels, .. } => {
+                for (output, predicted) in labels.chunks(n_rows).zip(tree.classes(id)) {
+                    for (loss, &row) in losses.iter_mut().zip(rows) {
+                        let actual = output[row as usize] as usize;
+                        *loss += tree.header().losses.of(actual, predicted)
+                            * self.prior_factors.get(actual).unwrap_or(&1.0);
+                    }
+                }
+            }
+            Target::Numbers { values, loss: kind } => {
+                for (output, &predicted) in values.chunks(n_rows).zip(tree.value(id)) {
+                    for (loss, &row) in losses.iter_mut().zip(rows) {
+                        *loss += number_loss(kind, output[row as usize], predicted);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Its mean over a node's own rows is the node's impurity.
+#[inline]
+fn number_loss(kind: NumberLoss, actual: f64, predicted: f64) -> f64 {
+    let error = actual - predicted;
+    match kind {
+        NumberLoss::SquaredError => error * error,
+        NumberLoss::AbsoluteError => error.abs(),
+        NumberLoss::Quantile(level) => (level * error).max((level - 1.0) * error),
+        NumberLoss::Poisson => predicted * divergence(error / predicted),
+    }
+}
+
+/// Moves the rows that go left to the front, keeping their order, and counts them.
+fn partition(rows: &mut [u32], sides: &[Side], spare: &mut [u32]) -> usize {
+    let mut n_left = 0;
+    for (position, &side) in sides.iter().enumerate() {
+        let row = rows[position];
+        (rows[n_left], spare[position - n_left]) = (row, row);
+        n_left += usize::from(side == Side::Left);
+    }
+    let n_right = rows.len() - n_left;
+    rows[n_left..].copy_from_slice(&spare[..n_right]);
+    n_left
+}

@@ -1,0 +1,58 @@
+//! Reading the settings of a fit.
+
+use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::params::{Params, PruneOn, Splitter};
+use crate::tree::Losses;
+
+impl FromPyObject<'_, '_> for Params {
+    type Error = PyErr;
+
+    fn extract(params: Borrowed<PyAny>) -> PyResult<Self> {
+        let is_random: bool = params.getattr("is_random")?.extract()?;
+        Ok(Self {
+            splitter: if is_random { Splitter::Random } else { Splitter::Best },
+            monotonic_cst: params.getattr("monotonic_cst")?.extract()?,
+            max_depth: params.getattr("max_depth")?.extract()?,
+            min_samples_split: params.getattr("min_samples_split")?.extract()?,
+            min_samples_leaf: params.getattr("min_samples_leaf")?.extract()?,
+            min_weight_fraction_leaf: params.getattr("min_weight_fraction_leaf")?.extract()?,
+            min_impurity_decrease: params.getattr("min_impurity_decrease")?.extract()?,
+            max_leaf_nodes: params.getattr("max_leaf_nodes")?.extract()?,
+            max_features: params.getattr("max_features")?.extract()?,
+            seed: params.getattr("seed")?.extract()?,
+            min_level_count: params.getattr("min_level_count")?.extract()?,
+            max_surrogates: params.getattr("max_surrogates")?.extract()?,
+            prune_on: params.getattr("prune_on")?.extract()?,
+        })
+    }
+}
+
+impl FromPyObject<'_, '_> for PruneOn {
+    type Error = PyErr;
+
+    fn extract(name: Borrowed<PyAny>) -> PyResult<Self> {
+        let name: &str = &name.extract::<String>()?;
+        let known = [Self::Impurity, Self::Error].into_iter().find(|risk| risk.name() == name);
+        known.ok_or_else(|| PyValueError::new_err(format!("unknown prune_on {name:?}")))
+    }
+}
+
+impl FromPyObject<'_, '_> for Losses {
+    type Error = PyErr;
+
+    fn extract(matrix: Borrowed<PyAny>) -> PyResult<Self> {
+        Ok(Self::new(matrix.extract::<PyReadonlyArray1<f64>>()?.as_array().to_vec())?)
+    }
+}
+
+impl PruneOn {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Impurity => "impurity",
+            Self::Error => "error",
+        }
+    }
+}

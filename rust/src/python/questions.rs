@@ -1,0 +1,33 @@
+//! A split's questions as tuples.
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::tree::{Question, Rule, Side};
+
+/// The split's own question, and then its surrogates, with the fields of Python's `Question`.
+pub fn describe<'py>(py: Python<'py>, rule: &Rule) -> PyResult<Vec<Bound<'py, PyTuple>>> {
+    let tuple = |feature: u32, question: &Question, is_reversed: bool, scores: [f64; 2]| {
+        let (threshold, listed) = match question {
+            Question::AtMost(threshold) => (*threshold, [].as_slice()),
+            Question::Among(levels) => (f64::NAN, levels.listed()),
+        };
+        let on = |side| {
+            let levels = listed.iter().filter(|entry| entry.1 == side).map(|entry| entry.0);
+            PyTuple::new(py, levels.collect::<Vec<_>>())
+        };
+        (feature, threshold, on(Side::Left)?, on(Side::Right)?, is_reversed, scores[0], scores[1])
+            .into_pyobject(py)
+    };
+    let surrogates = rule.surrogates().iter().map(|surrogate| {
+        tuple(
+            surrogate.feature,
+            &surrogate.question,
+            surrogate.is_reversed,
+            [surrogate.agreement, surrogate.adjusted],
+        )
+    });
+    std::iter::once(tuple(rule.feature, &rule.question, false, [1.0; 2]))
+        .chain(surrogates)
+        .collect()
+}

@@ -1,0 +1,63 @@
+//! Routing a page's rows by their codes, and by their values only where a code cannot tell.
+
+use super::encoding::Encoding;
+use super::pages::PageView;
+use crate::data::Table;
+use crate::region::Routing;
+use crate::region::members::pick;
+use crate::tree::{Question, Rule, Side};
+
+pub struct Router<'a> {
+    table: Table<'a>,
+    rule: &'a Rule,
+    column: usize,
+    side_of_code: [Side; 256],
+    /// The codes whose rows must be looked up, if there are any.
+    is_unsure: Option<[bool; 256]>,
+}
+
+impl<'a> Router<'a> {
+    /// `column` is that of the rule's feature.
+    pub fn new(table: Table<'a>, rule: &'a Rule, encoding: &Encoding, column: usize) -> Self {
+        let encoded = &encoding.columns[column];
+        let unplaced = rule.surrogates().is_empty().then_some(rule.missing);
+        let cut_code = match rule.question {
+            Question::AtMost(threshold) => Some(encoded.bins.code(threshold)),
+            Question::Among(_) => None,
+        };
+        let mut sides = [Some(Side::Right); 256];
+        for (code, side) in sides.iter_mut().enumerate().take(encoded.bins.missing_code()) {
+            *side = match (cut_code, encoded.contents.single_value(code)) {
+                (_, Some(value)) => rule.question.side(value).or(unplaced),
+                (Some(cut_code), None) if code != cut_code => Some(Side::right_if(code > cut_code)),
+                _ if encoded.is_by_level => unplaced,
+                _ => None,
+            };
+        }
+        sides[encoded.bins.missing_code()] = unplaced;
+        Self {
+            table,
+            rule,
+            column,
+            side_of_code: sides.map(|side| side.unwrap_or(Side::Right)),
+            is_unsure: sides.contains(&None).then(|| sides.map(|side| side.is_none())),
+        }
+    }
+
+    /// Replaces `sides` with the side that each of the page's rows goes to.
+    pub fn route<T>(&self, page: &PageView<T>, sides: &mut Vec<Side>) {
+        let codes = || page.column(self.column).map(usize::from);
+        sides.clear();
+        sides.extend(codes().map(|code| self.side_of_code[code]));
+        if let Some(is_unsure) = &self.is_unsure {
+            let (mut routing, mut rows, mut found) = (Routing::default(), Vec::new(), Vec::new());
+            let positions = routing.select(codes().map(|code| is_unsure[code]));
+            pick(&mut rows, page.rows, positions);
+            self.rule.route(&self.table, &rows, &mut found);
+            positions
+                .iter()
+                .zip(found)
+                .for_each(|(&position, side)| sides[position as usize] = side);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Breiman's surrogates: the cuts of other columns that best imitate a node's split.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::{Binning, Buffers, Context, Opened, Query, Region, Rows, Searchable};
+use crate::criterion::{Agreement, Ballot, Criterion, SummedGroups, Tally, Vote};
+use crate::params::{GAIN_TOLERANCE, Params};
+use crate::split::{Census, Limits};
+use crate::tree::{Question, Side, Surrogate};
+
+/// A numeric surrogate needs two rows on each side.
+const LIMITS: Limits = Limits { rows: 2, weight: 0.0, monotone: None, skips_missing: true };
+
+/// The split that is to be imitated.
+pub struct Primary<'a> {
+    pub feature: u32,
+    pub question: &'a Question,
+    /// The weight of each row's vote.
+    pub weights: Option<&'a [f64]>,
+    pub max_surrogates: usize,
+}
+
+pub struct Imitation {
+    /// Best first.
+    pub surrogates: Vec<Surrogate>,
+    /// The heavier side among rows that the split places; right, if they are equal.
+    pub heavier: Side,
+    pub places_all: bool,
+}
+
+#[derive(Default)]
+pub struct Scratch {
+    buffers: Buffers<Vote>,
+    census: Census<SummedGroups<Tally>>,
+    votes: Vec<Vote>,
+}
+
+impl<C: Searchable> Region<C> {
+    /// The node has been searched with this `query`.
+    pub fn imitate(
+        &self,
+        primary: &Primary,
+        query: &Query<C>,
+        scratch: &mut super::Scratch<C>,
+    ) -> Imitation {
+        let Scratch { buffers, census, votes } = &mut **scratch.surrogates.get_or_insert_default();
+        let Context { table, survey, level_columns, tuning, .. } = *query.context;
+        let blocks = self.rows.blocks();
+        let rows = || blocks.iter().copied().flatten().map(|&row| row as usize);
+        let weight = |row: usize| primary.weights.map_or(1.0, |weights| weights[row]);
+        let heaviest = primary.weights.map_or(1.0, |_| rows().map(weight).fold(0.0, f64::max));
+        let ballot = Ballot::new(self.summary.n_rows, heaviest);
+        let vote_of = |row: usize| {
+            let side = primary.question.side(table.value(row, primary.feature as usize));
+            side.map_or(0, |side| 1 - 2 * side as Vote) * ballot.vote(weight(row))
+        };
+        votes.clear();
+        votes.extend(rows().map(vote_of));
+
+        let (criterion, params) = (&Agreement { vote_of: &vote_of }, &Params::default());
+        let context =
+            &Context { table, survey, level_columns, criterion, params, tuning, limits: LIMITS };
+        let query =
+            &Query { context, draw: query.draw, range: query.range, workers: query.workers };
+        let node = &criterion.summarize(&*votes);
+        let total = node.detail;
+        let heavier = Side::right_if(total.leaning() != Ordering::Greater);
+        let search = Search { primary, query, total, heavier };
+        let task = |opened: Opened<Agreement>| search.best(opened, census);
+        let surrogates = match &self.rows {
+            _ if primary.max_surrogates == 0 => Vec::new(),
+            Rows::Dropped => Vec::new(),
+            Rows::Listed(listed) => listed.open(node, votes, query, buffers, task),
+            Rows::Binned(binned) => binned.open_for_votes(node, votes, query, task),
+            Rows::Presorted(presorted) => presorted.open(node, votes, query, buffers, task),
+        };
+        Imitation { surrogates, heavier, places_all: total.voters == total.rows }
+    }
+}
+
+struct Search<'a> {
+    primary: &'a Primary<'a>,
+    query: &'a Query<'a, Agreement<'a>>,
+    total: Tally,
+    heavier: Side,
+}
+
+impl Search<'_> {
+    fn best(
+        &self,
+        opened: Opened<Agreement>,
+        census: &mut Census<SummedGroups<Tally>>,
+    ) -> Vec<Surrogate> {
+        let Opened { features, cursor, best_cut, take_census, .. } = opened;
+        let mut found = Vec::new();
+        for (slot, &feature) in features.iter().enumerate() {
+            if feature == self.primary.feature {
+                continue;
+            }
+            found.extend(if let Some(column) = self.query.context.level_column(feature) {
+                take_census(slot, column, census);
+                self.by_levels(feature, census)
+            } else {
+                best_cut(&[slot], cursor).map(|(cut, threshold)| {
+                    self.surrogate(feature, Question::AtMost(threshold), cut.is_reversed, cut.gain)
+                })
+            });
+        }
+        // Repeated selection, because agreements that tie within rounding go by column.
+        let take_best = || {
+            let best = found.iter().map(|found| found.agreement).reduce(f64::max)?;
+            let first = found.iter().position(|found| found.agreement > best - GAIN_TOLERANCE)?;
+            Some(found.remove(first))
+        };
+        std::iter::from_fn(take_best).take(self.primary.max_surrogates).collect()
+    }
+
+    /// Each level goes the way that most of its weight does.
+    fn by_levels(&self, feature: u32, census: &Census<SummedGroups<Tally>>) -> Option<Surrogate> {
+        let tallies =
+            census.groups.0.get(..census.n_present).filter(|tallies| tallies.len() > 1)?;
+        let gain = tallies.iter().map(|tally| tally.majority()).sum::<i64>() - self.total.to_beat();
+        let side_of = |group: usize| match tallies[group].leaning() {
+            Ordering::Greater => Some(Side::Left),
+            Ordering::Less => Some(Side::Right),
+            Ordering::Equal => (tallies[group].voters > 0).then_some(self.heavier),
+        };
+        (gain >= 0).then(|| {
+            let question = Question::Among(Arc::new(census.levels(side_of)));
+            self.surrogate(feature, question, false, gain as f64)
+        })
+    }
+
+    fn surrogate(
+        &self,
+        feature: u32,
+        question: Question,
+        is_reversed: bool,
+        gain: f64,
+    ) -> Surrogate {
+        let (weight, majority) = (self.total.weight, self.total.majority());
+        let lead = gain + (self.total.to_beat() - majority) as f64;
+        Surrogate {
+            feature,
+            question,
+            is_reversed,
+            agreement: ((majority as f64 + lead) / weight as f64).min(1.0),
+            adjusted: (lead / (weight - majority) as f64).min(1.0),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Exact path-dependent TreeSHAP.
+//!
+//! For a leaf and a feature on its path, let z be the share of the weight that the feature's
+//! splits let through, and o be 1 if they let the row through and 0 if not. With
+//! f(t) = z (1 - t) + o t, the leaf gives the feature its value times the integral over
+//! 0 < t < 1 of (o - z) / f(t) times the product of every feature's f(t).
+//!
+//! That is a polynomial, so a few points integrate it exactly. The products are built on the
+//! way down and summed on the way up, which takes time in proportion to nodes × depth.
+
+mod quadrature;
+mod walk;
+
+use walk::{LANES, Walk};
+
+use crate::data::Table;
+use crate::error::{Result, require};
+use crate::predict::check_table;
+use crate::threads::{Jobs, Workers};
+use crate::tree::Tree;
+
+/// The fewest rows × nodes worth sharing between threads.
+const PARALLEL_WORK: usize = 1 << 15;
+/// The most working memory for one thread, in bytes.
+const MOST_MEMORY: usize = 1 << 31;
+
+/// Fills `output` with each row's, and within that each feature's, part in each of its values.
+pub fn shap_values(tree: &Tree, table: &Table, jobs: Jobs, output: &mut [f64]) -> Result<()> {
+    check_table(tree, table)?;
+    let (n_rows, longest) = (table.n_rows(), most_features_on_a_path(tree));
+    let rule = quadrature::gauss_legendre(longest.div_ceil(2).max(1));
+    require!(
+        Walk::memory(tree, rule.len()) <= MOST_MEMORY,
+        "the tree is too deep for SHAP values, with {} levels and {longest} features on one \
+         path; prune it or set max_depth",
+        tree.depth()
+    );
+    let width = table.n_columns() * tree.values_per_node();
+    Workers::run(jobs, n_rows * tree.nodes().len() >= PARALLEL_WORK, |workers| {
+        let share = workers.share(n_rows).next_multiple_of(LANES);
+        workers.for_each(output.chunks_mut(share * width).enumerate(), |(part, output)| {
+            let mut walk = Walk::new(tree, &rule);
+            for (block, output) in output.chunks_mut(LANES * width).enumerate() {
+                let first_row = part * share + block * LANES;
+                walk.explain(table, first_row..first_row + output.len() / width, output);
+            }
+        });
+    })
+}
+
+fn most_features_on_a_path(tree: &Tree) -> usize {
+    // A feature is on the path until the end of the highest branch that splits on it.
+    let mut held_until = vec![0; tree.header().n_features];
+    let (mut most, mut waiting) = (0, vec![(0, tree.nodes().len(), 0)]);
+    while let Some((id, end, mut count)) = waiting.pop() {
+        let Some(rule) = tree.nodes()[id].rule() else { continue };
+        let held = &mut held_until[rule.feature as usize];
+        if *held <= id {
+            (*held, count) = (end, count + 1);
+        }
+        most = count.max(most);
+        let [left, right] = tree.children(id);
+        waiting.extend([(right, end, count), (left, right, count)]);
+    }
+    most
+}

@@ -1,0 +1,140 @@
+//! The levels that a node has in one column, and the groups that they move in.
+
+use crate::criterion::{Additive, Criterion, Groups, SummedGroups};
+use crate::data::Table;
+use crate::tree::{Levels, Side};
+
+/// A categorical column, whose values are whole numbers below `n_levels`.
+#[derive(Clone, Debug, Default)]
+pub struct LevelColumn {
+    pub n_levels: u32,
+    /// Which levels move as one, in every node. Empty if none do.
+    pub is_pooled: Vec<bool>,
+    /// A level with fewer rows than this in a node counts there as missing.
+    pub fewest_rows: u32,
+    /// Whether no level has that many rows even in the root.
+    pub is_idle: bool,
+}
+
+impl LevelColumn {
+    /// A value's level, or `n_levels` if it is missing.
+    #[inline]
+    pub fn level(&self, value: f64) -> u32 {
+        if value >= 0.0 { (value as u32).min(self.n_levels) } else { self.n_levels }
+    }
+}
+
+/// Groups come in order of their first level, and then one for missing rows if there are any.
+#[derive(Default)]
+pub struct Census<G> {
+    pub groups: G,
+    /// The groups of levels.
+    pub n_present: usize,
+    pub has_missing: bool,
+    /// The levels that the node has, in no order, and those of them that are not too rare.
+    met: Vec<u32>,
+    listed: Vec<u32>,
+    /// Each met level's rows, and later its group. Zero for all others.
+    by_level: Vec<u32>,
+    level_of_row: Vec<u32>,
+}
+
+impl<G> Census<G> {
+    pub fn n_groups(&self) -> usize {
+        self.n_present + usize::from(self.has_missing)
+    }
+
+    /// Groups a node's `rows`, which come in blocks, and have these `samples`.
+    pub fn of_rows<'r, C: Criterion>(
+        &mut self,
+        (table, feature, column): (&Table, u32, &LevelColumn),
+        criterion: &C,
+        rows: impl IntoIterator<Item = &'r [u32]>,
+        samples: impl Iterator<Item = C::Sample>,
+    ) where
+        G: Groups<C>,
+    {
+        self.clear(column);
+        let mut levels = std::mem::take(&mut self.level_of_row);
+        levels.clear();
+        for rows in rows {
+            table.map_column(feature as usize, rows, &mut levels, |value| column.level(value));
+        }
+        levels.iter().for_each(|&level| self.count(level, 1));
+        self.form_groups(column);
+        if self.n_groups() > 1 {
+            self.groups.reset(criterion, self.n_groups());
+            samples.enumerate().for_each(|(row, sample)| {
+                self.groups.add(criterion, self.by_level[levels[row] as usize] as usize, sample);
+            });
+        }
+        self.level_of_row = levels;
+    }
+
+    /// The levels on each side, given the side of each group that has one.
+    pub fn levels(&self, side_of: impl Fn(usize) -> Option<Side>) -> Levels {
+        let placed = |&level: &u32| Some((level, side_of(self.by_level[level as usize] as usize)?));
+        Levels::new(self.listed.iter().filter_map(placed))
+    }
+
+    fn clear(&mut self, column: &LevelColumn) {
+        self.met.drain(..).for_each(|level| self.by_level[level as usize] = 0);
+        self.by_level.resize(self.by_level.len().max(column.n_levels as usize + 1), 0);
+    }
+
+    #[inline]
+    fn count(&mut self, level: u32, n_rows: u32) {
+        let count = &mut self.by_level[level as usize];
+        if *count == 0 {
+            self.met.push(level);
+        }
+        *count += n_rows;
+    }
+
+    fn form_groups(&mut self, column: &LevelColumn) {
+        let Self { met, listed, by_level, .. } = self;
+        let is_listed = |&level: &u32| {
+            level < column.n_levels && by_level[level as usize] >= column.fewest_rows
+        };
+        listed.clear();
+        listed.extend(met.iter().copied().filter(is_listed));
+        listed.sort_unstable();
+
+        let is_pooled = |&level: &u32| column.is_pooled.get(level as usize) == Some(&true);
+        let n_pooled = listed.iter().filter(|level| is_pooled(level)).count();
+        let n_present = listed.len() - n_pooled.saturating_sub(1);
+        met.iter().for_each(|&level| by_level[level as usize] = n_present as u32);
+        let (mut fresh, mut pool) = (0.., None);
+        for level in &*listed {
+            let mut next = || fresh.next().unwrap_or(0);
+            by_level[*level as usize] =
+                if is_pooled(level) { *pool.get_or_insert_with(next) } else { next() };
+        }
+        (self.n_present, self.has_missing) = (n_present, listed.len() < met.len());
+    }
+}
+
+impl<Cell> Census<SummedGroups<Cell>> {
+    /// Groups a node from the sums for each level in turn, and then for missing rows.
+    pub fn of_sums<C: Additive<Cell = Cell>>(
+        &mut self,
+        column: &LevelColumn,
+        criterion: &C,
+        cells: &[Cell],
+    ) where
+        Cell: Copy + Default + Send + std::ops::AddAssign,
+    {
+        self.clear(column);
+        let sums = |level: u32| &cells[level as usize * criterion.width()..][..criterion.width()];
+        for level in 0..=column.n_levels {
+            if let n_rows @ 1.. = criterion.rows_in(sums(level)) {
+                self.count(level, n_rows as u32);
+            }
+        }
+        self.form_groups(column);
+        self.groups.reset(criterion, self.n_groups());
+        for &level in &self.met {
+            self.groups.add_sums(self.by_level[level as usize] as usize, sums(level));
+        }
+    }
+}

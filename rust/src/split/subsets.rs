@@ -1,0 +1,192 @@
+//! The best way to share a node's groups of levels between its two sides.
+
+use super::orders::{MOST_EXHAUSTED, Order, Profiles};
+use super::{Limits, Moves, Shortlist, scan};
+use crate::criterion::Cursor;
+use crate::params::GAIN_TOLERANCE;
+use crate::random::Random;
+use crate::tree::Side;
+
+/// How often the heuristic turns its axis towards the best cut so far.
+const REFINEMENTS: usize = 3;
+
+/// At least two groups that together make up a cursor's node.
+pub struct Parts<'a, K> {
+    pub n_groups: usize,
+    /// How many of them are levels.
+    pub n_present: usize,
+    pub take: &'a dyn Fn(usize, &mut K),
+    pub limits: Limits,
+    /// That of the whole node, which sets the tolerance for ties.
+    pub node_loss: f64,
+}
+
+pub struct Subset {
+    pub gain: f64,
+    /// Each group's side. The first is on the left.
+    pub sides: Vec<Side>,
+}
+
+/// The search, with buffers that it reuses.
+#[derive(Default)]
+pub struct Subsets {
+    profiles: Profiles,
+    order: Order,
+    shortlist: Shortlist<usize>,
+}
+
+impl Subsets {
+    /// The best subset. It may be `None` if it could not gain `enough`.
+    pub fn best<K: Cursor>(
+        &mut self,
+        parts: &Parts<K>,
+        cursor: &mut K,
+        enough: f64,
+    ) -> Option<Subset> {
+        self.profiles.points.clear();
+        self.profiles.weights.clear();
+        let (mut bound, mut are_means, mut all_allowed) = (0.0, true, true);
+        for group in 0..parts.n_groups {
+            cursor.rewind();
+            (parts.take)(group, cursor);
+            // No subset gains more than giving each group a leaf, nor that more than this sum.
+            bound += cursor.gain();
+            are_means &= cursor.push_profile(&mut self.profiles.points);
+            all_allowed &= parts.limits.allow(cursor);
+            self.profiles.weights.push(cursor.weights()[0]);
+        }
+        if bound < enough {
+            return None;
+        }
+        let are_few = parts.n_present <= MOST_EXHAUSTED;
+        let all_tie = bound < parts.node_loss * GAIN_TOLERANCE;
+        let is_on_a_line = self.profiles.n_dimensions() == 1;
+        if all_tie {
+            self.order.sort_by(&vec![0.0; parts.n_groups]);
+        } else if is_on_a_line && (are_means || !are_few) {
+            self.order.sort_by(&self.profiles.points);
+        } else if are_few {
+            return best_of(
+                Order::exhaustive(parts.n_groups),
+                true,
+                parts,
+                cursor,
+                &mut self.shortlist,
+            );
+        } else {
+            return self.along_axes(parts, cursor);
+        }
+        let best = self.best_in_order(!all_tie, parts, cursor);
+        let enough = enough.max(self.shortlist.safe_floor());
+        if are_few && !all_allowed && refuses_any(&self.order, parts, cursor, enough) {
+            return best_of(
+                Order::exhaustive(parts.n_groups),
+                true,
+                parts,
+                cursor,
+                &mut self.shortlist,
+            );
+        }
+        best
+    }
+
+    /// A random subset, if the limits allow it.
+    pub fn drawn<K: Cursor>(
+        &mut self,
+        parts: &Parts<K>,
+        cursor: &mut K,
+        random: Random,
+    ) -> Option<Subset> {
+        self.order.draw(parts.n_groups, random);
+        self.best_in_order(false, parts, cursor)
+    }
+
+    /// The heuristic for many levels: sort them along their principal axis, and then along
+    /// the line between the best cut's sides for as long as that helps.
+    fn along_axes<K: Cursor>(&mut self, parts: &Parts<K>, cursor: &mut K) -> Option<Subset> {
+        self.order.sort_by(&self.profiles.along_principal_axis());
+        let mut best = self.best_in_order(true, parts, cursor)?;
+        for _ in 0..REFINEMENTS {
+            self.order.sort_by(&self.profiles.along_contrast(&best.sides));
+            let to_beat = best.gain + parts.node_loss * GAIN_TOLERANCE;
+            match self.best_in_order(true, parts, cursor) {
+                Some(better) if better.gain > to_beat => best = better,
+                _ => break,
+            }
+        }
+        Some(best)
+    }
+
+    fn best_in_order<K: Cursor>(
+        &mut self,
+        keeps_ties: bool,
+        parts: &Parts<K>,
+        cursor: &mut K,
+    ) -> Option<Subset> {
+        best_of(std::slice::from_ref(&self.order), keeps_ties, parts, cursor, &mut self.shortlist)
+    }
+}
+
+/// Of tied subsets, the winner sends right the first group on which they differ.
+fn best_of<K: Cursor>(
+    orders: &[Order],
+    keeps_ties: bool,
+    parts: &Parts<K>,
+    cursor: &mut K,
+    shortlist: &mut Shortlist<usize>,
+) -> Option<Subset> {
+    shortlist.reset(parts.node_loss);
+    for (slot, order) in orders.iter().enumerate() {
+        scan(slot, &Prefixes { order, parts, keeps_ties }, &parts.limits, cursor, shortlist);
+    }
+    let subsets = shortlist.finalists().filter_map(|found| {
+        Some(Subset {
+            gain: found.gain,
+            sides: orders[found.slot].sides(found.place?, parts.n_groups),
+        })
+    });
+    subsets.max_by(|a, b| a.sides.cmp(&b.sides))
+}
+
+/// Whether the limits refuse a cut that gains `enough`. The best subset that they allow
+/// may then be out of order.
+fn refuses_any<K: Cursor>(order: &Order, parts: &Parts<K>, cursor: &mut K, enough: f64) -> bool {
+    let mut is_refused = false;
+    cursor.rewind();
+    Prefixes { order, parts, keeps_ties: false }.take_present(None, cursor, |cursor, _| {
+        is_refused |= !parts.limits.allow(cursor) && cursor.gain() >= enough;
+    });
+    is_refused
+}
+
+struct Prefixes<'a, K> {
+    order: &'a Order,
+    parts: &'a Parts<'a, K>,
+    keeps_ties: bool,
+}
+
+impl<K> Moves<K> for Prefixes<'_, K> {
+    /// How many groups have been taken.
+    type Place = usize;
+
+    fn keeps_ties(&self) -> bool {
+        self.keeps_ties
+    }
+
+    /// Missing rows are a group like any other.
+    fn has_missing(&self) -> bool {
+        false
+    }
+
+    fn take_missing(&self, _: &mut K) {}
+
+    #[inline]
+    fn take_present(&self, _: Option<Side>, cursor: &mut K, mut at_cut: impl FnMut(&mut K, usize)) {
+        for (n_taken, &group) in (1..self.parts.n_groups).zip(&self.order.groups) {
+            (self.parts.take)(group as usize, cursor);
+            if n_taken >= self.order.first_cut {
+                at_cut(cursor, n_taken);
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! What each mistake costs, and so which class a node predicts.
+
+use crate::error::{Result, require};
+use crate::params::RELATIVE_TOLERANCE;
+
+/// A loss matrix, with a row for each true class. By default, every mistake costs one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Losses {
+    matrix: Vec<f64>,
+    n_classes: usize,
+}
+
+impl Losses {
+    pub const UNIT: &Self = &Self { matrix: Vec::new(), n_classes: 0 };
+
+    /// The rows lie end to end. None at all gives the default.
+    pub fn new(matrix: Vec<f64>) -> Result<Self> {
+        let n_classes = matrix.len().isqrt();
+        require!(n_classes * n_classes == matrix.len(), "loss_matrix must be square");
+        for (class, row) in matrix.chunks(n_classes.max(1)).enumerate() {
+            let stake: f64 = row.iter().sum();
+            require!(
+                row.iter().all(|&loss| loss >= 0.0) && stake.is_finite(),
+                "loss_matrix must be finite and not negative, but row {class} is {row:?}"
+            );
+            require!(
+                row[class] == 0.0,
+                "loss_matrix must have zeros on its diagonal, but row {class} is {row:?}. \
+                 Subtracting a row's diagonal entry from the whole row changes no decision"
+            );
+            require!(
+                stake > 0.0 || n_classes == 1,
+                "row {class} of loss_matrix is all zeros, so that class could never matter"
+            );
+        }
+        Ok(Self { matrix, n_classes })
+    }
+
+    /// Empty for the default.
+    pub fn matrix(&self) -> &[f64] {
+        &self.matrix
+    }
+
+    /// Whether this can judge predictions among `n_classes`.
+    pub fn suits(&self, n_classes: usize, n_outputs: usize) -> bool {
+        self.matrix.is_empty() || (self.n_classes, n_outputs) == (n_classes, 1)
+    }
+
+    #[inline]
+    pub fn of(&self, actual: usize, predicted: usize) -> f64 {
+        if self.matrix.is_empty() {
+            return f64::from(actual != predicted);
+        }
+        self.matrix[actual * self.n_classes + predicted]
+    }
+
+    /// The total loss of predicting one class for these masses of each.
+    pub fn total(&self, masses: impl IntoIterator<Item = f64>, predicted: usize) -> f64 {
+        masses.into_iter().enumerate().map(|(actual, mass)| mass * self.of(actual, predicted)).sum()
+    }
+
+    /// The class whose expected loss is least; the first, if several tie.
+    #[inline]
+    pub fn cheapest(&self, probabilities: &[f64]) -> usize {
+        let classes = 0..probabilities.len();
+        if self.matrix.is_empty() {
+            let likelier =
+                |best, class| if probabilities[class] > probabilities[best] { class } else { best };
+            return classes.fold(0, likelier);
+        }
+        let cheaper = |(best, least): (usize, f64), class| {
+            let loss = self.total(probabilities.iter().copied(), class);
+            if loss < least * (1.0 - RELATIVE_TOLERANCE) { (class, loss) } else { (best, least) }
+        };
+        classes.fold((0, f64::INFINITY), cheaper).0
+    }
+}

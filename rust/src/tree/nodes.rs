@@ -1,0 +1,67 @@
+//! What is recorded about each node.
+
+use super::Rule;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Split {
+    pub rule: Rule,
+    /// The fall in impurity times the node's share of the weight, in units of
+    /// `2^gain_exponent`, which keep it finite for targets of any size.
+    pub gain: f64,
+}
+
+impl Split {
+    /// The gain that the split was chosen for, which leaves out rows placed by surrogates.
+    pub fn credit(&self) -> f64 {
+        self.rule.backup.as_ref().map_or(self.gain, |backup| backup.present_gain)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub split: Option<Split>,
+    /// Whether rounding to float32 would move a training row across the split.
+    pub needs_float64: bool,
+    pub n_rows: u32,
+    pub weight: f64,
+    pub impurity: f64,
+}
+
+impl Node {
+    #[inline]
+    pub fn rule(&self) -> Option<&Rule> {
+        self.split.as_ref().map(|split| &split.rule)
+    }
+}
+
+/// Nodes in pre-order, which alone gives a tree its shape. Each other list has the same
+/// number of entries for every node, and that may be none.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Nodes {
+    pub nodes: Vec<Node>,
+    /// Each output's class probabilities, or its quantity.
+    pub values: Vec<f64>,
+    /// The rows of each class, where weights keep the values from telling.
+    pub class_counts: Vec<u32>,
+    /// The cost of the node's mistakes for each unit of the root's weight, if pruning weighs it.
+    pub errors: Vec<f64>,
+}
+
+impl Nodes {
+    /// Appends node `id` of `source`, as a leaf unless it `keeps_split`.
+    pub fn copy_from(&mut self, source: &Self, id: usize, keeps_split: bool) {
+        fn copy<T: Copy>(into: &mut Vec<T>, from: &[T], id: usize, n_nodes: usize) {
+            let width = from.len() / n_nodes;
+            into.extend_from_slice(&from[id * width..][..width]);
+        }
+        let (node, n_nodes) = (&source.nodes[id], source.nodes.len());
+        self.nodes.push(if keeps_split {
+            node.clone()
+        } else {
+            Node { split: None, needs_float64: false, ..*node }
+        });
+        copy(&mut self.values, &source.values, id, n_nodes);
+        copy(&mut self.class_counts, &source.class_counts, id, n_nodes);
+        copy(&mut self.errors, &source.errors, id, n_nodes);
+    }
+}
