@@ -34,7 +34,7 @@ def node_fills(
         strength = _lead(nodes.value[shown, 0])
     else:
         measure = nodes.value[:, 0, 0] if model.n_outputs == 1 else -nodes.impurity
-        choice, strength = [0] * len(shown), _height(measure)[shown]
+        choice, strength = [0] * len(shown), heights(measure)[shown]
     hues = (255 * np.array(palette)).astype(int)[choice]
     blends = strength[:, None] * hues + (1 - strength[:, None]) * 255
     return {
@@ -50,7 +50,7 @@ def _lead(fractions: NDArray[np.float64]) -> NDArray[np.float64]:
     return (first - second) / (1 - second)
 
 
-def _height(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def heights(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Place each value between the lowest, 0, and the highest, 1."""
     rise = values / 2 - float(values.min()) / 2  # halved, or the range might overflow
     return rise / (float(rise.max()) or 1.0)

@@ -7,8 +7,8 @@ import math
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
+from cartrs._nodes import Question
 from cartrs._schema import Column
-from cartrs.export._interim import Question
 from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import Visit
 from cartrs.export._subject import Subject

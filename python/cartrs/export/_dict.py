@@ -4,10 +4,10 @@ import math
 from collections.abc import Collection
 from typing import Any
 
+from cartrs._nodes import Question
 from cartrs._schema import Column
 from cartrs.export._arguments import check_count
 from cartrs.export._conditions import branch_conditions
-from cartrs.export._interim import Question
 from cartrs.export._names import data_names, plain_names
 from cartrs.export._outcomes import Record, node_outcomes
 from cartrs.export._outline import outline

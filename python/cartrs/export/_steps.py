@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from cartrs._model import Model
+from cartrs._nodes import Question
 from cartrs._schema import Column
 from cartrs.export._cells import Cell
 from cartrs.export._conditions import Branches, Condition, own_conditions
-from cartrs.export._interim import Question
 from cartrs.export._names import one_line
 from cartrs.export._numbers import PROSE
 from cartrs.export._sentences import LEVELS_IN_PROSE, level_set, sentence

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model import Model, Nodes
+from cartrs._model import Model
+from cartrs._nodes import Nodes, Question
 from cartrs._schema import Column, Schema
-from cartrs.export._interim import Question
 
 
 class StockModel:
@@ -54,7 +54,7 @@ class StockModel:
         if self.nodes.children_left[node] < 0:
             return ()
         feature, threshold = self.nodes.feature[node], self.nodes.threshold[node]
-        return (Question(int(feature), float(threshold), (), (), False, 1.0, 1.0),)
+        return (Question(int(feature), float(threshold)),)
 
 
 Subject: TypeAlias = Model | StockModel
