@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cartrs import DecisionTreeRegressor, load
-from cartrs._storage import _files, save
+from cartrs._storage import _files
 
 OLD, NEW = (DecisionTreeRegressor().fit([[0]], [y]).model_ for y in (1, 2))
 
@@ -19,7 +19,7 @@ is_root = sys.platform != "win32" and os.geteuid() == 0
 
 @pytest.fixture
 def path(tmp_path):
-    save(OLD, tmp_path / "tree.json")
+    OLD.save(tmp_path / "tree.json")
     return tmp_path / "tree.json"
 
 
@@ -28,7 +28,7 @@ def answer(path):
 
 
 def test_a_file_is_replaced_and_nothing_is_left_beside_it(path):
-    save(NEW, str(path))
+    NEW.save(str(path))
     assert answer(str(path)) == 2
     assert list(path.parent.iterdir()) == [path]
 
@@ -36,7 +36,7 @@ def test_a_file_is_replaced_and_nothing_is_left_beside_it(path):
 @pytest.mark.parametrize("name", ["tree", "naïve 木.json", "x" * 250 + ".json"])
 def test_a_relative_name_is_used_as_given(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    save(NEW, name)
+    NEW.save(name)
     assert answer(tmp_path / name) == 2
 
 
@@ -48,7 +48,7 @@ def test_a_failed_save_keeps_the_old_file(path, step, error, monkeypatch):
 
     monkeypatch.setattr(os, step, fail)
     with pytest.raises(type(error)):
-        save(NEW, path)
+        NEW.save(path)
     assert answer(path) == 1
     assert list(path.parent.iterdir()) == [path]
 
@@ -57,7 +57,7 @@ def test_a_failed_save_keeps_the_old_file(path, step, error, monkeypatch):
 def test_readers_never_meet_part_of_a_file(path):
     def write(model):
         for _ in range(15):
-            save(model, path)
+            model.save(path)
 
     with ThreadPoolExecutor() as pool:
         writers = [pool.submit(write, model) for model in (OLD, NEW)]
@@ -71,7 +71,7 @@ def test_readers_never_meet_part_of_a_file(path):
 def test_a_new_file_obeys_the_umask(tmp_path, umask, mode):
     previous = os.umask(umask)
     try:
-        save(NEW, tmp_path / "new")
+        NEW.save(tmp_path / "new")
     finally:
         os.umask(previous)
     assert stat.S_IMODE((tmp_path / "new").stat().st_mode) == mode
@@ -81,14 +81,14 @@ def test_a_new_file_obeys_the_umask(tmp_path, umask, mode):
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o666])
 def test_an_old_file_keeps_its_permissions(path, mode):
     path.chmod(mode)
-    save(NEW, path)
+    NEW.save(path)
     assert stat.S_IMODE(path.stat().st_mode) == mode
 
 
 @pytest.mark.skipif(not is_root, reason="only root can give a file away")
 def test_an_old_file_keeps_its_owner(path):
     os.chown(path, 1234, 5678)
-    save(NEW, path)
+    NEW.save(path)
     assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)
 
 
@@ -96,7 +96,7 @@ def test_an_old_file_keeps_its_owner(path):
 def test_a_read_only_file_is_refused(path):
     path.chmod(0o444)
     with pytest.raises(PermissionError):
-        save(NEW, path)
+        NEW.save(path)
     assert answer(path) == 1
 
 
@@ -105,7 +105,7 @@ def test_a_read_only_file_is_refused(path):
 def test_a_link_is_followed_and_kept(path, target):
     link = path.with_name("current.json")
     link.symlink_to(target)
-    save(NEW, link)
+    NEW.save(link)
     assert link.is_symlink()
     assert answer(link) == answer(path.with_name(target)) == 2
 
@@ -114,13 +114,13 @@ def test_a_link_is_followed_and_kept(path, target):
 def test_a_pipe_is_neither_replaced_nor_waited_for(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(ValueError, match=r"Cannot save .*pipe: it is not a regular"):
-        save(NEW, tmp_path / "pipe")
+        NEW.save(tmp_path / "pipe")
     with pytest.raises(ValueError, match=r"Cannot load .*pipe: it is not a regular"):
         load(tmp_path / "pipe")
     assert (tmp_path / "pipe").is_fifo()
 
 
-@pytest.mark.parametrize("use", [load, lambda path: save(NEW, path)])
+@pytest.mark.parametrize("use", [load, NEW.save])
 def test_errors_name_the_callers_path(use, tmp_path):
     absent = tmp_path / "absent" / "tree.json"
     with pytest.raises(FileNotFoundError) as caught:
@@ -145,6 +145,6 @@ def test_a_file_over_the_limit_is_refused_unread(path, monkeypatch):
 def test_a_file_too_large_to_load_is_not_written(path, monkeypatch):
     monkeypatch.setattr(_files, "MOST_BYTES", path.stat().st_size - 1)
     with pytest.raises(ValueError, match=r"Cannot save .* limit"):
-        save(NEW, path)
+        NEW.save(path)
     monkeypatch.undo()
     assert answer(path) == 1

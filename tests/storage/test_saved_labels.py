@@ -14,7 +14,6 @@ from hypothesis.extra import numpy as npst
 from numpy.testing import assert_array_equal
 
 from cartrs import DecisionTreeClassifier, load
-from cartrs._storage import save
 
 X = [[0], [1]]
 
@@ -69,7 +68,7 @@ def labelled(labels):
 )
 def test_fitted_labels_come_back_the_same(y, tmp_path):
     model = DecisionTreeClassifier().fit(X, y).model_
-    save(model, tmp_path / "tree")
+    model.save(tmp_path / "tree")
     for restored in (load(tmp_path / "tree"), pickle.loads(pickle.dumps(model))):
         assert_array_equal(restored.predict(X), model.predict(X), strict=True)
         assert repr(restored.predict(X).tolist()) == repr(model.predict(X).tolist())
@@ -91,7 +90,7 @@ def test_fitted_labels_come_back_the_same(y, tmp_path):
 )
 def test_any_array_of_labels_comes_back_the_same(tmp_path_factory, labels):
     path = tmp_path_factory.getbasetemp() / "labels.json"
-    save(labelled(labels), path)
+    labelled(labels).save(path)
     assert_array_equal(load(path).classes[0], labels, strict=True)
 
 
@@ -109,7 +108,7 @@ def test_any_array_of_labels_comes_back_the_same(tmp_path_factory, labels):
 def test_labels_that_json_cannot_hold_are_refused_but_can_be_pickled(labels, tmp_path):
     model = labelled(labels)
     with pytest.raises(TypeError, match="cannot be saved"):
-        save(model, tmp_path / "tree")
+        model.save(tmp_path / "tree")
     assert list(tmp_path.iterdir()) == []
     assert_array_equal(
         pickle.loads(pickle.dumps(model)).predict(X), labels, strict=True

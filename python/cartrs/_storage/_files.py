@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 from contextlib import suppress
+from functools import partial
 
 # About fifty million nodes. Loading takes several times a file's size in memory.
 MOST_BYTES = 4 * 2**30
@@ -44,7 +45,7 @@ def replace_file(path: str, content: bytes) -> None:
 
 def _write_new(path: str, content: bytes, like: os.stat_result | None) -> None:
     mode = 0o666 if like is None else 0o600
-    with open(path, "xb", opener=lambda *where: os.open(*where, mode)) as file:
+    with open(path, "xb", opener=partial(os.open, mode=mode)) as file:
         if like is not None and sys.platform != "win32":
             _copy_access(like, file.fileno())
         file.write(content)
