@@ -19,7 +19,6 @@ from cartrs._tables._schema_state import read_schema, write_schema
 __all__ = ["Column", "Schema", "learn_schema"]
 
 _SPARSE_CATEGORIES = "Categorical features not supported with sparse X. Make it dense."
-_STACK = lambda columns: np.stack(columns).T  # noqa: E731  Until the engine takes lists.
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ class Schema:
         if order:
             sources = [sources[position] for position in order]
         conversion = Conversion(library, sources, self.names or names, n_jobs)
-        return _STACK(conversion.encode(self.columns))
+        return conversion.encode(self.columns)
 
     def _read_sparse(self, X: Any) -> Sparse:
         kinds = {column.kind for column in self._special.values()}
@@ -128,7 +127,7 @@ def learn_schema(
     values, columns = conversion.learn(
         [Declared.CATEGORICAL if i in listed else others for i in range(n_features)]
     )
-    return _STACK(values), Schema(names, tuple(columns), dtype)
+    return values, Schema(names, tuple(columns), dtype)
 
 
 def _learn_sparse(X: Any, categorical_features: Any) -> tuple[Sparse, Schema]:

@@ -67,9 +67,9 @@ class Labels(NamedTuple):
 
     def spread(self, values: Floats) -> Floats:
         """Give each row the value of its label."""
-        lookup: Floats = np.empty(len(values) + 1, values.dtype)
+        lookup = np.empty(len(values) + 1, values.dtype)
         lookup[:-1], lookup[-1] = values, np.nan
-        return lookup.take(self.codes)
+        return np.asarray(lookup.take(self.codes))
 
 
 Cells: TypeAlias = Numbers | Times | Labels

@@ -40,8 +40,8 @@ class Conversion(NamedTuple):
         for feature, column in enumerate(columns):
             if column.levels and (alike := column.level_index.look_alikes()):
                 warn(
-                    f"{self._title(feature)} has the levels {alike[0]!a} and "
-                    f"{alike[1]!a}, which differ only in spacing or Unicode form. "
+                    f"{self._title(feature)} has the levels {alike[0]!a:.80} and "
+                    f"{alike[1]!a:.80}, which differ only in spacing or Unicode form. "
                     "Spell them alike if they mean the same."
                 )
         return list(table), list(columns)
@@ -72,11 +72,7 @@ class Conversion(NamedTuple):
 
         features = range(len(self.sources))
         is_tall = len(self.sources[0]) >= _THREADED_ROWS
-        n_threads = (
-            getattr(_core, "count_threads", lambda n: n or 2)(self.n_jobs)
-            if is_tall
-            else 1
-        )
+        n_threads = _core.count_threads(self.n_jobs) if is_tall else 1
         if n_threads == 1:
             return list(map(naming_errors, features))
         from concurrent.futures import ThreadPoolExecutor  # Slow to import.
