@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._model import Model
+from cartrs._nodes import Question
 from cartrs._tables._column import EPOCH, LABELLED, Column
 from cartrs._tables._labels import FLOAT64_INTEGERS
 from cartrs._tables._times import describe_labels
 from cartrs.export._arguments import as_list, require
-from cartrs.export._interim import Question
 from cartrs.export._subject import as_subject
 
 Form: TypeAlias = Literal["number", "boolean", "text", "datetime", "time", "duration"]

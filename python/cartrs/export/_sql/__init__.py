@@ -56,7 +56,7 @@ def export_sql(
         If the dialect cannot express a name, label or type that the tree needs.
     """
     tree = _portable.as_model(model)
-    writer = _find_dialect(dialect)
+    writer = _find_dialect(dialect, tree.n_leaves)
     leaves = choose_result(tree, writer, result, label, output)
     questions = _portable.read_questions(tree)
     used = _portable.used_features(questions)
@@ -74,9 +74,9 @@ def export_sql(
     return writer.finish(lines, [features[i] for i in used], leaves.is_float)
 
 
-def _find_dialect(dialect: str) -> Dialect:
+def _find_dialect(dialect: str, n_leaves: int) -> Dialect:
     require(isinstance(dialect, str), "dialect", dialect, "a name such as 'postgres'")
     # sqlglot takes settings after a comma.
     name, comma, settings = dialect.lower().partition(",")
     name = name.strip().replace("postgresql", "postgres")
-    return _TESTED.get(name, Dialect)(name + comma + settings)
+    return _TESTED.get(name, Dialect)(name + comma + settings, n_leaves)

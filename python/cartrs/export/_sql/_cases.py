@@ -8,7 +8,7 @@ nesting logarithmic in the leaves: it is the tree's Strahler order.
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from cartrs._model import Nodes
+from cartrs._nodes import Nodes
 
 # SQLite before 3.46 overflows its parser at about 12, and SQL Server stops at 10.
 MAX_NESTING = 8

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from cartrs.export._interim import Question
+from cartrs._nodes import Question
 from cartrs.export._portable import Feature
 from cartrs.export._sql._dialect import Dialect, untrimmed
 from cartrs.export._sql._times import last_nanosecond
@@ -50,9 +50,11 @@ class Operand:
         if threshold == math.inf:
             return self._sql  # Every value of any type is at most itself.
         if self._feature.form == "number":
-            return self._dialect.number(threshold)
-        last = last_nanosecond(threshold, self._feature)
-        return self._dialect.time(last, self._feature)
+            literal = self._dialect.number(threshold)
+        else:
+            last = last_nanosecond(threshold, self._feature)
+            literal = self._dialect.time(last, self._feature)
+        return self._dialect.threshold(literal, self._sql)
 
     def _sides(self, question: Question, is_left: bool) -> list[Sequence[int]]:
         """List the levels that go to one side, and then those that go to the other."""

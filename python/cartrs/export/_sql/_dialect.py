@@ -16,7 +16,8 @@ class Dialect:
     Reading a column gives NULL for every kind of missing value.
     """
 
-    def __init__(self, dialect: str) -> None:
+    def __init__(self, dialect: str, n_leaves: int) -> None:
+        self._n_leaves = n_leaves
         sqlglot = import_extra("sqlglot", extra="sql", purpose="export_sql")
         self._exp = sqlglot.exp
         self._dialect = sqlglot.Dialect.get_or_raise(dialect)
@@ -110,6 +111,10 @@ class Dialect:
     def reference(self, feature: Feature) -> str:
         """Write what a condition compares."""
         return self.read(feature)
+
+    def threshold(self, literal: str, reference: str) -> str:
+        """Write what `reference` is compared with."""
+        return literal
 
     def finish(self, lines: list[str], features: list[Feature], is_float: bool) -> str:
         """Make one expression of a tree that refers to `features`."""

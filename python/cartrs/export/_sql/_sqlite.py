@@ -14,6 +14,8 @@ from cartrs.export._sql._times import iso_text
 _SCALE = 2.0**128
 # Others round twice, which can move a literal almost half-way between two floats.
 _SAFE_DISTANCE = Fraction(49, 100)
+# Compiling takes time quadratic in the constants compared, so a large tree hides them.
+_MANY_LEAVES = 1000
 
 _NUMBER_WORDS = {
     "('inf', '+inf', 'infinity', '+infinity')": "9e999",
@@ -101,6 +103,10 @@ class SQLite(Dialect):
 
     def reference(self, feature: Feature) -> str:
         return self.identifier(feature.name)
+
+    def threshold(self, literal: str, reference: str) -> str:
+        is_large = self._n_leaves > _MANY_LEAVES
+        return f"IFNULL({literal}, {reference})" if is_large else literal
 
     def finish(self, lines: list[str], features: list[Feature], is_float: bool) -> str:
         tree = super().finish(lines, features, is_float)
