@@ -53,17 +53,11 @@ def clause_words(
 ) -> Words:
     """Say which values reach a node, with levels abridged to `room` characters."""
     prefix = ""
-    omits_levels = False
     if isinstance(reach, Subset):
         labels = _labels(reach, column)
         if len(labels) == len(column.levels):
             return _presence_words(column, name, reach.takes_missing)
         condition = Condition(0, "not in" if reach.takes_missing else "in", "", labels)
-        possible = reach.possible
-        n_possible = len(possible.positions)
-        if possible.is_inverted:
-            n_possible = len(column.levels) - n_possible
-        omits_levels = n_possible > len(labels)
     elif reach.is_only_missing:
         return _presence_words(column, name, is_missing=True)
     elif (only := _only_value(reach, column)) is not None:
@@ -77,7 +71,7 @@ def clause_words(
         condition, _ = presence(0, column)
     condition = condition._replace(
         takes_missing=reach.takes_missing and had_missing,
-        by_surrogate=reach.by_surrogate and (had_missing or omits_levels),
+        by_surrogate=reach.by_surrogate and (had_missing or column.kind == "levels"),
     )
     text = prefix + sentence(condition, name, room)
     return Words(text, has_or=bool(remark(condition)))

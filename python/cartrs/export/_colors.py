@@ -31,7 +31,7 @@ def node_fills(
     nodes = model.nodes
     if model.n_outputs == 1 and count > 1:
         (choice,) = likeliest_classes(model, shown)
-        strength = _lead(nodes.value[shown, 0])
+        strength = _lead(nodes.value[shown, 0], model.loss_matrix)
     else:
         measure = nodes.value[:, 0, 0] if model.n_outputs == 1 else -nodes.impurity
         choice, strength = [0] * len(shown), heights(measure)[shown]
@@ -43,8 +43,13 @@ def node_fills(
     }
 
 
-def _lead(fractions: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Score the first class against the second, from 0 for a tie to 1 if pure."""
+def _lead(
+    fractions: NDArray[np.float64], losses: NDArray[np.float64] | None
+) -> NDArray[np.float64]:
+    """Score the predicted class against the next, from 0 for a tie to 1 if pure."""
+    if losses is not None:
+        least, next_least = np.sort(fractions @ losses, axis=1).T[:2]
+        return np.asarray((next_least - least) / np.where(next_least, next_least, 1))
     ranked = np.sort(fractions, axis=1)
     first, second = ranked[:, -1], ranked[:, -2]
     return (first - second) / (1 - second)

@@ -145,9 +145,8 @@ def _with_unplaced_rows(
     column = model.schema.columns[left.feature]
     had_missing = bool(model.had_missing[left.feature])
     if has_surrogates:
-        n_listed = len(left.levels) + len(right.levels)
-        omits_levels = column.kind == "levels" and n_listed < len(column.levels)
-        if not (had_missing or omits_levels):
+        # A new row can always have a level that is on neither side.
+        if not (had_missing or column.kind == "levels"):
             return branches
         return left._replace(by_surrogate=True), right._replace(by_surrogate=True)
     if not (left.operand or left.levels or right.levels):

@@ -11,7 +11,7 @@ from cartrs.export._conditions import Condition, branch_conditions
 from cartrs.export._names import class_labels, has_worded_classes
 from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import Visit
-from cartrs.export._sentences import claim, remark
+from cartrs.export._sentences import claim, level_texts, remark
 from cartrs.export._subject import Subject, likeliest_classes
 
 # A list of values breaks where scikit-learn's does: each item takes up its own
@@ -88,9 +88,8 @@ def _question(left: Condition, names: list[str], notation: Notation) -> list[str
     name = names[feature] if names else "x" + notation.subscript.format(feature)
     symbol = notation.at_most if relation == "<=" else relation
     lines = [f"{name} {symbol}"]
-    if len(left.levels) > 1 and len(f"{name} {operand}") > _LEVELS_LINE:
-        folded = textwrap.wrap(operand, _LEVELS_LINE, break_on_hyphens=False)
-        lines.extend(map(notation.escape, folded))
+    if left.levels and len(f"{name} {operand}") > _LEVELS_LINE:
+        lines.extend(map(notation.escape, _folded(left.levels)))
     elif operand:
         lines[0] += f" {notation.escape(operand)}"
     if others := remark(left):
@@ -98,6 +97,20 @@ def _question(left: Condition, names: list[str], notation: Notation) -> list[str
     elif left.takes_missing is False and relation == "<=":
         lines.append("and not missing")
     return lines
+
+
+def _folded(levels: tuple[object, ...]) -> list[str]:
+    """Break a set of levels between its items, and within those that fill a line."""
+    first, *others = level_texts(levels, _LEVELS_ROOM)
+    lines = ["{" + first if others else first]
+    for text in others:
+        lines[-1] += ","
+        if len(lines[-1]) + len(text) + len(" ,") > _LEVELS_LINE:
+            lines.append(text)
+        else:
+            lines[-1] += f" {text}"
+    lines[-1] += "}" if others else ""
+    return [part for line in lines for part in textwrap.wrap(line, _LEVELS_LINE)]
 
 
 def _statistics(

@@ -110,7 +110,7 @@ def _draw_held_out(
         errorevery=marked.tolist(),
         elinewidth=1,
         capsize=2,
-        label="Held-out error, ± 1 standard error",
+        label="Held-out error ± 1 SE",
     )
     best = errors.argmin()
     ax.axhline(
@@ -118,7 +118,7 @@ def _draw_held_out(
         color=_HELD_OUT,
         linestyle=":",
         linewidth=1,
-        label="Lowest held-out error + 1 standard error",
+        label="Lowest held-out + 1 SE",
     )
 
 
@@ -134,7 +134,6 @@ def _label_axes(ax: "Axes", largest: int) -> None:
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.set_xlabel("Leaves")
-    ax.set_ylabel("Relative to a single leaf")
+    ax.set_ylabel("Error relative to a single leaf")
     ax.set_ylim(bottom=0)
-    # "best" searches every point, and warns that it is slow on a long table.
-    ax.legend(loc="lower left", fontsize="small")
+    ax.legend(loc="best", fontsize="small")

@@ -37,6 +37,11 @@ def remark(condition: Condition) -> str:
 
 def level_set(levels: Sequence[Any], room: int | None = None) -> str:
     """List levels in braces, counting those beyond about `room` characters."""
+    return "{" + ", ".join(level_texts(levels, room)) + "}"
+
+
+def level_texts(levels: Sequence[Any], room: int | None) -> list[str]:
+    """Write the items of a `level_set`."""
     texts: list[str] = []
     used = 0
     for level in levels:
@@ -47,4 +52,4 @@ def level_set(levels: Sequence[Any], room: int | None = None) -> str:
             texts.append(f"... {left_out} more")
             break
         texts.append(text)
-    return "{" + ", ".join(texts) + "}"
+    return texts

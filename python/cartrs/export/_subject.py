@@ -35,6 +35,7 @@ class StockModel:
         self.feature_names = None if names is None else tuple(names)
         self.schema = Schema(self.feature_names, (Column(),) * self.n_features)
         self.node_classes: NDArray[np.int64] = self.nodes.value.argmax(axis=2)
+        self.loss_matrix = None
 
         # scikit-learn records none of these, so assume the least.
         self.class_counts = None

@@ -102,7 +102,7 @@ def _importances(model: Model, names: list[str]) -> _Section:
     }
     headings, *entries = aligned(columns, left={"feature"})
     if n_others := len(names) - len(ranked):
-        entries.append(f"{'0%':>{len('importance')}}  ({n_others:,} not listed)")
+        entries.append(f"{'0%':>{len('importance')}}  ({counted(n_others, 'other')})")
     return _Section(["Importances", headings], entries)
 
 
