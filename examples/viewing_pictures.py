@@ -1,0 +1,57 @@
+"""Draw the pictures in docs/viewing.md. It needs Chromium and playwright."""
+
+import io
+import shutil
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from sklearn.datasets import load_diabetes, load_wine
+
+from cartrs import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    export_html,
+    plot_surface,
+)
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+CULTIVARS = ["cultivar A", "cultivar B", "cultivar C"]
+
+
+def save_small(png: bytes, name: str) -> None:
+    """Save with a palette, which takes about a third of the room."""
+    image = Image.open(io.BytesIO(png)).convert("RGB")
+    image.quantize(method=Image.Quantize.MAXCOVERAGE).save(IMAGES / name, optimize=True)
+
+
+wines, cultivar = load_wine(return_X_y=True, as_frame=True)
+wines = wines[["flavanoids", "color_intensity", "alcohol", "proline"]]
+classifier = DecisionTreeClassifier(max_depth=3, max_leaf_nodes=6).fit(wines, cultivar)
+
+with sync_playwright() as playwright:
+    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    page = browser.new_page(viewport={"width": 1280, "height": 600})
+    page.set_content(export_html(classifier, title="Wines", class_names=CULTIVARS))
+    page.click(".leaf >> nth=-1")
+    page.click("#fit")
+    page.mouse.move(0, 0)
+    save_small(page.screenshot(), "page.png")
+
+figure = plt.figure(figsize=(11, 4.2), layout="constrained")
+pair = wines[["flavanoids", "color_intensity"]]
+classifier.fit(pair, cultivar)
+plot_surface(
+    classifier, pair, cultivar, class_names=CULTIVARS, ax=figure.add_subplot(121)
+)
+
+patients, progression = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+pair = patients[["bmi", "bp"]]
+regressor = DecisionTreeRegressor(max_leaf_nodes=7, min_samples_leaf=20)
+regressor.fit(pair, progression)
+ax = figure.add_subplot(122, projection="3d")
+plot_surface(regressor, pair, progression, kind="3d", max_points=150, ax=ax)
+
+figure.savefig(png := io.BytesIO())
+save_small(png.getvalue(), "surface.png")

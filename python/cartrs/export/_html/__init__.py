@@ -1,0 +1,105 @@
+"""A tree as a web page, on its own or in a notebook.
+
+Python chooses every word, digit and colour. The scripts lay them out.
+"""
+
+import html
+from collections.abc import Collection
+
+from cartrs.export._arguments import check_count, require
+from cartrs.export._html._content import describe
+from cartrs.export._html._excerpt import busiest_part
+from cartrs.export._html._page import render
+from cartrs.export._names import class_labels, one_line, plain_names
+from cartrs.export._outline import outline
+from cartrs.export._subject import Subject, as_subject
+
+# A notebook stores each display, so one has a budget, in splits and in characters.
+_NOTEBOOK_SPLITS, _NOTEBOOK_SIZE, _NOTEBOOK_LEVEL_ROOM = 255, 200_000, 200
+_FRAME_STYLE = (
+    "box-sizing: border-box; width: 100%; height: {}px; resize: vertical; "
+    "border: 1px solid #8885; border-radius: 8px"
+)
+
+
+def export_html(
+    model: object,
+    *,
+    title: str | None = None,
+    feature_names: Collection[object] | None = None,
+    class_names: Collection[object] | None = None,
+    max_depth: int | None = None,
+) -> str:
+    """Write a tree as an interactive web page that needs no other file or network.
+
+    Parameters
+    ----------
+    model : estimator or Model
+        A fitted tree, from cartrs or from scikit-learn.
+    title : str, default=None
+        The page's heading. By default, "Classification tree" or "Regression tree".
+    feature_names : array-like of shape (n_features,), default=None
+        What to call the columns. By default, the names seen in `fit`, or else
+        ``feature_0``, ``feature_1`` and so on.
+    class_names : array-like of shape (n_classes,), default=None
+        What to call the classes, in the order of ``classes_``. By default, their
+        labels. It is ignored for regression, and if there are several outputs.
+    max_depth : int, default=None
+        The depth of the last splits to include; the root's is 0. By default the page
+        holds the whole tree, folded to what fits the window.
+
+    Returns
+    -------
+    str
+        The page. It is all ASCII, so it can be saved in any default encoding.
+
+    Examples
+    --------
+    >>> from cartrs import DecisionTreeClassifier, export_html
+    >>> tree = DecisionTreeClassifier().fit([[1], [2]], ["no", "yes"])
+    >>> export_html(tree, feature_names=["visits"]).splitlines()[0]
+    '<!doctype html>'
+    """
+    subject = as_subject(model)
+    require(title is None or isinstance(title, str), "title", title, "text, or None")
+    check_count("max_depth", max_depth)
+    content = describe(
+        subject,
+        outline(subject.nodes, max_depth),
+        plain_names(subject, feature_names),
+        class_labels(subject, class_names),
+    )
+    return render(content, one_line(title or _kind(subject)))
+
+
+def notebook_html(model: object) -> str:
+    """Write the page for a notebook's cell, cut down to the splits with most rows.
+
+    It sits in a sandboxed frame, so it shares no style, name or key with the notebook.
+    """
+    subject = as_subject(model)
+    names, classes = plain_names(subject), class_labels(subject, None)
+    n_splits = int((subject.nodes.children_left >= 0).sum())
+    n_shown = min(n_splits, _NOTEBOOK_SPLITS)
+    while True:
+        visits = busiest_part(subject.nodes, n_shown)
+        content = describe(subject, visits, names, classes, _NOTEBOOK_LEVEL_ROOM)
+        page = html.escape(render(content, _kind(subject)))
+        if len(page) <= _NOTEBOOK_SIZE or n_shown <= 1:
+            break
+        n_shown //= 2
+
+    style = _FRAME_STYLE.format(min(300 + 60 * n_shown, 640))
+    frame = (
+        f'<iframe title="{_kind(subject)}" sandbox="allow-scripts" style="{style}" '
+        f'srcdoc="{page}"></iframe>'
+    )
+    caption = (
+        f"<p>Showing the {n_shown:,} of {n_splits:,} splits that have most rows. "
+        "<code>cartrs.export_html</code> gives the whole tree.</p>"
+    )
+    return f"<div>{frame}{caption if n_shown < n_splits else ''}</div>"
+
+
+def _kind(model: Subject) -> str:
+    return "Regression tree" if model.classes is None else "Classification tree"

@@ -1,0 +1,68 @@
+"""What the page is told about the predictions, in the shapes that outputs.js reads."""
+
+from typing import Any
+
+import numpy as np
+
+from cartrs.export._colors import heights
+from cartrs.export._numbers import PROSE
+from cartrs.export._palette import class_colors, value_ramp
+from cartrs.export._subject import Subject, likeliest_classes
+
+
+def describe_outputs(
+    model: Subject, shown: list[int], classes: list[list[str]]
+) -> list[dict[str, Any]]:
+    """Describe each output's prediction at each of the nodes `shown`."""
+    if not classes:
+        return [_values(model, shown, k) for k in range(model.n_outputs)]
+    return [
+        {
+            "classes": labels,
+            "colors": class_colors(len(labels)),
+            "predicted": predicted,
+            "shares": _shares(model, shown, output),
+        }
+        for output, (labels, predicted) in enumerate(
+            zip(classes, likeliest_classes(model, shown), strict=True)
+        )
+    ]
+
+
+def _shares(model: Subject, shown: list[int], output: int) -> list[list[Any]]:
+    """List each node's classes, with their probability and, if it is known, rows.
+
+    Absent classes are left out, so that many classes cost a leaf nothing.
+    """
+    shares = model.nodes.value[shown, output]
+    if model.class_counts is None:
+        present = shares.nonzero()
+        counts = []
+    else:
+        rows = model.class_counts[shown, output]
+        present = rows.nonzero()
+        counts = [rows[present].tolist()]
+    places, classes = present
+    rounded = map(_short, shares[present].tolist())
+    listed: list[list[Any]] = [[] for _ in shown]
+    for place, *entry in zip(places, classes.tolist(), rounded, *counts, strict=True):
+        listed[place].append(entry)
+    return listed
+
+
+def _short(share: float) -> float:
+    """Drop the digits that are never shown, but round nothing to none or to all."""
+    rounded = round(share, 5)
+    return rounded if 0 < rounded < 1 else share
+
+
+def _values(model: Subject, shown: list[int], output: int) -> dict[str, Any]:
+    values = model.nodes.value[shown, output, 0]
+    texts = PROSE.series(values.tolist())
+    return {
+        "values": texts,
+        "heights": np.round(heights(values), 3).tolist(),
+        "lowest": texts[values.argmin()],
+        "highest": texts[values.argmax()],
+        "ramp": value_ramp(),
+    }

@@ -1,0 +1,61 @@
+// Small parts of the page. Text only ever enters it as text nodes, never as markup.
+
+const byId = (id) => document.getElementById(id);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** Make an element from a selector such as "span.faint", and its nodes or strings. */
+function element(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const made = document.createElement(tag);
+  if (classes.length) made.classList.add(...classes);
+  made.append(...children);
+  return made;
+}
+
+/** Like `element`, for more children than a call can take. */
+function container(selector, children) {
+  const made = element(selector);
+  for (const child of children) made.append(child);
+  return made;
+}
+
+function painted(selector, background) {
+  const made = element(selector);
+  made.style.background = background;
+  return made;
+}
+
+/** A name beside its colour. `bdi` keeps right-to-left text from moving its neighbours. */
+function named(name, color) {
+  return element("span.named", painted("span.swatch", color), element("bdi", name));
+}
+
+function bar(segments) {
+  const parts = segments.map(({ share, color }) => {
+    const part = painted("span", color);
+    part.style.width = `${100 * share}%`;
+    return part;
+  });
+  return container("div.bar", parts);
+}
+
+function table(headings, rows) {
+  const row = (tag, cells) => element("tr", ...cells.map((cell) => element(tag, cell)));
+  return container("table", [row("th", headings), ...rows.map((cells) => row("td", cells))]);
+}
+
+function conditionText({ name, test }) {
+  const claim = element("bdi.test", test);
+  claim.dir = "ltr"; // or a right-to-left level would mirror the sign before it
+  return element("span.condition", element("bdi.name", name), " ", claim);
+}
+
+const grouped = new Intl.NumberFormat("en").format;
+const counted = (count, one, many = `${one}s`) => `${grouped(count)} ${count === 1 ? one : many}`;
+
+/** Only none and all are written as 0% and 100%. */
+function percent(share) {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0.999 && share < 1) return ">99.9%";
+  return `${Number((100 * share).toFixed(1))}%`;
+}

@@ -1,0 +1,110 @@
+"""What is drawn for each cell and each row: a value, a probability or a class."""
+
+from collections.abc import Collection, Hashable
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._target import read_labels, read_numbers
+from cartrs.export._arguments import require
+from cartrs.export._names import class_labels, one_line
+from cartrs.export._subject import Subject
+from cartrs.export._surface._labelling import shortened
+
+
+class Output(NamedTuple):
+    """The output to draw. Regression has no `class_names`."""
+
+    position: int
+    class_names: list[str]
+    target_class: int | None
+
+
+class Response(NamedTuple):
+    """That output's prediction in each cell."""
+
+    output: Output
+    title: str
+    heights: NDArray[np.float64]  # values, or the probabilities that `title` names
+    probabilities: NDArray[np.float64]  # a column for each class
+    predicted: NDArray[np.intp] | None
+
+    @property
+    def shows_classes(self) -> bool:
+        """Whether cells take the colour of a class, and not of their height."""
+        return self.predicted is not None and self.output.target_class is None
+
+
+def choose_output(
+    model: Subject,
+    output: int,
+    class_names: Collection[object] | None,
+    target_class: object,
+) -> Output:
+    """Check the arguments of the same names."""
+    is_output = isinstance(output, Integral) and 0 <= output < model.n_outputs
+    require(is_output, "output", output, f"from 0 to {model.n_outputs - 1}")
+    if model.classes is None:
+        require(
+            target_class is None, "target_class", target_class, "None for regression"
+        )
+        return Output(output, [], None)
+    names = [one_line(name) for name in class_labels(model, class_names)[output]]
+    if target_class is None:
+        return Output(output, names, None)
+    require(isinstance(target_class, Hashable), "target_class", target_class, "a label")
+    (target,) = _positions(model, output, [target_class], "target_class")
+    return Output(output, names, target)
+
+
+def read_response(model: Subject, leaves: list[int], output: Output) -> Response:
+    """Gather what `leaves` predict."""
+    position, class_names, target = output
+    values = model.nodes.value[leaves, position]
+    probabilities = values[:, : len(class_names)]
+    suffix = f" (output {position})" if model.n_outputs > 1 else ""
+    if not class_names:
+        return Response(
+            output, f"Prediction{suffix}", values[:, 0], probabilities, None
+        )
+
+    predicted = model.node_classes[leaves, position]
+    if target is None and len(class_names) == 2:
+        target = 1
+    if target is None:
+        name, heights = "the predicted class", values[range(len(leaves)), predicted]
+    else:
+        name, heights = shortened(class_names[target]), values[:, target]
+    title = f"Probability of {name}{suffix}"
+    return Response(output, title, heights, probabilities, predicted)
+
+
+def read_targets(model: Subject, y: Any, n_rows: int, output: int) -> NDArray[Any]:
+    """Read one output of `y`: its values, or positions among the model's classes."""
+    labels, outputs = (
+        ((), read_numbers(y, n_rows))
+        if model.classes is None
+        else read_labels(y, n_rows)
+    )
+    if len(outputs) != model.n_outputs:
+        raise ValueError(
+            f"y has {len(outputs)} outputs, but the tree has {model.n_outputs}."
+        )
+    if not labels:
+        return np.asarray(outputs[output])
+    positions = np.array(_positions(model, output, labels[output], "y"))
+    return np.asarray(positions[outputs[output]])
+
+
+def _positions(model: Subject, output: int, labels: Any, parameter: str) -> list[int]:
+    known = (model.classes or ())[output]
+    position = {label: index for index, label in enumerate(known)}
+    for label in labels:
+        if label not in position:
+            raise ValueError(
+                f"{parameter} has the label {np.asarray(label).item()!r}, which is not "
+                f"among the tree's classes: {np.array2string(known, threshold=10)}"
+            )
+    return [position[label] for label in labels]
