@@ -1,18 +1,34 @@
 import copy
+import io
 import pickle
-from pathlib import Path
 
 import joblib
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_iris
 
-from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, Model, export_text
+from cartrs import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    ExtraTreeClassifier,
+    ExtraTreeRegressor,
+    Model,
+    export_text,
+)
 
 X, y = load_iris(return_X_y=True, as_frame=True)
-X = X.mask(X > 6.5)
+X = X.mask(X > 6.5).assign(bed=np.resize(["north", "south", "west"], len(y)))
+
+each_estimator = pytest.mark.parametrize(
+    "Tree",
+    [
+        DecisionTreeClassifier,
+        DecisionTreeRegressor,
+        ExtraTreeClassifier,
+        ExtraTreeRegressor,
+    ],
+)
 
 
 def assert_same(restored, tree):
@@ -24,51 +40,69 @@ def assert_same(restored, tree):
         assert_array_equal(ours, theirs, strict=True)
 
 
-@pytest.mark.parametrize("Tree", [DecisionTreeClassifier, DecisionTreeRegressor])
+def restore(state):
+    model = Model.__new__(Model)
+    model.__setstate__(state)
+    return model
+
+
+@each_estimator
 def test_round_trips(Tree, tmp_path):
-    tree = Tree(min_samples_leaf=2).fit(X, y)
-    assert_same(pickle.loads(pickle.dumps(tree)), tree)
+    tree = Tree(min_samples_leaf=2, random_state=0).fit(X, y)
+    for protocol in range(2, pickle.HIGHEST_PROTOCOL + 1):
+        assert_same(pickle.loads(pickle.dumps(tree, protocol)), tree)
     assert_same(copy.deepcopy(tree), tree)
     joblib.dump(tree, tmp_path / "tree")
     assert_same(joblib.load(tmp_path / "tree", mmap_mode="r"), tree)
 
 
-def test_pickles_of_format_1_open_whole():
-    saved = (Path(__file__).parents[1] / "data" / "format_1.pickle").read_bytes()
-    classifier, regressor = pickle.loads(saved)
-    rows = pd.DataFrame({"x": [1, 9, np.nan]})
-    assert classifier.predict(rows).tolist() == ["low", "high", "low"]
-    assert export_text(classifier).startswith("|--- x <= 5.00 or missing")
-    assert classifier.get_params()["max_depth"] == 3
-    assert regressor.predict(rows).tolist() == [[1, 10], [2, 30], [1, 10]]
-    assert regressor.tree_.impurity.tolist() == pytest.approx([48.12, 0, 0])
-    assert regressor.feature_importances_.tolist() == [1]
+@each_estimator
+def test_a_pickle_names_only_public_classes_and_numpy_arrays(Tree):
+    named = set()
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add("numpy" if module.startswith("numpy") else f"{module}.{name}")
+            return super().find_class(module, name)
+
+    tree = Tree(ccp_alpha="cv", cv=2, missing="surrogate", random_state=0).fit(X, y)
+    # Whatever these cache must stay out of the pickle.
+    assert tree.tree_.node_count == len(tree.model_.gains)
+    pickled = pickle.dumps(tree)
+    Recorder(io.BytesIO(pickled)).load()
+    assert named == {f"cartrs.{Tree.__name__}", "cartrs.Model", "numpy"}
+    assert b"sklearn" not in pickled
 
 
-def test_a_pickle_holds_nothing_of_scikit_learns():
-    tree = DecisionTreeClassifier().fit(X, y)
-    assert tree.tree_.node_count > 1
-    assert b"sklearn" not in pickle.dumps(tree)
+@each_estimator
+def test_a_parameter_that_is_newer_than_the_pickle_takes_its_default(Tree):
+    tree = Tree(max_depth=2, random_state=0).fit(X, y)
+    older = copy.copy(tree)
+    del older.n_jobs, older.max_surrogates
+    assert_same(pickle.loads(pickle.dumps(older)), tree)
 
 
-def restore_after(damage):
-    frame = pd.DataFrame({"x": [0, 1, 2]})
-    state = DecisionTreeRegressor().fit(frame, [0, 1, 5]).model_.__getstate__()
-    damage(state, state["nodes"])
-    Model.__new__(Model).__setstate__(state)
+def test_a_pickle_from_a_machine_of_the_other_byte_order_opens():
+    model = DecisionTreeRegressor().fit(X, y).model_
+    state = model.__getstate__()
+    for name, array in state["tree"].items():
+        if isinstance(array, np.ndarray):
+            state["tree"][name] = array.astype(array.dtype.newbyteorder())
+    assert_array_equal(restore(state).predict(X), model.predict(X))
 
 
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
         (lambda state, _: state.update(version=99), "Upgrade cartrs"),
-        (lambda _, nodes: np.put(nodes["feature"], 0, 1), "feature 1 of 1"),
-        (lambda _, nodes: np.put(nodes["feature"], 0, -2), "more follow"),
-        (lambda _, nodes: np.put(nodes["feature"], -1, 0), "without two children"),
-        (lambda _, nodes: np.put(nodes["threshold"], 0, np.nan), "at NaN"),
-        (lambda _, nodes: nodes.update(impurity=np.zeros(2)), "node 2 .* incomplete"),
+        (lambda _, tree: np.put(tree["feature"], 0, 5), "feature 5 of 5"),
+        (lambda _, tree: tree.update(impurity=np.zeros(2)), "impurity must have"),
+        (lambda _, tree: tree.update(feature=tree["gain"]), "a whole number"),
+        (lambda _, tree: tree.update(gain=tree["gain"][:, None]), "gain must be a"),
     ],
 )
 def test_a_damaged_state_is_refused(damage, cause):
+    state = DecisionTreeRegressor().fit(X, y).model_.__getstate__()
+    damage(state, state["tree"])
     with pytest.raises(ValueError, match=cause):
-        restore_after(damage)
+        restore(state)

@@ -1,0 +1,57 @@
+"""The lazy names are those that type checkers see, and each is documented."""
+
+import ast
+import inspect
+import runpy
+from pathlib import Path
+
+import pytest
+from numpydoc.docscrape import NumpyDocString
+
+import cartrs
+
+DOCS = Path(__file__).parents[2] / "docs"
+reference = runpy.run_path(str(DOCS / "generate_api.py"))
+
+
+def documented():
+    for name, value in reference["public_objects"]().items():
+        yield pytest.param(value, id=name)
+        if inspect.isclass(value):
+            for member, _, attribute in reference["members"](value):
+                yield pytest.param(attribute, id=f"{name}.{member}")
+
+
+def test_type_checkers_see_the_names_that_are_imported_lazily():
+    source = ast.parse(inspect.getsource(cartrs))
+    for_types = next(node for node in source.body if isinstance(node, ast.If)).body
+    homes = {alias.name: line.module for line in for_types for alias in line.names}
+    assert homes == cartrs._HOMES
+
+
+def test_a_star_import_and_dir_give_every_public_name():
+    namespace = {}
+    exec("from cartrs import *", namespace)
+    assert set(namespace) - {"__builtins__"} == {*cartrs._HOMES, "__version__"} - {
+        "_tree"
+    }
+    assert {*cartrs.__all__, "_tree"} <= set(dir(cartrs))
+
+
+def test_an_unknown_name_is_an_attribute_error():
+    with pytest.raises(AttributeError, match="has no attribute 'export_txt'"):
+        _ = cartrs.export_txt
+
+
+@pytest.mark.parametrize("value", list(documented()))
+def test_each_public_name_has_a_docstring_that_agrees_with_its_signature(value):
+    doc = NumpyDocString(inspect.cleandoc(value.__doc__ or ""))
+    assert any(doc["Summary"])
+    if doc["Parameters"]:
+        names = {name for entry in doc["Parameters"] for name in entry.name.split(", ")}
+        assert names == set(inspect.signature(value).parameters) - {"self"}
+
+
+def test_the_api_reference_is_current():
+    page = (DOCS / "api.md").read_text(encoding="utf-8")
+    assert page == reference["render"](), "Run: python docs/generate_api.py"

@@ -1,0 +1,50 @@
+"""A process that only loads and predicts stays clear of the slow imports."""
+
+import pickle
+import subprocess
+import sys
+
+from saved_trees import DATA, fitted
+
+PREDICT = """
+import sys, numpy
+before = set(sys.modules)
+import cartrs, pickle
+path = sys.argv[1]
+is_json = path.endswith(".json")
+model = cartrs.load(path) if is_json else pickle.loads(open(path, "rb").read())
+rows = numpy.ones((2, 3))
+model.predict(rows), model.predict_proba(rows), model.apply(rows)
+"""
+WORK = """
+model.explain(rows), model.summary(), model.shap_values(rows), model.save(sys.argv[2])
+pruned = model.prune(n_leaves=2)
+for name in "text", "graphviz", "rules", "dict", "html":
+    getattr(cartrs, f"export_{name}")(pruned)
+"""
+REPORT = """
+new = {name.partition(".")[0] for name in set(sys.modules) - before}
+print(*new - sys.stdlib_module_names)
+"""
+
+
+def packages_imported(script, *arguments):
+    command = [sys.executable, "-c", script + REPORT, *arguments]
+    return set(subprocess.check_output(command, text=True).split())
+
+
+def test_loading_and_predicting_imports_only_numpy():
+    imported = packages_imported(PREDICT, DATA / "format_1" / "array.json")
+    assert imported - {"numpy"} == {"cartrs"}
+
+
+def test_so_does_a_pickled_model(tmp_path):
+    path = tmp_path / "model.pickle"
+    path.write_bytes(pickle.dumps(fitted("array").model_))
+    assert packages_imported(PREDICT, path) - {"numpy"} == {"cartrs"}
+
+
+def test_explaining_pruning_and_exporting_need_no_scikit_learn(tmp_path):
+    path = DATA / "format_1" / "array.json"
+    imported = packages_imported(PREDICT + WORK, path, tmp_path / "copy.json")
+    assert imported.isdisjoint({"sklearn", "scipy", "pandas"})

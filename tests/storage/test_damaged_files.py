@@ -1,0 +1,222 @@
+"""A damaged file gives a model that works, or a ValueError that names the cause."""
+
+import json
+import pickle
+import re
+from functools import reduce
+from operator import getitem
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cartrs
+from cartrs import load
+from saved_trees import DATA, KINDS, rows
+
+ABSENT = object()
+# An error that names none of these came from somewhere that was not checking the file.
+SUBJECTS = re.compile(
+    "JSON|format|version|criterion|quantile|missing|ccp_alpha|schema|feature_ranges|"
+    "class|label|cv_table|tree|node|loss_matrix|gain"
+)
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("damaged") / "tree.json"
+
+
+def saved(kind):
+    return (DATA / "format_1" / f"{kind}.json").read_bytes()
+
+
+def change(state, steps, value):
+    holder = reduce(getitem, steps[:-1], state)
+    if value is ABSENT:
+        del holder[steps[-1]]
+    else:
+        holder[steps[-1]] = value
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "not strict JSON"),
+        (b"age,income\n1,2\n", "not strict JSON"),
+        (pickle.dumps({"format": "cartrs"}), "not strict JSON"),
+        (saved("array")[:-20], "not strict JSON"),
+        (saved("array") * 2, "not strict JSON .Extra data"),
+        (saved("array").replace(b"0.5,", b"NaN,"), "NaN must be in quotes"),
+        (saved("array").replace(b"0.5,", b"-Infinity,"), "Infinity must be in quotes"),
+        (saved("array").replace(b'"level":', b'"gain":'), "key 'gain' is repeated"),
+        (b"[" * 500_000, "nested too deeply"),
+        (b"[]", "not a cartrs model"),
+        (b'{"learner": {}, "version": 3}', "not a cartrs model"),
+        (b'{"format": "cartrs", "version": 2, "new": 1}', "format 2.*Upgrade cartrs"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_is_not_a_model_is_refused(path, content, cause):
+    path.write_bytes(content)
+    with pytest.raises(ValueError, match=rf"Cannot load .*tree\.json: .*{cause}"):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "where", "value", "cause"),
+    [
+        ("array", "version", True, "version must be a whole number"),
+        ("array", "version", 0, "version must be a whole number"),
+        ("array", "missing", ABSENT, "missing is absent"),
+        ("array", "missing", "drop", "missing must be one of"),
+        ("array", "tree.colour", 1, "tree.colour is no part of the format"),
+        ("array", "criterion", "poisson", "criterion must be one of 'gini'"),
+        ("stump", "criterion", "gini", "criterion must be one of 'squared_error'"),
+        ("quantile", "quantile", 1, "quantile must be between 0 and 1"),
+        ("quantile", "ccp_alpha", "NaN", "ccp_alpha must be at least 0"),
+        ("quantile", "ccp_alpha", 10**400, "ccp_alpha must be within the range"),
+        ("array", "schema.n_features", 2**31 - 1, "n_features must be 3"),
+        ("array", "had_missing.0", 1, r"had_missing\[0\] must be true or false"),
+        ("array", "feature_ranges.1", -1, r"feature_ranges\[1\] must be at least 0"),
+        ("array", "feature_ranges.1", ABSENT, "feature_ranges must have 3 items"),
+        ("array", "classes", [], "classes must be a list with something"),
+        ("array", "classes.0.labels.0", ABSENT, "tree.value must have"),
+        ("array", "classes.0.labels.0", 1.5, "labels must be values of dtype int64"),
+        ("array", "classes.0.labels.0", "1", "labels must be values of dtype int64"),
+        ("array", "classes.0.labels.0", None, r"labels\[0\] must be a label"),
+        ("array", "classes.0.dtype", "i8,O", "dtype must be a NumPy type string"),
+        ("losses", "classes.0.dtype", "<U2", "labels must be values of dtype <U2"),
+        ("losses", "classes.0.dtype", "<U99999999", "dtype must be a NumPy type"),
+        ("losses", "class_weights.0.1", -1, r"class_weights\[0\]\[1\] must be a weig"),
+        ("stump", "class_weights", [[1]], "class_weights must be null"),
+        ("losses", "tree.losses.0", 1, "zeros on its diagonal"),
+        ("stump", "tree.losses", [0], "tree.losses must have 0 items"),
+        ("cross_validated", "cv_table.cp.0", ABSENT, "cv_table.cp must have"),
+        ("cross_validated", "cv_table.n_leaves.1", 1, "rising counts"),
+        ("cross_validated", "cv_table.alpha.1", 9, "at most the alpha before it"),
+        ("cross_validated", "cv_table.cv_std.1", -1, "must be at least 0"),
+        ("cross_validated", "tree.class_counts.0", 0, "counts that do not sum"),
+        ("array", "tree.n_outputs", 2, "n_outputs must be 1, the length of classes"),
+        ("array", "tree.feature.0", 3, "node 0 asks about feature 3 of 3"),
+        ("array", "tree.feature.0", 0.0, r"tree.feature\[0\] must be a whole number"),
+        ("array", "tree.feature.0", 2**63, "feature holds a number that is too large"),
+        ("array", "tree.feature.0", -2, "more follow"),
+        ("array", "tree.feature.-1", 0, "without two children"),
+        ("array", "tree.threshold.0", "1.5", r"threshold\[0\] must be a number"),
+        ("array", "tree.threshold.0", True, r"threshold\[0\] must be a number"),
+        ("array", "tree.threshold.0", "NaN", "node 0 .* incomplete"),
+        ("array", "tree.impurity.0", ABSENT, "tree.impurity must have"),
+        ("array", "tree.n_node_samples.0", 1, "rows of node 0"),
+        ("array", "tree.value.0", -0.5, "node 0 has a value that is not a probab"),
+        ("array", "tree.value.0", 0, "node 0 has probabilities that do not sum"),
+        ("two_labels", "tree.value.5", 1e-12, "node 0 has a value that is not a prob"),
+        ("levels", "tree.level.-1", 99, "lists level 99, but feature . has . levels"),
+        ("levels", "schema.columns", [], 'nan, which .* as a "number" column'),
+        ("levels", "schema.columns.1.kind", "levels", 'as a "levels" column'),
+        ("levels", "schema.columns.1.levels", [30], 'as a "ordered" column'),
+        ("times", "tree.threshold.0", 1e300, "node 0 has a threshold of 1e.300"),
+        ("surrogates", "tree.surrogate_feature.0", 9, "feature 9 of 4"),
+        ("surrogates", "schema.columns.1.levels", ["dark"], "feature 3 has 1 levels"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_error_names_the_damage(path, kind, where, value, cause):
+    state = json.loads(saved(kind))
+    steps = [int(step) if step[-1].isdigit() else step for step in where.split(".")]
+    change(state, steps, value)
+    path.write_text(json.dumps(state))
+    with pytest.raises(ValueError, match=cause):
+        load(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_that_another_program_rewrote_still_loads(path, encoding):
+    # As JavaScript would, write 2.0 as 2.
+    state = json.loads(
+        saved("levels"),
+        parse_float=lambda text: int(text[:-2]) if text.endswith(".0") else float(text),
+    )
+    text = json.dumps(state, indent=2, sort_keys=True, ensure_ascii=False)
+    path.write_text(text, encoding, newline="\r\n")
+    load(path).save(path)
+    assert path.read_bytes() == saved("levels")
+
+
+NUMBERS = st.one_of(
+    st.integers(-3, 12),
+    st.sampled_from([2**31, 2**32 - 1, 2**63, -(2**63), 10**400]),
+    st.floats(allow_nan=False, allow_infinity=False),
+    st.sampled_from(["NaN", "Infinity", "-Infinity"]),
+)
+ANYTHING = st.recursive(
+    NUMBERS | st.none() | st.booleans() | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner) | st.dictionaries(st.sampled_from(["int", "x"]), inner)
+    ),
+    max_leaves=3,
+)
+
+
+def places(value, steps=()):
+    """List the steps to every value within a state, and its siblings."""
+    if isinstance(value, dict | list):
+        children = value if isinstance(value, dict) else dict(enumerate(value))
+        yield [(*steps, key) for key in children]
+        for key, child in children.items():
+            yield from places(child, (*steps, key))
+
+
+@st.composite
+def damaged_states(draw):
+    kind = draw(st.sampled_from(KINDS))
+    state = json.loads(saved(kind))
+    for _ in range(draw(st.integers(1, 2))):
+        groups = list(filter(None, places(state)))
+        siblings = st.sampled_from(draw(st.sampled_from(groups)))
+        # A sibling's value has the right type, so it reaches the deeper checks.
+        borrowed = json.loads(json.dumps(reduce(getitem, draw(siblings), state)))
+        value = st.one_of(st.just(borrowed), NUMBERS, ANYTHING, st.just(ABSENT))
+        change(state, draw(siblings), draw(value))
+    return kind, json.dumps(state).encode()
+
+
+@st.composite
+def damaged_bytes(draw):
+    kind = draw(st.sampled_from(KINDS))
+    content = saved(kind)
+    start = draw(st.integers(0, len(content)))
+    patch = st.binary(max_size=2) | st.text("0123456789-e.,", max_size=3).map(
+        str.encode
+    )
+    return kind, content[:start] + draw(patch) + content[
+        start + draw(st.integers(0, 3)) :
+    ]
+
+
+def use(model, original, X, path):
+    """Do all that a model can, with rows if the damage has spared its columns."""
+    model.summary(), model.pruning_table, model.expected_value
+    model.prune(n_leaves=1), model.prune(cp=0.5)
+    for name in ("text", "graphviz", "rules", "dict", "html"):
+        getattr(cartrs, f"export_{name}")(model)
+    if model.schema == original.schema:
+        assert len(model.predict(X)) == len(model.explain(X)) == len(X)
+        model.shap_values(X), model.decision_path(X)
+    model.save(path)
+    load(path)
+
+
+@settings(max_examples=3 * settings.default.max_examples)
+@given(damaged_states() | damaged_bytes())
+@pytest.mark.filterwarnings("ignore:The tree is already pruned", "ignore:overflow")
+def test_any_damage_gives_a_working_model_or_a_value_error(path, damage):
+    kind, content = damage
+    path.write_bytes(content)
+    try:
+        model = load(path)
+    except ValueError as error:
+        cause = str(error).removeprefix(f"Cannot load {path}: ")
+        assert SUBJECTS.search(cause)
+    else:
+        use(model, load(DATA / "format_1" / f"{kind}.json"), rows(kind)[:8], path)
