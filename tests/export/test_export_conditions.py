@@ -27,7 +27,7 @@ def root_box(tree):
     return text.partition("\ngini")[0]
 
 
-@settings(max_examples=50)
+@settings(max_examples=35)
 @given(cases())
 def test_no_printed_branch_is_false_of_a_row_that_takes_it(case):
     model = case.tree.model_

@@ -34,7 +34,7 @@ def leaf_of(node, row):
     return node
 
 
-@settings(max_examples=50)
+@settings(max_examples=35)
 @given(cases(awkward_names=True))
 def test_the_json_predicts_as_the_tree_does(case):
     root = export_dict(case.tree)

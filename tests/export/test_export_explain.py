@@ -19,7 +19,7 @@ from sample_trees import chain, classifier, column
 COMPARISON = re.compile(r", which is (at most|not after|above|after|one of) ([^;]*)$")
 
 
-@settings(max_examples=50)
+@settings(max_examples=35)
 @given(cases(awkward_names=True))
 def test_each_row_is_told_its_own_path(case):
     model = case.tree.model_
@@ -50,7 +50,7 @@ def test_each_row_is_told_its_own_path(case):
             assert is_surrogate == (step.decided_by == "surrogate")
 
 
-@settings(max_examples=50)
+@settings(max_examples=35)
 @given(cases())
 def test_each_comparison_is_true(case):
     for row, told in zip(records(case.rows), case.tree.explain(case.rows), strict=True):

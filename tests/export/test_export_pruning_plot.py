@@ -38,9 +38,9 @@ def test_the_table_is_drawn_and_the_chosen_tree_marked():
     assert sizes[errors <= limit][0] == tree.get_n_leaves()
 
 
-@pytest.mark.parametrize("tree", [iris(), regressor([1.0])], ids=["iris", "one leaf"])
-def test_without_cross_validation(tree):
-    _, artists = drawn(tree)
+@pytest.mark.parametrize("y", [[1.0], [1.0, 2.0, 9.0]])
+def test_without_cross_validation(y):
+    _, artists = drawn(regressor(y))
     assert artists.keys() == {"Training", "This"}
 
 

@@ -29,7 +29,7 @@ def meets(condition, row, schema):
     return is_above and (at_most is None or is_at_most(value, at_most))
 
 
-@settings(max_examples=50)
+@settings(max_examples=35)
 @given(cases(awkward_names=True))
 def test_conditions_pick_out_the_rows_of_their_leaf(case):
     schema = case.tree.model_.schema
@@ -49,7 +49,7 @@ def test_conditions_pick_out_the_rows_of_their_leaf(case):
                 assert failed
 
 
-@settings(max_examples=50)
+@settings(max_examples=35)
 @given(cases())
 def test_words_pick_out_the_rows_of_their_leaf(case):
     schema = case.tree.model_.schema

@@ -1,5 +1,0 @@
-"""To be deleted: import `Question` from `cartrs._nodes`."""
-
-from cartrs._nodes import Question
-
-__all__ = ["Question"]
