@@ -3,12 +3,15 @@
 import math
 import sys
 from fractions import Fraction
+from itertools import starmap
 
 import numpy as np
-from numpy.testing import assert_allclose, assert_array_equal
+from hypothesis import note
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from sklearn.base import is_classifier
 
 import reference
+from strategies import STRATEGIES, searching_by
 
 ACCURACY = 1e-9
 # A monotonic bound comes from an ancestor's values, and has their rounding.
@@ -36,6 +39,9 @@ def assert_close(actual, expected, what=""):
 def assert_same_splits(model, other):
     for name in SPLIT_ARRAYS:
         assert_array_equal(getattr(model.tree_, name), getattr(other.tree_, name), name)
+    if not (model.model_.is_plain and other.model_.is_plain):
+        for node in range(model.tree_.node_count):
+            assert questions_of(model, node) == questions_of(other, node)
 
 
 def assert_identical(model, other):
@@ -44,6 +50,7 @@ def assert_identical(model, other):
     for name in ("threshold", "n_node_samples", *MEASURE_ARRAYS):
         arrays = getattr(model.tree_, name), getattr(other.tree_, name)
         assert_array_equal(*(array.view(np.int64) for array in arrays), name)
+    assert_array_equal(model.feature_importances_, other.feature_importances_)
 
 
 def assert_equivalent(model, other):
@@ -76,14 +83,32 @@ def floats(numbers):
     return np.array([float(n) if n <= sys.float_info.max else np.inf for n in numbers])
 
 
+def questions_of(model, node):
+    """A node's questions as the reference writes them, with labels for levels."""
+
+    def translated(question):
+        feature, threshold, *sides, is_reversed, _, _ = question
+        labels = model.model_.schema.columns[feature].levels
+        left, right = (tuple(labels[level] for level in side) for side in sides)
+        threshold = None if math.isnan(threshold) else threshold
+        return reference.Question(feature, threshold, left, right, is_reversed)
+
+    return tuple(map(translated, model.model_.questions(node)))
+
+
 def outline(model):
-    """Each node's row count, and a fork's split and children, in pre-order."""
+    """Each node's row count, and a fork's children and split, in pre-order."""
     tree = model.tree_
-    columns = [getattr(tree, name).tolist() for name in SPLIT_ARRAYS]
-    return [
-        (count, *fork) if fork[0] != -1 else (count,)
-        for count, *fork in zip(tree.n_node_samples.tolist(), *columns, strict=True)
-    ]
+
+    def line(node, count):
+        if not (questions := questions_of(model, node)):
+            return (count,)
+        feature, threshold, *_ = model.model_.questions(node)[0]
+        assert_equal((tree.feature[node], tree.threshold[node]), (feature, threshold))
+        children = int(tree.children_left[node]), int(tree.children_right[node])
+        return count, *children, questions, bool(tree.missing_go_to_left[node])
+
+    return list(starmap(line, enumerate(tree.n_node_samples.tolist())))
 
 
 def reference_outline(tree):
@@ -91,8 +116,7 @@ def reference_outline(tree):
         if not node.children:
             return (len(node.rows),)
         children = (numbers[id(child)] for child in node.children)
-        feature, threshold, missing_left, _ = node.split
-        return len(node.rows), *children, feature, threshold, missing_left
+        return len(node.rows), *children, node.split.questions, node.split.missing_left
 
     numbers = node_numbers(tree)
     return [line(node) for node in tree.nodes()]
@@ -111,8 +135,40 @@ def assert_matches_reference(model, tree):
     assert_close(model.tree_.impurity, floats(n.impurity for n in nodes), "impurity")
     assert_values_match(model, model.tree_.value, nodes, tree)
     assert_importances_match(model, tree)
+    assert_surrogates_match(model, nodes)
+    if is_classifier(model):
+        assert_classes_match(model, nodes)
     assert model.get_depth() == max(node.depth for node in nodes)
     assert model.get_n_leaves() == len(tree.leaves())
+
+
+def assert_every_strategy_matches(problem):
+    tree = problem.reference_tree()
+    for strategy in STRATEGIES:
+        note(f"searching by {strategy}")
+        with searching_by(strategy):
+            assert_matches_reference(problem.fit(), tree)
+
+
+def assert_surrogates_match(model, nodes):
+    for number, node in enumerate(nodes):
+        expected = node.split.surrogates if node.children else ()
+        for pair in zip(model.model_.questions(number)[1:], expected, strict=True):
+            ours, exact = pair
+            assert math.isclose(ours.agreement, exact.agreement, rel_tol=ACCURACY)
+            assert math.isclose(ours.adjusted, exact.adjusted, abs_tol=ACCURACY)
+
+
+def assert_classes_match(model, nodes):
+    """Each node counts its rows, and predicts a class whose expected loss is least."""
+    fitted = model.model_
+    by_node = nodes, fitted.node_classes.tolist(), fitted.class_counts.tolist()
+    for node, labels, tallies in zip(*by_node, strict=True):
+        for output, (label, tally) in enumerate(zip(labels, tallies, strict=True)):
+            targets = [row.y[output] for row in node.rows]
+            assert tally == list(map(targets.count, range(len(tally))))
+            costs = reference.label_costs(node.values[output], model.loss_matrix)
+            assert math.isclose(costs[label], min(costs), rel_tol=ACCURACY)
 
 
 def assert_values_match(model, values, nodes, tree):
@@ -168,7 +224,10 @@ def assert_predicts_as_reference(model, tree, X):
     values = np.zeros((len(X), *model.tree_.value.shape[1:]))
     for output, (shares, labels) in enumerate(by_output):
         assert shares.shape == (len(X), len(labels))
-        assert_array_equal(predicted[:, output], labels[shares.argmax(axis=1)])
+        chosen = model.model_.node_classes[model.apply(X), output]
+        assert_array_equal(predicted[:, output], labels[chosen])
+        if model.loss_matrix is None:
+            assert_array_equal(chosen, shares.argmax(axis=1))
         values[:, output, : len(labels)] = shares
     assert_values_match(model, values, leaves, tree)
 
@@ -176,5 +235,6 @@ def assert_predicts_as_reference(model, tree, X):
 def splits_of(model):
     """A fitted tree's splits as the reference retraces them."""
     return [
-        reference.Split(*line[3:]) if len(line) > 1 else None for line in outline(model)
+        reference.Split(line[3][0], line[4]) if len(line) > 1 else None
+        for line in outline(model)
     ]

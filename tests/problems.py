@@ -75,6 +75,9 @@ class Problem:
     def reference_grower(self):
         unused = ("class_weight", "splitter", "max_features", "random_state")
         settings = {k: v for k, v in self.params.items() if k not in unused}
+        if settings.get("min_level_count") == "auto":
+            # No column here has enough levels to be pooled.
+            del settings["min_level_count"]
         return reference.Grower(self.reference_rows(), **settings)
 
     def reference_tree(self):

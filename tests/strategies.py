@@ -1,10 +1,11 @@
 """Forces the engine's search strategies on inputs too small to call for them."""
 
 from contextlib import contextmanager
-from functools import partial
+from functools import partialmethod
 from unittest import mock
 
 from cartrs import _core
+from cartrs._problem import Problem
 
 NEVER = 2**30
 
@@ -29,5 +30,5 @@ STRATEGIES = {
 def searching_by(name):
     """Use one strategy for every fit inside; yields the engine's counters."""
     tuning = _core.Tuning(**STRATEGIES[name])
-    with mock.patch.object(_core, "grow", partial(_core.grow, tuning=tuning)):
+    with mock.patch.object(Problem, "grow", partialmethod(Problem.grow, tuning=tuning)):
         yield tuning

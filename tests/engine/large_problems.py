@@ -37,6 +37,13 @@ def missing_and_infinite(rng):
     return np.where(rng.random(X.shape) < [0.01, 0.3, 0.6, 0.98], np.nan, X)
 
 
+def levels_and_gaps(rng):
+    """Related columns: numbers, and then a few, dozens and hundreds of levels."""
+    X = rng.normal(size=(20_000, 1)) + 0.5 * rng.normal(size=(20_000, 5))
+    X[:, 2:] = np.floor(np.tanh(X[:, 2:]) * [3, 15, 300])
+    return np.where(rng.random(X.shape) < [0.1, 0.3, 0.05, 0.2, 0.1], np.nan, X)
+
+
 TABLES = {
     table.__name__: table
     for table in (
@@ -93,8 +100,18 @@ BINNED_TARGETS = [
 
 
 def large_problem(table, target):
+    return problem_on(TABLES[table], target)
+
+
+def large_level_problem(target):
+    return problem_on(levels_and_gaps, target).with_params(
+        categorical_features=[2, 3, 4]
+    )
+
+
+def problem_on(make_table, target):
     rng = np.random.default_rng(0)
-    X = TABLES[table](rng)
+    X = make_table(rng)
     # Ranks give every table a signal of like strength, whatever its values.
     ranks = [np.sort(column).searchsorted(column) / len(X) for column in X.T]
     score = sum(np.sin((3 + i) * rank) for i, rank in enumerate(ranks))

@@ -2,28 +2,19 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, note
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from budget import examples
-from compare import assert_matches_reference, assert_predicts_as_reference
+from compare import assert_every_strategy_matches, assert_predicts_as_reference
 from problems import CRITERIA, SQUARABLE_TARGETS, VARIANTS, problems
-from strategies import STRATEGIES, searching_by
-
-
-def assert_every_strategy_matches(problem):
-    tree = problem.reference_tree()
-    for strategy in STRATEGIES:
-        note(f"searching by {strategy}")
-        with searching_by(strategy):
-            assert_matches_reference(problem.fit(), tree)
 
 
 def rows_around_thresholds(X, tree):
     """Training rows with one value moved onto a threshold, beside it, or far off."""
     rows = [X[0]]
     for fork in tree.forks():
-        cut = X.dtype.type(fork.split.threshold)
+        cut = X.dtype.type(fork.split.question.threshold)
         far = np.array([-np.inf, np.inf], X.dtype)
         with np.errstate(over="ignore"):
             beside = np.nextafter(cut, far)

@@ -12,6 +12,7 @@ from large_problems import (
     SINGLE_NUMBER_TARGETS,
     TABLES,
     TARGETS,
+    large_level_problem,
     large_problem,
 )
 from strategies import searching_by
@@ -28,8 +29,12 @@ GROWTH = [
 
 
 def deep_problem(table, target, span=0):
+    return deep(large_problem(table, target), span)
+
+
+def deep(problem, span):
     # Deep enough to hand over from binned nodes to presorted subtrees.
-    problem = large_problem(table, target).with_params(max_depth=9)
+    problem = problem.with_params(max_depth=9)
     exponents = np.random.default_rng(2).uniform(0, span, len(problem.y))
     return problem.with_data(sample_weight=10**exponents if span else None)
 
@@ -54,6 +59,20 @@ def test_threads_row_order_and_memory_order(table, target, span_and_growth, rng)
     )
 
 
+@pytest.mark.parametrize(
+    ("target", "missing", "span", "growth"),
+    combinations(TARGETS, ["surrogate", "learn"], WEIGHT_SPANS, [{}, *GROWTH]),
+    ids=str,
+)
+def test_threads_and_row_order_with_levels(target, missing, span, growth, rng):
+    problem = deep(large_level_problem(target).with_rows(slice(8_000)), span)
+    problem = problem.with_params(missing=missing, **growth | {"max_depth": 5})
+    shuffled = problem.with_rows(rng.permutation(len(problem.y)))
+    assert_identical(
+        problem.with_params(n_jobs=1).fit(), shuffled.with_params(n_jobs=3).fit()
+    )
+
+
 def assert_as_a_full_scan(problem):
     with searching_by("presorted"):
         scanned = problem.fit()
@@ -64,6 +83,17 @@ def assert_as_a_full_scan(problem):
 @pytest.mark.parametrize(("table", "target"), combinations(TABLES, BINNED_TARGETS))
 def test_bounds_discard_no_split_that_a_full_scan_would_choose(table, target, span):
     assert_as_a_full_scan(deep_problem(table, target, span))
+
+
+@pytest.mark.parametrize(
+    ("target", "missing", "span", "min_level_count"),
+    combinations(BINNED_TARGETS, ["surrogate", "learn"], [0, 0, 2], ["auto", 1, 30]),
+)
+def test_bins_change_no_subset_or_surrogate(target, missing, span, min_level_count):
+    problem = deep(large_level_problem(target), span).with_params(max_depth=5)
+    assert_as_a_full_scan(
+        problem.with_params(missing=missing, min_level_count=min_level_count)
+    )
 
 
 @pytest.mark.parametrize(

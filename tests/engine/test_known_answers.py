@@ -1,6 +1,7 @@
 """Small inputs whose right answers can be worked out on paper."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -172,3 +173,11 @@ def test_xor_is_learned_unless_a_gain_is_required(least_gain, n_leaves):
     X = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
     model = DecisionTreeClassifier(min_impurity_decrease=least_gain)
     assert model.fit(X, [0, 1, 1, 0]).get_n_leaves() == n_leaves
+
+
+def test_levels_are_matched_by_label():
+    def trees(names):
+        return pd.DataFrame({"tree": pd.Categorical(names)})
+
+    model = DecisionTreeRegressor().fit(trees(["ash", "elm", "oak"]), [1, 2, 3])
+    assert model.predict(trees(["elm", "oak"])).tolist() == [2, 3]

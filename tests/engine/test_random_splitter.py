@@ -42,7 +42,7 @@ def retraced(problem, model):
 
 
 def assert_threshold_in_range(fork):
-    feature, threshold, missing_left, _ = fork.split
+    feature, threshold, *_ = fork.split.question
     values = {row.x[feature] for row in fork.rows}
     present = sorted(value for value in values if not math.isnan(value))
     finite = [value for value in present if math.isfinite(value)]
@@ -51,7 +51,7 @@ def assert_threshold_in_range(fork):
     elif len(present) > 1:
         assert present[0] <= threshold < present[1]
     else:
-        assert (threshold, missing_left) == (math.inf, False)
+        assert (threshold, fork.split.missing_left) == (math.inf, False)
 
 
 @examples(120)

@@ -4,11 +4,13 @@ Every candidate split is scored from scratch in fractions. Only logarithms are
 rounded, to 90 digits. Nothing here is shared with the engine.
 """
 
+from .costs import label_costs
 from .criteria import CLASSIFICATION, variance
 from .growth import Grower
-from .pruning import prune, pruning_path
+from .pruning import least_costs, prune, pruning_path
+from .questions import Question, Split, Surrogate
 from .rows import outcomes, weight_of, weighted_rows
-from .splits import Split, meets_missing
+from .splits import meets_missing
 from .tolerances import Ambiguous
 from .tree import importances
 
@@ -16,8 +18,12 @@ __all__ = [
     "CLASSIFICATION",
     "Ambiguous",
     "Grower",
+    "Question",
     "Split",
+    "Surrogate",
     "importances",
+    "label_costs",
+    "least_costs",
     "meets_missing",
     "outcomes",
     "prune",

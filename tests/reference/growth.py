@@ -3,18 +3,16 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
+from itertools import groupby, islice
 
-from .criteria import impurity_and_value
-from .monotonic import Bounds, Doubt
-from .rows import outcomes, weight_of
-from .splits import (
-    break_tie,
-    candidate_splits,
-    finite_range,
-    send_unmet_missing_to_heavier_side,
-)
-from .tolerances import ROUNDING, Ambiguous, at_least, gain_reaches
+from .costs import label_costs, with_costs
+from .criteria import CLASSIFICATION, impurity_and_value
+from .monotonic import UNBOUNDED, Doubt
+from .pruning import cut_back
+from .rows import mass_of, outcomes, weight_of
+from .splits import LevelColumn, NumberColumn, break_tie, having, meets_missing
+from .surrogates import with_surrogates
+from .tolerances import ROUNDING, Ambiguous, at_least, gain_reaches, outweighs
 from .tree import Node
 
 
@@ -32,18 +30,31 @@ class Grower:
     min_weight_fraction_leaf: float = 0.0
     min_impurity_decrease: float = 0.0
     monotonic_cst: list | None = None
+    categorical_features: list | tuple = ()
+    min_level_count: int = 1
+    missing: str = "learn"
+    max_surrogates: int = 5
+    priors: list | None = None
+    loss_matrix: list | None = None
+    prune_on: str = "impurity"
 
     def __post_init__(self):
+        self.rows = with_costs(self.rows, self.priors, self.loss_matrix)
         level = Fraction(self.quantile)
         self.impurity_of, self.value_of = impurity_and_value(self.criterion, level)
         self.total_weight = weight_of(self.rows)
         features = range(len(self.rows[0].x))
-        self.ranges = [finite_range(self.rows, feature) for feature in features]
+        self.columns = list(map(self.column, features))
         self.directions = self.monotonic_cst or [0 for _ in features]
         self.doubt = Doubt.about([row.y[0] for row in self.rows])
 
+    def column(self, feature):
+        if feature in self.categorical_features:
+            return LevelColumn(self.rows, feature, self.min_level_count)
+        return NumberColumn(self.rows, feature)
+
     def grow(self):
-        tree = self.leaf(self.rows, 0, Bounds())
+        tree = self.leaf(self.rows)
         self.choose_split(tree, self.every_split(tree))
         while len(tree.leaves()) != self.max_leaf_nodes:
             frontier = [leaf for leaf in tree.leaves() if leaf.split]
@@ -53,11 +64,11 @@ class Grower:
             self.divide(node)
             for child in node.children:
                 self.choose_split(child, self.every_split(child))
-        return tree
+        return cut_back(tree, 0) if self.prune_on == "error" else tree
 
     def retrace(self, splits):
         """The tree with these splits in pre-order, None for a leaf, if it is legal."""
-        tree = self.leaf(self.rows, 0, Bounds())
+        tree = self.leaf(self.rows)
         for node, split in zip(tree.nodes(), splits, strict=True):
             if split:
                 self.choose_split(node, [split])
@@ -65,9 +76,10 @@ class Grower:
                 self.divide(node)
         return tree
 
-    def leaf(self, rows, depth, bounds):
+    def leaf(self, rows, depth=0, bounds=UNBOUNDED):
         values = [bounds.clip(value) for value in self.values(rows)]
-        return Node(rows, depth, self.impurity(rows), self.risk(rows), values, bounds)
+        measures = self.impurity(rows), self.risk(rows), self.cost(rows)
+        return Node(rows, depth, *measures, values, bounds)
 
     def divide(self, node):
         sides = node.split.divide(node.rows)
@@ -76,10 +88,15 @@ class Grower:
             (left,), (right,) = map(self.values, sides)
             bounds = node.bounds.divide(left, right, direction)
         node.children = tuple(map(self.leaf, sides, [node.depth + 1] * 2, bounds))
+        saving = node.cost - sum(child.cost for child in node.children)
+        node.saving = beyond_rounding(saving, node.cost)
 
     def every_split(self, node):
-        for feature, column_range in enumerate(self.ranges):
-            yield from candidate_splits(node.rows, feature, column_range)
+        for column in self.columns:
+            yield from column.splits(self.scored_rows(node, column.feature))
+
+    def scored_rows(self, node, feature):
+        return having(node.rows, feature) if self.missing == "surrogate" else node.rows
 
     def choose_split(self, node, candidates):
         """Give the node the best of the candidates that it may have, if any."""
@@ -93,19 +110,30 @@ class Grower:
         if not leaders:
             return
         best, runner_up, *_ = [*map(gains.get, leaders), -node.risk]
-        gain = 0 if gain_reaches(0, best, node.risk) else best
+        gain = beyond_rounding(best, node.risk)
         if not self.gains_enough(gain, node.risk):
             return
         tied = [s for s in gains if gain_reaches(gains[s], best, node.risk)]
         winner = break_tie([split for split in tied if self.keeps_order(node, split)])
-        node.split = send_unmet_missing_to_heavier_side(winner, node.rows)
+        node.split = self.ready_for_missing(winner, node.rows)
         node.gain, node.lead = gain, best - runner_up
 
+    def ready_for_missing(self, split, rows):
+        if self.missing == "surrogate":
+            return with_surrogates(split, rows, self.columns, self.max_surrogates)
+        if meets_missing(rows, split.feature):
+            return split
+        left, right = map(weight_of, split.divide(rows))
+        return split._replace(missing_left=outweighs(left, right))
+
     def scored_splits(self, node, candidates):
-        for split in candidates:
-            left, right = split.divide(node.rows)
-            if self.may_be_leaf(left) and self.may_be_leaf(right):
-                yield split, node.risk - self.risk(left) - self.risk(right)
+        for feature, splits in groupby(candidates, lambda split: split.feature):
+            rows = self.scored_rows(node, feature)
+            risk = self.risk(rows)
+            for split in splits:
+                left, right = split.divide(rows)
+                if self.may_be_leaf(left) and self.may_be_leaf(right):
+                    yield split, risk - self.risk(left) - self.risk(right)
 
     def keeps_order(self, node, split):
         direction = self.directions[split.feature]
@@ -137,13 +165,23 @@ class Grower:
         return weight_of(rows) / self.total_weight
 
     def values(self, rows):
-        return [self.value_of(shares) for shares in outcomes(rows)]
+        return [self.value_of(shares) for shares in outcomes(rows, "mass")]
 
     def impurity(self, rows):
         return Fraction(sum(map(self.impurity_of, outcomes(rows))), len(rows[0].y))
 
     def risk(self, rows):
         return self.share(rows) * self.impurity(rows)
+
+    def cost(self, rows):
+        if self.prune_on == "impurity" or self.criterion not in CLASSIFICATION:
+            return self.risk(rows)
+        losses = [min(label_costs(p, self.loss_matrix)) for p in self.values(rows)]
+        return mass_of(rows) / self.total_weight * sum(losses) / len(losses)
+
+
+def beyond_rounding(fall, start):
+    return fall if fall and not gain_reaches(0, fall, start) else 0
 
 
 def most_gainful(frontier):

@@ -54,3 +54,6 @@ class Bounds(NamedTuple):
         """The bounds of two children with these values."""
         middle = (height(left) + height(right)) / Fraction(2)
         return (self._replace(upper=middle), self._replace(lower=middle))[::direction]
+
+
+UNBOUNDED = Bounds()

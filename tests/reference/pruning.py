@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 from .tolerances import GAIN_SLACK, reaches
 
@@ -9,7 +10,7 @@ from .tolerances import GAIN_SLACK, reaches
 def critical_alpha(branch):
     """The price per leaf at which a branch stops paying for itself."""
     forks = branch.forks()
-    return Fraction(sum(fork.gain for fork in forks), len(forks))
+    return Fraction(sum(fork.saving for fork in forks), len(forks))
 
 
 def cut_back(node, alpha):
@@ -18,7 +19,8 @@ def cut_back(node, alpha):
         return node
     node = replace(node, children=tuple(cut_back(c, alpha) for c in node.children))
     critical = critical_alpha(node)
-    magnitude = sum(fork.risk for fork in node.forks() if fork.gain) / len(node.forks())
+    forks = node.forks()
+    magnitude = sum(fork.cost for fork in forks if fork.saving) / len(forks)
     if not critical or (
         alpha and reaches(alpha, critical, GAIN_SLACK * critical, magnitude)
     ):
@@ -39,3 +41,17 @@ def pruning_path(tree):
         tree = cut_back(tree, alpha)
         path.append((alpha, tree))
     return path
+
+
+def least_costs(node, cost_of):
+    """For each number of leaves, the least total cost of any subtree with that many.
+
+    This owes nothing to weakest links, so it can judge them.
+    """
+    least = {1: cost_of(node)}
+    if node.children:
+        left, right = (least_costs(child, cost_of) for child in node.children)
+        for i, j in product(left, right):
+            cost = left[i] + right[j]
+            least[i + j] = min(cost, least.get(i + j, cost))
+    return least

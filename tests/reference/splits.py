@@ -1,58 +1,85 @@
 """The candidate splits of a node, and the rule that settles a tie between them."""
 
 import math
+from collections import Counter
 from fractions import Fraction
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, product
 
-from .rows import weight_of
+from .questions import Question, Split
 from .tolerances import at_least
 
 
-class Split(NamedTuple):
-    feature: int
-    threshold: float
-    missing_left: bool
-    margin: Fraction = 0  # Zero without a finite gap, so that such splits go last.
-
-    def sends_left(self, x):
-        value = x[self.feature]
-        return self.missing_left if math.isnan(value) else value <= self.threshold
-
-    def divide(self, rows):
-        left = [row for row in rows if self.sends_left(row.x)]
-        right = [row for row in rows if not self.sends_left(row.x)]
-        return left, right
+def having(rows, feature):
+    return [row for row in rows if not math.isnan(row.x[feature])]
 
 
 def meets_missing(rows, feature):
-    return any(math.isnan(row.x[feature]) for row in rows)
+    return len(having(rows, feature)) < len(rows)
 
 
-def finite_range(rows, feature):
-    finite = [Fraction(row.x[feature]) for row in rows if math.isfinite(row.x[feature])]
-    return max(finite, default=0) - min(finite, default=0)
+def values_met(rows, feature):
+    return sorted({row.x[feature] for row in having(rows, feature)})
 
 
-def threshold_and_margin(low, high, column_range):
+def midpoint(low, high):
     if math.isinf(low) or math.isinf(high):
-        return low, 0
-    midpoint = float((Fraction(low) + Fraction(high)) / 2)
-    margin = (Fraction(high) - Fraction(low)) / column_range
-    return (midpoint if midpoint < high else low), margin
+        return low
+    middle = float((Fraction(low) + Fraction(high)) / 2)
+    return middle if middle < high else low
 
 
-def candidate_splits(rows, feature, column_range):
-    """Every way to split on a feature, in the order that settles a tie."""
-    values = {row.x[feature] for row in rows if not math.isnan(row.x[feature])}
-    has_missing = meets_missing(rows, feature)
-    for low, high in pairwise(sorted(values)):
-        threshold, margin = threshold_and_margin(low, high, column_range)
-        yield Split(feature, threshold, False, margin)
-        if has_missing:
-            yield Split(feature, threshold, True, margin)
-    if values and has_missing:
-        yield Split(feature, math.inf, False, 0)
+class NumberColumn:
+    def __init__(self, fitted_rows, feature):
+        self.feature = feature
+        finite = list(filter(math.isfinite, values_met(fitted_rows, feature))) or [0]
+        self.range = Fraction(finite[-1]) - Fraction(finite[0])
+
+    def splits(self, rows):
+        """Every way to split the rows, in the order that settles a tie."""
+        values = values_met(rows, self.feature)
+        has_missing = meets_missing(rows, self.feature)
+        for low, high in pairwise(values):
+            question = Question(self.feature, midpoint(low, high))
+            yield Split(question, False, self.margin(low, high))
+            if has_missing:
+                yield Split(question, True, self.margin(low, high))
+        if values and has_missing:
+            yield Split(Question(self.feature, math.inf))
+
+    def margin(self, low, high):
+        if math.isinf(low) or math.isinf(high):
+            return 0
+        return (Fraction(high) - Fraction(low)) / self.range
+
+
+class LevelColumn:
+    def __init__(self, fitted_rows, feature, min_level_count):
+        self.feature = feature
+        counts = Counter(row.x[feature] for row in having(fitted_rows, feature))
+        self.rare = {level for level in counts if counts[level] < min_level_count}
+
+    def groups(self, rows):
+        """The levels that the rows have, each alone but for the rare ones."""
+        groups = {}
+        for level in values_met(rows, self.feature):
+            groups.setdefault("rare" if level in self.rare else level, []).append(level)
+        return list(groups.values())
+
+    def splits(self, rows):
+        """Every way to split the rows, in the order that settles a tie."""
+        groups = self.groups(rows)
+        has_missing = meets_missing(rows, self.feature)
+        n_choices = len(groups) - 1 + has_missing
+        for choices in product([False, True], repeat=max(n_choices, 0)):
+            if not all(choices):
+                question = self.question(groups, [True, *choices][: len(groups)])
+                yield Split(question, has_missing and choices[-1])
+
+    def question(self, groups, goes_left):
+        sides = {True: [], False: []}
+        for group, is_left in zip(groups, goes_left, strict=True):
+            sides[is_left] += group
+        return Question(self.feature, None, *(tuple(sorted(s)) for s in sides.values()))
 
 
 def break_tie(splits):
@@ -66,10 +93,3 @@ def break_tie(splits):
         for split in firsts.values()
         if split.margin == widest or at_least(split.margin, widest)
     )
-
-
-def send_unmet_missing_to_heavier_side(split, rows):
-    if meets_missing(rows, split.feature):
-        return split
-    left, right = split.divide(rows)
-    return split._replace(missing_left=not at_least(weight_of(right), weight_of(left)))

@@ -28,3 +28,7 @@ def gain_reaches(gain, goal, risk):
 
 def at_least(amount, goal):
     return reaches(amount, goal, RATIO_SLACK * goal, goal)
+
+
+def outweighs(weight, other):
+    return weight > other and not at_least(other, weight)

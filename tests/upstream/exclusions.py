@@ -1,25 +1,34 @@
 """The cases of scikit-learn's tests that do not apply to cartrs, and why.
 
-Each still runs. One excluded for its wording must pass with any message, and any other
-must fail. Cases that ask for categorical features are recognised as they run.
+Each still runs. One excluded for its wording must pass with any message, one excluded
+for its rare levels must pass with ``min_level_count=1``, and any other must fail.
 """
 
+import re
 from enum import Enum
 from typing import NamedTuple
+
+import sklearn
+from packaging.version import Version
 
 
 class Cause(Enum):
     INTERNALS = "depends on scikit-learn's internals"
     RANDOM_STREAM = "depends on scikit-learn's random stream"
     WORDING = "depends on the wording of a message"
+    RARE_LEVELS = "expects splits on an identifier by default"
     BY_DESIGN = "expects what cartrs rules out"
-    CATEGORICAL = "needs categorical features"
 
 
 class Exclusion(NamedTuple):
     cause: Cause
     pattern: str  # a regular expression for the start of a case's name
     reason: str
+    since: tuple = ()  # the first release of scikit-learn that it holds for
+
+    def covers(self, name):
+        is_due = Version(sklearn.__version__).release >= self.since
+        return is_due and re.match(self.pattern, name)
 
 
 EXCLUSIONS = [
@@ -27,6 +36,37 @@ EXCLUSIONS = [
         Cause.INTERNALS,
         "test_huge_allocations",
         "It expects room for max_leaf_nodes to be allocated in advance.",
+    ),
+    Exclusion(
+        Cause.INTERNALS,
+        "test_fit_categorical_raw_labels_are_reencoded",
+        "It reads a private encoder.",
+    ),
+    Exclusion(
+        Cause.INTERNALS,
+        r"test_random_splitter_(high_cardinality_)?categorical\[",
+        "It expects a random subset to be stored as the seed of a hash.",
+    ),
+    Exclusion(
+        Cause.RARE_LEVELS,
+        "test_random_splitter_categorical_no_empty_child_underfitting",
+        "Each of 1,000 levels has one row.",
+    ),
+    Exclusion(
+        Cause.BY_DESIGN,
+        "test_random_categorical_split_unbiased_public_api",
+        "The first level always goes left, and each of these has only one row.",
+    ),
+    Exclusion(
+        Cause.BY_DESIGN,
+        "test_(fit_categorical_with_absolute_error|.*_rejects_categorical_limits)",
+        "Levels can be split under every criterion, for any classes and outputs.",
+    ),
+    Exclusion(
+        Cause.BY_DESIGN,
+        "test_error$",
+        "There is no cap on levels.",
+        since=(1, 10),
     ),
     Exclusion(
         Cause.RANDOM_STREAM,

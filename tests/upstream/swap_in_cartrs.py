@@ -5,9 +5,7 @@ to fail, and enough cases must pass after calling cartrs's. Forests are imported
 the swap, so they are grown from cartrs trees too.
 """
 
-import re
 from collections import Counter
-from functools import wraps
 from unittest import mock
 
 import pytest
@@ -16,6 +14,7 @@ import sklearn.tree
 import cartrs
 from cartrs._estimator import BaseTree
 from exclusions import EXCLUSIONS, Cause
+from private_names import lend_private_names
 
 APPLIED = "passed, having fitted a cartrs tree"
 UNRELATED = "passed without fitting a tree"
@@ -28,31 +27,15 @@ def pytest_configure():
     for name in sklearn.tree.__all__:
         setattr(sklearn.tree, name, getattr(cartrs, name))
     sklearn.tree.BaseDecisionTree._fit = _refuse_to_fit
-
-    BaseTree.set_params = _without_categories(BaseTree.set_params)
-    for member in vars(cartrs).values():
-        if isinstance(member, type) and issubclass(member, BaseTree):
-            member.__init__ = _without_categories(member.__init__)
+    lend_private_names()
 
 
 def _refuse_to_fit(*_, **__):
     pytest.fail("scikit-learn's own tree was fitted, so the swap has a gap.")
 
 
-def _without_categories(method):
-    """Let ``categorical_features=None`` through, and end a case that names any."""
-
-    @wraps(method)
-    def call(self, *, categorical_features=None, **parameters):
-        if categorical_features is not None:
-            pytest.xfail(Cause.CATEGORICAL.value)
-        return method(self, **parameters)
-
-    return call
-
-
 def _exclusion(item):
-    matches = (entry for entry in EXCLUSIONS if re.match(entry.pattern, item.name))
+    matches = (entry for entry in EXCLUSIONS if entry.covers(item.name))
     return next(matches, None)
 
 
@@ -60,11 +43,17 @@ def _raises_with_any_message(expected, *, match=None, _raises=pytest.raises):
     return _raises(expected)
 
 
+def _prepare_with_every_level(tree, *arguments, _prepare=BaseTree._prepare):
+    return _prepare(tree.set_params(min_level_count=1), *arguments)
+
+
 @pytest.fixture(autouse=True)
 def _apply_exclusion_and_watch_fits(request, monkeypatch):
     entry = _exclusion(request.node)
     if entry and entry.cause is Cause.WORDING:
         monkeypatch.setattr(pytest, "raises", _raises_with_any_message)
+    elif entry and entry.cause is Cause.RARE_LEVELS:
+        monkeypatch.setattr(BaseTree, "_prepare", _prepare_with_every_level)
     elif entry:
         request.applymarker(pytest.mark.xfail(reason=entry.cause.value, strict=True))
     with mock.patch.object(
@@ -80,8 +69,8 @@ def pytest_runtest_makereport(item, call):
     if call.when == "call" and (report.passed or hasattr(report, "wasxfail")):
         if not report.passed:
             report.verdict = f"excluded: {report.wasxfail}"
-        elif _exclusion(item):
-            report.verdict = f"excluded: {Cause.WORDING.value}"
+        elif entry := _exclusion(item):
+            report.verdict = f"excluded: {entry.cause.value}"
         else:
             report.verdict = APPLIED if item.fits.called else UNRELATED
     return report

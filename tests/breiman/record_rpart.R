@@ -1,0 +1,95 @@
+# Reads cases as JSON and writes what rpart makes of them; record_rpart.py runs it.
+# Features, levels and classes are written as positions, counted from zero.
+
+library(rpart)
+
+as_table <- function(columns) {
+  as.data.frame(lapply(columns, function(column) {
+    if (is.null(column$levels)) return(as.numeric(column$values))
+    factor(column$values, seq_along(column$levels), ordered = column$ordered)
+  }))
+}
+
+grow <- function(case, folds = 0) {
+  table <- cbind(as_table(case$X), y = case$y)
+  settings <- list(
+    y ~ ., table, weights = case$weights, na.action = na.pass,
+    control = rpart.control(
+      minsplit = case$min_samples_split, minbucket = case$min_samples_leaf,
+      maxdepth = case$max_depth, cp = 0, maxcompete = 0, xval = folds
+    )
+  )
+  if (case$criterion == "squared_error") {
+    return(do.call(rpart, c(settings, method = "anova")))
+  }
+  parms <- list(split = if (case$criterion == "gini") "gini" else "information")
+  parms$prior <- case$priors
+  parms$loss <- case$loss_matrix
+  do.call(rpart, c(settings, method = "class", list(parms = parms)))
+}
+
+question <- function(fit, line, features) {
+  split <- fit$splits[line, ]
+  asked <- list(feature = match(rownames(fit$splits)[line], features) - 1)
+  if (abs(split[["ncat"]]) == 1) {
+    asked$threshold <- split[["index"]]
+    asked$is_reversed <- split[["ncat"]] > 0
+  } else {
+    sides <- fit$csplit[split[["index"]], seq_len(split[["ncat"]])]
+    asked$left_levels <- I(which(sides == 1) - 1)
+    asked$right_levels <- I(which(sides == 3) - 1)
+  }
+  if (split[["adj"]] == 0) return(asked)
+  c(asked, agreement = split[["improve"]], adjusted = split[["adj"]])
+}
+
+# In pre-order.
+nodes <- function(fit, features) {
+  frame <- fit$frame
+  n_questions <- (frame$var != "<leaf>") + frame$nsurrogate
+  before <- cumsum(n_questions) - n_questions
+  lapply(seq_len(nrow(frame)), function(i) {
+    lines <- before[i] + seq_len(n_questions[i])
+    node <- list(
+      n_rows = frame$n[i], prediction = predicted(fit, frame$yval[i]),
+      questions = lapply(lines, question, fit = fit, features = features)
+    )
+    if (fit$method == "class") {
+      n_classes <- length(fit$parms$prior)
+      node$probabilities <- frame$yval2[i, 1 + n_classes + seq_len(n_classes)]
+    }
+    node
+  })
+}
+
+predicted <- function(fit, yval) unname(yval - (fit$method == "class"))
+
+# A tree whose nodes predict their own positions tells where each row ends.
+ends <- function(fit, table) {
+  fit$frame$yval <- seq_len(nrow(fit$frame)) - 1
+  unname(predict(fit, table, type = "vector"))
+}
+
+pruning_table <- function(fit) lapply(as.data.frame(fit$cptable), I)
+
+record <- function(case) {
+  features <- names(case$X)
+  fit <- grow(case, case$folds)
+  importances <- fit$variable.importance[features]
+  list(
+    nodes = nodes(fit, features),
+    importances = unname(replace(importances, is.na(importances), 0)),
+    table = pruning_table(fit),
+    ends = ends(fit, as_table(case$X)),
+    ends_with_gaps = ends(fit, as_table(case$X_with_gaps)),
+    held_out = predicted(fit, xpred.rpart(fit, case$folds)),
+    parts = lapply(unname(case$parts), function(part) {
+      fit <- grow(part)
+      list(nodes = nodes(fit, features), table = pruning_table(fit))
+    })
+  )
+}
+
+cases <- jsonlite::fromJSON(file("stdin"))
+recordings <- list(version = format(packageVersion("rpart")), cases = lapply(cases, record))
+cat(jsonlite::toJSON(recordings, auto_unbox = TRUE, digits = I(12)))

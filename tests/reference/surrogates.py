@@ -1,0 +1,79 @@
+"""The questions that best imitate a split, for rows that it cannot place."""
+
+from itertools import pairwise
+
+from .questions import Question, Surrogate
+from .rows import votes_of
+from .splits import LevelColumn, having, midpoint, values_met
+from .tolerances import outweighs
+
+FEWEST_ROWS_A_SIDE = 2
+
+
+def with_surrogates(split, rows, columns, max_surrogates):
+    """The split with its surrogates, and its heavier side as the last resort."""
+    ballot = Ballot(split, rows)
+    others = [column for column in columns if column.feature != split.feature]
+    imitations = filter(None, map(ballot.best_imitation, others))
+    useful = [q for q in imitations if outweighs(ballot.votes_for(q), ballot.majority)]
+    ranked = []
+    while useful and len(ranked) < max_surrogates:
+        ranked.append(ballot.first_of_the_best(useful))
+        useful.remove(ranked[-1])
+    surrogates = tuple(map(ballot.scored, ranked))
+    return split._replace(missing_left=ballot.left_is_heavier, surrogates=surrogates)
+
+
+class Ballot:
+    """Each row that has the split's feature votes for the side that it is sent to."""
+
+    def __init__(self, split, rows):
+        self.rows = rows
+        self.voters = having(rows, split.feature)
+        self.left, self.right = split.divide(self.voters)
+        self.total = votes_of(self.voters)
+        self.left_is_heavier = outweighs(votes_of(self.left), votes_of(self.right))
+        self.majority = max(votes_of(self.left), votes_of(self.right))
+
+    def votes_for(self, question):
+        return sum(
+            votes_of(row for row in side if question.sends_left(row.x) is is_left)
+            for side, is_left in [(self.left, True), (self.right, False)]
+        )
+
+    def scored(self, question):
+        votes = self.votes_for(question)
+        adjusted = (votes - self.majority) / (self.total - self.majority)
+        return Surrogate(question, votes / self.total, adjusted)
+
+    def first_of_the_best(self, questions):
+        votes = {question: self.votes_for(question) for question in questions}
+        most = max(votes.values(), default=0)
+        return next((q for q in votes if not outweighs(most, votes[q])), None)
+
+    def best_imitation(self, column):
+        if isinstance(column, LevelColumn):
+            groups = column.groups(self.voters)
+            return column.question(groups, list(map(self.votes_left(column), groups)))
+        return self.first_of_the_best(self.thresholds(column.feature))
+
+    def votes_left(self, column):
+        def wins(group):
+            left, right = (
+                votes_of(row for row in side if row.x[column.feature] in group)
+                for side in (self.left, self.right)
+            )
+            if self.left_is_heavier:
+                return not outweighs(right, left)
+            return outweighs(left, right)
+
+        return wins
+
+    def thresholds(self, feature):
+        """Rows without a vote still decide where a threshold can lie."""
+        voters = having(self.voters, feature)
+        for low, high in pairwise(values_met(self.rows, feature)):
+            n_below = sum(row.x[feature] <= low for row in voters)
+            if min(n_below, len(voters) - n_below) >= FEWEST_ROWS_A_SIDE:
+                yield Question(feature, midpoint(low, high))
+                yield Question(feature, midpoint(low, high), is_reversed=True)

@@ -1,0 +1,42 @@
+"""Answers the private names by which scikit-learn's tests read a split on levels.
+
+Without them, those tests would stop before they reached what they check.
+"""
+
+import numpy as np
+
+from cartrs._estimator import BaseTree
+
+
+class TreeWithLevels:
+    def __init__(self, tree, model):
+        # Absent before scikit-learn 1.10, whose tests name no categorical features.
+        from sklearn.tree._utils import SPLIT_CATEGORICAL_BITSET, SPLIT_NUMERIC
+
+        self._tree = tree
+        self._n_categories = np.array([n or -1 for n in model.schema.n_levels])
+        on_levels = np.isnan(tree.threshold)
+        self.split_kind = np.where(on_levels, SPLIT_CATEGORICAL_BITSET, SPLIT_NUMERIC)
+        goes_left = np.zeros((tree.node_count, self._n_categories.max()), bool)
+        for node in np.flatnonzero(on_levels):
+            goes_left[node, model.questions(node)[0].left_levels] = True
+        self._left_cat_bitset = np.packbits(goes_left, axis=1, bitorder="little")
+
+    def __getattr__(self, name):
+        return getattr(self._tree, name)
+
+
+def _tree(estimator, _get=BaseTree.tree_.fget):
+    tree, model = _get(estimator), estimator.model_
+    return TreeWithLevels(tree, model) if model.schema.n_levels else tree
+
+
+def _positions_for_levels(estimator, X, reset):
+    schema = estimator.model_.schema
+    table, features = schema.read(X), range(estimator.n_features_in_)
+    return np.column_stack([schema.column_values(table, f) for f in features])
+
+
+def lend_private_names():
+    BaseTree.tree_ = property(_tree)
+    BaseTree._preprocess_X = _positions_for_levels
