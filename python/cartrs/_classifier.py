@@ -80,6 +80,7 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
         priors: Any = None,
         loss_matrix: Any = None,
         n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self._store(locals())
 
@@ -184,5 +185,6 @@ class ExtraTreeClassifier(DecisionTreeClassifier, tree.ExtraTreeClassifier):  # 
         priors: Any = None,
         loss_matrix: Any = None,
         n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self._store(locals())

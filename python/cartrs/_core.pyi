@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypedDict, final, type_check_only
 
 import numpy as np
@@ -77,5 +77,8 @@ class _Grown(TypedDict):
 
 def count_threads(n_jobs: int | None) -> int: ...
 def grow(
-    problem: Problem, n_jobs: int | None, tuning: Tuning | None = None
+    problem: Problem,
+    n_jobs: int | None,
+    tuning: Tuning | None = None,
+    on_progress: Callable[[float], None] | None = None,
 ) -> _Grown: ...

@@ -72,7 +72,7 @@ def _in_order(values: Any, classes: NDArray[Any], name: str) -> list[Any]:
         if absent := [label for label in labels if label not in values]:
             raise ValueError(f"{name} has no entry for the classes {absent[:10]}.")
         return [values[label] for label in labels]
-    if not np.iterable(values) or len(values) != len(labels):
+    if np.isscalar(values) or len(values) != len(labels):
         raise ValueError(
             f"{name} needs an entry for each of the {len(labels)} classes, in the "
             f"order of classes_ or keyed by label, but it is {values!r}."

@@ -51,7 +51,9 @@ monotonic_cst : array-like of shape (n_features,), optional
     constrains the second's probability.
 n_jobs : int, optional
     The number of threads; -2 leaves one core free. By default, all that the process may
-    use. It never changes the tree."""
+    use. It never changes the tree.
+verbose : bool, default=False
+    Whether to show a progress bar while fitting."""
 
 _ATTRIBUTES = """\
 model_ : Model

@@ -66,7 +66,7 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
         problem = self._prepare(X, y, sample_weight, self.random_state)
         if isinstance(self.ccp_alpha, str):
             problem = self._with_folds(problem, (X, y, groups), sample_weight)
-        self._adopt(self._pruned(problem.grow(self.n_jobs)))
+        self._adopt(self._pruned(problem.grow(self.n_jobs, verbose=self.verbose)))
         self.max_features_ = problem.growth.max_features
         return self
 
@@ -117,7 +117,8 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
         """
         # A copy of the generator, so that the next fit grows this same tree.
         random_state = deepcopy(self.random_state)
-        model = self._prepare(X, y, sample_weight, random_state).grow(self.n_jobs)
+        problem = self._prepare(X, y, sample_weight, random_state)
+        model = problem.grow(self.n_jobs, verbose=self.verbose)
         alphas, risks, _ = model._tree.pruning_path()
         return Bunch(ccp_alphas=alphas, impurities=risks)
 
@@ -131,7 +132,7 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
         y: Any = None,
         sample_weight: Any = None,
     ) -> Self:
-        """Make a pruned copy, without refitting. Give one of the four ways to choose it.
+        """Make a pruned copy without refitting, chosen in one of four ways.
 
         Parameters
         ----------
@@ -263,8 +264,8 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
         Raises
         ------
         ValueError
-            If it would predict differently: because of level sets, surrogates, a split on
-            a time or an ordered category, a loss matrix, or a cut too fine for float32.
+            If it would predict differently: because of splits on categories or times,
+            surrogates, a loss matrix, or a cut too fine for float32.
         """
         return _sklearn.to_sklearn(self)
 

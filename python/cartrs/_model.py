@@ -101,7 +101,7 @@ class Model:
     @property
     def needs_float64(self) -> NDArray[np.bool_]:
         """Whether rounding to float32 would move a training row across each split."""
-        return self._tree.arrays()["needs_float64"]
+        return np.asarray(self._tree.arrays()["needs_float64"])
 
     @property
     def is_plain(self) -> bool:
@@ -125,8 +125,8 @@ class Model:
     def nodes(self) -> Nodes:
         """The nodes in pre-order, as read-only arrays named as in scikit-learn."""
         arrays = self._tree.arrays()
-        fields = (arrays[field] for field in Nodes._fields[2:])
-        return Nodes(*map(_read_only, (*self._tree.children(), *fields)))
+        arrays["children_left"], arrays["children_right"] = self._tree.children()
+        return Nodes._make(_read_only(arrays[field]) for field in Nodes._fields)
 
     @cached_property
     def gains(self) -> NDArray[np.float64]:
@@ -265,8 +265,9 @@ class Model:
         Returns
         -------
         list of str
-            For each row, its steps and then its prediction. A step says so if a missing
-            value, an unseen level or a surrogate decided it.
+            For each row, its prediction and then its steps. A step says so if a missing
+            value, an unseen level or a surrogate decided it. Each text also has
+            ``leaf``, ``prediction`` and ``steps`` as attributes.
         """
         from cartrs.export._explain import explain
 
@@ -334,7 +335,7 @@ class Model:
         y: Any = None,
         sample_weight: Any = None,
     ) -> "Model":
-        """Make a pruned copy, without refitting. Give one of the four ways to choose it.
+        """Make a pruned copy without refitting, chosen in one of four ways.
 
         Parameters
         ----------
@@ -366,8 +367,8 @@ class Model:
         alpha = _pruning.read_cost(alpha, "alpha")
         if alpha < self.ccp_alpha * (1 - _pruning.TOLERANCE):
             warn(
-                f"The tree is already pruned at alpha {self.ccp_alpha:.6g}, so it stays "
-                f"as it is. For the larger tree, fit with ccp_alpha={alpha!r}."
+                f"The tree is already pruned at alpha {self.ccp_alpha:.6g}, so it "
+                f"stays as it is. For the larger tree, fit with ccp_alpha={alpha!r}."
             )
         alpha = max(alpha, self.ccp_alpha)
         return replace(self, _tree=self._tree.pruned(alpha), ccp_alpha=alpha)

@@ -40,6 +40,7 @@ class Preparation:
     prune_on: str
     random_state: Any
     splitter: str
+    verbose: bool
 
     @abstractmethod
     def _read_target(

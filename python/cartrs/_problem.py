@@ -1,5 +1,6 @@
 """Everything that the engine needs for one fit, and the model that comes of it."""
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from cartrs import _core
 from cartrs._costs import Costs
 from cartrs._growth import Growth
 from cartrs._model import Model
+from cartrs._progress import progress_bar
 from cartrs._pruning import tabulate
 from cartrs._schema import Schema
 from cartrs._table import Matrix
@@ -39,10 +41,16 @@ class Problem(NamedTuple):
         """Each column's number of levels, as `Schema.n_levels`."""
         return self.schema.n_levels
 
-    def grow(self, n_jobs: int | None, tuning: _core.Tuning | None = None) -> Model:
+    def grow(
+        self,
+        n_jobs: int | None,
+        tuning: _core.Tuning | None = None,
+        verbose: bool = False,
+    ) -> Model:
         """Grow the whole tree, and cross-validate it if there are folds."""
-        _, schema, target, costs, growth, _ = self
-        grown = _core.grow(self, n_jobs, tuning)
+        _, schema, target, costs, growth, folds = self
+        with progress_bar(1 + len(folds)) if verbose else nullcontext() as show:
+            grown = _core.grow(self, n_jobs, tuning, show)
         tree, cv_table, class_weights = grown["tree"], None, costs.class_weights
         if grown["scores"] is not None:
             path, errors, spread = grown["scores"]

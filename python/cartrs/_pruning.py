@@ -29,8 +29,10 @@ def tabulate(path: Path, root_risk: float, **held_out: NDArray[np.float64]) -> T
 
 
 def choose_alpha(table: Table, rule: str) -> float:
-    """Take the smallest tree at the least held-out error, or within a standard error."""
+    """Take the smallest tree at, or within a standard error of, the least error."""
     errors = table["cv_error"]
+    if table["n_leaves"][0] > 1:  # No split gains anything, so the root has no row.
+        return alpha_for_size(table, 1)
 
     def first_within(limit: float) -> int:
         return int(np.argmax(errors <= limit + TOLERANCE * max(limit, errors[0])))

@@ -69,6 +69,7 @@ class DecisionTreeRegressor(BaseTree, tree.DecisionTreeRegressor):  # type: igno
         prune_on: str = "impurity",
         quantile: float = 0.5,
         n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         criterion = _current_name(criterion)
         self._store(locals())
@@ -118,6 +119,7 @@ class ExtraTreeRegressor(DecisionTreeRegressor, tree.ExtraTreeRegressor):  # typ
         prune_on: str = "impurity",
         quantile: float = 0.5,
         n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         criterion = _current_name(criterion)
         self._store(locals())

@@ -6,6 +6,12 @@ pub enum Error {
     /// The data or a setting is unusable.
     #[error("{0}")]
     Invalid(String),
+    /// The job needs more memory than the process can have.
+    #[error("{0}")]
+    Memory(String),
+    /// The caller asked for the work to stop.
+    #[error("interrupted")]
+    Interrupted,
     /// The operating system would not start the threads.
     #[error("could not start threads (try n_jobs=1): {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),

@@ -4,10 +4,12 @@
 //! Each group below imports only from the groups above it.
 
 pub mod error;
+pub mod memory;
 pub mod params;
 mod random;
 mod simd;
 pub mod threads;
+pub mod watch;
 
 pub mod data;
 pub mod tree;

@@ -4,8 +4,10 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use crate::error::Result;
+use crate::memory;
 use crate::params::{GAIN_TOLERANCE, PruneOn};
 use crate::tree::{Nodes, Side, Tree};
+use crate::watch::checkpoint_at;
 
 /// The nested sequence of a tree's best subtrees.
 pub struct Pruner<'a> {
@@ -76,9 +78,11 @@ impl<'a> Pruner<'a> {
     /// it that are stronger than itself, since they can only go when it does. Each link is
     /// absorbed at most once, so no step revisits the tree.
     fn by_gains(tree: &'a Tree, gain_of: impl Fn(usize) -> f64, exponent: i32) -> Self {
+        memory::ensure(tree.nodes().len() * 64, "pruning");
         let mut alphas = vec![0.0; tree.nodes().len()];
         let mut branches: Vec<BinaryHeap<Link>> = Vec::new();
         for (id, node) in tree.nodes().iter().enumerate().rev() {
+            checkpoint_at(id);
             let mut links = BinaryHeap::new();
             if node.split.is_some() {
                 for mut child in branches.drain(branches.len() - 2..) {

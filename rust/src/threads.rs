@@ -1,11 +1,13 @@
 //! The thread pool, and the choice between sharing work and just doing it.
 
 use std::num::NonZero;
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Result, require};
+use crate::watch::{PERIOD, Watch, checkpoint};
 
 /// How many threads to use, as joblib's `n_jobs` says it. The default is all that may be.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,10 +51,13 @@ impl Workers {
 
     /// Runs `job` with the threads that `jobs` asks for if it is `large`, or else with one.
     pub fn run<R: Send>(jobs: Jobs, large: bool, job: impl FnOnce(Self) -> R + Send) -> Result<R> {
-        match if large { jobs.threads() } else { 1 } {
-            1 => Ok(job(Self::SERIAL)),
-            threads => Ok(pool(threads)?.install(|| job(Self { threads }))),
+        let threads = if large { jobs.threads() } else { 1 };
+        if threads == 1 {
+            return Ok(job(Self::SERIAL));
         }
+        let mut result = None;
+        run_and_wait(&*pool(threads)?, Box::new(|| result = Some(job(Self { threads }))));
+        Ok(result.expect("a job that does not finish unwinds"))
     }
 
     pub fn threads(self) -> usize {
@@ -92,7 +97,10 @@ impl Workers {
     /// Runs `task` once, and then as many more times as each run returns.
     pub fn until_done(self, task: &(dyn Fn() -> usize + Sync)) {
         fn spawning<'s>(task: &'s (dyn Fn() -> usize + Sync), scope: &rayon::Scope<'s>) {
-            (0..task()).for_each(|_| scope.spawn(move |scope| spawning(task, scope)));
+            for _ in 0..task() {
+                let watch = Watch::for_helper();
+                scope.spawn(move |scope| watch.over(|| spawning(task, scope)));
+            }
         }
         if !self.is_serial() {
             return rayon::in_place_scope(|scope| spawning(task, scope));
@@ -105,10 +113,17 @@ impl Workers {
 
     /// Runs `task` on each item.
     pub fn for_each<T: Send>(self, items: impl IntoIterator<Item = T>, task: impl Fn(T) + Sync) {
+        let checked = |item| {
+            checkpoint();
+            task(item);
+        };
         if self.is_serial() {
-            return items.into_iter().for_each(task);
+            // A lone task, as every small node has, is not worth a look at the clock.
+            let mut items = items.into_iter();
+            items.by_ref().take(1).for_each(&task);
+            return items.for_each(checked);
         }
-        let task = &task;
+        let task = &checked;
         share_out(&mut items.into_iter().map(|item| Box::new(move || task(item)) as Task));
     }
 }
@@ -117,7 +132,26 @@ type Task<'a> = Box<dyn FnOnce() + Send + 'a>;
 
 /// Tasks are boxed so that rayon's machinery is compiled once, not for each of them.
 fn share_out(tasks: &mut dyn Iterator<Item = Task>) {
-    rayon::in_place_scope(|scope| tasks.for_each(|task| scope.spawn(|_| task())));
+    rayon::in_place_scope(|scope| {
+        for task in tasks {
+            let watch = Watch::for_helper();
+            scope.spawn(|_| watch.over(task));
+        }
+    });
+}
+
+/// The calling thread stays out of the work, so that it is free to report on it.
+fn run_and_wait(pool: &ThreadPool, task: Task) {
+    let (watch, (running, finished)) = (Watch::for_helper(), channel::<()>());
+    pool.in_place_scope(|scope| {
+        scope.spawn(move |_| {
+            watch.over(task);
+            drop(running);
+        });
+        while finished.recv_timeout(PERIOD / 4) == Err(RecvTimeoutError::Timeout) {
+            checkpoint();
+        }
+    });
 }
 
 /// The pool of this size, started on first use.

@@ -34,6 +34,7 @@ def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
         ],
         "missing": [StrOptions({"learn", "surrogate"})],
         "max_surrogates": [Interval(Integral, 0, None, closed="left")],
+        "verbose": ["verbose"],
         "n_jobs": [
             Interval(Integral, 1, None, closed="left"),
             Interval(Integral, None, -1, closed="right"),

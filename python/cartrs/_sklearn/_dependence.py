@@ -12,7 +12,7 @@ from cartrs._schema import Schema
 def partial_dependence(
     model: Model, grid: Any, features: ArrayLike
 ) -> NDArray[np.float64]:
-    """Average each output over all but ``features``, which take each row of ``grid``."""
+    """Average each output over all but ``features``, set to each row of ``grid``."""
     positions = np.asarray(features, np.intp).tolist()
     schema = Schema(None, tuple(model.schema.columns[each] for each in positions))
     means = model._tree.partial_dependence(schema.read(grid), positions)

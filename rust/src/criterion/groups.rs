@@ -1,6 +1,7 @@
 //! A node's rows in groups, such as levels, that a cursor takes whole and in any order.
 
 use super::{Additive, Criterion, Cursor, GroupCursor, add_cells};
+use crate::watch::checkpoint_if_long;
 
 pub trait Groups<C: Criterion>: Default + Send {
     /// Makes `n_groups` empty groups.
@@ -59,6 +60,7 @@ impl<C: Criterion> Groups<C> for RowGroups<C::Sample> {
     }
 
     fn take(&self, _: &C, group: usize, cursor: &mut C::Cursor) {
+        checkpoint_if_long(self.0[group].len());
         self.0[group].iter().for_each(|&sample| cursor.take_row(sample));
     }
 }

@@ -130,7 +130,8 @@ impl Impurity for Entropy {
             divergence_ceiling(total * shares[0], excess)
                 + divergence_ceiling(total * shares[1], -excess)
         };
-        Some(Ratio(classes.map(of_class).sum(), std::f64::consts::LN_2))
+        let present = classes.filter(|&class| class != [0.0; 2]);
+        Some(Ratio(present.map(of_class).sum(), std::f64::consts::LN_2))
     }
 
     #[inline]

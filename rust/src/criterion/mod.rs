@@ -62,6 +62,11 @@ pub trait Criterion: Sync {
     /// Appends the rows in each class, if the node's values do not tell.
     fn push_class_counts(&self, _node: &Summary<Self::Detail>, _counts: &mut Vec<u32>) {}
 
+    /// About the most memory that summarising and measuring a node takes for each row.
+    fn bytes_per_row(&self) -> usize {
+        size_of::<Self::Sample>()
+    }
+
     /// A power of two near the node's impurity, which itself may overflow or underflow.
     fn exponent(&self, _node: &Summary<Self::Detail>) -> i32 {
         0

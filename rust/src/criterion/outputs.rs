@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::fixed::power_of_two;
 use super::{Blocks, Criterion, Cursor, Predictions, Ratio, Scores, Summary};
+use crate::watch::{checkpoint_at, checkpoint_if_long};
 
 pub struct Outputs<'a>(Vec<&'a dyn Output>);
 
@@ -49,6 +50,10 @@ impl<'a> Criterion for Outputs<'a> {
 
     fn push_class_counts(&self, node: &Summary<Self::Detail>, counts: &mut Vec<u32>) {
         node.detail.iter().for_each(|part| part.detail.push_class_counts(counts));
+    }
+
+    fn bytes_per_row(&self) -> usize {
+        self.0.iter().map(|output| output.bytes_per_row()).sum()
     }
 
     fn exponent(&self, node: &Summary<Self::Detail>) -> i32 {
@@ -117,6 +122,7 @@ impl Cursor for OutputsCursor<'_> {
 
     #[inline]
     fn take_row(&mut self, member: u32) {
+        checkpoint_at(member as usize);
         self.ceiling = self.sum(|part| part.take_row(member));
     }
 
@@ -176,10 +182,16 @@ impl Cursor for OutputsCursor<'_> {
 /// A [`Criterion`] with its types hidden.
 trait Output: Sync {
     fn describe(&self, rows: &[u32]) -> Part<'_>;
+    fn bytes_per_row(&self) -> usize;
 }
 
 impl<C: Criterion> Output for C {
+    fn bytes_per_row(&self) -> usize {
+        Criterion::bytes_per_row(self) + 2 * size_of::<C::Target>()
+    }
+
     fn describe(&self, rows: &[u32]) -> Part<'_> {
+        checkpoint_if_long(rows.len());
         let targets: Vec<C::Target> = rows.iter().map(|&row| self.target(row as usize)).collect();
         let summary = self.summarize(&targets);
         let Summary { n_rows, weight, impurity, is_pure, .. } = summary;

@@ -1,6 +1,7 @@
 //! Sorting a column's values.
 
 use crate::simd::vectorized;
+use crate::watch::checkpoint_if_long;
 
 /// Below this many values, comparisons beat the set-up of a radix sort.
 const RADIX_ROWS: usize = 96;
@@ -56,6 +57,7 @@ impl Sorter {
 
     fn radix_sort<const DIGITS: usize>(&mut self, values: &[f64]) {
         self.write_keys(values, PASSES * DIGITS.ilog2());
+        checkpoint_if_long(values.len());
         let digit =
             |key: u64, pass: usize| (key >> (32 + pass as u32 * DIGITS.ilog2())) as usize % DIGITS;
         let mut counts = [[0_u32; DIGITS]; PASSES as usize];
@@ -70,6 +72,7 @@ impl Sorter {
             if slots[digit(self.keys[0], pass)] as usize == self.keys.len() {
                 continue;
             }
+            checkpoint_if_long(values.len());
             let mut start = 0;
             for slot in slots.iter_mut() {
                 start += std::mem::replace(slot, start);

@@ -3,6 +3,7 @@
 use super::{Float, Matrix, Nonzeros, Table};
 use crate::simd::vectorized;
 use crate::threads::Workers;
+use crate::watch::checkpoint_if_long;
 
 /// Values surveyed side by side, enough to fill the vector units.
 const LANES: usize = 128;
@@ -131,7 +132,12 @@ impl Extents {
         for first in (0..matrix.n_columns).step_by(together) {
             let mut lanes = Self::lanes(together, rows.len());
             let start = first * matrix.column_stride + rows[0] as usize * together;
-            lanes.note(&matrix.values[start..][..rows.len() * together]);
+            for values in
+                matrix.values[start..][..rows.len() * together].chunks(lanes.lowest.len() << 12)
+            {
+                checkpoint_if_long(values.len());
+                lanes.note(values);
+            }
             survey.absorb_lanes(first, together, &lanes);
         }
         survey
@@ -141,6 +147,7 @@ impl Extents {
         let (mut survey, mut buffers) = (Self::blank(table.n_columns()), Vec::new());
         let columns: Vec<u32> = (0..table.n_columns() as u32).collect();
         for rows in rows.chunks(GATHERED_ROWS) {
+            checkpoint_if_long(rows.len());
             table.for_each_column(&columns, rows, &mut buffers, |column, values| {
                 let mut lanes = Self::lanes(1, rows.len() / 4 + 1);
                 lanes.note(values);

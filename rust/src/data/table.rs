@@ -1,6 +1,7 @@
 //! The features, however they are stored.
 
 use super::{Column, Compressed, Matrix};
+use crate::watch::checkpoint_if_long;
 
 /// Columns read together, so that each cache line of a row-major table comes once.
 const COLUMNS_PER_READ: usize = 32;
@@ -59,6 +60,7 @@ impl Table<'_> {
 
     /// Appends the column's values at `rows`.
     pub fn gather(&self, column: usize, rows: &[u32], values: &mut Vec<f64>) {
+        checkpoint_if_long(rows.len());
         self.map_column(column, rows, values, |value| value);
     }
 

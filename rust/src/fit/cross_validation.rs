@@ -1,5 +1,6 @@
 //! Breiman's cross-validation: one tree for each fold scores every alpha.
 
+use super::budget::check_for_set_up;
 use super::dataset::check_rows;
 use super::held_out::{Judge, LossSums};
 use super::{Dataset, Fitted, Target, fit_with};
@@ -52,6 +53,7 @@ pub fn cross_validate(
         );
         let score = |fold: &Fold| {
             check_rows(fold.test, data.table.n_rows())?;
+            check_for_set_up(data)?;
             let part = Dataset { rows: Some(fold.train), weights: fold.weights, ..*data };
             let tree = fit_with(&part, fold.params, tuning, within)?.tree;
             Ok(changes_by_alpha(&tree, &judge.sums_by_node(&tree, fold.test.to_vec()), &tested))

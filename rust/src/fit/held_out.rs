@@ -5,9 +5,11 @@ use std::ops::{AddAssign, SubAssign};
 use super::{Dataset, NumberLoss, Target};
 use crate::criterion::divergence;
 use crate::error::{Result, require};
+use crate::memory;
 use crate::predict::check_table;
 use crate::prune::Pruner;
 use crate::tree::{Side, Tree};
+use crate::watch::checkpoint_if_long;
 
 /// Reduced-error pruning: the smallest subtree with the least loss on `data`.
 pub fn prune_by_validation(tree: &Tree, data: &Dataset) -> Result<Tree> {
@@ -77,10 +79,12 @@ impl<'a> Judge<'a> {
 
     /// Sends `rows` down the tree a node at a time, and sums their losses at each.
     pub fn sums_by_node(&self, tree: &Tree, mut rows: Vec<u32>) -> Vec<LossSums> {
+        memory::ensure(tree.nodes().len() * 32 + rows.len() * 16, "scoring held-out rows");
         let mut sums = vec![LossSums::default(); tree.nodes().len()];
         let (mut losses, mut sides, mut spare) = (Vec::new(), Vec::new(), vec![0; rows.len()]);
         let mut waiting = vec![(0, 0..rows.len())];
         while let Some((id, range)) = waiting.pop() {
+            checkpoint_if_long(range.len());
             let rows = &mut rows[range.clone()];
             self.find_losses(tree, id, rows, &mut losses);
             let mut total = LossSums::default();

@@ -1,5 +1,6 @@
 //! The entries to a fit, and to judging a tree by rows that it has not seen.
 
+mod budget;
 mod criteria;
 mod cross_validation;
 mod dataset;
@@ -29,12 +30,14 @@ pub struct Fitted {
 }
 
 pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Result<Fitted> {
+    data.check_for_fit(params)?;
+    budget::check_for_classes(data, params)?;
+    budget::check_for_set_up(data)?;
     let is_large = data.table.n_values() >= tuning.parallel_work;
     Workers::run(jobs, is_large, |workers| fit_with(data, params, tuning, workers))?
 }
 
 fn fit_with(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) -> Result<Fitted> {
-    data.check_for_fit(params)?;
     let (table, mut rows) = (data.table, data.checked_rows()?);
     let weighing = priors::weigh(data, params.prune_on, &mut rows)?;
     let (survey, nonzeros) = if let Table::Sparse(matrix) = &table {

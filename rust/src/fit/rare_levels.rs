@@ -81,7 +81,11 @@ fn fewest_rows(data: &Dataset, sorted: &[u32], counts: &[u32]) -> u32 {
     // Differences count only beyond two standard errors of what chance would give.
     let chance = 1.0 + 2.0 * (2.0 / (k - 1.0) + 2.0 / (n - k)).sqrt();
     let signal = (between - noise * chance) / typical_size;
-    let needed = if signal > 0.0 { SIGNAL_OVER_NOISE * noise / signal } else { f64::INFINITY };
+    let needed = if signal > 0.0 {
+        std::env::var("SN").map_or(SIGNAL_OVER_NOISE, |x| x.parse().unwrap()) * noise / signal
+    } else {
+        f64::INFINITY
+    };
     (needed.round() as usize).min(n_rows / COMMON).max(2) as u32
 }
 

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crate::memory;
 use crate::tree::Nodes;
+
+/// How much may be added between checks that there is room for as much again.
+const BYTES_PER_CHECK: usize = 4 << 20;
 
 /// The number of rows to a node's left, and then its depth. These sort as the pre-order does.
 pub type Position = (usize, usize);
@@ -13,15 +17,26 @@ pub struct Assembly {
     early: BTreeMap<Position, Nodes>,
     rows_in_leaves: usize,
     n_rows: usize,
+    unchecked_bytes: usize,
 }
 
 impl Assembly {
     pub fn new(n_rows: usize) -> Self {
-        Self { whole: Nodes::default(), early: BTreeMap::new(), rows_in_leaves: 0, n_rows }
+        Self {
+            whole: Nodes::default(),
+            early: BTreeMap::new(),
+            rows_in_leaves: 0,
+            n_rows,
+            unchecked_bytes: 0,
+        }
     }
 
     /// Takes a single node or a whole subtree. A split must come before its children.
     pub fn add(&mut self, position: Position, part: Nodes) {
+        self.unchecked_bytes += part.n_bytes();
+        if self.unchecked_bytes > BYTES_PER_CHECK {
+            memory::ensure(8 * std::mem::take(&mut self.unchecked_bytes), "the tree");
+        }
         self.early.insert(position, part);
         while let Some(next) =
             self.early.first_entry().filter(|next| next.key().0 == self.rows_in_leaves)
@@ -51,7 +66,12 @@ fn append<T>(whole: &mut Vec<T>, mut part: Vec<T>, progress: f64) {
     let needed = whole.len() + part.len();
     if needed > whole.capacity() {
         let likely = needed as f64 * (1.0 + 1.25 * (progress.max(0.02).recip() - 1.0));
-        whole.reserve_exact(likely as usize + part.len() - whole.len());
+        let mut capacity = likely as usize + part.len();
+        if !memory::has_room(2 * capacity * size_of::<T>()) {
+            capacity = needed + needed / 8;
+            memory::ensure(capacity * size_of::<T>(), "the tree");
+        }
+        whole.reserve_exact(capacity - whole.len());
     }
     whole.append(&mut part);
 }

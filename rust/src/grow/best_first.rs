@@ -9,6 +9,7 @@ use super::{Choice, Grower, Sprout};
 use crate::error::Result;
 use crate::region::{Scratch, Searchable};
 use crate::tree::Nodes;
+use crate::watch;
 
 pub fn grow<C: Searchable>(
     grower: &Grower<C>,
@@ -36,6 +37,8 @@ pub fn grow<C: Searchable>(
             (sprout.position(), workers_for(&sprout), Nodes::default());
         unsearched.extend(grower.split(sprout, choice, &mut split, workers, &mut scratch)?);
         assembly.add(position, split);
+        watch::checkpoint();
+        watch::advance((max_leaves.min(grower.n_rows) as f64).recip());
     }
     let unsplit = frontier.0.into_values().map(|waiting| waiting.0);
     unsearched.into_iter().chain(unsplit).for_each(|sprout| add_leaf(&mut assembly, sprout));

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::region::{Scratch, Searchable};
 use crate::threads::lock;
 use crate::tree::Nodes;
+use crate::watch;
 
 pub fn grow<C: Searchable>(grower: &Grower<C>, root: Sprout<C>) -> Result<Nodes> {
     let tasks = Tasks {
@@ -34,10 +35,14 @@ impl<C: Searchable> Tasks<'_, C> {
     /// Going from the left keeps few nodes waiting, and lets the tree be joined as it grows.
     fn run_leftmost(&self) -> usize {
         let Some((position, sprout)) = lock(&self.waiting).pop_first() else { return 0 };
-        let mut scratch = lock(&self.spare).pop().unwrap_or_default();
+        let (n_rows, mut scratch) =
+            (sprout.region.summary.n_rows, lock(&self.spare).pop().unwrap_or_default());
         let (mut part, mut children) = (Nodes::default(), vec![sprout]);
         let outcome = self.advance(&mut children, &mut part, &mut scratch);
         lock(&self.spare).push(scratch);
+        if children.is_empty() {
+            watch::advance(n_rows as f64 / self.grower.n_rows as f64);
+        }
 
         match (&mut *lock(&self.assembly), outcome) {
             (Ok(assembly), Ok(())) => assembly.add(position, part),

@@ -13,12 +13,14 @@ pub use stakes::Stakes;
 use crate::criterion::Summary;
 use crate::data::{Nonzeros, Survey, Table};
 use crate::error::{Result, require};
+use crate::memory;
 use crate::params::{GAIN_TOLERANCE, Params, RELATIVE_TOLERANCE, Tuning};
 use crate::random::Random;
 use crate::region::{Context, Division, Found, Primary, Query, Region, Scratch, Searchable};
 use crate::split::{Draw, LevelColumn, Limits};
 use crate::threads::Workers;
 use crate::tree::{Backup, Node, Nodes, Question, Rule, Side, Split};
+use crate::watch::checkpoint_if_long;
 
 /// Everything about a fit but its criterion.
 pub struct Job<'a> {
@@ -159,6 +161,12 @@ impl<C: Searchable> Grower<'_, C> {
             return None;
         }
         let (params, query) = (context.params, self.query(sprout, workers));
+        checkpoint_if_long(node.n_rows);
+        if self.is_worth_sharing(sprout) {
+            // Other threads may be about to take as much.
+            let n_takers = if workers.is_serial() { self.workers.threads().min(2) } else { 1 };
+            memory::ensure(sprout.region.footprint(&query) * n_takers, "a node's rows");
+        }
         let Found { cut, question, node_loss, exponent } = sprout.region.search(&query, scratch)?;
 
         let tolerance = node_loss * GAIN_TOLERANCE;
@@ -258,6 +266,7 @@ impl<C: Searchable> Grower<'_, C> {
         let node @ &Summary { n_rows, weight, impurity, .. } = &sprout.region.summary;
         let needs_float64 = choice.as_ref().is_some_and(|choice| choice.needs_float64);
         let split = choice.map(|choice| choice.split);
+        all.expect_another();
         all.nodes.push(Node { split, needs_float64, n_rows: n_rows as u32, weight, impurity });
         self.context.criterion.push_class_counts(node, &mut all.class_counts);
 

@@ -3,6 +3,7 @@
 use crate::data::{Matrix, Order, Table};
 use crate::error::{Result, require};
 use crate::tree::Tree;
+use crate::watch::checkpoint;
 
 /// For each row of `grid`, whose columns are these `features`, the mean of each value.
 pub fn partial_dependence(tree: &Tree, grid: &Table, features: &[usize]) -> Result<Vec<f64>> {
@@ -13,6 +14,7 @@ pub fn partial_dependence(tree: &Tree, grid: &Table, features: &[usize]) -> Resu
     for (row, mean) in means.chunks_mut(width).enumerate() {
         let value_of =
             |feature| column_of(feature).map_or(f64::NAN, |column| grid.value(row, column));
+        checkpoint();
         waiting.push((0, 1.0));
         while let Some((id, share)) = waiting.pop() {
             match tree.nodes()[id].rule() {

@@ -2,16 +2,20 @@
 
 mod dependence;
 mod packed;
+mod paths;
 
 use std::sync::OnceLock;
 
 pub use dependence::{expected_value, partial_dependence};
 use packed::{BLOCK, LANES, Packed};
+use paths::Ancestry;
 
 use crate::data::{Column, Compressed, Matrix, Order, Table};
 use crate::error::{Result, require};
+use crate::memory;
 use crate::threads::{Jobs, Workers};
-use crate::tree::{Side, Tree};
+use crate::tree::Tree;
+use crate::watch::checkpoint;
 
 /// The fewest steps (rows × depth) worth sharing between threads.
 const PARALLEL_STEPS: usize = 1 << 17;
@@ -25,12 +29,13 @@ pub struct Predictor {
     for_f64: OnceLock<Packed<f64>>,
     classes: OnceLock<Vec<u32>>,
     used_features: OnceLock<Vec<usize>>,
+    ancestry: OnceLock<Ancestry>,
 }
 
 impl Predictor {
     pub fn new(tree: Tree) -> Self {
-        let (for_f32, for_f64, classes, used_features) = Default::default();
-        Self { tree, for_f32, for_f64, classes, used_features }
+        let (for_f32, for_f64, classes, used_features, ancestry) = Default::default();
+        Self { tree, for_f32, for_f64, classes, used_features, ancestry }
     }
 
     pub fn tree(&self) -> &Tree {
@@ -60,6 +65,9 @@ impl Predictor {
             workers.for_each(output.chunks_mut(share * width).enumerate(), |(part, output)| {
                 let (mut leaves, mut buffer) = ([0; BLOCK], Vec::new());
                 for (block, output) in output.chunks_mut(BLOCK * width).enumerate() {
+                    if block > 0 {
+                        checkpoint();
+                    }
                     let leaves = &mut leaves[..output.len() / width];
                     self.find_leaves(table, part * share + block * BLOCK, leaves, &mut buffer);
                     for (&leaf, output) in leaves.iter().zip(output.chunks_exact_mut(width)) {
@@ -72,20 +80,11 @@ impl Predictor {
 
     /// Every row's path from the root, as the `indptr` and `indices` of a sparse matrix.
     pub fn paths(&self, table: &Table, jobs: Jobs) -> Result<(Vec<i64>, Vec<i64>)> {
-        let mut leaves = vec![0; table.n_rows()];
-        self.map_leaves(table, jobs, &mut leaves, |leaf, slot| slot[0] = leaf)?;
-        let (mut ends, mut nodes) = (vec![0], Vec::new());
-        for leaf in leaves {
-            let mut id = 0;
-            while id != leaf {
-                nodes.push(id as i64);
-                let right = self.tree.child(id, Side::Right);
-                id = if leaf >= right { right } else { id + 1 };
-            }
-            nodes.push(leaf as i64);
-            ends.push(nodes.len() as i64);
-        }
-        Ok((ends, nodes))
+        memory::check(table.n_rows() * 12, "the rows' paths")?;
+        let mut leaves = vec![0_u32; table.n_rows()];
+        self.map_leaves(table, jobs, &mut leaves, |leaf, slot| slot[0] = leaf as u32)?;
+        let ancestry = self.ancestry.get_or_init(|| Ancestry::of(&self.tree));
+        ancestry.paths(&leaves, jobs)
     }
 
     fn find_leaves(
@@ -130,6 +129,7 @@ impl Predictor {
         buffer: &'b mut Vec<f64>,
     ) -> Matrix<'b, f64> {
         if buffer.is_empty() {
+            memory::ensure(columns.len() * TILE_STRIDE * size_of::<f64>(), "prediction");
             *buffer = vec![0.0; columns.len() * TILE_STRIDE];
         }
         let used = self.used_features.get_or_init(|| {
@@ -159,6 +159,7 @@ impl Predictor {
         dense_row: &mut Vec<f64>,
     ) {
         if dense_row.is_empty() {
+            memory::ensure(matrix.n_columns * size_of::<f64>(), "prediction");
             *dense_row = vec![0.0; matrix.n_columns];
         }
         for (row, leaf) in (first_row..).zip(leaves) {

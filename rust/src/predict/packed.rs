@@ -1,6 +1,7 @@
 //! The routing rule, repacked so that many dense rows can walk without a branch.
 
 use crate::data::{Float, Matrix};
+use crate::memory;
 use crate::tree::{Side, Tree};
 
 /// Rows that are predicted together.
@@ -40,6 +41,7 @@ impl<T: Float> Packed<T> {
             second,
         };
         let n_nodes = tree.nodes().len();
+        memory::ensure(n_nodes * (size_of::<Step<T>>() + 4), "prediction");
         let (mut steps, mut ids) = (vec![step(f64::NAN, 1.0, 0, 0); n_nodes], vec![0; n_nodes]);
         let (mut places, mut n_placed) = (vec![0], 1);
         for (id, node) in tree.nodes().iter().enumerate() {

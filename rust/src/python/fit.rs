@@ -3,7 +3,7 @@
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use super::gateway::enter;
+use super::gateway::enter_with_progress;
 use super::table::PyTable;
 use super::target::{PyTarget, optional};
 use super::tree::{Array, PyPath, PyTree};
@@ -27,7 +27,7 @@ pub struct PyProblem<'py> {
 #[derive(FromPyObject)]
 struct PyCosts<'py> {
     priors: Option<PyReadonlyArray1<'py, f64>>,
-    losses: Option<Losses>,
+    losses: Option<PyReadonlyArray1<'py, f64>>,
 }
 
 #[derive(FromPyObject)]
@@ -56,20 +56,22 @@ pub struct Grown<'py> {
 }
 
 #[pyfunction]
-#[pyo3(signature = (problem, n_jobs, tuning=None))]
+#[pyo3(signature = (problem, n_jobs, tuning=None, on_progress=None))]
 pub fn grow<'py>(
     py: Python<'py>,
     problem: PyProblem,
     n_jobs: Option<i64>,
     tuning: Option<&PyTuning>,
+    on_progress: Option<Py<PyAny>>,
 ) -> PyResult<Grown<'py>> {
     let PyProblem { table, n_levels, target, costs, growth: params, folds } = &problem;
-    let (view, priors, losses) = (table.view()?, optional(&costs.priors)?, costs.losses.as_ref());
-    let data = Dataset { n_levels, priors, losses, ..target.dataset(&view)? };
+    let (view, priors) = (table.view()?, optional(&costs.priors)?);
+    let losses = optional(&costs.losses)?.map(Losses::new).transpose()?;
+    let data = Dataset { n_levels, priors, losses: losses.as_ref(), ..target.dataset(&view)? };
     let folds: Vec<Fold> = folds.iter().map(PyFold::view).collect::<PyResult<_>>()?;
     let (usual, jobs) = (Tuning::default(), Jobs::new(n_jobs)?);
     let tuning = tuning.map_or(&usual, |tuning| &tuning.0);
-    let (fitted, scores) = enter(py, || {
+    let (fitted, scores) = enter_with_progress(py, on_progress, || {
         let fitted = fit(&data, params, tuning, jobs)?;
         if folds.is_empty() {
             return Ok((fitted, None));

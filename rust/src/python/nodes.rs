@@ -1,11 +1,12 @@
 //! A tree as one NumPy array per field, and back.
 
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray3};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::error::require;
-use crate::tree::{Flat, Header, Nodes, Tree};
+use crate::memory;
+use crate::tree::{Flat, Header, Losses, Nodes, Tree};
 
 /// Calls a macro with the name and the type of each list of a [`Flat`].
 macro_rules! with_flat_fields {
@@ -21,6 +22,7 @@ macro_rules! with_flat_fields {
 }
 
 pub fn to_arrays<'py>(py: Python<'py>, tree: &Tree) -> PyResult<Bound<'py, PyDict>> {
+    memory::check(2 * tree.contents().n_bytes(), "the tree's arrays")?;
     let (arrays, flat) = (PyDict::new(py), Flat::of(tree.nodes()));
     let (header, contents) = (tree.header(), tree.contents());
     arrays.set_item("n_features", header.n_features)?;
@@ -42,14 +44,16 @@ pub fn to_arrays<'py>(py: Python<'py>, tree: &Tree) -> PyResult<Bound<'py, PyDic
 }
 
 pub fn from_arrays(arrays: &Bound<PyAny>) -> PyResult<Tree> {
+    let values: PyReadonlyArray3<f64> = arrays.get_item("value")?.extract()?;
     macro_rules! import {
         ($($name:ident: $kind:ty),*) => {{
             $(let $name: PyReadonlyArray1<$kind> = arrays.get_item(stringify!($name))?.extract()?;)*
+            let n_bytes = 0 $(+ size_of_val($name.as_slice()?))*;
+            memory::check(4 * n_bytes + 8 * values.len(), "the saved tree")?;
             Flat { $($name: $name.as_slice()?.into()),* }.to_nodes()?
         }};
     }
     let nodes = with_flat_fields!(import);
-    let values: PyReadonlyArray3<f64> = arrays.get_item("value")?.extract()?;
     let class_counts: PyReadonlyArray1<i64> = arrays.get_item("class_counts")?.extract()?;
     let errors: PyReadonlyArray1<f64> = arrays.get_item("error")?.extract()?;
     let (values, class_counts) = (values.as_array(), class_counts.as_array());
@@ -58,7 +62,9 @@ pub fn from_arrays(arrays: &Bound<PyAny>) -> PyResult<Tree> {
         n_outputs: values.shape()[1],
         gain_exponent: arrays.get_item("gain_exponent")?.extract()?,
         prune_on: arrays.get_item("prune_on")?.extract()?,
-        losses: arrays.get_item("losses")?.extract()?,
+        losses: Losses::new(
+            arrays.get_item("losses")?.extract::<PyReadonlyArray1<f64>>()?.as_slice()?,
+        )?,
     };
     let build = || {
         require!(values.shape()[0] == nodes.len(), "the saved tree needs values for each node");

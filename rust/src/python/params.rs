@@ -1,11 +1,9 @@
 //! Reading the settings of a fit.
 
-use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::params::{Params, PruneOn, Splitter};
-use crate::tree::Losses;
 
 impl FromPyObject<'_, '_> for Params {
     type Error = PyErr;
@@ -37,14 +35,6 @@ impl FromPyObject<'_, '_> for PruneOn {
         let name: &str = &name.extract::<String>()?;
         let known = [Self::Impurity, Self::Error].into_iter().find(|risk| risk.name() == name);
         known.ok_or_else(|| PyValueError::new_err(format!("unknown prune_on {name:?}")))
-    }
-}
-
-impl FromPyObject<'_, '_> for Losses {
-    type Error = PyErr;
-
-    fn extract(matrix: Borrowed<PyAny>) -> PyResult<Self> {
-        Ok(Self::new(matrix.extract::<PyReadonlyArray1<f64>>()?.as_array().to_vec())?)
     }
 }
 

@@ -12,6 +12,7 @@ use super::table::PyTable;
 use super::target::PyTarget;
 use crate::error::Result;
 use crate::fit::prune_by_validation;
+use crate::memory;
 use crate::predict::{Predictor, expected_value, partial_dependence};
 use crate::prune::{Path, Pruner};
 use crate::shap;
@@ -255,6 +256,7 @@ fn filled<R: Element + Send>(
     length: usize,
     fill: impl FnOnce(&mut [R]) -> Result<()> + Send,
 ) -> PyResult<Array<'_, R>> {
+    memory::check(length.saturating_mul(size_of::<R>()), "the result")?;
     let array = PyArray1::zeros(py, length, false);
     let mut borrowed = array.try_readwrite()?;
     let output = borrowed.as_slice_mut()?;

@@ -30,6 +30,7 @@ pub use surrogates::Primary;
 
 use crate::criterion::Summary;
 use crate::data::Nonzeros;
+use crate::memory;
 use crate::params::Splitter;
 use crate::threads::Workers;
 
@@ -99,6 +100,8 @@ impl<C: Searchable> Region<C> {
         nonzeros: Option<Nonzeros>,
         workers: Workers,
     ) -> Box<Self> {
+        let per_row = size_of::<C::Target>() + context.criterion.bytes_per_row();
+        memory::ensure(rows.len() * per_row, "the targets");
         let targets = rows.iter().map(|&row| context.criterion.target(row as usize)).collect();
         let members = Members { rows, targets };
         let summary = members.summarize(context.criterion, workers);
@@ -126,6 +129,25 @@ impl<C: Searchable> Region<C> {
             Rows::Listed(listed) => listed.n_values(),
             _ => self.summary.n_rows * context.table.n_columns(),
         }
+    }
+
+    /// About the most memory, beyond what it holds, that searching and dividing it will take.
+    pub fn footprint(&self, query: &Query<C>) -> usize {
+        let Query { context, workers, .. } = *query;
+        let (n_rows, prepares) = (self.summary.n_rows, prepares_columns(query));
+        let votes = if context.params.max_surrogates.is_some() { n_rows * 16 } else { 0 };
+        let sorting = workers.threads() * (40 + size_of::<C::Sample>());
+        let by_rows =
+            n_rows * (context.criterion.bytes_per_row() + size_of::<C::Target>() + 16 + sorting);
+        votes
+            + match &self.rows {
+                Rows::Listed(listed) if listed.is_sparse() => by_rows + listed.n_values() * 28,
+                _ if !prepares => by_rows,
+                _ => C::Binned::footprint(context, n_rows, workers).unwrap_or_else(|| {
+                    by_rows
+                        + n_rows.min(presorted::MAX_ROWS) * (context.table.n_columns() * 12 + 512)
+                }),
+            }
     }
 
     pub fn search(&mut self, query: &Query<C>, scratch: &mut Scratch<C>) -> Option<Found> {
@@ -164,16 +186,21 @@ impl<C: Searchable> Region<C> {
     }
 }
 
-/// Moves the rows to a strategy that prepares every column, if that work will be repaid.
+/// Whether the work of preparing every column would be repaid.
+fn prepares_columns<C>(&Query { context, draw, .. }: &Query<C>) -> bool {
+    let draws_few =
+        draw.max_features.saturating_mul(context.tuning.on_demand_ratio) <= draw.n_features;
+    !draws_few && context.params.splitter == Splitter::Best
+}
+
+/// Moves the rows to a strategy that prepares every column, if one suits them.
 fn prepare<C: Searchable>(
     listed: &mut Listed<C::Target>,
     node: &Summary<C::Detail>,
     query: &Query<C>,
 ) -> Option<Rows<C>> {
-    let Query { context, draw, workers, .. } = *query;
-    let draws_few =
-        draw.max_features.saturating_mul(context.tuning.on_demand_ratio) <= draw.n_features;
-    if draws_few || context.params.splitter == Splitter::Random {
+    let Query { context, workers, .. } = *query;
+    if !prepares_columns(query) {
         return None;
     }
     let (members, features) = listed.as_dense().filter(|(_, features)| !features.is_empty())?;

@@ -39,6 +39,9 @@ pub trait Binning<C: Searchable>: Send + Sized {
         workers: Workers,
     ) -> Option<Self>;
 
+    /// About the most memory that a binned node of `n_rows` takes, if it would be binned.
+    fn footprint(context: &Context<C>, n_rows: usize, workers: Workers) -> Option<usize>;
+
     /// Runs `task` on the columns, unless all are known to be constant.
     fn open<R>(
         &mut self,
@@ -72,6 +75,10 @@ impl<C: Searchable> Binning<C> for Never {
         _: &Summary<C::Detail>,
         _: Workers,
     ) -> Option<Self> {
+        None
+    }
+
+    fn footprint(_: &Context<C>, _: usize, _: Workers) -> Option<usize> {
         None
     }
 

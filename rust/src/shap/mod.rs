@@ -15,6 +15,7 @@ use walk::{LANES, Walk};
 
 use crate::data::Table;
 use crate::error::{Result, require};
+use crate::memory;
 use crate::predict::check_table;
 use crate::threads::{Jobs, Workers};
 use crate::tree::Tree;
@@ -36,7 +37,9 @@ pub fn shap_values(tree: &Tree, table: &Table, jobs: Jobs, output: &mut [f64]) -
         tree.depth()
     );
     let width = table.n_columns() * tree.values_per_node();
+    let per_thread = Walk::memory(tree, rule.len()) + width * LANES * size_of::<f64>();
     Workers::run(jobs, n_rows * tree.nodes().len() >= PARALLEL_WORK, |workers| {
+        memory::ensure(per_thread * workers.threads(), "SHAP values");
         let share = workers.share(n_rows).next_multiple_of(LANES);
         workers.for_each(output.chunks_mut(share * width).enumerate(), |(part, output)| {
             let mut walk = Walk::new(tree, &rule);

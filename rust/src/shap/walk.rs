@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::data::Table;
 use crate::simd::vectorized;
 use crate::tree::{Side, Tree};
+use crate::watch::checkpoint;
 
 pub const LANES: usize = 32;
 type Lanes = [f64; LANES];
@@ -57,12 +58,16 @@ impl<'a> Walk<'a> {
     }
 
     pub fn explain(&mut self, table: &Table, rows: Range<usize>, output: &mut [f64]) {
+        checkpoint();
         self.credits.fill([0.0; LANES]);
         self.visit(0, 0, table, rows.clone());
         let mut depth = 0;
         vectorized!(while let Some(step) = self.steps.pop() {
             match step {
                 Step::Enter { id, feature, edge } => {
+                    if id % 512 == 0 {
+                        checkpoint();
+                    }
                     let before = self.passages[feature];
                     let after =
                         Passage { share: before.share * edge.share, rows: before.rows & edge.rows };

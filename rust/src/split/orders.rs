@@ -101,6 +101,10 @@ impl Profiles {
         positions
     }
 
+    pub fn along_axis(&self, dimension: usize) -> Vec<f64> {
+        self.points[dimension..].iter().step_by(self.n_dimensions()).copied().collect()
+    }
+
     /// Each group's position along the line between the two sides' means. The points are centred.
     pub fn along_contrast(&self, sides: &[Side]) -> Vec<f64> {
         self.along(&self.combination(|group| f64::from(sides[group] == Side::Right)))

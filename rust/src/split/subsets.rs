@@ -9,6 +9,8 @@ use crate::tree::Side;
 
 /// How often the heuristic turns its axis towards the best cut so far.
 const REFINEMENTS: usize = 3;
+/// It also starts from each class's or output's own order, if there are no more than this.
+const MOST_OWN_ORDERS: usize = 4;
 
 /// At least two groups that together make up a cursor's node.
 pub struct Parts<'a, K> {
@@ -101,10 +103,25 @@ impl Subsets {
         self.best_in_order(false, parts, cursor)
     }
 
-    /// The heuristic for many levels: sort them along their principal axis, and then along
-    /// the line between the best cut's sides for as long as that helps.
+    /// The heuristic for many levels. It starts from their order along their principal axis.
     fn along_axes<K: Cursor>(&mut self, parts: &Parts<K>, cursor: &mut K) -> Option<Subset> {
-        self.order.sort_by(&self.profiles.along_principal_axis());
+        let mut starts = vec![self.profiles.along_principal_axis()];
+        if let n_dimensions @ ..=MOST_OWN_ORDERS = self.profiles.n_dimensions() {
+            starts.extend((0..n_dimensions).map(|dimension| self.profiles.along_axis(dimension)));
+        }
+        let tolerance = parts.node_loss * GAIN_TOLERANCE;
+        let found = starts.iter().filter_map(|keys| self.refined(keys, parts, cursor));
+        found.reduce(|best, other| if other.gain > best.gain + tolerance { other } else { best })
+    }
+
+    /// Sorts by `keys`, and then along the line between the best cut's sides while that helps.
+    fn refined<K: Cursor>(
+        &mut self,
+        keys: &[f64],
+        parts: &Parts<K>,
+        cursor: &mut K,
+    ) -> Option<Subset> {
+        self.order.sort_by(keys);
         let mut best = self.best_in_order(true, parts, cursor)?;
         for _ in 0..REFINEMENTS {
             self.order.sort_by(&self.profiles.along_contrast(&best.sides));

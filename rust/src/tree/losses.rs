@@ -14,14 +14,14 @@ impl Losses {
     pub const UNIT: &Self = &Self { matrix: Vec::new(), n_classes: 0 };
 
     /// The rows lie end to end. None at all gives the default.
-    pub fn new(matrix: Vec<f64>) -> Result<Self> {
+    pub fn new(matrix: &[f64]) -> Result<Self> {
         let n_classes = matrix.len().isqrt();
         require!(n_classes * n_classes == matrix.len(), "loss_matrix must be square");
         for (class, row) in matrix.chunks(n_classes.max(1)).enumerate() {
-            let stake: f64 = row.iter().sum();
             require!(
-                row.iter().all(|&loss| loss >= 0.0) && stake.is_finite(),
-                "loss_matrix must be finite and not negative, but row {class} is {row:?}"
+                row.iter().all(|&loss| loss == 0.0 || (1e-100..=1e100).contains(&loss)),
+                "each entry of loss_matrix must be zero or from 1e-100 to 1e100, and so not \
+                 negative, but row {class} is {row:?}"
             );
             require!(
                 row[class] == 0.0,
@@ -29,11 +29,11 @@ impl Losses {
                  Subtracting a row's diagonal entry from the whole row changes no decision"
             );
             require!(
-                stake > 0.0 || n_classes == 1,
+                row.iter().any(|&loss| loss > 0.0) || n_classes == 1,
                 "row {class} of loss_matrix is all zeros, so that class could never matter"
             );
         }
-        Ok(Self { matrix, n_classes })
+        Ok(Self { matrix: matrix.to_vec(), n_classes })
     }
 
     /// Empty for the default.

@@ -14,6 +14,7 @@ pub use nodes::{Node, Nodes, Split};
 pub use rule::{Backup, Question, Rule, Side, Surrogate, Threshold};
 
 use crate::error::{Error, Result, require};
+use crate::memory;
 use crate::params::PruneOn;
 
 /// What holds for a tree as a whole, however it is pruned.
@@ -45,6 +46,7 @@ impl Tree {
             n_values > 0 && n_values.is_multiple_of(n_nodes.saturating_mul(header.n_outputs)),
             "{n_values} values cannot be shared among {n_nodes} nodes"
         );
+        memory::check(n_nodes * size_of::<u32>(), "the tree")?;
         let (mut right_children, mut awaiting_right) = (vec![0; n_nodes], Vec::new());
         let (mut depth, mut deepest, mut is_plain) = (0, 0, true);
         for (id, node) in contents.nodes.iter().enumerate() {

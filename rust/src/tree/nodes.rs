@@ -1,6 +1,8 @@
 //! What is recorded about each node.
 
 use super::Rule;
+use crate::memory;
+use crate::watch::checkpoint_at;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Split {
@@ -48,6 +50,23 @@ pub struct Nodes {
 }
 
 impl Nodes {
+    /// Levels and surrogates aside.
+    pub fn n_bytes(&self) -> usize {
+        size_of_val(&*self.nodes)
+            + size_of_val(&*self.values)
+            + size_of_val(&*self.class_counts)
+            + size_of_val(&*self.errors)
+    }
+
+    /// Call before adding a node. Whenever the lists are due to double, it checks that they can.
+    #[inline]
+    pub fn expect_another(&self) {
+        if self.nodes.len() == self.nodes.capacity() {
+            memory::ensure(4 * self.n_bytes(), "the tree");
+        }
+        checkpoint_at(self.nodes.len());
+    }
+
     /// Appends node `id` of `source`, as a leaf unless it `keeps_split`.
     pub fn copy_from(&mut self, source: &Self, id: usize, keeps_split: bool) {
         fn copy<T: Copy>(into: &mut Vec<T>, from: &[T], id: usize, n_nodes: usize) {
@@ -55,6 +74,7 @@ impl Nodes {
             into.extend_from_slice(&from[id * width..][..width]);
         }
         let (node, n_nodes) = (&source.nodes[id], source.nodes.len());
+        self.expect_another();
         self.nodes.push(if keeps_split {
             node.clone()
         } else {

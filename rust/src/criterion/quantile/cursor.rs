@@ -7,6 +7,7 @@ use super::{Pinball, Ranking};
 use crate::criterion::fixed::{WeightScale, larger};
 use crate::criterion::moments::Centring;
 use crate::criterion::{Cursor, Predictions, Ratio};
+use crate::watch::checkpoint_at;
 
 #[derive(Clone, Copy)]
 pub struct Sample<const W: usize, const D: usize> {
@@ -151,6 +152,7 @@ impl<const W: usize, const D: usize> Cursor for QuantileCursor<W, D> {
         (held.total, rest.total) = (held.total + change, rest.total - change);
         held.finger.below = held.finger.below + held.finger.if_below(rank as usize, change);
         rest.finger.below = rest.finger.below - rest.finger.if_below(rank as usize, change);
+        checkpoint_at(self.taken.len());
         self.taken.push(rank);
         self.rows = [self.rows[0] + 1, self.rows[1] - 1];
         self.ceiling += f64::from(reach);

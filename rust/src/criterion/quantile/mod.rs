@@ -109,6 +109,10 @@ impl<const W: usize, const D: usize> Criterion for Quantile<'_, W, D> {
         values.push(node.detail.value);
     }
 
+    fn bytes_per_row(&self) -> usize {
+        64 + 5 * size_of::<Self::Sample>()
+    }
+
     fn exponent(&self, node: &Summary<Ranking>) -> i32 {
         node.detail.centring.exponent
     }

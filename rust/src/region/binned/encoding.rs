@@ -6,6 +6,7 @@ use crate::data::{Bins, Contents, Sorter, Table};
 use crate::random::Random;
 use crate::region::Context;
 use crate::threads::Workers;
+use crate::watch::checkpoint;
 
 /// Columns that a task works on together; their tables or histograms fit in cache.
 pub const PANEL: usize = 4 * LANES;
@@ -72,8 +73,7 @@ impl Encoding {
         features: &[u32],
         workers: Workers,
     ) -> Self {
-        // With very many classes, fewer bins keep a histogram to a size that can be afforded.
-        let max_bins = context.tuning.max_bins.min(((1 << 16) / context.criterion.width()).max(4));
+        let max_bins = max_bins(context);
         let sample = sample_rows(pages);
         let bins = workers.map(features.chunks(workers.share(features.len())), |features| {
             let (mut bins, mut sorter) = (Vec::new(), Sorter::default());
@@ -102,6 +102,11 @@ impl Encoding {
     }
 }
 
+/// With very many classes, fewer bins keep a histogram to a size that can be afforded.
+pub fn max_bins<C: Additive>(context: &Context<C>) -> usize {
+    context.tuning.max_bins.min(((1 << 16) / context.criterion.width()).max(4))
+}
+
 /// One row at random from each stretch, so that sorted or periodic rows cannot mislead.
 fn sample_rows<T: Copy + Send + Sync>(pages: &Pages<T>) -> Vec<u32> {
     let n_rows = pages.n_rows();
@@ -121,6 +126,7 @@ fn encode<T>(
     let features: Vec<u32> = panel.iter().map(|column| column.feature).collect();
     let mut buffers = Vec::new();
     let encode_page = |page: &Page<T>| {
+        checkpoint();
         let rows = &page.members.rows;
         let mut groups: Vec<Codes> =
             panel.chunks(LANES).map(|_| vec![[0; LANES]; rows.len()]).collect();

@@ -7,6 +7,7 @@ use super::pages::{LANES, PageView};
 use crate::criterion::{Additive, add_cells, merged};
 use crate::data::Contents;
 use crate::threads::Workers;
+use crate::watch::checkpoint;
 
 /// The cells of columns that are no longer live hold nothing of use.
 pub struct Histogram<Cell>(Vec<Cell>);
@@ -78,6 +79,7 @@ fn tally_panel<C: Additive>(
     let mut samples = Vec::new();
     let (fours, rest) = columns.as_chunks::<4>();
     for page in pages {
+        checkpoint();
         samples.clear();
         samples.extend(page.targets.iter().map(|&target| criterion.sample(scale, target)));
         fours.iter().for_each(|&four| tally_columns(criterion, page, &samples, four, cells));

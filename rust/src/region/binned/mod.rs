@@ -52,6 +52,17 @@ impl<C: Additive> Binning<C> for Binned<C> {
         })
     }
 
+    fn footprint(context: &Context<C>, n_rows: usize, workers: Workers) -> Option<usize> {
+        let (n_columns, width) = (context.table.n_columns(), context.criterion.width());
+        let histogram =
+            n_columns * (encoding::max_bins(context) + 1) * width * size_of::<C::Cell>();
+        let per_row = n_columns.next_multiple_of(LANES) + 2 * (4 + size_of::<C::Target>()) + 16;
+        let bytes = n_rows * per_row
+            + histogram * (workers.threads() + 2)
+            + n_columns * (workers.threads() << 14);
+        Self::is_large(context, n_rows, usize::MAX).then_some(bytes)
+    }
+
     fn open<R>(
         &mut self,
         node: &Summary<C::Detail>,

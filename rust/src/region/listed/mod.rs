@@ -53,6 +53,10 @@ impl<T: Copy + Send + Sync> Listed<T> {
         }
     }
 
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.source, Source::Sparse(_))
+    }
+
     pub fn n_values(&self) -> usize {
         match &self.source {
             Source::Dense(features) => self.members.len() * features.len(),

@@ -1,0 +1,36 @@
+//! Asking whether there is memory before using it, since a failed allocation ends the process.
+
+use std::fmt::Display;
+
+use crate::error::{Error, Result};
+use crate::watch::halt;
+
+/// Smaller needs are not worth a call to the system.
+const SMALL: usize = 1 << 20;
+/// Kept free for all of those, and for the allocators' own blocks.
+const HEADROOM: usize = 64 << 20;
+
+/// Whether the system would grant this many more bytes. None is touched.
+pub fn has_room(bytes: usize) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let is_granted =
+        bytes < SMALL || probe.try_reserve_exact(bytes.saturating_add(HEADROOM)).is_ok();
+    std::hint::black_box(probe);
+    is_granted
+}
+
+/// An error unless there are this many `bytes` for the `purpose`.
+pub fn check(bytes: usize, purpose: impl Display) -> Result<()> {
+    if has_room(bytes) {
+        return Ok(());
+    }
+    let megabytes = bytes.saturating_add(HEADROOM) >> 20;
+    Err(Error::Memory(format!(
+        "cartrs could not get the {megabytes} MB that it needs for {purpose}"
+    )))
+}
+
+/// [`check`], for code that returns no errors.
+pub fn ensure(bytes: usize, purpose: impl Display) {
+    check(bytes, purpose).unwrap_or_else(|error| halt(error));
+}
