@@ -1,22 +1,18 @@
-"""Time cartrs beside other libraries, and print Markdown tables of the ratios."""
+"""Measure cartrs beside other libraries, and print Markdown tables."""
 
 import argparse
+from importlib import import_module
 from pathlib import Path
 
-from benchmarks import options, peers
+from benchmarks.settings import Settings
+
+SUITES = ["peers", "options", "procedure", "rare_levels"]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+parser.add_argument("suite", choices=SUITES)
 parser.add_argument("names", nargs="*", help="parts of the names of the cases to run")
-parser.add_argument(
-    "--options",
-    action="store_true",
-    help="time each option beside scikit-learn, not plain trees beside every peer",
-)
-parser.add_argument("--rows", type=int, default=50_000, help="rows for --options")
 parser.add_argument("--data", type=Path, help="a folder of <name>.parquet tables")
 parser.add_argument("--threads", type=int, default=2)
 arguments = parser.parse_args()
-if arguments.options:
-    options.run(arguments.names, arguments.data, arguments.threads, arguments.rows)
-else:
-    peers.run(arguments.names, arguments.data, arguments.threads)
+suite = import_module(f"benchmarks.{arguments.suite}")
+suite.run(Settings(arguments.names, arguments.data, arguments.threads))

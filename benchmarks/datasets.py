@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 
+from benchmarks.settings import Settings
+
 
 class Dataset(NamedTuple):
     """Features, and integer classes or a float target."""
@@ -44,16 +46,16 @@ SOURCES = {
 }
 
 
-def available(folder: Path | None) -> dict[str, Callable[[], Dataset]]:
-    """List the generated data, and each public table that ``folder`` has."""
+def available(settings: Settings) -> dict[str, Callable[[], Dataset]]:
+    """List the generated data, and each public table that is at hand."""
     loaders: dict[str, Callable[[], Dataset]] = {
         "gaussian-classes": partial(gaussian, is_regression=False),
         "gaussian-regression": partial(gaussian, is_regression=True),
     }
     for name, source in SOURCES.items():
-        if folder and (path := folder / f"{name}.parquet").exists():
-            loaders[name] = partial(public_table, path, source)
-    return loaders
+        if settings.has(name):
+            loaders[name] = partial(public_table, settings.path(name), source)
+    return {name: load for name, load in loaders.items() if settings.wants(name)}
 
 
 def gaussian(is_regression: bool, n_rows: int = 1_000_000) -> Dataset:
@@ -66,14 +68,25 @@ def gaussian(is_regression: bool, n_rows: int = 1_000_000) -> Dataset:
     return Dataset(X, y if is_regression else (y > 0).astype(np.int64))
 
 
-def public_table(path: Path, source: Source) -> Dataset:
-    """Read a table with its levels and dates as codes and its gaps mean-filled."""
-    frame = pd.read_parquet(path).dropna(subset=source.target)
-    target = frame.pop(source.target)
-    frame = frame.drop(columns=list(source.leaks))
+def raw_table(path: Path, source: Source) -> tuple[pd.DataFrame, pd.Series]:
+    """Read a table as it is, less the rows that have no target."""
+    frame = pd.read_parquet(path).dropna(subset=source.target, ignore_index=True)
+    return frame.drop(columns=[source.target, *source.leaks]), frame[source.target]
+
+
+def as_codes(frame: pd.DataFrame) -> pd.DataFrame:
+    """Replace levels and dates with their ranks."""
+    frame = frame.copy()
     for name in frame.select_dtypes(exclude="number"):
         codes = frame[name].astype("category").cat.codes
         frame[name] = codes.where(codes >= 0)
+    return frame
+
+
+def public_table(path: Path, source: Source) -> Dataset:
+    """Read a table with its levels and dates as codes and its gaps mean-filled."""
+    frame, target = raw_table(path, source)
+    frame = as_codes(frame)
     X = np.ascontiguousarray(frame.fillna(frame.mean()), dtype=np.float32)
     if source.is_regression:
         return Dataset(X, target.to_numpy(np.float64))

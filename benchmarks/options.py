@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,9 @@ import cartrs
 from benchmarks import datasets
 from benchmarks.measure import best_time
 from benchmarks.report import print_header, print_row
+from benchmarks.settings import Settings
 
+N_ROWS = 50_000
 CLASSIFIER, REGRESSOR = "DecisionTreeClassifier", "DecisionTreeRegressor"
 
 
@@ -64,10 +65,11 @@ def dense_cases(n_rows: int) -> Iterator[tuple[str, Case]]:
             yield f"{name}, {variation}", Case(estimator, (X, target), options)
 
 
-def sparse_cases(folder: Path | None) -> Iterator[tuple[str, Case]]:
+def sparse_cases(settings: Settings) -> Iterator[tuple[str, Case]]:
     """Classify real and generated text."""
-    if folder and (path := folder / "sms_spam.parquet").exists():
-        yield "sparse, sms_spam", Case(CLASSIFIER, datasets.sms_spam(path), {})
+    if settings.has("sms_spam"):
+        messages = datasets.sms_spam(settings.path("sms_spam"))
+        yield "sparse, sms_spam", Case(CLASSIFIER, messages, {})
     yield "sparse, 100,000 x 50,000", Case(CLASSIFIER, datasets.documents(), {})
 
 
@@ -80,15 +82,15 @@ def fit_time(library: Any, case: Case, **more: Any) -> float:
     return best_time(partial(estimator.fit, *case.data))
 
 
-def run(names: list[str], folder: Path | None, threads: int, n_rows: int) -> None:
-    """Print a row for each case whose name contains one of ``names``, or for all."""
+def run(settings: Settings) -> None:
+    """Print a row for each option."""
     columns = ["cartrs, ms", "scikit-learn, ms", "Ratio"]
     print_header("Option", *(f"{d}: {c}" for d in ("Depth 8", "Any") for c in columns))
-    for name, case in [*dense_cases(n_rows), *sparse_cases(folder)]:
-        if any(part in name for part in names or [""]):
+    for name, case in [*dense_cases(N_ROWS), *sparse_cases(settings)]:
+        if settings.wants(name):
             cells = []
             for depth in (8, None):
-                ours = fit_time(cartrs, case, max_depth=depth, n_jobs=threads)
+                ours = fit_time(cartrs, case, max_depth=depth, n_jobs=settings.threads)
                 stock = fit_time(sklearn.tree, case, max_depth=depth)
                 cells += [
                     f"{ours * 1e3:.1f}",

@@ -1,25 +1,22 @@
 """Plain trees, timed in cartrs and in every peer."""
 
-from pathlib import Path
-
 from benchmarks import datasets
 from benchmarks.libraries import LIBRARIES
 from benchmarks.measure import Result, measure
 from benchmarks.report import print_header, print_row
+from benchmarks.settings import Settings
 
 
-def run(names: list[str], folder: Path | None, threads: int) -> None:
-    """Print times and ratios for data sets whose name contains one of ``names``."""
+def run(settings: Settings) -> None:
+    """Print each library's times, and then the ratios."""
     print_header("Data", "Depth", "Library", "Fit, ms", "Predict, ms", "Training error")
     summary = []
-    for name, load in datasets.available(folder).items():
-        if not any(part in name for part in names or [""]):
-            continue
+    for name, load in datasets.available(settings).items():
         data = load()
         for depth in (8, None):
             case, results = (name, depth or "any"), {}
             for library, build in LIBRARIES.items():
-                if (estimator := build(data, depth, threads)) is not None:
+                if (estimator := build(data, depth, settings.threads)) is not None:
                     fit, predict, error = results[library] = measure(estimator, data)
                     times = f"{fit * 1e3:.1f}", f"{predict * 1e3:.2f}"
                     print_row(*case, library, *times, f"{error:.5g}")
