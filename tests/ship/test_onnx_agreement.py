@@ -129,7 +129,7 @@ def test_the_names_of_inputs_and_outputs():
     X = pd.DataFrame([[0, 0], [0, 1]])
     tree = DecisionTreeClassifier().fit(X, [0, 1])
     graph = export_onnx(tree).graph
-    assert [port.name for port in graph.input] == ["x0", "x1"]
+    assert [port.name for port in graph.input] == ["feature_0", "feature_1"]
     assert [port.name for port in graph.output] == [
         "prediction",
         "probabilities",

@@ -167,7 +167,7 @@ def test_a_very_deep_tree(engine):
 
 
 def test_a_tree_too_bushy_to_nest(engine):
-    X = pa.table({"x": np.arange(2.0**10)})
+    X = pa.table({f"bit{bit}": np.arange(2**10) >> bit & 1 for bit in range(10)})
     tree = memorize(X)
     assert_sql_agrees(engine, tree, X)
     parsed = sqlglot.parse_one(export_sql(tree, engine.dialect), engine.dialect)

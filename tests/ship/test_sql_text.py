@@ -65,7 +65,7 @@ def test_the_default_probability_is_of_the_second_class():
 
 def test_columns_without_names():
     tree = memorize(np.array([[0, 0], [0, 1]]))
-    assert '"x1"' in export_sql(tree, "PostgreSQL")
+    assert '"feature_1"' in export_sql(tree, "PostgreSQL")
     assert '"b"' in export_sql(tree, "duckdb", feature_names=np.array(["a", "b"]))
 
 

@@ -52,9 +52,10 @@ def read_questions(model: Model) -> Questions:
 
 
 def feature_names(model: Model, given: Collection[str] | None) -> list[str]:
-    """Name each column exactly: as given, as fitted, or else x0, x1 and so on."""
+    """Name each column exactly: as given, as fitted, or else by position."""
     if given is None:
-        return list(model.schema.names or (f"x{i}" for i in range(model.n_features)))
+        numbered = (f"feature_{feature}" for feature in range(model.n_features))
+        return list(model.schema.names or numbered)
     names = as_list("feature_names", given)
     holds = len(names) == model.n_features and all(isinstance(n, str) for n in names)
     require(holds, "feature_names", given, f"{model.n_features} strings")

@@ -27,7 +27,7 @@ def export_onnx(
         The tree.
     feature_names : list of str, optional
         For a tree fitted on a frame, a name for each column's input. By default, the
-        fitted names, or ``x0``, ``x1`` and so on.
+        fitted names, or ``feature_0``, ``feature_1`` and so on.
 
     Returns
     -------

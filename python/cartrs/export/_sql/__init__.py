@@ -43,7 +43,7 @@ def export_sql(
         Which output to compute, if the tree has several.
     feature_names : list of str, optional
         The table's name for each fitted column. By default, the fitted names, or
-        ``x0``, ``x1`` and so on.
+        ``feature_0``, ``feature_1`` and so on.
 
     Returns
     -------

@@ -38,7 +38,8 @@ def case_lines(
         if left < 0:
             cases[node] = Case([], value(node))
             continue
-        is_left = orders[left] <= orders[right]
+        # On a tie, ask for the side without missing values: its test is shorter.
+        is_left = orders[left] < orders[right] + (not nodes.missing_go_to_left[node])
         asked, rest = (left, right) if is_left else (right, left)
         test, branch, case = condition(node, is_left), cases.pop(asked), cases.pop(rest)
         if orders[asked] % stride == 0:
