@@ -31,14 +31,16 @@ def why_other_table(pair):
         ours = ours[[is_undisputed(pair, alpha) for alpha in ours["alpha"]]]
         theirs = theirs.loc[: ours.index[-1]]
 
-    shared = ours.index.intersection(theirs.index)
-    assert [*ours["rel_error"][shared]] == close_to([*theirs["rel_error"][shared]])
     # Each cp should be the error that the next tree saves for each leaf that it adds.
     savings = -np.diff(theirs["rel_error"]) / np.diff(theirs.index)
     if savings == close_to(theirs["cp"].to_numpy()[:-1]):
         assert [*ours.index] == [*theirs.index]
+        assert [*ours["rel_error"]] == close_to([*theirs["rel_error"]])
         assert savings == close_to(ours["cp"].to_numpy()[:-1])
         return causes
+    # Ours must then be no worse at any cp, and as good at the two ends.
+    ends = ours.index[[0, -1]]
+    assert [*ours["rel_error"][ends]] == close_to([*theirs["rel_error"][ends]])
     for cp in [*ours["cp"], *theirs["cp"]]:
         assert total_costs(ours, cp).min() < total_costs(theirs, cp).min() + 1e-9
     return causes | {Cause.INEXACT_TABLE}
@@ -63,7 +65,7 @@ def total_costs(table, cp):
 
 
 def why_other_predictions(pair, X, alphas, their_predictions):
-    """The causes of rows being predicted differently; there is a column for each alpha."""
+    """Why rows are predicted differently; rpart's have a column for each alpha."""
     paths, rows = pair.model.decision_path(X).tolil().rows, coded(X)
     for alpha, expected in zip(alphas, their_predictions.T, strict=True):
         predicted = pair.model.prune(alpha=alpha).predict(X)

@@ -82,7 +82,7 @@ def recordings():
 
 
 def recorded_tree(recording, X):
-    """rpart's tree, with low values and first levels turned to the left."""
+    """A tree of rpart's, with low values and first levels turned to the left."""
 
     def question(fields):
         feature = fields["feature"]

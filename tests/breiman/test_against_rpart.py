@@ -130,7 +130,7 @@ def test_trees_tables_and_predictions_of_the_folds(name):
 
 
 def scores(case, predictions, root_risk, as_rpart):
-    """`cv_error` and `cv_std`, from held-out predictions with a column for each tree."""
+    """`cv_error` and `cv_std`, from a column of held-out predictions for each tree."""
     y, weights = case.y[:, None], case.weights
     if case.classifies:
         mistakes = 1 - np.eye(len(case.frequencies))
@@ -155,7 +155,7 @@ def test_cross_validated_errors(name):
     ours, theirs = our_table(model), their_table(recording)
     columns, risk = ["cv_error", "cv_std"], root_risk(model)
     expected = scores(case, np.array(recording["held_out"]), risk, as_rpart=True)
-    assert theirs[columns].to_numpy().T == close_to(expected)
+    assert close_to(expected) == theirs[columns].to_numpy().T
 
     held_out = np.empty(
         (len(case.y), len(ours)), case.y.dtype if case.classifies else float
@@ -165,7 +165,7 @@ def test_cross_validated_errors(name):
         for column, alpha in enumerate(alphas_tested(ours, model)):
             held_out[test, column] = grown.prune(alpha=alpha).predict(X)
     expected = scores(case, held_out, risk, as_rpart=False)
-    assert ours[columns].to_numpy().T == close_to(expected)
+    assert close_to(expected) == ours[columns].to_numpy().T
 
 
 @pytest.mark.parametrize("name", ["stagec", "stagec_entropy"])

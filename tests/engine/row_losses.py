@@ -1,7 +1,7 @@
 """What a prediction costs, row by row, written apart from the engine."""
 
 import numpy as np
-from scipy.special import kl_div
+from scipy.special import xlog1py
 
 
 def row_losses(params, classes, y, predicted):
@@ -21,7 +21,7 @@ def row_losses(params, classes, y, predicted):
         case "quantile":
             losses = np.maximum(level * error, (level - 1) * error)
         case "poisson":
-            losses = kl_div(y, predicted)
+            losses = xlog1py(y, error / predicted) - error
     return losses.mean(axis=1)
 
 

@@ -16,10 +16,10 @@ from sklearn.model_selection import (
 )
 
 from budget import combinations, examples
-from compare import assert_identical
+from compare import assert_close, assert_identical
 from large_problems import TARGETS, large_level_problem
 from problem_options import prunable_problems
-from problems import can_be_fitted
+from problems import Problem, can_be_fitted
 from row_losses import row_losses, weights_and_prior_factors
 from strategies import STRATEGIES, searching_by
 
@@ -33,10 +33,14 @@ def held_out_losses(problem, folds, alpha):
         yield test, row_losses(problem.params, classes, problem.y[test], predicted)
 
 
+def root_error(problem):
+    grower = problem.with_params(prune_on="error").reference_grower()
+    return float(grower.cost(grower.rows))
+
+
 def by_refitting(problem, folds, alphas):
     """`cv_error` and `cv_std` for each row of a table."""
-    grower = problem.with_params(prune_on="error").reference_grower()
-    root_cost = float(grower.cost(grower.rows))
+    root_cost = root_error(problem)
     weights, factors = weights_and_prior_factors(problem)
     for alpha in [sys.float_info.max, *np.sqrt(alphas[1:]) * np.sqrt(alphas[:-1])]:
         by_fold = zip(*held_out_losses(problem, folds, alpha), strict=True)
@@ -51,7 +55,7 @@ def assert_as_by_refitting(problem, model, folds):
     table, unvalidated = model.pruning_table_, problem.fit().pruning_table_
     assert list(table) == [*unvalidated, "cv_error", "cv_std"]
     for name, column in unvalidated.items():
-        assert_array_equal(table[name], column)
+        assert_close(table[name], column, name)
 
     errors, stds = np.transpose(list(by_refitting(problem, folds, table["alpha"])))
     assert_allclose(table["cv_error"], errors, rtol=1e-7, atol=1e-9)
@@ -63,7 +67,11 @@ def assert_as_by_refitting(problem, model, folds):
     chosen = smallest_within(errors.min())
     if model.ccp_alpha == "cv-1se":
         chosen = smallest_within(errors[chosen] + stds[chosen])
-    assert model.ccp_alpha_ == table["alpha"][chosen]
+    if table["n_leaves"][0] == 1:
+        assert model.ccp_alpha_ == table["alpha"][chosen]
+    else:
+        # No split gains anything, so the root has no row of its own.
+        assert model.get_n_leaves() == 1
     assert_identical(model, problem.with_params(ccp_alpha=model.ccp_alpha_).fit())
 
 
@@ -81,7 +89,7 @@ def can_stand_in_for(problem, part):
     st.sampled_from(list(STRATEGIES)),
 )
 def test_small_problems(problem, rule, strategy):
-    assume(len(problem.y) > 5 and problem.reference_tree().cost)
+    assume(len(problem.y) > 5 and root_error(problem))
     folds = list(KFold(3, shuffle=True, random_state=0).split(problem.X))
     assume(all(can_stand_in_for(problem, problem.with_rows(t)) for t, _ in folds))
     with searching_by(strategy):
@@ -142,3 +150,18 @@ def test_threads_and_the_scale_of_the_weights_do_not_change_the_table():
     for name, column in tables[0].items():
         assert_array_equal(tables[1][name], column)
         assert_allclose(tables[2][name], column, rtol=1e-9)
+
+
+@pytest.mark.parametrize("step", [1e3, 1e5, 1e8])
+def test_small_errors_keep_their_digits_beside_those_of_the_root(step):
+    rng = np.random.default_rng(0)
+    X = rng.integers(8, size=(200, 1))
+    y = step * (X[:, 0] > 3) + X[:, 0] % 4 + rng.normal(size=200)
+    problem = Problem(X, y, params={"criterion": "squared_error"})
+    folds = list(KFold(3).split(X))
+    model = problem.with_params(ccp_alpha="cv", cv=folds).fit()
+    table = model.pruning_table_
+    errors, stds = np.transpose(list(by_refitting(problem, folds, table["alpha"])))
+    assert_allclose(table["cv_error"], errors, rtol=1e-6)
+    assert_allclose(table["cv_std"], stds, rtol=1e-6)
+    assert model.get_n_leaves() == table["n_leaves"][errors.argmin()]

@@ -1,19 +1,23 @@
 """Raising a constrained feature never moves a prediction the wrong way."""
 
+from itertools import chain
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from budget import combinations
+from budget import combinations, examples
 from large_problems import SINGLE_NUMBER_TARGETS, large_problem
+from problem_options import moderate_problems, with_levels, with_surrogates
 from problems import seeded_problems
 from strategies import STRATEGIES, searching_by
 
 
 def heights_along(model, rows, feature):
     """Each row's prediction in every interval that the feature is cut into."""
-    cuts = model.tree_.threshold[model.tree_.feature == feature]
+    asked = map(model.model_.questions, range(model.tree_.node_count))
+    cuts = [q.threshold for q in chain.from_iterable(asked) if q.feature == feature]
     values = np.unique([*cuts, np.inf])
     X = np.repeat(rows.astype(np.float64), len(values), axis=0)
     X[:, feature] = np.tile(values, len(rows))
@@ -34,6 +38,15 @@ def assert_monotone(model, rows):
 def test_small_trees(problem, strategy):
     with searching_by(strategy):
         assert_monotone(problem.fit(), problem.X)
+
+
+constrained = moderate_problems(variants=["monotonic"])
+
+
+@examples(60)
+@given(with_levels(constrained) | with_surrogates(constrained))
+def test_small_trees_with_levels_or_surrogates(problem):
+    assert_monotone(problem.fit(), problem.X)
 
 
 @pytest.mark.parametrize(

@@ -53,21 +53,22 @@ class Ballot:
 
     def best_imitation(self, column):
         if isinstance(column, LevelColumn):
-            groups = column.groups(self.voters)
-            return column.question(groups, list(map(self.votes_left(column), groups)))
+            return self.subsets(column)
         return self.first_of_the_best(self.thresholds(column.feature))
 
-    def votes_left(self, column):
-        def wins(group):
+    def subsets(self, column):
+        """Each group of levels that has votes goes where most of them do."""
+        groups, goes_left = [], []
+        for group in column.groups(self.rows):
             left, right = (
                 votes_of(row for row in side if row.x[column.feature] in group)
                 for side in (self.left, self.right)
             )
-            if self.left_is_heavier:
-                return not outweighs(right, left)
-            return outweighs(left, right)
-
-        return wins
+            if left or right:
+                is_tied = not (outweighs(left, right) or outweighs(right, left))
+                groups.append(group)
+                goes_left.append(self.left_is_heavier if is_tied else left > right)
+        return column.question(groups, goes_left)
 
     def thresholds(self, feature):
         """Rows without a vote still decide where a threshold can lie."""
