@@ -1,15 +1,26 @@
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict, final, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._growth import Growth
 from cartrs._problem import Problem
 from cartrs._pruning import Path
 from cartrs._table import Matrix
 from cartrs._target import Target
 
-__all__ = ["Tree", "Tuning", "__version__", "count_threads", "grow"]
+__all__ = [
+    "Plan",
+    "Tree",
+    "Tuning",
+    "__version__",
+    "count_threads",
+    "grow",
+    "make_plan",
+    "merge_inventories",
+    "take_inventory",
+]
 __version__: str
 
 _Floats: TypeAlias = NDArray[np.float64]
@@ -82,3 +93,45 @@ def grow(
     tuning: Tuning | None = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> _Grown: ...
+
+_Located: TypeAlias = tuple[NDArray[np.uint32], NDArray[np.uint32]]
+
+@type_check_only
+class _Step(TypedDict):
+    state: bytes
+    request: bytes | None
+    n_splits: int
+    reads_table: bool
+    depth: int
+
+def take_inventory(table: Matrix, target: Target, n_levels: Sequence[int]) -> bytes: ...
+def merge_inventories(inventories: Sequence[bytes]) -> bytes: ...
+def make_plan(
+    inventory: bytes,
+    growth: Growth,
+    subtree_rows: int,
+    fetch_rows: int,
+    tuning: Tuning | None = None,
+) -> bytes: ...
+
+@final
+class Plan:
+    def __new__(cls, plan: bytes) -> Plan: ...
+    def advance(self, state: bytes | None, answers: bytes | None) -> _Step: ...
+    def locate(
+        self, table: Matrix, target: Target, located: _Located | None, request: bytes
+    ) -> _Located: ...
+    def answer(
+        self,
+        table: Matrix | None,
+        target: Target,
+        located: _Located,
+        request: bytes,
+        n_jobs: int | None,
+    ) -> bytes: ...
+    def merge(self, answers: Sequence[bytes]) -> bytes: ...
+    def subtrees(self, state: bytes) -> list[tuple[int, int, bytes]]: ...
+    def grow_subtree(
+        self, table: Matrix, target: Target, origin: bytes, n_jobs: int | None
+    ) -> bytes: ...
+    def assemble(self, state: bytes, subtrees: Sequence[bytes]) -> _Grown: ...

@@ -363,7 +363,7 @@ class Model:
         if n_leaves is not None:
             alpha = _pruning.alpha_for_size(self.pruning_table, n_leaves)
         elif cp is not None:
-            alpha = _pruning.read_cost(cp, "cp") * self._tree.root_risk
+            alpha = _pruning.read_cost(cp, "cp") * (self._tree.root_risk or 1.0)
         alpha = _pruning.read_cost(alpha, "alpha")
         if alpha < self.ccp_alpha * (1 - _pruning.TOLERANCE):
             warn(

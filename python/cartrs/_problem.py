@@ -48,25 +48,31 @@ class Problem(NamedTuple):
         verbose: bool = False,
     ) -> Model:
         """Grow the whole tree, and cross-validate it if there are folds."""
-        _, schema, target, costs, growth, folds = self
-        with progress_bar(1 + len(folds)) if verbose else nullcontext() as show:
+        with progress_bar(1 + len(self.folds)) if verbose else nullcontext() as show:
             grown = _core.grow(self, n_jobs, tuning, show)
-        tree, cv_table, class_weights = grown["tree"], None, costs.class_weights
-        if grown["scores"] is not None:
-            path, errors, spread = grown["scores"]
-            cv_table = tabulate(path, tree.root_risk, cv_error=errors, cv_std=spread)
-        if costs.priors is not None:
-            given = class_weights[0] if class_weights else 1.0
-            class_weights = (given * grown["prior_factors"],)
-        return Model(
-            tree,
-            schema=schema,
-            criterion=target.criterion,
-            quantile=target.quantile,
-            classes=target.classes,
-            class_weights=class_weights,
-            missing="learn" if growth.max_surrogates is None else "surrogate",
-            had_missing=grown["had_missing"],
-            feature_ranges=grown["feature_ranges"],
-            cv_table=cv_table,
-        )
+        return as_model(grown, self.schema, self.target, self.costs, self.growth)
+
+
+def as_model(
+    grown: "_core._Grown", schema: Schema, target: Target, costs: Costs, growth: Growth
+) -> Model:
+    """Give the engine's tree its names, labels and settings."""
+    tree, cv_table, class_weights = grown["tree"], None, costs.class_weights
+    if grown["scores"] is not None:
+        path, errors, spread = grown["scores"]
+        cv_table = tabulate(path, tree.root_risk, cv_error=errors, cv_std=spread)
+    if costs.priors is not None:
+        given = class_weights[0] if class_weights else 1.0
+        class_weights = (given * grown["prior_factors"],)
+    return Model(
+        tree,
+        schema=schema,
+        criterion=target.criterion,
+        quantile=target.quantile,
+        classes=target.classes,
+        class_weights=class_weights,
+        missing="learn" if growth.max_surrogates is None else "surrogate",
+        had_missing=grown["had_missing"],
+        feature_ranges=grown["feature_ranges"],
+        cv_table=cv_table,
+    )

@@ -10,6 +10,7 @@ mod random;
 mod simd;
 pub mod threads;
 pub mod watch;
+pub mod wire;
 
 pub mod data;
 pub mod tree;
@@ -27,6 +28,8 @@ pub mod prune;
 pub mod shap;
 
 pub mod fit;
+
+pub mod cluster;
 
 #[cfg(feature = "python")]
 mod python;

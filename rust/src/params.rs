@@ -2,13 +2,15 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use serde::{Deserialize, Serialize};
+
 /// Gains closer than this share of the node's loss are tied.
 pub const GAIN_TOLERANCE: f64 = 1e-10;
 /// Margins, or sums of weights, closer than this share of their size are equal.
 pub const RELATIVE_TOLERANCE: f64 = 1e-12;
 
 /// How a tree grows. The names and meanings are the estimators'.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Params {
     pub splitter: Splitter,
     pub max_depth: Option<usize>,
@@ -31,14 +33,14 @@ pub struct Params {
 }
 
 /// The risk that pruning weighs against a tree's size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PruneOn {
     Impurity,
     /// The cost of misclassification. For a quantity, it is the impurity.
     Error,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Splitter {
     Best,
     /// Tries one random threshold for each feature.
@@ -75,7 +77,7 @@ impl Default for Params {
 
 /// Sizes that choose between search strategies. They change the speed and never a split;
 /// tests shrink them to send a handful of rows down the paths built for millions.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Tuning {
     /// Nodes with more rows than this are binned.
     pub presort_rows: usize,
@@ -89,6 +91,7 @@ pub struct Tuning {
     pub on_demand_ratio: usize,
     /// The fewest values (rows × columns) worth sharing between threads.
     pub parallel_work: usize,
+    #[serde(skip)]
     pub effort: Effort,
 }
 

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use crate::error::Result;
 use crate::memory;
 use crate::params::{GAIN_TOLERANCE, PruneOn};
-use crate::tree::{Nodes, Side, Tree};
+use crate::tree::Tree;
 use crate::watch::checkpoint_at;
 
 /// The nested sequence of a tree's best subtrees.
@@ -71,7 +71,7 @@ impl<'a> Pruner<'a> {
     /// The smallest subtree whose leaves have the least of these `risks`, one for each node.
     pub fn least_risk(tree: &Tree, risks: &[f64]) -> Result<Tree> {
         let pruner = Pruner::by_gains(tree, |id| fall(tree, risks, id), 0);
-        pruner.keeping(|id| pruner.alphas[id] > risks[id] * GAIN_TOLERANCE / tree.n_leaves() as f64)
+        tree.keeping(|id| pruner.alphas[id] > risks[id] * GAIN_TOLERANCE / tree.n_leaves() as f64)
     }
 
     /// Works upwards, keeping each branch's links in a heap. A split absorbs the links below
@@ -135,24 +135,12 @@ impl<'a> Pruner<'a> {
 
     /// The smallest subtree with the least risk plus `alpha` for each leaf.
     pub fn prune(&self, alpha: f64) -> Result<Tree> {
-        self.keeping(|id| !self.collapses(id, alpha))
+        self.tree.keeping(|id| !self.collapses(id, alpha))
     }
 
     /// As in scikit-learn, an alpha of zero spares even splits that lower no impurity.
     fn prunes_at(&self, alpha: f64) -> bool {
         alpha > 0.0 || self.tree.header().prune_on == PruneOn::Error
-    }
-
-    fn keeping(&self, keeps: impl Fn(usize) -> bool) -> Result<Tree> {
-        let (tree, mut kept, mut waiting) = (self.tree, Nodes::default(), vec![0]);
-        while let Some(id) = waiting.pop() {
-            let keeps_split = tree.nodes()[id].split.is_some() && keeps(id);
-            if keeps_split {
-                waiting.extend([Side::Right, Side::Left].map(|side| tree.child(id, side)));
-            }
-            kept.copy_from(tree.contents(), id, keeps_split);
-        }
-        Tree::new(tree.header().clone(), kept)
     }
 }
 

@@ -1,8 +1,10 @@
 //! Random draws that depend on a node's path, not on which thread reaches it first.
 
+use serde::{Deserialize, Serialize};
+
 /// The SplitMix64 generator. It is spelled out here because its stream decides users'
 /// trees, so no dependency's update may change it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Random(u64);
 
 impl Random {

@@ -3,12 +3,13 @@
 use std::ops::{AddAssign, SubAssign};
 
 use super::{Criterion, Cursor, Summary};
+use crate::wire::Wire;
 
 pub trait Additive: Criterion<Cursor: GroupCursor<Cell = Self::Cell>> {
     /// The units in which a node's rows are turned into integers.
     type Scale: Clone + Send + Sync;
     /// A running sum. A group of rows is summed in [`Self::width`] of them.
-    type Cell: Copy + Default + AddAssign + SubAssign + Send + Sync;
+    type Cell: Copy + Default + AddAssign + SubAssign + Send + Sync + Wire;
 
     fn scale(&self, node: &Summary<Self::Detail>) -> Self::Scale;
 

@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::{AddAssign, SubAssign};
 
+use serde::{Deserialize, Serialize};
+
 use super::fixed::{exponent_above, power_of_two};
 use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Summary};
 
@@ -31,7 +33,7 @@ impl Ballot {
 }
 
 /// The votes of a group of rows.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Tally {
     /// The weight that goes left, less that which goes right.
     pub balance: i64,

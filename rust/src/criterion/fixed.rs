@@ -2,6 +2,8 @@
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
+use serde::{Deserialize, Serialize};
+
 /// Limbs for weights of ordinary spread; see [`fits_narrow`].
 pub const NARROW: usize = 2;
 /// Limbs for any other weights.
@@ -41,8 +43,8 @@ fn limb_bits(n_terms: usize) -> i32 {
 }
 
 /// A number in `N` signed digits, most significant first. Sums never carry between them.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fixed<const N: usize>([i64; N]);
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fixed<const N: usize>(#[serde(with = "serde_big_array::BigArray")] [i64; N]);
 
 impl<const N: usize> Fixed<N> {
     /// The least positive number, and twice the most that a term is rounded by.

@@ -42,10 +42,12 @@ pub use two_classes::TwoClasses;
 pub use weighted_classes::WeightedClasses;
 pub use weighted_squared_error::WeightedSquaredError;
 
+use crate::wire::Wire;
+
 /// A way to describe a set of rows, and to score cuts through it.
 pub trait Criterion: Sync {
     /// A row's target and weight, as given.
-    type Target: Copy + Send + Sync;
+    type Target: Copy + Send + Sync + Wire;
     /// What a [`Summary`] holds for this criterion alone.
     type Detail: Send + Sync;
     /// A row as a cursor takes it.
@@ -100,17 +102,17 @@ impl<D> Summary<D> {
     }
 }
 
-/// A node's targets, which may be held in several blocks.
+/// A node's targets, which may be held in several blocks, or even on several machines.
 pub trait Blocks<T> {
     /// Merges the results of `measure` on each block, in order.
-    fn reduce<A: Send>(
+    fn reduce<A: Send + Wire>(
         &self,
         measure: impl Fn(&[T]) -> A + Sync,
         merge: impl Fn(A, A) -> A + Sync,
     ) -> A;
 
     /// `convert` of every target, in one list.
-    fn collect<A: Send>(&self, convert: impl Fn(&T) -> A + Sync) -> Vec<A> {
+    fn collect<A: Send + Wire>(&self, convert: impl Fn(&T) -> A + Sync) -> Vec<A> {
         let join = |mut all: Vec<A>, more| {
             all.extend(more);
             all
@@ -121,7 +123,7 @@ pub trait Blocks<T> {
 
 impl<T> Blocks<T> for Vec<T> {
     #[inline]
-    fn reduce<A: Send>(
+    fn reduce<A: Send + Wire>(
         &self,
         measure: impl Fn(&[T]) -> A + Sync,
         _: impl Fn(A, A) -> A + Sync,

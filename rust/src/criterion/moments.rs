@@ -1,5 +1,7 @@
 //! The mean and variance of a node, and the units in which its targets are summed.
 
+use serde::{Deserialize, Serialize};
+
 use super::fixed::{Fixed, SPARE_BITS, WeightScale, exponent_above, larger, power_of_two};
 
 use super::{Blocks, Summary};
@@ -154,6 +156,7 @@ pub fn sums<T: Copy, const N: usize>(
     rows.reduce(sum_block, add).map(|sum| radix.decode(sum))
 }
 
+#[derive(Serialize, Deserialize)]
 struct Extent {
     n_rows: usize,
     lowest: f64,

@@ -2,6 +2,8 @@
 
 use std::ops::{AddAssign, SubAssign};
 
+use serde::{Deserialize, Serialize};
+
 use super::around_bin::AroundBin;
 use super::fixed::{NARROW, exponent_above, power_of_two};
 use super::moments::{Centring, Moments};
@@ -24,7 +26,7 @@ pub struct Scale {
 }
 
 /// The sums over a group of rows, in sixteen bytes so that one vector addition updates them.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[repr(C, align(16))]
 pub struct Sums {
     deviations: i64,

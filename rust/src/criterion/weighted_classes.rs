@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::{AddAssign, SubAssign};
 
+use serde::{Deserialize, Serialize};
+
 use super::classes::push_class_profile;
 use super::fixed::{Fixed, WeightScale, larger};
 use super::impurity::{Impurity, bound_by_class, gain_leaving};
@@ -25,7 +27,7 @@ impl<'a, I, const N: usize> WeightedClasses<'a, I, N> {
 }
 
 /// The rows of one class in a group, and their weight.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Mass<const N: usize> {
     weight: Fixed<N>,
     rows: usize,

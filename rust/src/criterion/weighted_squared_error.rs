@@ -2,6 +2,8 @@
 
 use std::ops::{AddAssign, SubAssign};
 
+use serde::{Deserialize, Serialize};
+
 use super::around_bin::AroundBin;
 use super::fixed::{Fixed, WeightScale};
 use super::moments::{Centring, Moments};
@@ -15,7 +17,7 @@ pub struct WeightedSquaredError<'a, const N: usize> {
     pub weights: Option<&'a [f64]>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct WeightedSums<const N: usize> {
     weight: Fixed<N>,
     deviations: Fixed<N>,

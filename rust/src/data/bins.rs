@@ -5,12 +5,14 @@
 //! the median as floats are around zero. That copes with offsets and heavy tails alike, and
 //! takes a subtraction and a shift. A table then groups cells into bins of equal counts.
 
+use serde::{Deserialize, Serialize};
+
 use crate::simd::vectorized;
 
 const CELLS_PER_SIDE: usize = 4096;
 const MISSING_CELL: usize = 2 * CELLS_PER_SIDE;
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bins {
     cells: Cells,
     /// The first cell of each bin after the first.
@@ -84,7 +86,7 @@ impl Encoder<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Cells {
     median: f64,
     nearest: f64,
@@ -152,8 +154,8 @@ fn bin_starts(sorted: &[f64], cells: &Cells, max_bins: usize) -> Vec<usize> {
 }
 
 /// Which of a column's bins hold one distinct value. Those never need refining.
-#[derive(Clone, Debug)]
-pub struct Contents([u64; 256]);
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Contents(#[serde(with = "serde_big_array::BigArray")] [u64; 256]);
 
 impl Contents {
     // Two NaNs, which no present value can be mistaken for.

@@ -1,5 +1,7 @@
 //! One pass over the fitted rows for each column's finite range and missing values.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Float, Matrix, Nonzeros, Table};
 use crate::simd::vectorized;
 use crate::threads::Workers;
@@ -11,7 +13,7 @@ const LANES: usize = 128;
 const GATHERED_ROWS: usize = 2048;
 
 /// What is known about every column before the tree grows.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Survey {
     extents: Extents,
     /// One over each finite range, or NaN where that would be imprecise.
@@ -50,6 +52,11 @@ impl Survey {
         Self::new(extents)
     }
 
+    /// The survey of both sets of rows.
+    pub fn merge(self, other: Self) -> Self {
+        Self::new(self.extents.merge(other.extents))
+    }
+
     fn new(extents: Extents) -> Self {
         let inverse = |(lowest, highest): (&f64, &f64)| {
             Some((highest - lowest).recip())
@@ -60,6 +67,10 @@ impl Survey {
             inverse_ranges: extents.lowest.iter().zip(&extents.highest).map(inverse).collect(),
             extents,
         }
+    }
+
+    pub fn n_columns(&self) -> usize {
+        self.inverse_ranges.len()
     }
 
     pub fn has_missing(&self) -> Vec<bool> {
@@ -107,7 +118,7 @@ impl Survey {
 }
 
 /// Each fact is an array over the columns, so that vector instructions can update it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Extents {
     lowest: Vec<f64>,
     highest: Vec<f64>,

@@ -1,5 +1,7 @@
 //! What a tree is fitted to, and the checks on it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::{Order, Table};
 use crate::error::{Error, Result, require};
 use crate::params::Params;
@@ -8,13 +10,13 @@ use crate::tree::Losses;
 /// Rows and nodes are numbered in 32 bits, and a tree can have twice as many nodes as rows.
 pub const MAX_ROWS: usize = i32::MAX as usize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ClassLoss {
     Gini,
     Entropy,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum NumberLoss {
     SquaredError,
     AbsoluteError,
@@ -62,6 +64,24 @@ impl<'a> Dataset<'a> {
 
     /// Checks the targets and weights, and returns the rows of positive weight.
     pub fn checked_rows(&self) -> Result<Vec<u32>> {
+        let rows = self.valid_rows()?;
+        require_rows(rows.len())?;
+        require_positive_target(self.suits_poisson(&rows))?;
+        Ok(rows)
+    }
+
+    /// False if the loss is Poisson's, and some output is zero in all of these rows.
+    pub fn suits_poisson(&self, rows: &[u32]) -> bool {
+        let Target::Numbers { values, loss: NumberLoss::Poisson } = self.target else {
+            return true;
+        };
+        values
+            .chunks(self.table.n_rows())
+            .all(|output| rows.iter().any(|&row| output[row as usize] > 0.0))
+    }
+
+    /// The same for one part of a data set, which need not be enough on its own.
+    pub fn valid_rows(&self) -> Result<Vec<u32>> {
         self.check_shapes()?;
         let mut rows = match self.rows {
             Some(rows) => rows.to_vec(),
@@ -72,8 +92,7 @@ impl<'a> Dataset<'a> {
             check_each("sample_weight", weights, "finite and not negative", is_valid)?;
             rows.retain(|&row| weights[row as usize] > 0.0);
         }
-        require!(!rows.is_empty(), "Sample weights must contain at least one non-zero number");
-        self.check_target(&rows)?;
+        self.check_target()?;
         Ok(rows)
     }
 
@@ -124,7 +143,7 @@ impl<'a> Dataset<'a> {
         self.rows.map_or(Ok(()), |rows| check_rows(rows, n_rows))
     }
 
-    fn check_target(&self, rows: &[u32]) -> Result<()> {
+    fn check_target(&self) -> Result<()> {
         match self.target {
             Target::Classes { labels, n_classes, .. } => {
                 let highest = labels.iter().copied().fold(0, u32::max);
@@ -140,10 +159,6 @@ impl<'a> Dataset<'a> {
                         require!(
                             output.iter().all(|&value| value >= 0.0),
                             "Some value(s) of y are negative, which Poisson regression does not allow"
-                        );
-                        require!(
-                            rows.iter().any(|&row| output[row as usize] > 0.0),
-                            "Sum of y is not positive, which Poisson regression needs for each output"
                         );
                     }
                 }
@@ -181,6 +196,20 @@ impl<'a> Dataset<'a> {
         }
         Ok(())
     }
+}
+
+pub fn require_rows(n_rows: usize) -> Result<()> {
+    require!(n_rows > 0, "Sample weights must contain at least one non-zero number");
+    require!(n_rows <= MAX_ROWS, "X has {n_rows} rows, but may have at most {MAX_ROWS}");
+    Ok(())
+}
+
+pub fn require_positive_target(is_positive: bool) -> Result<()> {
+    require!(
+        is_positive,
+        "Sum of y is not positive, which Poisson regression needs for each output"
+    );
+    Ok(())
 }
 
 pub fn check_rows(rows: &[u32], n_rows: usize) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::error::{Result, require};
 use crate::memory;
 use crate::predict::check_table;
 use crate::prune::Pruner;
-use crate::tree::{Side, Tree};
+use crate::tree::Tree;
 use crate::watch::checkpoint_if_long;
 
 /// Reduced-error pruning: the smallest subtree with the least loss on `data`.
@@ -81,7 +81,7 @@ impl<'a> Judge<'a> {
     pub fn sums_by_node(&self, tree: &Tree, mut rows: Vec<u32>) -> Vec<LossSums> {
         memory::ensure(tree.nodes().len() * 32 + rows.len() * 16, "scoring held-out rows");
         let mut sums = vec![LossSums::default(); tree.nodes().len()];
-        let (mut losses, mut sides, mut spare) = (Vec::new(), Vec::new(), vec![0; rows.len()]);
+        let (mut losses, mut buffers) = Default::default();
         let mut waiting = vec![(0, 0..rows.len())];
         while let Some((id, range)) = waiting.pop() {
             checkpoint_if_long(range.len());
@@ -96,8 +96,7 @@ impl<'a> Judge<'a> {
             }
             sums[id] = total;
             if let Some(rule) = tree.nodes()[id].rule() {
-                rule.route(&self.data.table, rows, &mut sides);
-                let middle = range.start + partition(rows, &sides, &mut spare);
+                let middle = range.start + rule.partition(&self.data.table, rows, &mut buffers);
                 let children =
                     tree.children(id).into_iter().zip([range.start..middle, middle..range.end]);
                 waiting.extend(children.filter(|(_, range)| !range.is_empty()));
@@ -142,17 +141,4 @@ fn number_loss(kind: NumberLoss, actual: f64, predicted: f64) -> f64 {
         NumberLoss::Quantile(level) => (level * error).max((level - 1.0) * error),
         NumberLoss::Poisson => predicted * divergence(error / predicted),
     }
-}
-
-/// Moves the rows that go left to the front, keeping their order, and counts them.
-fn partition(rows: &mut [u32], sides: &[Side], spare: &mut [u32]) -> usize {
-    let mut n_left = 0;
-    for (position, &side) in sides.iter().enumerate() {
-        let row = rows[position];
-        (rows[n_left], spare[position - n_left]) = (row, row);
-        n_left += usize::from(side == Side::Left);
-    }
-    let n_right = rows.len() - n_left;
-    rows[n_left..].copy_from_slice(&spare[..n_right]);
-    n_left
 }

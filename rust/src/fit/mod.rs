@@ -5,19 +5,26 @@ mod criteria;
 mod cross_validation;
 mod dataset;
 mod held_out;
+mod level_tally;
 mod priors;
 mod rare_levels;
 
+pub(crate) use budget::check_for_set_up;
+pub(crate) use criteria::{Dispatch, Masses, Task};
 pub use cross_validation::{Fold, HeldOutErrors, cross_validate};
 pub use dataset::{ClassLoss, Dataset, MAX_ROWS, NumberLoss, Target};
+pub(crate) use dataset::{require_positive_target, require_rows};
 pub use held_out::prune_by_validation;
+pub(crate) use level_tally::LevelTally;
+pub(crate) use rare_levels::{level_column, may_have_many};
 
 use crate::data::{Nonzeros, Survey, Table};
 use crate::error::Result;
-use crate::grow::Job;
+use crate::grow::{Job, Origin};
 use crate::params::{Params, Tuning};
+use crate::region::{Region, Searchable};
 use crate::threads::{Jobs, Workers};
-use crate::tree::{Header, Tree};
+use crate::tree::{Header, Nodes, Tree};
 
 pub struct Fitted {
     pub tree: Tree,
@@ -49,8 +56,6 @@ fn fit_with(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) 
     let job = Job {
         table,
         level_columns: &rare_levels::level_columns(data, &rows, params.min_level_count, workers),
-        rows,
-        nonzeros,
         survey: &survey,
         votes: data.weights,
         stakes: weighing.stakes.as_ref(),
@@ -59,10 +64,12 @@ fn fit_with(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) 
         workers,
     };
     let weights = weighing.weights.as_deref().or(data.weights);
-    let (nodes, gain_exponent) = criteria::grow_for(job, data.target, weights)?;
+    let (n_outputs, masses) = (data.n_outputs(), Masses::of(weights, &rows));
+    let task = Growth { job, rows, nonzeros, origin: None };
+    let (nodes, gain_exponent) = Dispatch { task, weights, n_outputs, masses }.run(data.target)?;
     let header = Header {
         n_features: table.n_columns(),
-        n_outputs: data.n_outputs(),
+        n_outputs,
         gain_exponent,
         prune_on: params.prune_on,
         losses: data.losses.cloned().unwrap_or_default(),
@@ -73,6 +80,31 @@ fn fit_with(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) 
         ranges: survey.ranges(),
         prior_factors: weighing.prior_factors,
     })
+}
+
+/// Growing a tree from rows that are in this process.
+pub(crate) struct Growth<'a> {
+    pub job: Job<'a>,
+    /// Those of positive weight, in order.
+    pub rows: Vec<u32>,
+    /// Their non-zeros, if the table is sparse.
+    pub nonzeros: Option<Nonzeros>,
+    /// Set if they are not the whole tree's.
+    pub origin: Option<Origin>,
+}
+
+impl Task for Growth<'_> {
+    /// The nodes, and the exponent of their gains' unit.
+    type Output = Result<(Nodes, i32)>;
+
+    fn run<C: Searchable>(self, criterion: &C) -> Self::Output {
+        let Self { job, rows, nonzeros, origin } = self;
+        let context = job.context(criterion);
+        let region = Region::root(&context, rows, nonzeros, job.workers);
+        let origin =
+            origin.unwrap_or_else(|| Origin::at_root(criterion, &region.summary, job.params.seed));
+        Ok((job.grow(context, region, origin)?, origin.gain_exponent))
+    }
 }
 
 #[cfg(test)]

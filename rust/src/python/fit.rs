@@ -8,7 +8,7 @@ use super::table::PyTable;
 use super::target::{PyTarget, optional};
 use super::tree::{Array, PyPath, PyTree};
 use super::tuning::PyTuning;
-use crate::fit::{Dataset, Fold, cross_validate, fit};
+use crate::fit::{Dataset, Fitted, Fold, cross_validate, fit};
 use crate::params::{Params, Tuning};
 use crate::prune::Pruner;
 use crate::threads::Jobs;
@@ -55,6 +55,18 @@ pub struct Grown<'py> {
     scores: Option<(PyPath<'py>, Array<'py, f64>, Array<'py, f64>)>,
 }
 
+impl<'py> Grown<'py> {
+    pub fn new(py: Python<'py>, fitted: Fitted) -> Self {
+        Self {
+            tree: fitted.tree.into(),
+            had_missing: PyArray1::from_vec(py, fitted.had_missing),
+            feature_ranges: PyArray1::from_vec(py, fitted.ranges),
+            prior_factors: PyArray1::from_vec(py, fitted.prior_factors),
+            scores: None,
+        }
+    }
+}
+
 #[pyfunction]
 #[pyo3(signature = (problem, n_jobs, tuning=None, on_progress=None))]
 pub fn grow<'py>(
@@ -81,13 +93,8 @@ pub fn grow<'py>(
         Ok((fitted, Some((path, errors))))
     })?;
     let array = |values| PyArray1::from_vec(py, values);
-    Ok(Grown {
-        tree: fitted.tree.into(),
-        had_missing: PyArray1::from_vec(py, fitted.had_missing),
-        feature_ranges: array(fitted.ranges),
-        prior_factors: array(fitted.prior_factors),
-        scores: scores.map(|(path, errors)| {
-            (PyPath::new(py, path), array(errors.means), array(errors.standard_errors))
-        }),
-    })
+    let scores = scores.map(|(path, errors)| {
+        (PyPath::new(py, path), array(errors.means), array(errors.standard_errors))
+    });
+    Ok(Grown { scores, ..Grown::new(py, fitted) })
 }

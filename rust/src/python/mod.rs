@@ -1,6 +1,7 @@
 //! The `cartrs._core` extension module. It converts arguments and holds no tree logic.
 
 mod allocator;
+mod cluster;
 mod fit;
 mod gateway;
 mod nodes;
@@ -13,6 +14,8 @@ mod tuning;
 
 #[pyo3::pymodule]
 mod _core {
+    #[pymodule_export]
+    use super::cluster::{PyPlan, make_plan, merge_inventories, take_inventory};
     #[pymodule_export]
     use super::{fit::grow, gateway::count_threads, tree::PyTree, tuning::PyTuning};
 

@@ -1,5 +1,6 @@
 //! What a strategy is told: about the fit, about one search, and about one division.
 
+use super::Found;
 use crate::criterion::{Criterion, Summary};
 use crate::data::{Survey, Table};
 use crate::params::{Params, Tuning};
@@ -18,9 +19,31 @@ pub struct Context<'a, C> {
     pub tuning: &'a Tuning,
     /// Those on a leaf's size.
     pub limits: Limits,
+    /// Set where the rows are on other machines, and the table is empty.
+    pub remote: Option<&'a dyn Remote<C>>,
+}
+
+/// The nodes of a tree whose rows are on other machines, by number.
+pub trait Remote<C>: Sync {
+    /// Also `None` while the cut, or a summary of either child, is still to be learned.
+    fn search(&self, id: usize, node: &Summary<C::Detail>, query: &Query<C>) -> Option<Found>
+    where
+        C: Criterion;
+
+    /// Those of a node whose cut has been found.
+    fn children(&self, id: usize) -> [(usize, Summary<C::Detail>); 2]
+    where
+        C: Criterion;
 }
 
 impl<'a, C> Context<'a, C> {
+    /// All but those whose every level is too rare.
+    pub fn useful_features(&self) -> impl Iterator<Item = u32> {
+        let is_useful =
+            |&feature: &u32| self.level_column(feature).is_none_or(|column| !column.is_idle);
+        (0..self.table.n_columns() as u32).filter(is_useful)
+    }
+
     #[inline]
     pub fn level_column(&self, feature: u32) -> Option<&'a LevelColumn> {
         self.level_columns.get(feature as usize)?.as_ref()

@@ -2,7 +2,9 @@
 
 use super::Routing;
 use crate::criterion::{Blocks, Criterion, Summary};
+use crate::memory;
 use crate::threads::Workers;
+use crate::wire::Wire;
 
 /// The fewest targets worth giving to another thread.
 const BLOCK_ROWS: usize = 1 << 14;
@@ -15,6 +17,12 @@ pub struct Members<T> {
 }
 
 impl<T: Copy + Sync> Members<T> {
+    pub fn new<C: Criterion<Target = T>>(criterion: &C, rows: Vec<u32>) -> Self {
+        let per_row = size_of::<T>() + criterion.bytes_per_row();
+        memory::ensure(rows.len() * per_row, "the targets");
+        Self { targets: rows.iter().map(|&row| criterion.target(row as usize)).collect(), rows }
+    }
+
     pub fn with_capacity(n_rows: usize) -> Self {
         Self { rows: Vec::with_capacity(n_rows), targets: Vec::with_capacity(n_rows) }
     }
@@ -67,7 +75,7 @@ pub struct SharedBlocks<'a, T> {
 }
 
 impl<T: Sync> Blocks<T> for SharedBlocks<'_, T> {
-    fn reduce<A: Send>(
+    fn reduce<A: Send + Wire>(
         &self,
         measure: impl Fn(&[T]) -> A + Sync,
         merge: impl Fn(A, A) -> A + Sync,

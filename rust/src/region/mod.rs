@@ -17,7 +17,8 @@ mod routing;
 mod searchable;
 mod surrogates;
 
-pub use context::{Context, Division, Query};
+pub use binned::{Batch, Encoding, Fetched, Partial, Refining, fetch, sample_of};
+pub use context::{Context, Division, Query, Remote};
 use listed::Listed;
 use members::Members;
 use opened::{Opened, at_midpoint};
@@ -30,7 +31,6 @@ pub use surrogates::Primary;
 
 use crate::criterion::Summary;
 use crate::data::Nonzeros;
-use crate::memory;
 use crate::params::Splitter;
 use crate::threads::Workers;
 
@@ -49,13 +49,15 @@ enum Rows<C: Searchable> {
     Listed(Listed<C::Target>),
     Binned(Box<C::Binned>),
     Presorted(Presorted<C::Target>),
+    /// The node's number in [`Context::remote`].
+    Remote(usize),
 }
 
 impl<C: Searchable> Rows<C> {
     /// The rows' positions in the table.
     fn blocks(&self) -> Vec<&[u32]> {
         match self {
-            Self::Dropped => Vec::new(),
+            Self::Dropped | Self::Remote(_) => Vec::new(),
             Self::Listed(listed) => vec![&listed.members.rows],
             Self::Binned(binned) => binned.blocks(),
             Self::Presorted(presorted) => vec![&presorted.members.rows],
@@ -100,21 +102,17 @@ impl<C: Searchable> Region<C> {
         nonzeros: Option<Nonzeros>,
         workers: Workers,
     ) -> Box<Self> {
-        let per_row = size_of::<C::Target>() + context.criterion.bytes_per_row();
-        memory::ensure(rows.len() * per_row, "the targets");
-        let targets = rows.iter().map(|&row| context.criterion.target(row as usize)).collect();
-        let members = Members { rows, targets };
+        let members = Members::new(context.criterion, rows);
         let summary = members.summarize(context.criterion, workers);
-        let may_vary =
-            |&feature: &u32| context.level_column(feature).is_none_or(|column| !column.is_idle);
         let listed = match nonzeros {
             Some(nonzeros) => Listed::sparse(members, nonzeros),
-            None => Listed::dense(
-                members,
-                (0..context.table.n_columns() as u32).filter(may_vary).collect(),
-            ),
+            None => Listed::dense(members, context.useful_features().collect()),
         };
         Self::new(summary, Rows::Listed(listed))
+    }
+
+    pub fn remote((id, summary): (usize, Summary<C::Detail>)) -> Box<Self> {
+        Self::new(summary, Rows::Remote(id))
     }
 
     #[inline]
@@ -125,7 +123,7 @@ impl<C: Searchable> Region<C> {
     /// About how many values a search of every column would read.
     pub fn n_values(&self, context: &Context<C>) -> usize {
         match &self.rows {
-            Rows::Dropped => 0,
+            Rows::Dropped | Rows::Remote(_) => 0,
             Rows::Listed(listed) => listed.n_values(),
             _ => self.summary.n_rows * context.table.n_columns(),
         }
@@ -160,6 +158,7 @@ impl<C: Searchable> Region<C> {
         let task = |opened: Opened<C>| primary::best_split(opened, query, scratch);
         match &mut self.rows {
             Rows::Dropped => None,
+            Rows::Remote(id) => query.context.remote?.search(*id, node, query),
             Rows::Listed(listed) => {
                 listed.narrow(query, buffers);
                 listed.open(node, &listed.members.targets, query, buffers, task)
@@ -173,12 +172,16 @@ impl<C: Searchable> Region<C> {
 
     /// Sends each row to its child. A child keeps its rows only if it may be split.
     pub fn divide(&mut self, division: &Division<C>, scratch: &mut Scratch<C>) -> Children<C> {
-        let mut children = match std::mem::replace(&mut self.rows, Rows::Dropped) {
-            Rows::Dropped => unreachable!("a node without rows has no cut"),
-            Rows::Listed(listed) => listed.divide(division, &mut scratch.buffers),
-            Rows::Binned(binned) => binned.divide(division),
-            Rows::Presorted(presorted) => presorted.divide(division, &mut scratch.buffers),
-        };
+        let mut children =
+            match (std::mem::replace(&mut self.rows, Rows::Dropped), division.context.remote) {
+                (Rows::Remote(id), Some(remote)) => remote.children(id).map(Self::remote),
+                (Rows::Dropped | Rows::Remote(_), _) => {
+                    unreachable!("a node without rows has no cut")
+                }
+                (Rows::Listed(listed), _) => listed.divide(division, &mut scratch.buffers),
+                (Rows::Binned(binned), _) => binned.divide(division),
+                (Rows::Presorted(presorted), _) => presorted.divide(division, &mut scratch.buffers),
+            };
         for child in children.iter_mut().filter(|child| !division.may_split(&child.summary)) {
             child.rows = Rows::Dropped;
         }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::opened::{Opened, TakeCensus};
 use super::{Query, Searchable};
 use crate::criterion::{Cursor, Groups};
@@ -10,7 +12,7 @@ use crate::split::{Census, Cut, Deck, Gap, Parts, Subsets, break_ties, without_m
 use crate::tree::Question;
 
 /// A node's best cut. Its gain and the node's loss are in units of `2^exponent`.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Found {
     pub cut: Cut,
     pub question: Question,

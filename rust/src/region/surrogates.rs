@@ -59,8 +59,16 @@ impl<C: Searchable> Region<C> {
         votes.extend(rows().map(vote_of));
 
         let (criterion, params) = (&Agreement { vote_of: &vote_of }, &Params::default());
-        let context =
-            &Context { table, survey, level_columns, criterion, params, tuning, limits: LIMITS };
+        let context = &Context {
+            table,
+            survey,
+            level_columns,
+            criterion,
+            params,
+            tuning,
+            limits: LIMITS,
+            remote: None,
+        };
         let query =
             &Query { context, draw: query.draw, range: query.range, workers: query.workers };
         let node = &criterion.summarize(&*votes);
@@ -70,7 +78,7 @@ impl<C: Searchable> Region<C> {
         let task = |opened: Opened<Agreement>| search.best(opened, census);
         let surrogates = match &self.rows {
             _ if primary.max_surrogates == 0 => Vec::new(),
-            Rows::Dropped => Vec::new(),
+            Rows::Dropped | Rows::Remote(_) => Vec::new(),
             Rows::Listed(listed) => listed.open(node, votes, query, buffers, task),
             Rows::Binned(binned) => binned.open_for_votes(node, votes, query, task),
             Rows::Presorted(presorted) => presorted.open(node, votes, query, buffers, task),

@@ -1,11 +1,13 @@
 //! The levels that a node has in one column, and the groups that they move in.
 
+use serde::{Deserialize, Serialize};
+
 use crate::criterion::{Additive, Criterion, Groups, SummedGroups};
 use crate::data::Table;
 use crate::tree::{Levels, Side};
 
 /// A categorical column, whose values are whole numbers below `n_levels`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LevelColumn {
     pub n_levels: u32,
     /// Which levels move as one, in every node. Empty if none do.

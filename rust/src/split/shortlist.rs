@@ -1,12 +1,14 @@
 //! The cuts that may yet prove to be the best, or tied with it.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Cut, Gap};
 use crate::criterion::Cursor;
 use crate::params::GAIN_TOLERANCE;
 use crate::threads::Workers;
 use crate::tree::Side;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Candidate<P> {
     pub gain: f64,
     /// The column's position among those that the node still holds.
@@ -71,6 +73,11 @@ impl<P: Copy> Shortlist<P> {
         self.candidates.push(candidate);
     }
 
+    /// An empty list with the same floor, for cuts that are to be added later.
+    pub fn offshoot(&self) -> Self {
+        Self { candidates: Vec::new(), ..*self }
+    }
+
     pub fn sort_by_slot(&mut self) {
         self.candidates.sort_by_key(|candidate| candidate.slot);
     }
@@ -98,7 +105,7 @@ impl<P: Copy> Shortlist<P> {
             return scan(tasks, cursor, buffers, self);
         }
         let parts = workers.map(tasks.chunks(workers.share(tasks.len())), |tasks| {
-            let mut part = Self { candidates: Vec::new(), ..*self };
+            let mut part = self.offshoot();
             scan(tasks, &mut cursor.clone(), &mut B::default(), &mut part);
             part
         });

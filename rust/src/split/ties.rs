@@ -2,12 +2,14 @@
 
 use std::hint::select_unpredictable;
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::Survey;
 use crate::params::RELATIVE_TOLERANCE;
 use crate::tree::Side;
 
 /// The neighbouring values on either side of a cut.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Gap {
     pub lower: f64,
     pub upper: f64,
@@ -34,7 +36,7 @@ impl Gap {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Cut {
     pub gain: f64,
     pub feature: u32,

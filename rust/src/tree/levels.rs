@@ -1,12 +1,14 @@
 //! The levels on each side of a categorical split.
 
+use serde::{Deserialize, Serialize};
+
 use super::Side;
 
 /// A lookup table may be this many times longer than the list that it speeds up.
 const SPARSEST_TABLE: usize = 32;
 
 /// A level is a column's value: a whole number from zero.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Levels {
     listed: Box<[(u32, Side)]>,
     /// Empty where a node met few of very many levels, so that memory follows the rows.

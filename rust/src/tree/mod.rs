@@ -153,6 +153,19 @@ impl Tree {
         id
     }
 
+    /// The subtree with the splits that `keeps` accepts, of those that it reaches.
+    pub fn keeping(&self, keeps: impl Fn(usize) -> bool) -> Result<Self> {
+        let (mut kept, mut waiting) = (Nodes::default(), vec![0]);
+        while let Some(id) = waiting.pop() {
+            let keeps_split = self.nodes()[id].split.is_some() && keeps(id);
+            if keeps_split {
+                waiting.extend([Side::Right, Side::Left].map(|side| self.child(id, side)));
+            }
+            kept.copy_from(&self.contents, id, keeps_split);
+        }
+        Self::new(self.header.clone(), kept)
+    }
+
     /// Each feature's share of the credit for all splits, or zeros if nothing was gained.
     pub fn feature_importances(&self) -> Vec<f64> {
         let mut credits = vec![0.0; self.header.n_features];

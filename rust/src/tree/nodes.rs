@@ -1,10 +1,12 @@
 //! What is recorded about each node.
 
+use serde::{Deserialize, Serialize};
+
 use super::Rule;
 use crate::memory;
 use crate::watch::checkpoint_at;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Split {
     pub rule: Rule,
     /// The fall in impurity times the node's share of the weight, in units of
@@ -19,7 +21,7 @@ impl Split {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Node {
     pub split: Option<Split>,
     /// Whether rounding to float32 would move a training row across the split.
@@ -38,7 +40,7 @@ impl Node {
 
 /// Nodes in pre-order, which alone gives a tree its shape. Each other list has the same
 /// number of entries for every node, and that may be none.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Nodes {
     pub nodes: Vec<Node>,
     /// Each output's class probabilities, or its quantity.

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Levels;
 use crate::data::Table;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Side {
     Left,
     Right,
@@ -24,7 +26,7 @@ impl Side {
 }
 
 /// What is asked of one value. The answer yes means left.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Question {
     /// Infinity here separates present values from missing ones.
     AtMost(f64),
@@ -45,7 +47,7 @@ impl Question {
 }
 
 /// A question about another feature, which tends to send rows the same way as a split's own.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Surrogate {
     pub feature: u32,
     pub question: Question,
@@ -58,7 +60,7 @@ pub struct Surrogate {
 }
 
 /// What a split has under Breiman's treatment of missing values.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Backup {
     /// Best first.
     pub surrogates: Vec<Surrogate>,
@@ -68,7 +70,7 @@ pub struct Backup {
 
 /// The test at a split. Fitting, cross-validation and prediction all follow [`Rule::side`],
 /// or a quicker form that is tested against it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rule {
     pub feature: u32,
     pub question: Question,
@@ -103,6 +105,26 @@ impl Rule {
             let side_of = |&row: &u32| self.side(|feature| table.value(row as usize, feature));
             sides.extend(rows.iter().map(side_of));
         }
+    }
+
+    /// Moves the `rows` that go left to the front, keeping their order, and counts them.
+    pub fn partition(
+        &self,
+        table: &Table,
+        rows: &mut [u32],
+        (sides, spare): &mut (Vec<Side>, Vec<u32>),
+    ) -> usize {
+        self.route(table, rows, sides);
+        spare.resize(spare.len().max(rows.len()), 0);
+        let mut n_left = 0;
+        for (position, &side) in sides.iter().enumerate() {
+            let row = rows[position];
+            (rows[n_left], spare[position - n_left]) = (row, row);
+            n_left += usize::from(side == Side::Left);
+        }
+        let n_right = rows.len() - n_left;
+        rows[n_left..].copy_from_slice(&spare[..n_right]);
+        n_left
     }
 
     pub fn surrogates(&self) -> &[Surrogate] {

@@ -1,5 +1,7 @@
 //! Choosing a node's bins, and writing each row's codes into its page.
 
+use serde::{Deserialize, Serialize};
+
 use super::pages::{Codes, LANES, Page, Pages};
 use crate::criterion::Additive;
 use crate::data::{Bins, Contents, Sorter, Table};
@@ -14,12 +16,14 @@ pub const PANEL: usize = 4 * LANES;
 const TILE: usize = 256;
 const MAX_SAMPLE: usize = 4096;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Encoding {
     pub columns: Vec<Column>,
     /// The bins of all columns together, missing ones included.
     pub n_bins: usize,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Column {
     pub feature: u32,
     pub bins: Bins,
@@ -32,22 +36,36 @@ pub struct Column {
 
 impl Encoding {
     /// Bins `features` to suit the rows of `pages`, and replaces the pages' codes.
-    pub fn apply<C: Additive>(
+    pub(super) fn apply<C: Additive>(
         context: &Context<C>,
         pages: &mut Pages<C::Target>,
         features: &[u32],
         workers: Workers,
     ) -> Self {
         pages.drop_codes();
-        let mut encoding = Self::choose_bins(context, pages, features, workers);
+        let n_rows = pages.n_rows();
+        let stretch = n_rows.div_ceil((n_rows / 16).clamp(MAX_SAMPLE / 4, MAX_SAMPLE));
+        let sample =
+            sample_of(pages.pages.iter().map(|page| page.members.rows.as_slice()), stretch);
+        let mut encoding = Self::for_sample(context, &sample, features, workers);
+        encoding.write_codes(&context.table, pages, workers);
+        encoding
+    }
 
+    /// Gives each of the pages, which have no codes, its own.
+    pub(super) fn write_codes<T: Sync>(
+        &mut self,
+        table: &Table,
+        pages: &mut Pages<T>,
+        workers: Workers,
+    ) {
         let share = workers.share(pages.pages.len());
-        let panels = encoding.columns.chunks(PANEL);
+        let panels = self.columns.chunks(PANEL);
         let tasks =
             panels.flat_map(|panel| pages.pages.chunks(share).map(move |pages| (panel, pages)));
         let mut results =
-            workers.map(tasks, |(panel, pages)| encode(&context.table, panel, pages)).into_iter();
-        for panel in encoding.columns.chunks_mut(PANEL) {
+            workers.map(tasks, |(panel, pages)| encode(table, panel, pages)).into_iter();
+        for panel in self.columns.chunks_mut(PANEL) {
             for (pages, (codes, contents)) in pages.pages.chunks_mut(share).zip(&mut results) {
                 pages.iter_mut().zip(codes).for_each(|(page, codes)| page.codes.extend(codes));
                 panel
@@ -56,7 +74,6 @@ impl Encoding {
                     .for_each(|(column, found)| column.contents.merge(found));
             }
         }
-        encoding
     }
 
     pub fn features(&self, columns: &[usize]) -> Vec<u32> {
@@ -67,17 +84,17 @@ impl Encoding {
         self.columns.partition_point(|column| column.feature < feature)
     }
 
-    fn choose_bins<C: Additive>(
+    /// Bins `features` to suit these rows of the table.
+    pub fn for_sample<C: Additive>(
         context: &Context<C>,
-        pages: &Pages<C::Target>,
+        sample: &[u32],
         features: &[u32],
         workers: Workers,
     ) -> Self {
         let max_bins = max_bins(context);
-        let sample = sample_rows(pages);
         let bins = workers.map(features.chunks(workers.share(features.len())), |features| {
             let (mut bins, mut sorter) = (Vec::new(), Sorter::default());
-            context.table.for_each_column(features, &sample, &mut Vec::new(), |_, values| {
+            context.table.for_each_column(features, sample, &mut Vec::new(), |_, values| {
                 bins.push(Bins::from_sample(sorter.order(values).map(|row| values[row]), max_bins));
             });
             bins
@@ -108,11 +125,9 @@ pub fn max_bins<C: Additive>(context: &Context<C>) -> usize {
 }
 
 /// One row at random from each stretch, so that sorted or periodic rows cannot mislead.
-fn sample_rows<T: Copy + Send + Sync>(pages: &Pages<T>) -> Vec<u32> {
-    let n_rows = pages.n_rows();
-    let stretch = n_rows.div_ceil((n_rows / 16).clamp(MAX_SAMPLE / 4, MAX_SAMPLE));
+pub fn sample_of<'a>(blocks: impl IntoIterator<Item = &'a [u32]>, stretch: usize) -> Vec<u32> {
     let mut random = Random::new(0);
-    let stretches = pages.pages.iter().flat_map(|page| page.members.rows.chunks(stretch));
+    let stretches = blocks.into_iter().flat_map(|rows| rows.chunks(stretch));
     stretches.map(|rows| rows[random.below(rows.len())]).collect()
 }
 

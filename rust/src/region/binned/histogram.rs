@@ -2,6 +2,8 @@
 
 use std::ops::SubAssign;
 
+use serde::{Deserialize, Serialize};
+
 use super::encoding::{Encoding, PANEL};
 use super::pages::{LANES, PageView};
 use crate::criterion::{Additive, add_cells, merged};
@@ -10,6 +12,7 @@ use crate::threads::Workers;
 use crate::watch::checkpoint;
 
 /// The cells of columns that are no longer live hold nothing of use.
+#[derive(Serialize, Deserialize)]
 pub struct Histogram<Cell>(Vec<Cell>);
 
 impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histogram<Cell> {
@@ -46,6 +49,10 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
         let n_shares = workers.threads().div_ceil((live.len() / PANEL).max(1));
         let parts = workers.map(pages.chunks(pages.len().div_ceil(n_shares).max(1)), tally_pages);
         Self(parts.into_iter().reduce(merged).unwrap_or_else(|| tally_pages(&[])))
+    }
+
+    pub fn add(&mut self, part: &Self) {
+        add_cells(&mut self.0, &part.0);
     }
 
     pub fn subtract(&mut self, part: &Self) {

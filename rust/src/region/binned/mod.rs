@@ -8,14 +8,19 @@ mod encoding;
 mod histogram;
 mod pages;
 mod route;
+mod scattered;
 mod search;
+mod source;
 
 use std::sync::Arc;
 
-use encoding::Encoding;
+pub use encoding::{Encoding, sample_of};
 use histogram::Histogram;
 use pages::{LANES, Page, Pages};
+pub use scattered::{Partial, Refining, fetch};
 use search::Search;
+use source::Local;
+pub use source::{Batch, Fetched};
 
 use super::{
     Binning, Children, Context, Division, Listed, Members, Opened, Query, Region, Rows, presorted,
@@ -80,7 +85,8 @@ impl<C: Additive> Binning<C> for Binned<C> {
         if self.live.is_empty() {
             return None;
         }
-        let search = Search { node, pages, encoding, scale, histogram, query };
+        let source = &Local { context, pages, encoding, scale };
+        let search = Search { node, source, encoding, scale, histogram, query };
         let (result, crowded_rows) = search.open(&self.live, task);
         self.is_crowded = crowded_rows * REFINING_COST > node.n_rows * self.live.len();
         Some(result)
@@ -100,7 +106,8 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let (criterion, encoding, scale) = (query.context.criterion, &*self.encoding, &());
         let histogram =
             &Histogram::of(criterion, scale, pages, encoding, &self.live, query.workers);
-        Search { node, pages, encoding, scale, histogram, query }.open(&self.live, task).0
+        let source = &Local { context: query.context, pages, encoding, scale };
+        Search { node, source, encoding, scale, histogram, query }.open(&self.live, task).0
     }
 
     fn blocks(&self) -> Vec<&[u32]> {

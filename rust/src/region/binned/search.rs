@@ -3,34 +3,25 @@
 
 use super::encoding::Encoding;
 use super::histogram::{ColumnSums, Histogram};
-use super::pages::PageView;
-use crate::criterion::{Additive, Cursor, GroupCursor, Summary, SummedGroups};
-use crate::region::members::pick;
-use crate::region::{Opened, Query, Routing, at_midpoint};
+use super::source::{Batch, BinSet, Fetched, NO_BINS, Source};
+use crate::criterion::{Additive, Cursor, GroupCursor, Summary};
+use crate::region::{Opened, Query, at_midpoint};
 use crate::split::{
-    Census, Cut, Gap, LevelColumn, Limits, Moves, Shortlist, SortedRows, break_ties, scan,
-    start_sweep, sweeps, without_missing,
+    Cut, Gap, Limits, Moves, Shortlist, SortedRows, break_ties, scan, start_sweep, sweeps,
+    without_missing,
 };
 use crate::tree::Side;
 
-type BinSet = [bool; 256];
-const NO_BINS: BinSet = [false; 256];
+/// However large the node, a batch ends at the first bin that takes it past this many rows.
+const MOST_BATCH_ROWS: usize = 1 << 20;
 
 pub struct Search<'a, C: Additive> {
     pub node: &'a Summary<C::Detail>,
-    pub pages: &'a [PageView<'a, C::Target>],
+    pub source: &'a dyn Source<C>,
     pub encoding: &'a Encoding,
     pub scale: &'a C::Scale,
     pub histogram: &'a Histogram<C::Cell>,
     pub query: &'a Query<'a, C>,
-}
-
-/// Some bins of one column, whose rows are to be scanned one by one.
-struct Batch {
-    column: usize,
-    bins: BinSet,
-    /// How many of its rows are in bins with far more than an even share of the node.
-    crowded_rows: usize,
 }
 
 impl<'a, C: Additive> Search<'a, C> {
@@ -38,7 +29,7 @@ impl<'a, C: Additive> Search<'a, C> {
     /// it met in crowded bins.
     pub fn open<R>(&self, live: &[usize], task: impl FnOnce(Opened<C>) -> R) -> (R, usize) {
         let (context, features) = (self.query.context, self.encoding.features(live));
-        let (rows, mut crowded_rows) = (|| self.pages.iter().flat_map(|page| page.rows), 0);
+        let mut crowded_rows = 0;
         let result = task(Opened {
             features: &features,
             cursor: &mut context.criterion.cursor(
@@ -46,33 +37,20 @@ impl<'a, C: Additive> Search<'a, C> {
                 self.scale,
                 &self.sums(live[0]).totals(),
             ),
-            varies: &|slot| context.table.varies(features[slot], rows()),
+            varies: &|slot| self.source.varies(live[slot]),
             best_cut: &mut |slots, cursor| {
                 let columns: Vec<usize> = slots.iter().map(|&slot| live[slot]).collect();
                 self.best_cut(&columns, cursor, &mut crowded_rows).map(at_midpoint)
             },
-            take_census: &|slot, levels, census| self.take_census(live[slot], levels, census),
+            take_census: &|slot, levels, census| {
+                if self.encoding.columns[live[slot]].is_by_level {
+                    census.of_sums(levels, context.criterion, self.sums(live[slot]).cells);
+                } else {
+                    self.source.take_census(live[slot], levels, census);
+                }
+            },
         });
         (result, crowded_rows)
-    }
-
-    fn take_census(
-        &self,
-        column: usize,
-        levels: &LevelColumn,
-        census: &mut Census<SummedGroups<C::Cell>>,
-    ) {
-        let (context, encoded) = (self.query.context, &self.encoding.columns[column]);
-        if encoded.is_by_level {
-            return census.of_sums(levels, context.criterion, self.sums(column).cells);
-        }
-        let targets = self.pages.iter().flat_map(|page| page.targets);
-        census.of_rows(
-            (&context.table, encoded.feature, levels),
-            context.criterion,
-            self.pages.iter().map(|page| page.rows),
-            targets.map(|&target| context.criterion.sample(self.scale, target)),
-        );
     }
 
     /// The best cut of these columns. Adds the rows met in crowded bins to `crowded_rows`.
@@ -121,13 +99,24 @@ impl<'a, C: Additive> Search<'a, C> {
             &mut rows,
             |batches, cursor, rows, shortlist| {
                 for batch in batches {
-                    self.fetch(batch, rows);
-                    scan(
-                        batch.column,
-                        &self.moves(batch.column, &batch.bins, rows),
-                        &self.limits(batch.column),
-                        cursor,
+                    self.source.refine(
+                        batch,
                         shortlist,
+                        &mut |Fetched { values, targets }, shortlist| {
+                            let Query { context, .. } = self.query;
+                            context.tuning.effort.refined_rows.add(values.len());
+                            rows.sort(values, |row| {
+                                context.criterion.sample(self.scale, targets[row])
+                            });
+                            let moves = self.moves(batch.column, &batch.bins, rows);
+                            scan(
+                                batch.column,
+                                &moves,
+                                &self.limits(batch.column),
+                                cursor,
+                                shortlist,
+                            );
+                        },
                     );
                 }
             },
@@ -198,45 +187,23 @@ impl<'a, C: Additive> Search<'a, C> {
             return;
         }
         let tuning = self.query.context.tuning;
-        let batch_rows = (self.node.n_rows / 16).max(tuning.page_rows);
-        let mut batch = Batch { column, bins: NO_BINS, crowded_rows: 0 };
-        let (mut in_batch, mut previous) = (0, 0);
+        let batch_rows =
+            (self.node.n_rows / 16).clamp(tuning.page_rows.min(MOST_BATCH_ROWS), MOST_BATCH_ROWS);
+        let empty = Batch { column, bins: NO_BINS, n_rows: 0, crowded_rows: 0 };
+        let (mut batch, mut in_batch, mut previous) = (empty, 0, (0, 0));
         for bin in self.sums(column).bins().filter(|bin| contenders[bin.code]) {
             if in_batch >= batch_rows {
-                batches.push(std::mem::replace(
-                    &mut batch,
-                    Batch { column, bins: NO_BINS, crowded_rows: 0 },
-                ));
-                (batch.bins[previous], in_batch) = (true, 0);
+                batches.push(std::mem::replace(&mut batch, empty));
+                (batch.bins[previous.0], batch.n_rows, in_batch) = (true, previous.1, 0);
             }
-            (batch.bins[bin.code], previous) = (true, bin.code);
+            (batch.bins[bin.code], previous) = (true, (bin.code, bin.n_rows));
+            batch.n_rows += bin.n_rows;
             in_batch += bin.n_rows;
             if bin.n_rows * tuning.max_bins.min(32) > self.node.n_rows {
                 batch.crowded_rows += bin.n_rows;
             }
         }
         batches.push(batch);
-    }
-
-    fn fetch(&self, batch: &Batch, sorted: &mut SortedRows<C::Sample>) {
-        let n_rows = self
-            .sums(batch.column)
-            .bins()
-            .filter(|bin| batch.bins[bin.code])
-            .map(|bin| bin.n_rows)
-            .sum();
-        self.query.context.tuning.effort.refined_rows.add(n_rows);
-        let (context, mut routing) = (self.query.context, Routing::default());
-        let (mut rows, mut targets) = (Vec::with_capacity(n_rows), Vec::with_capacity(n_rows));
-        for page in self.pages {
-            let is_wanted = page.column(batch.column).map(|code| batch.bins[usize::from(code)]);
-            let positions = routing.select(is_wanted);
-            pick(&mut rows, page.rows, positions);
-            pick(&mut targets, page.targets, positions);
-        }
-        let (feature, mut values) = (self.encoding.columns[batch.column].feature, Vec::new());
-        context.table.gather(feature as usize, &rows, &mut values);
-        sorted.sort(&values, |row| context.criterion.sample(self.scale, targets[row]));
     }
 }
 

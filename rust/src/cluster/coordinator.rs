@@ -1,0 +1,104 @@
+//! Growing the top of the tree from what the partitions have said, and asking for more.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::messages::{Answers, Ask, Request};
+use super::plan::{Plan, Summing};
+use super::state::{Record, Stage, State};
+use crate::criterion::{Additive, Summary};
+use crate::error::Result;
+use crate::grow::{Job, Origin};
+use crate::region::{Context, Found, Query, Region, Remote};
+use crate::threads::{Workers, lock};
+use crate::wire::Wire;
+
+/// The outcome of one round.
+pub struct Step {
+    pub state: Vec<u8>,
+    /// `None` once the top of the tree is grown.
+    pub request: Option<Vec<u8>>,
+    pub n_splits: usize,
+    /// Whether answering needs the table, and not just the targets.
+    pub reads_table: bool,
+    /// That of the shallowest node asked about.
+    pub depth: usize,
+}
+
+impl Plan {
+    /// Takes the last step's state and the merged answers to its request, or neither to begin.
+    pub fn advance(&self, last: Option<(&[u8], &[u8])>) -> Result<Step> {
+        self.sum(&self.no_rows()?, Workers::SERIAL, Advance { plan: self, last })
+    }
+}
+
+struct Advance<'a> {
+    plan: &'a Plan,
+    last: Option<(&'a [u8], &'a [u8])>,
+}
+
+impl Summing for Advance<'_> {
+    type Output = Step;
+
+    fn run<C: Additive>(self, job: Job, criterion: &C) -> Result<Step> {
+        let plan = self.plan;
+        let mut state =
+            State { nodes: vec![Record::new(0, plan.masses.n_rows)], request: Request::default() };
+        if let Some((last, answers)) = self.last {
+            state = State::from_bytes(last);
+            state.learn(&job.context(criterion), Answers::from_bytes(answers))?;
+        }
+        let mut grown = None;
+        if let Some(root) = state.summary(0, criterion, plan) {
+            let origin = Origin::at_root(criterion, &root, plan.params.seed);
+            let coordinator = Coordinator { plan, criterion, state: Mutex::new(state) };
+            let context = Context { remote: Some(&coordinator), ..job.context(criterion) };
+            grown = Some((job.grow(context, Region::remote((0, root)), origin)?, origin));
+            state = coordinator.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        }
+
+        let Request { splits, asks } = &state.request;
+        let (bytes, request) = match grown.filter(|_| asks.is_empty()) {
+            Some((nodes, origin)) => (state.top(nodes, origin).to_bytes(), None),
+            None => (state.to_bytes(), Some(state.request.to_bytes())),
+        };
+        Ok(Step {
+            state: bytes,
+            request,
+            n_splits: splits.len(),
+            reads_table: asks.iter().any(|(_, ask)| !matches!(ask, Ask::Pass(_))),
+            depth: asks.iter().map(|&(id, _)| state.nodes[id].depth).min().unwrap_or(0),
+        })
+    }
+}
+
+/// Stands in for the rows while the engine grows the tree. A node that awaits an answer looks
+/// like a leaf, so the tree is the true one only in a round that asks for nothing.
+struct Coordinator<'a, C: Additive> {
+    plan: &'a Plan,
+    criterion: &'a C,
+    state: Mutex<State<C>>,
+}
+
+impl<C: Additive> Remote<C> for Coordinator<'_, C> {
+    fn search(&self, id: usize, node: &Summary<C::Detail>, query: &Query<C>) -> Option<Found> {
+        let mut state = lock(&self.state);
+        state.search(id, node, query, self.plan);
+        let Stage::Cut(ref found, left) = state.nodes[id].stage else { return None };
+        let found = found.clone();
+        let children =
+            [left, left + 1].map(|child| state.summary(child, self.criterion, self.plan));
+        children.iter().all(Option::is_some).then_some(found)
+    }
+
+    fn children(&self, id: usize) -> [(usize, Summary<C::Detail>); 2] {
+        let mut state = lock(&self.state);
+        let Stage::Cut(_, left) = state.nodes[id].stage else { unreachable!("the node has a cut") };
+        let summary = |child| {
+            (
+                child,
+                state.summary(child, self.criterion, self.plan).expect("its search saw to that"),
+            )
+        };
+        [left, left + 1].map(summary)
+    }
+}

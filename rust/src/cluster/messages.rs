@@ -1,0 +1,91 @@
+//! What the coordinator asks of every partition, and what they answer.
+
+use serde::{Deserialize, Serialize};
+
+use super::passes::Pass;
+use super::plan::{Plan, Summing};
+use crate::criterion::Additive;
+use crate::data::Bins;
+use crate::error::Result;
+use crate::grow::Job;
+use crate::region::{Batch, Encoding, Fetched, Partial};
+use crate::threads::Workers;
+use crate::tree::Rule;
+use crate::wire::Wire;
+
+/// Each split found so far, with its node. The root is node 0, and the children of the
+/// split at position i are nodes 2 i + 1 and 2 i + 2.
+pub type Splits = Vec<(usize, Rule)>;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Request {
+    /// These come first, so that they can be read alone.
+    pub splits: Splits,
+    /// Each is about a node that has no split.
+    pub asks: Vec<(usize, Ask)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Ask {
+    /// The pass over the targets that follows these.
+    Pass(Vec<Pass>),
+    /// One row from each stretch of this many, to choose bins by.
+    Sample(usize),
+    /// The histogram, for the node that these passes describe.
+    Sums(Vec<Pass>, Encoding),
+    /// The rows in some contending bins of one feature.
+    Rows(u32, Bins, Vec<Batch>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub enum Answer<C: Additive> {
+    Pass(Pass),
+    /// The rows' values, end to end.
+    Sample(Vec<f64>),
+    Sums(Partial<C::Cell>),
+    Rows(Vec<Fetched<C::Target>>),
+}
+
+/// One for each ask, or `None` where no row is in the node.
+pub type Answers<C> = Vec<Option<Answer<C>>>;
+
+impl<C: Additive> Answer<C> {
+    fn merge(mut self, other: Self) -> Self {
+        match (&mut self, other) {
+            (Self::Pass(parts), Self::Pass(more)) => parts.extend(more),
+            (Self::Sample(values), Self::Sample(more)) => values.extend(more),
+            (Self::Sums(sums), Self::Sums(more)) => sums.merge(&more),
+            (Self::Rows(batches), Self::Rows(more)) => {
+                for (rows, more) in batches.iter_mut().zip(more) {
+                    rows.values.extend(more.values);
+                    rows.targets.extend(more.targets);
+                }
+            }
+            _ => unreachable!("answers to the same ask are of the same kind"),
+        }
+        self
+    }
+}
+
+impl Plan {
+    /// Joins several partitions' answers to one request.
+    pub fn merge(&self, answers: &[&[u8]]) -> Result<Vec<u8>> {
+        self.sum(&self.no_rows()?, Workers::SERIAL, Merge(answers))
+    }
+}
+
+struct Merge<'a>(&'a [&'a [u8]]);
+
+impl Summing for Merge<'_> {
+    type Output = Vec<u8>;
+
+    fn run<C: Additive>(self, _: Job, _: &C) -> Result<Vec<u8>> {
+        let join = |(own, more): (Option<Answer<C>>, Option<_>)| {
+            own.into_iter().chain(more).reduce(Answer::merge)
+        };
+        let all = self.0.iter().map(|bytes| Answers::<C>::from_bytes(bytes));
+        let merged = all.reduce(|own, more| own.into_iter().zip(more).map(join).collect());
+        Ok(merged.unwrap_or_default().to_bytes())
+    }
+}

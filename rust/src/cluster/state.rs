@@ -1,0 +1,183 @@
+//! What is known about each node near the root, and what must be asked next.
+
+use serde::{Deserialize, Serialize};
+
+use super::messages::{Answer, Answers, Ask, Request};
+use super::passes::{Pass, summarize};
+use super::plan::Plan;
+use super::subtrees::{Stump, Top};
+use crate::criterion::{Additive, Summary};
+use crate::data::{Matrix, Order, Table};
+use crate::error::{Error, Result};
+use crate::grow::Origin;
+use crate::random::Random;
+use crate::region::{Context, Encoding, Found, Partial, Query, Refining};
+use crate::threads::Workers;
+use crate::tree::{Nodes, Rule, Side};
+
+/// About how many rows are sampled to choose a node's bins, and the fewest that will do.
+const SAMPLE_ROWS: usize = 2048;
+const FEWEST_SAMPLED: usize = 512;
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct State<C: Additive> {
+    pub nodes: Vec<Record<C>>,
+    pub request: Request,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct Record<C: Additive> {
+    pub depth: usize,
+    /// A guess at its rows, for sampling them before they are counted.
+    likely_rows: usize,
+    passes: Vec<Pass>,
+    pub stage: Stage<C>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub enum Stage<C: Additive> {
+    New,
+    /// With bins chosen from this many rows.
+    Binned(Encoding, usize),
+    Summed(Partial<C::Cell>, Refining<C::Target>),
+    /// With its left child, which the right one follows.
+    Cut(Found, usize),
+    Leaf,
+    /// Left for one worker, with its stream of draws.
+    Small(Random),
+}
+
+impl<C: Additive> Record<C> {
+    pub fn new(depth: usize, likely_rows: usize) -> Self {
+        Self { depth, likely_rows, passes: Vec::new(), stage: Stage::New }
+    }
+}
+
+impl<C: Additive> State<C> {
+    pub fn learn(&mut self, context: &Context<C>, answers: Answers<C>) -> Result<()> {
+        for ((id, ask), answer) in std::mem::take(&mut self.request.asks).into_iter().zip(answers) {
+            let Record { passes, stage, .. } = &mut self.nodes[id];
+            match (answer, ask, stage) {
+                (Some(Answer::Pass(pass)), ..) => passes.push(pass),
+                (Some(Answer::Sample(values)), _, stage) => {
+                    let n_columns = context.table.n_columns();
+                    let n_rows = values.len() / n_columns;
+                    let table =
+                        Table::F64(Matrix::new(&values, n_rows, n_columns, Order::RowMajor)?);
+                    let (rows, features): (Vec<_>, Vec<_>) =
+                        ((0..n_rows as u32).collect(), context.useful_features().collect());
+                    let encoding = Encoding::for_sample(
+                        &Context { table, ..*context },
+                        &rows,
+                        &features,
+                        Workers::SERIAL,
+                    );
+                    *stage = Stage::Binned(encoding, n_rows);
+                }
+                (Some(Answer::Sums(sums)), _, stage) => {
+                    *stage = Stage::Summed(sums, Refining::default())
+                }
+                (Some(Answer::Rows(rows)), Ask::Rows(.., batches), Stage::Summed(_, refining)) => {
+                    refining.fetched.extend(batches.into_iter().zip(rows));
+                }
+                _ => return Err(changed()),
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks for the next pass over the node's targets if it needs one.
+    pub fn summary(&mut self, id: usize, criterion: &C, plan: &Plan) -> Option<Summary<C::Detail>> {
+        let Record { depth, likely_rows, ref mut passes, .. } = self.nodes[id];
+        let summary = summarize(criterion, passes, &[]).ok();
+        if summary.is_none() {
+            // Sampling now, in case the node is searched, saves a round.
+            if passes.is_empty() && plan.params.max_depth.is_none_or(|most| depth < most) {
+                self.request.asks.push((id, Ask::Sample(likely_rows.div_ceil(SAMPLE_ROWS))));
+            }
+            self.request.asks.push((id, Ask::Pass(passes.clone())));
+        }
+        summary
+    }
+
+    /// Takes the node's search as far as it can go, and asks for what it then lacks.
+    pub fn search(&mut self, id: usize, node: &Summary<C::Detail>, query: &Query<C>, plan: &Plan) {
+        let (Request { splits, asks }, first_child) = (&mut self.request, self.nodes.len());
+        let Record { depth, passes, stage, .. } = &mut self.nodes[id];
+        match stage {
+            _ if node.n_rows <= plan.budget.subtree_rows => {
+                *stage = Stage::Small(query.draw.random)
+            }
+            Stage::Binned(encoding, n_sampled) if *n_sampled >= node.n_rows.min(FEWEST_SAMPLED) => {
+                asks.push((id, Ask::Sums(passes.clone(), encoding.clone())));
+            }
+            Stage::New | Stage::Binned(..) => {
+                asks.push((id, Ask::Sample(node.n_rows.div_ceil(SAMPLE_ROWS))))
+            }
+            Stage::Summed(sums, refining) => match sums.search(node, query, refining) {
+                _ if !refining.wanted.is_empty() => {
+                    let fetches = asks.iter().filter_map(|(_, ask)| {
+                        if let Ask::Rows(.., batches) = ask { Some(batches) } else { None }
+                    });
+                    let mut n_rows: usize = fetches.flatten().map(|batch| batch.n_rows).sum();
+                    refining.wanted.retain(|batch| {
+                        let fits = n_rows == 0 || n_rows + batch.n_rows <= plan.budget.fetch_rows;
+                        n_rows += batch.n_rows * usize::from(fits);
+                        fits
+                    });
+                    for batches in refining.wanted.chunk_by(|a, b| a.column == b.column) {
+                        let column = &sums.encoding.columns[batches[0].column];
+                        asks.push((
+                            id,
+                            Ask::Rows(column.feature, column.bins.clone(), batches.to_vec()),
+                        ));
+                    }
+                }
+                None => *stage = Stage::Leaf,
+                Some(found) => {
+                    let (question, missing) =
+                        (found.question.clone(), found.cut.missing.unwrap_or(Side::Right));
+                    splits.push((
+                        id,
+                        Rule { feature: found.cut.feature, question, missing, backup: None },
+                    ));
+                    *stage = Stage::Cut(found, first_child);
+                    let children =
+                        [(); 2].map(|()| Record::new(*depth + 1, node.n_rows.div_ceil(2)));
+                    self.nodes.extend(children);
+                }
+            },
+            Stage::Cut(..) | Stage::Leaf | Stage::Small(_) => {}
+        }
+    }
+
+    /// Finds which leaves of the grown `nodes` were left for single workers.
+    pub fn top(&self, nodes: Nodes, origin: Origin) -> Top {
+        let (mut stumps, mut waiting) = (Vec::new(), vec![0]);
+        for (position, node) in nodes.nodes.iter().enumerate() {
+            let id = waiting.pop().unwrap_or(0);
+            match self.nodes[id] {
+                Record { stage: Stage::Cut(_, left), .. } if node.split.is_some() => {
+                    waiting.extend([left + 1, left])
+                }
+                Record { stage: Stage::Small(random), depth, .. } => {
+                    stumps.push(Stump {
+                        position,
+                        id,
+                        n_rows: node.n_rows,
+                        origin: origin.at_node(depth, random),
+                    });
+                }
+                _ => {}
+            }
+        }
+        Top { nodes, gain_exponent: origin.gain_exponent, stumps }
+    }
+}
+
+fn changed() -> Error {
+    Error::Invalid("X or y changed while the tree was being fitted".into())
+}

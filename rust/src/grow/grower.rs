@@ -1,0 +1,208 @@
+//! The steps that both orders of growth take: when to stop, and what to record.
+
+use std::sync::Arc;
+
+use super::{Stakes, assembly, monotone};
+use crate::criterion::Summary;
+use crate::error::{Result, require};
+use crate::memory;
+use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
+use crate::random::Random;
+use crate::region::{Context, Division, Found, Primary, Query, Region, Scratch, Searchable};
+use crate::split::Draw;
+use crate::threads::Workers;
+use crate::tree::{Backup, Node, Nodes, Question, Rule, Side, Split};
+use crate::watch::checkpoint_if_long;
+
+/// A node that has its rows, and has yet to become a leaf or a split.
+pub struct Sprout<C: Searchable> {
+    pub region: Box<Region<C>>,
+    pub depth: usize,
+    /// The number of rows in nodes to its left.
+    pub offset: usize,
+    pub random: Random,
+    /// What monotonic constraints let it predict.
+    pub range: [f64; 2],
+}
+
+impl<C: Searchable> Sprout<C> {
+    pub fn position(&self) -> assembly::Position {
+        (self.offset, self.depth)
+    }
+}
+
+/// A split that the stopping rules accept.
+pub struct Choice {
+    pub split: Split,
+    /// Whether the node has missing values, which have then chosen their side.
+    meets_missing: bool,
+    needs_float64: bool,
+    /// How much less a gain can be and still tie with this one.
+    pub tolerance: f64,
+}
+
+pub struct Grower<'a, C> {
+    pub context: Context<'a, C>,
+    pub votes: Option<&'a [f64]>,
+    pub stakes: Option<&'a Stakes<'a>>,
+    pub workers: Workers,
+    pub n_rows: usize,
+    /// As a fraction and an exponent.
+    pub root_weight: (f64, i32),
+    pub gain_exponent: i32,
+}
+
+impl<C: Searchable> Grower<'_, C> {
+    fn levels_left(&self, depth: usize) -> usize {
+        self.context.params.max_depth.unwrap_or(usize::MAX).saturating_sub(depth)
+    }
+
+    pub fn is_worth_sharing(&self, sprout: &Sprout<C>) -> bool {
+        sprout.region.n_values(&self.context) >= self.context.tuning.parallel_work
+    }
+
+    fn query(&self, sprout: &Sprout<C>, workers: Workers) -> Query<'_, C> {
+        let (context, n_features) = (&self.context, self.context.table.n_columns());
+        let max_features = context.params.max_features.unwrap_or(n_features);
+        let draw = Draw { n_features, max_features, random: sprout.random };
+        Query { context, draw, range: sprout.range, workers }
+    }
+
+    /// The node's weight over the root's.
+    fn share(&self, node: &Summary<C::Detail>) -> f64 {
+        libm::scalbn(node.weight, -self.root_weight.1) / self.root_weight.0
+    }
+
+    /// The split to make, or `None` if the node is a leaf.
+    pub fn choose(
+        &self,
+        sprout: &mut Sprout<C>,
+        workers: Workers,
+        scratch: &mut Scratch<C>,
+    ) -> Option<Choice> {
+        let (context, node) = (&self.context, &sprout.region.summary);
+        if !context.may_split(node, self.levels_left(sprout.depth)) {
+            return None;
+        }
+        let (params, query) = (context.params, self.query(sprout, workers));
+        checkpoint_if_long(node.n_rows);
+        if self.is_worth_sharing(sprout) {
+            // Other threads may be about to take as much.
+            let n_takers = if workers.is_serial() { self.workers.threads().min(2) } else { 1 };
+            memory::ensure(sprout.region.footprint(&query) * n_takers, "a node's rows");
+        }
+        let Found { cut, question, node_loss, exponent } = sprout.region.search(&query, scratch)?;
+
+        let tolerance = node_loss * GAIN_TOLERANCE;
+        let gain = if cut.gain < tolerance { 0.0 } else { cut.gain };
+        let (weight, weight_exponent) = self.root_weight;
+        let decrease =
+            |loss: f64, unit: i32| libm::scalbn(loss / weight, exponent - weight_exponent - unit);
+        let is_enough = params.min_impurity_decrease == 0.0
+            || (gain > 0.0 && decrease(gain + tolerance, 0) > params.min_impurity_decrease);
+        let needs_float64 =
+            matches!(question, Question::AtMost(threshold) if !cut.gap.survives_float32(threshold));
+        let missing = cut.missing.unwrap_or(Side::Right);
+        let rule = Rule { feature: cut.feature, question, missing, backup: None };
+        is_enough.then(|| Choice {
+            split: Split { rule, gain: decrease(gain, self.gain_exponent) },
+            meets_missing: cut.missing.is_some(),
+            needs_float64,
+            tolerance: decrease(tolerance, self.gain_exponent),
+        })
+    }
+
+    /// Appends the node to `nodes` as a split, and returns its children.
+    pub fn split(
+        &self,
+        mut sprout: Sprout<C>,
+        mut choice: Choice,
+        nodes: &mut Nodes,
+        workers: Workers,
+        scratch: &mut Scratch<C>,
+    ) -> Result<[Sprout<C>; 2]> {
+        let (context, depth) = (&self.context, sprout.depth + 1);
+        let places_all = self.add_surrogates(&sprout, &mut choice.split, workers, scratch);
+        let (rule, levels_left) = (&choice.split.rule, self.levels_left(depth));
+        let division = Division { context, rule, levels_left, workers };
+        let [left, right] = sprout.region.divide(&division, scratch);
+        let children = [&left.summary, &right.summary];
+        require!(
+            children.iter().all(|child| child.n_rows > 0),
+            "X changed while the tree was being fitted"
+        );
+        if !(choice.meets_missing || context.limits.skips_missing)
+            && left.summary.weight * (1.0 - RELATIVE_TOLERANCE) > right.summary.weight
+        {
+            choice.split.rule.missing = Side::Left;
+        }
+        if !places_all && let Some(fall) = self.fall(&sprout.region.summary, children) {
+            choice.split.gain = if fall < choice.tolerance { 0.0 } else { fall };
+        }
+        let is_rising = context.params.is_rising(choice.split.rule.feature);
+        self.record(&sprout, Some(choice), nodes);
+
+        let ranges = match is_rising {
+            None => [sprout.range; 2],
+            Some(is_rising) => {
+                monotone::divide(context.criterion, sprout.range, is_rising, children)
+            }
+        };
+        let offsets = [sprout.offset, sprout.offset + left.summary.n_rows];
+        let child = |side: usize, region| Sprout {
+            region,
+            depth,
+            offset: offsets[side],
+            random: sprout.random.for_child(side),
+            range: ranges[side],
+        };
+        Ok([child(0, left), child(1, right)])
+    }
+
+    /// Gives the split its surrogates, if the fit uses them. Returns false if it left rows
+    /// out of its gain.
+    #[inline]
+    fn add_surrogates(
+        &self,
+        sprout: &Sprout<C>,
+        split: &mut Split,
+        workers: Workers,
+        scratch: &mut Scratch<C>,
+    ) -> bool {
+        let Some(max_surrogates) = self.context.params.max_surrogates else { return true };
+        let Rule { feature, ref question, .. } = split.rule;
+        let primary = Primary { feature, question, weights: self.votes, max_surrogates };
+        let found = sprout.region.imitate(&primary, &self.query(sprout, workers), scratch);
+        split.rule.missing = found.heavier;
+        split.rule.backup =
+            Some(Arc::new(Backup { surrogates: found.surrogates, present_gain: split.gain }));
+        found.places_all
+    }
+
+    /// The gain from a node to its children, unless an impurity has left the range of floats.
+    fn fall(&self, node: &Summary<C::Detail>, children: [&Summary<C::Detail>; 2]) -> Option<f64> {
+        let risk =
+            |node: &Summary<_>| self.share(node) * libm::scalbn(node.impurity, -self.gain_exponent);
+        node.impurity.is_normal().then(|| risk(node) - (risk(children[0]) + risk(children[1])))
+    }
+
+    pub fn record(&self, sprout: &Sprout<C>, choice: Option<Choice>, all: &mut Nodes) {
+        let node @ &Summary { n_rows, weight, impurity, .. } = &sprout.region.summary;
+        let needs_float64 = choice.as_ref().is_some_and(|choice| choice.needs_float64);
+        let split = choice.map(|choice| choice.split);
+        all.expect_another();
+        all.nodes.push(Node { split, needs_float64, n_rows: n_rows as u32, weight, impurity });
+        self.context.criterion.push_class_counts(node, &mut all.class_counts);
+
+        let start = all.values.len();
+        self.context.criterion.push_value(node, &mut all.values);
+        let values = &mut all.values[start..];
+        let unclipped = self.stakes.map(|stakes| (stakes, values.to_vec()));
+        if sprout.range != monotone::UNBOUNDED {
+            monotone::clip(values, sprout.range);
+        }
+        if let Some((stakes, shares)) = unclipped {
+            all.errors.extend(stakes.settle(&shares, values).map(|error| error * self.share(node)));
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Bound and refine for a node whose rows are scattered over machines.
+//!
+//! Each machine sums its own rows, and the sums merge. The usual search then runs on those,
+//! and notes the batches whose rows it lacks. It is run again once they have come.
+
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::encoding::{Column, Encoding};
+use super::histogram::Histogram;
+use super::pages::Pages;
+use super::search::Search;
+use super::source::{Batch, Fetched, ScanBatch, Source};
+use crate::criterion::{Additive, Summary, SummedGroups, add_cells};
+use crate::data::Bins;
+use crate::region::members::pick;
+use crate::region::{Context, Found, Members, Query, Routing, primary};
+use crate::split::{Candidate, Census, Gap, LevelColumn, Shortlist};
+use crate::threads::{Workers, lock};
+
+/// Rows whose values are read together.
+const ROWS_PER_READ: usize = 4096;
+
+/// The sums over some of a node's rows.
+#[derive(Serialize, Deserialize)]
+pub struct Partial<Cell> {
+    pub encoding: Encoding,
+    histogram: Histogram<Cell>,
+    /// For each column: the sums for each level and for missing rows, if it has too many for bins.
+    by_level: Vec<Vec<Cell>>,
+}
+
+/// How far a node's contending bins have been scanned.
+#[derive(Serialize, Deserialize)]
+pub struct Refining<T> {
+    scanned: Vec<(Batch, Vec<Candidate<Gap>>)>,
+    pub fetched: Vec<(Batch, Fetched<T>)>,
+    pub wanted: Vec<Batch>,
+}
+
+impl<T> Default for Refining<T> {
+    fn default() -> Self {
+        Self { scanned: Vec::new(), fetched: Vec::new(), wanted: Vec::new() }
+    }
+}
+
+impl<Cell> Partial<Cell>
+where
+    Cell: Copy + Default + std::ops::AddAssign + std::ops::SubAssign + Send + Sync,
+{
+    /// Sums these `rows` of the context's table, which are among those that `node` describes.
+    pub fn of<C: Additive<Cell = Cell>>(
+        context: &Context<C>,
+        node: &Summary<C::Detail>,
+        mut encoding: Encoding,
+        rows: &[u32],
+        workers: Workers,
+    ) -> Self {
+        let (criterion, scale) = (context.criterion, &context.criterion.scale(node));
+        let mut pages = Pages::new(context, Members::new(criterion, rows.to_vec()), workers);
+        encoding.write_codes(&context.table, &mut pages, workers);
+        let all: Vec<usize> = (0..encoding.columns.len()).collect();
+        let histogram = Histogram::of(criterion, scale, &pages.views(), &encoding, &all, workers);
+
+        let sum_levels = |column: &Column| {
+            let levels = context.level_column(column.feature).filter(|_| !column.is_by_level)?;
+            let mut cells =
+                vec![Cell::default(); (levels.n_levels as usize + 1) * criterion.width()];
+            for &row in rows {
+                let level =
+                    levels.level(context.table.value(row as usize, column.feature as usize));
+                let sample = criterion.sample(scale, criterion.target(row as usize));
+                criterion.tally(&mut cells, level as usize * criterion.width(), sample);
+            }
+            Some(cells)
+        };
+        let by_level =
+            workers.map(&encoding.columns, |column| sum_levels(column).unwrap_or_default());
+        Self { encoding, histogram, by_level }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.histogram.add(&other.histogram);
+        for (column, more) in self.encoding.columns.iter_mut().zip(&other.encoding.columns) {
+            column.contents.merge(&more.contents);
+        }
+        self.by_level
+            .iter_mut()
+            .zip(&other.by_level)
+            .for_each(|(cells, more)| add_cells(cells, more));
+    }
+
+    /// Searches the whole node's sums. The result stands only if `refining` then wants nothing.
+    pub fn search<C: Additive<Cell = Cell>>(
+        &self,
+        node: &Summary<C::Detail>,
+        query: &Query<C>,
+        refining: &mut Refining<C::Target>,
+    ) -> Option<Found> {
+        let (Self { encoding, histogram, .. }, criterion) = (self, query.context.criterion);
+        let varies = |&column: &usize| {
+            !histogram.column(criterion, encoding, column).is_constant(node.n_rows)
+        };
+        let live: Vec<usize> = (0..encoding.columns.len()).filter(varies).collect();
+        refining.wanted.clear();
+        live.first()?;
+        let source =
+            &Scattered { criterion, by_level: &self.by_level, refining: Mutex::new(refining) };
+        let search =
+            Search { node, source, encoding, scale: &criterion.scale(node), histogram, query };
+        search.open(&live, |opened| primary::best_split(opened, query, &mut Default::default())).0
+    }
+}
+
+/// Those of `rows` that are in each of the `batches` of one feature.
+pub fn fetch<C: Additive>(
+    context: &Context<C>,
+    (feature, bins): (u32, &Bins),
+    batches: &[Batch],
+    rows: &[u32],
+) -> Vec<Fetched<C::Target>> {
+    let mut all: Vec<_> =
+        batches.iter().map(|_| Fetched { values: Vec::new(), targets: Vec::new() }).collect();
+    let (mut encoder, mut routing) = (bins.encoder(), Routing::default());
+    let (mut values, mut codes) = (Vec::new(), [0; ROWS_PER_READ]);
+    for rows in rows.chunks(ROWS_PER_READ) {
+        values.clear();
+        context.table.gather(feature as usize, rows, &mut values);
+        encoder.encode(&values, codes.iter_mut());
+        for (batch, fetched) in batches.iter().zip(&mut all) {
+            let positions = routing
+                .select(codes[..rows.len()].iter().map(|&code| batch.bins[usize::from(code)]));
+            pick(&mut fetched.values, &values, positions);
+            let target =
+                |&position: &u32| context.criterion.target(rows[position as usize] as usize);
+            fetched.targets.extend(positions.iter().map(target));
+        }
+    }
+    all
+}
+
+struct Scattered<'a, C: Additive> {
+    criterion: &'a C,
+    by_level: &'a [Vec<C::Cell>],
+    refining: Mutex<&'a mut Refining<C::Target>>,
+}
+
+impl<C: Additive> Source<C> for Scattered<'_, C> {
+    fn refine(
+        &self,
+        batch: &Batch,
+        shortlist: &mut Shortlist<Gap>,
+        scan: &mut ScanBatch<C::Target>,
+    ) {
+        let Refining { scanned, fetched, wanted } = &mut **lock(&self.refining);
+        if let Some(position) = fetched.iter().position(|(come, _)| come == batch) {
+            let mut own = shortlist.offshoot();
+            scan(&fetched.swap_remove(position).1, &mut own);
+            scanned.push((*batch, own.finalists().copied().collect()));
+        }
+        match scanned.iter().find(|(done, _)| done == batch) {
+            Some((_, candidates)) => candidates.iter().for_each(|&found| shortlist.add(found)),
+            None => wanted.push(*batch),
+        }
+    }
+
+    /// The bins come from the node's own rows, so the histogram shows every constant column.
+    fn varies(&self, _: usize) -> bool {
+        true
+    }
+
+    fn take_census(
+        &self,
+        column: usize,
+        levels: &LevelColumn,
+        census: &mut Census<SummedGroups<C::Cell>>,
+    ) {
+        census.of_sums(levels, self.criterion, &self.by_level[column]);
+    }
+}

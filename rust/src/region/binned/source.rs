@@ -1,0 +1,107 @@
+//! Where bound and refine turns when a histogram is not enough.
+
+use serde::{Deserialize, Serialize};
+
+use super::encoding::Encoding;
+use super::pages::PageView;
+use crate::criterion::{Additive, SummedGroups};
+use crate::region::members::pick;
+use crate::region::{Context, Routing};
+use crate::split::{Census, Gap, LevelColumn, Shortlist};
+
+pub type BinSet = [bool; 256];
+pub const NO_BINS: BinSet = [false; 256];
+
+/// Some bins of one column, whose rows are to be scanned one by one.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub column: usize,
+    #[serde(with = "serde_big_array::BigArray")]
+    pub bins: BinSet,
+    pub n_rows: usize,
+    /// How many of its rows are in bins with far more than an even share of the node.
+    pub crowded_rows: usize,
+}
+
+/// The rows of a batch, in any order.
+#[derive(Serialize, Deserialize)]
+pub struct Fetched<T> {
+    pub values: Vec<f64>,
+    pub targets: Vec<T>,
+}
+
+pub type ScanBatch<'a, T> = dyn FnMut(&Fetched<T>, &mut Shortlist<Gap>) + 'a;
+
+/// A node's rows, in this process or on other machines. Columns are those of its encoding.
+pub trait Source<C: Additive>: Sync {
+    /// Adds the batch's best cuts to the shortlist, by giving its rows to `scan`.
+    fn refine(
+        &self,
+        batch: &Batch,
+        shortlist: &mut Shortlist<Gap>,
+        scan: &mut ScanBatch<C::Target>,
+    );
+
+    fn varies(&self, column: usize) -> bool;
+
+    /// For a column that has more levels than bins.
+    fn take_census(
+        &self,
+        column: usize,
+        levels: &LevelColumn,
+        census: &mut Census<SummedGroups<C::Cell>>,
+    );
+}
+
+pub struct Local<'a, C: Additive> {
+    pub context: &'a Context<'a, C>,
+    pub pages: &'a [PageView<'a, C::Target>],
+    pub encoding: &'a Encoding,
+    pub scale: &'a C::Scale,
+}
+
+impl<C: Additive> Source<C> for Local<'_, C> {
+    fn refine(
+        &self,
+        batch: &Batch,
+        shortlist: &mut Shortlist<Gap>,
+        scan: &mut ScanBatch<C::Target>,
+    ) {
+        let (mut rows, mut targets) =
+            (Vec::with_capacity(batch.n_rows), Vec::with_capacity(batch.n_rows));
+        let (mut routing, mut values) = (Routing::default(), Vec::new());
+        for page in self.pages {
+            let positions =
+                routing.select(page.column(batch.column).map(|code| batch.bins[usize::from(code)]));
+            pick(&mut rows, page.rows, positions);
+            pick(&mut targets, page.targets, positions);
+        }
+        self.context.table.gather(
+            self.encoding.columns[batch.column].feature as usize,
+            &rows,
+            &mut values,
+        );
+        scan(&Fetched { values, targets }, shortlist);
+    }
+
+    fn varies(&self, column: usize) -> bool {
+        let rows = self.pages.iter().flat_map(|page| page.rows);
+        self.context.table.varies(self.encoding.columns[column].feature, rows)
+    }
+
+    fn take_census(
+        &self,
+        column: usize,
+        levels: &LevelColumn,
+        census: &mut Census<SummedGroups<C::Cell>>,
+    ) {
+        let Context { ref table, criterion, .. } = *self.context;
+        let targets = self.pages.iter().flat_map(|page| page.targets);
+        census.of_rows(
+            (table, self.encoding.columns[column].feature, levels),
+            criterion,
+            self.pages.iter().map(|page| page.rows),
+            targets.map(|&target| criterion.sample(self.scale, target)),
+        );
+    }
+}
