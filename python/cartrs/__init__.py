@@ -13,16 +13,16 @@ if TYPE_CHECKING:
     from cartrs._regressor import DecisionTreeRegressor, ExtraTreeRegressor
     from cartrs._sklearn import _tree as _tree
     from cartrs._storage import load
-    from cartrs.export._dict import export_dict
-    from cartrs.export._graphviz import export_graphviz
+    from cartrs.export._diagrams._graphviz import export_graphviz
+    from cartrs.export._diagrams._plot import plot_tree
     from cartrs.export._html import export_html
     from cartrs.export._onnx import export_onnx
-    from cartrs.export._plot import plot_tree
     from cartrs.export._pruning_plot import plot_pruning
-    from cartrs.export._rules import export_rules
+    from cartrs.export._reports._dict import export_dict
+    from cartrs.export._reports._rules import export_rules
+    from cartrs.export._reports._text import export_text
     from cartrs.export._sql import export_sql
     from cartrs.export._surface import plot_surface
-    from cartrs.export._text import export_text
 
 __all__ = [
     "BaseDecisionTree",
@@ -56,17 +56,17 @@ _HOMES = {
     "ExtraTreeRegressor": "cartrs._regressor",
     "Model": "cartrs._model",
     "_tree": "cartrs._sklearn",  # For the idiom tree._tree.TREE_LEAF.
-    "export_dict": "cartrs.export._dict",
-    "export_graphviz": "cartrs.export._graphviz",
+    "export_dict": "cartrs.export._reports._dict",
+    "export_graphviz": "cartrs.export._diagrams._graphviz",
     "export_html": "cartrs.export._html",
     "export_onnx": "cartrs.export._onnx",
-    "export_rules": "cartrs.export._rules",
+    "export_rules": "cartrs.export._reports._rules",
     "export_sql": "cartrs.export._sql",
-    "export_text": "cartrs.export._text",
+    "export_text": "cartrs.export._reports._text",
     "load": "cartrs._storage",
     "plot_pruning": "cartrs.export._pruning_plot",
     "plot_surface": "cartrs.export._surface",
-    "plot_tree": "cartrs.export._plot",
+    "plot_tree": "cartrs.export._diagrams._plot",
 }
 
 

@@ -16,8 +16,8 @@ from cartrs._model import ByOutput, Model
 from cartrs._preparation import Preparation
 
 if TYPE_CHECKING:
-    from cartrs.export._explain import Explanations
-    from cartrs.export._summary import Summary
+    from cartrs.export._reports._explain import Explanations
+    from cartrs.export._reports._summary import Summary
 
 
 class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]

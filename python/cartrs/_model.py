@@ -16,8 +16,8 @@ from cartrs._table import table_shape
 from cartrs._warnings import warn
 
 if TYPE_CHECKING:
-    from cartrs.export._explain import Explanations
-    from cartrs.export._summary import Summary
+    from cartrs.export._reports._explain import Explanations
+    from cartrs.export._reports._summary import Summary
 
 # An array, or for several outputs of a classifier, a list of them.
 ByOutput = NDArray[np.float64] | list[NDArray[np.float64]]
@@ -269,7 +269,7 @@ class Model:
             value, an unseen level or a surrogate decided it. Each text also has
             ``leaf``, ``prediction`` and ``steps`` as attributes.
         """
-        from cartrs.export._explain import explain
+        from cartrs.export._reports._explain import explain
 
         return explain(self, X)
 
@@ -308,7 +308,7 @@ class Model:
         str
             Text that also displays as it is, at a prompt or in a notebook.
         """
-        from cartrs.export._summary import summary
+        from cartrs.export._reports._summary import summary
 
         return summary(self)
 

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from scipy import sparse
 
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
-from cartrs.export import _explain
+from cartrs.export._reports import _explain
 from raw_tables import cases, is_at_most, read_labels, records
 from sample_trees import chain, classifier, column
 

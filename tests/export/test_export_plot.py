@@ -13,7 +13,7 @@ from matplotlib.transforms import Bbox
 from sklearn import tree as sklearn_tree
 
 from cartrs import plot_tree
-from cartrs.export._layout import Size, arrange
+from cartrs.export._diagrams._layout import Size, arrange
 from cartrs.export._outline import outline
 from sample_trees import chain, classifier, iris, noise
 

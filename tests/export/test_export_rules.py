@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn import tree as sklearn_tree
 
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, export_rules
-from cartrs.export import _rules
+from cartrs.export._reports import _rules
 from raw_tables import SIZES, cases, holds, is_at_most, records, split_rule
 from sample_trees import chain, classifier, iris
 

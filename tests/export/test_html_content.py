@@ -12,7 +12,7 @@ from sklearn import tree as sklearn_tree
 from browsing import chromium_tab
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, export_html
 from cartrs.export._html import notebook_html
-from cartrs.export._values import label_text
+from cartrs.export._wording._values import label_text
 from sample_trees import chain, classifier, column, iris, noise, regressor
 
 PIECES = [

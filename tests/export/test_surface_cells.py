@@ -15,7 +15,7 @@ from mpl_toolkits.mplot3d.proj3d import proj_transform
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, plot_surface
 from cartrs.export._palette import value_ramp
 from cartrs.export._surface._axis import LevelAxis, axis_for
-from cartrs.export._surface._cells import find_cells
+from cartrs.export._surface._partition import find_cells
 from sample_trees import chain, column
 
 GRADES = pd.CategoricalDtype(["low", "mid", "high"], ordered=True)

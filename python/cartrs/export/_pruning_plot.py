@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from cartrs._model import Model
 from cartrs.export._extras import import_extra
-from cartrs.export._outcomes import counted
 from cartrs.export._subject import as_subject
+from cartrs.export._wording._outcomes import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

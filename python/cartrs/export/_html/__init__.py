@@ -10,9 +10,9 @@ from cartrs.export._arguments import check_count, require
 from cartrs.export._html._content import describe
 from cartrs.export._html._excerpt import busiest_part
 from cartrs.export._html._page import render
-from cartrs.export._names import class_labels, one_line, plain_names
 from cartrs.export._outline import outline
 from cartrs.export._subject import Subject, as_subject
+from cartrs.export._wording._names import class_labels, one_line, plain_names
 
 # A notebook stores each display, so one has a budget, in splits and in characters.
 _NOTEBOOK_SPLITS, _NOTEBOOK_SIZE, _NOTEBOOK_LEVEL_ROOM = 255, 200_000, 200

@@ -2,13 +2,17 @@
 
 from typing import Any
 
-from cartrs.export._conditions import Condition, branch_conditions, surrogate_conditions
 from cartrs.export._html._excerpt import leaf_counts
 from cartrs.export._html._outputs import describe_outputs
-from cartrs.export._numbers import PROSE
 from cartrs.export._outline import Visit, branch_levels
-from cartrs.export._sentences import sentence
 from cartrs.export._subject import Subject
+from cartrs.export._wording._conditions import (
+    Condition,
+    branch_conditions,
+    surrogate_conditions,
+)
+from cartrs.export._wording._numbers import PROSE
+from cartrs.export._wording._sentences import sentence
 
 
 def describe(

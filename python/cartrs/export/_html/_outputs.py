@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from cartrs.export._colors import heights
-from cartrs.export._numbers import PROSE
+from cartrs.export._diagrams._colors import heights
 from cartrs.export._palette import class_colors, value_ramp
 from cartrs.export._subject import Subject, likeliest_classes
+from cartrs.export._wording._numbers import PROSE
 
 
 def describe_outputs(

@@ -8,8 +8,8 @@ import numpy as np
 
 from cartrs.export._arguments import as_list, check_count, require
 from cartrs.export._extras import import_extra
-from cartrs.export._names import plain_names
 from cartrs.export._subject import Subject, as_subject
+from cartrs.export._wording._names import plain_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from numpy.typing import NDArray
 
-from cartrs.export._fitting import LITERAL_TEXT
+from cartrs.export._diagrams._fitting import LITERAL_TEXT
 from cartrs.export._palette import class_colors
 from cartrs.export._surface._axis import Axis, Span
-from cartrs.export._surface._cells import Cell, find_borders
 from cartrs.export._surface._coloring import Coloring, Colors
 from cartrs.export._surface._labelling import add_class_key
+from cartrs.export._surface._partition import Cell, find_borders
 from cartrs.export._surface._response import Response
 from cartrs.export._surface._staircase import Staircase
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cartrs._schema import Schema
 from cartrs.export._surface._labelling import shortened
-from cartrs.export._values import value_text
+from cartrs.export._wording._values import value_text
 
 _MOST_NAMED = 6
 

@@ -10,10 +10,10 @@ from matplotlib.patches import Patch
 
 from cartrs._schema import Column
 from cartrs._tables._column import find_zone
-from cartrs.export._fitting import LITERAL_TEXT
-from cartrs.export._names import one_line
+from cartrs.export._diagrams._fitting import LITERAL_TEXT
 from cartrs.export._surface._axis import Axis, LevelAxis, NumberAxis
 from cartrs.export._surface._units import dates
+from cartrs.export._wording._names import one_line
 
 # In characters.
 _LONGEST_LABEL, _LONGEST_TITLE, _CAPTION_LINE, _LEVELS_SIDE_BY_SIDE = 32, 60, 62, 40

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from cartrs._target import read_labels, read_numbers
 from cartrs.export._arguments import require
-from cartrs.export._names import class_labels, one_line
 from cartrs.export._subject import Subject
 from cartrs.export._surface._labelling import shortened
+from cartrs.export._wording._names import class_labels, one_line
 
 
 class Output(NamedTuple):

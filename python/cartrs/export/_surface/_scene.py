@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from cartrs._table import table_shape
 from cartrs.export._subject import Subject
 from cartrs.export._surface._axis import Axis, axis_for
-from cartrs.export._surface._cells import find_cells
 from cartrs.export._surface._drawing import Picture, Points
 from cartrs.export._surface._held import HeldValues
 from cartrs.export._surface._labelling import add_caption, label_axis
+from cartrs.export._surface._partition import find_cells
 from cartrs.export._surface._response import Output, read_response, read_targets
 
 

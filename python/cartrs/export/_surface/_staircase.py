@@ -10,7 +10,7 @@ from matplotlib.collections import PolyCollection
 from mpl_toolkits.mplot3d.proj3d import proj_transform  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
-from cartrs.export._surface._cells import Cell, find_borders
+from cartrs.export._surface._partition import Cell, find_borders
 
 _LIGHT = np.array([0.72, 0.86, 1.0])  # on the side facing x, that facing y, and the top
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._schema import Column
-from cartrs.export._values import value_text
+from cartrs.export._wording._values import value_text
 
 dates: Any = matplotlib.dates  # which has no type hints
 _Numbers = TypeVar("_Numbers", float, NDArray[np.float64])

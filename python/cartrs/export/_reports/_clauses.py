@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from cartrs._schema import Column
-from cartrs.export._conditions import Condition, presence
-from cartrs.export._reach import Interval, Reach, Subset
-from cartrs.export._sentences import remark, sentence
-from cartrs.export._values import plain_value
+from cartrs.export._reports._reach import Interval, Reach, Subset
+from cartrs.export._wording._conditions import Condition, presence
+from cartrs.export._wording._sentences import remark, sentence
+from cartrs.export._wording._values import plain_value
 
 
 class Words(NamedTuple):

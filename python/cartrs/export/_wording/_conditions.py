@@ -9,11 +9,11 @@ from typing import Any, Literal, NamedTuple
 
 from cartrs._nodes import Question
 from cartrs._schema import Column
-from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import Visit
 from cartrs.export._subject import Subject
-from cartrs.export._thresholds import Cut, print_thresholds
-from cartrs.export._values import value_text
+from cartrs.export._wording._numbers import NumberFormat
+from cartrs.export._wording._thresholds import Cut, print_thresholds
+from cartrs.export._wording._values import value_text
 
 Relation = Literal[
     "<=",

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from cartrs.export._arguments import require
-from cartrs.export._names import class_labels, one_line
-from cartrs.export._numbers import PROSE
 from cartrs.export._subject import Subject
+from cartrs.export._wording._names import class_labels, one_line
+from cartrs.export._wording._numbers import PROSE
 
 Record = dict[str, Any]
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cartrs.export._conditions import Condition
-from cartrs.export._values import label_text
+from cartrs.export._wording._conditions import Condition
+from cartrs.export._wording._values import label_text
 
 LEVELS_IN_PROSE = 60  # characters
 _FOR_ONE_LEVEL = {"in": "=", "not in": "!="}

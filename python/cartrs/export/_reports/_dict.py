@@ -7,13 +7,13 @@ from typing import Any
 from cartrs._nodes import Question
 from cartrs._schema import Column
 from cartrs.export._arguments import check_count
-from cartrs.export._conditions import branch_conditions
-from cartrs.export._names import data_names, plain_names
-from cartrs.export._outcomes import Record, node_outcomes
 from cartrs.export._outline import outline
-from cartrs.export._sentences import sentence
 from cartrs.export._subject import Subject, as_subject
-from cartrs.export._values import plain_value
+from cartrs.export._wording._conditions import branch_conditions
+from cartrs.export._wording._names import data_names, plain_names
+from cartrs.export._wording._outcomes import Record, node_outcomes
+from cartrs.export._wording._sentences import sentence
+from cartrs.export._wording._values import plain_value
 
 
 def export_dict(

@@ -10,8 +10,14 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgb
 from matplotlib.text import Annotation
 
-from cartrs.export._fitting import LITERAL_TEXT, PADDING, POINTS_PER_INCH, Fit, Fitter
-from cartrs.export._layout import Size
+from cartrs.export._diagrams._fitting import (
+    LITERAL_TEXT,
+    PADDING,
+    POINTS_PER_INCH,
+    Fit,
+    Fitter,
+)
+from cartrs.export._diagrams._layout import Size
 from cartrs.export._outline import Visit
 
 _READABLE_FONT = 9.0

@@ -5,18 +5,28 @@ from functools import cache, partial
 from itertools import starmap
 from typing import Any, NamedTuple
 
-from cartrs.export._clauses import Words, clause_data, clause_words, conjunction
-from cartrs.export._columns import aligned
-from cartrs.export._conditions import branch_conditions
-from cartrs.export._listing import Listing
-from cartrs.export._names import data_names, one_line
-from cartrs.export._numbers import PROSE
-from cartrs.export._outcomes import Record, node_outcomes, prediction_texts, rate_text
 from cartrs.export._outline import Visit, outline
-from cartrs.export._reach import Reach, walk_reach
-from cartrs.export._sentences import LEVELS_IN_PROSE
+from cartrs.export._reports._alignment import aligned
+from cartrs.export._reports._clauses import (
+    Words,
+    clause_data,
+    clause_words,
+    conjunction,
+)
+from cartrs.export._reports._listing import Listing
+from cartrs.export._reports._reach import Reach, walk_reach
 from cartrs.export._subject import Subject, as_subject
-from cartrs.export._values import value_text
+from cartrs.export._wording._conditions import branch_conditions
+from cartrs.export._wording._names import data_names, one_line
+from cartrs.export._wording._numbers import PROSE
+from cartrs.export._wording._outcomes import (
+    Record,
+    node_outcomes,
+    prediction_texts,
+    rate_text,
+)
+from cartrs.export._wording._sentences import LEVELS_IN_PROSE
+from cartrs.export._wording._values import value_text
 
 # About two gigabytes of records. A long path over many columns gives rules whose size
 # grows with the square of the tree's.

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cartrs.export._arguments import check_count, check_flags, require
-from cartrs.export._conditions import Condition, branch_conditions
-from cartrs.export._names import class_labels, has_worded_classes
-from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import Visit
-from cartrs.export._sentences import claim, level_texts, remark
 from cartrs.export._subject import Subject, likeliest_classes
+from cartrs.export._wording._conditions import Condition, branch_conditions
+from cartrs.export._wording._names import class_labels, has_worded_classes
+from cartrs.export._wording._numbers import NumberFormat
+from cartrs.export._wording._sentences import claim, level_texts, remark
 
 # A list of values breaks where scikit-learn's does: each item takes up its own
 # length and a fixed overhead, out of this much room on a line.

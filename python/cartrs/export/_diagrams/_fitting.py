@@ -8,7 +8,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
 
-from cartrs.export._layout import Layout, Size, arrange
+from cartrs.export._diagrams._layout import Layout, Size, arrange
 from cartrs.export._outline import Visit
 
 POINTS_PER_INCH = 72

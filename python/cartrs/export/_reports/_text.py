@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable
 
 from cartrs.export._arguments import check_count, check_flags
-from cartrs.export._conditions import Condition, branch_conditions
-from cartrs.export._names import class_labels, one_line, plain_names
-from cartrs.export._numbers import NumberFormat
 from cartrs.export._outline import branch_levels, outline
-from cartrs.export._sentences import claim, remark
 from cartrs.export._subject import Subject, as_subject, likeliest_classes
+from cartrs.export._wording._conditions import Condition, branch_conditions
+from cartrs.export._wording._names import class_labels, one_line, plain_names
+from cartrs.export._wording._numbers import NumberFormat
+from cartrs.export._wording._sentences import claim, remark
 
 
 def export_text(

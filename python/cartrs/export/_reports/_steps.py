@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 from cartrs._model import Model
 from cartrs._nodes import Question
 from cartrs._schema import Column
-from cartrs.export._cells import Cell
-from cartrs.export._conditions import Branches, Condition, own_conditions
-from cartrs.export._names import one_line
-from cartrs.export._numbers import PROSE
-from cartrs.export._sentences import LEVELS_IN_PROSE, level_set, sentence
-from cartrs.export._values import number_text
+from cartrs.export._reports._entries import Entry
+from cartrs.export._wording._conditions import Branches, Condition, own_conditions
+from cartrs.export._wording._names import one_line
+from cartrs.export._wording._numbers import PROSE
+from cartrs.export._wording._sentences import LEVELS_IN_PROSE, level_set, sentence
+from cartrs.export._wording._values import number_text
 
 _EARLIER_OR_LATER = {"<=": "not after", ">": "after"}
 _LOWER_OR_HIGHER = {"<=": "at most", ">": "above"}
@@ -51,15 +51,15 @@ class Narrator:
             for question in model.questions(node)
         )
 
-    def step(self, cell_of: Callable[[int], Cell], went_left: bool) -> Step:
+    def step(self, entry_of: Callable[[int], Entry], went_left: bool) -> Step:
         """Describe the step of a row that the engine is known to have sent that way."""
         own = self._own
-        cell = cell_of(own.feature)
-        if own.places(cell):
-            return Step(self._node, own.name, "value", own.answer(cell, went_left))
-        obstacle = own.obstacle(cell)
+        entry = entry_of(own.feature)
+        if own.places(entry):
+            return Step(self._node, own.name, "value", own.answer(entry, went_left))
+        obstacle = own.obstacle(entry)
         for surrogate in self._surrogates:
-            if surrogate.places(other := cell_of(surrogate.feature)):
+            if surrogate.places(other := entry_of(surrogate.feature)):
                 answer = surrogate.answer(other, went_left)
                 joins = own.destination(went_left)
                 text = f"{obstacle}, so a surrogate decides: {answer}{joins}"
@@ -91,30 +91,30 @@ class _Asker:
     def _comparisons(self) -> list[str]:
         return [self._comparison(side) for side in self._sides]
 
-    def places(self, cell: Cell) -> bool:
+    def places(self, entry: Entry) -> bool:
         if self._column.kind == "levels":
-            return cell.number in self._listed
-        return not math.isnan(cell.number)
+            return entry.number in self._listed
+        return not math.isnan(entry.number)
 
-    def answer(self, cell: Cell, is_left: bool) -> str:
+    def answer(self, entry: Entry, is_left: bool) -> str:
         """Give a value that this question places, and what it finds true of it."""
         side, comparison = self._sides[not is_left], self._comparisons[not is_left]
         if self._column.kind == "number" and side.operand:
             # Rounding must not leave the value on the wrong side of the threshold.
-            is_at_most = float(cell.text or "nan") <= float(side.operand)
+            is_at_most = float(entry.text or "nan") <= float(side.operand)
             if is_at_most != (side.relation == "<="):
                 exact = side._replace(operand=number_text(self._question.threshold))
                 comparison = self._comparison(exact)
-                cell = cell._replace(text=number_text(cell.number))
-        return f"{self._label} = {cell.text}{comparison}"
+                entry = entry._replace(text=number_text(entry.number))
+        return f"{self._label} = {entry.text}{comparison}"
 
-    def obstacle(self, cell: Cell) -> str:
+    def obstacle(self, entry: Entry) -> str:
         """Say why this question cannot place a value."""
-        if cell.text is None:
+        if entry.text is None:
             return f"{self._label} is missing"
-        if math.isnan(cell.number):
-            return f"{self._label} = {cell.text}, a level unseen in training"
-        return f"{self._label} = {cell.text}, a level unseen or too rare at this split"
+        if math.isnan(entry.number):
+            return f"{self._label} = {entry.text}, a level unseen in training"
+        return f"{self._label} = {entry.text}, a level unseen or too rare at this split"
 
     def destination(self, is_left: bool) -> str:
         """Name the rows that an unplaced one joins, unless it has a side to itself."""

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._model import Model
-from cartrs.export._cells import cell_reader
-from cartrs.export._listing import Listing
-from cartrs.export._names import data_names
-from cartrs.export._outcomes import (
+from cartrs.export._reports._entries import entry_reader
+from cartrs.export._reports._listing import Listing
+from cartrs.export._reports._steps import Narrator, Step
+from cartrs.export._wording._names import data_names
+from cartrs.export._wording._outcomes import (
     Record,
     counted,
     node_outcomes,
     prediction_texts,
     rate_text,
 )
-from cartrs.export._steps import Narrator, Step
 
 _MOST_STEPS = 5_000_000  # about two gigabytes
 
@@ -76,7 +76,7 @@ def explain(model: Model, X: Any) -> Explanations:
     ValueError
         If the rows take more than five million steps between them.
     """
-    cell_at = cell_reader(model.schema, X)
+    cell_at = entry_reader(model.schema, X)
     leaves = model.apply(X)
     paths = _paths(model, leaves)
     outcomes = dict(zip(paths, node_outcomes(model, list(paths)), strict=True))
@@ -86,8 +86,8 @@ def explain(model: Model, X: Any) -> Explanations:
 
     explanations = Explanations()
     for row, leaf in enumerate(leaves.tolist()):
-        cell_of = partial(cell_at, row)
-        steps = tuple(narrator(node).step(cell_of, left) for node, left in paths[leaf])
+        entry_of = partial(cell_at, row)
+        steps = tuple(narrator(node).step(entry_of, left) for node, left in paths[leaf])
         lines = [headlines[leaf], *(step.text for step in steps)]
         explanation = Explanation("\n  ".join(lines))
         explanation.leaf, explanation.steps = leaf, steps

@@ -15,23 +15,23 @@ from cartrs._tables._column import LABELLED
 from cartrs._tables._labels import plain_labels
 from cartrs._tables._libraries import open_table
 from cartrs._tables._names import match_columns, read_names
-from cartrs.export._values import label_text, number_text, value_text
+from cartrs.export._wording._values import label_text, number_text, value_text
 
 
-class Cell(NamedTuple):
+class Entry(NamedTuple):
     """A row's value in one column."""
 
     number: float  # as the engine has it: NaN if missing, or an unseen label
     text: str | None  # None if missing
 
 
-def cell_reader(schema: Schema, X: Any) -> Callable[[int, int], Cell]:
+def entry_reader(schema: Schema, X: Any) -> Callable[[int, int], Entry]:
     """Make a function of a row and a feature. It opens only the columns asked for."""
     table = schema.read(X)
     given = None if isinstance(table, Sparse) else _given_columns(schema, X)
 
     @cache
-    def open_column(feature: int) -> Callable[[int], Cell]:
+    def open_column(feature: int) -> Callable[[int], Entry]:
         column = schema.columns[feature]
         numbers = schema.column_values(table, feature)
         cells = given(feature) if given else None
@@ -41,7 +41,7 @@ def cell_reader(schema: Schema, X: Any) -> Callable[[int, int], Cell]:
                 None if label is None else label_text(label)
                 for label in [*plain_labels(cells.labels), None]
             ]
-            return lambda row: Cell(numbers.item(row), texts[cells.codes[row]])
+            return lambda row: Entry(numbers.item(row), texts[cells.codes[row]])
         if isinstance(cells, Numbers):
             is_single = cells.values.dtype == np.float32
         else:
@@ -64,13 +64,13 @@ def _given_columns(schema: Schema, X: Any) -> Callable[[int], Cells]:
     )
 
 
-def _quantity(column: Column, is_single: bool, number: float) -> Cell:
+def _quantity(column: Column, is_single: bool, number: float) -> Entry:
     if math.isnan(number):
-        return Cell(number, None)
+        return Entry(number, None)
     if column.kind == "number" or (column.kind == "boolean" and number not in (0, 1)):
         # In single precision, 5.1 is 5.099999904632568.
         shortest = float(str(np.float32(number))) if is_single else number
-        return Cell(number, number_text(shortest))
+        return Entry(number, number_text(shortest))
     if column.kind == "date":  # A new row may have a time of day too.
         column = replace(column, kind="datetime")
-    return Cell(number, value_text(column, number))
+    return Entry(number, value_text(column, number))

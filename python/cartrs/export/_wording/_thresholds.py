@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs.export._numbers import NumberFormat
+from cartrs.export._wording._numbers import NumberFormat
 
 
 class Cut(NamedTuple):

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from cartrs.export._arguments import check_count, check_flags, require
-from cartrs.export._colors import node_fills
-from cartrs.export._labels import LabelOptions, Notation, node_labels
-from cartrs.export._names import column_names
+from cartrs.export._diagrams._colors import node_fills
+from cartrs.export._diagrams._labels import LabelOptions, Notation, node_labels
 from cartrs.export._outline import Visit, outline
 from cartrs.export._subject import as_subject
+from cartrs.export._wording._names import column_names
 
 
 @runtime_checkable

@@ -6,14 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from cartrs._model import Model
-from cartrs.export._columns import aligned
-from cartrs.export._conditions import branch_conditions, surrogate_conditions
-from cartrs.export._listing import left_out
-from cartrs.export._names import plain_names
-from cartrs.export._numbers import PROSE
-from cartrs.export._outcomes import counted, node_outcomes, prediction_texts, rate_text
 from cartrs.export._outline import outline
-from cartrs.export._sentences import LEVELS_IN_PROSE, level_set, sentence
+from cartrs.export._reports._alignment import aligned
+from cartrs.export._reports._listing import left_out
+from cartrs.export._wording._conditions import branch_conditions, surrogate_conditions
+from cartrs.export._wording._names import plain_names
+from cartrs.export._wording._numbers import PROSE
+from cartrs.export._wording._outcomes import (
+    counted,
+    node_outcomes,
+    prediction_texts,
+    rate_text,
+)
+from cartrs.export._wording._sentences import LEVELS_IN_PROSE, level_set, sentence
 
 _SHOWN_AT_A_PROMPT = 15  # entries in each section
 _TABLE_HEADINGS = ("n_leaves", "alpha", "cp", "rel_error", "cv_error", "cv_std")

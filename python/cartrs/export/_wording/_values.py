@@ -9,7 +9,7 @@ import numpy as np
 
 from cartrs._schema import Column
 from cartrs._tables._column import TEMPORAL
-from cartrs.export._names import printable
+from cartrs.export._wording._names import printable
 
 _SECOND = 10**9  # in nanoseconds, like all lengths of time here
 _MINUTE, _HOUR, _DAY = 60 * _SECOND, 3600 * _SECOND, 86400 * _SECOND

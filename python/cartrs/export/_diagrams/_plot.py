@@ -7,12 +7,12 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from cartrs.export._arguments import check_count, check_flags, require
-from cartrs.export._colors import node_fills
+from cartrs.export._diagrams._colors import node_fills
+from cartrs.export._diagrams._labels import LabelOptions, Notation, node_labels
 from cartrs.export._extras import import_extra
-from cartrs.export._labels import LabelOptions, Notation, node_labels
-from cartrs.export._names import column_names
 from cartrs.export._outline import outline
 from cartrs.export._subject import as_subject
+from cartrs.export._wording._names import column_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -102,7 +102,7 @@ def plot_tree(
     """
     model = as_subject(decision_tree)
     import_extra("matplotlib", extra="plot", purpose="plot_tree")
-    from cartrs.export._drawing import draw_tree
+    from cartrs.export._diagrams._drawing import draw_tree
 
     check_count("max_depth", max_depth)
     check_flags(filled=filled, rounded=rounded)

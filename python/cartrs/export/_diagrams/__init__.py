@@ -1,0 +1,1 @@
+"""Boxes and arrows in scikit-learn's style, through Graphviz or matplotlib."""

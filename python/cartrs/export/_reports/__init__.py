@@ -1,0 +1,1 @@
+"""A tree as text or plain data: its outline, rules, summary and explanations."""

@@ -1,0 +1,1 @@
+"""How names, numbers, conditions and outcomes read, for every export that has words."""
