@@ -1,7 +1,7 @@
 """Priors and a loss matrix, in the order of the classes."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,8 @@ from cartrs._table import as_floats
 
 # Priors typed to two decimals may miss one by this much.
 _PRIOR_SLACK = 0.02
+
+_Entries: TypeAlias = Mapping[Any, Any] | Sequence[Any]
 
 
 class Costs(NamedTuple):
@@ -25,7 +27,7 @@ def read_priors(priors: Any, classes: NDArray[Any]) -> NDArray[np.float64] | Non
     """Read a number for each class. The engine scales them to those that have rows."""
     if priors is None:
         return None
-    given = _by_label(priors)
+    given = _entries(priors, "priors")
     everyone = list(given.values()) if isinstance(given, Mapping) else given
     total = _numbers(everyone, (len(everyone),), "priors").sum()
     if not abs(total - 1) <= _PRIOR_SLACK:
@@ -37,47 +39,56 @@ def read_losses(matrix: Any, classes: NDArray[Any]) -> NDArray[np.float64] | Non
     """Read ``matrix[true][predicted]``, with its rows end to end."""
     if matrix is None:
         return None
-    if hasattr(matrix, "iterrows"):
-        # A pandas frame's own keys are its columns, which are the predicted classes.
-        matrix = matrix.to_numpy() if _is_unlabelled(matrix.index) else _rows(matrix)
     rows = []
-    for label, row in zip(
-        classes.tolist(), _in_order(matrix, classes, "loss_matrix"), strict=True
-    ):
-        row = _by_label(row)
-        row = {label: 0, **row} if isinstance(row, Mapping) else row
-        rows.append(_in_order(row, classes, f"loss_matrix[{label!r}]"))
+    given = _in_order(_entries(matrix, "loss_matrix"), classes, "loss_matrix")
+    for label, row in zip(classes.tolist(), given, strict=True):
+        name = f"loss_matrix[{label!r}]"
+        losses = _entries(row, name)
+        if isinstance(losses, Mapping):
+            losses = {label: 0, **losses}
+        rows.append(_in_order(losses, classes, name))
     return _numbers(rows, classes.shape * 2, "loss_matrix").ravel()
 
 
-def _rows(frame: Any) -> dict[Any, Any]:
-    return dict(frame.iterrows())
-
-
-def _is_unlabelled(index: Any) -> bool:
-    return type(index).__name__ == "RangeIndex"
-
-
-def _by_label(values: Any) -> Any:
-    """Turn a pandas series that has labels into a dict."""
-    if hasattr(values, "to_dict") and not _is_unlabelled(values.index):
-        return values.to_dict()
-    return values
-
-
-def _in_order(values: Any, classes: NDArray[Any], name: str) -> list[Any]:
-    labels = classes.tolist()
+def _entries(values: Any, name: str) -> _Entries:
+    """List a container's numbers or rows, keeping any labels that they have."""
     if isinstance(values, Mapping):
+        return values
+    if hasattr(values, "iloc"):
+        labels = values.index.tolist()
+        rows = [values.iloc[position] for position in range(len(labels))]
+        is_unlabelled = labels == list(range(len(labels)))
+        return rows if is_unlabelled else dict(zip(labels, rows, strict=True))
+    if hasattr(values, "columns"):
+        raise TypeError(
+            f"{name} is a table whose rows have no labels. Give a list in the order of "
+            "classes_, or a dict keyed by label."
+        )
+    entries = np.asarray(values).tolist() if hasattr(values, "__array__") else values
+    if isinstance(entries, str) or not isinstance(entries, Sequence):
+        raise TypeError(
+            f"{name} needs an entry for each class, but is {values!r:.200}."
+        )
+    return entries
+
+
+def _in_order(entries: _Entries, classes: NDArray[Any], name: str) -> list[Any]:
+    labels = classes.tolist()
+    if isinstance(entries, Mapping):
         # Other keys are allowed, since they may name classes that a fold lacks.
-        if absent := [label for label in labels if label not in values]:
-            raise ValueError(f"{name} has no entry for the classes {absent[:10]}.")
-        return [values[label] for label in labels]
-    if np.isscalar(values) or len(values) != len(labels):
+        if absent := [label for label in labels if label not in entries]:
+            raise ValueError(
+                f"{name} has no entry for the classes {absent[:10]}; its keys are "
+                f"{list(entries)[:10]}. Inside an ensemble that renumbers the classes, "
+                "give a list in their sorted order."
+            )
+        return [entries[label] for label in labels]
+    if len(entries) != len(labels):
         raise ValueError(
             f"{name} needs an entry for each of the {len(labels)} classes, in the "
-            f"order of classes_ or keyed by label, but it is {values!r}."
+            f"order of classes_ or keyed by label, but it has {len(entries)}."
         )
-    return list(values)
+    return list(entries)
 
 
 def _numbers(values: Any, shape: tuple[int, ...], name: str) -> NDArray[np.float64]:

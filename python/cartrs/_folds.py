@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._tables._row_values import as_array, refuse_missing
 from cartrs._target import Target
 
 Rows: TypeAlias = NDArray[np.uint32]
@@ -20,9 +21,11 @@ def split_rows(
     random: np.random.RandomState,
 ) -> list[tuple[Rows, Rows]]:
     """Give each fold's rows in order. ``data`` is the caller's X, y and groups."""
+    X, y, groups = data
+    labels = None if groups is None else as_array(groups, "groups")
     if isinstance(cv, Integral):
-        return list(_deal(int(cv), data[2], target, n_rows, random))
-    pairs = cv.split(*data) if hasattr(cv, "split") else cv
+        return list(_deal(int(cv), labels, target, n_rows, random))
+    pairs = cv.split(X, y, groups) if hasattr(cv, "split") else cv
     folds = [_read_pair(pair, n_rows) for pair in pairs]
     if not folds:
         raise ValueError("cv gave no folds. If it is a generator, make it a list.")
@@ -31,7 +34,7 @@ def split_rows(
 
 def _deal(
     n_folds: int,
-    groups: Any,
+    groups: NDArray[Any] | None,
     target: Target,
     n_rows: int,
     random: np.random.RandomState,
@@ -67,22 +70,31 @@ def _deal(
 
 
 def _number_groups(
-    groups: Any, rows: Rows, n_rows: int
+    groups: NDArray[Any], rows: Rows, n_rows: int
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    labels = np.asarray(groups)
-    if labels.shape != (n_rows,):
-        raise ValueError(f"groups must have shape {(n_rows,)}, not {labels.shape}.")
+    if groups.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(f"groups must have shape {(n_rows,)}, not {groups.shape}.")
+    labels = groups.ravel()[rows]
+    refuse_missing(set(labels.tolist()), "groups")
     try:
-        found = np.unique_all(labels[rows])
+        found = np.unique_all(labels)
     except TypeError as error:
-        raise TypeError(f"groups has missing or mixed labels: {error}") from None
+        raise TypeError(f"groups cannot be put in order: {error}") from None
     return found.inverse_indices, found.counts
 
 
 def _read_pair(pair: Any, n_rows: int) -> tuple[Rows, Rows]:
+    if isinstance(pair, Integral):
+        raise ValueError(
+            "cv holds numbers, not pairs of positions. To give each row's fold, use "
+            "sklearn.model_selection.PredefinedSplit."
+        )
     everyone = np.arange(n_rows, dtype=np.uint32)
     try:
-        train, test = (np.sort(everyone[np.asarray(part)], None) for part in pair)
+        train, test = (
+            np.sort(everyone[np.asarray(part) if len(part) else []], None)
+            for part in pair
+        )
     except (IndexError, TypeError, ValueError) as error:
         raise ValueError(
             f"Each fold of cv must be a pair of positions among {n_rows} rows, to fit "

@@ -35,7 +35,7 @@ def choose_alpha(table: Table, rule: str) -> float:
         return alpha_for_size(table, 1)
 
     def first_within(limit: float) -> int:
-        return int(np.argmax(errors <= limit + TOLERANCE * max(limit, errors[0])))
+        return int(np.argmax(errors <= limit * (1 + TOLERANCE)))
 
     row = first_within(errors.min())
     if rule == "cv-1se":
@@ -55,5 +55,5 @@ def alpha_for_size(table: Table, n_leaves: Any) -> float:
 def read_cost(cost: Any, name: str) -> float:
     """Read an alpha or a cp."""
     if not isinstance(cost, Real) or isinstance(cost, bool) or not float(cost) >= 0:
-        raise ValueError(f"{name} must be a number from 0 up, not {cost!r}.")
+        raise ValueError(f"{name} must be a number from 0 up, not {cost!r:.60}.")
     return float(cost)

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from cartrs._table import as_floats
 from cartrs._tables._cells import FEW_ROWS, Labels
-from cartrs._tables._labels import is_missing
+from cartrs._tables._levels import describe_look_alikes
 from cartrs._tables._libraries import library_of
+from cartrs._tables._row_values import as_array, refuse_missing
 from cartrs._warnings import warn
 
 # Integer labels within this span are counted, which is much quicker than sorting.
 _COUNTED_SPAN = 1 << 16
-_MISSING = "Input y contains NaN or another missing value."
 
 _Encoded = tuple[NDArray[Any], NDArray[np.uint32]]
 
@@ -55,6 +55,9 @@ def read_labels(
             "The number of unique classes is greater than 50% of the number of "
             "samples. If y is a quantity, use DecisionTreeRegressor."
         )
+    for labels in classes:
+        if labels.dtype.kind in "OU" and (alike := describe_look_alikes(labels)):
+            warn(f"y has the classes {alike}")
     return classes, np.stack(codes) if len(codes) > 1 else codes[0][None]
 
 
@@ -63,15 +66,7 @@ def _outputs(y: Any, n_rows: int) -> NDArray[Any]:
         raise ValueError("A tree requires y to be passed, but the target y is None.")
     if hasattr(y, "tocsr"):
         raise TypeError("Sparse data was passed for y, but dense data is required.")
-    if np.ma.is_masked(y):
-        raise ValueError("Input y contains masked values.")
-    # Arrow's own conversion can turn a dictionary's nulls into labels.
-    chunked = y.columns if hasattr(type(y), "column_names") else [y]
-    if any(
-        hasattr(type(array), "num_chunks") and array.null_count for array in chunked
-    ):
-        raise ValueError(_MISSING)
-    values = np.asarray(y)
+    values = as_array(y, "y")
     if values.ndim not in (1, 2) or 0 in values.shape[1:]:
         raise ValueError(
             "y should be a 1d array, or have a column for each output, but its shape "
@@ -134,8 +129,7 @@ def _encode_objects(labels: NDArray[Any]) -> _Encoded:
 
 
 def _check_label(label: Any) -> None:
-    if is_missing(label):
-        raise ValueError(_MISSING)
+    refuse_missing([label], "y")
     if isinstance(label, complex):
         raise ValueError(f"Complex data not supported, but y contains {label}.")
     if label in (np.inf, -np.inf):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._table import as_floats
+from cartrs._tables._row_values import as_array
 
 Weights = NDArray[np.float64]
 
@@ -17,7 +18,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> Weights | None:
         return None
     if isinstance(sample_weight, np.ndarray) and sample_weight.ndim == 0:
         raise TypeError("sample_weight must be a number or a 1D array, not a 0D array.")
-    weights = as_floats(sample_weight, "sample_weight")
+    weights = as_floats(as_array(sample_weight, "sample_weight"), "sample_weight")
     if weights.shape not in ((), (n_rows,)):
         raise ValueError(
             f"sample_weight.shape == {weights.shape}, expected {(n_rows,)}. Sample "

@@ -2,6 +2,7 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn.tree
 from numpy.testing import assert_allclose, assert_array_equal
@@ -54,6 +55,18 @@ def test_partial_dependence_is_exact_on_a_full_factorial(levels, n_outputs):
         tree = cartrs.DecisionTreeRegressor().fit(X, y)
         expected = y.reshape(len(levels), 3, n_outputs).mean(axis=1).T
         assert_allclose(dependence(tree, X, [0], custom_values={0: levels}), expected)
+
+
+@pytest.mark.parametrize("method", ["auto", "brute"])
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_partial_dependence_on_a_category(method, dtype):
+    rows = [(wood, age) for wood in ("oak", "ash", "elm") for age in (0.0, 2.0)]
+    X = pd.DataFrame(rows, columns=["wood", "age"])
+    y = X.wood.map({"ash": 10, "elm": 30, "oak": 20}) + X.age
+    X = X.astype({"wood": dtype})
+    tree = cartrs.DecisionTreeRegressor().fit(X, y)
+    found = dependence(tree, X, ["wood"], method, categorical_features=["wood"])
+    assert_allclose(found, [[11, 31, 21]])
 
 
 def test_decision_boundary_is_the_prediction(ax):

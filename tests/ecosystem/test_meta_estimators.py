@@ -14,8 +14,9 @@ from sklearn.ensemble import (
     BaggingClassifier,
     BaggingRegressor,
 )
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.feature_selection import RFE
-from sklearn.model_selection import GridSearchCV, KFold, cross_validate
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -99,14 +100,43 @@ def test_a_pipeline_routes_weights_only_on_request(is_requested):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_same_metadata_can_be_requested(name):
+def test_the_same_metadata_is_requested(name):
     ours, stock = getattr(cartrs, name)(), getattr(sklearn.tree, name)()
-    assert str(ours.get_metadata_routing()) == str(stock.get_metadata_routing())
+    routing, expected = ours.get_metadata_routing(), stock.get_metadata_routing()
+    assert routing.fit.requests == expected.fit.requests | {"groups": False}
+    for method in ("score", "predict"):
+        assert getattr(routing, method).requests == getattr(expected, method).requests
     setters = [
         {method for method in dir(tree) if method.endswith("_request")}
         for tree in (ours, stock)
     ]
     assert setters[0] == setters[1]
+
+
+def fit_by_groups(tree):
+    """Cross-validate, with each fold testing half of the groups."""
+    params = {"groups": np.arange(len(X)) % 4}
+    with sklearn.config_context(enable_metadata_routing=True):
+        return cross_validate(
+            tree, X, VALUES, cv=GroupKFold(2), params=params, return_estimator=True
+        )
+
+
+def test_groups_for_an_outer_splitter_pass_a_plain_tree_by():
+    ours, stock = (
+        fit_by_groups(library.DecisionTreeRegressor(**TIE_FREE))["test_score"]
+        for library in (cartrs, sklearn.tree)
+    )
+    assert_allclose(ours, stock)
+
+
+def test_a_tree_with_folds_must_say_whether_it_wants_groups():
+    tree = cartrs.DecisionTreeRegressor(ccp_alpha="cv", cv=GroupKFold(2), max_depth=2)
+    with pytest.raises(UnsetMetadataPassedError):
+        fit_by_groups(tree)
+    with sklearn.config_context(enable_metadata_routing=True):
+        tree.set_fit_request(groups=True)
+    assert "cv_error" in fit_by_groups(tree)["estimator"][0].pruning_table_
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,9 @@ def test_the_copy_is_stock_and_predicts_alike(name, target):
 
     assert type(copy) is type(native)
     assert type(ours.to_sklearn().tree_) is Tree
-    assert copy.get_params() == native.get_params()
+    assert copy.get_params() == {
+        parameter: getattr(ours, parameter) for parameter in native.get_params()
+    }
     for attribute in vars(native).keys() - {"tree_"}:
         if attribute.endswith("_"):
             assert_equal(getattr(copy, attribute), getattr(native, attribute))

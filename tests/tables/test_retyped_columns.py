@@ -12,6 +12,7 @@ import pyarrow.csv
 import pytest
 from numpy.testing import assert_array_equal
 
+from cartrs import DecisionTreeClassifier, export_text
 from cartrs._schema import learn_schema
 from frames import arrow, each_form, each_length, frame, nan, reread
 
@@ -27,6 +28,8 @@ ZONED = NOON.replace(tzinfo=UTC)
         (["a", "b"], ["b", "new", " a ", "A"], [1, nan, 0, nan]),
         ([" a", " b"], ["b"], [1]),
         (["S\xe3o Paulo"], ["Sa\u0303o\xa0Paulo", "Sao Paulo"], [0, nan]),
+        (["it's", 'a 5" pin'], ["it\u2019s", "a 5\u201d pin"], [1, 0]),
+        (["it\u2019s"], ["it's", "its"], [0, nan]),
         ([1, 2], [2.0, 2.5, 2.00000001, nan], [1, nan, nan, nan]),
         ([1, 2], ["2", "1.0", " 01", "3", "nan"], [1, 0, 0, nan, nan]),
         ([1, 2], [Decimal("2.00")], [1]),
@@ -88,7 +91,7 @@ def test_codes_play_no_part(repeats, ordered):
         (True, "False", 0),
         (True, 1.0, 1),
         (DAY, "1970-01-02", 864e8),
-        (DAY, NOON, 432e8),
+        (DAY, NOON, 0),
         (NOON, DAY, 864e8),
         (ZONED, "1970-01-01 13:00:00+01:00", 432e8),
         (time(1), "00:00:01", 1e6),
@@ -96,6 +99,16 @@ def test_codes_play_no_part(repeats, ordered):
 )
 def test_quantities_of_another_type(form, fitted, given, expected):
     assert reread(arrow([fitted]), form(arrow([given]))) == expected
+
+
+@pytest.mark.parametrize("year", [1900, 2020])
+def test_a_cut_between_days_does_not_divide_one(year):
+    tree = DecisionTreeClassifier().fit(
+        arrow([date(year, 1, 1), date(year, 1, 2)]), ["first", "second"]
+    )
+    assert f"x <= {year}-01-01" in export_text(tree)
+    moments = [datetime(year, 1, 1, 23, 59, 59, 999_999), datetime(year, 1, 2)]
+    assert tree.predict(arrow(moments)).tolist() == ["first", "second"]
 
 
 def test_numbers_given_as_categories_are_read_by_value():

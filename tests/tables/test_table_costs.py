@@ -90,9 +90,9 @@ def test_no_python_runs_for_each_level_when_predicting(form):
 @each_form
 @pytest.mark.parametrize("dtype", [pa.string(), pa.dictionary(pa.int8(), pa.string())])
 def test_text_labels_are_encoded_by_their_library(form, dtype):
-    y = form(arrow(["oak", "", "1", "oak"] * 2500, dtype))["x"]
+    y = form(arrow(["oak", "01", "1", "oak"] * 2500, dtype))["x"]
     (classes,), codes = read_labels(y, 10_000)
-    assert classes.tolist() == ["", "1", "oak"]
+    assert classes.tolist() == ["01", "1", "oak"]
     assert_array_equal(codes, np.uint32([[2, 0, 1, 2] * 2500]), strict=True)
     for n_rows in [2, 100]:
         holed = form(arrow(["a", None] * (n_rows // 2), dtype))

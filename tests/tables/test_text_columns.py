@@ -57,6 +57,10 @@ def test_text_that_only_resembles_numbers_is_labels(texts):
             ([day.strftime(style) for day in DAYS], "not in ISO form")
             for style in ["%d/%m/%Y", "%d.%m.%Y %H:%M", "%d-%b-%y", "%B %d, %Y"]
         ],
+        *[
+            ([style.format(n) for n in range(1, 15)], "not in ISO form")
+            for style in ["{}:30", "{}:30:15", "9:{:02} PM"]
+        ],
     ],
 )
 def test_near_misses_are_refused_unless_declared(texts, cause):
@@ -77,7 +81,7 @@ def test_near_misses_are_refused_unless_declared(texts, cause):
             Column("datetime", zone="UTC"),
             [0, 60e6],
         ),
-        (["00:00:02"], Column("time"), [2e6]),
+        (["00:00:02", "00:01"], Column("time"), [2e6, 60e6]),
     ],
 )
 def test_iso_dates_and_times_are_read(texts, column, floats):

@@ -2,7 +2,12 @@
 
 from sklearn.tree import _tree
 
-from cartrs._sklearn._conventions import as_configured, constraints, validate_parameters
+from cartrs._sklearn._conventions import (
+    as_configured,
+    constraints,
+    metadata_routing,
+    validate_parameters,
+)
 from cartrs._sklearn._dependence import partial_dependence
 from cartrs._sklearn._stock import to_sklearn
 from cartrs._sklearn._trees import tree_view
@@ -11,6 +16,7 @@ __all__ = [
     "_tree",
     "as_configured",
     "constraints",
+    "metadata_routing",
     "partial_dependence",
     "to_sklearn",
     "tree_view",

@@ -1,6 +1,7 @@
 """scikit-learn's way of checking parameters, and its global settings."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from numbers import Integral, Real
 from typing import Any
 
@@ -52,6 +53,19 @@ def validate_parameters(estimator: Any) -> None:
     """Raise scikit-learn's own error for a parameter that breaks its constraints."""
     if not sklearn.get_config()["skip_parameter_validation"]:
         estimator._validate_params()
+
+
+def metadata_routing(estimator: Any) -> Any:
+    """Decline ``groups`` by default, unless the fit has folds to keep them in.
+
+    Routers refuse metadata that a method takes but has said nothing about, which would
+    stop a tree from standing in for scikit-learn's under a group splitter.
+    """
+    routing = deepcopy(estimator._get_metadata_request())
+    is_unset = routing.fit.requests.get("groups") is None
+    if is_unset and not isinstance(estimator.ccp_alpha, str):
+        routing.fit.add_request(param="groups", alias=False)
+    return routing
 
 
 def as_configured(matrix: Any) -> Any:

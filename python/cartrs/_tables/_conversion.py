@@ -11,7 +11,9 @@ from cartrs._tables._declared import Declared
 from cartrs._tables._encoding import encode
 from cartrs._tables._labels import plain_labels
 from cartrs._tables._learning import learn_column
+from cartrs._tables._levels import describe_look_alikes
 from cartrs._tables._libraries import Library
+from cartrs._tables._text import refuse_unsplit_lines
 from cartrs._warnings import warn
 
 _Result = TypeVar("_Result")
@@ -32,18 +34,17 @@ class Conversion(NamedTuple):
         """Describe and encode each training column."""
 
         def learn_one(feature: int) -> tuple[Floats, Column]:
-            cells = self._cells(feature, declared[feature] is Declared.CATEGORICAL)
+            is_listed = declared[feature] is Declared.CATEGORICAL
+            cells = self._cells(feature, is_listed)
             column = learn_column(cells, declared[feature])
+            if self.names and len(self.names) == 1 and not is_listed:
+                refuse_unsplit_lines(self.names[0], column.levels)
             return encode(cells, column), column
 
         table, columns = zip(*self._each(learn_one), strict=True)
         for feature, column in enumerate(columns):
-            if column.levels and (alike := column.level_index.look_alikes()):
-                warn(
-                    f"{self._title(feature)} has the levels {alike[0]!a:.80} and "
-                    f"{alike[1]!a:.80}, which differ only in spacing or Unicode form. "
-                    "Spell them alike if they mean the same."
-                )
+            if alike := describe_look_alikes(column.levels):
+                warn(f"{self._title(feature)} has the levels {alike}")
         return list(table), list(columns)
 
     def encode(self, columns: tuple[Column, ...]) -> list[Floats]:

@@ -10,7 +10,7 @@ from cartrs._tables._cells import Cells, Labels, Numbers, Times
 from cartrs._tables._column import LABELLED, TEMPORAL, Column
 from cartrs._tables._labels import family
 from cartrs._tables._text import meaning
-from cartrs._tables._times import label_microseconds, microseconds
+from cartrs._tables._times import label_microseconds, microseconds, start_of_day
 
 _FAMILIES = {
     "number": "numbers",
@@ -36,6 +36,8 @@ def encode(cells: Cells, column: Column) -> Floats:
             _refuse_unless_missing(floats, _family(cells), column)
     if column.kind == "boolean" and not getattr(cells, "is_boolean", False):
         _check_booleans(floats)
+    if column.kind == "date":
+        return start_of_day(floats)  # A cut between two days must not divide either.
     return floats
 
 

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,9 @@ from cartrs._tables._labels import (
     family,
 )
 from cartrs._tables._text import meaning
+
+# Editors and phones curl these as they are typed.
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 class LevelIndex:
@@ -40,14 +43,6 @@ class LevelIndex:
             ]
         is_narrow = len(self._levels) <= FLOAT32_INTEGERS
         return np.array(found, np.float32 if is_narrow else np.float64)
-
-    def look_alikes(self) -> list[str]:
-        """List some levels that differ only in spacing or Unicode form, if any do."""
-        joined = "".join(self._levels) if self._is_text else ""
-        if not joined or (joined.isascii() and joined.split() == [joined]):
-            return []
-        alike = max(self._by_appearance.values(), key=len)
-        return [self._levels[position] for position in alike] if len(alike) > 1 else []
 
     def _respelled(self, label: Any) -> float:
         if self._is_text and isinstance(label, str):
@@ -121,8 +116,27 @@ class LevelIndex:
         return _grouped(map(_narrowed, self._meanings))
 
 
+def describe_look_alikes(labels: Collection[Any]) -> str | None:
+    """Name two texts among distinct labels that a reader could not tell apart."""
+    texts = [str(label) for label in labels if isinstance(label, str)]
+    joined = "".join(texts)
+    if not joined or (joined.isascii() and joined.split() == [joined]):
+        return None
+    first, *others = max(_grouped(map(_appearance, texts)).values(), key=len)
+    if not others:
+        return None
+    return (
+        f"{texts[first]!a:.80} and {texts[others[0]]!a:.80}, which differ only in "
+        "spacing, quotation marks or Unicode form. Spell them alike if they mean the "
+        "same."
+    )
+
+
 def _appearance(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    spaced = " ".join(text.split())
+    if spaced.isascii():
+        return spaced
+    return unicodedata.normalize("NFC", spaced).translate(_STRAIGHT_QUOTES)
 
 
 def _grouped(keys: Iterable[Any]) -> dict[Any, list[int]]:

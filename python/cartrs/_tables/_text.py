@@ -13,7 +13,7 @@ _NUMBER = re.compile(
 )
 _LEADING_ZERO = re.compile(r"0[0-9]+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
-_ISO_TIME = re.compile(r"\d\d:\d\d:\d\d(\.\d+)?")
+_ISO_TIME = re.compile(r"\d\d:\d\d(:\d\d(\.\d+)?)?")
 _BOOLEANS = {"true": True, "false": False}
 
 # Each of these can be read in more than one way, so none is guessed at.
@@ -33,9 +33,12 @@ _FORMATTED_DATE = re.compile(
     | [^\W\d]{3,9} \.? \s \d{1,2} ,? \s \d{4}
     | -? \d+ \s days? (?= ,? \s \+? \d+ :)
     ) ( ,? [T\s] \+? \d{1,2} : \d\d .* )?
+    | \d{1,3} : \d\d ( : \d\d )? ( \.\d+ )? ( \s? [AaPp] \.? [Mm] \.? )?
     """,
     re.VERBOSE,
 )
+# A comma before a space is prose, as in "City, state".
+_SEPARATOR = re.compile(r"[;\t|]|,(?! )")
 # Fewer formatted values than this may well be labels, such as "1,2" for two choices.
 _MANY = 12
 _OR_DECLARE = "or name the column in categorical_features if these are labels."
@@ -75,6 +78,17 @@ def spells_quantities(labels: list[str]) -> bool:
     if len(texts) > _MANY:
         _refuse_formatted(texts)
     return False
+
+
+def refuse_unsplit_lines(name: str, levels: tuple[Any, ...]) -> None:
+    """Refuse a table's only column if it is a file's lines, named by its header."""
+    if not levels or not (match := _SEPARATOR.search(name)):
+        return
+    if _few_strays(lambda line: match[0] in line, list(map(str, levels))) is not None:
+        raise ValueError(
+            f"it is the only column, and its name and values all contain {match[0]!r}. "
+            f"Read the file with that separator, {_OR_DECLARE}"
+        )
 
 
 def _is_time(text: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._table import Floats
 from cartrs._tables._column import EPOCH, Column
 
 _MICROSECOND = timedelta(microseconds=1)
@@ -26,6 +27,12 @@ def microseconds(values: NDArray[Any], origin: int) -> NDArray[np.float64]:
             floats -= origin
     floats[np.isnat(values)] = np.nan
     return np.asarray(floats)
+
+
+def start_of_day(moments: Floats) -> Floats:
+    """Take microseconds since 1970 back to midnight."""
+    day = _MICROSECONDS["D"]
+    return np.asarray(np.floor(moments / day) * day)
 
 
 def choose_origin(values: NDArray[Any]) -> int:
