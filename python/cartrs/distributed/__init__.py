@@ -1,0 +1,14 @@
+"""Fitting and predicting on a Dask cluster. The tree is the one a single machine grows.
+
+These modules only decide which task runs where. Each task is a pure function of its
+inputs, so Dask may spill, move or recompute any result.
+"""
+
+from cartrs.export._extras import import_extra
+
+import_extra("distributed", extra="distributed", purpose="Fitting on a cluster")
+
+from cartrs.distributed._fitting import fit  # noqa: E402
+from cartrs.distributed._prediction import predict, predict_proba  # noqa: E402
+
+__all__ = ["fit", "predict", "predict_proba"]

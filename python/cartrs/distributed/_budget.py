@@ -1,0 +1,44 @@
+"""How many rows may gather in one process."""
+
+from typing import NamedTuple
+
+from dask.distributed import Client
+
+from cartrs._growth import Growth
+
+# For a worker that has no memory limit.
+_ASSUMED_MEMORY = 4 * 2**30
+# Dask starts to spill at 60% of the limit. A task holds its rows as they came and once
+# joined, and the engine's bins and indices besides.
+_SHARE_OF_MEMORY = 0.1
+_FLOAT_BYTES = 8
+# A value, a target and a weight.
+_FETCHED_ROW_BYTES = 3 * _FLOAT_BYTES
+# Subtrees differ in cost, so each thread needs several for all to finish together.
+_SUBTREES_PER_THREAD = 4
+
+
+class Budget(NamedTuple):
+    """Limits that decide where the work is done, but never the tree."""
+
+    subtree_rows: int  # A node of no more is finished by one worker.
+    fetch_rows: int  # The most that travel in a round.
+    tuning: tuple[tuple[str, int], ...] = ()  # Arguments of `_core.Tuning`.
+
+
+def choose_budget(
+    client: Client, n_rows: int, n_features: int, growth: Growth
+) -> Budget:
+    """Fit the limits to the smallest worker, and to the number of threads."""
+    client.wait_for_workers(1)
+    workers = client.scheduler_info(n_workers=-1)["workers"].values()
+    room = _SHARE_OF_MEMORY * min(
+        (worker["memory_limit"] or _ASSUMED_MEMORY) / worker["nthreads"]
+        for worker in workers
+    )
+    n_threads = sum(worker["nthreads"] for worker in workers)
+    subtree_rows = min(
+        room / (_FLOAT_BYTES * (n_features + 2)),
+        n_rows / (_SUBTREES_PER_THREAD * n_threads),
+    )
+    return Budget(max(int(subtree_rows), 1), max(int(room / _FETCHED_ROW_BYTES), 1))

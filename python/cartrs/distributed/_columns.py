@@ -1,0 +1,133 @@
+"""Learning one schema for all partitions, from a few values of each column.
+
+The local rules decide what a column holds. They are shown every distinct label, but
+only as many numbers and times as settle the column's type and origin.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from dask.distributed import Client, Future
+from numpy.typing import NDArray
+
+from cartrs._schema import Schema, _dtype_name, learn_schema
+from cartrs._tables._cells import Cells, Labels, Numbers, representatives
+from cartrs._tables._conversion import Conversion
+from cartrs._tables._declared import Declared, read_declared
+from cartrs._tables._libraries import open_table
+from cartrs._tables._names import match_columns, read_names
+from cartrs.distributed._graph import Graph
+from cartrs.distributed._partitions import concatenate
+from cartrs.distributed._refusals import count_columns
+
+
+class _Sample(NamedTuple):
+    """Some of a column's rows, in an array or series of its own type."""
+
+    values: Any
+    is_all_missing: bool
+    has_every_value: bool
+
+
+class _Sampler(NamedTuple):
+    """How each column is sampled. ``meta`` is a table of the right type, with no rows."""
+
+    meta: Any
+    names: tuple[str, ...] | None
+    n_features: int
+    in_full: set[int]
+
+    def sample_columns(self, part: Any) -> list[_Sample]:
+        """Sample each column of one partition."""
+        table, library = open_table(part, has_labels=True)
+        names = read_names(library.names(table))
+        order = match_columns(names, self.names, table.shape[1], self.n_features)
+        sources = library.columns(table)
+        return self._thin([sources[i] for i in order] if order else sources)
+
+    def merge_samples(self, *parts: list[_Sample]) -> list[_Sample]:
+        """Join several partitions' samples, and drop what they repeat."""
+        by_column = list(zip(*parts, strict=True))
+
+        def join(feature: int) -> Any:
+            # A reader can only guess the type of a column that has no values.
+            known = [s.values for s in by_column[feature] if not s.is_all_missing]
+            return concatenate(known) if known else _longest(by_column[feature])
+
+        joined = self.conversion([s.values for s in parts[0]])._each(join)
+        return [
+            merged._replace(has_every_value=all(s.has_every_value for s in samples))
+            for merged, samples in zip(self._thin(joined), by_column, strict=True)
+        ]
+
+    def conversion(self, sources: list[Any]) -> Conversion:
+        """Prepare to read columns, which need not be of one length."""
+        _, library = open_table(self.meta, has_labels=True)
+        return Conversion(library, sources, self.names, n_jobs=1)
+
+    def _thin(self, sources: list[Any]) -> list[_Sample]:
+        conversion = self.conversion(sources)
+
+        def thin(feature: int) -> _Sample:
+            source = sources[feature]
+            if len(source):
+                cells = conversion._cells(feature, feature in self.in_full)
+                if len(rows := _telling_rows(cells)):
+                    return _Sample(source.take(rows), False, isinstance(cells, Labels))
+            return _Sample(source.take(np.arange(min(len(source), 1))), True, True)
+
+        return conversion._each(thin)
+
+
+def learn_common_schema(
+    client: Client, X: Any, parts: list[Future], categorical_features: Any
+) -> Schema:
+    """Describe the columns as `learn_schema` would, given all the rows."""
+    meta, library = open_table(X._meta, has_labels=True)
+    names, n_features = read_names(library.names(meta)), count_columns(X)
+    listed, others = read_declared(categorical_features, names, n_features)
+    is_array = isinstance(meta, np.ndarray)
+    if is_array and not listed and library.matrix(meta) is not None:
+        return learn_schema(np.zeros((1, n_features), X.dtype), categorical_features)[1]
+
+    sampler = _Sampler(meta, names, n_features, listed)
+    samples = _sample(client, sampler, parts)
+    # Numbers in one partition turn out to be labels if another partition has text.
+    if mixed := {
+        feature
+        for feature, (values, _, has_every_value) in enumerate(samples)
+        if not has_every_value and isinstance(library.read(values, False), Labels)
+    }:
+        samples = _sample(client, sampler._replace(in_full=listed | mixed), parts)
+    _, columns = sampler.conversion([sample.values for sample in samples]).learn(
+        [Declared.CATEGORICAL if i in listed else others for i in range(n_features)]
+    )
+    return Schema(names, tuple(columns), _dtype_name(meta) if is_array else None)
+
+
+def _sample(client: Client, sampler: _Sampler, parts: list[Future]) -> list[_Sample]:
+    graph = Graph(client)
+    samples = [graph.add(sampler.sample_columns, part, priority=1) for part in parts]
+    merged: list[_Sample]
+    (merged,) = graph.compute([graph.reduce(sampler.merge_samples, samples)])
+    return merged
+
+
+def _longest(samples: tuple[_Sample, ...]) -> Any:
+    return max((sample.values for sample in samples), key=len)
+
+
+def _telling_rows(cells: Cells) -> NDArray[np.intp]:
+    """Find rows, none of them missing, that say all that learning asks of a column."""
+    if isinstance(cells, Labels):
+        present = np.flatnonzero(cells.codes >= 0)
+        rows = present[representatives(cells.codes[present], len(cells.labels))]
+        return np.sort(rows[np.array([x is not None for x in cells.labels], bool)])
+    is_missing = np.isnan(cells.values)
+    if is_missing.all():
+        return np.empty(0, np.intp)
+    if isinstance(cells, Numbers):
+        return is_missing.argmin(keepdims=True)
+    present = np.flatnonzero(~is_missing)
+    ticks = cells.values[present].astype(np.int64)
+    return present[[ticks.argmin(), ticks.argmax(), (ticks % 1000).argmax()]]

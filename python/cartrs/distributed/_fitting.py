@@ -1,0 +1,93 @@
+"""A fit on a cluster, from the caller's collections to the fitted estimator."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from dask.distributed import Client, get_client
+
+from cartrs._problem import as_model
+from cartrs.distributed._budget import Budget, choose_budget
+from cartrs.distributed._refusals import check_estimator, check_features, check_outcomes
+from cartrs.distributed._rounds import grow_top
+from cartrs.distributed._shards import make_shards
+from cartrs.distributed._subtrees import start_subtrees
+
+if TYPE_CHECKING:
+    from cartrs._estimator import BaseTree
+
+_Tree = TypeVar("_Tree", bound="BaseTree")
+
+
+def fit(
+    estimator: _Tree,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    client: Client | None = None,
+) -> _Tree:
+    """Grow, on a Dask cluster, the tree that ``estimator.fit`` would on one machine.
+
+    Parameters
+    ----------
+    estimator : DecisionTreeClassifier or DecisionTreeRegressor
+        The tree to fit. Its ``n_jobs`` is the threads in each task; one by default.
+    X : Dask array or frame of shape (n_samples, n_features)
+        Any columns that a local fit takes.
+    y : Dask array or series of shape (n_samples,)
+        Matched to ``X`` by position. It need not be partitioned alike.
+    sample_weight : Dask array or series of shape (n_samples,), optional
+        A weight of zero drops its row, and none may be negative.
+    client : distributed.Client, optional
+        By default, the current one.
+
+    Returns
+    -------
+    estimator
+        The same estimator, fitted. If fitting fails, it keeps any earlier model.
+
+    Raises
+    ------
+    NotImplementedError
+        Before any work starts, naming each option that only a local fit supports.
+    """
+    return fit_within(None, estimator, X, y, sample_weight, client)
+
+
+def fit_within(
+    budget: Budget | None,
+    estimator: _Tree,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    client: Client | None = None,
+    on_round: Callable[[int | None], None] = lambda depth: None,
+) -> _Tree:
+    """Fit as `fit` does, for tests and benchmarks that set its limits or watch it.
+
+    ``on_round`` is given the depth as each round starts, and None as the subtrees do.
+    """
+    check_estimator(estimator)
+    check_features(X)
+    check_outcomes(y, sample_weight)
+    client = client or get_client()
+
+    shards = make_shards(client, estimator, X, y, sample_weight)
+    schema, (_, common, costs, n_rows) = shards.schema, shards.targets
+    n_features, n_jobs = len(schema.columns), estimator.n_jobs or 1
+    growth = estimator._growth(n_rows, n_features, estimator.random_state)
+    budget = budget or choose_budget(client, n_rows, n_features, growth)
+
+    top = grow_top(client, shards, growth, budget, n_jobs, on_round)
+    plan, state = top.plan.result(), top.state
+    on_round(None)
+    bundles = []
+    if subtrees := plan.subtrees(state):
+        most_rows = budget.subtree_rows
+        bundles = start_subtrees(client, shards, top, subtrees, most_rows, n_jobs)
+    del shards, top  # Each table can now be freed as soon as it has been dealt.
+    parts = [part for bundle in client.gather(bundles) for part in bundle]
+
+    model = as_model(plan.assemble(state, parts), schema, common, costs, growth)
+    estimator._adopt(estimator._pruned(model))
+    estimator.max_features_ = growth.max_features
+    return estimator

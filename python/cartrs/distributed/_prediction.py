@@ -1,0 +1,116 @@
+"""Lazy predictions, one partition at a time."""
+
+from typing import TYPE_CHECKING, Any
+
+import dask
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._model import Model
+from cartrs._tables._libraries import open_table
+from cartrs._tables._names import match_columns, read_names
+from cartrs.distributed._partitions import whole_rows
+from cartrs.distributed._refusals import check_features, count_columns
+
+if TYPE_CHECKING:
+    from cartrs._estimator import BaseTree
+
+
+def predict(estimator: "BaseTree | Model", X: Any) -> Any:
+    """Predict each row's class or value, lazily.
+
+    Parameters
+    ----------
+    estimator : fitted tree or Model
+        A tree with one output, wherever it was fitted.
+    X : Dask array or frame of shape (n_samples, n_features)
+        Columns are matched by name, or by position if there are no names.
+
+    Returns
+    -------
+    Dask array or series of shape (n_samples,)
+        Partitioned as ``X`` is. A frame gives a series with the same index.
+    """
+    model = _checked_model(estimator, X)
+    values = np.empty(0) if model.classes is None else model.classes[0]
+    return _map_rows(model, "predict", X, values[:0])
+
+
+def predict_proba(estimator: "BaseTree | Model", X: Any) -> Any:
+    """Predict each row's class probabilities, lazily.
+
+    Parameters
+    ----------
+    estimator, X
+        As for `predict`. The tree must be a classifier.
+
+    Returns
+    -------
+    Dask array or frame of shape (n_samples, n_classes)
+        In ``classes_`` order. A frame gives a frame with a column named for each class.
+    """
+    model = _checked_model(estimator, X)
+    model._require_classes("class probabilities")
+    (classes,) = model.classes or ()
+    return _map_rows(model, "predict_proba", X, np.empty((0, len(classes))), classes)
+
+
+def _checked_model(estimator: "BaseTree | Model", X: Any) -> Model:
+    if not (isinstance(estimator, Model) or hasattr(estimator, "_fitted_model")):
+        raise TypeError(f"estimator must be a cartrs tree, not {estimator!r:.80}.")
+    model = estimator if isinstance(estimator, Model) else estimator._fitted_model()
+    if model.n_outputs > 1:
+        raise NotImplementedError("A cluster does not support several outputs.")
+    check_features(X)
+    meta, library = open_table(X._meta, has_labels=True)
+    names = read_names(library.names(meta))
+    match_columns(names, model.feature_names, count_columns(X), model.n_features)
+    return model
+
+
+def _map_rows(
+    model: Model,
+    method: str,
+    X: Any,
+    no_rows: NDArray[Any],
+    columns: NDArray[Any] | None = None,
+) -> Any:
+    """Call a model's method on each partition. ``no_rows`` is an empty one's answer."""
+    # As a task of its own, the tree is sent once rather than with every partition.
+    shared = dask.delayed(model, pure=False, traverse=False)
+    if hasattr(X, "map_partitions"):
+        meta = _predict_frame(X._meta, model, method, no_rows, columns)
+        return X.map_partitions(
+            _predict_frame, shared, method, no_rows, columns, meta=meta
+        )
+    X = whole_rows(X)
+    shape = {"chunks": (X.chunks[0], no_rows.shape[1:])}
+    return X.map_blocks(
+        _predict_block,
+        shared,
+        method,
+        no_rows,
+        meta=no_rows,
+        dtype=no_rows.dtype,
+        **({"drop_axis": 1} if no_rows.ndim == 1 else shape),
+    )
+
+
+def _predict_block(part: Any, model: Model, method: str, no_rows: NDArray[Any]) -> Any:
+    return getattr(model, method)(part, n_jobs=1) if len(part) else no_rows
+
+
+def _predict_frame(
+    part: Any,
+    model: Model,
+    method: str,
+    no_rows: NDArray[Any],
+    columns: NDArray[Any] | None,
+) -> Any:
+    import pandas as pd  # Workers on arrays do without.
+
+    values = _predict_block(part, model, method, no_rows)
+    if columns is not None:
+        return pd.DataFrame(values, part.index, columns)
+    is_text = values.dtype.kind == "U"
+    return pd.Series(values, part.index, dtype=object if is_text else values.dtype)

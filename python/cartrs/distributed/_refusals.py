@@ -1,0 +1,97 @@
+"""Refusing, before any work starts, what a cluster cannot do."""
+
+from typing import TYPE_CHECKING, Any
+
+import dask
+import numpy as np
+
+from cartrs._table import check_shape
+from cartrs._tables._libraries import library_of
+
+if TYPE_CHECKING:
+    from cartrs._estimator import BaseTree
+
+_SUPPORTED_VALUES: dict[str, tuple[object, ...]] = {
+    "criterion": ("gini", "entropy", "log_loss", "squared_error", "poisson"),
+    "splitter": ("best",),
+    "missing": ("learn",),
+    "verbose": (False,),
+}
+_MUST_BE_NONE = ("monotonic_cst", "priors", "loss_matrix")
+
+
+def check_estimator(estimator: "BaseTree") -> None:
+    """Name every parameter whose value only a local fit supports."""
+    # Workers import this package too, and are spared scikit-learn.
+    from cartrs import _sklearn
+    from cartrs._estimator import BaseTree
+
+    if not isinstance(estimator, BaseTree):
+        raise TypeError(
+            f"estimator must be a cartrs tree, not {_type_name(estimator)}."
+        )
+    _sklearn.validate_parameters(estimator)
+    given = estimator.get_params()
+    refused = [
+        f"{name}={given[name]!r}"
+        for name, supported in _SUPPORTED_VALUES.items()
+        if given[name] not in supported
+    ]
+    refused += [name for name in _MUST_BE_NONE if given.get(name) is not None]
+    if isinstance(estimator.ccp_alpha, str):
+        refused.append(f"ccp_alpha={estimator.ccp_alpha!r}")
+    if refused:
+        raise NotImplementedError(
+            f"A fit on a cluster does not support {', '.join(refused)}."
+        )
+
+
+def check_features(X: Any) -> None:
+    """Require a Dask array or frame with at least one column."""
+    _check_collection(X, "X")
+    check_shape((1, count_columns(X)) if X.ndim == 2 else X._meta.shape)
+
+
+def check_outcomes(y: Any, sample_weight: Any) -> None:
+    """Require one target for each row, and one weight for each or for all."""
+    _check_collection(y, "y")
+    if y.ndim not in (1, 2):
+        raise ValueError(f"y should have one dimension, but it has {y.ndim}.")
+    if y.ndim == 2 and count_columns(y) != 1:
+        raise NotImplementedError(
+            "A fit on a cluster does not support several outputs, but y has "
+            f"{count_columns(y)} columns."
+        )
+    if sample_weight is not None and not np.isscalar(sample_weight):
+        _check_collection(sample_weight, "sample_weight")
+        if sample_weight.ndim != 1:
+            raise ValueError("Sample weights must be 1D array or scalar.")
+
+
+def count_columns(collection: Any) -> int:
+    """Find the width of a Dask array or frame without computing it."""
+    is_frame = hasattr(collection, "columns")
+    width = len(collection.columns) if is_frame else collection.shape[1]
+    if np.isnan(width):
+        raise ValueError(
+            "The number of columns is unknown. Call compute_chunk_sizes() first."
+        )
+    return int(width)
+
+
+def _check_collection(values: Any, name: str) -> None:
+    if not (dask.is_dask_collection(values) and hasattr(values, "_meta")):
+        raise TypeError(
+            f"{name} must be a Dask array, frame or series, not {_type_name(values)}."
+        )
+    chunk = values._meta
+    container: type = type(chunk)
+    if not (isinstance(chunk, np.ndarray) or library_of(container)):
+        raise NotImplementedError(
+            f"A cluster does not support sparse or GPU data, but {name} is made of "
+            f"{_type_name(chunk)}. Use NumPy arrays or pandas frames."
+        )
+
+
+def _type_name(value: Any) -> str:
+    return f"{type(value).__module__.partition('.')[0]}.{type(value).__name__}"

@@ -1,0 +1,102 @@
+"""Growing the top of the tree, in rounds of one request and its answers."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from dask.distributed import Client, Future
+from dask.task_spec import TaskRef
+
+from cartrs._growth import Growth
+from cartrs.distributed import _steps
+from cartrs.distributed._budget import Budget
+from cartrs.distributed._graph import Graph, find_homes
+from cartrs.distributed._shards import Shards
+
+
+class Top(NamedTuple):
+    """The splits that needed the whole cluster, and where they leave each row."""
+
+    plan: Future
+    state: bytes
+    located: list[Future]
+
+
+def grow_top(
+    client: Client,
+    shards: Shards,
+    growth: Growth,
+    budget: Budget,
+    n_jobs: int,
+    on_round: Callable[[int], None],
+) -> Top:
+    """Run rounds until only subtrees are left. ``on_round`` is told each one's depth."""
+    graph = Graph(client)
+    planning = _plan(graph, shards, growth, budget)
+    (plan,), (step, request, report) = graph.submit(
+        [planning], _advance(graph, planning, None, None)
+    )
+    located: list[Future] = []
+    n_located = -1
+    # A lost partition is located again from these, with no need to repeat the rounds.
+    requests = []
+    while (progress := report.result()).state is None:
+        on_round(progress.depth)
+        graph, homes = Graph(client), find_homes(client, shards.tables)
+        places: list[TaskRef] = list(located)
+        if has_new_splits := progress.n_splits > n_located:
+            places = _locate(graph, shards, homes, plan, located, request)
+            n_located = progress.n_splits
+            requests.append(request)
+        tables = shards.tables if progress.reads_table else [None] * len(homes)
+        answers = [
+            graph.add(_steps.answer, plan, *shard, request, n_jobs, home=home)
+            for *shard, home in zip(
+                tables, shards.targets.parts, places, homes, strict=True
+            )
+        ]
+        merged = graph.reduce(_steps.merge_answers, answers, plan)
+        moved, (step, request, report) = graph.submit(
+            places if has_new_splits else [], _advance(graph, plan, step, merged)
+        )
+        located = moved or located
+    return Top(plan, progress.state, located)
+
+
+def _plan(graph: Graph, shards: Shards, growth: Growth, budget: Budget) -> TaskRef:
+    n_levels = shards.schema.n_levels
+    inventories = [
+        graph.add(_steps.take_inventory, *shard, n_levels, home=home, priority=1)
+        for *shard, home in zip(
+            shards.tables, shards.targets.parts, shards.homes, strict=True
+        )
+    ]
+    inventory = graph.reduce(_steps.merge_inventories, inventories)
+    return graph.add(_steps.make_plan, inventory, growth, budget)
+
+
+def _locate(
+    graph: Graph,
+    shards: Shards,
+    homes: list[str | None],
+    plan: Future,
+    located: list[Future],
+    request: Future,
+) -> list[TaskRef]:
+    before = located or [None] * len(homes)
+    # Behind the answers, so that a spilled table is read back once for both.
+    return [
+        graph.add(_steps.locate, plan, *shard, request, home=home, priority=-1)
+        for *shard, home in zip(
+            shards.tables, shards.targets.parts, before, homes, strict=True
+        )
+    ]
+
+
+def _advance(
+    graph: Graph, plan: TaskRef, step: Future | None, answers: TaskRef | None
+) -> list[TaskRef]:
+    """Add the next step, its request, and its report to the client."""
+    home = graph.home(answers) if answers else None
+    following = graph.add(_steps.advance, plan, step, answers, home=home)
+    parts = (_steps.get_request, _steps.get_progress)
+    return [following, *(graph.add(get, following, home=home) for get in parts)]

@@ -1,0 +1,65 @@
+"""The caller's collections, converted once and left on the workers."""
+
+from itertools import compress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import dask
+from dask.distributed import Client, Future
+
+from cartrs._schema import Schema
+from cartrs._table import Matrix, check_shape
+from cartrs.distributed._columns import learn_common_schema
+from cartrs.distributed._graph import Graph, find_homes
+from cartrs.distributed._partitions import load
+from cartrs.distributed._targets import Targets, read_targets
+
+if TYPE_CHECKING:
+    from cartrs._estimator import BaseTree
+
+
+class Shards(NamedTuple):
+    """The engine's table and target for each partition that has rows."""
+
+    schema: Schema
+    tables: list[Future]
+    targets: Targets
+    lengths: list[int]
+    homes: list[str | None]
+
+
+def make_shards(
+    client: Client, estimator: "BaseTree", X: Any, y: Any, sample_weight: Any
+) -> Shards:
+    """Convert each partition on the worker that holds its features."""
+    given = {"X": X, "y": y}
+    if dask.is_dask_collection(sample_weight):
+        given["weights"] = sample_weight
+    loaded = load(client, **given)
+    parts, counting = loaded["X"]
+    schema = learn_common_schema(client, X, parts, estimator.categorical_features)
+
+    lengths = client.gather(counting)
+    check_shape((sum(lengths), len(schema.columns)))
+    parts, lengths = list(compress(parts, lengths)), list(filter(None, lengths))
+    homes = find_homes(client, parts)
+    weights = loaded.get("weights", sample_weight)
+    targets = read_targets(client, estimator, loaded["y"], weights, lengths, homes)
+
+    graph = Graph(client)
+    # As a task's result, the levels travel once to each worker.
+    shared = graph.add(_share_schema, schema)
+    (tables,) = graph.submit(
+        [
+            graph.add(_convert, shared, part, home=home)
+            for part, home in zip(parts, homes, strict=True)
+        ]
+    )
+    return Shards(schema, tables, targets, lengths, homes)
+
+
+def _share_schema(schema: Schema) -> Schema:
+    return schema
+
+
+def _convert(schema: Schema, part: Any) -> Matrix:
+    return schema.read(part, n_jobs=1)

@@ -1,0 +1,127 @@
+"""Reading each partition's targets and weights, with one set of classes for all."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from dask.distributed import Client, Future
+from dask.task_spec import TaskRef
+from numpy.typing import NDArray
+
+from cartrs._costs import Costs
+from cartrs._target import Target, read_labels, read_numbers
+from cartrs._weights import read_weights
+from cartrs.distributed._graph import Graph
+from cartrs.distributed._partitions import Partitions, cut_like
+
+if TYPE_CHECKING:
+    from cartrs._estimator import BaseTree
+
+
+class Targets(NamedTuple):
+    """A `Target` for each partition that has rows, and what they have in common."""
+
+    parts: list[Future]
+    common: Target
+    costs: Costs
+    n_rows: int  # Of positive weight.
+
+
+class _Outcomes(NamedTuple):
+    """One partition's targets. Codes are positions among its own ``classes``."""
+
+    values: NDArray[Any]
+    weights: NDArray[np.float64] | None
+    classes: NDArray[Any] | None
+
+
+class _Tally(NamedTuple):
+    """Each label in a partition, with its weight and its rows of positive weight."""
+
+    labels: NDArray[Any]
+    weights: NDArray[np.float64]
+    n_rows: NDArray[np.intp]
+
+
+def read_targets(
+    client: Client,
+    estimator: "BaseTree",
+    y: Partitions,
+    weights: Partitions | float | None,
+    lengths: list[int],
+    homes: list[str | None],
+) -> Targets:
+    """Make targets for partitions of these lengths, on these workers."""
+    graph = Graph(client)
+    labels = _aligned(client, graph, y, lengths, "y")
+    weighing: list[Any] = [weights] * len(lengths)
+    if isinstance(weights, Partitions):
+        weighing = _aligned(client, graph, weights, lengths, "sample_weight")
+    has_classes = estimator.__sklearn_tags__().estimator_type == "classifier"
+    reading = [
+        graph.add(_read_outcomes, *pair, has_classes, home=home)
+        for *pair, home in zip(labels, weighing, homes, strict=True)
+    ]
+    outcomes, counting = graph.submit(
+        reading, [graph.add(_tally, part, priority=1) for part in reading]
+    )
+    tallies: list[_Tally] = client.gather(counting)
+
+    # The estimator reads a row for each label in each partition, which gives the same
+    # classes and class weights. Padding keeps it from finding too many classes.
+    seen, totals, counts = map(np.concatenate, zip(*tallies, strict=True))
+    n_padded = min(2 * len(seen), sum(lengths))
+    brief, costs = estimator._read_target(
+        np.resize(seen, n_padded), np.pad(totals, (0, n_padded - len(seen))), n_padded
+    )
+    common = brief._replace(values=brief.values[:0], weights=None)
+    ends = np.cumsum([len(tally.labels) for tally in tallies])
+
+    graph = Graph(client)
+    recodings = np.split(brief.values, ends)[:-1]
+    (parts,) = graph.submit(
+        [
+            graph.add(_as_target, part, codes, common, costs, home=home)
+            for part, codes, home in zip(outcomes, recodings, homes, strict=True)
+        ]
+    )
+    is_weighed = np.asarray(brief.weights)[: len(seen)] > 0
+    return Targets(parts, common, costs, int(counts[is_weighed].sum()))
+
+
+def _aligned(
+    client: Client, graph: Graph, column: Partitions, wanted: list[int], name: str
+) -> list[TaskRef]:
+    lengths = client.gather(column.lengths)
+    if sum(lengths) != sum(wanted):
+        raise ValueError(f"{name} has {sum(lengths)} rows, but X has {sum(wanted)}.")
+    return list(cut_like(graph, column.parts, lengths, wanted))
+
+
+def _read_outcomes(y: Any, sample_weight: Any, has_classes: bool) -> _Outcomes:
+    weights = read_weights(sample_weight, len(y))
+    if not has_classes:
+        return _Outcomes(read_numbers(y, len(y)).ravel(), weights, None)
+    (classes,), codes = read_labels(y, len(y))
+    return _Outcomes(codes.ravel(), weights, classes)
+
+
+def _tally(outcomes: _Outcomes) -> _Tally:
+    """Count by class. A regression's rows are all counted under one label."""
+    codes, weights, labels = outcomes
+    if labels is None:
+        codes, labels = np.zeros(len(codes), np.uint8), np.zeros(1)
+    weighed = codes if weights is None else codes[weights > 0]
+    totals = np.bincount(codes, weights).astype(np.float64)
+    return _Tally(labels, totals, np.bincount(weighed, minlength=len(labels)))
+
+
+def _as_target(
+    outcomes: _Outcomes, codes: NDArray[Any], common: Target, costs: Costs
+) -> Target:
+    values, weights, classes = outcomes
+    if classes is not None:
+        values = codes.take(values)
+    if costs.class_weights is not None:
+        of_class = costs.class_weights[0].take(values)
+        weights = of_class if weights is None else weights * of_class
+    return common._replace(values=values, weights=weights)
