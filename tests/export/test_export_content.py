@@ -13,6 +13,8 @@ from cartrs import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     export_graphviz,
+    export_html,
+    export_rules,
     export_text,
 )
 from sample_trees import chain, classifier, iris
@@ -139,3 +141,25 @@ def test_graphviz_fill_colors():
     tree = classifier([1, 2], [0, 1])
     source = export_graphviz(tree, filled=True, fill_colors=["red", (0, 0, 1.0)])
     assert re.findall('fillcolor="(.*?)"', source) == ["#ffffff", "#ff0000", "#0000ff"]
+
+
+def test_losses_change_the_class_but_not_the_weights_shown():
+    X, y = [[0]] * 5 + [[1]] * 3, list("aaaababb")
+    tree = DecisionTreeClassifier(loss_matrix=[[0, 1], [7, 0]]).fit(X, y)
+    assert export_text(tree, show_weights=True).splitlines()[1::2] == [
+        "|   |--- weights: [4.00, 1.00] class: b",
+        "|   |--- weights: [1.00, 2.00] class: b",
+    ]
+    values = re.findall(r"value = (\[.*?\])", export_graphviz(tree))
+    assert values == ["[5, 3]", "[4, 1]", "[1, 2]"]
+    assert [rule["weight"] for rule in export_rules(tree)] == pytest.approx([5, 3])
+    assert '"weight":' not in export_html(tree)
+    assert "b with probability 20.0%, for the least expected" in tree.explain([[0]])[0]
+
+
+def test_weights_shown_under_losses_follow_priors_and_sample_weights():
+    X, y = [[0], [0], [1], [1]], list("abab")
+    tree = DecisionTreeClassifier(loss_matrix=[[0, 1], [7, 0]], priors=[0.25, 0.75])
+    rules = export_rules(tree.fit(X, y, sample_weight=[3, 1, 1, 3]))
+    weights = np.array([rule["weight"] for rule in rules])
+    assert weights / weights.sum() == pytest.approx([6 / 16, 10 / 16])

@@ -177,3 +177,12 @@ def test_bad_arguments_are_refused_before_a_figure_opens(options, message):
     with pytest.raises(ValueError, match=message):
         plot_surface(iris(), np.ones((2, 4)), **options)
     assert not plt.get_fignums()
+
+
+def test_an_outlier_does_not_stretch_the_scale_of_values():
+    X = np.column_stack([np.arange(100), np.arange(100) % 7])
+    y = np.repeat([0.0, 1.0], 50)
+    tree = DecisionTreeRegressor().fit(X, y)
+    y[0] = 1000
+    ax = plot_surface(tree, X, y)
+    assert ax.figure.axes[-1].get_ylim() == (0, 1)

@@ -81,7 +81,7 @@ def test_columns_without_names():
         (memorize(X), {"result": "probability"}, "regression tree"),
         (TWO, {"output": 1}, "output must be from 0 to 0"),
         (DecisionTreeClassifier().fit(X, np.eye(4)), {}, "output must be from 0 to 3"),
-        (TWO, {"feature_names": ["a"]}, "2 strings"),
+        (TWO, {"feature_names": ["a"]}, "must have 2 names"),
         (TWO, {"feature_names": ["a", "A"]}, r"SQLite cannot tell.*'a', 'A'"),
         (TWO, {"feature_names": ["a", "A"], "dialect": "duckdb"}, "DuckDB cannot tell"),
         (

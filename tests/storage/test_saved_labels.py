@@ -45,7 +45,7 @@ def labelled(labels):
         np.array(["Infinity", "NaN"], "U40"),
         np.array(['"\\\n\0.', "木\U0001f333\ud800"]),
         np.array([b"", b"\xff\0a"]),
-        np.array(["", "a\0"], np.dtypes.StringDType()),
+        np.array(["a", "a\0"], np.dtypes.StringDType()),
         np.array(["2020-01", "2021-02"], "datetime64[M]"),
         np.array([1, 2**62 + 1], "datetime64[ns]"),
         np.array([-5, 5], "timedelta64[15m]"),

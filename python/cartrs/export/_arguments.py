@@ -25,6 +25,11 @@ def check_count(name: str, value: object, minimum: int = 0) -> None:
     require(holds, name, value, f"an integer of at least {minimum}, or None")
 
 
+def check_output(output: object, n_outputs: int) -> None:
+    holds = isinstance(output, Integral) and 0 <= int(output) < n_outputs
+    require(holds, "output", output, f"from 0 to {n_outputs - 1}, to pick one output")
+
+
 def check_flags(**flags: object) -> None:
     for name, value in flags.items():
         require(isinstance(value, bool | np.bool_), name, value, "True or False")

@@ -34,9 +34,8 @@ def outline(nodes: Nodes, max_depth: int | None) -> list[Visit]:
         node, parent, depth, is_left = pending.pop()
         left = left_child(node)
         is_beyond = max_depth is not None and depth > max_depth
-        visit = Visit(node, parent, depth, is_left, left < 0, is_beyond)
-        visits.append(visit)
-        if visit.shows_split:
+        visits.append(Visit(node, parent, depth, is_left, left < 0, is_beyond))
+        if left >= 0 and not is_beyond:
             pending.append((right_child(node), node, depth + 1, False))
             pending.append((left, node, depth + 1, True))
     return visits

@@ -1,6 +1,6 @@
 """Colours that readers with any common colour blindness can tell apart.
 
-The diagrams that follow scikit-learn keep its colours instead, which are in `_colors`.
+`_diagrams` keeps scikit-learn's colours instead.
 """
 
 from itertools import cycle, islice
@@ -28,6 +28,12 @@ def value_ramp() -> list[str]:
     steps = np.linspace(0, len(stops) - 1, _RAMP_STEPS)
     channels = [np.interp(steps, range(len(stops)), channel) for channel in stops.T]
     return _write(np.column_stack(channels))
+
+
+def heights(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Place each value between the lowest, 0, and the highest, 1."""
+    rise = values / 2 - float(values.min()) / 2  # halved, or the range might overflow
+    return rise / (float(rise.max()) or 1.0)
 
 
 def _parse(colors: str) -> NDArray[np.float64]:

@@ -12,15 +12,11 @@ from cartrs._model import Model
 from cartrs._nodes import Question
 from cartrs._tables._column import EPOCH, LABELLED, Column
 from cartrs._tables._labels import FLOAT64_INTEGERS
-from cartrs._tables._times import describe_labels
-from cartrs.export._arguments import as_list, require
+from cartrs._tables._times import _NANOSECOND_REACH, describe_labels
 from cartrs.export._subject import as_subject
 
 Form: TypeAlias = Literal["number", "boolean", "text", "datetime", "time", "duration"]
 Questions: TypeAlias = Sequence[tuple[Question, ...]]
-
-# A column further from zero than this has an origin if it has nanoseconds.
-_NANOSECOND_REACH = 2**42
 
 
 class Feature(NamedTuple):
@@ -49,17 +45,6 @@ def as_model(tree: Any) -> Model:
 def read_questions(model: Model) -> Questions:
     """List each node's questions."""
     return [model.questions(node) for node in range(len(model.nodes.feature))]
-
-
-def feature_names(model: Model, given: Collection[str] | None) -> list[str]:
-    """Name each column exactly: as given, as fitted, or else by position."""
-    if given is None:
-        numbered = (f"feature_{feature}" for feature in range(model.n_features))
-        return list(model.schema.names or numbered)
-    names = as_list("feature_names", given)
-    holds = len(names) == model.n_features and all(isinstance(n, str) for n in names)
-    require(holds, "feature_names", given, f"{model.n_features} strings")
-    return list(map(str, names))
 
 
 def check_names(

@@ -71,10 +71,22 @@ def as_subject(tree: Any) -> Subject:
     return _read_stock(tree)
 
 
-def likeliest_classes(model: Subject, nodes: list[int]) -> list[list[int]]:
+def predicted_classes(model: Subject, nodes: list[int]) -> list[list[int]]:
     """For each output, find the position of the class that each node predicts."""
     positions: list[list[int]] = model.node_classes[nodes].T.tolist()
     return positions
+
+
+def node_weights(model: Subject, nodes: list[int]) -> NDArray[np.float64]:
+    """Find the weight that each node's probabilities are shares of.
+
+    A loss matrix counts in the weights that splits are chosen by, but not in these.
+    """
+    weights = model.nodes.weighted_n_node_samples[nodes]
+    if model.loss_matrix is None:
+        return weights
+    mean_losses = model.nodes.value[[0, *nodes], 0] @ model.loss_matrix.sum(axis=1)
+    return np.asarray(weights * (mean_losses[0] / mean_losses[1:]))
 
 
 def _read_stock(tree: Any) -> StockModel:

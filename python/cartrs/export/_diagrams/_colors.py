@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from cartrs.export._arguments import as_list
 from cartrs.export._extras import import_extra
 from cartrs.export._outline import Visit
-from cartrs.export._subject import Subject, likeliest_classes
+from cartrs.export._palette import heights
+from cartrs.export._subject import Subject, predicted_classes
 
 # scikit-learn's palette: hues evenly spaced round the wheel, starting from orange.
 _FIRST_HUE, _SATURATION, _BRIGHTNESS = 25, 0.75, 0.9
@@ -30,7 +31,7 @@ def node_fills(
     )
     nodes = model.nodes
     if model.n_outputs == 1 and count > 1:
-        (choice,) = likeliest_classes(model, shown)
+        (choice,) = predicted_classes(model, shown)
         strength = _lead(nodes.value[shown, 0], model.loss_matrix)
     else:
         measure = nodes.value[:, 0, 0] if model.n_outputs == 1 else -nodes.impurity
@@ -53,12 +54,6 @@ def _lead(
     ranked = np.sort(fractions, axis=1)
     first, second = ranked[:, -1], ranked[:, -2]
     return (first - second) / (1 - second)
-
-
-def heights(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Place each value between the lowest, 0, and the highest, 1."""
-    rise = values / 2 - float(values.min()) / 2  # halved, or the range might overflow
-    return rise / (float(rise.max()) or 1.0)
 
 
 def _even_hues(count: int) -> list[tuple[float, float, float]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._outline import Visit
-from cartrs.export._subject import Subject, likeliest_classes
+from cartrs.export._subject import Subject, node_weights, predicted_classes
 from cartrs.export._wording._conditions import Condition, branch_conditions
 from cartrs.export._wording._names import class_labels, has_worded_classes
 from cartrs.export._wording._numbers import NumberFormat
@@ -141,7 +141,7 @@ def _statistics(
     ]
     classes = _class_texts(model, options.class_names, notation)
     if len(classes) > 1:
-        (winners,) = likeliest_classes(model, shown)
+        (winners,) = predicted_classes(model, shown)
         statistics["class"] = [classes[winner] for winner in winners]
     return statistics
 
@@ -160,7 +160,7 @@ def _value_tables(
             for table in values.tolist()
         ]
     # A node's weights are printed together: all as integers, or none.
-    weights = values * model.nodes.weighted_n_node_samples[shown, None, None]
+    weights = values * node_weights(model, shown)[:, None, None]
     return [
         np.reshape(numbers.counts(table.ravel().tolist()), table.shape).tolist()
         for table in weights

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from cartrs.export._html._excerpt import leaf_counts
 from cartrs.export._html._outputs import describe_outputs
 from cartrs.export._outline import Visit, branch_levels
-from cartrs.export._subject import Subject
+from cartrs.export._subject import Subject, node_weights
 from cartrs.export._wording._conditions import (
     Condition,
     branch_conditions,
@@ -62,12 +64,12 @@ def describe(
 
 def _figures(model: Subject, shown: list[int]) -> dict[str, Any]:
     nodes = model.nodes
-    rows, weights = nodes.n_node_samples[shown], nodes.weighted_n_node_samples[shown]
+    rows, weights = nodes.n_node_samples[shown], node_weights(model, shown)
     figures = {
         "rows": rows.tolist(),
         "impurity": list(map(PROSE.magnitude, nodes.impurity[shown].tolist())),
         "gain": list(map(PROSE.magnitude, model.gains[shown].tolist())),
     }
-    if (rows != weights).any():
+    if not np.allclose(rows, weights, rtol=1e-12, atol=0):
         figures["weight"] = PROSE.counts(weights.tolist())
     return figures

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from cartrs.export._diagrams._colors import heights
-from cartrs.export._palette import class_colors, value_ramp
-from cartrs.export._subject import Subject, likeliest_classes
+from cartrs.export._palette import class_colors, heights, value_ramp
+from cartrs.export._subject import Subject, predicted_classes
 from cartrs.export._wording._numbers import PROSE
 
 
@@ -24,7 +23,7 @@ def describe_outputs(
             "shares": _shares(model, shown, output),
         }
         for output, (labels, predicted) in enumerate(
-            zip(classes, likeliest_classes(model, shown), strict=True)
+            zip(classes, predicted_classes(model, shown), strict=True)
         )
     ]
 

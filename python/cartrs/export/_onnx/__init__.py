@@ -9,6 +9,7 @@ from cartrs.export._onnx._graph import Graph
 from cartrs.export._onnx._inputs import MATRIX, column_inputs, matrix_input
 from cartrs.export._onnx._outputs import add_outputs
 from cartrs.export._onnx._routing import find_leaves, first_leaf
+from cartrs.export._wording._names import data_names
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -45,7 +46,7 @@ def export_onnx(
     tree = _portable.as_model(model)
     questions = _portable.read_questions(tree)
     used = _portable.used_features(questions)
-    names = _portable.feature_names(tree, feature_names)
+    names = data_names(tree, feature_names)
     features = _portable.describe_features(tree, questions, names)
     if tree.schema.array_dtype is None:
         _portable.check_names(names, range(len(names)), str, "ONNX")

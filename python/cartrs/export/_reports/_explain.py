@@ -76,7 +76,7 @@ def explain(model: Model, X: Any) -> Explanations:
     ValueError
         If the rows take more than five million steps between them.
     """
-    cell_at = entry_reader(model.schema, X)
+    entry_at = entry_reader(model.schema, X)
     leaves = model.apply(X)
     paths = _paths(model, leaves)
     outcomes = dict(zip(paths, node_outcomes(model, list(paths)), strict=True))
@@ -86,7 +86,7 @@ def explain(model: Model, X: Any) -> Explanations:
 
     explanations = Explanations()
     for row, leaf in enumerate(leaves.tolist()):
-        entry_of = partial(cell_at, row)
+        entry_of = partial(entry_at, row)
         steps = tuple(narrator(node).step(entry_of, left) for node, left in paths[leaf])
         lines = [headlines[leaf], *(step.text for step in steps)]
         explanation = Explanation("\n  ".join(lines))
@@ -126,5 +126,7 @@ def _headline(model: Model, leaf: int, outcome: Record) -> str:
     (prediction,) = prediction_texts([outcome["prediction"]], are_classes)
     if are_classes:
         prediction += f" with probability {rate_text(outcome['weighted_rate'])}"
+    if model.loss_matrix is not None:
+        prediction += ", for the least expected loss"
     rows = counted(outcome["rows"], "training row")
     return f"Predicted {prediction} (leaf {leaf}, {rows})"

@@ -9,6 +9,7 @@ from cartrs._model import Model
 from cartrs._nodes import Question
 from cartrs._schema import Column
 from cartrs.export._reports._entries import Entry
+from cartrs.export._sides import side_of
 from cartrs.export._wording._conditions import Branches, Condition, own_conditions
 from cartrs.export._wording._names import one_line
 from cartrs.export._wording._numbers import PROSE
@@ -81,7 +82,6 @@ class _Asker:
         self._question = question
         self._column: Column = model.schema.columns[question.feature]
         self._label = one_line(name)
-        self._listed = frozenset(question.left_levels + question.right_levels)
 
     @cached_property
     def _sides(self) -> Branches:
@@ -92,9 +92,7 @@ class _Asker:
         return [self._comparison(side) for side in self._sides]
 
     def places(self, entry: Entry) -> bool:
-        if self._column.kind == "levels":
-            return entry.number in self._listed
-        return not math.isnan(entry.number)
+        return side_of(self._question, entry.number) is not None
 
     def answer(self, entry: Entry, is_left: bool) -> str:
         """Give a value that this question places, and what it finds true of it."""

@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterable
 
 from cartrs.export._arguments import check_count, check_flags
 from cartrs.export._outline import branch_levels, outline
-from cartrs.export._subject import Subject, as_subject, likeliest_classes
+from cartrs.export._subject import Subject, as_subject, node_weights, predicted_classes
 from cartrs.export._wording._conditions import Condition, branch_conditions
 from cartrs.export._wording._names import class_labels, one_line, plain_names
 from cartrs.export._wording._numbers import NumberFormat
+from cartrs.export._wording._outcomes import across_outputs
 from cartrs.export._wording._sentences import claim, remark
 
 
@@ -65,7 +66,7 @@ def export_text(
     check_count("decimals", decimals)
     check_flags(show_weights=show_weights)
     columns = plain_names(model, feature_names)
-    classes = class_labels(model, class_names)
+    classes = [list(map(one_line, each)) for each in class_labels(model, class_names)]
 
     numbers = NumberFormat(decimals, usual=2, padded=True)
     visits = outline(model.nodes, max_depth)
@@ -80,16 +81,12 @@ def export_text(
     width = spacing or 3
     indent, twig = "|" + " " * width, "|" + "-" * width
     lines = []
-
-    def write(depth: int, text: str) -> None:
-        lines.append(f"{indent * depth}{twig} {one_line(text)}\n")
-
-    for visit in visits:
-        if visit.depth > 0:
-            left, right = conditions[visit.parent]
-            write(visit.depth - 1, _phrase(left if visit.is_left else right, columns))
-        if visit.node in endings:
-            write(visit.depth, endings[visit.node])
+    for node, parent, depth, is_left, _, _ in visits:
+        if depth > 0:
+            phrase = _phrase(conditions[parent][not is_left], columns)
+            lines.append(f"{indent * (depth - 1)}{twig} {phrase}\n")
+        if node in endings:
+            lines.append(f"{indent * depth}{twig} {endings[node]}\n")
     return "".join(lines)
 
 
@@ -115,28 +112,25 @@ def _predictions(
     winners = [
         [labels[best] for best in positions]
         for labels, positions in zip(
-            classes, likeliest_classes(model, leaves), strict=True
+            classes, predicted_classes(model, leaves), strict=True
         )
     ]
-    texts = [f"class: {winner}" for winner in _across_outputs(winners)]
+    texts = [f"class: {winner}" for winner in _by_leaf(winners)]
     if not show_weights:
         return texts
-    by_class = outputs * model.nodes.weighted_n_node_samples[leaves, None]
+    by_class = outputs * node_weights(model, leaves)[:, None]
     weights = [
         [_listed(map(numbers.magnitude, row[: len(labels)])) for row in rows]
         for labels, rows in zip(classes, by_class.tolist(), strict=True)
     ]
     return [
         f"weights: {weight} {text}"
-        for weight, text in zip(_across_outputs(weights), texts, strict=True)
+        for weight, text in zip(_by_leaf(weights), texts, strict=True)
     ]
 
 
-def _across_outputs(columns: list[list[str]]) -> list[str]:
-    """Join the outputs' texts for each leaf. A lone output needs no brackets."""
-    if len(columns) == 1:
-        return columns[0]
-    return [_listed(row) for row in zip(*columns, strict=True)]
+def _by_leaf(columns: list[list[str]]) -> list[str]:
+    return list(map(across_outputs, zip(*columns, strict=True)))
 
 
 def _listed(items: Iterable[str]) -> str:

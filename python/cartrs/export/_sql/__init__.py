@@ -11,6 +11,7 @@ from cartrs.export._sql._dialect import Dialect
 from cartrs.export._sql._results import choose_result
 from cartrs.export._sql._sqlite import SQLite
 from cartrs.export._sql._typed import DuckDB, Postgres
+from cartrs.export._wording._names import data_names
 
 _TESTED = {"sqlite": SQLite, "duckdb": DuckDB, "postgres": Postgres}
 
@@ -60,7 +61,7 @@ def export_sql(
     leaves = choose_result(tree, writer, result, label, output)
     questions = _portable.read_questions(tree)
     used = _portable.used_features(questions)
-    names = _portable.feature_names(tree, feature_names)
+    names = data_names(tree, feature_names)
     _portable.check_names(names, used, writer.name_key, writer.title)
     features = _portable.describe_features(tree, questions, names)
     operands = {feature: Operand(writer, features[feature]) for feature in used}

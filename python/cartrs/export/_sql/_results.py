@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache
-from numbers import Integral
 from typing import Any, NamedTuple
 
 from cartrs._model import Model
-from cartrs.export._arguments import require
+from cartrs.export._arguments import check_output, require
 from cartrs.export._portable import plain_classes
 from cartrs.export._sql._dialect import Dialect
 
@@ -29,7 +28,9 @@ def choose_result(
         require(label is None, "label", label, 'None unless result="probability"')
     if result == "leaf":
         return Result(str, is_float=False)
-    output = _checked_output(model, output)
+    if output is not None or model.n_outputs > 1:
+        check_output(output, model.n_outputs)
+    output = int(output or 0)
     if result == "prediction" and model.classes is not None:
         labels = plain_classes(model.classes[output])
         write_class = cache(lambda position: _label(dialect, labels.item(position)))
@@ -38,15 +39,6 @@ def choose_result(
     position = 0 if result == "prediction" else _class_position(model, output, label)
     values = model.nodes.value[:, output, position].tolist()
     return Result(lambda node: dialect.number(values[node]), is_float=True)
-
-
-def _checked_output(model: Model, output: int | None) -> int:
-    if output is None and model.n_outputs == 1:
-        return 0
-    holds = isinstance(output, Integral) and 0 <= int(output) < model.n_outputs
-    expected = f"from 0 to {model.n_outputs - 1}, as an expression gives one output"
-    require(holds, "output", output, expected)
-    return int(output or 0)
 
 
 def _class_position(model: Model, output: int, label: Any) -> int:

@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from bisect import bisect_left, bisect_right
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,13 +10,12 @@ from numpy.typing import NDArray
 
 from cartrs._nodes import Question
 from cartrs._schema import Column
+from cartrs.export._sides import Side, side_of
 from cartrs.export._surface._units import units_for
 
 # As shares of the axis that the values cover.
 _MARGIN, _MISSING_BAND = 0.04, 0.09
 _JITTER = 0.3  # of a level's band, to either side
-
-Side = bool | None  # left, right, or not placed by this question
 
 
 class Span(NamedTuple):
@@ -25,21 +23,6 @@ class Span(NamedTuple):
 
     low: float
     high: float
-
-
-def side_of(question: Question, value: float) -> Side:
-    """Tell whether `question` sends one of the engine's numbers left."""
-    if math.isnan(value):
-        return None
-    if not math.isnan(question.threshold):
-        return (value <= question.threshold) != question.is_reversed
-    if _holds(question.left_levels, value):
-        return True
-    return False if _holds(question.right_levels, value) else None
-
-
-def _holds(ascending: tuple[int, ...], level: float) -> bool:
-    return bisect_left(ascending, level) < bisect_right(ascending, level)
 
 
 class Axis(ABC):

@@ -15,6 +15,8 @@ Colors = NDArray[np.float64]  # a row of red, green, blue and alpha for each
 
 # How much of its class's colour a cell takes, at even odds and at certainty.
 _FAINTEST, _DEEPEST = 0.1, 0.36
+# The points that a scale of values covers. Outliers would leave all cells alike.
+_COVERED = 0.02, 0.98
 
 
 class Coloring:
@@ -43,6 +45,14 @@ class Coloring:
             return np.asarray(_rgba(self.palette)[self._targets])
         return np.asarray(self.scale.to_rgba(self._targets))
 
+    def overflow(self) -> str:
+        """Name the ends of the scale that points lie beyond, as a colour bar does."""
+        if self.palette or self._targets is None:
+            return "neither"
+        low, high = self.scale.get_clim()
+        is_under, is_over = (self._targets < low).any(), (self._targets > high).any()
+        return ("neither", "min", "max", "both")[int(is_under) + 2 * int(is_over)]
+
     def _blend(self, hues: Colors, strength: float | NDArray[np.float64]) -> Colors:
         shares = np.reshape(strength, (-1, 1))
         return np.asarray(self._ground + shares * (hues - self._ground))
@@ -60,8 +70,9 @@ class Coloring:
 
     def _value_scale(self) -> ScalarMappable:
         values = self._response.heights
-        if self._targets is not None:
-            values = np.append(values, self._targets)
+        if self._targets is not None and len(self._targets):
+            usual = np.quantile(self._targets, _COVERED, method="nearest")
+            values = np.append(values, usual)
         low, high = values.min(), values.max()
         spare = (abs(low) / 10 or 1) if low == high else 0
         return _scale(low - spare, high + spare, value_ramp())

@@ -94,7 +94,9 @@ class Picture:
         if self._response.shows_classes:
             self._add_class_key(ax, below=False)
             return
-        bar = ax.figure.colorbar(self._coloring.scale, ax=ax)
+        bar = ax.figure.colorbar(
+            self._coloring.scale, ax=ax, extend=self._coloring.overflow()
+        )
         bar.set_label(self._response.title, **LITERAL_TEXT)
         if self._points.targets is not None:
             self._add_class_key(ax, below=True)

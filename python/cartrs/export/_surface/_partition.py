@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from cartrs.export._sides import side_of
 from cartrs.export._subject import Subject
-from cartrs.export._surface._axis import Axis, Span, side_of
+from cartrs.export._surface._axis import Axis, Span
 
 Box = tuple[Span, ...]  # a span of each axis
 

@@ -1,14 +1,13 @@
 """What is drawn for each cell and each row: a value, a probability or a class."""
 
 from collections.abc import Collection, Hashable
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._target import read_labels, read_numbers
-from cartrs.export._arguments import require
+from cartrs.export._arguments import check_output, require
 from cartrs.export._subject import Subject
 from cartrs.export._surface._labelling import shortened
 from cartrs.export._wording._names import class_labels, one_line
@@ -44,8 +43,7 @@ def choose_output(
     target_class: object,
 ) -> Output:
     """Check the arguments of the same names."""
-    is_output = isinstance(output, Integral) and 0 <= output < model.n_outputs
-    require(is_output, "output", output, f"from 0 to {model.n_outputs - 1}")
+    check_output(output, model.n_outputs)
     if model.classes is None:
         require(
             target_class is None, "target_class", target_class, "None for regression"

@@ -143,11 +143,11 @@ def _with_unplaced_rows(
     """Add where the rows go that the split's own question cannot place."""
     left, right = branches
     column = model.schema.columns[left.feature]
-    had_missing = bool(model.had_missing[left.feature])
+    had_missing = model.had_missing.item(left.feature)
+    # A new row can always have a level that is on neither side.
+    if not (had_missing or column.kind == "levels"):
+        return branches
     if has_surrogates:
-        # A new row can always have a level that is on neither side.
-        if not (had_missing or column.kind == "levels"):
-            return branches
         return left._replace(by_surrogate=True), right._replace(by_surrogate=True)
     if not (left.operand or left.levels or right.levels):
         return branches

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cartrs.export._arguments import require
-from cartrs.export._subject import Subject
+from cartrs.export._subject import Subject, node_weights
 from cartrs.export._wording._names import class_labels, one_line
 from cartrs.export._wording._numbers import PROSE
 
@@ -36,7 +36,7 @@ def node_outcomes(
     fields = {
         "prediction": predicted["prediction"],
         "rows": model.nodes.n_node_samples[nodes].tolist(),
-        "weight": model.nodes.weighted_n_node_samples[nodes].tolist(),
+        "weight": node_weights(model, nodes).tolist(),
     } | predicted
     rows = zip(*fields.values(), strict=True)
     return [dict(zip(fields, row, strict=True)) for row in rows]
@@ -49,12 +49,12 @@ def prediction_texts(predictions: list[Any], are_classes: bool) -> list[str]:
         list(map(one_line, output)) if are_classes else PROSE.series(output)
         for output in outputs
     ]
-    return [_joined(row) for row in zip(*columns, strict=True)]
+    return [across_outputs(row) for row in zip(*columns, strict=True)]
 
 
 def rate_text(rate: float | list[float]) -> str:
     """Print a rate of `node_outcomes` as a percentage, which is 100 only if all."""
-    return _joined([_percentage(share) for share in _each_output(rate)])
+    return across_outputs([_percentage(share) for share in _each_output(rate)])
 
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:
@@ -108,5 +108,6 @@ def _each_output(field: Any) -> list[Any]:
     return field if isinstance(field, list) else [field]
 
 
-def _joined(texts: Collection[str]) -> str:
+def across_outputs(texts: Collection[str]) -> str:
+    """Join a text for each output. A lone output needs no brackets."""
     return f"[{', '.join(texts)}]" if len(texts) > 1 else "".join(texts)

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from cartrs.export._wording._numbers import NumberFormat
 
+# For float64 and float32 data: the digits of a short midpoint, and its relative error.
+_DOUBLE, _SINGLE = (12, 2.0**-50), (6, 2.0**-24)
+
 
 class Cut(NamedTuple):
     """A numeric split, and its depth in the tree."""
@@ -71,15 +74,13 @@ def _short_decimal(threshold: float, least_decimals: int) -> float | None:
     """
     if not math.isfinite(threshold):
         return None
-    precisions = [(12, 2.0**-50)]
-    if math.ldexp(math.frexp(threshold)[0], 40).is_integer():  # few bits: float32 data
-        precisions.append((6, 2.0**-24))
-    for digits, error in precisions:
+    is_single = math.ldexp(math.frexp(threshold)[0], 40).is_integer()  # it has few bits
+    for digits, error in (_DOUBLE, _SINGLE) if is_single else (_DOUBLE,):
         text = f"{threshold:.{digits - 1}e}"
-        mantissa, exponent = text.split("e")
-        is_midpoint = mantissa[-1] in "05"
-        if is_midpoint and abs(float(text) - threshold) <= error * abs(threshold):
-            return round(threshold, max(least_decimals, digits - 1 - int(exponent)))
+        is_near = abs(float(text) - threshold) <= error * abs(threshold)
+        if is_near and ("0e" in text or "5e" in text):  # as a midpoint's digits end
+            exponent = int(text.partition("e")[2])
+            return round(threshold, max(least_decimals, digits - 1 - exponent))
     return None
 
 
