@@ -1,10 +1,15 @@
-"""Draw the pictures in docs/viewing.md. It needs Chromium and playwright."""
+"""Draw the pictures in docs/images. Run it from the repository's root.
 
+It needs Chromium and playwright.
+"""
+
+import doctest
 import io
 import shutil
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from matplotlib.figure import Figure
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from sklearn.datasets import load_diabetes, load_wine
@@ -25,6 +30,20 @@ def save_small(png: bytes, name: str) -> None:
     image = Image.open(io.BytesIO(png)).convert("RGB")
     image.quantize(method=Image.Quantize.MAXCOVERAGE).save(IMAGES / name, optimize=True)
 
+
+def save_figure(figure: Figure, name: str) -> None:
+    """Render a matplotlib figure into docs/images."""
+    figure.savefig(png := io.BytesIO())
+    save_small(png.getvalue(), name)
+
+
+# The tutorial's pictures come from its own code.
+tutorial: dict = {}
+text = (IMAGES.parent / "tutorial.md").read_text(encoding="utf-8")
+for example in doctest.DocTestParser().get_examples(text):
+    exec(example.source, tutorial)
+for name in "pruning", "diagram", "surface":
+    save_figure(tutorial[name], f"weather-{name}.png")
 
 wines, cultivar = load_wine(return_X_y=True, as_frame=True)
 wines = wines[["flavanoids", "color_intensity", "alcohol", "proline"]]
@@ -53,5 +72,4 @@ regressor.fit(pair, progression)
 ax = figure.add_subplot(122, projection="3d")
 plot_surface(regressor, pair, progression, kind="3d", max_points=150, ax=ax)
 
-figure.savefig(png := io.BytesIO())
-save_small(png.getvalue(), "surface.png")
+save_figure(figure, "surface.png")
