@@ -1,12 +1,9 @@
 """SciPy's sparse matrices as the arrays that the engine reads."""
 
-from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-_MOST_LINES = 2**31 - 1
 
 
 class Sparse(NamedTuple):
@@ -32,14 +29,10 @@ class Sparse(NamedTuple):
 
 def compress(matrix: Any, by_row: bool) -> Sparse:
     """Sort the indices and sum duplicates, in a copy if there is anything to change."""
-    if max(matrix.shape) > _MOST_LINES:
-        raise ValueError(
-            f"X has shape {matrix.shape}, but each side's limit is {_MOST_LINES}."
-        )
-    if hasattr(matrix, "check_format"):
-        # SciPy trusts the indices when it converts. Its check may replace attributes.
-        matrix = copy(matrix)
-        matrix.check_format()
+    try:
+        matrix = _checked(matrix)
+    except ValueError as error:
+        raise ValueError(f"X is a malformed sparse matrix: {error}") from None
     compressed = matrix.tocsr() if by_row else matrix.tocsc()
     if not compressed.has_canonical_format:
         compressed = compressed.copy()
@@ -51,3 +44,23 @@ def compress(matrix: Any, by_row: bool) -> Sparse:
         compressed.shape,
         by_row,
     )
+
+
+def _checked(matrix: Any) -> Any:
+    """Wrap the same arrays anew, and check them.
+
+    SciPy's conversions trust the indices, and crash on bad ones. A matrix also remembers
+    that they were in order, though they may have been edited since.
+    """
+    from scipy import sparse  # Slow to import, and dense tables do without it.
+
+    if sparse.issparse(matrix) and matrix.format == "coo":
+        return sparse.coo_array((matrix.data, matrix.coords), matrix.shape)
+    if not hasattr(matrix, "check_format"):
+        matrix = matrix.tocsr()
+    # SciPy leaves this out if the last is zero.
+    if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+        raise ValueError("indptr must not decrease")
+    fresh = type(matrix)((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
+    fresh.check_format()
+    return fresh

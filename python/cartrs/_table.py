@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._limits import check_count
 from cartrs._sparse import Sparse
 
 Floats: TypeAlias = NDArray[np.float32 | np.float64]
@@ -47,7 +48,7 @@ def check_dtype(dtype: np.dtype[Any], name: str) -> None:
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
-    """Refuse anything but rows and columns, with at least one of each."""
+    """Refuse anything but rows and columns, and too few or too many of either."""
     if len(shape) != 2:
         raise ValueError(
             f"Expected 2D array, got {len(shape)}D array of shape {shape} for X. "
@@ -60,3 +61,5 @@ def check_shape(shape: tuple[int, ...]) -> None:
             f"Found array with 0 {absent}(s) (shape={shape}) while a minimum of 1 is "
             "required."
         )
+    check_count("X", shape[0], "rows")
+    check_count("X", shape[1], "columns")
