@@ -49,7 +49,7 @@ def compress(matrix: Any, by_row: bool) -> Sparse:
 def _checked(matrix: Any) -> Any:
     """Wrap the same arrays anew, and check them.
 
-    SciPy's conversions trust the indices, and crash on bad ones. A matrix also remembers
+    SciPy's conversions trust the indices, and crash on bad ones. A matrix also notes
     that they were in order, though they may have been edited since.
     """
     from scipy import sparse  # Slow to import, and dense tables do without it.
