@@ -78,6 +78,8 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "distributed":  # Not in __all__, since it needs an extra.
+            return import_module("cartrs.distributed")
         if name not in _HOMES:
             raise AttributeError(f"module 'cartrs' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(_HOMES[name]), name)

@@ -2,7 +2,6 @@
 
 import os
 from copy import copy, deepcopy
-from inspect import signature
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -269,6 +268,10 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
         """
         return _sklearn.to_sklearn(self)
 
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn's routers what each method takes."""
+        return _sklearn.metadata_routing(self)
+
     def _html_repr(self) -> str:
         diagram: str = estimator_html_repr(self)
         return (
@@ -277,6 +280,4 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Give defaults to parameters that are newer than the pickle."""
-        parameters = signature(type(self).__init__).parameters.values()
-        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
-        super().__setstate__(defaults | state)
+        super().__setstate__(_sklearn.defaults(type(self)) | state)

@@ -250,9 +250,13 @@ class Model:
         """
         from scipy.sparse import csr_array  # Slow to import, and needed only here.
 
-        ends, nodes = self._tree.paths(self.schema.read(X, n_jobs), n_jobs)
+        marks, nodes, ends = self._tree.paths(self.schema.read(X, n_jobs), n_jobs)
         shape = (len(ends) - 1, 2 * self.n_leaves - 1)
-        return csr_array((np.ones(len(nodes), np.intp), nodes, ends), shape=shape)
+        if max(len(nodes), *shape) < 2**31:  # SciPy would otherwise widen a copy.
+            return csr_array(
+                (marks, nodes.view(np.int32), ends.astype(np.int32)), shape
+            )
+        return csr_array((marks, nodes, ends), shape)
 
     def explain(self, X: Any) -> "Explanations":
         """Put each row's path into words, in the table's own units and labels.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._limits import check_count
 from cartrs._table import as_floats
 from cartrs._tables._cells import FEW_ROWS, Labels
 from cartrs._tables._levels import describe_look_alikes
@@ -43,6 +44,15 @@ def read_labels(
     y: Any, n_rows: int
 ) -> tuple[tuple[NDArray[Any], ...], NDArray[np.uint32]]:
     """Find each output's sorted classes, and every row's position among them."""
+    classes, codes = encode_labels(y, n_rows)
+    review_classes(classes, n_rows)
+    return classes, codes
+
+
+def encode_labels(
+    y: Any, n_rows: int
+) -> tuple[tuple[NDArray[Any], ...], NDArray[np.uint32]]:
+    """Do the same for a part of y, whose classes say nothing of the whole's."""
     if text := _encode_text_series(y, n_rows):
         encoded = [text]
     else:
@@ -50,6 +60,12 @@ def read_labels(
         encode = _encode_numbers if outputs.dtype.kind in "biuf" else _encode_objects
         encoded = list(map(encode, outputs))
     classes, codes = zip(*encoded, strict=True)
+    return classes, np.stack(codes) if len(codes) > 1 else codes[0][None]
+
+
+def review_classes(classes: tuple[NDArray[Any], ...], n_rows: int) -> None:
+    """Refuse too many classes, and warn of ones that look like a slip."""
+    check_count("y", max(map(len, classes)), "classes")
     if n_rows > 20 and max(map(len, classes)) > round(n_rows / 2):
         warn(
             "The number of unique classes is greater than 50% of the number of "
@@ -58,7 +74,6 @@ def read_labels(
     for labels in classes:
         if labels.dtype.kind in "OU" and (alike := describe_look_alikes(labels)):
             warn(f"y has the classes {alike}")
-    return classes, np.stack(codes) if len(codes) > 1 else codes[0][None]
 
 
 def _outputs(y: Any, n_rows: int) -> NDArray[Any]:
@@ -107,8 +122,11 @@ def _encode_numbers(labels: NDArray[Any]) -> _Encoded:
         if labels.dtype.kind != "f" or np.array_equal(whole, labels):
             offsets = whole - int(lowest) if lowest else whole
             is_used = np.zeros(int(highest - lowest) + 1, bool)
-            is_used[offsets] = True
+            # The two extremes are known to be used, and often there are no others.
+            is_used[offsets if len(is_used) > 2 else slice(None)] = True
             classes = (np.flatnonzero(is_used) + int(lowest)).astype(labels.dtype)
+            if is_used.all():
+                return classes, offsets.astype(np.uint32)
             return classes, (np.cumsum(is_used) - 1).astype(np.uint32).take(offsets)
     return _encode_objects(labels)
 

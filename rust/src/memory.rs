@@ -31,6 +31,9 @@ pub fn check(bytes: usize, purpose: impl Display) -> Result<()> {
 }
 
 /// [`check`], for code that returns no errors.
+#[inline]
 pub fn ensure(bytes: usize, purpose: impl Display) {
-    check(bytes, purpose).unwrap_or_else(|error| halt(error));
+    if bytes >= SMALL {
+        check(bytes, purpose).unwrap_or_else(|error| halt(error));
+    }
 }

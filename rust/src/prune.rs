@@ -115,6 +115,9 @@ impl<'a> Pruner<'a> {
             let [alpha, gain] =
                 [link.strength, link.gain()].map(|x| libm::scalbn(x, self.exponent));
             (risk, n_leaves) = (risk + gain, n_leaves - link.n_splits as usize);
+            if n_leaves == 1 {
+                risk = self.tree.risk(0);
+            }
             let last = path.alphas.len() - 1;
             if !is_reached(alpha, path.alphas[last]) {
                 path.alphas.push(alpha);

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Result, require};
+use crate::memory;
 use crate::watch::{PERIOD, Watch, checkpoint};
 
 /// How many threads to use, as joblib's `n_jobs` says it. The default is all that may be.
@@ -159,6 +160,8 @@ fn run_and_wait(pool: &ThreadPool, task: Task) {
 /// A forked child inherits the list but none of the threads, so pools are also keyed by
 /// process. That is why rayon's global pool is never used.
 fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
+    /// A stack, and the allocators' first blocks.
+    const BYTES_PER_THREAD: usize = 4 << 20;
     type Key = (u32, usize);
     static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
 
@@ -167,6 +170,7 @@ fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
     if let Some((_, pool)) = pools.iter().find(|(found, _)| *found == key) {
         return Ok(Arc::clone(pool));
     }
+    memory::check(threads * BYTES_PER_THREAD, "its threads")?;
     let builder = ThreadPoolBuilder::new().num_threads(threads);
     let pool = Arc::new(builder.thread_name(|i| format!("cartrs-{i}")).build()?);
     pools.push((key, Arc::clone(&pool)));

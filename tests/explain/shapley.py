@@ -18,8 +18,11 @@ def goes_left(model, node, row):
 
 
 def branch_weights(model, children):
-    # These include any losses: `value @ loss_matrix.sum(axis=1)` is their factor.
-    return model.nodes.weighted_n_node_samples[children]
+    weights = model.nodes.weighted_n_node_samples[children]
+    if model.loss_matrix is None or len(model.loss_matrix) == 1:
+        return weights
+    # The tree's weights include the losses, which probabilities ignore.
+    return weights / (model.nodes.value[children, 0] @ model.loss_matrix.sum(axis=1))
 
 
 def expectation(model, row, known, node=0):

@@ -5,6 +5,7 @@ from sklearn.tree import _tree
 from cartrs._sklearn._conventions import (
     as_configured,
     constraints,
+    defaults,
     metadata_routing,
     validate_parameters,
 )
@@ -16,6 +17,7 @@ __all__ = [
     "_tree",
     "as_configured",
     "constraints",
+    "defaults",
     "metadata_routing",
     "partial_dependence",
     "to_sklearn",

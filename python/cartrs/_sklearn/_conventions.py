@@ -2,11 +2,18 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import cache
+from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
 import sklearn
-from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
+from sklearn.utils._param_validation import (
+    HasMethods,
+    Interval,
+    StrOptions,
+    validate_parameter_constraints,
+)
 from sklearn.utils._sparse import _align_api_if_sparse
 
 _SPLITTER = HasMethods(["split", "get_n_splits"])
@@ -51,8 +58,23 @@ def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
 
 def validate_parameters(estimator: Any) -> None:
     """Raise scikit-learn's own error for a parameter that breaks its constraints."""
-    if not sklearn.get_config()["skip_parameter_validation"]:
-        estimator._validate_params()
+    if sklearn.get_config()["skip_parameter_validation"]:
+        return
+    # Checking them all would take longer than fitting a small table.
+    changed = {
+        name: value
+        for name, default in defaults(type(estimator)).items()
+        if (value := getattr(estimator, name)) is not default
+    }
+    allowed = estimator._parameter_constraints
+    validate_parameter_constraints(allowed, changed, type(estimator).__name__)
+
+
+@cache
+def defaults(kind: type[Any]) -> dict[str, Any]:
+    """Map each parameter of an estimator class to its default."""
+    _, *parameters = signature(kind.__init__).parameters.values()
+    return {p.name: p.default for p in parameters if p.kind is not p.VAR_KEYWORD}
 
 
 def metadata_routing(estimator: Any) -> Any:

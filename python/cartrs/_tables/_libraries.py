@@ -54,6 +54,10 @@ def open_table(X: Any, has_labels: bool) -> tuple[Any, Library]:
             return X, library
         if (frame := _from_other_library(X)) is not None:
             return open_table(frame, has_labels)
+    if isinstance(X, list | tuple) and any(
+        hasattr(kind, "filled") for kind in set(map(type, X))
+    ):
+        return np.ma.array(X), _numpy  # np.asarray would drop the rows' masks.
     array = np.asarray(X)
     # NumPy gives all of a list's values one type: NaN would become text beside text,
     # and a long identifier would be rounded beside a float.

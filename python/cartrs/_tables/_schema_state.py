@@ -5,13 +5,13 @@ from typing import Any, TypeAlias, get_args
 
 import numpy as np
 
+from cartrs._limits import MOST
 from cartrs._tables._column import LABELLED, NUMBER, TEMPORAL, Column, Kind
 from cartrs._tables._label_state import label_from_state, label_to_state
 from cartrs._tables._labels import family
 
 Parts: TypeAlias = tuple[tuple[str, ...] | None, tuple[Column, ...], str | None]
 
-_MOST_FEATURES = 2**31 - 1
 _LEVEL_TYPES = {str, bool, int, float, date, datetime, time, timedelta}
 _FIELDS = {"n_features", "names", "array_dtype", "columns"}
 
@@ -49,7 +49,7 @@ def read_schema(state: Any) -> Parts:
         f"its fields must be {sorted(_FIELDS)}",
     )
     n_features, names = state["n_features"], state["names"]
-    _require(_is_within(n_features, 1, _MOST_FEATURES), "n_features is not a count")
+    _require(_is_within(n_features, 1, MOST["columns"]), "n_features is not a count")
     _require(
         names is None
         or (

@@ -12,7 +12,7 @@ from cartrs._tables._column import EPOCH, Column
 _MICROSECOND = timedelta(microseconds=1)
 _MICROSECONDS = {"D": 864e8, "s": 1e6, "ms": 1e3, "us": 1.0}
 # Floats of microseconds tell nanoseconds apart up to here, which is about 50 days.
-_NANOSECOND_REACH = 2**42
+NANOSECOND_REACH = 2**42
 
 
 def microseconds(values: NDArray[Any], origin: int) -> NDArray[np.float64]:
@@ -44,7 +44,7 @@ def choose_origin(values: NDArray[Any]) -> int:
     if np.array_equal(ticks // 1000 * 1000, ticks):
         return 0
     lowest, highest = int(ticks.min()) // 1000, int(ticks.max()) // 1000
-    return (lowest + highest) // 2 if max(-lowest, highest) > _NANOSECOND_REACH else 0
+    return (lowest + highest) // 2 if max(-lowest, highest) > NANOSECOND_REACH else 0
 
 
 def _ticks(values: NDArray[Any]) -> tuple[NDArray[np.int64], str]:

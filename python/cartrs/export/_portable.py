@@ -12,11 +12,13 @@ from cartrs._model import Model
 from cartrs._nodes import Question
 from cartrs._tables._column import EPOCH, LABELLED, Column
 from cartrs._tables._labels import FLOAT64_INTEGERS
-from cartrs._tables._times import _NANOSECOND_REACH, describe_labels
+from cartrs._tables._times import NANOSECOND_REACH, describe_labels
 from cartrs.export._subject import as_subject
 
 Form: TypeAlias = Literal["number", "boolean", "text", "datetime", "time", "duration"]
 Questions: TypeAlias = Sequence[tuple[Question, ...]]
+
+_DAY = 86_400 * 10**6  # In microseconds.
 
 
 class Feature(NamedTuple):
@@ -43,8 +45,16 @@ def as_model(tree: Any) -> Model:
 
 
 def read_questions(model: Model) -> Questions:
-    """List each node's questions."""
-    return [model.questions(node) for node in range(len(model.nodes.feature))]
+    """List each node's questions, for systems that keep a date's time of day."""
+    columns = model.schema.columns
+
+    def to_end_of_day(question: Question) -> Question:
+        if columns[question.feature].kind != "date" or question.threshold == np.inf:
+            return question
+        return question._replace(threshold=(question.threshold // _DAY + 1) * _DAY - 1)
+
+    nodes = range(len(model.nodes.feature))
+    return [tuple(map(to_end_of_day, model.questions(node))) for node in nodes]
 
 
 def check_names(
@@ -79,7 +89,7 @@ def describe_features(
         question.feature
         for asked in questions
         for question in asked
-        if abs(question.threshold) <= _NANOSECOND_REACH and question.threshold % 0.5
+        if abs(question.threshold) <= NANOSECOND_REACH and question.threshold % 0.5
     }
     return [
         _describe(names[feature], column, feature in finely_cut)

@@ -133,17 +133,6 @@ impl<I> Clone for ClassCursor<'_, I> {
 
 impl<I: Impurity> ClassCursor<'_, I> {
     #[inline]
-    fn take(&mut self, class: usize, rows: u32) {
-        let before = self.counts[class];
-        let after = [before[0] + rows, before[1] - rows];
-        self.counts[class] = after;
-        self.rows = [self.rows[0] + rows, self.rows[1] - rows];
-        for side in 0..2 {
-            self.terms[side] += self.impurity.term(after[side]) - self.impurity.term(before[side]);
-        }
-    }
-
-    #[inline]
     fn loss(&self, rows: u32, terms: i64, counts: impl Iterator<Item = u32> + Clone) -> Ratio {
         let from_terms = self.impurity.loss_from_terms(rows, terms);
         from_terms.unwrap_or_else(|| I::loss(counts.map(f64::from)))
@@ -168,7 +157,13 @@ impl<I: Impurity> Cursor for ClassCursor<'_, I> {
 
     #[inline]
     fn take_row(&mut self, label: u32) {
-        self.take(label as usize, 1);
+        let pair = &mut self.counts[label as usize];
+        let [left, right] = std::mem::replace(pair, [pair[0] + 1, pair[1] - 1]);
+        self.rows = [self.rows[0] + 1, self.rows[1] - 1];
+        self.terms = [
+            self.terms[0] + self.impurity.step(left),
+            self.terms[1] - self.impurity.step(right - 1),
+        ];
     }
 
     #[inline]
@@ -229,9 +224,12 @@ impl<I: Impurity> GroupCursor for ClassCursor<'_, I> {
 
     #[inline]
     fn take_group(&mut self, group: &[u32]) {
-        for (class, &rows) in group.iter().enumerate() {
-            self.take(class, rows);
+        let (mut taken, mut terms) = (0, [0, 0]);
+        for (pair, &rows) in self.counts.iter_mut().zip(group) {
+            (*pair, taken) = ([pair[0] + rows, pair[1] - rows], taken + rows);
+            terms = [0, 1].map(|side| terms[side] + self.impurity.term(pair[side]));
         }
+        (self.rows, self.terms) = ([self.rows[0] + taken, self.rows[1] - taken], terms);
     }
 
     fn bound(&self, bin: &[u32], enough: f64) -> f64 {

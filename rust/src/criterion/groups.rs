@@ -1,6 +1,7 @@
 //! A node's rows in groups, such as levels, that a cursor takes whole and in any order.
 
 use super::{Additive, Criterion, Cursor, GroupCursor, add_cells};
+use crate::memory;
 use crate::watch::checkpoint_if_long;
 
 pub trait Groups<C: Criterion>: Default + Send {
@@ -24,7 +25,9 @@ impl<Cell: Copy + std::ops::AddAssign> SummedGroups<Cell> {
 
 impl<C: Additive> Groups<C> for SummedGroups<C::Cell> {
     fn reset(&mut self, criterion: &C, n_groups: usize) {
+        memory::ensure(n_groups * criterion.width() * size_of::<C::Cell>(), "the levels' sums");
         self.0.clear();
+        self.0.reserve_exact(n_groups * criterion.width());
         self.0.resize(n_groups * criterion.width(), C::Cell::default());
     }
 

@@ -28,6 +28,12 @@ pub trait Impurity: Sync {
     /// A function of one class's count, whose sum over the classes gives the loss quickly.
     fn term(&self, count: u32) -> i64;
 
+    /// What one more row adds to the term for `count`.
+    #[inline]
+    fn step(&self, count: u32) -> i64 {
+        self.term(count + 1) - self.term(count)
+    }
+
     /// The loss of `n_rows` rows from their summed [`Self::term`]s, if that is precise.
     fn loss_from_terms(&self, n_rows: u32, terms: i64) -> Option<Ratio>;
 }
@@ -60,6 +66,11 @@ impl Impurity for Gini {
     #[inline]
     fn term(&self, count: u32) -> i64 {
         i64::from(count) * i64::from(count)
+    }
+
+    #[inline]
+    fn step(&self, count: u32) -> i64 {
+        2 * i64::from(count) + 1
     }
 
     #[inline]

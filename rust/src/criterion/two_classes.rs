@@ -159,7 +159,18 @@ impl GroupCursor for TwoClassCursor {
 
     /// The gain is convex in the two counts taken, so it peaks at a corner of their range.
     #[inline]
-    fn bound(&self, bin: &[u32], _: f64) -> f64 {
+    fn bound(&self, bin: &[u32], enough: f64) -> f64 {
+        // Quicker: the greatest imbalance over the fewest pairs, wherever each is.
+        let [zeros, ones] = [bin[0], bin[1]].map(i64::from);
+        let imbalance = self.left_ones * self.n_rows - self.left_rows * self.n_ones;
+        let greatest = (imbalance + ones * (self.n_rows - self.n_ones))
+            .max(zeros * self.n_ones - imbalance) as f64;
+        let pairs = |left: i64| left * (self.n_rows - left);
+        let fewest = pairs(self.left_rows).min(pairs(self.left_rows + zeros + ones)) as f64;
+        let quick = greatest * greatest / (fewest * self.half_weight);
+        if quick < enough {
+            return quick;
+        }
         [[0, 0], [bin[0], 0], [0, bin[1]], [bin[0], bin[1]]].iter().fold(0.0, |bound, corner| {
             let mut cut = *self;
             cut.take_group(corner);

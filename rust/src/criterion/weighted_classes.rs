@@ -11,6 +11,7 @@ use super::impurity::{Impurity, bound_by_class, gain_leaving};
 use super::{
     Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Scores, Summary, merged,
 };
+use crate::watch::checkpoint_if_long;
 
 /// Weights are summed in `N` limbs.
 pub struct WeightedClasses<'a, I, const N: usize> {
@@ -193,6 +194,7 @@ impl<I, const N: usize> Clone for WeightedClassCursor<I, N> {
 impl<I: Impurity, const N: usize> WeightedClassCursor<I, N> {
     #[inline]
     fn exact_gain(&self) -> Ratio {
+        checkpoint_if_long(self.classes.len());
         gain_leaving(self.node_loss, I::loss(self.masses(0)), I::loss(self.masses(1)))
     }
 

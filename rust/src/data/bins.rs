@@ -2,7 +2,7 @@
 //!
 //! Any monotone map keeps the search exact; one that spreads the rows evenly makes it fast.
 //! Values go first to one of some thousand *cells*, spaced geometrically on both sides of
-//! the median as floats are around zero. That copes with offsets and heavy tails alike, and
+//! a centre as floats are around zero. That copes with offsets and heavy tails alike, and
 //! takes a subtraction and a shift. A table then groups cells into bins of equal counts.
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::simd::vectorized;
 
 const CELLS_PER_SIDE: usize = 4096;
+/// A value that one in this many rows has is a point mass.
+const POINT_MASS: usize = 32;
 const MISSING_CELL: usize = 2 * CELLS_PER_SIDE;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,7 +27,7 @@ impl Bins {
     /// At most `max_bins` bins, from 1 to 255, that split an ordered sample evenly.
     pub fn from_sample(sample: impl Iterator<Item = f64>, max_bins: usize) -> Self {
         let sorted: Vec<f64> = sample.filter(|value| value.is_finite()).collect();
-        let cells = Cells::around_median(&sorted);
+        let cells = Cells::around_centre(&sorted);
         let mut starts = bin_starts(&sorted, &cells, max_bins);
         starts.push(MISSING_CELL);
         let has_repeats = sorted.len() < 2 || sorted.windows(2).any(|pair| pair[0] == pair[1]);
@@ -35,7 +37,7 @@ impl Bins {
     /// A bin for each whole number below `n_levels`, which is from 1 to 255.
     pub fn for_levels(n_levels: u32) -> Self {
         let levels: Vec<f64> = (0..n_levels).map(f64::from).collect();
-        let cells = Cells::around_median(&levels);
+        let cells = Cells::around_centre(&levels);
         let starts = levels[1..].iter().map(|&level| cells.of(level)).chain([MISSING_CELL]);
         Self { cells, starts: starts.map(|cell| cell as u16).collect(), has_repeats: true }
     }
@@ -88,22 +90,26 @@ impl Encoder<'_> {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Cells {
-    median: f64,
+    centre: f64,
     nearest: f64,
     farthest: f64,
     shift: u32,
 }
 
 impl Cells {
-    fn around_median(sorted: &[f64]) -> Self {
+    /// The centre has a cell to itself, so it is the heaviest point mass, or else the median.
+    fn around_centre(sorted: &[f64]) -> Self {
         let median = sorted.get(sorted.len() / 2).copied().unwrap_or(0.0);
-        let distances = sorted.iter().map(|value| (value - median).abs()).filter(|&d| d > 0.0);
-        // Room is left at both ends, so that the median and the extremes get their own cells.
+        let commonest = sorted.chunk_by(|a, b| a == b).max_by_key(|run| run.len());
+        let mass = commonest.filter(|run| run.len() > 1 + sorted.len() / POINT_MASS);
+        let centre = mass.map_or(median, |run| run[0]);
+        let distances = sorted.iter().map(|value| (value - centre).abs()).filter(|&d| d > 0.0);
+        // Room is left at both ends, so that the centre and the extremes get their own cells.
         let nearest = distances.clone().reduce(f64::min).unwrap_or(1e-9) / 2.0;
         let farthest = distances.reduce(f64::max).unwrap_or(1e9) * 2.0;
         let span_bits = u64::BITS - (farthest.to_bits() - nearest.to_bits()).leading_zeros();
         let shift = span_bits.saturating_sub(CELLS_PER_SIDE.ilog2());
-        Self { median, nearest, farthest, shift }
+        Self { centre, nearest, farthest, shift }
     }
 
     fn of_each(self, values: &[f64], cells: &mut Vec<u32>) {
@@ -115,12 +121,16 @@ impl Cells {
 
     #[inline(always)]
     fn of(&self, value: f64) -> usize {
-        let offset = value - self.median;
+        let offset = value - self.centre;
         let distance = offset.abs();
         let distance = if distance > self.nearest { distance } else { self.nearest };
         let distance = if distance < self.farthest { distance } else { self.farthest };
         let steps = ((distance.to_bits() - self.nearest.to_bits()) >> self.shift) as usize;
-        let cell = if offset < 0.0 { CELLS_PER_SIDE - 1 - steps } else { CELLS_PER_SIDE + steps };
+        let cell = if offset < 0.0 {
+            CELLS_PER_SIDE - 1 - steps
+        } else {
+            CELLS_PER_SIDE + steps.max(usize::from(offset > 0.0))
+        };
         if value.is_nan() { MISSING_CELL } else { cell }
     }
 }
@@ -167,6 +177,11 @@ impl Contents {
         Some(f64::from_bits(self.0[code])).filter(|value| !value.is_nan())
     }
 
+    /// Whether each bin that has rows is known to have just one value.
+    pub fn are_single(&self) -> bool {
+        !self.0.contains(&Self::MIXED) && self.0.iter().any(|&bits| bits != Self::EMPTY)
+    }
+
     pub fn merge(&mut self, other: &Self) {
         for (code, &bits) in other.0.iter().enumerate().filter(|(_, bits)| **bits != Self::EMPTY) {
             self.record(code as u8, bits);
@@ -207,6 +222,18 @@ mod tests {
             let mut sizes: Vec<usize> = codes.chunk_by(|a, b| a == b).map(<[usize]>::len).collect();
             sizes.sort_unstable();
             assert!(sizes.len() > 128 && sizes[sizes.len() / 2] < 20);
+        }
+    }
+
+    #[test]
+    fn a_point_mass_shares_its_bin_with_nothing() {
+        for floor in [0.1_f64, 0.3, 0.98] {
+            let bins = Bins::from_sample(quantiles(|p| p.max(floor)).into_iter(), 255);
+            assert!(
+                [floor.next_down(), floor, floor.next_up()]
+                    .map(|x| bins.code(x))
+                    .is_sorted_by(|a, b| a < b)
+            );
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::{Compressed, Sorter};
 use crate::threads::Workers;
+use crate::watch::checkpoint_at;
 
 /// Marks a row that a selection leaves out.
 pub const ABSENT: u32 = u32::MAX;
@@ -51,6 +52,7 @@ impl Nonzeros {
             for (first, rows) in
                 entries.clone().step_by(kept.len()).zip(self.rows[entries].chunks(kept.len()))
             {
+                checkpoint_at(first / kept.len());
                 let mut n_kept = 0;
                 for (position, &row) in (first..).zip(rows) {
                     kept[n_kept] = position;

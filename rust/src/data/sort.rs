@@ -4,8 +4,9 @@ use crate::simd::vectorized;
 use crate::watch::checkpoint_if_long;
 
 /// Below this many values, comparisons beat the set-up of a radix sort.
-const RADIX_ROWS: usize = 96;
-const PASSES: u32 = 3;
+const RADIX_ROWS: usize = 48;
+const MOST_DIGIT_BITS: u32 = 11;
+const MAGNITUDE: u64 = u64::MAX >> 1;
 
 /// Sorts by a short prefix of each value's bits, then settles equal prefixes by comparison.
 /// It keeps its buffers from one column to the next.
@@ -14,76 +15,108 @@ pub struct Sorter {
     /// A prefix in the high half, and the value's position in the low half.
     keys: Vec<u64>,
     spare: Vec<u64>,
+    slots: Vec<u32>,
 }
 
 impl Sorter {
     /// The positions of `values` in increasing order of value, with NaN last.
     pub fn order(&mut self, values: &[f64]) -> impl ExactSizeIterator<Item = usize> + use<'_> {
-        match values.len() {
-            0..RADIX_ROWS => {
-                self.write_keys(values, 32);
-                self.keys.sort_unstable();
-            }
-            RADIX_ROWS..4096 => self.radix_sort::<256>(values),
-            _ => self.radix_sort::<1024>(values),
+        // A prefix has bits enough that few values share one, and a digit few enough that
+        // its counters are not more than the values.
+        let size = values.len().max(1).ilog2();
+        let digit_bits = (size + 1).min(MOST_DIGIT_BITS);
+        let most_bits = match values.len() {
+            0..RADIX_ROWS => 32,
+            RADIX_ROWS..0x8000 => 2 * digit_bits,
+            _ => 32,
+        };
+        let needed_bits = self.write_keys(values, most_bits);
+        let bits = needed_bits.min(most_bits);
+        match bits.div_ceil(digit_bits) {
+            _ if values.len() < RADIX_ROWS => self.keys.sort_unstable(),
+            0 => {}
+            1 => self.radix_sort::<1>(bits),
+            2 => self.radix_sort::<2>(bits),
+            _ => self.radix_sort::<3>(bits),
         }
-        let same_prefix = |a: &u64, b: &u64| a >> 32 == b >> 32;
-        let rank = |key: &u64| rank(values[position(*key)]);
-        for run in self.keys.chunk_by_mut(same_prefix).filter(|run| run.len() > 1) {
-            run.sort_unstable_by_key(rank);
+        if needed_bits > most_bits {
+            let same_prefix = |a: &u64, b: &u64| a >> 32 == b >> 32;
+            let rank = |key: &u64| rank(values[position(*key)]);
+            for run in self.keys.chunk_by_mut(same_prefix).filter(|run| run.len() > 1) {
+                run.sort_unstable_by_key(rank);
+            }
         }
         self.keys.iter().map(|&key| position(key))
     }
 
-    /// Spends the prefix on the span that the values cover, so that an offset costs nothing.
-    fn write_keys(&mut self, values: &[f64], prefix_bits: u32) {
+    /// Returns how many bits would tell every value apart.
+    ///
+    /// None is spent on an offset, on the floats between zero and the smallest magnitude, or on
+    /// trailing bits that no value uses. Small whole numbers then need only a few.
+    fn write_keys(&mut self, values: &[f64], most_bits: u32) -> u32 {
         self.keys.resize(values.len(), 0);
         vectorized!({
-            let (mut lowest, mut highest) = (u64::MAX, 0);
-            for (key, &value) in self.keys.iter_mut().zip(values) {
-                *key = rank(value);
-                lowest = lowest.min(*key);
-                // NaN wraps round to zero here, so it does not stretch the span.
-                highest = highest.max(key.wrapping_add(1));
+            let (mut lowest, mut highest, mut below_smallest, mut used) =
+                (i64::MAX, i64::MIN, u64::MAX, 0);
+            for &value in values {
+                let (rank, is_present) = (rank(value), !value.is_nan());
+                let magnitude = if is_present { rank.unsigned_abs() } else { 0 };
+                lowest = lowest.min(rank);
+                highest = highest.max(if is_present { rank } else { i64::MIN });
+                // Zero wraps round here, so it does not count.
+                below_smallest = below_smallest.min(magnitude.wrapping_sub(1));
+                used |= magnitude;
             }
-            let span_bits = u64::BITS - highest.saturating_sub(lowest).leading_zeros();
-            let shift = span_bits.saturating_sub(prefix_bits);
-            let last_prefix = (1 << prefix_bits) - 1;
-            for (position, key) in self.keys.iter_mut().enumerate() {
-                *key = ((*key - lowest) >> shift).min(last_prefix) << 32 | position as u64;
+            let unused_bits = used.trailing_zeros().min(63);
+            let dead_zone = below_smallest >> unused_bits;
+            let squeeze = |rank: i64| {
+                let magnitude =
+                    (rank.unsigned_abs() >> unused_bits).saturating_sub(dead_zone) as i64;
+                if rank < 0 { -magnitude } else { magnitude }
+            };
+            let first = squeeze(lowest);
+            let missing = if lowest <= highest { squeeze(highest).abs_diff(first) + 1 } else { 0 };
+            let needed_bits = u64::BITS - missing.leading_zeros();
+            let shift = needed_bits.saturating_sub(most_bits);
+            for (position, (key, &value)) in self.keys.iter_mut().zip(values).enumerate() {
+                let place = if value.is_nan() {
+                    missing
+                } else {
+                    squeeze(rank(value)).wrapping_sub(first) as u64
+                };
+                *key = place >> shift << 32 | position as u64;
             }
-        });
+            needed_bits
+        })
     }
 
-    fn radix_sort<const DIGITS: usize>(&mut self, values: &[f64]) {
-        self.write_keys(values, PASSES * DIGITS.ilog2());
-        checkpoint_if_long(values.len());
-        let digit =
-            |key: u64, pass: usize| (key >> (32 + pass as u32 * DIGITS.ilog2())) as usize % DIGITS;
-        let mut counts = [[0_u32; DIGITS]; PASSES as usize];
-        for &key in &self.keys {
-            for (pass, counts) in counts.iter_mut().enumerate() {
-                counts[digit(key, pass)] += 1;
-            }
+    fn radix_sort<const PASSES: usize>(&mut self, bits: u32) {
+        let Self { keys, spare, slots } = self;
+        let digit_bits = bits.div_ceil(PASSES as u32);
+        let n_digits = 1_usize << digit_bits;
+        let digit = |key: u64, pass: usize| {
+            (key >> (32 + pass as u32 * digit_bits)) as usize & (n_digits - 1)
+        };
+        slots.clear();
+        slots.resize(PASSES * n_digits, 0);
+        let slots = slots.as_mut_slice();
+        for &key in &*keys {
+            (0..PASSES).for_each(|pass| slots[pass * n_digits + digit(key, pass)] += 1);
         }
-        self.spare.resize(self.keys.len(), 0);
-        for (pass, slots) in counts.iter_mut().enumerate() {
-            // Whole numbers often agree on a digit throughout.
-            if slots[digit(self.keys[0], pass)] as usize == self.keys.len() {
-                continue;
-            }
-            checkpoint_if_long(values.len());
+        spare.resize(keys.len(), 0);
+        for (pass, slots) in slots.chunks_exact_mut(n_digits).enumerate() {
+            checkpoint_if_long(keys.len() / 16);
             let mut start = 0;
             for slot in slots.iter_mut() {
                 start += std::mem::replace(slot, start);
             }
-            let sorted = self.spare.as_mut_slice();
-            for &key in &self.keys {
+            let sorted = spare.as_mut_slice();
+            for &key in &*keys {
                 let slot = &mut slots[digit(key, pass)];
                 sorted[*slot as usize] = key;
                 *slot += 1;
             }
-            std::mem::swap(&mut self.keys, &mut self.spare);
+            std::mem::swap(keys, spare);
         }
     }
 }
@@ -94,10 +127,15 @@ fn position(key: u64) -> usize {
 
 /// An integer that orders as the value does, and is greatest for NaN.
 #[inline(always)]
-fn rank(value: f64) -> u64 {
-    let bits = value.to_bits();
-    let flip = ((bits as i64 >> 63) as u64) | 1 << 63;
-    if value.is_nan() { u64::MAX } else { bits ^ flip }
+fn rank(value: f64) -> i64 {
+    let magnitude = (value.to_bits() & MAGNITUDE) as i64;
+    if value.is_nan() {
+        i64::MAX
+    } else if value < 0.0 {
+        -magnitude
+    } else {
+        magnitude
+    }
 }
 
 #[cfg(test)]
@@ -108,7 +146,10 @@ mod tests {
     #[test]
     fn orders_awkward_columns_of_every_size() {
         let extremes = [f64::NAN, -f64::NAN, f64::INFINITY, f64::MIN, 5e-324, 0.0, 1.0];
-        let kinds: [&dyn Fn(usize) -> f64; 5] = [
+        let kinds: [&dyn Fn(usize) -> f64; 8] = [
+            &|_| f64::NAN,
+            &|draw| if draw % 3 == 0 { f64::NAN } else { 0.0 },
+            &|draw| (draw % 23) as f64 - 11.0,
             &|draw| draw as f64 - 5e5,
             &|draw| 1e15 + draw as f64 / 8.0,
             &|draw| (draw % 2) as f64,
@@ -117,7 +158,7 @@ mod tests {
         ];
         let (mut random, mut sorter) = (Random::new(0), Sorter::default());
         for kind in kinds {
-            for n in [0, 1, 7, RADIX_ROWS, 1000, 20_000] {
+            for n in [0, 1, 7, RADIX_ROWS, 1000, 20_000, 40_000] {
                 let values: Vec<f64> = (0..n).map(|_| kind(random.below(1_000_000))).collect();
                 let mut order: Vec<usize> = sorter.order(&values).collect();
                 assert!(order.is_sorted_by(|&a, &b| values[a] <= values[b] || values[b].is_nan()));

@@ -9,8 +9,7 @@ use crate::watch::checkpoint_if_long;
 
 /// Values surveyed side by side, enough to fill the vector units.
 const LANES: usize = 128;
-/// Scattered rows that are read together.
-const GATHERED_ROWS: usize = 2048;
+const ROWS_TOGETHER: usize = 4096;
 
 /// What is known about every column before the tree grows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,10 +26,14 @@ impl Survey {
 
     pub fn of_dense(table: &Table, rows: &[u32], workers: Workers) -> Self {
         let parts = workers.map(rows.chunks(workers.share(rows.len())), |rows| {
-            let is_consecutive = (rows[rows.len() - 1] - rows[0]) as usize == rows.len() - 1;
+            let is_consecutive = are_consecutive(rows);
             match table {
-                Table::F32(matrix) if is_consecutive => Extents::of_stretch(matrix, rows),
-                Table::F64(matrix) if is_consecutive => Extents::of_stretch(matrix, rows),
+                Table::F32(matrix) if is_consecutive || matrix.column_stride == 1 => {
+                    Extents::of_stretches(matrix, rows)
+                }
+                Table::F64(matrix) if is_consecutive || matrix.column_stride == 1 => {
+                    Extents::of_stretches(matrix, rows)
+                }
                 _ => Extents::of_scattered(table, rows),
             }
         });
@@ -136,18 +139,22 @@ impl Extents {
     }
 
     /// The values of consecutive rows are one stretch of memory, or one for each column.
-    fn of_stretch<T: Float>(matrix: &Matrix<T>, rows: &[u32]) -> Self {
+    fn of_stretches<T: Float>(matrix: &Matrix<T>, rows: &[u32]) -> Self {
         let mut survey = Self::blank(matrix.n_columns);
         // Row-major columns are surveyed together, and column-major ones each on its own.
         let together = matrix.row_stride;
         for first in (0..matrix.n_columns).step_by(together) {
-            let mut lanes = Self::lanes(together, rows.len());
-            let start = first * matrix.column_stride + rows[0] as usize * together;
-            for values in
-                matrix.values[start..][..rows.len() * together].chunks(lanes.lowest.len() << 12)
-            {
-                checkpoint_if_long(values.len());
-                lanes.note(values);
+            let (mut lanes, values) =
+                (Self::lanes(together, rows.len()), &matrix.values[first * matrix.column_stride..]);
+            let stretch =
+                |rows: &[u32]| &values[rows[0] as usize * together..][..rows.len() * together];
+            for rows in rows.chunks(ROWS_TOGETHER) {
+                checkpoint_if_long(rows.len());
+                if are_consecutive(rows) {
+                    lanes.note([stretch(rows)]);
+                } else {
+                    lanes.note(rows.chunk_by(|a, b| a + 1 == *b).map(stretch));
+                }
             }
             survey.absorb_lanes(first, together, &lanes);
         }
@@ -157,11 +164,11 @@ impl Extents {
     fn of_scattered(table: &Table, rows: &[u32]) -> Self {
         let (mut survey, mut buffers) = (Self::blank(table.n_columns()), Vec::new());
         let columns: Vec<u32> = (0..table.n_columns() as u32).collect();
-        for rows in rows.chunks(GATHERED_ROWS) {
+        for rows in rows.chunks(ROWS_TOGETHER) {
             checkpoint_if_long(rows.len());
             table.for_each_column(&columns, rows, &mut buffers, |column, values| {
-                let mut lanes = Self::lanes(1, rows.len() / 4 + 1);
-                lanes.note(values);
+                let mut lanes = Self::lanes(1, rows.len() / 8 + 1);
+                lanes.note([values]);
                 survey.absorb_lanes(column, 1, &lanes);
             });
         }
@@ -180,19 +187,22 @@ impl Extents {
         columns.enumerate().for_each(|(lane, column)| self.absorb(column, lanes, lane));
     }
 
-    /// Deals `values` out to the columns in turn.
-    fn note<T: Float>(&mut self, values: &[T]) {
-        vectorized!(for values in values.chunks(self.lowest.len()) {
-            let facts = self.lowest.iter_mut().zip(&mut self.highest).zip(&mut self.missing);
-            for (((lowest, highest), missing), &value) in facts.zip(values) {
-                let value: f64 = value.into();
-                // An infinity times zero is NaN, and NaN loses both comparisons.
-                let finite = value * 0.0 + value;
-                *lowest = if finite < *lowest { finite } else { *lowest };
-                *highest = if finite > *highest { finite } else { *highest };
-                *missing = if value.is_nan() { value } else { *missing };
+    /// Deals each stretch of values out to the columns in turn.
+    fn note<'v, T: Float + 'v>(&mut self, stretches: impl IntoIterator<Item = &'v [T]>) {
+        let n_lanes = self.lowest.len();
+        vectorized!(
+            for values in stretches.into_iter().flat_map(|values| values.chunks(n_lanes)) {
+                let facts = self.lowest.iter_mut().zip(&mut self.highest).zip(&mut self.missing);
+                for (((lowest, highest), missing), &value) in facts.zip(values) {
+                    let value: f64 = value.into();
+                    // An infinity times zero is NaN, and NaN loses both comparisons.
+                    let finite = value * 0.0 + value;
+                    *lowest = if finite < *lowest { finite } else { *lowest };
+                    *highest = if finite > *highest { finite } else { *highest };
+                    *missing = if value.is_nan() { value } else { *missing };
+                }
             }
-        });
+        );
     }
 
     fn absorb(&mut self, column: usize, other: &Self, other_column: usize) {
@@ -205,4 +215,9 @@ impl Extents {
         (0..self.lowest.len()).for_each(|column| self.absorb(column, &other, column));
         self
     }
+}
+
+/// The rows are in increasing order, and there are some.
+fn are_consecutive(rows: &[u32]) -> bool {
+    (rows[rows.len() - 1] - rows[0]) as usize == rows.len() - 1
 }

@@ -60,8 +60,9 @@ pub fn cross_validate(
         };
         for batch in folds.chunks(FOLDS_PER_THREAD * workers.threads()) {
             for part in workers.map(batch, score) {
-                let part = part.map_err(|error: Error| {
-                    Error::Invalid(format!("In one fold of cv: {error}"))
+                let part = part.map_err(|error| match error {
+                    Error::Invalid(cause) => Error::Invalid(format!("In one fold of cv: {cause}")),
+                    other => other,
                 })?;
                 changes.iter_mut().zip(part).for_each(|(change, more)| *change += more);
             }
@@ -78,7 +79,7 @@ pub fn cross_validate(
         .map(|&change| {
             sums += change;
             let mean = (sums.weighted / weight).max(0.0);
-            let scatter = sums.second - 2.0 * mean * sums.first + mean * mean * squares;
+            let scatter = sums.squared - 2.0 * mean * sums.twice_weighted + mean * mean * squares;
             (mean, scatter.max(0.0).sqrt() / weight)
         })
         .unzip();

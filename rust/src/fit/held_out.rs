@@ -2,7 +2,7 @@
 
 use std::ops::{AddAssign, SubAssign};
 
-use super::{Dataset, NumberLoss, Target};
+use super::{Dataset, NumberLoss, Target, require_rows};
 use crate::criterion::divergence;
 use crate::error::{Result, require};
 use crate::memory;
@@ -14,7 +14,8 @@ use crate::watch::checkpoint_if_long;
 /// Reduced-error pruning: the smallest subtree with the least loss on `data`.
 pub fn prune_by_validation(tree: &Tree, data: &Dataset) -> Result<Tree> {
     check_table(tree, &data.table)?;
-    let rows = data.checked_rows()?;
+    let rows = data.valid_rows()?;
+    require_rows(rows.len())?;
     let width = if let Target::Classes { n_classes, .. } = data.target { n_classes } else { 1 };
     require!(
         (data.n_outputs(), width) == (tree.header().n_outputs, tree.values_per_output()),
@@ -35,21 +36,25 @@ pub fn prune_by_validation(tree: &Tree, data: &Dataset) -> Result<Tree> {
 #[derive(Clone, Copy, Default)]
 pub struct LossSums {
     pub weighted: f64,
-    pub first: f64,
-    pub second: f64,
+    pub twice_weighted: f64,
+    pub squared: f64,
 }
 
 impl AddAssign for LossSums {
     fn add_assign(&mut self, other: Self) {
         self.weighted += other.weighted;
-        self.first += other.first;
-        self.second += other.second;
+        self.twice_weighted += other.twice_weighted;
+        self.squared += other.squared;
     }
 }
 
 impl SubAssign for LossSums {
     fn sub_assign(&mut self, other: Self) {
-        *self += Self { weighted: -other.weighted, first: -other.first, second: -other.second };
+        *self += Self {
+            weighted: -other.weighted,
+            twice_weighted: -other.twice_weighted,
+            squared: -other.squared,
+        };
     }
 }
 
@@ -91,8 +96,11 @@ impl<'a> Judge<'a> {
             for (&row, loss) in rows.iter().zip(&losses) {
                 let (weight, loss) = (self.weight(row), loss * self.loss_scale);
                 let weighted = weight * loss;
-                total +=
-                    LossSums { weighted, first: weighted * weight, second: weighted * weighted };
+                total += LossSums {
+                    weighted,
+                    twice_weighted: weighted * weight,
+                    squared: weighted * weighted,
+                };
             }
             sums[id] = total;
             if let Some(rule) = tree.nodes()[id].rule() {

@@ -35,7 +35,10 @@ impl Assembly {
     pub fn add(&mut self, position: Position, part: Nodes) {
         self.unchecked_bytes += part.n_bytes();
         if self.unchecked_bytes > BYTES_PER_CHECK {
-            memory::ensure(8 * std::mem::take(&mut self.unchecked_bytes), "the tree");
+            memory::ensure(
+                std::mem::take(&mut self.unchecked_bytes) + 8 * BYTES_PER_CHECK,
+                "the tree",
+            );
         }
         self.early.insert(position, part);
         while let Some(next) =

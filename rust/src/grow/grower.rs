@@ -192,11 +192,15 @@ impl<C: Searchable> Grower<'_, C> {
         let split = choice.map(|choice| choice.split);
         all.expect_another();
         all.nodes.push(Node { split, needs_float64, n_rows: n_rows as u32, weight, impurity });
+        let n_counted = all.class_counts.len();
         self.context.criterion.push_class_counts(node, &mut all.class_counts);
 
         let start = all.values.len();
         self.context.criterion.push_value(node, &mut all.values);
         let values = &mut all.values[start..];
+        if !self.context.params.monotonic_cst.is_empty() && all.class_counts.len() == n_counted {
+            monotone::keep_counts(values, n_rows, &mut all.class_counts);
+        }
         let unclipped = self.stakes.map(|stakes| (stakes, values.to_vec()));
         if sprout.range != monotone::UNBOUNDED {
             monotone::clip(values, sprout.range);

@@ -31,3 +31,10 @@ pub fn clip(values: &mut [f64], [lowest, highest]: [f64; 2]) {
     values[0] = 1.0 - clipped;
     values[last] = clipped;
 }
+
+/// Appends the rows of each class, if `values` are their shares, which clipping would hide.
+pub fn keep_counts(values: &[f64], n_rows: usize, counts: &mut Vec<u32>) {
+    if let [first, second] = *values {
+        counts.extend([first, second].map(|share| (share * n_rows as f64).round() as u32));
+    }
+}

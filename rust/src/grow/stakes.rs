@@ -15,10 +15,8 @@ pub struct Stakes<'a> {
 impl<'a> Stakes<'a> {
     /// A class matters in proportion to all the ways of mistaking it. `priors` sum to one.
     pub fn new(losses: &'a Losses, n_classes: usize, priors: &[f64], prune_on: PruneOn) -> Self {
-        let rows = losses.matrix().chunks(n_classes).filter(|_| n_classes > 1);
-        let mut of_class: Vec<f64> = rows.map(|row| row.iter().sum()).collect();
-        let mean: f64 = of_class.iter().zip(priors).map(|(stake, prior)| stake * prior).sum();
-        of_class.iter_mut().for_each(|stake| *stake /= mean);
+        let mean = losses.mean_stake(priors);
+        let of_class = losses.stakes().map(|stake| stake / mean).collect();
         Self { losses, n_classes, of_class, prune_on }
     }
 

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 pub use dependence::{expected_value, partial_dependence};
 use packed::{BLOCK, LANES, Packed};
-use paths::Ancestry;
+pub use paths::Ancestry;
 
 use crate::data::{Column, Compressed, Matrix, Order, Table};
 use crate::error::{Result, require};
@@ -45,7 +45,11 @@ impl Predictor {
     /// The class that each node predicts for each output.
     pub fn classes(&self) -> &[u32] {
         let of_node = |id| self.tree.classes(id).map(|class| class as u32);
-        self.classes.get_or_init(|| (0..self.tree.nodes().len()).flat_map(of_node).collect())
+        self.classes.get_or_init(|| {
+            let n_nodes = self.tree.nodes().len();
+            memory::ensure(n_nodes * self.tree.header().n_outputs * 12, "prediction");
+            (0..n_nodes).flat_map(of_node).collect()
+        })
     }
 
     /// Fills each row's equal part of `output` by calling `write` with the row's leaf.
@@ -78,13 +82,8 @@ impl Predictor {
         })
     }
 
-    /// Every row's path from the root, as the `indptr` and `indices` of a sparse matrix.
-    pub fn paths(&self, table: &Table, jobs: Jobs) -> Result<(Vec<i64>, Vec<i64>)> {
-        memory::check(table.n_rows() * 12, "the rows' paths")?;
-        let mut leaves = vec![0_u32; table.n_rows()];
-        self.map_leaves(table, jobs, &mut leaves, |leaf, slot| slot[0] = leaf as u32)?;
-        let ancestry = self.ancestry.get_or_init(|| Ancestry::of(&self.tree));
-        ancestry.paths(&leaves, jobs)
+    pub fn ancestry(&self) -> &Ancestry {
+        self.ancestry.get_or_init(|| Ancestry::of(&self.tree))
     }
 
     fn find_leaves(

@@ -1,4 +1,4 @@
-//! The nodes above each leaf.
+//! The nodes that rows pass through.
 
 use super::PARALLEL_STEPS;
 use crate::error::Result;
@@ -7,57 +7,84 @@ use crate::threads::{Jobs, Workers};
 use crate::tree::Tree;
 use crate::watch::checkpoint;
 
-/// Rows whose paths are written between checkpoints.
-const ROWS_PER_CHECK: usize = 256;
+/// Rows whose paths are written together, each a step at a time, so that their loads overlap.
+const ROWS_TOGETHER: usize = 128;
 
 /// Each node's parent, and the number of nodes from the root to it.
-pub struct Ancestry(Vec<(u32, u32)>);
+pub struct Ancestry {
+    parents: Vec<u32>,
+    lengths: Vec<u32>,
+}
 
 impl Ancestry {
     pub fn of(tree: &Tree) -> Self {
-        memory::ensure(tree.nodes().len() * 8, "the rows' paths");
-        let mut nodes = vec![(0, 1); tree.nodes().len()];
-        for id in (0..nodes.len()).filter(|&id| tree.nodes()[id].split.is_some()) {
-            let entry = (id as u32, nodes[id].1 + 1);
-            tree.children(id).into_iter().for_each(|child| nodes[child] = entry);
+        let n_nodes = tree.nodes().len();
+        memory::ensure(n_nodes * 8, "the rows' paths");
+        let (mut parents, mut lengths) = (vec![0; n_nodes], vec![1; n_nodes]);
+        for id in (0..n_nodes).filter(|&id| tree.nodes()[id].split.is_some()) {
+            for child in tree.children(id) {
+                (parents[child], lengths[child]) = (id as u32, lengths[id] + 1);
+            }
         }
-        Self(nodes)
+        Self { parents, lengths }
     }
 
-    /// Where each leaf's path starts and ends, and the paths end to end.
-    pub fn paths(&self, leaves: &[u32], jobs: Jobs) -> Result<(Vec<i64>, Vec<i64>)> {
-        let length = |leaf: u32| self.0[leaf as usize].1 as usize;
-        let (mut ends, mut total) = (Vec::with_capacity(leaves.len() + 1), 0);
-        ends.push(0);
-        ends.extend(leaves.iter().map(|&leaf| {
-            total += length(leaf);
-            total as i64
-        }));
-        memory::check(total * size_of::<i64>(), "the rows' paths")?;
-        let mut nodes = vec![0; total];
-        Workers::run(jobs, total >= PARALLEL_STEPS, |workers| {
-            let (share, mut rest) = (workers.share(leaves.len()), nodes.as_mut_slice());
+    /// Fills `ends`, which is one longer than `leaves`, with where their paths start and end.
+    pub fn measure(&self, leaves: &[u32], ends: &mut [i64]) {
+        let mut total = 0;
+        for (end, &leaf) in ends[1..].iter_mut().zip(leaves) {
+            total += i64::from(self.lengths[leaf as usize]);
+            *end = total;
+        }
+    }
+
+    /// Fills `nodes` with the paths end to end, and `marks` with ones.
+    pub fn write(
+        &self,
+        leaves: &[u32],
+        ends: &[i64],
+        jobs: Jobs,
+        (mut nodes, mut marks): (&mut [u32], &mut [isize]),
+    ) -> Result<()> {
+        Workers::run(jobs, nodes.len() >= PARALLEL_STEPS, |workers| {
+            let share = workers.share(leaves.len());
             let parts =
                 (0..).step_by(share).zip(leaves.chunks(share)).filter_map(|(first, leaves)| {
+                    let (ends, start) = (&ends[first + 1..][..leaves.len()], ends[first]);
+                    let length = (ends[leaves.len() - 1] - start) as usize;
                     Some((
                         leaves,
-                        rest.split_off_mut(..(ends[first + leaves.len()] - ends[first]) as usize)?,
+                        start,
+                        ends,
+                        nodes.split_off_mut(..length)?,
+                        marks.split_off_mut(..length)?,
                     ))
                 });
-            workers.for_each(parts, |(leaves, mut nodes)| {
-                for leaves in leaves.chunks(ROWS_PER_CHECK) {
+            workers.for_each(parts, |(leaves, start, ends, nodes, marks)| {
+                marks.fill(1);
+                let mut climbing = Vec::new();
+                for (leaves, ends) in leaves.chunks(ROWS_TOGETHER).zip(ends.chunks(ROWS_TOGETHER)) {
                     checkpoint();
-                    for &leaf in leaves {
-                        let mut id = leaf;
-                        for slot in
-                            nodes.split_off_mut(..length(leaf)).unwrap_or_default().iter_mut().rev()
-                        {
-                            (*slot, id) = (id.into(), self.0[id as usize].0);
-                        }
-                    }
+                    climbing.extend(
+                        leaves.iter().zip(ends).map(|(&leaf, end)| (leaf, (end - start) as usize)),
+                    );
+                    self.climb(&mut climbing, nodes);
                 }
             });
-        })?;
-        Ok((ends, nodes))
+        })
+    }
+
+    /// Writes each node and its ancestors before its place in `nodes`, leaving `climbing` empty.
+    fn climb(&self, climbing: &mut Vec<(u32, usize)>, nodes: &mut [u32]) {
+        while !climbing.is_empty() {
+            let (rows, mut n_left) = (climbing.as_mut_slice(), 0);
+            for index in 0..rows.len() {
+                let (id, end) = rows[index];
+                nodes[end - 1] = id;
+                rows[n_left] = (self.parents[id as usize], end - 1);
+                n_left += usize::from(id != 0);
+            }
+            climbing.truncate(n_left);
+        }
     }
 }

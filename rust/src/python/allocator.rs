@@ -2,7 +2,8 @@
 //!
 //! A deep tree makes millions of tiny allocations, and mimalloc serves those so much faster
 //! that such a fit takes a fifth less time. But it keeps large freed blocks, which would
-//! add half again to a fit's peak memory, so those come from the system.
+//! add half again to a fit's peak memory, so those come from the system. The largest
+//! are given huge pages, as NumPy's are, which takes a tenth off a fit that builds a big tree.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
@@ -19,13 +20,33 @@ fn is_small(size: usize) -> bool {
     size <= MOST_SMALL_BYTES
 }
 
+/// Asks for huge pages if the block, which may be null, is large enough to hold some.
+#[inline]
+fn with_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
+    #[cfg(target_os = "linux")]
+    if size >= 4 << 20 && !block.is_null() {
+        // The whole of the block's mapping is advised, since a divided one cannot be resized.
+        let offset = block.addr() % 4096;
+        // SAFETY: this advice changes no byte of memory, and a refusal is harmless.
+        unsafe {
+            libc::madvise(block.wrapping_sub(offset).cast(), size + offset, libc::MADV_HUGEPAGE)
+        };
+    }
+    let _ = size;
+    block
+}
+
 // SAFETY: a block is freed with the layout that it was last given, so its size always
 // selects the allocator that made it. Each call passes on its caller's guarantees.
 unsafe impl GlobalAlloc for BySize {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         unsafe {
-            if is_small(layout.size()) { MiMalloc.alloc(layout) } else { System.alloc(layout) }
+            if is_small(layout.size()) {
+                MiMalloc.alloc(layout)
+            } else {
+                with_huge_pages(System.alloc(layout), layout.size())
+            }
         }
     }
 
@@ -35,7 +56,7 @@ unsafe impl GlobalAlloc for BySize {
             if is_small(layout.size()) {
                 MiMalloc.alloc_zeroed(layout)
             } else {
-                System.alloc_zeroed(layout)
+                with_huge_pages(System.alloc_zeroed(layout), layout.size())
             }
         }
     }
@@ -54,7 +75,7 @@ unsafe impl GlobalAlloc for BySize {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         unsafe {
             if !is_small(layout.size().min(new_size)) {
-                return System.realloc(block, layout, new_size);
+                return with_huge_pages(System.realloc(block, layout, new_size), new_size);
             }
             if is_small(layout.size().max(new_size)) {
                 return MiMalloc.realloc(block, layout, new_size);

@@ -17,7 +17,7 @@ use crate::predict::{Predictor, expected_value, partial_dependence};
 use crate::prune::{Path, Pruner};
 use crate::shap;
 use crate::threads::Jobs;
-use crate::tree::{Side, Tree};
+use crate::tree::{Node, Side, Tree};
 
 /// scikit-learn's mark for a leaf's children.
 const NO_CHILD: i64 = -1;
@@ -88,14 +88,14 @@ impl PyTree {
     }
 
     /// Each node's left child, and its right.
-    fn children<'py>(&self, py: Python<'py>) -> [Array<'py, i64>; 2] {
+    fn children<'py>(&self, py: Python<'py>) -> PyResult<[Array<'py, i64>; 2]> {
         let tree = self.0.tree();
-        [Side::Left, Side::Right].map(|side| {
-            let child = |id: usize| {
-                tree.nodes()[id].rule().map_or(NO_CHILD, |_| tree.child(id, side) as i64)
-            };
-            PyArray1::from_iter(py, (0..tree.nodes().len()).map(child))
-        })
+        let on = |side| {
+            self.for_each_node(py, |id, node| {
+                node.rule().map_or(NO_CHILD, |_| tree.child(id, side) as i64)
+            })
+        };
+        Ok([on(Side::Left)?, on(Side::Right)?])
     }
 
     fn questions<'py>(&self, py: Python<'py>, node: usize) -> PyResult<Vec<Bound<'py, PyTuple>>> {
@@ -106,27 +106,28 @@ impl PyTree {
     }
 
     /// The class that each node predicts for each output.
-    fn node_classes<'py>(&self, py: Python<'py>) -> Array<'py, i64> {
-        PyArray1::from_iter(py, self.0.classes().iter().map(|&class| class.into()))
+    fn node_classes<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, i64>> {
+        filled(py, self.0.tree().nodes().len() * self.n_outputs(), |output| {
+            output.iter_mut().zip(self.0.classes()).for_each(|(slot, &class)| *slot = class.into());
+            Ok(())
+        })
     }
 
     /// What each split is credited with.
-    fn gains<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
-        let tree = self.0.tree();
-        let credits =
-            tree.nodes().iter().map(|node| node.split.as_ref().map_or(0.0, |split| split.credit()));
-        PyArray1::from_iter(
-            py,
-            credits.map(|credit| libm::scalbn(credit, tree.header().gain_exponent)),
-        )
+    fn gains<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
+        let exponent = self.0.tree().header().gain_exponent;
+        self.for_each_node(py, |_, node| {
+            node.split.as_ref().map_or(0.0, |split| libm::scalbn(split.credit(), exponent))
+        })
     }
 
     fn arrays<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         to_arrays(py, self.0.tree())
     }
 
-    fn feature_importances<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
-        PyArray1::from_vec(py, self.0.tree().feature_importances())
+    fn feature_importances<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
+        memory::check(self.0.tree().header().n_features * 16, "the importances")?;
+        Ok(PyArray1::from_vec(py, self.0.tree().feature_importances()))
     }
 
     /// Each row's leaf.
@@ -163,7 +164,7 @@ impl PyTree {
         labels: PyReadonlyArray1<i64>,
         n_jobs: Option<i64>,
     ) -> PyResult<Array<'py, i64>> {
-        let (labels, classes) = (labels.as_slice()?, self.0.classes());
+        let (labels, classes) = (labels.as_slice()?, enter(py, || Ok(self.0.classes()))?);
         match self.n_outputs() {
             1 => self.for_each_row(py, &table, n_jobs, 1, |leaf, output| {
                 output[0] = labels[classes[leaf] as usize]
@@ -176,17 +177,30 @@ impl PyTree {
         }
     }
 
-    /// The `indptr` and `indices` of the matrix that marks each row's path.
+    /// The `data`, `indices` and `indptr` of the matrix that marks each row's path.
     fn paths<'py>(
         &self,
         py: Python<'py>,
         table: PyTable,
         n_jobs: Option<i64>,
-    ) -> PyResult<(Array<'py, i64>, Array<'py, i64>)> {
-        let view = table.view()?;
-        let table = view.table();
-        let (ends, nodes) = enter(py, || self.0.paths(&table, Jobs::new(n_jobs)?))?;
-        Ok((PyArray1::from_vec(py, ends), PyArray1::from_vec(py, nodes)))
+    ) -> PyResult<(Array<'py, isize>, Array<'py, u32>, Array<'py, i64>)> {
+        let leaves = self
+            .for_each_row(py, &table, n_jobs, 1, |leaf, output| output[0] = leaf as u32)?
+            .readonly();
+        let leaves = leaves.as_slice()?;
+        let ends = filled(py, leaves.len() + 1, |ends| {
+            self.0.ancestry().measure(leaves, ends);
+            Ok(())
+        })?;
+        let borrowed = ends.readonly();
+        let bounds = borrowed.as_slice()?;
+        let marks = zeros(py, bounds[leaves.len()] as usize)?;
+        let mut written = marks.try_readwrite()?;
+        let ones = written.as_slice_mut()?;
+        let nodes = filled(py, ones.len(), |nodes| {
+            self.0.ancestry().write(leaves, bounds, Jobs::new(n_jobs)?, (nodes, ones))
+        })?;
+        Ok((marks, nodes, ends))
     }
 
     fn pruned(&self, py: Python, alpha: f64) -> PyResult<Self> {
@@ -233,6 +247,22 @@ impl PyTree {
 }
 
 impl PyTree {
+    fn for_each_node<'py, R: Element + Send>(
+        &self,
+        py: Python<'py>,
+        field: impl Fn(usize, &Node) -> R + Send,
+    ) -> PyResult<Array<'py, R>> {
+        let nodes = self.0.tree().nodes();
+        filled(py, nodes.len(), move |output| {
+            output
+                .iter_mut()
+                .zip(nodes)
+                .enumerate()
+                .for_each(|(id, (slot, node))| *slot = field(id, node));
+            Ok(())
+        })
+    }
+
     /// An array with `width` elements for each row, which `write` fills from the row's leaf.
     fn for_each_row<'py, R: Element + Send>(
         &self,
@@ -256,10 +286,14 @@ fn filled<R: Element + Send>(
     length: usize,
     fill: impl FnOnce(&mut [R]) -> Result<()> + Send,
 ) -> PyResult<Array<'_, R>> {
-    memory::check(length.saturating_mul(size_of::<R>()), "the result")?;
-    let array = PyArray1::zeros(py, length, false);
+    let array = zeros(py, length)?;
     let mut borrowed = array.try_readwrite()?;
     let output = borrowed.as_slice_mut()?;
     enter(py, || fill(output))?;
     Ok(array)
+}
+
+fn zeros<R: Element>(py: Python<'_>, length: usize) -> PyResult<Array<'_, R>> {
+    memory::check(length.saturating_mul(size_of::<R>()), "the result")?;
+    Ok(PyArray1::zeros(py, length, false))
 }

@@ -211,5 +211,7 @@ fn prepare<C: Searchable>(
         return Some(Rows::Binned(Box::new(binned)));
     }
     let fits = node.n_rows <= presorted::MAX_ROWS;
-    fits.then(|| Rows::Presorted(Presorted::new(context, members.take(), features, workers)))
+    fits.then(|| {
+        Rows::Presorted(Presorted::new(context, members.take(), features, &|_, _| None, workers))
+    })
 }

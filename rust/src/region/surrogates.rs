@@ -53,11 +53,13 @@ impl<C: Searchable> Region<C> {
         let ballot = Ballot::new(self.summary.n_rows, heaviest);
         let vote_of = |row: usize| {
             let side = primary.question.side(table.value(row, primary.feature as usize));
-            side.map_or(0, |side| 1 - 2 * side as Vote) * ballot.vote(weight(row))
+            side.map_or(0, |side| if side == Side::Left { 1 } else { -1 })
+                * ballot.vote(weight(row))
         };
         votes.clear();
         votes.extend(rows().map(vote_of));
 
+        let monotonic_cst = &query.context.params.monotonic_cst;
         let (criterion, params) = (&Agreement { vote_of: &vote_of }, &Params::default());
         let context = &Context {
             table,
@@ -74,7 +76,7 @@ impl<C: Searchable> Region<C> {
         let node = &criterion.summarize(&*votes);
         let total = node.detail;
         let heavier = Side::right_if(total.leaning() != Ordering::Greater);
-        let search = Search { primary, query, total, heavier };
+        let search = Search { primary, query, monotonic_cst, total, heavier };
         let task = |opened: Opened<Agreement>| search.best(opened, census);
         let surrogates = match &self.rows {
             _ if primary.max_surrogates == 0 => Vec::new(),
@@ -90,6 +92,7 @@ impl<C: Searchable> Region<C> {
 struct Search<'a> {
     primary: &'a Primary<'a>,
     query: &'a Query<'a, Agreement<'a>>,
+    monotonic_cst: &'a [i8],
     total: Tally,
     heavier: Side,
 }
@@ -103,7 +106,10 @@ impl Search<'_> {
         let Opened { features, cursor, best_cut, take_census, .. } = opened;
         let mut found = Vec::new();
         for (slot, &feature) in features.iter().enumerate() {
-            if feature == self.primary.feature {
+            // As a surrogate, a constrained feature would move rows with no bounds behind it.
+            let is_constrained =
+                self.monotonic_cst.get(feature as usize).is_some_and(|&sign| sign != 0);
+            if feature == self.primary.feature || is_constrained {
                 continue;
             }
             found.extend(if let Some(column) = self.query.context.level_column(feature) {

@@ -106,11 +106,11 @@ impl<G> Census<G> {
         let n_pooled = listed.iter().filter(|level| is_pooled(level)).count();
         let n_present = listed.len() - n_pooled.saturating_sub(1);
         met.iter().for_each(|&level| by_level[level as usize] = n_present as u32);
-        let (mut fresh, mut pool) = (0.., None);
+        let (mut n_formed, mut pool) = (0, None);
         for level in &*listed {
-            let mut next = || fresh.next().unwrap_or(0);
-            by_level[*level as usize] =
-                if is_pooled(level) { *pool.get_or_insert_with(next) } else { next() };
+            let group = if is_pooled(level) { *pool.get_or_insert(n_formed) } else { n_formed };
+            by_level[*level as usize] = group;
+            n_formed += u32::from(group == n_formed);
         }
         (self.n_present, self.has_missing) = (n_present, listed.len() < met.len());
     }

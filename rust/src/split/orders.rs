@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use crate::memory;
 use crate::random::Random;
 use crate::tree::Side;
 
@@ -38,7 +39,7 @@ impl Order {
     pub fn sides(&self, n_taken: usize, n_groups: usize) -> Vec<Side> {
         let taken = &self.groups[..n_taken];
         let side = Side::right_if(!taken.contains(&0));
-        let mut sides = vec![side.swapped_if(true); n_groups];
+        let mut sides = vec![side.opposite(); n_groups];
         taken.iter().for_each(|&group| sides[group as usize] = side);
         sides
     }
@@ -79,6 +80,13 @@ pub struct Profiles {
 }
 
 impl Profiles {
+    /// For this many points like the one that it has.
+    pub fn make_room(&mut self, n_groups: usize) {
+        let length = self.points.len() * n_groups;
+        memory::ensure(length * size_of::<f64>(), "the levels' profiles");
+        self.points.reserve_exact(length - self.points.len());
+    }
+
     pub fn n_dimensions(&self) -> usize {
         self.points.len() / self.weights.len()
     }

@@ -54,6 +54,9 @@ impl Subsets {
             // No subset gains more than giving each group a leaf, nor that more than this sum.
             bound += cursor.gain();
             are_means &= cursor.push_profile(&mut self.profiles.points);
+            if group == 0 {
+                self.profiles.make_room(parts.n_groups);
+            }
             all_allowed &= parts.limits.allow(cursor);
             self.profiles.weights.push(cursor.weights()[0]);
         }
@@ -68,26 +71,14 @@ impl Subsets {
         } else if is_on_a_line && (are_means || !are_few) {
             self.order.sort_by(&self.profiles.points);
         } else if are_few {
-            return best_of(
-                Order::exhaustive(parts.n_groups),
-                true,
-                parts,
-                cursor,
-                &mut self.shortlist,
-            );
+            return self.best_of_all(parts, cursor);
         } else {
             return self.along_axes(parts, cursor);
         }
         let best = self.best_in_order(!all_tie, parts, cursor);
         let enough = enough.max(self.shortlist.safe_floor());
         if are_few && !all_allowed && refuses_any(&self.order, parts, cursor, enough) {
-            return best_of(
-                Order::exhaustive(parts.n_groups),
-                true,
-                parts,
-                cursor,
-                &mut self.shortlist,
-            );
+            return self.best_of_all(parts, cursor);
         }
         best
     }
@@ -132,6 +123,10 @@ impl Subsets {
             }
         }
         Some(best)
+    }
+
+    fn best_of_all<K: Cursor>(&mut self, parts: &Parts<K>, cursor: &mut K) -> Option<Subset> {
+        best_of(Order::exhaustive(parts.n_groups), true, parts, cursor, &mut self.shortlist)
     }
 
     fn best_in_order<K: Cursor>(

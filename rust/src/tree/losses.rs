@@ -59,6 +59,25 @@ impl Losses {
         masses.into_iter().enumerate().map(|(actual, mass)| mass * self.of(actual, predicted)).sum()
     }
 
+    /// Each class's losses for all its mistakes, which it is weighed by for splitting. There
+    /// are none for the default.
+    pub fn stakes(&self) -> impl Iterator<Item = f64> {
+        self.matrix
+            .chunks(self.n_classes.max(1))
+            .filter(|row| row.len() > 1)
+            .map(|row| row.iter().sum())
+    }
+
+    /// The mean of the [`Self::stakes`] under these probabilities, or one if there are none.
+    #[inline]
+    pub fn mean_stake(&self, probabilities: &[f64]) -> f64 {
+        self.stakes()
+            .zip(probabilities)
+            .map(|(stake, share)| stake * share)
+            .reduce(|a, b| a + b)
+            .unwrap_or(1.0)
+    }
+
     /// The class whose expected loss is least; the first, if several tie.
     #[inline]
     pub fn cheapest(&self, probabilities: &[f64]) -> usize {

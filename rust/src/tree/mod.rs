@@ -124,9 +124,11 @@ impl Tree {
         [Side::Left, Side::Right].map(|side| self.child(id, side))
     }
 
-    /// Each child's share of a split's weight.
+    /// Each child's share of a split's weight, with the priors in it and not the losses.
     pub fn covers(&self, id: usize) -> [f64; 2] {
-        let weights = self.children(id).map(|child| self.nodes()[child].weight);
+        let weights = self.children(id).map(|child| {
+            self.nodes()[child].weight / self.header.losses.mean_stake(self.value(child))
+        });
         weights.map(|weight| weight / (weights[0] + weights[1]))
     }
 

@@ -64,7 +64,7 @@ impl Nodes {
     #[inline]
     pub fn expect_another(&self) {
         if self.nodes.len() == self.nodes.capacity() {
-            memory::ensure(4 * self.n_bytes(), "the tree");
+            memory::ensure(3 * self.n_bytes(), "the tree");
         }
         checkpoint_at(self.nodes.len());
     }

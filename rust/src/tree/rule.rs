@@ -20,6 +20,11 @@ impl Side {
     }
 
     #[inline]
+    pub fn opposite(self) -> Self {
+        self.swapped_if(true)
+    }
+
+    #[inline]
     pub fn swapped_if(self, is_swapped: bool) -> Self {
         Self::right_if((self == Self::Right) != is_swapped)
     }

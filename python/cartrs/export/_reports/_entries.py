@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -71,6 +70,4 @@ def _quantity(column: Column, is_single: bool, number: float) -> Entry:
         # In single precision, 5.1 is 5.099999904632568.
         shortest = float(str(np.float32(number))) if is_single else number
         return Entry(number, number_text(shortest))
-    if column.kind == "date":  # A new row may have a time of day too.
-        column = replace(column, kind="datetime")
     return Entry(number, value_text(column, number))

@@ -65,19 +65,22 @@ impl<const W: usize, const D: usize> QuantileCursor<W, D> {
         let held = Pyramid::new(distinct.len());
         let (mut all, mut whole) = (held.clone(), Part::default());
         samples.clear();
-        samples.extend(rows.iter().zip(ranks).map(|(&(target, weight), &rank)| {
-            let (weight, deviation) = (weights.apply(weight), centring.deviation(target));
-            let sums = Sums {
-                weight: weights.radix.encode(weight),
-                deviations: weights.radix.encode(weight * deviation),
-            };
-            all.add(rank as usize, sums);
-            whole.total = whole.total + sums;
-            // The left side's loss cannot fall, and the right's falls by at most what this
-            // row would cost there, wherever that side's quantile ends up.
-            let [low, high] = extremes.map(|extreme| pinball.cost(deviation - extreme));
-            Sample { sums, rank, reach: ((weight * larger(low, high)) as f32).next_up() }
-        }));
+        samples.extend(rows.iter().zip(ranks).enumerate().map(
+            |(step, (&(target, weight), &rank))| {
+                checkpoint_at(step);
+                let (weight, deviation) = (weights.apply(weight), centring.deviation(target));
+                let sums = Sums {
+                    weight: weights.radix.encode(weight),
+                    deviations: weights.radix.encode(weight * deviation),
+                };
+                all.add(rank as usize, sums);
+                whole.total = whole.total + sums;
+                // The left side's loss cannot fall, and the right's falls by at most what this
+                // row would cost there, wherever that side's quantile ends up.
+                let [low, high] = extremes.map(|extreme| pinball.cost(deviation - extreme));
+                Sample { sums, rank, reach: ((weight * larger(low, high)) as f32).next_up() }
+            },
+        ));
         let goal = weights.radix.goal(pinball.level * weights.radix.decode(whole.total.weight));
         whole.finger.seek(weights.radix, goal, all.n_tiers, |tier, rank| all.block(tier, rank));
         Self {

@@ -15,6 +15,7 @@ use super::moments::Centring;
 use super::{Blocks, Criterion, Summary};
 use crate::data::Sorter;
 use crate::params::RELATIVE_TOLERANCE;
+use crate::watch::checkpoint_at;
 
 /// A target above the prediction costs `level` per unit, and one below it `1 - level`.
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +74,8 @@ impl<const W: usize, const D: usize> Criterion for Quantile<'_, W, D> {
 
         let (mut distinct, mut ranks) = (Vec::new(), vec![0; targets.len()]);
         let (mut total, mut running_weights) = (Fixed::<W>::default(), Vec::new());
-        for row in Sorter::default().order(&targets) {
+        for (step, row) in Sorter::default().order(&targets).enumerate() {
+            checkpoint_at(step);
             if distinct.last() != Some(&targets[row]) {
                 distinct.push(targets[row]);
                 running_weights.push(0.0);

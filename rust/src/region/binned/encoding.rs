@@ -30,6 +30,8 @@ pub struct Column {
     pub contents: Contents,
     /// Whether it is categorical, with a bin for each level.
     pub is_by_level: bool,
+    /// Whether each of its bins holds a single value.
+    pub is_exact: bool,
     /// Where its bins start among those of all columns.
     pub first_bin: usize,
 }
@@ -74,6 +76,7 @@ impl Encoding {
                     .for_each(|(column, found)| column.contents.merge(found));
             }
         }
+        self.columns.iter_mut().for_each(|column| column.is_exact = column.contents.are_single());
     }
 
     pub fn features(&self, columns: &[usize]) -> Vec<u32> {
@@ -112,6 +115,7 @@ impl Encoding {
                 bins,
                 contents: Contents::default(),
                 is_by_level,
+                is_exact: false,
                 first_bin,
             });
         }

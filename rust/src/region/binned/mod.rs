@@ -23,13 +23,17 @@ use source::Local;
 pub use source::{Batch, Fetched};
 
 use super::{
-    Binning, Children, Context, Division, Listed, Members, Opened, Query, Region, Rows, presorted,
+    Binning, Children, Context, Division, Listed, Members, Opened, Presorted, Query, Region, Rows,
+    presorted,
 };
 use crate::criterion::{Additive, Agreement, Summary, Tally, Vote};
 use crate::threads::Workers;
 
 /// Coding a value again costs about this many times less than refining a row.
 const REFINING_COST: usize = 10;
+const MOST_BINS: usize = 256;
+/// What a column costs a node, apart from its bins, as a number of them.
+const BINS_OF_OVERHEAD: usize = 12;
 
 pub struct Binned<C: Additive> {
     pages: Pages<C::Target>,
@@ -51,7 +55,7 @@ impl<C: Additive> Binning<C> for Binned<C> {
         node: &Summary<C::Detail>,
         workers: Workers,
     ) -> Option<Self> {
-        Self::is_large(context, node.n_rows, usize::MAX).then(|| {
+        Self::is_large(context, node.n_rows, usize::MAX, MOST_BINS).then(|| {
             let pages = Pages::new(context, members.take(), workers);
             Self::new(context, pages, features, context.criterion.scale(node), workers)
         })
@@ -65,7 +69,7 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let bytes = n_rows * per_row
             + histogram * (workers.threads() + 2)
             + n_columns * (workers.threads() << 14);
-        Self::is_large(context, n_rows, usize::MAX).then_some(bytes)
+        Self::is_large(context, n_rows, usize::MAX, MOST_BINS).then_some(bytes)
     }
 
     fn open<R>(
@@ -121,8 +125,9 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let router = route::Router::new(context.table, rule, &self.encoding, column);
         let halves = pages.divide(workers, |page, sides| router.route(&page, sides));
         let summaries = halves.each_ref().map(|pages| pages.summarize(context, workers));
+        let mean_bins = self.mean_bins();
         let stays_binned = summaries.each_ref().map(|node| {
-            division.may_split(node) && Self::is_large(context, node.n_rows, levels_left)
+            division.may_split(node) && Self::is_large(context, node.n_rows, levels_left, mean_bins)
         });
         let inherits = [0, 1].map(|side| {
             stays_binned[side] && context.criterion.can_inherit(&self.scale, &summaries[side])
@@ -143,15 +148,12 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let features: Arc<[u32]> = self.encoding.features(&self.live).into();
         let mut child = |side: usize, pages: Pages<C::Target>, summary| {
             if !stays_binned[side] {
-                let members = if division.may_split(&summary) {
-                    pages.into_members()
+                let rows = if division.may_split(&summary) {
+                    self.unbinned(context, &pages, &features, workers)
                 } else {
-                    Members::with_capacity(0)
+                    Rows::Dropped
                 };
-                return Region::new(
-                    summary,
-                    Rows::Listed(Listed::dense(members, Arc::clone(&features))),
-                );
+                return Region::new(summary, rows);
             }
             // The scale never depends on the bins, which follow the order of the rows.
             let scale =
@@ -196,13 +198,50 @@ impl<C: Additive> Binned<C> {
         }
     }
 
-    /// Whether histograms beat presorting. Wide ones need more rows to do so, and a sort
+    /// Whether histograms beat presorting. Large ones need more rows to do so, and a sort
     /// needs some levels below it to be repaid.
-    fn is_large(context: &Context<C>, n_rows: usize, levels_left: usize) -> bool {
+    fn is_large(context: &Context<C>, n_rows: usize, levels_left: usize, mean_bins: usize) -> bool {
         let widening = (context.criterion.width() * size_of::<C::Cell>()).div_ceil(32);
-        let fewest = context.tuning.presort_rows.saturating_mul(widening)
+        let bins = (mean_bins + BINS_OF_OVERHEAD).min(MOST_BINS);
+        let fewest = (context.tuning.presort_rows.saturating_mul(widening * bins) / MOST_BINS)
             >> 5_usize.saturating_sub(levels_left);
         n_rows > fewest.min(presorted::MAX_ROWS)
+    }
+
+    /// Bins follow the order of the rows, so they may choose a strategy only where no strategy
+    /// rounds: for counts, which need no scale.
+    fn mean_bins(&self) -> usize {
+        let n_bins = |&column: &usize| self.encoding.columns[column].bins.missing_code() + 1;
+        match size_of::<C::Scale>() {
+            0 => self.live.iter().map(n_bins).sum::<usize>() / self.live.len(),
+            _ => MOST_BINS,
+        }
+    }
+
+    /// The rows of a child that is too small for bins. Where codes say all that values do, it
+    /// is presorted now, by counting them.
+    fn unbinned(
+        &self,
+        context: &Context<C>,
+        pages: &Pages<C::Target>,
+        features: &Arc<[u32]>,
+        workers: Workers,
+    ) -> Rows<C> {
+        let column = |slot: usize| &self.encoding.columns[self.live[slot]];
+        if self.is_crowded || !(0..features.len()).any(|slot| column(slot).is_exact) {
+            return Rows::Listed(Listed::dense(pages.members(), Arc::clone(features)));
+        }
+        let coded = |slot: usize, codes: &mut Vec<u8>| {
+            column(slot).is_exact.then(|| {
+                codes.clear();
+                pages
+                    .pages
+                    .iter()
+                    .for_each(|page| codes.extend(page.view().column(self.live[slot])));
+                column(slot).bins.missing_code() + 1
+            })
+        };
+        Rows::Presorted(Presorted::new(context, pages.members(), features, &coded, workers))
     }
 
     /// Takes the pages with the codes of `column`, and of live columns if those are `wanted`.

@@ -6,6 +6,7 @@
 use crate::criterion::{Criterion, Summary};
 use crate::region::members::{Members, SharedBlocks, pick};
 use crate::region::{Context, Routing};
+use crate::simd::vectorized;
 use crate::threads::Workers;
 use crate::tree::Side;
 
@@ -39,7 +40,57 @@ pub struct PageView<'a, T> {
 impl<'a, T> PageView<'a, T> {
     #[inline]
     pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = u8> + use<'a, T> {
-        self.codes[column / LANES].iter().map(move |codes| codes[column % LANES])
+        // Unlike an index, a shift can be done a vector at a time.
+        let shift = column % LANES * 8;
+        self.codes[column / LANES]
+            .iter()
+            .map(move |&codes| (u64::from_le_bytes(codes) >> shift) as u8)
+    }
+
+    /// The positions of the rows whose code in `column` is one of the `wanted`.
+    pub fn select<'r>(
+        &self,
+        column: usize,
+        wanted: &Wanted,
+        routing: &'r mut Routing,
+    ) -> &'r [u32] {
+        let Wanted { ref bins, first, span, has_gaps } = *wanted;
+        routing.sides.resize(self.rows.len(), Side::Left);
+        vectorized!(for (side, code) in routing.sides.iter_mut().zip(self.column(column)) {
+            *side = Side::right_if(code.wrapping_sub(first) <= span);
+        });
+        let positions = routing.on_the_right();
+        if has_gaps {
+            let (codes, mut n_kept) = (&self.codes[column / LANES], 0);
+            for index in 0..positions.len() {
+                let position = positions[index];
+                positions[n_kept] = position;
+                n_kept += usize::from(bins[usize::from(codes[position as usize][column % LANES])]);
+            }
+            positions.truncate(n_kept);
+        }
+        positions
+    }
+}
+
+/// Some bins of a column, and the range of codes that they lie in.
+pub struct Wanted {
+    bins: [bool; 256],
+    first: u8,
+    span: u8,
+    has_gaps: bool,
+}
+
+impl Wanted {
+    /// `None` if no bin is wanted.
+    pub fn new(bins: [bool; 256]) -> Option<Self> {
+        let (first, last) = (bins.iter().position(|&bin| bin)?, bins.iter().rposition(|&bin| bin)?);
+        Some(Self {
+            bins,
+            first: first as u8,
+            span: (last - first) as u8,
+            has_gaps: bins[first..last].contains(&false),
+        })
     }
 }
 
@@ -93,11 +144,11 @@ impl<T: Copy + Send + Sync> Pages<T> {
         self.pages.iter_mut().for_each(|page| page.codes.clear());
     }
 
-    pub fn into_members(self) -> Members<T> {
+    pub fn members(&self) -> Members<T> {
         let mut all = Members::with_capacity(self.n_rows());
-        for Page { members, .. } in self.pages {
-            all.rows.extend(members.rows);
-            all.targets.extend(members.targets);
+        for Page { members, .. } in &self.pages {
+            all.rows.extend(&members.rows);
+            all.targets.extend(&members.targets);
         }
         all
     }

@@ -1,7 +1,7 @@
 //! Routing a page's rows by their codes, and by their values only where a code cannot tell.
 
 use super::encoding::Encoding;
-use super::pages::PageView;
+use super::pages::{PageView, Wanted};
 use crate::data::Table;
 use crate::region::Routing;
 use crate::region::members::pick;
@@ -13,7 +13,7 @@ pub struct Router<'a> {
     column: usize,
     side_of_code: [Side; 256],
     /// The codes whose rows must be looked up, if there are any.
-    is_unsure: Option<[bool; 256]>,
+    unsure: Option<Wanted>,
 }
 
 impl<'a> Router<'a> {
@@ -40,18 +40,17 @@ impl<'a> Router<'a> {
             rule,
             column,
             side_of_code: sides.map(|side| side.unwrap_or(Side::Right)),
-            is_unsure: sides.contains(&None).then(|| sides.map(|side| side.is_none())),
+            unsure: Wanted::new(sides.map(|side| side.is_none())),
         }
     }
 
     /// Replaces `sides` with the side that each of the page's rows goes to.
     pub fn route<T>(&self, page: &PageView<T>, sides: &mut Vec<Side>) {
-        let codes = || page.column(self.column).map(usize::from);
         sides.clear();
-        sides.extend(codes().map(|code| self.side_of_code[code]));
-        if let Some(is_unsure) = &self.is_unsure {
+        sides.extend(page.column(self.column).map(|code| self.side_of_code[usize::from(code)]));
+        if let Some(unsure) = &self.unsure {
             let (mut routing, mut rows, mut found) = (Routing::default(), Vec::new(), Vec::new());
-            let positions = routing.select(codes().map(|code| is_unsure[code]));
+            let positions = page.select(self.column, unsure, &mut routing);
             pick(&mut rows, page.rows, positions);
             self.rule.route(&self.table, &rows, &mut found);
             positions

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::encoding::Encoding;
-use super::pages::PageView;
+use super::pages::{PageView, Wanted};
 use crate::criterion::{Additive, SummedGroups};
 use crate::region::members::pick;
 use crate::region::{Context, Routing};
@@ -69,10 +69,10 @@ impl<C: Additive> Source<C> for Local<'_, C> {
     ) {
         let (mut rows, mut targets) =
             (Vec::with_capacity(batch.n_rows), Vec::with_capacity(batch.n_rows));
+        let Some(wanted) = Wanted::new(batch.bins) else { return };
         let (mut routing, mut values) = (Routing::default(), Vec::new());
         for page in self.pages {
-            let positions =
-                routing.select(page.column(batch.column).map(|code| batch.bins[usize::from(code)]));
+            let positions = page.select(batch.column, &wanted, &mut routing);
             pick(&mut rows, page.rows, positions);
             pick(&mut targets, page.targets, positions);
         }

@@ -6,6 +6,7 @@ use crate::data::{ABSENT, Nonzeros, Table, any_differ};
 use crate::region::{Query, Routing};
 use crate::split::{Draw, SortedRows, Values};
 use crate::threads::Workers;
+use crate::watch::{checkpoint_at, checkpoint_if_long};
 
 #[derive(Clone)]
 pub enum Source {
@@ -134,6 +135,8 @@ impl<S: Copy> Columns<'_, S> {
     #[inline]
     fn nonzeros(&self, nonzeros: &Nonzeros, slot: usize) -> impl Iterator<Item = (f64, u32)> {
         let (rows, values) = nonzeros.column(slot);
+        checkpoint_if_long(rows.len());
+        checkpoint_at(slot);
         let members = rows.iter().map(|&row| self.member_of_row[row as usize]);
         values.iter().copied().zip(members).filter(|&(_, member)| member != ABSENT)
     }

@@ -36,11 +36,11 @@ pub fn best_drawn_cut<C: Criterion>(
                 // Any one row is likelier to be on the larger side, so the other is moved.
                 // Zeros that are not listed cannot be moved at all.
                 let staying = if values.n_zeros > 0 { 0.0 } else { values.listed[0] };
-                let side = threshold.side(staying).swapped_if(true);
+                let side = threshold.side(staying).opposite();
                 let (limits, listed) = (query.limits(feature), values.listed.iter());
                 let (mut moved, mut skipped) = (threshold, [].as_slice());
                 if has_missing && limits.skips_missing {
-                    moved.missing = side.swapped_if(true);
+                    moved.missing = side.opposite();
                     skipped = skipping.select(listed.clone().map(|value| value.is_nan()));
                 }
                 let positions = moving.select(listed.map(|&value| moved.side(value) == side));

@@ -7,7 +7,7 @@ mod partition;
 mod screen;
 
 pub use order::MAX_ROWS;
-use order::{Entry, OrderMoves, member, varies, write_order};
+use order::{Entry, OrderMoves, count_present, member, varies, write_order, write_order_of_codes};
 use partition::Destinations;
 use screen::Screen;
 
@@ -16,12 +16,18 @@ use super::{
     at_midpoint,
 };
 use crate::criterion::{Criterion, Cursor, Summary};
-use crate::data::Sorter;
+use crate::data::{Sorter, Table};
 use crate::split::{Cut, Gap, Shortlist, break_ties, scan};
 use crate::threads::Workers;
+use crate::tree::{Rule, Side};
 
 /// The entries in the widest vector. Buffers have this many to spare.
 const PADDING: usize = 16;
+/// From this many rows, finding a threshold in an order beats looking up each row's value.
+const ROUTED_BY_ORDER: usize = 16;
+
+/// Gives a column's number of codes, and each member's code, if those say all that its values do.
+pub type Coded<'a> = dyn Fn(usize, &mut Vec<u8>) -> Option<usize> + Sync + 'a;
 
 pub struct Presorted<T> {
     pub members: Members<T>,
@@ -47,16 +53,28 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         context: &Context<C>,
         members: Members<T>,
         features: &[u32],
+        coded: &Coded,
         workers: Workers,
     ) -> Self {
         context.tuning.effort.presorted_subtrees.add(1);
         let (table, n_rows, share) = (context.table, members.len(), workers.share(features.len()));
         let mut entries = vec![0; features.len() * n_rows];
-        let tasks = features.chunks(share).zip(entries.chunks_mut(share * n_rows));
-        workers.for_each(tasks, |(features, entries)| {
+        let tasks = features.chunks(share).zip(entries.chunks_mut(share * n_rows)).enumerate();
+        workers.for_each(tasks, |(task, (features, entries))| {
+            let (mut codes, mut uncoded, mut orders) = (Vec::new(), Vec::new(), Vec::new());
+            for ((slot, &feature), order) in
+                (task * share..).zip(features).zip(entries.chunks_mut(n_rows))
+            {
+                if let Some(n_codes) = coded(slot, &mut codes) {
+                    write_order_of_codes(&codes, n_codes, order);
+                } else {
+                    uncoded.push(feature);
+                    orders.push(order);
+                }
+            }
             let mut sorter = Sorter::default();
-            table.for_each_column(features, &members.rows, &mut Vec::new(), |slot, values| {
-                write_order(values, &mut sorter, &mut entries[slot * n_rows..][..n_rows]);
+            table.for_each_column(&uncoded, &members.rows, &mut Vec::new(), |index, values| {
+                write_order(values, &mut sorter, orders[index]);
             });
         });
         Self { members, features: features.to_vec(), entries }
@@ -199,7 +217,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         Buffers { routing, presorted: scratch, .. }: &mut Buffers<C::Sample>,
     ) -> Children<C> {
         let Division { context, rule, workers, .. } = *division;
-        rule.route(&context.table, &self.members.rows, &mut routing.sides);
+        self.route(&context.table, rule, &mut routing.sides);
         let mut children = self.members.divide(routing).map(|members| Self {
             members,
             features: Vec::new(),
@@ -222,6 +240,23 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         }
         let [left_rows, right_rows] = children.map(Rows::Presorted);
         [Region::new(left, left_rows), Region::new(right, right_rows)]
+    }
+
+    #[inline]
+    fn route(&self, table: &Table, rule: &Rule, sides: &mut Vec<Side>) {
+        let rows = &self.members.rows;
+        let Some(threshold) = rule.as_threshold().filter(|_| rows.len() >= ROUTED_BY_ORDER) else {
+            return rule.route(table, rows, sides);
+        };
+        let order = self.order(self.features.partition_point(|&feature| feature < rule.feature));
+        let (present, missing) = order.split_at(count_present(order));
+        let value = |entry| table.value(rows[member(entry)] as usize, rule.feature as usize);
+        let n_left = present.partition_point(|&entry| threshold.side(value(entry)) == Side::Left);
+        sides.clear();
+        sides.resize(rows.len(), Side::Right);
+        let sides = sides.as_mut_slice();
+        present[..n_left].iter().for_each(|&entry| sides[member(entry)] = Side::Left);
+        missing.iter().for_each(|&entry| sides[member(entry)] = threshold.missing);
     }
 
     fn hand_down_orders(&self, children: &mut [Self; 2], workers: Workers, scratch: &mut Scratch) {

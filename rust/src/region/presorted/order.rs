@@ -54,6 +54,21 @@ pub fn write_order(values: &[f64], sorter: &mut Sorter, order: &mut [Entry]) {
     }
 }
 
+/// The same from bins that each hold a single value, the last of `n_codes` being for missing.
+pub fn write_order_of_codes(codes: &[u8], n_codes: usize, order: &mut [Entry]) {
+    let mut slots = [0_u32; 256];
+    codes.iter().for_each(|&code| slots[usize::from(code)] += 1);
+    let mut start = 0;
+    for slot in &mut slots[..n_codes] {
+        start += std::mem::replace(slot, start);
+    }
+    for (member, &code) in (0..).zip(codes) {
+        let (slot, is_missing) = (&mut slots[usize::from(code)], usize::from(code) + 1 == n_codes);
+        order[*slot as usize] = (if is_missing { MISSING } else { code.into() }) << 16 | member;
+        *slot += 1;
+    }
+}
+
 #[inline(always)]
 pub fn varies(order: &[Entry]) -> bool {
     rank(order[0]) != rank(order[order.len() - 1])
