@@ -1,10 +1,9 @@
 """How many rows may gather in one process."""
 
+import math
 from typing import NamedTuple
 
 from dask.distributed import Client
-
-from cartrs._growth import Growth
 
 # For a worker that has no memory limit.
 _ASSUMED_MEMORY = 4 * 2**30
@@ -14,8 +13,10 @@ _SHARE_OF_MEMORY = 0.1
 _FLOAT_BYTES = 8
 # A value, a target and a weight.
 _FETCHED_ROW_BYTES = 3 * _FLOAT_BYTES
-# Subtrees differ in cost, so each thread needs several for all to finish together.
-_SUBTREES_PER_THREAD = 4
+# Subtrees differ in cost, so one each would leave most threads waiting.
+_SUBTREES_PER_THREAD = 2
+# Gathering the rows of subtrees takes about as long as this many levels of rounds.
+_LEVELS_PER_GATHERING = 2
 
 
 class Budget(NamedTuple):
@@ -27,7 +28,7 @@ class Budget(NamedTuple):
 
 
 def choose_budget(
-    client: Client, n_rows: int, n_features: int, growth: Growth
+    client: Client, n_rows: int, n_features: int, max_depth: int | None
 ) -> Budget:
     """Fit the limits to the smallest worker, and to the number of threads."""
     client.wait_for_workers(1)
@@ -37,8 +38,13 @@ def choose_budget(
         for worker in workers
     )
     n_threads = sum(worker["nthreads"] for worker in workers)
-    subtree_rows = min(
-        room / (_FLOAT_BYTES * (n_features + 2)),
-        n_rows / (_SUBTREES_PER_THREAD * n_threads),
+    n_subtrees = max(
+        n_rows * _FLOAT_BYTES * (n_features + 2) / room,
+        _SUBTREES_PER_THREAD * n_threads,
     )
-    return Budget(max(int(subtree_rows), 1), max(int(room / _FETCHED_ROW_BYTES), 1))
+    deepest_in_rounds = math.log2(n_subtrees) + _LEVELS_PER_GATHERING
+    is_shallow = max_depth is not None and max_depth <= deepest_in_rounds
+    return Budget(
+        subtree_rows=1 if is_shallow else math.ceil(n_rows / n_subtrees),
+        fetch_rows=math.ceil(room / _FETCHED_ROW_BYTES),
+    )

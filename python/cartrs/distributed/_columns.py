@@ -30,7 +30,7 @@ class _Sample(NamedTuple):
 
 
 class _Sampler(NamedTuple):
-    """How each column is sampled. ``meta`` is a table of the right type, with no rows."""
+    """How each column is sampled. ``meta`` is the table with no rows."""
 
     meta: Any
     names: tuple[str, ...] | None
@@ -108,9 +108,8 @@ def learn_common_schema(
 def _sample(client: Client, sampler: _Sampler, parts: list[Future]) -> list[_Sample]:
     graph = Graph(client)
     samples = [graph.add(sampler.sample_columns, part, priority=1) for part in parts]
-    merged: list[_Sample]
     (merged,) = graph.compute([graph.reduce(sampler.merge_samples, samples)])
-    return merged
+    return list(merged)
 
 
 def _longest(samples: tuple[_Sample, ...]) -> Any:

@@ -75,7 +75,7 @@ def fit_within(
     schema, (_, common, costs, n_rows) = shards.schema, shards.targets
     n_features, n_jobs = len(schema.columns), estimator.n_jobs or 1
     growth = estimator._growth(n_rows, n_features, estimator.random_state)
-    budget = budget or choose_budget(client, n_rows, n_features, growth)
+    budget = budget or choose_budget(client, n_rows, n_features, growth.max_depth)
 
     top = grow_top(client, shards, growth, budget, n_jobs, on_round)
     plan, state = top.plan.result(), top.state

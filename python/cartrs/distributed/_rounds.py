@@ -1,6 +1,7 @@
 """Growing the top of the tree, in rounds of one request and its answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from dask.distributed import Client, Future
@@ -29,7 +30,7 @@ def grow_top(
     n_jobs: int,
     on_round: Callable[[int], None],
 ) -> Top:
-    """Run rounds until only subtrees are left. ``on_round`` is told each one's depth."""
+    """Run rounds until only subtrees are left, telling ``on_round`` their depths."""
     graph = Graph(client)
     planning = _plan(graph, shards, growth, budget)
     (plan,), (step, request, report) = graph.submit(
@@ -63,11 +64,11 @@ def grow_top(
 
 
 def _plan(graph: Graph, shards: Shards, growth: Growth, budget: Budget) -> TaskRef:
-    n_levels = shards.schema.n_levels
+    n_levels, starts = shards.schema.n_levels, [0, *accumulate(shards.lengths[:-1])]
     inventories = [
         graph.add(_steps.take_inventory, *shard, n_levels, home=home, priority=1)
         for *shard, home in zip(
-            shards.tables, shards.targets.parts, shards.homes, strict=True
+            shards.tables, shards.targets.parts, starts, shards.homes, strict=True
         )
     ]
     inventory = graph.reduce(_steps.merge_inventories, inventories)
@@ -82,7 +83,7 @@ def _locate(
     located: list[Future],
     request: Future,
 ) -> list[TaskRef]:
-    before = located or [None] * len(homes)
+    before: Sequence[Future | None] = located or [None] * len(homes)
     # Behind the answers, so that a spilled table is read back once for both.
     return [
         graph.add(_steps.locate, plan, *shard, request, home=home, priority=-1)

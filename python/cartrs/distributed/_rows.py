@@ -1,6 +1,7 @@
 """Rows taken from partitions, and stacked into a table of their own."""
 
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,29 +18,41 @@ class Rows(NamedTuple):
     table: Dense
     target: Target
 
-    def take(self, rows: NDArray[np.uint32] | slice) -> "Rows":
-        """Select by position."""
+    def take(self, positions: NDArray[np.uint32]) -> "Rows":
+        """Copy the rows at these positions."""
+        indices = positions.astype(np.intp)
+        return self._map(lambda array: array.take(indices, axis=0))
+
+    def between(self, start: int, stop: int) -> "Rows":
+        """View a run of rows."""
+        return self._map(lambda array: array[start:stop])
+
+    def _map(self, select: Callable[[NDArray[Any]], NDArray[Any]]) -> "Rows":
         table, target = self
+        # Given any other layout, `take` would first copy the whole matrix.
+        is_by_row = not isinstance(table, list) and table.flags.c_contiguous
         return Rows(
-            [c[rows] for c in table] if isinstance(table, list) else table[rows],
+            select(np.asarray(table)) if is_by_row else [*map(select, _columns(table))],
             target._replace(
-                values=target.values[rows],
-                weights=None if target.weights is None else target.weights[rows],
+                values=select(target.values),
+                weights=None if target.weights is None else select(target.weights),
             ),
         )
 
-    @classmethod
-    def join(cls, pieces: "list[Rows]") -> "Rows":
-        """Stack pieces, which may differ in their layout and their floats' width."""
-        tables, targets = zip(*pieces, strict=True)
-        table: Dense
-        if list in map(type, tables):
-            by_column = (t if isinstance(t, list) else t.T for t in tables)
-            table = list(map(np.concatenate, zip(*by_column, strict=True)))
-        else:
-            table = np.concatenate(tables)
-        target = targets[0]._replace(values=np.concatenate([t.values for t in targets]))
-        if target.weights is not None:
-            weights = np.concatenate([t.weights for t in targets])
-            target = target._replace(weights=weights)
-        return cls(table, target)
+
+def stack(pieces: Sequence[Rows]) -> Rows:
+    """Join pieces, which may differ in their layout and in their floats' width."""
+    tables, targets = zip(*pieces, strict=True)
+    table: Dense
+    if list in map(type, tables):
+        table = list(map(np.concatenate, zip(*map(_columns, tables), strict=True)))
+    else:
+        table = np.concatenate(tables)
+    target = targets[0]._replace(values=np.concatenate([t.values for t in targets]))
+    if target.weights is not None:
+        target = target._replace(weights=np.concatenate([t.weights for t in targets]))
+    return Rows(table, target)
+
+
+def _columns(table: Dense) -> list[Floats]:
+    return table if isinstance(table, list) else list(table.T)

@@ -26,9 +26,15 @@ class Progress(NamedTuple):
     state: bytes | None
 
 
-def take_inventory(table: Matrix, target: Target, n_levels: list[int]) -> bytes:
+def take_inventory(
+    table: Matrix, target: Target, first_row: int, n_levels: list[int]
+) -> bytes:
     """Check a partition, and summarise what the plan needs of it."""
-    return _core.take_inventory(_aligned(table), _aligned(target), n_levels)
+    try:
+        return _core.take_inventory(_aligned(table), _aligned(target), n_levels)
+    except ValueError as error:
+        error.add_note(f"Rows count from the partition's start, at row {first_row}.")
+        raise
 
 
 def merge_inventories(*inventories: bytes) -> bytes:

@@ -13,7 +13,7 @@ from cartrs import _core
 from cartrs._target import Target
 from cartrs.distributed._graph import Graph, find_homes
 from cartrs.distributed._rounds import Top
-from cartrs.distributed._rows import Dense, Rows
+from cartrs.distributed._rows import Dense, Rows, stack
 from cartrs.distributed._shards import Shards
 from cartrs.distributed._steps import Located
 
@@ -99,7 +99,7 @@ def _grow_subtrees(
     grown = []
     for position, origin in enumerate(origins):
         own = [
-            rows.take(slice(*ends[position : position + 2])) for rows, ends in pieces
+            rows.between(*bounds[position : position + 2]) for rows, bounds in pieces
         ]
-        grown.append(plan.grow_subtree(*Rows.join(own), origin, n_jobs))
+        grown.append(plan.grow_subtree(*stack(own), origin, n_jobs))
     return grown

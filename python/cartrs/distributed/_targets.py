@@ -8,7 +8,7 @@ from dask.task_spec import TaskRef
 from numpy.typing import NDArray
 
 from cartrs._costs import Costs
-from cartrs._target import Target, read_labels, read_numbers
+from cartrs._target import Target, encode_labels, read_numbers
 from cartrs._weights import read_weights
 from cartrs.distributed._graph import Graph
 from cartrs.distributed._partitions import Partitions, cut_like
@@ -101,7 +101,7 @@ def _read_outcomes(y: Any, sample_weight: Any, has_classes: bool) -> _Outcomes:
     weights = read_weights(sample_weight, len(y))
     if not has_classes:
         return _Outcomes(read_numbers(y, len(y)).ravel(), weights, None)
-    (classes,), codes = read_labels(y, len(y))
+    (classes,), codes = encode_labels(y, len(y))
     return _Outcomes(codes.ravel(), weights, classes)
 
 
