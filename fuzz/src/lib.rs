@@ -78,11 +78,14 @@ pub fn use_tree(tree: Tree, rows: &[f64]) {
     let tree = predictor.tree();
 
     let mut leaves = vec![0; n_rows];
-    predictor.map_leaves(&table, jobs, &mut leaves, |leaf, slot| slot[0] = leaf).unwrap();
-    for (row, leaf) in leaves.into_iter().enumerate() {
-        assert_eq!(leaf, tree.leaf(|feature| table.value(row, feature)));
+    predictor.map_leaves(&table, jobs, &mut leaves, |leaf, slot| slot[0] = leaf as u32).unwrap();
+    for (row, &leaf) in leaves.iter().enumerate() {
+        assert_eq!(leaf as usize, tree.leaf(|feature| table.value(row, feature)));
     }
-    predictor.paths(&table, jobs).unwrap();
+    let (ancestry, mut ends) = (predictor.ancestry(), vec![0; n_rows + 1]);
+    ancestry.measure(&leaves, &mut ends);
+    let n_steps = ends[n_rows] as usize;
+    ancestry.write(&leaves, &ends, jobs, (&mut vec![0; n_steps], &mut vec![0; n_steps])).unwrap();
     predictor.classes();
     tree.feature_importances();
 

@@ -1,4 +1,4 @@
-"""Ctrl-C. Each call here has minutes of work to do, and must stop after moments.
+"""Ctrl-C. Each call here has a long way to go, and must stop after moments.
 
 Time is counted on the process's own CPU clock, which a busy machine does not advance.
 """
