@@ -6,13 +6,23 @@ from pathlib import Path
 
 from benchmarks.settings import Settings
 
-SUITES = ["peers", "options", "procedure", "rare_levels"]
+SUITES = [
+    "peers",
+    "kinds",
+    "calls",
+    "options",
+    "procedure",
+    "rare_levels",
+    "scaling",
+    "cluster",
+]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
 parser.add_argument("suite", choices=SUITES)
 parser.add_argument("names", nargs="*", help="parts of the names of the cases to run")
 parser.add_argument("--data", type=Path, help="a folder of <name>.parquet tables")
 parser.add_argument("--threads", type=int, default=2)
+parser.add_argument("--chart", type=Path, help="where `peers` saves its chart")
 arguments = parser.parse_args()
 suite = import_module(f"benchmarks.{arguments.suite}")
-suite.run(Settings(arguments.names, arguments.data, arguments.threads))
+suite.run(Settings(arguments.names, arguments.data, arguments.threads, arguments.chart))

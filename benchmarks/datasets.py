@@ -1,5 +1,6 @@
 """The benchmark's data, as C-ordered float32 arrays that every peer can read."""
 
+import gzip
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -45,6 +46,9 @@ SOURCES = {
     "nci60": Source("labs"),
 }
 
+# Where Debian's dataset-fashion-mnist package puts it.
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
+
 
 def available(settings: Settings) -> dict[str, Callable[[], Dataset]]:
     """List the generated data, and each public table that is at hand."""
@@ -55,6 +59,8 @@ def available(settings: Settings) -> dict[str, Callable[[], Dataset]]:
     for name, source in SOURCES.items():
         if settings.has(name):
             loaders[name] = partial(public_table, settings.path(name), source)
+    if FASHION_MNIST.exists():
+        loaders["fashion-mnist"] = fashion_mnist
     return {name: load for name, load in loaders.items() if settings.wants(name)}
 
 
@@ -91,6 +97,17 @@ def public_table(path: Path, source: Source) -> Dataset:
     if source.is_regression:
         return Dataset(X, target.to_numpy(np.float64))
     return Dataset(X, pd.factorize(target, sort=True)[0].astype(np.int64))
+
+
+def fashion_mnist() -> Dataset:
+    """Read the 10,000 test images, of 784 pixels and ten classes."""
+
+    def read(name: str, header: int) -> NDArray[np.uint8]:
+        data = gzip.decompress((FASHION_MNIST / f"t10k-{name}-ubyte.gz").read_bytes())
+        return np.frombuffer(data, np.uint8, offset=header)
+
+    pixels = read("images-idx3", 16).reshape(-1, 784)
+    return Dataset(pixels.astype(np.float32), read("labels-idx1", 8).astype(np.int64))
 
 
 def sms_spam(path: Path) -> tuple[sparse.csr_matrix, NDArray[np.int64]]:

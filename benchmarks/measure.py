@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.datasets import Dataset
 
-BUDGET_SECONDS = 1.5
+BUDGET_SECONDS = 0.4
 
 
 class Result(NamedTuple):
@@ -22,10 +22,13 @@ class Result(NamedTuple):
 def best_time(call: Callable[[], object]) -> float:
     """Repeat a call until the budget is spent, and return its quickest run."""
     times: list[float] = []
-    while sum(times) < BUDGET_SECONDS:
+    spent = 0.0
+    # A quick call's first run may be all set-up, so it gets a few whatever they cost.
+    while spent < BUDGET_SECONDS or (len(times) < 3 and spent < 5 * BUDGET_SECONDS):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
+        spent += times[-1]
     return min(times)
 
 

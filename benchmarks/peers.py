@@ -1,43 +1,65 @@
-"""Plain trees, timed in cartrs and in every peer."""
+"""Plain trees, fitted and used in cartrs and in every peer."""
 
 from benchmarks import datasets
+from benchmarks.chart import draw_ratios
+from benchmarks.compiled import ENGINES
 from benchmarks.libraries import LIBRARIES
-from benchmarks.measure import Result, measure
+from benchmarks.measure import best_time, measure
 from benchmarks.report import print_header, print_row
 from benchmarks.settings import Settings
 
+Times = dict[str, float]
+
+
+def time_all(
+    data: datasets.Dataset, depth: int | None, threads: int
+) -> tuple[Times, Times, Times]:
+    """Find each library's times to fit and to predict, and its training error."""
+    fits, predictions, errors, fitted = {}, {}, {}, {}
+    for name, build in LIBRARIES.items():
+        if (estimator := build(data, depth, threads)) is not None:
+            fits[name], predictions[name], errors[name] = measure(estimator, data)
+            fitted[name] = estimator
+    for name, prepare in ENGINES.items():
+        if (predict := prepare(fitted, data, threads)) is not None:
+            predictions[name] = best_time(predict)
+    return fits, predictions, errors
+
+
+def ratios(times: Times) -> tuple[float, float]:
+    """Say how many times faster cartrs is than scikit-learn, and than any peer."""
+    fastest = min(time for name, time in times.items() if name != "cartrs")
+    return times["scikit-learn"] / times["cartrs"], fastest / times["cartrs"]
+
+
+def print_times(cases: dict[str, Times], names: list[str]) -> None:
+    """Print a row of milliseconds and ratios for each case."""
+    print_header("Data, depth", *names, "Over scikit-learn", "Over the fastest peer")
+    for case, times in cases.items():
+        cells = [milliseconds(times[name]) if name in times else "" for name in names]
+        print_row(case, *cells, *(f"{ratio:.1f}x" for ratio in ratios(times)))
+
+
+def milliseconds(seconds: float) -> str:
+    """Show three significant digits, or more for a whole number."""
+    return f"{seconds * 1e3:.3g}" if seconds < 0.1 else f"{seconds * 1e3:,.0f}"
+
 
 def run(settings: Settings) -> None:
-    """Print each library's times, and then the ratios."""
-    print_header("Data", "Depth", "Library", "Fit, ms", "Predict, ms", "Training error")
-    summary = []
+    """Print the times to fit, those to predict, and the training errors."""
+    fits, predictions, errors = {}, {}, {}
     for name, load in datasets.available(settings).items():
         data = load()
         for depth in (8, None):
-            case, results = (name, depth or "any"), {}
-            for library, build in LIBRARIES.items():
-                if (estimator := build(data, depth, settings.threads)) is not None:
-                    fit, predict, error = results[library] = measure(estimator, data)
-                    times = f"{fit * 1e3:.1f}", f"{predict * 1e3:.2f}"
-                    print_row(*case, library, *times, f"{error:.5g}")
-            summary.append(
-                (*case, *ratios(results, "fit"), *ratios(results, "predict"))
-            )
-
-    rivals = "over scikit-learn", "over the fastest peer"
-    print_header(
-        "Data", "Depth", *(f"{w} {r}" for w in ("Fit", "Predict") for r in rivals)
-    )
-    for row in summary:
-        print_row(*row)
-
-
-def ratios(results: dict[str, Result], work: str) -> tuple[str, str]:
-    """Say how many times faster cartrs is than scikit-learn, and than any peer."""
-    times = {library: getattr(result, work) for library, result in results.items()}
-    ours = times.pop("cartrs")
-    fastest = min(times, key=times.__getitem__)
-    return (
-        f"{times['scikit-learn'] / ours:.1f}x",
-        f"{times[fastest] / ours:.1f}x ({fastest})",
-    )
+            case = f"{name}, {depth or 'any'}"
+            found = time_all(data, depth, settings.threads)
+            fits[case], predictions[case], errors[case] = found
+    print_times(fits, [*LIBRARIES])
+    print_times(predictions, [*LIBRARIES, *ENGINES])
+    print_header("Data, depth", *LIBRARIES)
+    for case, error in errors.items():
+        print_row(case, *(f"{error[n]:.5g}" if n in error else "" for n in LIBRARIES))
+    if settings.chart is not None:
+        draw_ratios(
+            {case: ratios(times) for case, times in fits.items()}, settings.chart
+        )

@@ -1,4 +1,4 @@
-"""Held-out error with many-level columns dropped, and kept under each kind of pooling."""
+"""Held-out error with many-level columns dropped, and kept under each pooling."""
 
 from collections.abc import Iterator
 from typing import Any

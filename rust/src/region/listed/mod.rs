@@ -117,18 +117,23 @@ impl<T: Copy + Send + Sync> Listed<T> {
     pub fn divide<C: Searchable<Target = T>>(
         self,
         &Division { context, rule, workers, .. }: &Division<C>,
-        super::Buffers { routing, .. }: &mut super::Buffers<C::Sample>,
+        super::Buffers { routing, listed: Scratch { member_of_row, .. }, .. }: &mut super::Buffers<
+            C::Sample,
+        >,
     ) -> Children<C> {
         if let (Source::Sparse(nonzeros), Some(threshold)) = (&self.source, rule.as_threshold()) {
             routing.sides.clear();
             routing.sides.resize(self.members.len(), threshold.side(0.0));
             let slot = nonzeros.features.partition_point(|&feature| feature < rule.feature);
             let (rows, values) = nonzeros.column(slot);
-            for (row, &value) in rows.iter().zip(values) {
-                if let Ok(member) = self.members.rows.binary_search(row) {
-                    routing.sides[member] = threshold.side(value);
+            self.mark_members(context.table.n_rows(), member_of_row);
+            for (&row, &value) in rows.iter().zip(values) {
+                // A row of another node is `ABSENT`, which is out of range.
+                if let Some(side) = routing.sides.get_mut(member_of_row[row as usize] as usize) {
+                    *side = threshold.side(value);
                 }
             }
+            self.unmark_members(member_of_row);
         } else {
             rule.route(&context.table, &self.members.rows, &mut routing.sides);
         }

@@ -1,0 +1,86 @@
+"""Every other call that scikit-learn's trees have, and what threads add."""
+
+import pickle
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import sklearn.tree
+from sklearn.datasets import load_iris
+
+import cartrs
+from benchmarks.datasets import gaussian
+from benchmarks.measure import best_time
+from benchmarks.report import print_header, print_row
+from benchmarks.settings import Settings
+
+Call = Callable[[], object]
+
+
+def calls(library: Any, **options: Any) -> Iterator[tuple[str, Call]]:
+    """Name each call, and give a way to make it in this library."""
+    classifier = partial(library.DecisionTreeClassifier, **options)
+    yield "fit, iris", partial(classifier().fit, *load_iris(return_X_y=True))
+
+    X, y = gaussian(is_regression=False, n_rows=100_000)
+    frame = pd.DataFrame(X).add_prefix("x")
+    for depth in (None, 8):
+        tree = classifier(max_depth=depth).fit(X, y)
+        for method in ("predict_proba", "apply", "decision_path"):
+            name = f"{method}, 100,000 rows, depth {depth or 'any'}"
+            yield name, partial(getattr(tree, method), X)
+    yield "predict, one row of an array", partial(tree.predict, X[:1])
+    named = classifier(max_depth=8).fit(frame, y)
+    yield "predict, one row of a frame", partial(named.predict, frame[:1])
+
+    X, y = gaussian(is_regression=True, n_rows=20_000)
+    full = library.DecisionTreeRegressor(**options).fit(X, y)
+    yield (
+        "pruning path, 20,000 leaves",
+        partial(full.cost_complexity_pruning_path, X, y),
+    )
+    yield "pickle.dumps, 20,000 leaves", partial(pickle.dumps, full)
+    yield "pickle.loads, 20,000 leaves", partial(pickle.loads, pickle.dumps(full))
+    yield "export_text, depth 8", partial(library.export_text, tree)
+    yield "export_graphviz, depth 8", partial(library.export_graphviz, tree)
+
+
+def threaded_calls(n_jobs: int) -> Iterator[tuple[str, Call]]:
+    """Name calls from the tiny to the large, and give a way to make each."""
+    for n_rows in (300, 3000, 30_000, 1_000_000):
+        X, y = gaussian(is_regression=False, n_rows=n_rows)
+        for depth in (8, None):
+            tree = cartrs.DecisionTreeClassifier(max_depth=depth, n_jobs=n_jobs)
+            size = f"{n_rows:,} rows, depth {depth or 'any'}"
+            yield f"fit, {size}", partial(tree.fit, X, y)
+            yield f"predict, {size}", partial(tree.fit(X, y).predict, X)
+
+
+def serial_share(call: Call) -> float:
+    """Find the share of a call's work during which the other of two threads is idle."""
+    wall, work = time.perf_counter(), time.process_time()
+    call()
+    wall, work = time.perf_counter() - wall, time.process_time() - work
+    return (2 * wall - work) / work
+
+
+def compare(settings: Settings, *sides: Iterator[tuple[str, Call]]) -> None:
+    """Print the times of the same calls made in two ways, and their ratio."""
+    for (name, ours), (_, theirs) in zip(*sides, strict=True):
+        if settings.wants(name):
+            times = best_time(ours) * 1e3, best_time(theirs) * 1e3
+            print_row(name, *(f"{t:.4g}" for t in times), f"{times[1] / times[0]:.2f}x")
+
+
+def run(settings: Settings) -> None:
+    """Print cartrs beside scikit-learn, and beside itself on one thread."""
+    print_header("Call", "cartrs, ms", "scikit-learn, ms", "Ratio")
+    compare(settings, calls(cartrs, n_jobs=settings.threads), calls(sklearn.tree))
+    print_header("Call", f"{settings.threads} threads, ms", "One thread, ms", "Ratio")
+    compare(settings, threaded_calls(settings.threads), threaded_calls(1))
+    print_header("Call", "Serial share")
+    for name, call in threaded_calls(2):
+        if name.startswith("fit, 1,000,000") and settings.wants(name):
+            print_row(name, f"{min(serial_share(call) for _ in range(5)):.1%}")
