@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import xgboost.dask
 from dask.distributed import Client, LocalCluster, wait
+from sklearn.base import clone
 from xgboost.collective import Config
 
 from benchmarks.datasets import Dataset, gaussian
@@ -30,7 +31,7 @@ N_ROWS, N_PARTITIONS, DEPTH = 10_000_000, 8, 8
 REPEATS = 3
 # As a larger cluster would choose, for which a tree this deep is shallow.
 ROUNDS_ONLY = Budget(subtree_rows=1, fetch_rows=N_ROWS)
-SPILLED_ROWS, SPILLED_FILES, SPILLED_DEPTH, MEMORY_LIMIT = 16_000_000, 128, 10, 600e6
+SPILLED_ROWS, SPILLED_FILES, SPILLED_DEPTH, MEMORY_LIMIT = 12_000_000, 96, 10, 600e6
 
 
 @contextmanager
@@ -108,14 +109,19 @@ def print_traffic(client: Client, budget: Budget | None, *arguments: Any) -> Non
         )
 
 
+def require_same(tree: Any, local: Any) -> None:
+    """Stop unless the cluster grew the local tree."""
+    for ours, theirs in zip(tree.model_.nodes, local.model_.nodes, strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
 def compare(client: Client, name: str, data: Dataset, threads: int) -> None:
     """Time the three fits, and then follow two more round by round."""
     X, y = (spread(client, values) for values in data)
     local, tree = (LIBRARIES["cartrs"](data, DEPTH, n) for n in (threads, 1))
     alone, ours = quickest(local.fit, *data), quickest(distributed.fit, tree, X, y)
     theirs = quickest(boost, client, X, y)
-    if not np.array_equal(tree.tree_.threshold, local.tree_.threshold):
-        raise AssertionError("The cluster grew another tree.")
+    require_same(tree, local)
     print_header("Table", "Cluster, s", "Local, s", "Ratio", "`xgboost.dask`, s")
     print_row(
         name, *(f"{figure:.2f}" for figure in (ours, alone, ours / alone, theirs))
@@ -125,18 +131,24 @@ def compare(client: Client, name: str, data: Dataset, threads: int) -> None:
 
 
 def spill(n_workers: int) -> None:
-    """Fit Parquet files that are several times the workers' memory."""
+    """Fit Parquet files that are several times a worker's memory limit."""
     X, y = gaussian(is_regression=False, n_rows=SPILLED_ROWS)
-    with TemporaryDirectory() as folder:
+    tree = DecisionTreeClassifier(max_depth=SPILLED_DEPTH)
+    with (
+        TemporaryDirectory() as folder,
+        start_cluster(n_workers, memory_limit=MEMORY_LIMIT) as client,
+    ):
         for number, rows in enumerate(np.split(np.arange(len(y)), SPILLED_FILES)):
             frame = pd.DataFrame(X[rows], dtype=float).add_prefix("x").assign(y=y[rows])
-            frame.to_parquet(Path(folder, f"{number:03}.parquet"), use_dictionary=False)
-        with start_cluster(n_workers, memory_limit=MEMORY_LIMIT) as client:
-            table = dd.read_parquet(folder)
-            tree = DecisionTreeClassifier(max_depth=SPILLED_DEPTH)
-            size = sum(file.stat().st_size for file in Path(folder).iterdir())
-            print(f"\n{size / 1e9:.1f} GB on workers of {MEMORY_LIMIT / 1e9} GB")
-            print_traffic(client, None, tree, table.drop(columns="y"), table.y)
+            path = Path(folder, f"{number}.parquet")
+            frame.to_parquet(path, compression=None, use_dictionary=False)
+        size = SPILLED_FILES * path.stat().st_size
+        print(f"\n{size / 1e9:.1f} GB of Parquet on workers of {MEMORY_LIMIT / 1e9} GB")
+        table, workers = dd.read_parquet(folder), set(client.nthreads())
+        print_traffic(client, None, tree, table.drop(columns="y"), table.y)
+        if set(client.nthreads()) != workers:
+            raise AssertionError("A worker ran out of memory.")
+    require_same(tree, clone(tree).fit(X, y))
 
 
 def run(settings: Settings) -> None:

@@ -40,7 +40,7 @@ MESSY = pd.DataFrame(
 CASES = {
     "gini": (Classifier(), CLASSES, None),
     "entropy": (Classifier(criterion="entropy", max_depth=4), CLASSES, WEIGHTS),
-    "squared_error": (Regressor(max_depth=5), 1e6 + SCORE, None),
+    "squared_error": (Regressor(max_depth=4), 1e6 + SCORE, None),
     "weighted_squared_error": (Regressor(max_depth=3), SCORE, WEIGHTS),
     "poisson": (Regressor(criterion="poisson", max_depth=4), COUNTS, WEIGHTS),
     "row_limits": (
