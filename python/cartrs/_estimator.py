@@ -280,4 +280,5 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Give defaults to parameters that are newer than the pickle."""
-        super().__setstate__(_sklearn.defaults(type(self)) | state)
+        kind: Any = type(self)
+        super().__setstate__(_sklearn.defaults(kind) | state)

@@ -61,6 +61,18 @@ impl Workers {
         Ok(result.expect("a job that does not finish unwinds"))
     }
 
+    /// The same for a job so brief that it is better done alone than after another thread's.
+    pub fn run_brief<R: Send>(
+        jobs: Jobs,
+        large: bool,
+        job: impl FnOnce(Self) -> R + Send,
+    ) -> Result<R> {
+        let threads = if large { jobs.threads() } else { 1 };
+        // The list of pools holds one reference, and this line another.
+        let is_free = threads > 1 && Arc::strong_count(&pool(threads)?) <= 2;
+        Self::run(Jobs(Some(threads as i64)), is_free, job)
+    }
+
     pub fn threads(self) -> usize {
         self.threads
     }

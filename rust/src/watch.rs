@@ -120,7 +120,7 @@ pub fn checkpoint_if_long(n_items: usize) {
 }
 
 /// Records that this share of a tree has been grown.
-pub fn advance(share: f64) {
+pub fn add_progress(share: f64) {
     CURRENT.with_borrow(|watch| {
         watch
             .shared

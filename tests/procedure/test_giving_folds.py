@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_equal
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from cartrs import DecisionTreeClassifier
+from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
 
 RANDOM = np.random.default_rng(0)
 # Each patient has five equal rows, and a label that is pure chance.
@@ -64,3 +64,9 @@ def test_a_splitter_and_its_folds_in_any_form_agree():
 def test_bad_folds(cv, groups, cause):
     with pytest.raises(ValueError, match=cause):
         table(cv, groups)
+
+
+@pytest.mark.parametrize(("scale", "advice"), [(1e-170, "up"), (1e170, "down")])
+def test_a_loss_beyond_the_range_of_floats_is_refused(scale, advice):
+    with pytest.raises(ValueError, match=f"scale y {advice}"):
+        DecisionTreeRegressor(ccp_alpha="cv").fit(X, X.reading * scale)

@@ -134,3 +134,9 @@ def growth_over_repeated_fits():
 
 def test_repeated_fits_leak_nothing():
     assert in_child(growth_over_repeated_fits) < 4 * MEGABYTE
+
+
+def test_threads_that_can_have_no_work_need_no_memory():
+    column = np.arange(6_000_000, dtype=np.float32)[:, None]
+    tree = DecisionTreeClassifier(splitter="random", max_depth=1, n_jobs=256)
+    assert tree.fit(column, column[:, 0] > 1e6).get_n_leaves() == 2

@@ -63,7 +63,7 @@ def validate_parameters(estimator: Any) -> None:
     # Checking them all would take longer than fitting a small table.
     changed = {
         name: value
-        for name, default in defaults(type(estimator)).items()
+        for name, default in defaults(estimator.__class__).items()
         if (value := getattr(estimator, name)) is not default
     }
     allowed = estimator._parameter_constraints
@@ -71,7 +71,7 @@ def validate_parameters(estimator: Any) -> None:
 
 
 @cache
-def defaults(kind: type[Any]) -> dict[str, Any]:
+def defaults(kind: Any) -> dict[str, Any]:
     """Map each parameter of an estimator class to its default."""
     _, *parameters = signature(kind.__init__).parameters.values()
     return {p.name: p.default for p in parameters if p.kind is not p.VAR_KEYWORD}

@@ -155,7 +155,7 @@ impl Plan {
             table,
             survey,
             level_columns,
-            votes: None,
+            vote_weights: None,
             stakes: stakes.as_ref(),
             params,
             tuning,

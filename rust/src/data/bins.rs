@@ -47,6 +47,10 @@ impl Bins {
         self.starts.len()
     }
 
+    pub fn n_codes(&self) -> usize {
+        self.missing_code() + 1
+    }
+
     pub fn code(&self, value: f64) -> usize {
         let cell = self.cells.of(value);
         self.starts.partition_point(|&start| usize::from(start) <= cell)

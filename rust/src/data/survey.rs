@@ -140,7 +140,7 @@ impl Extents {
 
     /// The values of consecutive rows are one stretch of memory, or one for each column.
     fn of_stretches<T: Float>(matrix: &Matrix<T>, rows: &[u32]) -> Self {
-        let mut survey = Self::blank(matrix.n_columns);
+        let mut extents = Self::blank(matrix.n_columns);
         // Row-major columns are surveyed together, and column-major ones each on its own.
         let together = matrix.row_stride;
         for first in (0..matrix.n_columns).step_by(together) {
@@ -156,23 +156,23 @@ impl Extents {
                     lanes.note(rows.chunk_by(|a, b| a + 1 == *b).map(stretch));
                 }
             }
-            survey.absorb_lanes(first, together, &lanes);
+            extents.absorb_lanes(first, together, &lanes);
         }
-        survey
+        extents
     }
 
     fn of_scattered(table: &Table, rows: &[u32]) -> Self {
-        let (mut survey, mut buffers) = (Self::blank(table.n_columns()), Vec::new());
+        let (mut extents, mut buffers) = (Self::blank(table.n_columns()), Vec::new());
         let columns: Vec<u32> = (0..table.n_columns() as u32).collect();
         for rows in rows.chunks(ROWS_TOGETHER) {
             checkpoint_if_long(rows.len());
             table.for_each_column(&columns, rows, &mut buffers, |column, values| {
                 let mut lanes = Self::lanes(1, rows.len() / 8 + 1);
                 lanes.note([values]);
-                survey.absorb_lanes(column, 1, &lanes);
+                extents.absorb_lanes(column, 1, &lanes);
             });
         }
-        survey
+        extents
     }
 
     /// Room to survey `n_columns` side by side, each in several lanes if there are rows enough.

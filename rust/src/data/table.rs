@@ -78,6 +78,9 @@ impl Table<'_> {
         for (first, columns) in
             (0..).step_by(COLUMNS_PER_READ).zip(columns.chunks(COLUMNS_PER_READ))
         {
+            if first > 0 {
+                checkpoint_if_long(rows.len() * 4);
+            }
             let buffers = &mut buffers[..columns.len()];
             match self {
                 Self::F32(matrix) => matrix.read(columns, rows, buffers),

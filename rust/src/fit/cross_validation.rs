@@ -39,6 +39,11 @@ pub fn cross_validate(
 ) -> Result<HeldOutErrors> {
     let root_loss = root_loss(data, &fitted.tree);
     require!(root_loss.is_finite(), "the loss on y is more than a float64 can hold; scale y down");
+    let has_spread = matches!(data.target, Target::Numbers { .. }) && fitted.tree.n_leaves() > 1;
+    require!(
+        root_loss.is_normal() || !has_spread,
+        "the loss on y is less than a float64 can hold; scale y up"
+    );
     let judge =
         Judge::new(data, &fitted.prior_factors, if root_loss > 0.0 { root_loss } else { 1.0 });
     // A subtree is the best from its own alpha to the next, so it is tested between them.

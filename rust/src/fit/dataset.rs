@@ -80,7 +80,7 @@ impl<'a> Dataset<'a> {
             .all(|output| rows.iter().any(|&row| output[row as usize] > 0.0))
     }
 
-    /// The same for one part of a data set, which need not be enough on its own.
+    /// Like [`Self::checked_rows`], for one part of a data set, which need not be enough on its own.
     pub fn valid_rows(&self) -> Result<Vec<u32>> {
         self.check_shapes()?;
         let mut rows = match self.rows {

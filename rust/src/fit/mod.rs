@@ -57,7 +57,7 @@ fn fit_with(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) 
         table,
         level_columns: &rare_levels::level_columns(data, &rows, params.min_level_count, workers),
         survey: &survey,
-        votes: data.weights,
+        vote_weights: data.weights,
         stakes: weighing.stakes.as_ref(),
         params,
         tuning,

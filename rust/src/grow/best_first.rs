@@ -37,7 +37,7 @@ pub fn grow<C: Searchable>(
         unsearched.extend(grower.split(sprout, choice, &mut split, workers, &mut scratch)?);
         assembly.add(position, split);
         watch::checkpoint();
-        watch::advance((max_leaves.min(grower.n_rows) as f64).recip());
+        watch::add_progress((max_leaves.min(grower.n_rows) as f64).recip());
     }
     let unsplit = frontier.into_leaves().map(|(sprout, _)| sprout);
     unsearched.into_iter().chain(unsplit).for_each(|sprout| add_leaf(&mut assembly, sprout));

@@ -38,10 +38,10 @@ impl<C: Searchable> Tasks<'_, C> {
         let (n_rows, mut scratch) =
             (sprout.region.summary.n_rows, lock(&self.spare).pop().unwrap_or_default());
         let (mut part, mut children) = (Nodes::default(), vec![sprout]);
-        let outcome = self.advance(&mut children, &mut part, &mut scratch);
+        let outcome = self.split_or_finish(&mut children, &mut part, &mut scratch);
         lock(&self.spare).push(scratch);
         if children.is_empty() {
-            watch::advance(n_rows as f64 / self.grower.n_rows as f64);
+            watch::add_progress(n_rows as f64 / self.grower.n_rows as f64);
         }
 
         match (&mut *lock(&self.assembly), outcome) {
@@ -54,7 +54,7 @@ impl<C: Searchable> Tasks<'_, C> {
         n_children
     }
 
-    fn advance(
+    fn split_or_finish(
         &self,
         stack: &mut Vec<Sprout<C>>,
         part: &mut Nodes,

@@ -43,7 +43,7 @@ pub struct Choice {
 
 pub struct Grower<'a, C> {
     pub context: Context<'a, C>,
-    pub votes: Option<&'a [f64]>,
+    pub vote_weights: Option<&'a [f64]>,
     pub stakes: Option<&'a Stakes<'a>>,
     pub workers: Workers,
     pub n_rows: usize,
@@ -85,7 +85,7 @@ impl<C: Searchable> Grower<'_, C> {
             return None;
         }
         let (params, query) = (context.params, self.query(sprout, workers));
-        checkpoint_if_long(node.n_rows);
+        checkpoint_if_long(node.n_rows.max(sprout.region.n_values(context) / 64));
         if self.is_worth_sharing(sprout) {
             // Other threads may be about to take as much.
             let n_takers = if workers.is_serial() { self.workers.threads().min(2) } else { 1 };
@@ -171,7 +171,7 @@ impl<C: Searchable> Grower<'_, C> {
     ) -> bool {
         let Some(max_surrogates) = self.context.params.max_surrogates else { return true };
         let Rule { feature, ref question, .. } = split.rule;
-        let primary = Primary { feature, question, weights: self.votes, max_surrogates };
+        let primary = Primary { feature, question, weights: self.vote_weights, max_surrogates };
         let found = sprout.region.imitate(&primary, &self.query(sprout, workers), scratch);
         split.rule.missing = found.heavier;
         split.rule.backup =

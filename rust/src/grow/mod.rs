@@ -30,7 +30,7 @@ pub struct Job<'a> {
     pub survey: &'a Survey,
     pub level_columns: &'a [Option<LevelColumn>],
     /// The rows' weights before priors and losses, by which surrogates are judged.
-    pub votes: Option<&'a [f64]>,
+    pub vote_weights: Option<&'a [f64]>,
     pub stakes: Option<&'a Stakes<'a>>,
     pub params: &'a Params,
     pub tuning: &'a Tuning,
@@ -76,14 +76,15 @@ impl<'a> Job<'a> {
         region: Box<Region<C>>,
         origin: Origin,
     ) -> Result<Nodes> {
-        let Self { votes, stakes, params, workers, .. } = self;
+        let Self { vote_weights, stakes, params, workers, .. } = self;
         let Origin { depth, random, root_weight, gain_exponent } = origin;
         require!(root_weight.is_finite(), "the sample weights sum to more than a float64 can hold");
         context.limits.weight =
             params.min_weight_fraction_leaf * root_weight * (1.0 - RELATIVE_TOLERANCE);
 
         let (n_rows, root_weight) = (region.summary.n_rows, libm::frexp(root_weight));
-        let grower = Grower { context, votes, stakes, workers, n_rows, root_weight, gain_exponent };
+        let grower =
+            Grower { context, vote_weights, stakes, workers, n_rows, root_weight, gain_exponent };
         let root = Sprout { region, depth, offset: 0, random, range: monotone::UNBOUNDED };
         match params.max_leaf_nodes {
             Some(max_leaves) => best_first::grow(&grower, root, max_leaves),

@@ -2,6 +2,7 @@
 
 use crate::data::{Matrix, Order, Table};
 use crate::error::{Result, require};
+use crate::memory;
 use crate::tree::Tree;
 use crate::watch::checkpoint;
 
@@ -10,6 +11,7 @@ pub fn partial_dependence(tree: &Tree, grid: &Table, features: &[usize]) -> Resu
     require!(grid.n_columns() == features.len(), "the grid needs a column for each feature");
     let column_of = |feature| features.iter().position(|&listed| listed == feature);
     let (width, mut waiting) = (tree.values_per_node(), Vec::new());
+    memory::check(grid.n_rows() * width * size_of::<f64>(), "the result")?;
     let mut means = vec![0.0; grid.n_rows() * width];
     for (row, mean) in means.chunks_mut(width).enumerate() {
         let value_of =

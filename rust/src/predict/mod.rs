@@ -64,7 +64,7 @@ impl Predictor {
         let n_rows = table.n_rows();
         let width = (output.len() / n_rows.max(1)).max(1);
         let is_large = n_rows * self.tree.depth().clamp(4, 32) >= PARALLEL_STEPS;
-        Workers::run(jobs, is_large, |workers| {
+        Workers::run_brief(jobs, is_large, |workers| {
             let share = workers.share(n_rows).next_multiple_of(BLOCK);
             workers.for_each(output.chunks_mut(share * width).enumerate(), |(part, output)| {
                 let (mut leaves, mut buffer) = ([0; BLOCK], Vec::new());

@@ -46,7 +46,7 @@ impl Ancestry {
         jobs: Jobs,
         (mut nodes, mut marks): (&mut [u32], &mut [isize]),
     ) -> Result<()> {
-        Workers::run(jobs, nodes.len() >= PARALLEL_STEPS, |workers| {
+        Workers::run_brief(jobs, nodes.len() >= PARALLEL_STEPS, |workers| {
             let share = workers.share(leaves.len());
             let parts =
                 (0..).step_by(share).zip(leaves.chunks(share)).filter_map(|(first, leaves)| {

@@ -79,7 +79,7 @@ impl<C: Searchable> Default for Scratch<C> {
     }
 }
 
-/// Those of the strategies.
+/// The buffers that the three strategies reuse.
 struct Buffers<S> {
     samples: Vec<S>,
     routing: Routing,
@@ -134,7 +134,8 @@ impl<C: Searchable> Region<C> {
         let Query { context, workers, .. } = *query;
         let (n_rows, prepares) = (self.summary.n_rows, prepares_columns(query));
         let votes = if context.params.max_surrogates.is_some() { n_rows * 16 } else { 0 };
-        let sorting = workers.threads() * (40 + size_of::<C::Sample>());
+        let sorting =
+            workers.threads().min(query.draw.max_features) * (40 + size_of::<C::Sample>());
         let by_rows =
             n_rows * (context.criterion.bytes_per_row() + size_of::<C::Target>() + 16 + sorting);
         votes

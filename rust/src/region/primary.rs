@@ -10,6 +10,7 @@ use crate::criterion::{Cursor, Groups};
 use crate::params::{GAIN_TOLERANCE, Splitter};
 use crate::split::{Census, Cut, Deck, Gap, Parts, Subsets, break_ties, without_missing};
 use crate::tree::Question;
+use crate::watch::checkpoint_if_long;
 
 /// A node's best cut. Its gain and the node's loss are in units of `2^exponent`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -114,9 +115,11 @@ impl<C: Searchable> LevelSearch<'_, C> {
     ) -> Option<Entrant> {
         let (context, feature) = (self.query.context, self.features[slot]);
         let column = context.level_column(feature)?;
-        if cursor.rows().iter().sum::<usize>() <= column.fewest_rows as usize {
+        let n_rows: usize = cursor.rows().iter().sum();
+        if n_rows <= column.fewest_rows as usize {
             return None;
         }
+        checkpoint_if_long(n_rows);
         (self.take_census)(slot, column, census);
         let (n_present, skips_missing) = (census.n_present, context.limits.skips_missing);
         let n_groups = if skips_missing { n_present } else { census.n_groups() };
@@ -127,7 +130,7 @@ impl<C: Searchable> LevelSearch<'_, C> {
             |group, cursor: &mut C::Cursor| census.groups.take(context.criterion, group, cursor);
         let mut present = None;
         if n_groups < census.n_groups() {
-            present = without_missing(cursor, |cursor| take(n_present, cursor));
+            present = Some(without_missing(cursor, |cursor| take(n_present, cursor))?);
         }
         let cursor = present.as_mut().unwrap_or(cursor);
 

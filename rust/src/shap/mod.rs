@@ -29,20 +29,21 @@ const MOST_MEMORY: usize = 1 << 31;
 pub fn shap_values(tree: &Tree, table: &Table, jobs: Jobs, output: &mut [f64]) -> Result<()> {
     check_table(tree, table)?;
     let (n_rows, longest) = (table.n_rows(), most_features_on_a_path(tree));
-    let rule = quadrature::gauss_legendre(longest.div_ceil(2).max(1));
+    let n_points = longest.div_ceil(2).max(1);
     require!(
-        Walk::memory(tree, rule.len()) <= MOST_MEMORY,
+        Walk::memory(tree, n_points) <= MOST_MEMORY,
         "the tree is too deep for SHAP values, with {} levels and {longest} features on one \
          path; prune it or set max_depth",
         tree.depth()
     );
+    let points = quadrature::gauss_legendre(n_points);
     let width = table.n_columns() * tree.values_per_node();
-    let per_thread = Walk::memory(tree, rule.len()) + width * LANES * size_of::<f64>();
+    let per_thread = Walk::memory(tree, n_points) + width * LANES * size_of::<f64>();
     Workers::run(jobs, n_rows * tree.nodes().len() >= PARALLEL_WORK, |workers| {
         memory::ensure(per_thread * workers.threads(), "SHAP values");
         let share = workers.share(n_rows).next_multiple_of(LANES);
         workers.for_each(output.chunks_mut(share * width).enumerate(), |(part, output)| {
-            let mut walk = Walk::new(tree, &rule);
+            let mut walk = Walk::new(tree, &points);
             for (block, output) in output.chunks_mut(LANES * width).enumerate() {
                 let first_row = part * share + block * LANES;
                 walk.explain(table, first_row..first_row + output.len() / width, output);

@@ -28,7 +28,7 @@ enum Step {
 pub struct Walk<'a> {
     tree: &'a Tree,
     /// Each point of integration, and its weight.
-    rule: &'a [(f64, f64)],
+    points: &'a [(f64, f64)],
     passages: Vec<Passage>,
     /// For each depth and point: the product of every feature's f.
     products: Vec<Lanes>,
@@ -44,11 +44,12 @@ impl<'a> Walk<'a> {
         (tree.depth() + 1) * n_points * (tree.values_per_node() + 1) * size_of::<Lanes>()
     }
 
-    pub fn new(tree: &'a Tree, rule: &'a [(f64, f64)]) -> Self {
-        let (n_features, n_products) = (tree.header().n_features, (tree.depth() + 1) * rule.len());
+    pub fn new(tree: &'a Tree, points: &'a [(f64, f64)]) -> Self {
+        let (n_features, n_products) =
+            (tree.header().n_features, (tree.depth() + 1) * points.len());
         Self {
             tree,
-            rule,
+            points,
             passages: vec![Passage { share: 1.0, rows: Mask::MAX }; n_features],
             products: vec![[1.0; LANES]; n_products],
             sums: vec![[0.0; LANES]; n_products * tree.values_per_node()],
@@ -90,7 +91,7 @@ impl<'a> Walk<'a> {
     /// Starts a node's sums, and plans the steps into its children.
     #[inline(always)]
     fn visit(&mut self, id: usize, depth: usize, table: &Table, rows: Range<usize>) {
-        let (n_points, values) = (self.rule.len(), self.tree.value(id));
+        let (n_points, values) = (self.points.len(), self.tree.value(id));
         let sums = &mut self.sums[depth * n_points * values.len()..][..n_points * values.len()];
         let Some(rule) = self.tree.nodes()[id].rule() else {
             for (sums, product) in
@@ -120,10 +121,10 @@ impl<'a> Walk<'a> {
     /// Replaces the feature's f in the product. For a row that is not let through, f is z (1 - t).
     #[inline(always)]
     fn descend(&mut self, depth: usize, before: Passage, after: Passage, cover: f64) {
-        let (above, own) = self.products.split_at_mut(depth * self.rule.len());
-        let parents = &above[above.len() - self.rule.len()..];
+        let (above, own) = self.products.split_at_mut(depth * self.points.len());
+        let parents = &above[above.len() - self.points.len()..];
         let cases = Cases::new(before, after);
-        for ((own, parent), &(t, _)) in own.iter_mut().zip(parents).zip(self.rule) {
+        for ((own, parent), &(t, _)) in own.iter_mut().zip(parents).zip(self.points) {
             let (stopped, inverse) =
                 (after.share * (1.0 - t), (before.share * (1.0 - t) + t).recip());
             let ratios = cases.choose([(stopped + t) * inverse, stopped * inverse, cover]);
@@ -136,11 +137,12 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn ascend(&mut self, depth: usize, feature: usize, before: Passage) {
         let (width, after) = (self.tree.values_per_node(), self.passages[feature]);
-        let (above, own) = self.sums.split_at_mut(depth * self.rule.len() * width);
-        let parents = above[(depth - 1) * self.rule.len() * width..].chunks_exact_mut(width);
+        let (above, own) = self.sums.split_at_mut(depth * self.points.len() * width);
+        let parents = above[(depth - 1) * self.points.len() * width..].chunks_exact_mut(width);
         let (credits, cases) =
             (&mut self.credits[feature * width..][..width], Cases::new(before, after));
-        for ((parents, own), &(t, weight)) in parents.zip(own.chunks_exact(width)).zip(self.rule) {
+        for ((parents, own), &(t, weight)) in parents.zip(own.chunks_exact(width)).zip(self.points)
+        {
             let [was, is] = [before, after]
                 .map(|passage| (1.0 - passage.share) / (passage.share * (1.0 - t) + t));
             let changes =

@@ -51,7 +51,7 @@ impl Subsets {
         for group in 0..parts.n_groups {
             cursor.rewind();
             (parts.take)(group, cursor);
-            // No subset gains more than giving each group a leaf, nor that more than this sum.
+            // A subset gains at most what a leaf for each group would, and that is at most this sum.
             bound += cursor.gain();
             are_means &= cursor.push_profile(&mut self.profiles.points);
             if group == 0 {

@@ -109,7 +109,7 @@ impl Encoding {
                 n_levels.filter(|&n_levels| n_levels as usize <= max_bins).map(Bins::for_levels);
             let (is_by_level, bins, first_bin) =
                 (by_level.is_some(), by_level.unwrap_or(bins), n_bins);
-            n_bins += bins.missing_code() + 1;
+            n_bins += bins.n_codes();
             columns.push(Column {
                 feature,
                 bins,

@@ -45,8 +45,7 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
             });
             cells
         };
-        // Threads share out the columns first, since sharing rows means merging afterwards.
-        let n_shares = workers.threads().div_ceil((live.len() / PANEL).max(1));
+        let n_shares = n_row_shares(live.len(), workers);
         let parts = workers.map(pages.chunks(pages.len().div_ceil(n_shares).max(1)), tally_pages);
         Self(parts.into_iter().reduce(merged).unwrap_or_else(|| tally_pages(&[])))
     }
@@ -68,11 +67,15 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
         column: usize,
     ) -> ColumnSums<'a, C> {
         let (encoded, width) = (&encoding.columns[column], criterion.width());
-        let cells =
-            &self.0[encoded.first_bin * width..][..(encoded.bins.missing_code() + 1) * width];
+        let cells = &self.0[encoded.first_bin * width..][..encoded.bins.n_codes() * width];
         let (present, missing) = cells.split_at(cells.len() - width);
         ColumnSums { criterion, contents: &encoded.contents, cells, present, missing }
     }
+}
+
+/// Threads share out the columns first, since sharing rows means merging afterwards.
+pub fn n_row_shares(n_columns: usize, workers: Workers) -> usize {
+    workers.threads().div_ceil((n_columns / PANEL).max(1))
 }
 
 /// `columns` pairs each column with where its cells start.

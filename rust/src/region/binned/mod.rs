@@ -31,7 +31,11 @@ use crate::threads::Workers;
 
 /// Coding a value again costs about this many times less than refining a row.
 const REFINING_COST: usize = 10;
-const MOST_BINS: usize = 256;
+/// A bin of up to this many bytes counts as one.
+const NARROW_BIN_BYTES: usize = 32;
+/// A sort is repaid in full by this many levels. Each one fewer halves the rows that bins need.
+const LEVELS_TO_REPAY_SORT: usize = 5;
+const MOST_CODES: usize = 256;
 /// What a column costs a node, apart from its bins, as a number of them.
 const BINS_OF_OVERHEAD: usize = 12;
 
@@ -55,7 +59,7 @@ impl<C: Additive> Binning<C> for Binned<C> {
         node: &Summary<C::Detail>,
         workers: Workers,
     ) -> Option<Self> {
-        Self::is_large(context, node.n_rows, usize::MAX, MOST_BINS).then(|| {
+        Self::is_large(context, node.n_rows, usize::MAX, MOST_CODES).then(|| {
             let pages = Pages::new(context, members.take(), workers);
             Self::new(context, pages, features, context.criterion.scale(node), workers)
         })
@@ -66,10 +70,10 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let histogram =
             n_columns * (encoding::max_bins(context) + 1) * width * size_of::<C::Cell>();
         let per_row = n_columns.next_multiple_of(LANES) + 2 * (4 + size_of::<C::Target>()) + 16;
-        let bytes = n_rows * per_row
-            + histogram * (workers.threads() + 2)
-            + n_columns * (workers.threads() << 14);
-        Self::is_large(context, n_rows, usize::MAX, MOST_BINS).then_some(bytes)
+        let n_histograms = histogram::n_row_shares(n_columns, workers) + 2;
+        let n_encoders = n_rows.div_ceil(pages::page_rows(context)).min(4 * workers.threads()) + 1;
+        let bytes = n_rows * per_row + histogram * n_histograms + n_columns * (n_encoders << 12);
+        Self::is_large(context, n_rows, usize::MAX, MOST_CODES).then_some(bytes)
     }
 
     fn open<R>(
@@ -125,9 +129,10 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let router = route::Router::new(context.table, rule, &self.encoding, column);
         let halves = pages.divide(workers, |page, sides| router.route(&page, sides));
         let summaries = halves.each_ref().map(|pages| pages.summarize(context, workers));
-        let mean_bins = self.mean_bins();
+        let bins_to_budget = self.bins_to_budget();
         let stays_binned = summaries.each_ref().map(|node| {
-            division.may_split(node) && Self::is_large(context, node.n_rows, levels_left, mean_bins)
+            division.may_split(node)
+                && Self::is_large(context, node.n_rows, levels_left, bins_to_budget)
         });
         let inherits = [0, 1].map(|side| {
             stays_binned[side] && context.criterion.can_inherit(&self.scale, &summaries[side])
@@ -200,22 +205,29 @@ impl<C: Additive> Binned<C> {
 
     /// Whether histograms beat presorting. Large ones need more rows to do so, and a sort
     /// needs some levels below it to be repaid.
-    fn is_large(context: &Context<C>, n_rows: usize, levels_left: usize, mean_bins: usize) -> bool {
-        let widening = (context.criterion.width() * size_of::<C::Cell>()).div_ceil(32);
-        let bins = (mean_bins + BINS_OF_OVERHEAD).min(MOST_BINS);
-        let fewest = (context.tuning.presort_rows.saturating_mul(widening * bins) / MOST_BINS)
-            >> 5_usize.saturating_sub(levels_left);
+    fn is_large(
+        context: &Context<C>,
+        n_rows: usize,
+        levels_left: usize,
+        bins_to_budget: usize,
+    ) -> bool {
+        let widening =
+            (context.criterion.width() * size_of::<C::Cell>()).div_ceil(NARROW_BIN_BYTES);
+        let bins = (bins_to_budget + BINS_OF_OVERHEAD).min(MOST_CODES);
+        let fewest = (context.tuning.presort_rows.saturating_mul(widening * bins) / MOST_CODES)
+            >> LEVELS_TO_REPAY_SORT.saturating_sub(levels_left);
         n_rows > fewest.min(presorted::MAX_ROWS)
     }
 
     /// Bins follow the order of the rows, so they may choose a strategy only where no strategy
     /// rounds: for counts, which need no scale.
-    fn mean_bins(&self) -> usize {
-        let n_bins = |&column: &usize| self.encoding.columns[column].bins.missing_code() + 1;
-        match size_of::<C::Scale>() {
-            0 => self.live.iter().map(n_bins).sum::<usize>() / self.live.len(),
-            _ => MOST_BINS,
+    fn bins_to_budget(&self) -> usize {
+        let sums_are_counts = size_of::<C::Scale>() == 0;
+        if !sums_are_counts {
+            return MOST_CODES;
         }
+        let n_codes = |&column: &usize| self.encoding.columns[column].bins.n_codes();
+        self.live.iter().map(n_codes).sum::<usize>() / self.live.len()
     }
 
     /// The rows of a child that is too small for bins. Where codes say all that values do, it
@@ -238,7 +250,7 @@ impl<C: Additive> Binned<C> {
                     .pages
                     .iter()
                     .for_each(|page| codes.extend(page.view().column(self.live[slot])));
-                column(slot).bins.missing_code() + 1
+                column(slot).bins.n_codes()
             })
         };
         Rows::Presorted(Presorted::new(context, pages.members(), features, &coded, workers))

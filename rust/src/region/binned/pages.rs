@@ -105,9 +105,7 @@ impl<T: Copy + Send + Sync> Pages<T> {
         Members { rows, targets }: Members<T>,
         workers: Workers,
     ) -> Self {
-        // A wide table gets shorter pages, so that there are enough to share out.
-        let most = context.tuning.page_rows;
-        let page_rows = (most * 256 / context.table.n_columns().max(256)).max(most.div_ceil(8));
+        let page_rows = page_rows(context);
         let pages = workers.map(
             rows.chunks(page_rows).zip(targets.chunks(page_rows)),
             |(rows, targets)| Page {
@@ -180,6 +178,12 @@ impl<T: Copy + Send + Sync> Pages<T> {
         }
         children
     }
+}
+
+/// A wide table gets shorter pages, so that there are enough to share out.
+pub fn page_rows<C>(context: &Context<C>) -> usize {
+    let most = context.tuning.page_rows;
+    (most * 256 / context.table.n_columns().max(256)).max(most.div_ceil(8))
 }
 
 fn divide_batch<T: Copy + Sync>(

@@ -60,67 +60,12 @@ impl<'a, C: Additive> Search<'a, C> {
         cursor: &mut C::Cursor,
         crowded_rows: &mut usize,
     ) -> Option<Cut> {
-        let workers = self.query.workers.only_if(columns.len() > 1);
-        let (mut shortlist, mut rows) = (Shortlist::default(), SortedRows::default());
+        let mut shortlist = Shortlist::default();
         shortlist.reset(cursor.node_loss());
-        shortlist.gather(
-            workers,
-            columns,
-            cursor,
-            &mut rows,
-            |columns, cursor, no_rows, shortlist| {
-                for &column in columns {
-                    scan(
-                        column,
-                        &self.moves(column, &NO_BINS, no_rows),
-                        &self.limits(column),
-                        cursor,
-                        shortlist,
-                    );
-                }
-            },
-        );
-
-        let batches = workers.map(columns.chunks(workers.share(columns.len())), |columns| {
-            let (mut cursor, mut batches) = (cursor.clone(), Vec::new());
-            for &column in columns {
-                let contenders = self.contenders(column, shortlist.safe_floor(), &mut cursor);
-                self.add_batches(column, &contenders, &mut batches);
-            }
-            batches
-        });
-        let batches: Vec<Batch> = batches.into_iter().flatten().collect();
+        self.scan_edges(columns, cursor, &mut shortlist);
+        let batches = self.contending_batches(columns, cursor, shortlist.safe_floor());
         *crowded_rows += batches.iter().map(|batch| batch.crowded_rows).sum::<usize>();
-
-        shortlist.gather(
-            self.query.workers.only_if(batches.len() > 1),
-            &batches,
-            cursor,
-            &mut rows,
-            |batches, cursor, rows, shortlist| {
-                for batch in batches {
-                    self.source.refine(
-                        batch,
-                        shortlist,
-                        &mut |Fetched { values, targets }, shortlist| {
-                            let Query { context, .. } = self.query;
-                            context.tuning.effort.refined_rows.add(values.len());
-                            rows.sort(values, |row| {
-                                context.criterion.sample(self.scale, targets[row])
-                            });
-                            let moves = self.moves(batch.column, &batch.bins, rows);
-                            scan(
-                                batch.column,
-                                &moves,
-                                &self.limits(batch.column),
-                                cursor,
-                                shortlist,
-                            );
-                        },
-                    );
-                }
-            },
-        );
+        self.refine(&batches, cursor, &mut shortlist);
 
         // An edge beside an unopened bin has no known gap. If it ties for the best, then
         // the bin was a contender, and the same cut is here again with its gap.
@@ -129,6 +74,75 @@ impl<'a, C: Additive> Search<'a, C> {
         let mut cuts: Vec<Cut> = cuts.filter(|cut| cut.gap.lower <= cut.gap.upper).collect();
         cuts.sort_by_key(|cut| cut.feature);
         break_ties(cuts.into_iter(), self.query.context.survey)
+    }
+
+    fn scan_edges(
+        &self,
+        columns: &[usize],
+        cursor: &mut C::Cursor,
+        shortlist: &mut Shortlist<Gap>,
+    ) {
+        let workers = self.query.workers.only_if(columns.len() > 1);
+        shortlist.gather(
+            workers,
+            columns,
+            cursor,
+            &mut SortedRows::default(),
+            |columns, cursor, no_rows, shortlist| {
+                for &column in columns {
+                    let moves = self.moves(column, &NO_BINS, no_rows);
+                    scan(column, &moves, &self.limits(column), cursor, shortlist);
+                }
+            },
+        );
+    }
+
+    fn contending_batches(&self, columns: &[usize], cursor: &C::Cursor, enough: f64) -> Vec<Batch> {
+        let workers = self.query.workers;
+        let batches = workers.map(columns.chunks(workers.share(columns.len())), |columns| {
+            let (mut cursor, mut batches) = (cursor.clone(), Vec::new());
+            for &column in columns {
+                self.add_batches(
+                    column,
+                    &self.contenders(column, enough, &mut cursor),
+                    &mut batches,
+                );
+            }
+            batches
+        });
+        batches.into_iter().flatten().collect()
+    }
+
+    fn refine(&self, batches: &[Batch], cursor: &mut C::Cursor, shortlist: &mut Shortlist<Gap>) {
+        let (context, workers) =
+            (self.query.context, self.query.workers.only_if(batches.len() > 1));
+        shortlist.gather(
+            workers,
+            batches,
+            cursor,
+            &mut SortedRows::default(),
+            |batches, cursor, rows, shortlist| {
+                for batch @ &Batch { column, ref bins, .. } in batches {
+                    self.source.refine(
+                        batch,
+                        shortlist,
+                        &mut |Fetched { values, targets }, list| {
+                            context.tuning.effort.refined_rows.add(values.len());
+                            rows.sort(values, |row| {
+                                context.criterion.sample(self.scale, targets[row])
+                            });
+                            scan(
+                                column,
+                                &self.moves(column, bins, rows),
+                                &self.limits(column),
+                                cursor,
+                                list,
+                            );
+                        },
+                    );
+                }
+            },
+        );
     }
 
     fn limits(&self, column: usize) -> Limits {

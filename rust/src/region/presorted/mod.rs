@@ -20,6 +20,7 @@ use crate::data::{Sorter, Table};
 use crate::split::{Cut, Gap, Shortlist, break_ties, scan};
 use crate::threads::Workers;
 use crate::tree::{Rule, Side};
+use crate::watch::checkpoint_if_long;
 
 /// The entries in the widest vector. Buffers have this many to spare.
 const PADDING: usize = 16;
@@ -159,6 +160,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
                         (): &mut (),
                         shortlist: &mut Shortlist<usize>| {
             for &slot in slots.iter().filter(|&&slot| varies(self.order(slot))) {
+                checkpoint_if_long(samples.len() / 8);
                 scan(
                     slot,
                     &OrderMoves::new(self.order(slot), samples),
