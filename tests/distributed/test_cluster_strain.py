@@ -33,7 +33,7 @@ def test_no_task_gathers_more_than_a_worker_can_hold(client, n_features):
 
 
 def test_no_task_gathers_a_small_table_whole_nor_any_of_a_shallow_tree(client):
-    assert choose_budget(client, 1000, 5, max_depth=8).subtree_rows == 250
+    assert choose_budget(client, 1000, 5, max_depth=8).subtree_rows == 500
     assert choose_budget(client, 1000, 5, max_depth=3).subtree_rows == 1
 
 

@@ -13,8 +13,6 @@ _SHARE_OF_MEMORY = 0.1
 _FLOAT_BYTES = 8
 # A value, a target and a weight.
 _FETCHED_ROW_BYTES = 3 * _FLOAT_BYTES
-# Subtrees differ in cost, so one each would leave most threads waiting.
-_SUBTREES_PER_THREAD = 2
 # Gathering the rows of subtrees takes about as long as this many levels of rounds.
 _LEVELS_PER_GATHERING = 2
 
@@ -38,10 +36,9 @@ def choose_budget(
         for worker in workers
     )
     n_threads = sum(worker["nthreads"] for worker in workers)
-    n_subtrees = max(
-        n_rows * _FLOAT_BYTES * (n_features + 2) / room,
-        _SUBTREES_PER_THREAD * n_threads,
-    )
+    # A level of rounds costs about three of the local engine's, so the subtrees are as
+    # large as memory allows, while leaving work for every thread.
+    n_subtrees = max(n_rows * _FLOAT_BYTES * (n_features + 2) / room, n_threads, 2)
     deepest_in_rounds = math.log2(n_subtrees) + _LEVELS_PER_GATHERING
     is_shallow = max_depth is not None and max_depth <= deepest_in_rounds
     return Budget(
