@@ -96,7 +96,7 @@ class Preparation:
     def _fold(
         self, problem: Problem, given: Weights | None, train: Rows, test: Rows
     ) -> Fold:
-        """Set up the very fit that the ``train`` rows alone would get."""
+        """Set up the fit that the ``train`` rows would get. A repeat is a weight."""
         target, n_rows = problem.target, len(train)
         weights, overall = target.weights, problem.costs.class_weights
         if target.classes is not None and overall is not None:
@@ -111,7 +111,9 @@ class Preparation:
             n_rows = int(np.count_nonzero(weights[train]))
         if (train[1:] == train[:-1]).any():
             repeats = np.bincount(train, minlength=table_shape(problem.table)[0])
-            weights = repeats * (1.0 if weights is None else weights)
+            weights = np.multiply(
+                repeats, 1 if weights is None else weights, dtype=float
+            )
             train = np.unique(train)
         growth = problem.growth._replace(
             min_samples_split=count_rows(self.min_samples_split, n_rows),

@@ -126,7 +126,7 @@ def _telling_rows(cells: Cells) -> NDArray[np.intp]:
     if is_missing.all():
         return np.empty(0, np.intp)
     if isinstance(cells, Numbers):
-        return is_missing.argmin(keepdims=True)
+        return np.array([is_missing.argmin()])
     present = np.flatnonzero(~is_missing)
     ticks = cells.values[present].astype(np.int64)
     return present[[ticks.argmin(), ticks.argmax(), (ticks % 1000).argmax()]]

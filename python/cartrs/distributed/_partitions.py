@@ -67,7 +67,8 @@ def concatenate(pieces: Sequence[Any]) -> Any:
     """Stack arrays, series or frames, with the type that ``compute`` would give."""
     if isinstance(pieces[0], np.ndarray):
         is_masked = any(map(np.ma.isMaskedArray, pieces))
-        return np.ma.concatenate(pieces) if is_masked else np.concatenate(pieces)
+        module: Any = np.ma if is_masked else np
+        return module.concatenate(pieces)
     from dask.dataframe.dispatch import concat  # Workers on arrays need no pandas.
 
     return concat(list(pieces), ignore_index=True)
