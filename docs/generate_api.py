@@ -10,6 +10,7 @@ from typing import Any
 from numpydoc.docscrape import NumpyDocString
 
 import cartrs
+from cartrs import distributed
 
 PAGE = Path(__file__).with_name("api.md")
 HEADING = """\
@@ -25,6 +26,8 @@ LISTED_SECTIONS = ("Parameters", "Attributes", "Returns", "Raises", "Warns")
 def public_objects() -> dict[str, Any]:
     """Map each name that cartrs itself defines to its class or function."""
     exported = {name: getattr(cartrs, name) for name in cartrs.__all__}
+    for name in distributed.__all__:
+        exported[f"distributed.{name}"] = getattr(distributed, name)
     return {name: value for name, value in exported.items() if _is_ours(value)}
 
 
@@ -40,7 +43,7 @@ def members(kind: type) -> Iterator[tuple[str, type, Any]]:
 def render() -> str:
     """Make the whole page."""
     objects = public_objects()
-    contents = [f"| {_link(name)} | {_summary(x)} |" for name, x in objects.items()]
+    contents = [f"| {_link(n, n)} | {_summary(x)} |" for n, x in objects.items()]
     blocks = [HEADING, "\n".join(["| Name | Purpose |", "|---|---|", *contents])]
     first_seen: dict[tuple[type, str], str] = {}
     for name, value in objects.items():
@@ -53,7 +56,7 @@ def render() -> str:
             if title == f"{name}.{member}":
                 own += [f"### {title}", *_describe(member, attribute)]
             else:
-                shared.append(_link(title))
+                shared.append(_link(member, title))
         if shared:
             blocks.append(f"Described above: {', '.join(shared)}.")
         blocks += own
@@ -95,8 +98,8 @@ def _summary(value: Any) -> str:
     return (inspect.getdoc(value) or "").partition("\n")[0]
 
 
-def _link(title: str) -> str:
-    return f"[`{title.rpartition('.')[2]}`](#{title.replace('.', '').lower()})"
+def _link(text: str, title: str) -> str:
+    return f"[`{text}`](#{title.replace('.', '').lower()})"
 
 
 def _code(text: str) -> str:

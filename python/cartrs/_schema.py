@@ -119,7 +119,7 @@ def learn_schema(
     check_shape(table.shape)
     names, n_features = read_names(library.names(table)), table.shape[1]
     listed, others = read_declared(categorical_features, names, n_features)
-    dtype = _dtype_name(table) if isinstance(table, np.ndarray) else None
+    dtype = dtype_name(table) if isinstance(table, np.ndarray) else None
     if not listed and (matrix := library.matrix(table)) is not None:
         schema = Schema(names, (NUMBER,) * n_features, dtype)
         return readable(as_floats(matrix, "X")), schema
@@ -136,7 +136,7 @@ def _learn_sparse(X: Any, categorical_features: Any) -> tuple[Sparse, Schema]:
     listed, _ = read_declared(categorical_features, None, n_features)
     if listed:
         raise NotImplementedError(_SPARSE_CATEGORIES)
-    return table, Schema(None, (NUMBER,) * n_features, _dtype_name(X))
+    return table, Schema(None, (NUMBER,) * n_features, dtype_name(X))
 
 
 def _is_sparse(X: Any) -> bool:
@@ -149,6 +149,6 @@ def _compress(X: Any, by_row: bool) -> Sparse:
     return compress(X, by_row)
 
 
-def _dtype_name(array: Any) -> str:
-    """Leave out a string's length and a time's unit."""
+def dtype_name(array: Any) -> str:
+    """Name an array's dtype, without a string's length or a time's unit."""
     return str(np.dtype(array.dtype.type).name)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,7 +34,6 @@ class NoCluster:
         (Classifier(ccp_alpha="cv-1se"), "ccp_alpha='cv-1se'"),
         (Classifier(priors=np.ones(3) / 3), "priors"),
         (Classifier(loss_matrix=1 - np.eye(3)), "loss_matrix"),
-        (Classifier(verbose=True), "verbose=True"),
         (Regressor(monotonic_cst=[1, 0]), "monotonic_cst"),
         (Regressor(criterion="absolute_error"), "criterion='absolute_error'"),
         (
@@ -119,8 +119,40 @@ def test_ordered_categories_must_agree_between_partitions(client):
         distributed.fit(Regressor(), collect(parts), LAZY_Y)
 
 
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda rows: rows.sort_values("key"),
+        lambda rows: rows.merge(rows[["x"]], on="x", broadcast=False),
+        lambda rows: rows.shuffle("key", shuffle_method="disk"),
+        lambda rows: rows.shuffle("key", shuffle_method="tasks"),
+    ],
+    ids=["sorted", "merged", "on_disk", "by_tasks"],
+)
+def test_rows_that_are_reordered_separately_are_refused(client, reorder):
+    x = np.arange(60.0)
+    rows = reorder(dd.from_pandas(pd.DataFrame({"x": x, "key": x % 7, "y": x > 29}), 3))
+    X, y, tree = rows[["x"]], rows.y, Classifier(max_depth=1)
+    for pair in [(X, y.values), (X.values, y.values), (X.persist(), y)]:
+        with pytest.raises(ValueError, match="X and y are shuffled, sorted or merged"):
+            distributed.fit(tree, *pair)
+    with pytest.raises(ValueError, match="X and sample_weight are shuffled"):
+        distributed.fit(tree, X, y, rows.key.values)
+    held = rows.persist()
+    for pair in [(X, y), (held[["x"]].persist(), held.y.values)]:
+        assert distributed.fit(tree, *pair).tree_.impurity.tolist() == [0.5, 0, 0]
+
+
 def run(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+def test_without_a_client_the_error_says_how_to_start_one():
+    code = (
+        "import cartrs, dask.array as da; X = da.ones((2, 1));"
+        "cartrs.distributed.fit(cartrs.DecisionTreeRegressor(), X, X)"
+    )
+    assert "No Dask client is running. Connect with" in run(code).stderr
 
 
 def test_a_missing_extra_is_named():

@@ -143,6 +143,14 @@ def test_rounds_alone_can_grow_down_to_single_rows():
     assert_same_fit(spread, local)
 
 
+@pytest.mark.parametrize("verbose", [False, True])
+def test_verbose_shows_a_bar(verbose, capsys):
+    tree = Classifier(max_depth=4, verbose=verbose)
+    distributed.fit(tree, cut(NUMBERS, [200]), cut(CLASSES, [200]))
+    assert ("Growing the tree: 100%" in capsys.readouterr().err) == verbose
+    assert_same_fit(tree, clone(tree).fit(NUMBERS, CLASSES))
+
+
 def test_one_weight_for_all_rows():
     data = cut(NUMBERS, [200]), cut(SCORE, [200]), 2.5
     spread = distributed.fit(Regressor(max_depth=1), *data)

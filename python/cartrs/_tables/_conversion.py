@@ -35,13 +35,13 @@ class Conversion(NamedTuple):
 
         def learn_one(feature: int) -> tuple[Floats, Column]:
             is_listed = declared[feature] is Declared.CATEGORICAL
-            cells = self._cells(feature, is_listed)
+            cells = self.read_cells(feature, is_listed)
             column = learn_column(cells, declared[feature])
             if self.names and len(self.names) == 1 and not is_listed:
                 refuse_unsplit_lines(self.names[0], column.levels)
             return encode(cells, column), column
 
-        table, columns = zip(*self._each(learn_one), strict=True)
+        table, columns = zip(*self.map_columns(learn_one), strict=True)
         for feature, column in enumerate(columns):
             if alike := describe_look_alikes(column.levels):
                 warn(f"{self._title(feature)} has the levels {alike}")
@@ -52,17 +52,20 @@ class Conversion(NamedTuple):
 
         def encode_one(feature: int) -> Floats:
             column = columns[feature]
-            return encode(self._cells(feature, column.kind in LABELLED), column)
+            return encode(self.read_cells(feature, column.kind in LABELLED), column)
 
-        return self._each(encode_one)
+        return self.map_columns(encode_one)
 
-    def _cells(self, feature: int, as_labels: bool) -> Cells:
+    def read_cells(self, feature: int, as_labels: bool) -> Cells:
+        """Read one column, with any labels as plain Python values."""
         cells = self.library.read(self.sources[feature], as_labels)
         if isinstance(cells, Labels):
             return Labels(cells.codes, plain_labels(cells.labels), *cells[2:])
         return cells
 
-    def _each(self, task: Callable[[int], _Result]) -> list[_Result]:
+    def map_columns(self, task: Callable[[int], _Result]) -> list[_Result]:
+        """Call ``task`` on each column's position, naming the column in any error."""
+
         def naming_errors(feature: int) -> _Result:
             try:
                 return task(feature)

@@ -10,7 +10,7 @@ import numpy as np
 from dask.distributed import Client, Future
 from numpy.typing import NDArray
 
-from cartrs._schema import Schema, _dtype_name, learn_schema
+from cartrs._schema import Schema, dtype_name, learn_schema
 from cartrs._tables._cells import Cells, Labels, Numbers, representatives
 from cartrs._tables._conversion import Conversion
 from cartrs._tables._declared import Declared, read_declared
@@ -54,7 +54,7 @@ class _Sampler(NamedTuple):
             known = [s.values for s in by_column[feature] if not s.is_all_missing]
             return concatenate(known) if known else _longest(by_column[feature])
 
-        joined = self.conversion([s.values for s in parts[0]])._each(join)
+        joined = self.conversion([s.values for s in parts[0]]).map_columns(join)
         return [
             merged._replace(has_every_value=all(s.has_every_value for s in samples))
             for merged, samples in zip(self._thin(joined), by_column, strict=True)
@@ -71,12 +71,12 @@ class _Sampler(NamedTuple):
         def thin(feature: int) -> _Sample:
             source = sources[feature]
             if len(source):
-                cells = conversion._cells(feature, feature in self.in_full)
+                cells = conversion.read_cells(feature, feature in self.in_full)
                 if len(rows := _telling_rows(cells)):
                     return _Sample(source.take(rows), False, isinstance(cells, Labels))
             return _Sample(source.take(np.arange(min(len(source), 1))), True, True)
 
-        return conversion._each(thin)
+        return conversion.map_columns(thin)
 
 
 def learn_common_schema(
@@ -102,7 +102,7 @@ def learn_common_schema(
     _, columns = sampler.conversion([sample.values for sample in samples]).learn(
         [Declared.CATEGORICAL if i in listed else others for i in range(n_features)]
     )
-    return Schema(names, tuple(columns), _dtype_name(meta) if is_array else None)
+    return Schema(names, tuple(columns), dtype_name(meta) if is_array else None)
 
 
 def _sample(client: Client, sampler: _Sampler, parts: list[Future]) -> list[_Sample]:

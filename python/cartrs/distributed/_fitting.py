@@ -1,13 +1,22 @@
 """A fit on a cluster, from the caller's collections to the fitted estimator."""
 
+import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dask.distributed import Client, get_client
+from dask.distributed import Client, as_completed
 
 from cartrs._problem import as_model
+from cartrs._progress import progress_bar
 from cartrs.distributed._budget import Budget, choose_budget
-from cartrs.distributed._refusals import check_estimator, check_features, check_outcomes
+from cartrs.distributed._refusals import (
+    check_estimator,
+    check_features,
+    check_outcomes,
+    check_row_order,
+    current_client,
+)
 from cartrs.distributed._rounds import grow_top
 from cartrs.distributed._shards import make_shards
 from cartrs.distributed._subtrees import start_subtrees
@@ -49,6 +58,8 @@ def fit(
     ------
     NotImplementedError
         Before any work starts, naming each option that only a local fit supports.
+    ValueError
+        If ``X`` and ``y`` are shuffled, sorted or merged separately.
     """
     return fit_within(None, estimator, X, y, sample_weight, client)
 
@@ -69,7 +80,8 @@ def fit_within(
     check_estimator(estimator)
     check_features(X)
     check_outcomes(y, sample_weight)
-    client = client or get_client()
+    client = client or current_client()
+    check_row_order(X, y=y, sample_weight=sample_weight)
 
     shards = make_shards(client, estimator, X, y, sample_weight)
     schema, (_, common, costs, n_rows) = shards.schema, shards.targets
@@ -77,15 +89,27 @@ def fit_within(
     growth = estimator._growth(n_rows, n_features, estimator.random_state)
     budget = budget or choose_budget(client, n_rows, n_features, growth.max_depth)
 
-    top = grow_top(client, shards, growth, budget, n_jobs, on_round)
-    plan, state = top.plan.result(), top.state
-    on_round(None)
-    bundles = []
-    if subtrees := plan.subtrees(state):
-        most_rows = budget.subtree_rows
-        bundles = start_subtrees(client, shards, top, subtrees, most_rows, n_jobs)
-    del shards, top  # Each table can now be freed as soon as it has been dealt.
-    parts = [part for bundle in client.gather(bundles) for part in bundle]
+    # For the bar: each level takes about as long, and a balanced tree has this many.
+    n_levels = min(growth.max_depth or math.inf, math.log2(n_rows + 1)) + 1
+    with progress_bar(1) if estimator.verbose else nullcontext(lambda _: None) as show:
+        done = 0.0
+
+        def start_round(depth: int) -> None:
+            nonlocal done
+            on_round(depth)
+            show(done := max(done, depth / max(n_levels, depth + 1)))
+
+        top = grow_top(client, shards, growth, budget, n_jobs, start_round)
+        plan, state = top.plan.result(), top.state
+        on_round(None)
+        bundles = []
+        if subtrees := plan.subtrees(state):
+            most_rows = budget.subtree_rows
+            bundles = start_subtrees(client, shards, top, subtrees, most_rows, n_jobs)
+        del shards, top  # Each table can now be freed as soon as it has been dealt.
+        for n_grown, _ in enumerate(as_completed(bundles, loop=client.loop), 1):
+            show(done + (1 - done) * n_grown / len(bundles))
+        parts = [part for bundle in client.gather(bundles) for part in bundle]
 
     model = as_model(plan.assemble(state, parts), schema, common, costs, growth)
     estimator._adopt(estimator._pruned(model))

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import dask
 import numpy as np
+from dask.distributed import Client, Future, get_client
+from dask.task_spec import Alias
 
 from cartrs._table import check_shape
 from cartrs._tables._libraries import library_of
@@ -15,9 +17,10 @@ _SUPPORTED_VALUES: dict[str, tuple[object, ...]] = {
     "criterion": ("gini", "entropy", "log_loss", "squared_error", "poisson"),
     "splitter": ("best",),
     "missing": ("learn",),
-    "verbose": (False,),
 }
 _MUST_BE_NONE = ("monotonic_cst", "priors", "loss_matrix")
+# How Dask's names for the partitions of a shuffled, sorted or merged frame begin.
+_SHUFFLES = ("p2pshuffle", "hashjoinp2p", "diskshuffle", "taskshuffle", "simpleshuffle")
 
 
 def check_estimator(estimator: "BaseTree") -> None:
@@ -68,6 +71,32 @@ def check_outcomes(y: Any, sample_weight: Any) -> None:
             raise ValueError("Sample weights must be 1D array or scalar.")
 
 
+def check_row_order(X: Any, **outcomes: Any) -> None:
+    """Refuse rows that come from different shuffles, and so in different orders.
+
+    Dask plans a shuffle anew for each array or persisted piece taken from a frame.
+    """
+    shuffles = _find_shuffles(X)
+    for name, values in outcomes.items():
+        if dask.is_dask_collection(values) and _find_shuffles(values) != shuffles:
+            raise ValueError(
+                f"X and {name} are shuffled, sorted or merged separately, so their "
+                "rows may not match. Pass columns of one frame as they are, or call "
+                "persist() on that frame before taking them."
+            )
+
+
+def current_client() -> Client:
+    """Find the client in use, or say how to start one."""
+    try:
+        return get_client()
+    except ValueError:
+        raise ValueError(
+            "No Dask client is running. Connect with dask.distributed.Client(address), "
+            "or start workers on this machine with Client()."
+        ) from None
+
+
 def count_columns(collection: Any) -> int:
     """Find the width of a Dask array or frame without computing it."""
     is_frame = hasattr(collection, "columns")
@@ -91,6 +120,14 @@ def _check_collection(values: Any, name: str) -> None:
             f"A cluster does not support sparse or GPU data, but {name} is made of "
             f"{_type_name(chunk)}. Use NumPy arrays or pandas frames."
         )
+
+
+def _find_shuffles(collection: Any) -> set[str]:
+    """Name the shuffles that are still to run. A persisted one has a fixed order."""
+    tasks = collection.__dask_graph__().items()
+    pending = (key for key, task in tasks if not isinstance(task, Future | Alias))
+    names = {str(key[0]) for key in pending if isinstance(key, tuple)}
+    return {name for name in names if name.startswith(_SHUFFLES)}
 
 
 def _type_name(value: Any) -> str:
