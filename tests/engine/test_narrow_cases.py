@@ -76,3 +76,14 @@ def test_a_saved_split_may_send_everything_left(dtype):
     arrays["threshold"][0], arrays["missing_go_to_left"][0] = np.inf, True
     X = np.array([[-np.inf], [0], [np.inf], [np.nan]] * 4, dtype)
     assert _core.Tree(arrays).apply(X, 1).tolist() == [1] * len(X)
+
+
+def test_a_heavy_row_without_a_vote_leaves_the_others_their_precision():
+    X = [[0, 0], [1, 1], [2, 5], [3, 2], [4, 3], [5, 4], [np.nan, np.nan]]
+    weights = [1, 2, 1, 1, 2, 1, 1e25]
+    tree = DecisionTreeClassifier(missing="surrogate", max_depth=1)
+    tree.fit(X, [0, 0, 0, 1, 1, 1, 2], weights)
+    scores = [(q.agreement, q.adjusted) for q in tree.model_.questions(0)]
+    alone = tree.fit(X[:-1], [0, 0, 0, 1, 1, 1], weights[:-1]).model_.questions(0)
+    assert [(q.agreement, q.adjusted) for q in alone][1] == (7 / 8, 3 / 4)
+    assert scores == [(q.agreement, q.adjusted) for q in alone]

@@ -71,7 +71,10 @@ def _from_other_library(X: Any) -> Any:
 
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
-        raise TypeError("X is a lazy frame. Collect or compute it first.")
+        raise TypeError(
+            "X is a lazy frame. Collect or compute it first, or for Dask use "
+            "cartrs.distributed."
+        )
     if not isinstance(frame, nw.DataFrame):
         return None
     native = frame.to_native()

@@ -49,12 +49,13 @@ impl<C: Searchable> Region<C> {
         let blocks = self.rows.blocks();
         let rows = || blocks.iter().copied().flatten().map(|&row| row as usize);
         let weight = |row: usize| primary.weights.map_or(1.0, |weights| weights[row]);
-        let heaviest = primary.weights.map_or(1.0, |_| rows().map(weight).fold(0.0, f64::max));
+        let side_of = |row| primary.question.side(table.value(row, primary.feature as usize));
+        let voters = rows().filter(|&row| side_of(row).is_some());
+        let heaviest = primary.weights.map_or(1.0, |_| voters.map(weight).fold(0.0, f64::max));
         let ballot = Ballot::new(self.summary.n_rows, heaviest);
         let vote_of = |row: usize| {
-            let side = primary.question.side(table.value(row, primary.feature as usize));
-            side.map_or(0, |side| if side == Side::Left { 1 } else { -1 })
-                * ballot.vote(weight(row))
+            let sign = side_of(row).map_or(0, |side| if side == Side::Left { 1 } else { -1 });
+            sign * ballot.vote(weight(row))
         };
         votes.clear();
         votes.extend(rows().map(vote_of));
