@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from cartrs import DecisionTreeRegressor, _core
+from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, _core
 
 
 def test_a_limit_can_make_the_best_subset_skip_a_level():
