@@ -1,13 +1,16 @@
 """The questions that best imitate a split, for rows that it cannot place."""
 
+from fractions import Fraction
 from itertools import pairwise
 
 from .questions import Question, Surrogate
 from .rows import votes_of
 from .splits import LevelColumn, having, midpoint, values_met
-from .tolerances import outweighs
+from .tolerances import gain_reaches, outweighs, reaches
 
 FEWEST_ROWS_A_SIDE = 2
+# The share of all votes by which a surrogate must beat the majority.
+LEAST_LEAD = Fraction(1, 2**31)
 
 
 def with_surrogates(split, rows, columns, max_surrogates):
@@ -15,7 +18,7 @@ def with_surrogates(split, rows, columns, max_surrogates):
     ballot = Ballot(split, rows)
     others = [column for column in columns if column.feature != split.feature]
     imitations = filter(None, map(ballot.best_imitation, others))
-    useful = [q for q in imitations if outweighs(ballot.votes_for(q), ballot.majority)]
+    useful = list(filter(ballot.beats_the_majority, imitations))
     ranked = []
     while useful and len(ranked) < max_surrogates:
         ranked.append(ballot.first_of_the_best(useful))
@@ -41,6 +44,10 @@ class Ballot:
             for side, is_left in [(self.left, True), (self.right, False)]
         )
 
+    def beats_the_majority(self, question):
+        goal = self.majority + LEAST_LEAD * self.total
+        return reaches(self.votes_for(question), goal, 0, self.total)
+
     def scored(self, question):
         votes = self.votes_for(question)
         adjusted = (votes - self.majority) / (self.total - self.majority)
@@ -49,7 +56,8 @@ class Ballot:
     def first_of_the_best(self, questions):
         votes = {question: self.votes_for(question) for question in questions}
         most = max(votes.values(), default=0)
-        return next((q for q in votes if not outweighs(most, votes[q])), None)
+        tied = (q for q in votes if gain_reaches(votes[q], most, self.total))
+        return next(tied, None)
 
     def best_imitation(self, column):
         if isinstance(column, LevelColumn):

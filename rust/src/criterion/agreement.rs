@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fixed::{exponent_above, power_of_two};
 use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Summary};
+use crate::params::RELATIVE_TOLERANCE;
 
 /// A row's weight in fixed point: positive if the split sends it left, negative if right,
 /// and zero if the split cannot place it.
@@ -55,7 +56,8 @@ impl Tally {
 
     /// How the left side's weight compares with the right's, rounding aside.
     pub fn leaning(self) -> Ordering {
-        if self.balance.abs() <= self.weight >> 40 { Ordering::Equal } else { self.balance.cmp(&0) }
+        let is_even = self.balance.abs() as f64 <= self.majority() as f64 * RELATIVE_TOLERANCE;
+        if is_even { Ordering::Equal } else { self.balance.cmp(&0) }
     }
 
     /// What a surrogate's agreement must exceed: the majority, and room for rounding.

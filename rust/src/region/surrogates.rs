@@ -117,9 +117,16 @@ impl Search<'_> {
                 take_census(slot, column, census);
                 self.by_levels(feature, census)
             } else {
-                best_cut(&[slot], cursor).map(|(cut, threshold)| {
-                    self.surrogate(feature, Question::AtMost(threshold), cut.is_reversed, cut.gain)
-                })
+                best_cut(&[slot], cursor).filter(|(cut, _)| cut.gain >= 0.0).map(
+                    |(cut, threshold)| {
+                        self.surrogate(
+                            feature,
+                            Question::AtMost(threshold),
+                            cut.is_reversed,
+                            cut.gain,
+                        )
+                    },
+                )
             });
         }
         // Repeated selection, because agreements that tie within rounding go by column.
