@@ -28,12 +28,12 @@ def timer(call: Callable[..., Any], *arguments: Any) -> Callable[[], float]:
     return partial(best_time, partial(call, *arguments))
 
 
-def rpart_time(X: pd.DataFrame, y: pd.Series, n_surrogates: int) -> float:
+def rpart_time(X: pd.DataFrame, y: pd.Series, n_surrogates: int, cp: float) -> float:
     """Time rpart, less the reading of its table."""
     with NamedTemporaryFile(suffix=".csv") as file:
         X.assign(Date=X.Date.astype("int64"), y=y).to_csv(file.name, index=False)
         script = Path(__file__).with_name("rpart.R")
-        command = ["Rscript", str(script), file.name, str(n_surrogates)]
+        command = ["Rscript", str(script), file.name, str(n_surrogates), str(cp)]
         return float(subprocess.check_output(command))
 
 
@@ -48,8 +48,10 @@ def weather_cases(settings: Settings) -> Iterator[Case]:
         work = f'Cross-validation, raw weatherAUS, `missing="{missing}"`'
         ours = timer(DecisionTreeClassifier(ccp_alpha="cv", **options).fit, X, y)
         yield work, "one fit", ours, timer(DecisionTreeClassifier(**options).fit, X, y)
-        if shutil.which("Rscript"):
-            yield work, "rpart", ours, partial(rpart_time, X, y, n_surrogates)
+        # With a positive cp, rpart stops growing where pruning would cut anyway.
+        for cp in [0, 1e-4] if shutil.which("Rscript") else []:
+            theirs = partial(rpart_time, X, y, n_surrogates, cp)
+            yield work, f"rpart, cp {cp}", ours, theirs
 
 
 def flights_cases(settings: Settings) -> Iterator[Case]:
