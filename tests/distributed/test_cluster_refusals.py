@@ -122,8 +122,8 @@ def test_ordered_categories_must_agree_between_partitions(client):
 @pytest.mark.parametrize(
     "reorder",
     [
-        lambda rows: rows.sort_values("key", shuffle_method="tasks"),
-        lambda rows: rows.merge(rows[["x"]], broadcast=False, shuffle_method="tasks"),
+        lambda rows: rows.sort_values("key"),
+        lambda rows: rows.merge(rows[["x"]], on="x", broadcast=False),
         lambda rows: rows.shuffle("key", shuffle_method="disk"),
         lambda rows: rows.shuffle("key", shuffle_method="tasks"),
     ],

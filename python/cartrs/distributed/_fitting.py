@@ -10,6 +10,7 @@ from dask.distributed import Client, as_completed
 from cartrs._problem import as_model
 from cartrs._progress import progress_bar
 from cartrs.distributed._budget import Budget, choose_budget
+from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._refusals import (
     check_estimator,
     check_features,
@@ -77,6 +78,7 @@ def fit_within(
 
     ``on_round`` is given the depth as each round starts, and None as the subtrees do.
     """
+    unlock_expressions()
     check_estimator(estimator)
     check_features(X)
     check_outcomes(y, sample_weight)

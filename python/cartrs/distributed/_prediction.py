@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from cartrs._model import Model
 from cartrs._tables._libraries import open_table
 from cartrs._tables._names import match_columns, read_names
+from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._partitions import whole_rows
 from cartrs.distributed._refusals import check_features, count_columns
 
@@ -61,6 +62,7 @@ def _checked_model(estimator: "BaseTree | Model", X: Any) -> Model:
     model = estimator if isinstance(estimator, Model) else estimator._fitted_model()
     if model.n_outputs > 1:
         raise NotImplementedError("A cluster does not support several outputs.")
+    unlock_expressions()
     check_features(X)
     meta, library = open_table(X._meta, has_labels=True)
     names = read_names(library.names(meta))
