@@ -11,6 +11,7 @@ from sklearn.tree import BaseDecisionTree
 from sklearn.utils import Bunch, estimator_html_repr
 
 from cartrs import _pruning, _sklearn
+from cartrs._growth import Growth
 from cartrs._model import ByOutput, Model
 from cartrs._preparation import Preparation
 
@@ -64,9 +65,14 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
     ) -> Self:
         problem = self._prepare(X, y, sample_weight, self.random_state)
         if isinstance(self.ccp_alpha, str):
-            problem = self._with_folds(problem, (X, y, groups), sample_weight)
-        self._adopt(self._pruned(problem.grow(self.n_jobs, verbose=self.verbose)))
-        self.max_features_ = problem.growth.max_features
+            problem = self._with_folds(problem, (X, y, groups))
+        model = problem.grow(self.n_jobs, verbose=self.verbose)
+        return self._finish_fit(model, problem.growth)
+
+    def _finish_fit(self, grown: Model, growth: Growth) -> Self:
+        """Prune a tree as ``ccp_alpha`` says, and make it the fitted one."""
+        self._adopt(self._pruned(grown))
+        self.max_features_ = growth.max_features
         return self
 
     def _pruned(self, model: Model) -> Model:

@@ -13,7 +13,6 @@ from cartrs import _core, _pruning
 from cartrs._nodes import Nodes, Question
 from cartrs._schema import Schema
 from cartrs._table import table_shape
-from cartrs._warnings import warn
 
 if TYPE_CHECKING:
     from cartrs.export._reports._explain import Explanations
@@ -101,7 +100,7 @@ class Model:
     @property
     def needs_float64(self) -> NDArray[np.bool_]:
         """Whether rounding to float32 would move a training row across each split."""
-        return np.asarray(self._tree.arrays()["needs_float64"])
+        return np.array(self._arrays["needs_float64"])
 
     @property
     def is_plain(self) -> bool:
@@ -122,11 +121,15 @@ class Model:
         )
 
     @cached_property
+    def _arrays(self) -> dict[str, Any]:
+        """Every field of the nodes, which the engine builds together."""
+        left, right = self._tree.children()
+        return self._tree.arrays() | {"children_left": left, "children_right": right}
+
+    @cached_property
     def nodes(self) -> Nodes:
         """The nodes in pre-order, as read-only arrays named as in scikit-learn."""
-        arrays = self._tree.arrays()
-        arrays["children_left"], arrays["children_right"] = self._tree.children()
-        return Nodes._make(_read_only(arrays[field]) for field in Nodes._fields)
+        return Nodes._make(_read_only(self._arrays[field]) for field in Nodes._fields)
 
     @cached_property
     def gains(self) -> NDArray[np.float64]:
@@ -142,7 +145,7 @@ class Model:
     def class_counts(self) -> NDArray[np.int64]:
         """The training rows of each node, output and class, whatever their weights."""
         self._require_classes("class counts")
-        nodes, counts = self.nodes, self._tree.arrays()["class_counts"]
+        nodes, counts = self.nodes, self._arrays["class_counts"]
         if len(counts) == 0:
             counts = np.rint(nodes.value * nodes.n_node_samples[:, None, None])
         return _read_only(np.asarray(counts, np.int64).reshape(nodes.value.shape))
@@ -364,17 +367,7 @@ class Model:
             raise ValueError("Give exactly one of alpha, cp, n_leaves, or X with y.")
         if has_rows:
             return self._pruned_by(X, y, sample_weight)
-        if n_leaves is not None:
-            alpha = _pruning.alpha_for_size(self.pruning_table, n_leaves)
-        elif cp is not None:
-            alpha = _pruning.read_cost(cp, "cp") * (self._tree.root_risk or 1.0)
-        alpha = _pruning.read_cost(alpha, "alpha")
-        if alpha < self.ccp_alpha * (1 - _pruning.TOLERANCE):
-            warn(
-                f"The tree is already pruned at alpha {self.ccp_alpha:.6g}, so it "
-                f"stays as it is. For the larger tree, fit with ccp_alpha={alpha!r}."
-            )
-        alpha = max(alpha, self.ccp_alpha)
+        alpha = _pruning.read_alpha(self, alpha, cp, n_leaves)
         return replace(self, _tree=self._tree.pruned(alpha), ccp_alpha=alpha)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -58,7 +58,7 @@ class Preparation:
         if target.weights is not None:
             n_rows = int(np.count_nonzero(target.weights))
         growth = self._growth(n_rows, n_features, random_state)
-        return Problem(table, schema, target, costs, growth, folds=[])
+        return Problem(table, schema, target, costs, growth, [], weights)
 
     def _growth(self, n_rows: int, n_features: int, random_state: Any) -> Growth:
         max_features = count_features(self.max_features, n_features)
@@ -82,22 +82,17 @@ class Preparation:
             prune_on=self.prune_on,
         )
 
-    def _with_folds(
-        self, problem: Problem, data: tuple[Any, Any, Any], sample_weight: Any
-    ) -> Problem:
+    def _with_folds(self, problem: Problem, data: tuple[Any, Any, Any]) -> Problem:
         """Add the folds of ``cv``. ``data`` is the caller's X, y and groups."""
         n_rows, _ = table_shape(problem.table)
-        weights = read_weights(sample_weight, n_rows)
         random = check_random_state(self.random_state or 0)
         pairs = split_rows(self.cv, data, problem.target, n_rows, random)
-        folds = [self._fold(problem, weights, *pair) for pair in pairs]
+        folds = [self._fold(problem, *pair) for pair in pairs]
         return problem._replace(folds=folds)
 
-    def _fold(
-        self, problem: Problem, given: Weights | None, train: Rows, test: Rows
-    ) -> Fold:
+    def _fold(self, problem: Problem, train: Rows, test: Rows) -> Fold:
         """Set up the fit that the ``train`` rows would get. A repeat is a weight."""
-        target, n_rows = problem.target, len(train)
+        target, given, n_rows = problem.target, problem.sample_weights, len(train)
         weights, overall = target.weights, problem.costs.class_weights
         if target.classes is not None and overall is not None:
             codes: NDArray[Any] = target.values.reshape(len(target.classes), -1)

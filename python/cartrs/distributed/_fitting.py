@@ -114,6 +114,4 @@ def fit_within(
         parts = [part for bundle in client.gather(bundles) for part in bundle]
 
     model = as_model(plan.assemble(state, parts), schema, common, costs, growth)
-    estimator._adopt(estimator._pruned(model))
-    estimator.max_features_ = growth.max_features
-    return estimator
+    return estimator._finish_fit(model, growth)
