@@ -77,7 +77,13 @@ class Field:
             self.refuse("within the range of a float")
 
     def array(self, kind: type[_Scalar], length: int | None = None) -> NDArray[_Scalar]:
-        """Read a flat array into memory of its own, from a pickle's or a JSON list."""
+        """Read a flat array into memory of its own."""
+        return self.borrow(kind, length).copy()
+
+    def borrow(
+        self, kind: type[_Scalar], length: int | None = None
+    ) -> NDArray[_Scalar]:
+        """Read a flat array from a JSON list, or from a pickle's without a copy."""
         array: NDArray[_Scalar]
         if isinstance(self.value, list):
             array = self._convert(kind)
@@ -86,7 +92,8 @@ class Field:
             and self.value.ndim == 1
             and np.can_cast(self.value.dtype, kind, "equiv")
         ):
-            array = np.array(self.value, kind)
+            array = np.asarray(self.value, kind, order="C")
+            array = array if array.flags.aligned else array.copy()
         else:
             self.refuse(f"a list in which each item is {_ITEMS[kind][0]}")
         if length is not None and len(array) != length:

@@ -67,14 +67,16 @@ def read_tree(saved: Field, schema: Schema, sizes: list[int]) -> _core.Tree:
     n_outputs = saved["n_outputs"].integer(1, _INT32.max)
     if sizes and n_outputs != len(sizes):
         saved["n_outputs"].refuse(f"{len(sizes)}, the length of classes")
-    n_nodes, width = len(saved["feature"].array(np.int64)), max(sizes, default=1)
+    features = saved["feature"].borrow(np.int64)
+    n_nodes, width = len(features), max(sizes, default=1)
     lengths = dict.fromkeys(_BY_NODE, n_nodes) | {"value": n_nodes * n_outputs * width}
     if not sizes:
         lengths |= {"class_counts": 0, "losses": 0}
 
-    arrays = {
-        name: saved[name].array(kind, lengths.get(name))
+    arrays: dict[str, NDArray[Any]] = {"feature": features} | {
+        name: saved[name].borrow(kind, lengths.get(name))
         for name, kind in _LISTS.items()
+        if name != "feature"
     }
     arrays["value"] = arrays["value"].reshape(n_nodes, n_outputs, width)
     header = {
@@ -90,6 +92,8 @@ def read_tree(saved: Field, schema: Schema, sizes: list[int]) -> _core.Tree:
 
 
 def _check_questions(arrays: dict[str, NDArray[Any]], schema: Schema) -> None:
+    if not (schema._special or len(arrays["n_levels"])):
+        return  # Every question is a threshold on a number, where any will do.
     nodes, features, thresholds = _list_questions(arrays)
     used, position = np.unique(features, return_inverse=True)
     columns = [schema.columns[feature] for feature in used.tolist()]
@@ -158,12 +162,12 @@ def _check_classes(arrays: dict[str, NDArray[Any]], sizes: list[int]) -> None:
 
     most = np.where(is_padding, 0, 1 + _ROUNDING)
     require((shares >= 0) & (shares <= most), "a value that is not a probability")
-    total = shares.sum(axis=2)
+    total = np.einsum("noc->no", shares)  # `sum` is slow over so short an axis.
     require(abs(total - 1) <= _ROUNDING, "probabilities that do not sum to 1")
     if len(counts):
         counts = counts.reshape(shares.shape)
         require(~is_padding | (counts == 0), "a count for a class that does not exist")
         require(
-            counts.sum(axis=2) == arrays["n_node_samples"][:, None],
+            np.einsum("noc->no", counts) == arrays["n_node_samples"][:, None],
             "class counts that do not sum to its rows",
         )

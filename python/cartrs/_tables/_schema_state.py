@@ -14,6 +14,7 @@ Parts: TypeAlias = tuple[tuple[str, ...] | None, tuple[Column, ...], str | None]
 
 _LEVEL_TYPES = {str, bool, int, float, date, datetime, time, timedelta}
 _FIELDS = {"n_features", "names", "array_dtype", "columns"}
+_DTYPE_NAMES = {np.dtype(code).name for code in np.typecodes["All"]}
 
 
 def write_schema(
@@ -104,8 +105,7 @@ def _read_levels(labels: Any, subject: str) -> tuple[Any, ...]:
 
 
 def _is_dtype_name(name: Any) -> bool:
-    known = {np.dtype(code).name for code in np.typecodes["All"]}
-    return name is None or (isinstance(name, str) and name in known)
+    return name is None or (isinstance(name, str) and name in _DTYPE_NAMES)
 
 
 def _is_within(number: Any, lowest: int, highest: int) -> bool:
