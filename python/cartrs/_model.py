@@ -187,17 +187,13 @@ class Model:
         if self.classes is None:
             values = self._tree.values(table, n_jobs)
             return values if self.n_outputs == 1 else values.reshape(-1, self.n_outputs)
-        first, *others = self.classes
-        # The engine can write eight-byte labels itself, which saves a pass.
-        if not others and first.itemsize == 8 and not first.dtype.hasobject:
-            words = self._tree.classify(table, first.view(np.int64), n_jobs)
-            return words.view(first.dtype)
-        positions = np.arange(max(map(len, self.classes)), dtype=np.int64)
-        codes = self._tree.classify(table, positions, n_jobs).reshape(
-            -1, self.n_outputs
-        )
-        outputs = list(map(np.take, self.classes, codes.T))
-        return np.column_stack(outputs) if others else np.asarray(outputs[0])
+        words, are_labels = self._class_words
+        found = self._tree.classify(table, words, n_jobs)
+        if len(self.classes) == 1:
+            labels = self.classes[0]
+            return found.view(labels.dtype) if are_labels else labels.take(found)
+        by_output = found.reshape(-1, len(self.classes)).T
+        return np.column_stack(list(map(np.take, self.classes, by_output)))
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:
         """Predict each row's class probabilities.
@@ -413,6 +409,17 @@ class Model:
         # The tree has left the sequence that cross-validation scored.
         return replace(self, _tree=tree, cv_table=None)
 
+    @cached_property
+    def _class_words(self) -> tuple[NDArray[np.int64], bool]:
+        """What the engine writes for each class, and whether that is the label itself.
+
+        Eight-byte labels can be, which saves a pass. Others are found by position.
+        """
+        first, *others = classes = self.classes or ()
+        if not others and first.itemsize == 8 and not first.dtype.hasobject:
+            return first.view(np.int64), True
+        return np.arange(max(map(len, classes)), dtype=np.int64), False
+
     def _require_classes(self, wanted: str) -> None:
         if self.classes is None:
             raise TypeError(f"A regression tree has no {wanted}.")
@@ -421,10 +428,11 @@ class Model:
         """Give the engine's flat values this shape, and an axis for a node's values."""
         if self.classes is None:
             return values.reshape(shape + (self.n_outputs,) * (self.n_outputs > 1))
+        if len(self.classes) == 1:
+            return values.reshape(*shape, len(self.classes[0]))
         sizes = list(map(len, self.classes))
         values = values.reshape(*shape, len(sizes), max(sizes))
-        outputs = [values[..., output, :size] for output, size in enumerate(sizes)]
-        return outputs if len(outputs) > 1 else outputs[0]
+        return [values[..., output, :size] for output, size in enumerate(sizes)]
 
     def __repr__(self) -> str:
         kind = "regression" if self.classes is None else "classification"

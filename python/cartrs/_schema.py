@@ -1,7 +1,7 @@
 """The fitted columns, and matching a new table's columns to them."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from cartrs._tables._column import LABELLED, NUMBER, TEMPORAL, Column
 from cartrs._tables._conversion import Conversion
 from cartrs._tables._declared import Declared, read_declared
 from cartrs._tables._libraries import open_table
+from cartrs._tables._lone_row import read_lone_row
 from cartrs._tables._names import match_columns, read_names
 from cartrs._tables._schema_state import read_schema, write_schema
 
@@ -46,6 +47,10 @@ class Schema:
             return {}
         return {i: c for i, c in enumerate(self.columns) if c.kind != "number"}
 
+    @cached_property
+    def _has_times(self) -> bool:
+        return any(column.kind in TEMPORAL for column in self._special.values())
+
     @property
     def n_levels(self) -> list[int]:
         """Each "levels" column's count and 0 for the rest; empty if there are none."""
@@ -69,6 +74,11 @@ class Schema:
         check_shape(shape)
         names = read_names(library.names(table))
         order = match_columns(names, self.names, shape[1], len(self.columns))
+        needs_splitting = self._special or not isinstance(table, np.ndarray)
+        if shape[0] == 1 and needs_splitting and not self._has_times:
+            row = read_lone_row(library, table, order, self._special)
+            if row is not None:
+                return row
         if not self._special and (matrix := library.matrix(table)) is not None:
             return readable(as_floats(matrix[:, order] if order else matrix, "X"))
         sources = library.columns(table)
@@ -78,10 +88,9 @@ class Schema:
         return conversion.encode(self.columns)
 
     def _read_sparse(self, X: Any) -> Sparse:
-        kinds = {column.kind for column in self._special.values()}
-        if kinds.intersection(LABELLED):
+        if any(column.kind in LABELLED for column in self._special.values()):
             raise NotImplementedError(_SPARSE_CATEGORIES)
-        if kinds.intersection(TEMPORAL):
+        if self._has_times:
             raise ValueError(
                 "X is sparse, but the tree was fitted with dates or times."
             )
@@ -140,7 +149,7 @@ def _learn_sparse(X: Any, categorical_features: Any) -> tuple[Sparse, Schema]:
 
 
 def _is_sparse(X: Any) -> bool:
-    return hasattr(type(X), "tocsr")
+    return not isinstance(X, np.ndarray) and hasattr(type(X), "tocsr")
 
 
 def _compress(X: Any, by_row: bool) -> Sparse:
@@ -151,4 +160,9 @@ def _compress(X: Any, by_row: bool) -> Sparse:
 
 def dtype_name(array: Any) -> str:
     """Name an array's dtype, without a string's length or a time's unit."""
-    return str(np.dtype(array.dtype.type).name)
+    return _scalar_name(array.dtype.type)
+
+
+@cache  # NumPy works a name out in Python.
+def _scalar_name(scalar: type) -> str:
+    return np.dtype(scalar).name

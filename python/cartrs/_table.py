@@ -12,6 +12,8 @@ Floats: TypeAlias = NDArray[np.float32 | np.float64]
 # A matrix that is contiguous in either order, a sparse one, or a list of columns.
 Matrix: TypeAlias = Floats | Sparse | list[Floats]
 
+_FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
+
 
 def table_shape(table: Matrix) -> tuple[int, int]:
     """Count the rows and columns of the engine's table."""
@@ -22,6 +24,8 @@ def table_shape(table: Matrix) -> tuple[int, int]:
 
 def as_floats(values: Any, name: str) -> Floats:
     """Convert to the narrowest float type that holds the values. Masked means NaN."""
+    if type(values) is np.ndarray and values.dtype in _FLOATS:
+        return values
     array = np.asanyarray(values)
     check_dtype(array.dtype, name)
     kind, size = array.dtype.kind, array.dtype.itemsize

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cartrs._limits import check_count
 from cartrs._table import as_floats
-from cartrs._tables._cells import FEW_ROWS, Labels
+from cartrs._tables._cells import FEW_ROWS, Labels, representatives
 from cartrs._tables._levels import describe_look_alikes
 from cartrs._tables._libraries import library_of
 from cartrs._tables._row_values import as_array, refuse_missing
@@ -16,6 +16,7 @@ from cartrs._warnings import warn
 
 # Integer labels within this span are counted, which is much quicker than sorting.
 _COUNTED_SPAN = 1 << 16
+_SAMPLED_ROWS = 8192
 
 _Encoded = tuple[NDArray[Any], NDArray[np.uint32]]
 
@@ -56,9 +57,7 @@ def encode_labels(
     if text := _encode_text_series(y, n_rows):
         encoded = [text]
     else:
-        outputs = _outputs(y, n_rows)
-        encode = _encode_numbers if outputs.dtype.kind in "biuf" else _encode_objects
-        encoded = list(map(encode, outputs))
+        encoded = list(map(_encode_array, _outputs(y, n_rows)))
     classes, codes = zip(*encoded, strict=True)
     return classes, np.stack(codes) if len(codes) > 1 else codes[0][None]
 
@@ -113,22 +112,54 @@ def _encode_text_series(y: Any, n_rows: int) -> _Encoded | None:
     return classes.astype(dtype), codes.take(cells.codes)
 
 
+def _encode_array(labels: NDArray[Any]) -> _Encoded:
+    if labels.dtype.kind in "biuf":
+        return _encode_numbers(labels)
+    if labels.dtype.kind == "U" and len(labels) > _SAMPLED_ROWS:
+        return _encode_text(labels)
+    return _encode_objects(labels)
+
+
 def _encode_numbers(labels: NDArray[Any]) -> _Encoded:
     lowest, highest = labels.min().item(), labels.max().item()
-    _check_label(lowest)
-    _check_label(highest)
+    if labels.dtype.kind == "f":
+        _check_label(lowest)
+        _check_label(highest)
     if max(-lowest, highest) < _COUNTED_SPAN:
-        whole = labels.astype(np.intp, copy=False)
-        if labels.dtype.kind != "f" or np.array_equal(whole, labels):
-            offsets = whole - int(lowest) if lowest else whole
-            is_used = np.zeros(int(highest - lowest) + 1, bool)
-            # The two extremes are known to be used, and often there are no others.
-            is_used[offsets if len(is_used) > 2 else slice(None)] = True
-            classes = (np.flatnonzero(is_used) + int(lowest)).astype(labels.dtype)
-            if is_used.all():
-                return classes, offsets.astype(np.uint32)
-            return classes, (np.cumsum(is_used) - 1).astype(np.uint32).take(offsets)
+        whole = labels.astype(np.int32)
+        if labels.dtype.kind != "f" or (whole == labels).all():
+            if lowest:
+                whole -= int(lowest)
+            codes, used = whole.view(np.uint32), np.arange(int(highest - lowest) + 1)
+            if len(used) > 2:  # The two extremes are known to be used.
+                used, codes = _renumber(codes, len(used))
+            return (used + int(lowest)).astype(labels.dtype), codes
     return _encode_objects(labels)
+
+
+def _renumber(codes: NDArray[np.uint32], size: int) -> _Encoded:
+    """Find which of ``size`` codes are used, and close the gaps between those."""
+    is_used = np.zeros(size, bool)
+    # A sample often shows that there are no gaps.
+    for rows in (codes[:: 1 + len(codes) // _SAMPLED_ROWS], codes):
+        is_used[rows] = True
+        (used,) = is_used.nonzero()
+        if len(used) == size:
+            return used, codes
+    return used, (np.cumsum(is_used) - 1).astype(np.uint32).take(codes)
+
+
+def _encode_text(labels: NDArray[np.str_]) -> _Encoded:
+    """Group fixed-width text by a hash, so that only distinct labels become objects."""
+    letters = np.ascontiguousarray(labels).view(np.uint32).reshape(len(labels), -1)
+    factors = np.random.default_rng(0).integers(0, 2**32, letters.shape[1], np.uint32)
+    hashes = np.einsum("rl,l->r", letters, factors) // (2**32 // _COUNTED_SPAN)
+    used, groups = _renumber(hashes, _COUNTED_SPAN)
+    rows = representatives(groups, len(used))
+    if not np.array_equal(letters[rows].take(groups, axis=0), letters):
+        return _encode_objects(labels)  # Two labels share a hash.
+    classes, codes = _encode_objects(labels[rows])
+    return classes, codes.take(groups)
 
 
 def _encode_objects(labels: NDArray[Any]) -> _Encoded:

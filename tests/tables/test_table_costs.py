@@ -115,3 +115,42 @@ def test_a_column_can_be_taken_from_a_sparse_table():
     by_column, schema = learn_schema(sparse.coo_array(dense), None)
     for table in [by_column, schema.read(sparse.coo_array(dense))]:
         assert_array_equal([Schema.column_values(table, i) for i in (0, 1)], dense.T)
+
+
+@each_library
+def test_columns_of_floats_start_no_threads(make_frame, monkeypatch):
+    monkeypatch.setattr("concurrent.futures.ThreadPoolExecutor", None)
+    ones = np.ones(_THREADED_ROWS)
+    X = make_frame({"a": ones, "b": ones.astype("f4"), "c": ones.astype(int)})
+    assert_array_equal(learn_schema(X, "from_dtype", 2)[0], [ones] * 3)
+
+
+@each_library
+def test_one_row_is_not_read_column_by_column(make_frame):
+    X = make_frame({f"x{n}": [0.5] for n in range(50)} | {"text": ["a"]})
+    _, schema = learn_schema(X, "from_dtype")
+    assert schema.read(X).tolist() == [[0.5] * 50 + [0]]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [0, 1, 2],
+        [-1, 0, 1],
+        [-65_535, 4, 65_535],
+        [3.0, 4.0, 5.0],
+        np.uint8([0, 200, 255]),
+        np.int8([-128, 0, 127]),
+        ["ab", "ba", "é"],
+        np.array(["ab", "ba", "é"], ">U2"),
+        [f"class {n}" for n in range(3000)],  # Enough for two to share a hash.
+    ],
+    ids=lambda labels: str(labels[0]),
+)
+def test_a_class_that_a_sample_of_many_rows_misses_is_found(labels):
+    labels = np.asarray(labels)
+    y = np.resize(np.delete(labels, 1), 50_000).astype(labels.dtype)
+    y[1] = labels[1]
+    (classes,), codes = read_labels(y, len(y))
+    assert_array_equal(classes, np.unique(labels), strict=True)
+    assert_array_equal(classes[codes[0]], y)

@@ -16,7 +16,7 @@ _TEXT = {pa.string(), pa.large_string(), pa.string_view()}
 
 def names(table: Any) -> list[Any]:
     """List the columns' names."""
-    return list(table.column_names)
+    return list(table.schema.names)
 
 
 def matrix(table: Any) -> NDArray[Any] | None:
@@ -24,9 +24,19 @@ def matrix(table: Any) -> NDArray[Any] | None:
     return None
 
 
+def first_row(table: Any) -> list[Any]:
+    """List the first row's values."""
+    return [column[0].as_py() for column in table.columns]
+
+
 def columns(table: Any) -> list[Any]:
     """Split into arrays, which may be chunked."""
     return list(table.columns)
+
+
+def holds_floats(column: Any) -> bool:
+    """Whether an array is of floats, in one piece."""
+    return pa.types.is_floating(column.type) and len(_chunks(column)) == 1
 
 
 def read(column: Any, as_labels: bool) -> Cells:

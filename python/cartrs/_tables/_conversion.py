@@ -75,14 +75,19 @@ class Conversion(NamedTuple):
                 raise ValueError(f"{self._title(feature)}: {error}") from None
 
         features = range(len(self.sources))
-        is_tall = len(self.sources[0]) >= _THREADED_ROWS
-        n_threads = _core.count_threads(self.n_jobs) if is_tall else 1
-        if n_threads == 1:
+        n_threads = self._count_threads()
+        if n_threads <= 1:
             return list(map(naming_errors, features))
         from concurrent.futures import ThreadPoolExecutor  # Slow to import.
 
         with ThreadPoolExecutor(n_threads) as pool:
             return list(pool.map(naming_errors, features))
+
+    def _count_threads(self) -> int:
+        if len(self.sources[0]) < _THREADED_ROWS:
+            return 1
+        n_slow = sum(not self.library.holds_floats(source) for source in self.sources)
+        return min(_core.count_threads(self.n_jobs), n_slow)
 
     def _title(self, feature: int) -> str:
         return f"Column {self.names[feature] if self.names else feature!r}"

@@ -26,8 +26,16 @@ class Library(Protocol):
         """Give a table of plain numbers as one array, if that is the quickest way."""
 
     @property
+    def first_row(self) -> Callable[[Any], list[Any] | None]:
+        """List the Python values in a table's first row, if that is worth doing."""
+
+    @property
     def columns(self) -> Callable[[Any], list[Any]]:
         """Split a table into columns."""
+
+    @property
+    def holds_floats(self) -> Callable[[Any], bool]:
+        """Whether a column is of floats that lie together, and so is quick to read."""
 
     @property
     def read(self) -> Callable[[Any, bool], Cells]:

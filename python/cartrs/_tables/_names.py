@@ -11,6 +11,16 @@ _NAMES_SHOWN = 5
 
 def read_names(columns: list[Any]) -> tuple[str, ...] | None:
     """Give the names if all are text, or None if none is."""
+    if not columns:
+        return None
+    names = tuple(columns) if set(map(type, columns)) == {str} else _as_text(columns)
+    if names and len(set(names)) < len(names):
+        ((name, count),) = Counter(names).most_common(1)
+        raise ValueError(f"Expected unique column names, but {count} are {name!r}.")
+    return names
+
+
+def _as_text(columns: list[Any]) -> tuple[str, ...] | None:
     are_text = [isinstance(column, str) for column in columns]
     if not any(are_text):
         return None
@@ -20,11 +30,7 @@ def read_names(columns: list[Any]) -> tuple[str, ...] | None:
             f"but one is named {columns[are_text.index(False)]!r}. Convert them with "
             "X.columns = X.columns.astype(str)."
         )
-    names = tuple(map(str, columns))
-    if len(set(names)) < len(names):
-        ((name, count),) = Counter(names).most_common(1)
-        raise ValueError(f"Expected unique column names, but {count} are {name!r}.")
-    return names
+    return tuple(map(str, columns))
 
 
 def bare_name(name: str) -> str:

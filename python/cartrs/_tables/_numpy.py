@@ -22,9 +22,19 @@ def matrix(array: NDArray[Any]) -> NDArray[Any] | None:
     return None if array.dtype.kind in "mMOSTU" else array
 
 
+def first_row(array: NDArray[Any]) -> list[Any] | None:
+    """List the first row's values, if they are Python's already."""
+    return array[0].tolist() if array.dtype.kind == "O" else None
+
+
 def columns(array: NDArray[Any]) -> list[Any]:
     """Split into views of each column."""
     return list(array.T)
+
+
+def holds_floats(column: NDArray[Any]) -> bool:
+    """Whether a column is of floats, and contiguous."""
+    return column.dtype.kind == "f" and column.flags.c_contiguous
 
 
 def read(column: NDArray[Any], as_labels: bool) -> Cells:

@@ -41,9 +41,19 @@ def _is_one_block(frame: Any) -> bool:
     return first is not None and first is last
 
 
+def first_row(frame: Any) -> list[Any]:
+    """List the first row's values."""
+    return list(frame.to_numpy(object)[0].tolist())
+
+
 def columns(frame: Any) -> list[Any]:
     """Split into series."""
     return [column for _, column in frame.items()]
+
+
+def holds_floats(column: Any) -> bool:
+    """Whether a series is of NumPy's floats, and contiguous."""
+    return isinstance(column.dtype, np.dtype) and _numpy.holds_floats(column.values)
 
 
 def read(column: Any, as_labels: bool) -> Cells:

@@ -36,9 +36,22 @@ def matrix(frame: Any) -> NDArray[Any] | None:
     return None
 
 
+def first_row(frame: Any) -> list[Any] | None:
+    """List the first row's values, unless one is a time that Python cannot hold."""
+    try:
+        return list(frame.row(0))
+    except pl.exceptions.PanicException:
+        return None
+
+
 def columns(frame: Any) -> list[Any]:
     """Split into series."""
     return list(frame.get_columns())
+
+
+def holds_floats(column: Any) -> bool:
+    """Whether a series is of floats, in one piece."""
+    return bool(column.dtype.is_float() and column.n_chunks() == 1)
 
 
 def read(column: Any, as_labels: bool) -> Cells:
