@@ -1,5 +1,6 @@
 //! Settings of a fit, and the tolerances that define a tie.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
@@ -81,6 +82,8 @@ impl Default for Params {
 pub struct Tuning {
     /// Nodes with more rows than this are binned.
     pub presort_rows: usize,
+    /// Nodes of up to this many rows score every way of parting them. It is under 32.
+    pub handful_rows: usize,
     /// Presorted nodes with this many rows bound each column before scanning any.
     pub screen_rows: usize,
     /// The most bins for a column's present values.
@@ -99,6 +102,7 @@ impl Default for Tuning {
     fn default() -> Self {
         Self {
             presort_rows: 4096,
+            handful_rows: 6,
             screen_rows: 3,
             max_bins: 255,
             page_rows: 4096,
@@ -117,17 +121,23 @@ pub struct Effort {
     pub rebinned_nodes: Counter,
     pub presorted_subtrees: Counter,
     pub on_demand_sorts: Counter,
+    pub columns_ruled_out_by_partings: Counter,
 }
 
+/// It counts only once it is started, since threads would otherwise vie for it at every node.
 #[derive(Debug, Default)]
-pub struct Counter(AtomicUsize);
+pub struct Counter(OnceLock<AtomicUsize>);
 
 impl Counter {
+    #[inline]
     pub fn add(&self, amount: usize) {
-        self.0.fetch_add(amount, Ordering::Relaxed);
+        if let Some(count) = self.0.get() {
+            count.fetch_add(amount, Ordering::Relaxed);
+        }
     }
 
-    pub fn get(&self) -> usize {
-        self.0.load(Ordering::Relaxed)
+    /// Starts it, if this is the first reading.
+    pub fn read(&self) -> usize {
+        self.0.get_or_init(AtomicUsize::default).load(Ordering::Relaxed)
     }
 }

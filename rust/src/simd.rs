@@ -1,7 +1,10 @@
-//! Using the widest vector instructions that the running processor has.
+//! Using the widest vector instructions that the running processor has, and feeding them.
 
 /// Compiles a block once for each instruction set, and runs the best that is supported.
 /// Only what is inlined into the block benefits. The results are the same for all.
+///
+/// The block captures by reference. One that writes should copy its constants first, or the
+/// compiler must reload them after every write.
 macro_rules! vectorized {
     ($block:expr) => {
         fearless_simd::dispatch!(fearless_simd::Level::new(), _ => $block)
@@ -13,4 +16,38 @@ pub(crate) use vectorized;
 #[inline(always)]
 pub fn vectorized_if_long<R>(n_items: usize, run: impl FnOnce() -> R) -> R {
     if n_items < 32 { run() } else { vectorized!(run()) }
+}
+
+/// Adding this leaves no bits for a fraction, so the sum's low bits are the nearest integer.
+const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
+
+/// For a value under 2⁵¹ in size. Unlike a cast, it vectorises on every processor.
+#[inline(always)]
+pub fn nearest_integer(value: f64) -> i64 {
+    ((value + ROUNDER).to_bits() as i64).wrapping_sub(ROUNDER.to_bits() as i64)
+}
+
+/// The same number as a float.
+#[inline(always)]
+pub fn nearest_whole(value: f64) -> f64 {
+    value + ROUNDER - ROUNDER
+}
+
+/// Starts to bring an item into the cache. The index may be out of range.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline]
+            fn hint(sse2: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+            hint(sse2, items.as_ptr().wrapping_add(index).cast());
+        }
+    }
+    let _ = (items, index);
 }

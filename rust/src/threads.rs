@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Result, require};
@@ -30,6 +31,11 @@ impl Jobs {
             n_jobs => (n_jobs as usize).min(available().max(Self::MOST)),
         }
     }
+
+    /// `None` unless the work is `large`, and is to have several threads.
+    fn pool_if(self, large: bool) -> Result<Option<Arc<ThreadPool>>> {
+        large.then(|| self.threads()).filter(|&threads| threads > 1).map(pool).transpose()
+    }
 }
 
 /// The cores within this process's affinity and cgroup, and within any limit set in the
@@ -52,13 +58,7 @@ impl Workers {
 
     /// Runs `job` with the threads that `jobs` asks for if it is `large`, or else with one.
     pub fn run<R: Send>(jobs: Jobs, large: bool, job: impl FnOnce(Self) -> R + Send) -> Result<R> {
-        let threads = if large { jobs.threads() } else { 1 };
-        if threads == 1 {
-            return Ok(job(Self::SERIAL));
-        }
-        let mut result = None;
-        run_and_wait(&*pool(threads)?, Box::new(|| result = Some(job(Self { threads }))));
-        Ok(result.expect("a job that does not finish unwinds"))
+        Ok(Self::run_in(jobs.pool_if(large)?, job))
     }
 
     /// The same for a job so brief that it is better done alone than after another thread's.
@@ -67,10 +67,15 @@ impl Workers {
         large: bool,
         job: impl FnOnce(Self) -> R + Send,
     ) -> Result<R> {
-        let threads = if large { jobs.threads() } else { 1 };
-        // The list of pools holds one reference, and this line another.
-        let is_free = threads > 1 && Arc::strong_count(&pool(threads)?) <= 2;
-        Self::run(Jobs(Some(threads as i64)), is_free, job)
+        // The list of pools holds one reference, and this call another.
+        Ok(Self::run_in(jobs.pool_if(large)?.filter(|pool| Arc::strong_count(pool) <= 2), job))
+    }
+
+    fn run_in<R: Send>(pool: Option<Arc<ThreadPool>>, job: impl FnOnce(Self) -> R + Send) -> R {
+        let Some(pool) = pool else { return job(Self::SERIAL) };
+        let (threads, mut result) = (pool.current_num_threads(), None);
+        run_and_wait(&pool, Box::new(|| result = Some(job(Self { threads }))));
+        result.expect("a job that does not finish unwinds")
     }
 
     pub fn threads(self) -> usize {
@@ -105,6 +110,30 @@ impl Workers {
         let workers = self.only_if(items.len() > 1);
         workers.for_each(items.into_iter().zip(&mut results), run);
         results.into_iter().flatten().collect()
+    }
+
+    /// Runs `task` on `n_threads` threads, which each take the next of the `items` when they are
+    /// free. They so finish together, with one result for each rather than for each item.
+    pub fn deal<T, R: Send>(
+        self,
+        n_threads: usize,
+        items: impl ExactSizeIterator<Item = T> + Send,
+        task: impl Fn(&mut dyn Iterator<Item = T>) -> R + Sync,
+    ) -> Vec<R> {
+        let (n_threads, items) = (n_threads.min(items.len()).max(1), Mutex::new(items));
+        self.map(0..n_threads, |_| task(&mut std::iter::from_fn(|| lock(&items).next())))
+    }
+
+    /// Applies a quick function to each of very many items.
+    pub fn convert<T: Sync, R: Send>(
+        self,
+        items: &[T],
+        convert: impl Fn(&T) -> R + Send + Sync,
+    ) -> Vec<R> {
+        if self.is_serial() {
+            return items.iter().map(convert).collect();
+        }
+        items.par_iter().with_min_len(1 << 14).map(convert).collect()
     }
 
     /// Runs `task` once, and then as many more times as each run returns.
@@ -192,4 +221,8 @@ fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
 /// A task that panics fails its whole call, so a poisoned lock is nothing more to report.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn into_inner<T>(mutex: Mutex<T>) -> T {
+    mutex.into_inner().unwrap_or_else(PoisonError::into_inner)
 }

@@ -19,6 +19,7 @@ def effort(problem, strategy):
 @pytest.mark.parametrize(
     ("strategy", "counters"),
     [
+        ("default", ["columns_ruled_out_by_partings"]),
         ("presorted", ["presorted_subtrees"]),
         ("on_demand", ["on_demand_sorts"]),
         ("binned", ["binned_nodes"]),

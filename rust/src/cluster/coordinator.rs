@@ -1,6 +1,6 @@
 //! Growing the top of the tree from what the partitions have said, and asking for more.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::messages::{Answers, Ask, Request};
 use super::plan::{Plan, Summing};
@@ -9,7 +9,7 @@ use crate::criterion::{Additive, Summary};
 use crate::error::Result;
 use crate::grow::{Job, Origin};
 use crate::region::{Context, Found, Query, Region, Remote};
-use crate::threads::{Workers, lock};
+use crate::threads::{Workers, into_inner, lock};
 use crate::wire::Wire;
 
 /// The outcome of one round.
@@ -53,7 +53,7 @@ impl Summing for Advance<'_> {
             let coordinator = Coordinator { plan, criterion, state: Mutex::new(state) };
             let context = Context { remote: Some(&coordinator), ..job.context(criterion) };
             grown = Some((job.grow(context, Region::remote((0, root)), origin)?, origin));
-            state = coordinator.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+            state = into_inner(coordinator.state);
         }
 
         let Request { splits, asks } = &state.request;

@@ -3,6 +3,7 @@
 use std::ops::{AddAssign, SubAssign};
 
 use super::{Criterion, Cursor, Summary};
+use crate::simd::vectorized_if_long;
 use crate::wire::Wire;
 
 pub trait Additive: Criterion<Cursor: GroupCursor<Cell = Self::Cell>> {
@@ -17,6 +18,29 @@ pub trait Additive: Criterion<Cursor: GroupCursor<Cell = Self::Cell>> {
     fn can_inherit(&self, scale: &Self::Scale, node: &Summary<Self::Detail>) -> bool;
 
     fn sample(&self, scale: &Self::Scale, target: Self::Target) -> Self::Sample;
+
+    /// Replaces `samples` with one for each of the `targets`.
+    #[inline]
+    fn sample_all(
+        &self,
+        scale: &Self::Scale,
+        targets: &[Self::Target],
+        samples: &mut Vec<Self::Sample>,
+    ) {
+        let Some(&first) = targets.first() else { return samples.clear() };
+        samples.resize(targets.len(), self.sample(scale, first));
+        vectorized_if_long(
+            targets.len(),
+            #[inline(always)]
+            || {
+                let scale = &scale.clone();
+                samples
+                    .iter_mut()
+                    .zip(targets)
+                    .for_each(|(to, &target)| *to = self.sample(scale, target));
+            },
+        );
+    }
 
     fn width(&self) -> usize;
 
@@ -42,8 +66,7 @@ pub trait Additive: Criterion<Cursor: GroupCursor<Cell = Self::Cell>> {
         samples: &mut Vec<Self::Sample>,
     ) -> Self::Cursor {
         let scale = self.scale(node);
-        samples.clear();
-        samples.extend(targets.iter().map(|&target| self.sample(&scale, target)));
+        self.sample_all(&scale, targets, samples);
         let (mut few, mut many) = ([Self::Cell::default(); 2], Vec::new());
         let totals = few.get_mut(..self.width()).unwrap_or_else(|| {
             many.resize(self.width(), Self::Cell::default());

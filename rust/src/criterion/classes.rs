@@ -181,6 +181,11 @@ impl<I: Impurity> Cursor for ClassCursor<'_, I> {
         are_few
     }
 
+    fn gini_labels<'s>(&self, labels: &'s [u32]) -> Option<(&'s [u32], usize)> {
+        let n_present = || self.counts.iter().filter(|&&pair| pair != [0, 0]).count();
+        (I::IS_GINI && n_present() > 3).then_some((labels, self.counts.len()))
+    }
+
     fn mirror(&mut self) {
         self.counts.iter_mut().for_each(|pair| pair.reverse());
         self.rows.reverse();

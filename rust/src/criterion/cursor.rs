@@ -63,6 +63,12 @@ pub trait Cursor: Clone + Send + Sync {
     fn add_scores(&self, _samples: &[Self::Sample], _scores: &mut Scores) -> bool {
         false
     }
+
+    /// The rows' labels and how many there can be, if the scores would be many, and just the
+    /// indicators of those classes.
+    fn gini_labels<'s>(&self, _samples: &'s [Self::Sample]) -> Option<(&'s [u32], usize)> {
+        None
+    }
 }
 
 /// A quotient left undivided, since most are only compared. Its denominator is positive.

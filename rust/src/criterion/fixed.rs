@@ -4,6 +4,8 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use serde::{Deserialize, Serialize};
 
+use crate::simd::{nearest_integer, nearest_whole};
+
 /// Limbs for weights of ordinary spread; see [`fits_narrow`].
 pub const NARROW: usize = 2;
 /// Limbs for any other weights.
@@ -13,6 +15,8 @@ pub const WIDE: usize = 6;
 const LIGHTEST: f64 = 1e-51;
 /// An inherited scale may be this many bits coarser than a node's own.
 pub const SPARE_BITS: i32 = 8;
+/// The most bits in one term of a sum, which [`nearest_integer`] can round.
+pub const TERM_BITS: i32 = 50;
 
 /// Whether [`NARROW`] limbs hold each of `n_rows` weights to 42 bits. A loss is monotone
 /// and homogeneous in the weights, so it is then just as precise.
@@ -39,7 +43,7 @@ pub fn power_of_two(exponent: i32) -> f64 {
 /// The bits that a limb can give each term, leaving room to sum `n_terms` without a carry.
 #[inline]
 fn limb_bits(n_terms: usize) -> i32 {
-    (62 - n_terms.next_power_of_two().ilog2() as i32).min(50)
+    (62 - n_terms.next_power_of_two().ilog2() as i32).min(TERM_BITS)
 }
 
 /// A number in `N` signed digits, most significant first. Sums never carry between them.
@@ -114,15 +118,11 @@ impl Radix {
 
     #[inline]
     pub fn encode<const N: usize>(self, term: f64) -> Fixed<N> {
-        // Adding this leaves no bits for a fraction, so the sum's low bits are the nearest
-        // integer. Unlike a cast, it vectorises on every processor.
-        const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
         let mut rest = term;
         Fixed(std::array::from_fn(|_| {
             let shifted = rest * self.base;
-            let rounded = shifted + ROUNDER;
-            rest = shifted - (rounded - ROUNDER);
-            rounded.to_bits() as i64 - ROUNDER.to_bits() as i64
+            rest = shifted - nearest_whole(shifted);
+            nearest_integer(shifted)
         }))
     }
 

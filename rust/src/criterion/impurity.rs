@@ -8,6 +8,8 @@ use super::fixed::larger;
 pub trait Impurity: Sync {
     /// Up to this many classes, their scores bound a column faster than it can be scanned.
     const MOST_SCORED_CLASSES: usize;
+    /// Gini's gain equals the bound that its scores give.
+    const IS_GINI: bool;
 
     /// No gain exceeds the fall in squared error of each class's indicator over this,
     /// summed over the classes.
@@ -42,6 +44,7 @@ pub struct Gini;
 
 impl Impurity for Gini {
     const MOST_SCORED_CLASSES: usize = 7;
+    const IS_GINI: bool = true;
 
     fn spread(_: f64) -> f64 {
         1.0
@@ -99,6 +102,7 @@ impl Entropy {
 impl Impurity for Entropy {
     // The bound is Pearson's chi-squared, which is about twice the gain.
     const MOST_SCORED_CLASSES: usize = 3;
+    const IS_GINI: bool = false;
 
     fn spread(share: f64) -> f64 {
         share * std::f64::consts::LN_2

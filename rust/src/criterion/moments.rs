@@ -76,6 +76,7 @@ impl Moments {
             )
         };
         let Extent { n_rows, lowest, highest, heaviest } = rows.reduce(extent, Extent::merge);
+        let [lowest, highest, heaviest] = [lowest, highest, heaviest].map(Ordered::value);
         let weights = WeightScale::new(n_rows, heaviest);
         let mut centring = Centring::spanning(lowest, highest);
         let scaled = |row| {
@@ -156,30 +157,56 @@ pub fn sums<T: Copy, const N: usize>(
     rows.reduce(sum_block, add).map(|sum| radix.decode(sum))
 }
 
+/// A float as an integer in the same order, whose extremes can be found a vector at a time.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Ordered(i64);
+
+impl Ordered {
+    #[inline]
+    fn new(value: f64) -> Self {
+        Self(Self::flip_negative(value.to_bits() as i64))
+    }
+
+    #[inline]
+    fn value(self) -> f64 {
+        f64::from_bits(Self::flip_negative(self.0) as u64)
+    }
+
+    #[inline]
+    fn flip_negative(bits: i64) -> i64 {
+        bits ^ (bits >> 63 & i64::MAX)
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Extent {
     n_rows: usize,
-    lowest: f64,
-    highest: f64,
-    heaviest: f64,
+    lowest: Ordered,
+    highest: Ordered,
+    heaviest: Ordered,
 }
 
 impl Extent {
-    const EMPTY: Self =
-        Self { n_rows: 0, lowest: f64::INFINITY, highest: f64::NEG_INFINITY, heaviest: 0.0 };
+    const EMPTY: Self = Self {
+        n_rows: 0,
+        lowest: Ordered(i64::MAX),
+        highest: Ordered(i64::MIN),
+        heaviest: Ordered(0),
+    };
 
     #[inline]
     fn of((target, weight): (f64, f64)) -> Self {
-        Self { n_rows: 1, lowest: target, highest: target, heaviest: weight }
+        let target = Ordered::new(target);
+        Self { n_rows: 1, lowest: target, highest: target, heaviest: Ordered::new(weight) }
     }
 
     #[inline]
     fn merge(self, other: Self) -> Self {
         Self {
             n_rows: self.n_rows + other.n_rows,
-            lowest: self.lowest.min(other.lowest),
-            highest: self.highest.max(other.highest),
-            heaviest: self.heaviest.max(other.heaviest),
+            lowest: Ordered(self.lowest.0.min(other.lowest.0)),
+            highest: Ordered(self.highest.0.max(other.highest.0)),
+            heaviest: Ordered(self.heaviest.0.max(other.heaviest.0)),
         }
     }
 }

@@ -163,6 +163,7 @@ impl<const N: usize> Cursor for PoissonCursor<N> {
 
     /// No divergence exceeds its square, so no gain exceeds squared error's over the mean.
     fn add_scores(&self, samples: &[WeightedSums<N>], scores: &mut Scores) -> bool {
+        scores.are_loose = true;
         scores.scaled(self.mean.recip(), |scores| self.sums.add_scores(samples, scores))
     }
 

@@ -12,6 +12,8 @@ pub struct Scores {
     pub series: Vec<f64>,
     /// Empty if every row weighs one.
     pub weights: Vec<f64>,
+    /// Whether the gain may be well below the bound, and not equal to it.
+    pub are_loose: bool,
     /// A spare buffer.
     of_class: Vec<f64>,
 }
@@ -20,6 +22,7 @@ impl Scores {
     pub fn clear(&mut self) {
         self.series.clear();
         self.weights.clear();
+        self.are_loose = false;
     }
 
     /// All outputs have the same weights, so only the first's are kept.
@@ -47,6 +50,7 @@ impl Scores {
     ) {
         let (n_labels, total) =
             classes.clone().fold((0, 0.0), |(_, total), (label, mass)| (label + 1, total + mass));
+        self.are_loose |= !I::IS_GINI;
         self.of_class.resize(n_labels, 0.0);
         let (mut spread_before, mut share_before) = (0.0, 0.0);
         for (contrasted, mass) in classes.clone() {

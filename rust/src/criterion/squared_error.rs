@@ -5,11 +5,12 @@ use std::ops::{AddAssign, SubAssign};
 use serde::{Deserialize, Serialize};
 
 use super::around_bin::AroundBin;
-use super::fixed::{NARROW, exponent_above, power_of_two};
+use super::fixed::{NARROW, TERM_BITS, exponent_above, power_of_two};
 use super::moments::{Centring, Moments};
 use super::{
     Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Scores, Summary,
 };
+use crate::simd::nearest_integer;
 
 pub struct SquaredError<'a> {
     pub targets: &'a [f64],
@@ -18,7 +19,7 @@ pub struct SquaredError<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Scale {
     moments: Moments,
-    /// Deviations are multiplied by two to this power, which fills 62 bits with their sum.
+    /// Deviations are multiplied by two to this power, so that their sum has at most 62 bits.
     sum_bits: i32,
     to_sum: f64,
     /// The factor on squared deviations that fills 31 bits with theirs.
@@ -100,7 +101,7 @@ impl Additive for SquaredError<'_> {
     fn scale(&self, node: &Summary<Moments>) -> Scale {
         // The centre is within a standard deviation of the mean, hence the doubling.
         let mean_square = 2.0 * node.detail.variance;
-        let sum_bits = 62 - exponent_above(node.weight * mean_square.sqrt());
+        let sum_bits = (62 - exponent_above(node.weight * mean_square.sqrt())).min(TERM_BITS);
         let to_squares = power_of_two(31 - exponent_above(node.weight * mean_square));
         Scale { moments: node.detail, sum_bits, to_sum: power_of_two(sum_bits), to_squares }
     }
@@ -112,9 +113,9 @@ impl Additive for SquaredError<'_> {
     #[inline]
     fn sample(&self, scale: &Scale, target: f64) -> Sums {
         let deviation = scale.moments.centring.deviation(target);
-        let square = (deviation * deviation * scale.to_squares) as i64 + 1;
+        let square = nearest_integer(deviation * deviation * scale.to_squares + 0.5);
         Sums {
-            deviations: (deviation * scale.to_sum) as i64,
+            deviations: nearest_integer(deviation * scale.to_sum),
             rows_and_squares: (square as u64) << 32 | 1,
         }
     }

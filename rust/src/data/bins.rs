@@ -21,6 +21,8 @@ pub struct Bins {
     starts: Vec<u16>,
     /// Whether the sample had equal values, without which no bin is likely to be constant.
     has_repeats: bool,
+    /// The sample's lowest and highest values, if it had repeats and no others.
+    flag_values: Option<[f64; 2]>,
 }
 
 impl Bins {
@@ -31,7 +33,15 @@ impl Bins {
         let mut starts = bin_starts(&sorted, &cells, max_bins);
         starts.push(MISSING_CELL);
         let has_repeats = sorted.len() < 2 || sorted.windows(2).any(|pair| pair[0] == pair[1]);
-        Self { cells, starts: starts.into_iter().map(|cell| cell as u16).collect(), has_repeats }
+        let ends = sorted.first().zip(sorted.last()).map(|(&lowest, &highest)| [lowest, highest]);
+        let flag_values =
+            ends.filter(|ends| has_repeats && sorted.iter().all(|value| ends.contains(value)));
+        Self {
+            cells,
+            starts: starts.into_iter().map(|cell| cell as u16).collect(),
+            has_repeats,
+            flag_values,
+        }
     }
 
     /// A bin for each whole number below `n_levels`, which is from 1 to 255.
@@ -39,7 +49,12 @@ impl Bins {
         let levels: Vec<f64> = (0..n_levels).map(f64::from).collect();
         let cells = Cells::around_centre(&levels);
         let starts = levels[1..].iter().map(|&level| cells.of(level)).chain([MISSING_CELL]);
-        Self { cells, starts: starts.map(|cell| cell as u16).collect(), has_repeats: true }
+        Self {
+            cells,
+            starts: starts.map(|cell| cell as u16).collect(),
+            has_repeats: true,
+            flag_values: None,
+        }
     }
 
     /// The code of NaN. Present values have the codes below it.
@@ -75,8 +90,37 @@ pub struct Encoder<'a> {
 }
 
 impl Encoder<'_> {
+    /// Writes each value's code to one `lane` of a word.
     #[inline]
-    pub fn encode<'c>(&mut self, values: &[f64], codes: impl Iterator<Item = &'c mut u8>) {
+    pub fn encode(&mut self, values: &[f64], words: &mut [[u8; 8]], lane: usize) {
+        let Some(pair) = self.bins.flag_values.filter(|&pair| self.record_flags(pair, values))
+        else {
+            return self.encode_any(values, words.iter_mut().map(|word| &mut word[lane]));
+        };
+        let in_lane = |code: u8| u64::from(code) << (8 * lane);
+        let [low, high] = pair.map(|value| in_lane(self.code_of_cell[self.bins.cells.of(value)]));
+        vectorized!({
+            let (lowest, low, high, others) = (pair[0], low, high, !in_lane(u8::MAX));
+            for (word, &value) in words.iter_mut().zip(values) {
+                let code = if value > lowest { high } else { low };
+                *word = (u64::from_le_bytes(*word) & others | code).to_le_bytes();
+            }
+        });
+    }
+
+    /// Records the values if each is one of the `pair`, and returns whether it is.
+    fn record_flags(&mut self, pair: [f64; 2], values: &[f64]) -> bool {
+        let [n_low, n_high] = vectorized!(values.iter().fold([0, 0], |[n_low, n_high], &value| {
+            [n_low + usize::from(value == pair[0]), n_high + usize::from(value == pair[1])]
+        }));
+        for (value, _) in pair.into_iter().zip([n_low, n_high]).filter(|&(_, count)| count > 0) {
+            self.contents.record(self.code_of_cell[self.bins.cells.of(value)], value.to_bits());
+        }
+        values.len() == if pair[0] == pair[1] { n_low } else { n_low + n_high }
+    }
+
+    #[inline]
+    fn encode_any<'c>(&mut self, values: &[f64], codes: impl Iterator<Item = &'c mut u8>) {
         // Cells are found in a loop of their own so that it can use vector instructions.
         self.bins.cells.of_each(values, &mut self.cells);
         let code_of_cell = self.code_of_cell.as_slice();
@@ -118,8 +162,12 @@ impl Cells {
 
     fn of_each(self, values: &[f64], cells: &mut Vec<u32>) {
         cells.resize(values.len(), 0);
-        vectorized!(for (cell, &value) in cells.iter_mut().zip(values) {
-            *cell = self.of(value) as u32;
+        vectorized!({
+            let spacing = self;
+            cells
+                .iter_mut()
+                .zip(values)
+                .for_each(|(cell, &value)| *cell = spacing.of(value) as u32);
         });
     }
 
@@ -267,12 +315,22 @@ mod tests {
     }
 
     #[test]
+    fn a_bin_is_not_constant_for_holding_one_of_the_two_sampled_values() {
+        for sample in [vec![0.0, 1.0], vec![0.0, 0.0, 1.0]] {
+            let bins = Bins::from_sample(sample.into_iter(), 1);
+            let mut encoder = bins.encoder();
+            encoder.encode(&[0.0, 0.5], &mut [[0; 8]; 2], 0);
+            assert_eq!(encoder.contents.single_value(0), None);
+        }
+    }
+
+    #[test]
     fn a_value_too_rare_for_the_sample_still_gets_a_constant_bin() {
         let bins = Bins::from_sample([0.0; 100].into_iter(), 255);
-        let (values, mut codes) = ([0.0, 1.0, 0.0, 1.0, -2.0, -3.0, f64::NAN], [0; 7]);
+        let (values, mut words) = ([0.0, 1.0, 0.0, 1.0, -2.0, -3.0, f64::NAN], [[0; 8]; 7]);
         let mut encoder = bins.encoder();
-        encoder.encode(&values, codes.iter_mut());
-        assert_eq!(codes.map(usize::from), values.map(|value| bins.code(value)));
+        encoder.encode(&values, &mut words, 3);
+        assert_eq!(words.map(|word| usize::from(word[3])), values.map(|value| bins.code(value)));
         let held = |value| encoder.contents.single_value(bins.code(value));
         assert_eq!([held(0.0), held(1.0), held(-2.0)], [Some(0.0), Some(1.0), None]);
     }

@@ -2,11 +2,8 @@
 
 use std::ops::Mul;
 
+use super::transpose;
 use crate::error::{Result, require};
-
-/// Rows of a row-major table that are read together, and so stay in the nearest cache.
-const ROWS_PER_READ: usize = 64;
-const CACHE_LINE: usize = 64;
 
 /// A type that a table is read in. Widening to `f64` is exact, so nothing is narrowed.
 pub trait Float: Copy + PartialOrd + Mul<Output = Self> + Into<f64> + Send + Sync {
@@ -67,34 +64,28 @@ impl<'a, T: Float> Matrix<'a, T> {
         rows.iter().map(move |&row| widen(values[row as usize * stride]))
     }
 
-    /// Fills each buffer with one column's values at `rows`.
-    pub(super) fn read(&self, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
-        for values in &mut *buffers {
-            values.clear();
-            values.reserve(rows.len());
-        }
-        let is_row_major = self.column_stride == 1;
-        for rows in rows.chunks(if is_row_major { ROWS_PER_READ } else { usize::MAX }) {
-            if is_row_major {
-                self.warm(columns, rows);
-            }
-            for (&column, values) in columns.iter().zip(&mut *buffers) {
-                values.extend(self.column(column as usize, rows));
+    /// The `columns` are in increasing order.
+    #[inline]
+    pub(super) fn read_row(&self, row: usize, columns: &[u32], values: &mut [f64]) {
+        let row = &self.values[row * self.row_stride..];
+        if self.column_stride == 1 && columns.len() == self.n_columns {
+            values.iter_mut().zip(&row[..columns.len()]).for_each(|(to, &from)| *to = widen(from));
+        } else {
+            for (value, &column) in values.iter_mut().zip(columns) {
+                *value = widen(row[column as usize * self.column_stride]);
             }
         }
     }
 
-    /// Brings a tile into the cache in order of address, which takes half the time of
-    /// letting it arrive column by column.
-    fn warm(&self, columns: &[u32], rows: &[u32]) {
-        let (step, mut all_zero) = (CACHE_LINE / size_of::<T>(), true);
-        for &row in rows {
-            let row = &self.values[row as usize * self.row_stride..];
-            for &column in columns.iter().step_by(step).chain(columns.last()) {
-                all_zero &= row[column as usize].into() == 0.0;
-            }
+    /// Fills each buffer with one column's values at `rows`. The `columns` are in increasing order.
+    pub(super) fn read(&self, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
+        if self.column_stride == 1 && self.n_columns >= transpose::WIDEST {
+            return transpose::read(self, columns, rows, buffers);
         }
-        std::hint::black_box(all_zero);
+        for (&column, values) in columns.iter().zip(buffers) {
+            values.clear();
+            values.extend(self.column(column as usize, rows));
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod nonzeros;
 mod sort;
 mod survey;
 mod table;
+mod transpose;
 
 pub use bins::{Bins, Contents};
 pub use column::Column;

@@ -3,6 +3,8 @@
 use crate::simd::vectorized;
 use crate::watch::checkpoint_if_long;
 
+/// Up to this many values, comparing every pair is quickest.
+const COUNTED_ROWS: usize = 6;
 /// Below this many values, comparisons beat the set-up of a radix sort.
 const RADIX_ROWS: usize = 48;
 const MOST_DIGIT_BITS: u32 = 11;
@@ -20,7 +22,31 @@ pub struct Sorter {
 
 impl Sorter {
     /// The positions of `values` in increasing order of value, with NaN last.
+    #[inline]
     pub fn order(&mut self, values: &[f64]) -> impl ExactSizeIterator<Item = usize> + use<'_> {
+        if values.len() <= COUNTED_ROWS {
+            self.sort_by_counting(values);
+        } else {
+            self.sort_by_prefix(values);
+        }
+        self.keys.iter().map(|&key| position(key))
+    }
+
+    /// Puts each value after as many as are below it, which takes no branch.
+    #[inline]
+    fn sort_by_counting(&mut self, values: &[f64]) {
+        let mut ranks = [i64::MAX; COUNTED_ROWS];
+        ranks.iter_mut().zip(values).for_each(|(slot, &value)| *slot = rank(value));
+        self.keys.resize(values.len(), 0);
+        for (position, &own) in ranks[..values.len()].iter().enumerate() {
+            let is_before =
+                |(other, &rank): (usize, &i64)| (rank < own) | ((rank == own) & (other < position));
+            let place: usize = ranks.iter().enumerate().map(is_before).map(usize::from).sum();
+            self.keys[place] = position as u64;
+        }
+    }
+
+    fn sort_by_prefix(&mut self, values: &[f64]) {
         // A prefix has bits enough that few values share one, and a digit few enough that
         // its counters are not more than the values.
         let size = values.len().max(1).ilog2();
@@ -46,7 +72,6 @@ impl Sorter {
                 run.sort_unstable_by_key(rank);
             }
         }
-        self.keys.iter().map(|&key| position(key))
     }
 
     /// Returns how many bits would tell every value apart.
@@ -158,7 +183,7 @@ mod tests {
         ];
         let (mut random, mut sorter) = (Random::new(0), Sorter::default());
         for kind in kinds {
-            for n in [0, 1, 7, RADIX_ROWS, 1000, 20_000, 40_000] {
+            for n in [0, 1, 2, COUNTED_ROWS, COUNTED_ROWS + 1, RADIX_ROWS, 1000, 20_000, 40_000] {
                 let values: Vec<f64> = (0..n).map(|_| kind(random.below(1_000_000))).collect();
                 let mut order: Vec<usize> = sorter.order(&values).collect();
                 assert!(order.is_sorted_by(|&a, &b| values[a] <= values[b] || values[b].is_nan()));

@@ -86,6 +86,12 @@ impl Survey {
         lowest.iter().zip(highest).map(|(lowest, highest)| (highest - lowest).max(0.0)).collect()
     }
 
+    /// One over the column's finite range, or NaN if only [`Self::margin`] can rank its cuts.
+    #[inline]
+    pub fn inverse_range(&self, column: u32) -> f64 {
+        self.inverse_ranges[column as usize]
+    }
+
     /// Ranks a cut by the gap between its neighbours, as a share of the column's finite range.
     #[inline]
     pub fn margin(&self, column: usize, lower: f64, upper: f64) -> f64 {

@@ -96,6 +96,22 @@ impl Table<'_> {
         }
     }
 
+    /// Writes the `columns` of each of the `rows` to the start of its equal part of `values`.
+    pub fn read_rows(&self, rows: &[u32], columns: &[u32], values: &mut [f64]) {
+        let width = values.len() / rows.len();
+        for (&row, values) in rows.iter().zip(values.chunks_exact_mut(width)) {
+            match self {
+                Self::F32(matrix) => matrix.read_row(row as usize, columns, values),
+                Self::F64(matrix) => matrix.read_row(row as usize, columns, values),
+                Self::Columns(_) | Self::Sparse(_) => {
+                    for (value, &column) in values.iter_mut().zip(columns) {
+                        *value = self.value(row as usize, column as usize);
+                    }
+                }
+            }
+        }
+    }
+
     /// Appends `convert` of the column's values at `rows`.
     #[inline]
     pub fn map_column<R>(

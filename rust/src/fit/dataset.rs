@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Order, Table};
 use crate::error::{Error, Result, require};
 use crate::params::Params;
+use crate::simd::vectorized;
 use crate::tree::Losses;
 
 /// Rows and nodes are numbered in 32 bits, and a tree can have twice as many nodes as rows.
@@ -227,7 +228,11 @@ fn check_each(
     expected: &str,
     is_valid: impl Fn(f64) -> bool,
 ) -> Result<()> {
-    let Some(row) = values.iter().position(|&value| !is_valid(value)) else { return Ok(()) };
+    // Without an early exit, the usual case is checked a vector at a time.
+    if vectorized!(values.iter().fold(true, |all, &value| all & is_valid(value))) {
+        return Ok(());
+    }
+    let row = values.iter().take_while(|&&value| is_valid(value)).count();
     let found = if values[row].is_infinite() { "infinity".into() } else { values[row].to_string() };
     Err(Error::Invalid(format!(
         "Input {name} contains {found} in row {row}, but must be {expected}"

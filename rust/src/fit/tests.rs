@@ -22,7 +22,7 @@ fn features(random: &mut Random) -> Vec<f64> {
 
 fn strategies() -> [Tuning; 4] {
     [
-        Tuning { screen_rows: usize::MAX, ..Tuning::default() },
+        Tuning { handful_rows: 0, screen_rows: usize::MAX, ..Tuning::default() },
         Tuning { on_demand_ratio: 0, ..Tuning::default() },
         Tuning { presort_rows: 0, max_bins: 6, page_rows: 16, ..Tuning::default() },
         Tuning { presort_rows: 40, page_rows: 50, parallel_work: 0, ..Tuning::default() },

@@ -1,13 +1,13 @@
 //! Splitting every node that can be split. Subtrees are independent tasks.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::assembly::{Assembly, Position};
 use super::{Grower, Sprout};
 use crate::error::Result;
 use crate::region::{Scratch, Searchable};
-use crate::threads::lock;
+use crate::threads::{into_inner, lock};
 use crate::tree::Nodes;
 use crate::watch;
 
@@ -15,18 +15,22 @@ pub fn grow<C: Searchable>(grower: &Grower<C>, root: Sprout<C>) -> Result<Nodes>
     let tasks = Tasks {
         grower,
         waiting: Mutex::new(BTreeMap::from([(root.position(), root)])),
-        assembly: Mutex::new(Ok(Assembly::new(grower.n_rows))),
+        grown: Mutex::new(Ok(Vec::new())),
+        assembly: Mutex::new(Assembly::new(grower.n_rows)),
         spare: Mutex::new(Vec::new()),
     };
     grower.workers.until_done(&|| tasks.run_leftmost());
-    let assembly = tasks.assembly.into_inner().unwrap_or_else(PoisonError::into_inner);
-    Ok(assembly?.finish())
+    tasks.assemble();
+    into_inner(tasks.grown)?;
+    Ok(into_inner(tasks.assembly).finish())
 }
 
 struct Tasks<'a, C: Searchable> {
     grower: &'a Grower<'a, C>,
     waiting: Mutex<BTreeMap<Position, Sprout<C>>>,
-    assembly: Mutex<Result<Assembly>>,
+    /// Parts that have yet to be joined, or the error that ended the growth.
+    grown: Mutex<Result<Vec<(Position, Nodes)>>>,
+    assembly: Mutex<Assembly>,
     spare: Mutex<Vec<Scratch<C>>>,
 }
 
@@ -44,14 +48,25 @@ impl<C: Searchable> Tasks<'_, C> {
             watch::add_progress(n_rows as f64 / self.grower.n_rows as f64);
         }
 
-        match (&mut *lock(&self.assembly), outcome) {
-            (Ok(assembly), Ok(())) => assembly.add(position, part),
-            (assembly, Err(error)) => *assembly = Err(error),
+        match (&mut *lock(&self.grown), outcome) {
+            (Ok(grown), Ok(())) => grown.push((position, part)),
+            (grown, Err(error)) => *grown = Err(error),
             (Err(_), Ok(())) => children.clear(),
+        }
+        if children.is_empty() {
+            self.assemble();
         }
         let n_children = children.len();
         lock(&self.waiting).extend(children.into_iter().map(|child| (child.position(), child)));
         n_children
+    }
+
+    /// Joins the parts grown so far, unless another thread is doing so.
+    fn assemble(&self) {
+        if let Ok(mut assembly) = self.assembly.try_lock() {
+            let parts = lock(&self.grown).as_mut().map(std::mem::take).unwrap_or_default();
+            parts.into_iter().for_each(|(position, part)| assembly.add(position, part));
+        }
     }
 
     fn split_or_finish(

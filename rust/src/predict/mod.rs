@@ -3,14 +3,18 @@
 mod dependence;
 mod packed;
 mod paths;
+mod tabled;
+mod walk;
 
 use std::sync::OnceLock;
 
 pub use dependence::{expected_value, partial_dependence};
-use packed::{BLOCK, LANES, Packed};
+use packed::Packed;
 pub use paths::Ancestry;
+use tabled::Tabled;
+use walk::BLOCK;
 
-use crate::data::{Column, Compressed, Matrix, Order, Table};
+use crate::data::{Column, Compressed, Float, Matrix, Order, Table};
 use crate::error::{Result, require};
 use crate::memory;
 use crate::threads::{Jobs, Workers};
@@ -19,6 +23,8 @@ use crate::watch::checkpoint;
 
 /// The fewest steps (rows × depth) worth sharing between threads.
 const PARALLEL_STEPS: usize = 1 << 17;
+/// Fewer rows would not repay the packing.
+const PACKED_ROWS: usize = 4;
 /// The distance between a tile's columns. Were it a power of two, they would share cache sets.
 const TILE_STRIDE: usize = BLOCK + 8;
 
@@ -27,6 +33,7 @@ pub struct Predictor {
     tree: Tree,
     for_f32: OnceLock<Packed<f32>>,
     for_f64: OnceLock<Packed<f64>>,
+    tabled: OnceLock<Tabled>,
     classes: OnceLock<Vec<u32>>,
     used_features: OnceLock<Vec<usize>>,
     ancestry: OnceLock<Ancestry>,
@@ -34,8 +41,8 @@ pub struct Predictor {
 
 impl Predictor {
     pub fn new(tree: Tree) -> Self {
-        let (for_f32, for_f64, classes, used_features, ancestry) = Default::default();
-        Self { tree, for_f32, for_f64, classes, used_features, ancestry }
+        let (for_f32, for_f64, tabled, classes, used_features, ancestry) = Default::default();
+        Self { tree, for_f32, for_f64, tabled, classes, used_features, ancestry }
     }
 
     pub fn tree(&self) -> &Tree {
@@ -43,6 +50,7 @@ impl Predictor {
     }
 
     /// The class that each node predicts for each output.
+    #[inline]
     pub fn classes(&self) -> &[u32] {
         let of_node = |id| self.tree.classes(id).map(|class| class as u32);
         self.classes.get_or_init(|| {
@@ -93,29 +101,34 @@ impl Predictor {
         leaves: &mut [u32],
         buffer: &mut Vec<f64>,
     ) {
-        let for_f64 = || self.for_f64.get_or_init(|| Packed::new(&self.tree));
-        // A few rows would not repay the packing.
-        let are_few = table.n_rows() < LANES / 2;
         match table {
-            Table::Sparse(matrix) if !are_few => {
-                self.walk_sparse(matrix, first_row, leaves, buffer)
-            }
-            Table::F32(matrix) if !are_few && self.tree.is_plain() => {
-                self.for_f32
-                    .get_or_init(|| Packed::new(&self.tree))
-                    .walk(matrix, first_row, leaves);
-            }
-            Table::F64(matrix) if !are_few && self.tree.is_plain() => {
-                for_f64().walk(matrix, first_row, leaves)
-            }
-            Table::Columns(columns) if !are_few && self.tree.is_plain() => {
-                for_f64().walk(&self.tile(columns, first_row, leaves.len(), buffer), 0, leaves);
-            }
-            _ => {
+            _ if table.n_rows() < PACKED_ROWS => {
                 for (row, leaf) in (first_row..).zip(leaves) {
                     *leaf = self.tree.leaf(|feature| table.value(row, feature)) as u32;
                 }
             }
+            Table::Sparse(matrix) => self.walk_sparse(matrix, first_row, leaves, buffer),
+            Table::F32(matrix) => self.walk_dense(&self.for_f32, matrix, first_row, leaves),
+            Table::F64(matrix) => self.walk_dense(&self.for_f64, matrix, first_row, leaves),
+            Table::Columns(columns) => {
+                let tile = self.tile(columns, first_row, leaves.len(), buffer);
+                self.walk_dense(&self.for_f64, &tile, 0, leaves);
+            }
+        }
+    }
+
+    fn walk_dense<T: Float>(
+        &self,
+        packed: &OnceLock<Packed<T>>,
+        matrix: &Matrix<T>,
+        first_row: usize,
+        leaves: &mut [u32],
+    ) {
+        let tree = &self.tree;
+        if tree.is_plain() {
+            packed.get_or_init(|| Packed::new(tree)).walk(matrix, first_row, leaves);
+        } else {
+            self.tabled.get_or_init(|| Tabled::new(tree)).walk(tree, matrix, first_row, leaves);
         }
     }
 
@@ -133,8 +146,12 @@ impl Predictor {
         }
         let used = self.used_features.get_or_init(|| {
             let mut is_used = vec![false; columns.len()];
-            let rules = self.tree.nodes().iter().filter_map(|node| node.rule());
-            rules.for_each(|rule| is_used[rule.feature as usize] = true);
+            for rule in self.tree.nodes().iter().filter_map(|node| node.rule()) {
+                is_used[rule.feature as usize] = true;
+                rule.surrogates()
+                    .iter()
+                    .for_each(|surrogate| is_used[surrogate.feature as usize] = true);
+            }
             (0..columns.len()).filter(|&feature| is_used[feature]).collect()
         });
         for &feature in used {

@@ -1,15 +1,9 @@
-//! The routing rule, repacked so that many dense rows can walk without a branch.
+//! A plain tree, repacked so that a step is one comparison and one subtraction.
 
+use super::walk::{Steps, mean_depth, walk};
 use crate::data::{Float, Matrix};
 use crate::memory;
 use crate::tree::{Side, Tree};
-
-/// Rows that are predicted together.
-pub const BLOCK: usize = 256;
-/// Rows that walk in lock-step. Their loads overlap, which hides the wait for each.
-pub const LANES: usize = 8;
-/// Steps between checks for rows that have arrived.
-const STRIDE: usize = 4;
 
 /// A row goes to `second - 1` if `value × sign <= threshold`, and otherwise to `second`.
 ///
@@ -27,8 +21,7 @@ pub struct Packed<T> {
     steps: Vec<Step<T>>,
     /// Each step's node in the tree.
     ids: Vec<u32>,
-    /// The steps before the first check: as many as the average training row took.
-    first_stride: usize,
+    mean_depth: usize,
 }
 
 impl<T: Float> Packed<T> {
@@ -68,65 +61,40 @@ impl<T: Float> Packed<T> {
             };
             n_placed += 2 * u32::from(node.split.is_some());
         }
-        let splits = tree.nodes().iter().filter(|node| node.split.is_some());
-        let steps_taken: usize = splits.map(|node| node.n_rows as usize).sum();
-        let first_stride =
-            steps_taken.div_ceil(tree.nodes()[0].n_rows.max(1) as usize).min(tree.depth());
-        Self { steps, ids, first_stride }
+        Self { steps, ids, mean_depth: mean_depth(tree) }
     }
 
     pub fn walk(&self, matrix: &Matrix<T>, first_row: usize, leaves: &mut [u32]) {
-        let values = &matrix.values[first_row * matrix.row_stride..];
-        // Each call is compiled with its constant, which saves a multiplication per step.
-        match matrix.column_stride {
-            1 => self.walk_with(
-                |row| row * matrix.row_stride,
-                |start, feature| values[start + feature],
-                leaves,
-            ),
-            stride => {
-                self.walk_with(|row| row, |start, feature| values[start + feature * stride], leaves)
-            }
-        }
+        walk(
+            View { steps: &self.steps, ids: &self.ids },
+            self.mean_depth,
+            matrix,
+            first_row,
+            leaves,
+        );
+    }
+}
+
+#[derive(Clone, Copy)]
+struct View<'a, T> {
+    steps: &'a [Step<T>],
+    ids: &'a [u32],
+}
+
+impl<T: Float> Steps<T> for View<'_, T> {
+    #[inline(always)]
+    fn next(self, place: u32, value_of: impl Fn(usize) -> T) -> u32 {
+        let step = &self.steps[place as usize];
+        step.second - u32::from(value_of(step.feature as usize) * step.sign <= step.threshold)
     }
 
-    #[inline]
-    fn walk_with(
-        &self,
-        start_of: impl Fn(usize) -> usize,
-        value: impl Fn(usize, usize) -> T,
-        leaves: &mut [u32],
-    ) {
-        let steps = self.steps.as_slice();
-        // Spare lanes follow the first row again.
-        let mut rows: [u8; BLOCK] =
-            std::array::from_fn(|row| if row < leaves.len() { row as u8 } else { 0 });
-        let mut places = [0; BLOCK];
-        let (mut n_walking, mut stride) = (leaves.len(), self.first_stride);
-        while n_walking > 0 {
-            let lanes = rows.as_chunks::<LANES>().0.iter().zip(places.as_chunks_mut::<LANES>().0);
-            for (rows, places) in lanes.take(n_walking.div_ceil(LANES)) {
-                let (starts, mut reached) = (rows.map(|row| start_of(row.into())), *places);
-                for _ in 0..stride {
-                    for (place, start) in reached.iter_mut().zip(starts) {
-                        let step = &steps[*place as usize];
-                        let goes_first =
-                            value(start, step.feature as usize) * step.sign <= step.threshold;
-                        *place = step.second - u32::from(goes_first);
-                    }
-                }
-                *places = reached;
-            }
-            // Rows that have arrived make way, so that one deep row holds up no others.
-            let mut still_walking = 0;
-            for index in 0..n_walking {
-                let (row, place) = (rows[index], places[index]);
-                leaves[usize::from(row)] = place;
-                (rows[still_walking], places[still_walking]) = (row, place);
-                still_walking += usize::from(steps[place as usize].second != place);
-            }
-            (n_walking, stride) = (still_walking, STRIDE);
-        }
-        leaves.iter_mut().for_each(|leaf| *leaf = self.ids[*leaf as usize]);
+    #[inline(always)]
+    fn is_leaf(self, place: u32) -> bool {
+        self.steps[place as usize].second == place
+    }
+
+    #[inline(always)]
+    fn id(self, place: u32) -> u32 {
+        self.ids[place as usize]
     }
 }

@@ -74,7 +74,7 @@ pub fn from_arrays(arrays: &Bound<PyAny>) -> PyResult<Tree> {
         );
         let contents = Nodes {
             nodes,
-            values: values.iter().copied().collect(),
+            values: values.as_standard_layout().into_owned().into_raw_vec_and_offset().0,
             class_counts: class_counts.iter().map(|&count| count as u32).collect(),
             errors: errors.as_array().to_vec(),
         };

@@ -164,13 +164,13 @@ impl PyTree {
         labels: PyReadonlyArray1<i64>,
         n_jobs: Option<i64>,
     ) -> PyResult<Array<'py, i64>> {
-        let (labels, classes) = (labels.as_slice()?, enter(py, || Ok(self.0.classes()))?);
+        let (labels, classes) = (labels.as_slice()?, || self.0.classes());
         match self.n_outputs() {
             1 => self.for_each_row(py, &table, n_jobs, 1, |leaf, output| {
-                output[0] = labels[classes[leaf] as usize]
+                output[0] = labels[classes()[leaf] as usize]
             }),
             width => self.for_each_row(py, &table, n_jobs, width, |leaf, output| {
-                for (label, &class) in output.iter_mut().zip(&classes[leaf * width..]) {
+                for (label, &class) in output.iter_mut().zip(&classes()[leaf * width..]) {
                     *label = labels[class as usize];
                 }
             }),

@@ -16,11 +16,11 @@ pub struct Members<T> {
     pub targets: Vec<T>,
 }
 
-impl<T: Copy + Sync> Members<T> {
-    pub fn new<C: Criterion<Target = T>>(criterion: &C, rows: Vec<u32>) -> Self {
+impl<T: Copy + Send + Sync> Members<T> {
+    pub fn new<C: Criterion<Target = T>>(criterion: &C, rows: Vec<u32>, workers: Workers) -> Self {
         let per_row = size_of::<T>() + criterion.bytes_per_row();
         memory::ensure(rows.len() * per_row, "the targets");
-        Self { targets: rows.iter().map(|&row| criterion.target(row as usize)).collect(), rows }
+        Self { targets: workers.convert(&rows, |&row| criterion.target(row as usize)), rows }
     }
 
     pub fn with_capacity(n_rows: usize) -> Self {

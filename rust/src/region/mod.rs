@@ -102,7 +102,7 @@ impl<C: Searchable> Region<C> {
         nonzeros: Option<Nonzeros>,
         workers: Workers,
     ) -> Box<Self> {
-        let members = Members::new(context.criterion, rows);
+        let members = Members::new(context.criterion, rows, workers);
         let summary = members.summarize(context.criterion, workers);
         let listed = match nonzeros {
             Some(nonzeros) => Listed::sparse(members, nonzeros),
@@ -166,7 +166,10 @@ impl<C: Searchable> Region<C> {
             }
             Rows::Binned(binned) => binned.open(node, query, task).flatten(),
             Rows::Presorted(presorted) => {
-                presorted.open(node, &presorted.members.targets, query, buffers, task)
+                let found =
+                    presorted.open(node, &presorted.members.targets, query, buffers, task)?;
+                presorted.choose(found.cut.feature, &buffers.presorted);
+                Some(found)
             }
         }
     }
@@ -211,7 +214,7 @@ fn prepare<C: Searchable>(
     if let Some(binned) = C::Binned::if_large(context, members, features, node, workers) {
         return Some(Rows::Binned(Box::new(binned)));
     }
-    let fits = node.n_rows <= presorted::MAX_ROWS;
+    let fits = context.tuning.handful_rows < node.n_rows && node.n_rows <= presorted::MAX_ROWS;
     fits.then(|| {
         Rows::Presorted(Presorted::new(context, members.take(), features, &|_, _| None, workers))
     })

@@ -56,21 +56,34 @@ impl<G> Census<G> {
     ) where
         G: Groups<C>,
     {
-        self.clear(column);
         let mut levels = std::mem::take(&mut self.level_of_row);
         levels.clear();
         for rows in rows {
             table.map_column(feature as usize, rows, &mut levels, |value| column.level(value));
         }
-        levels.iter().for_each(|&level| self.count(level, 1));
-        self.form_groups(column);
+        self.of_levels(column, criterion, levels.iter().copied(), samples);
+        self.level_of_row = levels;
+    }
+
+    /// Groups a node's rows, given the level and the sample of each.
+    #[inline]
+    pub fn of_levels<C: Criterion>(
+        &mut self,
+        column: &LevelColumn,
+        criterion: &C,
+        mut levels: impl ExactSizeIterator<Item = u32> + Clone,
+        samples: impl Iterator<Item = C::Sample>,
+    ) where
+        G: Groups<C>,
+    {
+        self.count(column, levels.clone().map(|level| (level, 1)));
         if self.n_groups() > 1 {
             self.groups.reset(criterion, self.n_groups());
-            samples.enumerate().for_each(|(row, sample)| {
-                self.groups.add(criterion, self.by_level[levels[row] as usize] as usize, sample);
+            samples.for_each(|sample| {
+                let level = levels.next().unwrap_or(column.n_levels);
+                self.groups.add(criterion, self.by_level[level as usize] as usize, sample);
             });
         }
-        self.level_of_row = levels;
     }
 
     /// The levels on each side, given the side of each group that has one.
@@ -79,18 +92,22 @@ impl<G> Census<G> {
         Levels::new(self.listed.iter().filter_map(placed))
     }
 
-    fn clear(&mut self, column: &LevelColumn) {
-        self.met.drain(..).for_each(|level| self.by_level[level as usize] = 0);
-        self.by_level.resize(self.by_level.len().max(column.n_levels as usize + 1), 0);
-    }
-
+    /// Forms the groups from levels, which may repeat, each with some rows or with none.
     #[inline]
-    fn count(&mut self, level: u32, n_rows: u32) {
-        let count = &mut self.by_level[level as usize];
-        if *count == 0 {
-            self.met.push(level);
+    fn count(&mut self, column: &LevelColumn, rows: impl ExactSizeIterator<Item = (u32, u32)>) {
+        let Self { met, by_level, .. } = self;
+        met.iter().for_each(|&level| by_level[level as usize] = 0);
+        by_level.resize(by_level.len().max(column.n_levels as usize + 1), 0);
+        met.resize(rows.len().min(by_level.len()) + 1, 0);
+        let (slots, by_level, mut n_met) = (met.as_mut_slice(), by_level.as_mut_slice(), 0);
+        for (level, n_rows) in rows {
+            let count = &mut by_level[level as usize];
+            slots[n_met] = level;
+            n_met += usize::from((*count == 0) & (n_rows > 0));
+            *count += n_rows;
         }
-        *count += n_rows;
+        met.truncate(n_met);
+        self.form_groups(column);
     }
 
     fn form_groups(&mut self, column: &LevelColumn) {
@@ -126,14 +143,9 @@ impl<Cell> Census<SummedGroups<Cell>> {
     ) where
         Cell: Copy + Default + Send + std::ops::AddAssign,
     {
-        self.clear(column);
         let sums = |level: u32| &cells[level as usize * criterion.width()..][..criterion.width()];
-        for level in 0..=column.n_levels {
-            if let n_rows @ 1.. = criterion.rows_in(sums(level)) {
-                self.count(level, n_rows as u32);
-            }
-        }
-        self.form_groups(column);
+        let levels = 0..column.n_levels + 1;
+        self.count(column, levels.map(|level| (level, criterion.rows_in(sums(level)) as u32)));
         self.groups.reset(criterion, self.n_groups());
         for &level in &self.met {
             self.groups.add_sums(self.by_level[level as usize] as usize, sums(level));

@@ -1,4 +1,4 @@
-//! The scan. Every strategy scores its cuts here, except in a node of two rows.
+//! The scan. Every strategy scores its cuts here.
 
 use super::{Candidate, Limits, Shortlist};
 use crate::criterion::Cursor;

@@ -48,9 +48,21 @@ impl<P: Copy> Shortlist<P> {
     /// Empties the list for a new node.
     #[inline]
     pub fn reset(&mut self, node_loss: f64) {
-        self.candidates.clear();
+        self.tolerance = node_loss * GAIN_TOLERANCE;
         // No gain is negative, so any cut at all clears the first floor.
-        (self.best, self.tolerance) = (0.0, node_loss * GAIN_TOLERANCE);
+        self.presume(0.0);
+    }
+
+    /// Empties the list, and carries on as if a cut had gained this much.
+    #[inline]
+    pub fn presume(&mut self, gain: f64) {
+        self.candidates.clear();
+        self.best = gain;
+    }
+
+    #[inline]
+    pub fn exceeds(&self, gain: f64) -> bool {
+        self.best > gain
     }
 
     /// A gain must exceed this to tie with the best so far.

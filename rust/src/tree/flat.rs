@@ -39,27 +39,39 @@ pub struct Flat<'a> {
 
 impl Flat<'_> {
     pub fn of(nodes: &[Node]) -> Self {
-        fn each<T: Clone>(nodes: &[Node], field: impl FnMut(&Node) -> T) -> Cow<'static, [T]> {
-            nodes.iter().map(field).collect()
+        fn blank<T: Clone>(nodes: &[Node], value: T) -> Vec<T> {
+            vec![value; nodes.len()]
         }
-        let mut flat = Self {
-            feature: each(nodes, |node| node.rule().map_or(UNDEFINED, |rule| rule.feature.into())),
-            missing_go_to_left: each(nodes, |node| {
-                node.rule().is_some_and(|rule| rule.missing == Side::Left)
-            }),
-            gain: each(nodes, |node| node.split.as_ref().map_or(0.0, |split| split.gain)),
-            needs_float64: each(nodes, |node| node.needs_float64),
-            impurity: each(nodes, |node| node.impurity),
-            n_node_samples: each(nodes, |node| node.n_rows.into()),
-            weighted_n_node_samples: each(nodes, |node| node.weight),
-            ..Self::default()
-        };
-        flat.threshold =
-            each(nodes, |node| node.rule().map_or(UNDEFINED as f64, |rule| flat.push_rule(rule)));
-        flat
+        let mut flat = Self::default();
+        let (mut feature, mut threshold) =
+            (blank(nodes, UNDEFINED), blank(nodes, UNDEFINED as f64));
+        let (mut goes_left, mut needs_float64) = (blank(nodes, false), blank(nodes, false));
+        let [mut gain, mut impurity, mut weight] = [(); 3].map(|()| blank(nodes, 0.0));
+        let mut n_rows = blank(nodes, 0);
+        for (id, node) in nodes.iter().enumerate() {
+            (impurity[id], n_rows[id], weight[id]) =
+                (node.impurity, node.n_rows.into(), node.weight);
+            needs_float64[id] = node.needs_float64;
+            if let Some(split @ Split { rule, .. }) = &node.split {
+                (feature[id], threshold[id]) = (rule.feature.into(), flat.push_rule(rule));
+                (goes_left[id], gain[id]) = (rule.missing == Side::Left, split.gain);
+            }
+        }
+        Self {
+            feature: feature.into(),
+            threshold: threshold.into(),
+            missing_go_to_left: goes_left.into(),
+            gain: gain.into(),
+            needs_float64: needs_float64.into(),
+            impurity: impurity.into(),
+            n_node_samples: n_rows.into(),
+            weighted_n_node_samples: weight.into(),
+            ..flat
+        }
     }
 
     /// Appends the rule's levels and surrogates, and returns its threshold.
+    #[inline]
     fn push_rule(&mut self, rule: &Rule) -> f64 {
         let threshold = self.push_question(&rule.question);
         if let Some(backup) = &rule.backup {
@@ -77,6 +89,7 @@ impl Flat<'_> {
         threshold
     }
 
+    #[inline]
     fn push_question(&mut self, question: &Question) -> f64 {
         let listed = match question {
             Question::AtMost(threshold) => return *threshold,
@@ -113,6 +126,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    #[inline(always)]
     fn node(&mut self, id: usize) -> Option<Node> {
         let flat = self.flat;
         let (threshold, goes_left, gain) =
@@ -159,10 +173,16 @@ impl Reader<'_> {
         })
     }
 
+    #[inline]
     fn question(&mut self, threshold: f64) -> Option<Question> {
-        if !threshold.is_nan() {
-            return Some(Question::AtMost(threshold));
-        }
+        Some(if threshold.is_nan() {
+            Question::Among(self.levels()?)
+        } else {
+            Question::AtMost(threshold)
+        })
+    }
+
+    fn levels(&mut self) -> Option<Arc<Levels>> {
         let flat = self.flat;
         let count = usize::try_from(*flat.n_levels.get(next(&mut self.level_sets))?).ok()?;
         let level = |_| {
@@ -173,7 +193,7 @@ impl Reader<'_> {
             ))
         };
         let listed: Vec<_> = (0..count).map(level).collect::<Option<_>>()?;
-        Some(Question::Among(Arc::new(Levels::new(listed))))
+        Some(Arc::new(Levels::new(listed)))
     }
 
     fn has_read_all(&self) -> bool {

@@ -32,6 +32,11 @@ impl Levels {
         &self.listed
     }
 
+    /// Each level's side, up to the last that has one. Empty if that would be too long.
+    pub fn by_level(&self) -> &[Option<Side>] {
+        &self.by_level
+    }
+
     #[inline]
     pub fn side(&self, value: f64) -> Option<Side> {
         let level = if value >= 0.0 { value as u32 } else { return None };

@@ -61,21 +61,21 @@ impl Encoding {
         pages: &mut Pages<T>,
         workers: Workers,
     ) {
-        let share = workers.share(pages.pages.len());
-        let panels = self.columns.chunks(PANEL);
-        let tasks =
-            panels.flat_map(|panel| pages.pages.chunks(share).map(move |pages| (panel, pages)));
-        let mut results =
-            workers.map(tasks, |(panel, pages)| encode(table, panel, pages)).into_iter();
-        for panel in self.columns.chunks_mut(PANEL) {
-            for (pages, (codes, contents)) in pages.pages.chunks_mut(share).zip(&mut results) {
-                pages.iter_mut().zip(codes).for_each(|(page, codes)| page.codes.extend(codes));
+        let n_shares = workers.threads().div_ceil((self.columns.len() / (4 * PANEL)).max(1));
+        let coded = workers.map(self.columns.chunks_mut(PANEL), |panel| {
+            let numbered = pages.pages.iter().enumerate();
+            let parts = workers.deal(n_shares, numbered, |pages| encode(table, panel, pages));
+            let mut coded = Vec::new();
+            for (codes, contents) in parts {
+                coded.extend(codes);
                 panel
                     .iter_mut()
                     .zip(&contents)
                     .for_each(|(column, found)| column.contents.merge(found));
             }
-        }
+            coded
+        });
+        coded.into_iter().flatten().for_each(|(page, codes)| pages.pages[page].codes.extend(codes));
         self.columns.iter_mut().for_each(|column| column.is_exact = column.contents.are_single());
     }
 
@@ -135,28 +135,31 @@ pub fn sample_of<'a>(blocks: impl IntoIterator<Item = &'a [u32]>, stretch: usize
     stretches.map(|rows| rows[random.below(rows.len())]).collect()
 }
 
-/// Each page's codes for a panel of columns, and what the columns' bins received.
+/// Each numbered page's codes for a panel of columns, and what the columns' bins received.
 fn encode<T>(
     table: &Table,
     panel: &[Column],
-    pages: &[Page<T>],
-) -> (Vec<Vec<Codes>>, Vec<Contents>) {
+    pages: &mut dyn Iterator<Item = (usize, &Page<T>)>,
+) -> (Vec<(usize, Vec<Codes>)>, Vec<Contents>) {
     let mut encoders: Vec<_> = panel.iter().map(|column| column.bins.encoder()).collect();
     let features: Vec<u32> = panel.iter().map(|column| column.feature).collect();
     let mut buffers = Vec::new();
-    let encode_page = |page: &Page<T>| {
+    let encode_page = |(number, page): (usize, &Page<T>)| {
         checkpoint();
         let rows = &page.members.rows;
         let mut groups: Vec<Codes> =
             panel.chunks(LANES).map(|_| vec![[0; LANES]; rows.len()]).collect();
         for (tile, rows) in rows.chunks(TILE).enumerate() {
             table.for_each_column(&features, rows, &mut buffers, |index, values| {
-                let codes = groups[index / LANES][tile * TILE..].iter_mut();
-                encoders[index].encode(values, codes.map(|codes| &mut codes[index % LANES]));
+                encoders[index].encode(
+                    values,
+                    &mut groups[index / LANES][tile * TILE..],
+                    index % LANES,
+                );
             });
         }
-        groups
+        (number, groups)
     };
-    let codes = pages.iter().map(encode_page).collect();
+    let codes = pages.map(encode_page).collect();
     (codes, encoders.into_iter().map(|encoder| encoder.contents).collect())
 }

@@ -11,6 +11,9 @@ use crate::data::Contents;
 use crate::threads::Workers;
 use crate::watch::checkpoint;
 
+/// Enough runs of pages that threads finish close together.
+const RUNS_PER_SHARE: usize = 32;
+
 /// The cells of columns that are no longer live hold nothing of use.
 #[derive(Serialize, Deserialize)]
 pub struct Histogram<Cell>(Vec<Cell>);
@@ -26,28 +29,27 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
     ) -> Self {
         let width = criterion.width();
         let start_of = |column: usize| encoding.columns[column].first_bin * width;
-        let tally_pages = |pages: &[PageView<C::Target>]| {
-            let mut cells = vec![Cell::default(); encoding.n_bins * width];
-            let mut rest = cells.as_mut_slice();
+        let n_shares = n_row_shares(live.len(), workers);
+        let within = workers.only_if(n_shares < workers.threads());
+        let tally_pages = |pages: &[PageView<C::Target>], mut rest: &mut [Cell]| {
             let panels = live.chunks(PANEL).rev().map(|panel| {
                 let own;
                 (rest, own) = std::mem::take(&mut rest).split_at_mut(start_of(panel[0]));
-                (
-                    panel
-                        .iter()
-                        .map(|&column| (column, start_of(column) - start_of(panel[0])))
-                        .collect(),
-                    own,
-                )
+                let place = |&column: &usize| (column, start_of(column) - start_of(panel[0]));
+                (panel.iter().map(place).collect(), own)
             });
-            workers.map(panels, |(columns, cells): (Vec<_>, _)| {
-                tally_panel(criterion, scale, pages, &columns, cells)
+            within.for_each(panels, |(columns, cells): (Vec<_>, _)| {
+                tally_panel(criterion, scale, pages, &columns, cells);
             });
-            cells
         };
-        let n_shares = n_row_shares(live.len(), workers);
-        let parts = workers.map(pages.chunks(pages.len().div_ceil(n_shares).max(1)), tally_pages);
-        Self(parts.into_iter().reduce(merged).unwrap_or_else(|| tally_pages(&[])))
+        let n_runs = if n_shares == 1 { 1 } else { n_shares * RUNS_PER_SHARE };
+        let runs = pages.chunks(pages.len().div_ceil(n_runs).max(1));
+        let parts = workers.deal(n_shares, runs, |runs| {
+            let mut cells = vec![Cell::default(); encoding.n_bins * width];
+            runs.for_each(|pages| tally_pages(pages, &mut cells));
+            cells
+        });
+        Self(parts.into_iter().reduce(merged).unwrap_or_default())
     }
 
     pub fn add(&mut self, part: &Self) {
@@ -90,8 +92,7 @@ fn tally_panel<C: Additive>(
     let (fours, rest) = columns.as_chunks::<4>();
     for page in pages {
         checkpoint();
-        samples.clear();
-        samples.extend(page.targets.iter().map(|&target| criterion.sample(scale, target)));
+        criterion.sample_all(scale, page.targets, &mut samples);
         fours.iter().for_each(|&four| tally_columns(criterion, page, &samples, four, cells));
         rest.iter().for_each(|&one| tally_columns(criterion, page, &samples, [one], cells));
     }

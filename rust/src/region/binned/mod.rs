@@ -4,6 +4,7 @@
 //! edge and a bound on the gain inside it, and only the bins whose bound reaches the best
 //! edge are sorted. `docs/architecture.md` explains why nothing is lost.
 
+mod bin_set;
 mod encoding;
 mod histogram;
 mod pages;
@@ -240,11 +241,16 @@ impl<C: Additive> Binned<C> {
         workers: Workers,
     ) -> Rows<C> {
         let column = |slot: usize| &self.encoding.columns[self.live[slot]];
-        if self.is_crowded || !(0..features.len()).any(|slot| column(slot).is_exact) {
+        let is_coded = |slot: usize| match context.level_column(features[slot]) {
+            Some(_) => column(slot).is_by_level,
+            None => column(slot).is_exact,
+        };
+        let is_handful = pages.n_rows() <= context.tuning.handful_rows;
+        if self.is_crowded || is_handful || !(0..features.len()).any(is_coded) {
             return Rows::Listed(Listed::dense(pages.members(), Arc::clone(features)));
         }
         let coded = |slot: usize, codes: &mut Vec<u8>| {
-            column(slot).is_exact.then(|| {
+            is_coded(slot).then(|| {
                 codes.clear();
                 pages
                     .pages

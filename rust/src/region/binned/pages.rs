@@ -3,6 +3,7 @@
 //! A page is the unit of work for a thread. Dividing a node frees its pages as it writes the
 //! children's, so it stays in cache and never holds two copies of the data.
 
+use super::bin_set::BinSet;
 use crate::criterion::{Criterion, Summary};
 use crate::region::members::{Members, SharedBlocks, pick};
 use crate::region::{Context, Routing};
@@ -47,50 +48,21 @@ impl<'a, T> PageView<'a, T> {
             .map(move |&codes| (u64::from_le_bytes(codes) >> shift) as u8)
     }
 
-    /// The positions of the rows whose code in `column` is one of the `wanted`.
-    pub fn select<'r>(
-        &self,
-        column: usize,
-        wanted: &Wanted,
-        routing: &'r mut Routing,
-    ) -> &'r [u32] {
-        let Wanted { ref bins, first, span, has_gaps } = *wanted;
-        routing.sides.resize(self.rows.len(), Side::Left);
-        vectorized!(for (side, code) in routing.sides.iter_mut().zip(self.column(column)) {
-            *side = Side::right_if(code.wrapping_sub(first) <= span);
-        });
-        let positions = routing.on_the_right();
-        if has_gaps {
-            let (codes, mut n_kept) = (&self.codes[column / LANES], 0);
-            for index in 0..positions.len() {
-                let position = positions[index];
-                positions[n_kept] = position;
-                n_kept += usize::from(bins[usize::from(codes[position as usize][column % LANES])]);
+    /// Replaces `sides` with each row's, which is the right if its code in `column` is `wanted`.
+    pub fn mark(&self, column: usize, wanted: BinSet, sides: &mut Vec<Side>) {
+        sides.resize(self.rows.len(), Side::Left);
+        vectorized!({
+            let set = wanted;
+            for (side, code) in sides.iter_mut().zip(self.column(column)) {
+                *side = Side::right_if(set.contains(code.into()));
             }
-            positions.truncate(n_kept);
-        }
-        positions
+        });
     }
-}
 
-/// Some bins of a column, and the range of codes that they lie in.
-pub struct Wanted {
-    bins: [bool; 256],
-    first: u8,
-    span: u8,
-    has_gaps: bool,
-}
-
-impl Wanted {
-    /// `None` if no bin is wanted.
-    pub fn new(bins: [bool; 256]) -> Option<Self> {
-        let (first, last) = (bins.iter().position(|&bin| bin)?, bins.iter().rposition(|&bin| bin)?);
-        Some(Self {
-            bins,
-            first: first as u8,
-            span: (last - first) as u8,
-            has_gaps: bins[first..last].contains(&false),
-        })
+    /// The positions of the rows whose code in `column` is one of the `wanted`.
+    pub fn select<'r>(&self, column: usize, wanted: BinSet, routing: &'r mut Routing) -> &'r [u32] {
+        self.mark(column, wanted, &mut routing.sides);
+        routing.on_the_right()
     }
 }
 
@@ -186,7 +158,7 @@ pub fn page_rows<C>(context: &Context<C>) -> usize {
     (most * 256 / context.table.n_columns().max(256)).max(most.div_ceil(8))
 }
 
-fn divide_batch<T: Copy + Sync>(
+fn divide_batch<T: Copy + Send + Sync>(
     batch: &[Page<T>],
     route: impl Fn(PageView<T>, &mut Vec<Side>),
 ) -> [Page<T>; 2] {

@@ -1,7 +1,8 @@
 //! Routing a page's rows by their codes, and by their values only where a code cannot tell.
 
+use super::bin_set::BinSet;
 use super::encoding::Encoding;
-use super::pages::{PageView, Wanted};
+use super::pages::PageView;
 use crate::data::Table;
 use crate::region::Routing;
 use crate::region::members::pick;
@@ -11,9 +12,9 @@ pub struct Router<'a> {
     table: Table<'a>,
     rule: &'a Rule,
     column: usize,
-    side_of_code: [Side; 256],
-    /// The codes whose rows must be looked up, if there are any.
-    unsure: Option<Wanted>,
+    right: BinSet,
+    /// The codes whose rows must be looked up.
+    unsure: BinSet,
 }
 
 impl<'a> Router<'a> {
@@ -35,22 +36,16 @@ impl<'a> Router<'a> {
             };
         }
         sides[encoded.bins.missing_code()] = unplaced;
-        Self {
-            table,
-            rule,
-            column,
-            side_of_code: sides.map(|side| side.unwrap_or(Side::Right)),
-            unsure: Wanted::new(sides.map(|side| side.is_none())),
-        }
+        let with = |side| (0..sides.len()).filter(|&code| sides[code] == side).collect();
+        Self { table, rule, column, right: with(Some(Side::Right)), unsure: with(None) }
     }
 
     /// Replaces `sides` with the side that each of the page's rows goes to.
     pub fn route<T>(&self, page: &PageView<T>, sides: &mut Vec<Side>) {
-        sides.clear();
-        sides.extend(page.column(self.column).map(|code| self.side_of_code[usize::from(code)]));
-        if let Some(unsure) = &self.unsure {
+        page.mark(self.column, self.right, sides);
+        if self.unsure != BinSet::EMPTY {
             let (mut routing, mut rows, mut found) = (Routing::default(), Vec::new(), Vec::new());
-            let positions = page.select(self.column, unsure, &mut routing);
+            let positions = page.select(self.column, self.unsure, &mut routing);
             pick(&mut rows, page.rows, positions);
             self.rule.route(&self.table, &rows, &mut found);
             positions

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::encoding::{Column, Encoding};
 use super::histogram::Histogram;
-use super::pages::Pages;
+use super::pages::{LANES, Pages};
 use super::search::Search;
 use super::source::{Batch, Fetched, ScanBatch, Source};
 use crate::criterion::{Additive, Summary, SummedGroups, add_cells};
@@ -58,7 +58,8 @@ where
         workers: Workers,
     ) -> Self {
         let (criterion, scale) = (context.criterion, &context.criterion.scale(node));
-        let mut pages = Pages::new(context, Members::new(criterion, rows.to_vec()), workers);
+        let mut pages =
+            Pages::new(context, Members::new(criterion, rows.to_vec(), workers), workers);
         encoding.write_codes(&context.table, &mut pages, workers);
         let all: Vec<usize> = (0..encoding.columns.len()).collect();
         let histogram = Histogram::of(criterion, scale, &pages.views(), &encoding, &all, workers);
@@ -123,14 +124,14 @@ pub fn fetch<C: Additive>(
     let mut all: Vec<_> =
         batches.iter().map(|_| Fetched { values: Vec::new(), targets: Vec::new() }).collect();
     let (mut encoder, mut routing) = (bins.encoder(), Routing::default());
-    let (mut values, mut codes) = (Vec::new(), [0; ROWS_PER_READ]);
+    let (mut values, mut codes) = (Vec::new(), vec![[0; LANES]; ROWS_PER_READ]);
     for rows in rows.chunks(ROWS_PER_READ) {
         values.clear();
         context.table.gather(feature as usize, rows, &mut values);
-        encoder.encode(&values, codes.iter_mut());
+        encoder.encode(&values, &mut codes, 0);
         for (batch, fetched) in batches.iter().zip(&mut all) {
             let positions = routing
-                .select(codes[..rows.len()].iter().map(|&code| batch.bins[usize::from(code)]));
+                .select(codes[..rows.len()].iter().map(|word| batch.bins.contains(word[0].into())));
             pick(&mut fetched.values, &values, positions);
             let target =
                 |&position: &u32| context.criterion.target(rows[position as usize] as usize);

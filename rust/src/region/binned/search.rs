@@ -1,9 +1,10 @@
 //! The steps of bound and refine: score the edges, open the bins that could match the best
 //! of them, then fetch, sort and scan those bins' rows.
 
+use super::bin_set::BinSet;
 use super::encoding::Encoding;
 use super::histogram::{ColumnSums, Histogram};
-use super::source::{Batch, BinSet, Fetched, NO_BINS, Source};
+use super::source::{Batch, Fetched, Source};
 use crate::criterion::{Additive, Cursor, GroupCursor, Summary};
 use crate::region::{Opened, Query, at_midpoint};
 use crate::split::{
@@ -90,7 +91,7 @@ impl<'a, C: Additive> Search<'a, C> {
             &mut SortedRows::default(),
             |columns, cursor, no_rows, shortlist| {
                 for &column in columns {
-                    let moves = self.moves(column, &NO_BINS, no_rows);
+                    let moves = self.moves(column, &BinSet::EMPTY, no_rows);
                     scan(column, &moves, &self.limits(column), cursor, shortlist);
                 }
             },
@@ -165,8 +166,8 @@ impl<'a, C: Additive> Search<'a, C> {
     /// The bins of several values within which, or beside which, a cut might gain `enough`.
     fn contenders(&self, column: usize, enough: f64, cursor: &mut C::Cursor) -> BinSet {
         let (limits, no_rows) = (self.limits(column), SortedRows::default());
-        let moves = self.moves(column, &NO_BINS, &no_rows);
-        let mut contenders = NO_BINS;
+        let moves = self.moves(column, &BinSet::EMPTY, &no_rows);
+        let mut contenders = BinSet::EMPTY;
         if moves.sums.bins().all(|bin| bin.single_value.is_some()) {
             return contenders;
         }
@@ -187,7 +188,7 @@ impl<'a, C: Additive> Search<'a, C> {
                     && limits.allow_size(cursor, Side::Right);
                 cursor.take_group(bin.sums);
                 if could_win && limits.allow_size(cursor, Side::Left) {
-                    contenders[bin.code] = true;
+                    contenders.insert(bin.code);
                 }
             }
         }
@@ -197,20 +198,22 @@ impl<'a, C: Additive> Search<'a, C> {
     /// Cuts the contenders into batches of a size that bounds memory and can be shared out.
     /// Neighbouring batches have a bin in common, so that every edge lies within one.
     fn add_batches(&self, column: usize, contenders: &BinSet, batches: &mut Vec<Batch>) {
-        if *contenders == NO_BINS {
+        if *contenders == BinSet::EMPTY {
             return;
         }
         let tuning = self.query.context.tuning;
         let batch_rows =
             (self.node.n_rows / 16).clamp(tuning.page_rows.min(MOST_BATCH_ROWS), MOST_BATCH_ROWS);
-        let empty = Batch { column, bins: NO_BINS, n_rows: 0, crowded_rows: 0 };
+        let empty = Batch { column, bins: BinSet::EMPTY, n_rows: 0, crowded_rows: 0 };
         let (mut batch, mut in_batch, mut previous) = (empty, 0, (0, 0));
-        for bin in self.sums(column).bins().filter(|bin| contenders[bin.code]) {
+        for bin in self.sums(column).bins().filter(|bin| contenders.contains(bin.code)) {
             if in_batch >= batch_rows {
                 batches.push(std::mem::replace(&mut batch, empty));
-                (batch.bins[previous.0], batch.n_rows, in_batch) = (true, previous.1, 0);
+                batch.bins.insert(previous.0);
+                (batch.n_rows, in_batch) = (previous.1, 0);
             }
-            (batch.bins[bin.code], previous) = (true, (bin.code, bin.n_rows));
+            batch.bins.insert(bin.code);
+            previous = (bin.code, bin.n_rows);
             batch.n_rows += bin.n_rows;
             in_batch += bin.n_rows;
             if bin.n_rows * tuning.max_bins.min(32) > self.node.n_rows {
@@ -245,7 +248,7 @@ impl<C: Additive, K: GroupCursor<Sample = C::Sample, Cell = C::Cell>> Moves<K> f
     fn take_present(&self, _: Option<Side>, cursor: &mut K, mut at_cut: impl FnMut(&mut K, Gap)) {
         let (mut previous, mut rows_taken) = (None, 0);
         for bin in self.sums.bins() {
-            if self.opened[bin.code] {
+            if self.opened.contains(bin.code) {
                 previous = self.rows.take_range(
                     rows_taken..rows_taken + bin.n_rows,
                     previous,

@@ -2,21 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bin_set::BinSet;
 use super::encoding::Encoding;
-use super::pages::{PageView, Wanted};
+use super::pages::PageView;
 use crate::criterion::{Additive, SummedGroups};
 use crate::region::members::pick;
 use crate::region::{Context, Routing};
 use crate::split::{Census, Gap, LevelColumn, Shortlist};
 
-pub type BinSet = [bool; 256];
-pub const NO_BINS: BinSet = [false; 256];
-
 /// Some bins of one column, whose rows are to be scanned one by one.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
     pub column: usize,
-    #[serde(with = "serde_big_array::BigArray")]
     pub bins: BinSet,
     pub n_rows: usize,
     /// How many of its rows are in bins with far more than an even share of the node.
@@ -69,10 +66,9 @@ impl<C: Additive> Source<C> for Local<'_, C> {
     ) {
         let (mut rows, mut targets) =
             (Vec::with_capacity(batch.n_rows), Vec::with_capacity(batch.n_rows));
-        let Some(wanted) = Wanted::new(batch.bins) else { return };
         let (mut routing, mut values) = (Routing::default(), Vec::new());
         for page in self.pages {
-            let positions = page.select(batch.column, &wanted, &mut routing);
+            let positions = page.select(batch.column, batch.bins, &mut routing);
             pick(&mut rows, page.rows, positions);
             pick(&mut targets, page.targets, positions);
         }

@@ -1,14 +1,16 @@
 //! The strategy that prepares nothing: a column is read when a node draws it.
 //!
-//! It serves sparse tables, the random splitter, nodes that draw few of many columns, and
-//! large nodes whose criterion cannot be binned.
+//! It serves sparse tables, the random splitter, nodes that draw few of many columns, nodes of
+//! a handful of rows, and large nodes whose criterion cannot be binned.
 
 mod columns;
+mod handful;
 mod random;
 
 use std::sync::Arc;
 
 use columns::{Buffers, Columns, Source};
+use handful::Handful;
 
 use super::{Children, Division, Members, Opened, Query, Region, Rows, Searchable, at_midpoint};
 use crate::criterion::{Criterion, Cursor, Summary};
@@ -26,13 +28,14 @@ pub struct Scratch<S> {
     member_of_row: Vec<u32>,
     shortlist: Shortlist<Gap>,
     random_shortlist: Shortlist<random::Drawn>,
+    handful: Handful,
     buffers: Buffers<S>,
 }
 
 impl<S> Default for Scratch<S> {
     fn default() -> Self {
-        let (member_of_row, shortlist, random_shortlist, buffers) = Default::default();
-        Self { member_of_row, shortlist, random_shortlist, buffers }
+        let (member_of_row, shortlist, random_shortlist, handful, buffers) = Default::default();
+        Self { member_of_row, shortlist, random_shortlist, handful, buffers }
     }
 }
 
@@ -88,17 +91,23 @@ impl<T: Copy + Send + Sync> Listed<T> {
     ) -> R {
         let (context, features) = (query.context, self.source.features());
         let cursor = &mut context.criterion.measure(node, targets, samples);
-        let Scratch { member_of_row, shortlist, random_shortlist, buffers } = scratch;
+        let Scratch { member_of_row, shortlist, random_shortlist, handful, buffers } = scratch;
         self.mark_members(context.table.n_rows(), member_of_row);
         let rows = self.members.rows.as_slice();
         let columns =
             &Columns { table: context.table, source: &self.source, rows, member_of_row, samples };
+        let is_handful = rows.len() <= context.tuning.handful_rows && !self.is_sparse();
         let result = task(Opened {
             features,
             cursor,
             varies: &|slot| columns.varies(slot),
             best_cut: &mut |slots, cursor| match context.params.splitter {
                 Splitter::Best => {
+                    let slots = if is_handful {
+                        handful.contenders(columns, slots, query, cursor)
+                    } else {
+                        slots
+                    };
                     best_cut(columns, slots, query, cursor, shortlist, buffers).map(at_midpoint)
                 }
                 Splitter::Random => {

@@ -1,18 +1,23 @@
 //! The strategy for small nodes: sort each column once, and keep its order when dividing.
 //! The whole subtree is then finished in cache, without another comparison.
 
+mod class_squares;
 mod order;
-mod pair;
 mod partition;
 mod screen;
 
+use std::sync::Arc;
+
 pub use order::MAX_ROWS;
-use order::{Entry, OrderMoves, count_present, member, varies, write_order, write_order_of_codes};
+use order::{
+    Entry, OrderMoves, count_present, member, rank, rank_by_level, ranks_are_levels, varies,
+    write_order, write_order_of_codes,
+};
 use partition::Destinations;
 use screen::Screen;
 
 use super::{
-    Buffers, Children, Context, Division, Members, Opened, Query, Region, Rows, Searchable,
+    Buffers, Children, Context, Division, Listed, Members, Opened, Query, Region, Rows, Searchable,
     at_midpoint,
 };
 use crate::criterion::{Criterion, Cursor, Summary};
@@ -24,8 +29,6 @@ use crate::watch::checkpoint_if_long;
 
 /// The entries in the widest vector. Buffers have this many to spare.
 const PADDING: usize = 16;
-/// From this many rows, finding a threshold in an order beats looking up each row's value.
-const ROUTED_BY_ORDER: usize = 16;
 
 /// Gives a column's number of codes, and each member's code, if those say all that its values do.
 pub type Coded<'a> = dyn Fn(usize, &mut Vec<u8>) -> Option<usize> + Sync + 'a;
@@ -33,9 +36,11 @@ pub type Coded<'a> = dyn Fn(usize, &mut Vec<u8>) -> Option<usize> + Sync + 'a;
 pub struct Presorted<T> {
     pub members: Members<T>,
     /// Those that varied in the parent.
-    features: Vec<u32>,
-    /// Each feature's order, end to end. A pair of rows may do without.
+    features: Arc<[u32]>,
+    /// Each feature's order, end to end.
     entries: Vec<Entry>,
+    /// The slot of the cut that the search chose, and how many present values it leaves below.
+    chosen: Option<(usize, usize)>,
 }
 
 #[derive(Default)]
@@ -47,10 +52,12 @@ pub struct Scratch {
     contenders: Vec<usize>,
     destinations: Destinations,
     varying: Vec<usize>,
+    /// The orders of the last node divided, whose memory is still in cache.
+    spare: Vec<Entry>,
 }
 
 impl<T: Copy + Send + Sync> Presorted<T> {
-    pub fn new<C>(
+    pub fn new<C: Sync>(
         context: &Context<C>,
         members: Members<T>,
         features: &[u32],
@@ -76,9 +83,14 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             let mut sorter = Sorter::default();
             table.for_each_column(&uncoded, &members.rows, &mut Vec::new(), |index, values| {
                 write_order(values, &mut sorter, orders[index]);
+                if let Some(column) =
+                    context.level_column(uncoded[index]).filter(|column| ranks_are_levels(column))
+                {
+                    rank_by_level(values, column, orders[index]);
+                }
             });
         });
-        Self { members, features: features.to_vec(), entries }
+        Self { members, features: features.into(), entries, chosen: None }
     }
 
     #[inline]
@@ -93,6 +105,13 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         slots
             .chunk_by(|a, b| a + 1 == *b)
             .map(move |run| &self.entries[run[0] * n_rows..][..run.len() * n_rows])
+    }
+
+    /// Notes where the last search's best cut of `feature` lies, to save looking up its rows.
+    #[inline]
+    pub fn choose(&mut self, feature: u32, Scratch { shortlist, .. }: &Scratch) {
+        let own = shortlist.finalists().filter(|found| self.features[found.slot] == feature);
+        self.chosen = own.filter_map(|found| Some((found.slot, found.place? + 1))).min();
     }
 
     /// Runs `task` on the columns, with one of `targets` for each member.
@@ -114,8 +133,19 @@ impl<T: Copy + Send + Sync> Presorted<T> {
                 self.best_cut(query, slots, samples, cursor, scratch).map(at_midpoint)
             },
             take_census: &|slot, column, census| {
-                let source = (&context.table, self.features[slot], column);
-                census.of_rows(source, context.criterion, [rows], samples.iter().copied());
+                if ranks_are_levels(column) {
+                    let order = self.order(slot).iter();
+                    let levels = order.clone().map(|&entry| rank(entry).min(column.n_levels));
+                    census.of_levels(
+                        column,
+                        context.criterion,
+                        levels,
+                        order.map(|&entry| samples[member(entry)]),
+                    );
+                } else {
+                    let source = (&context.table, self.features[slot], column);
+                    census.of_rows(source, context.criterion, [rows], samples.iter().copied());
+                }
             },
         })
     }
@@ -129,12 +159,6 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         cursor: &mut C::Cursor,
         scratch: &mut Scratch,
     ) -> Option<Cut> {
-        if let [first, second] = self.members.rows[..] {
-            cursor.rewind();
-            cursor.take_row(samples[0]);
-            let features = slots.iter().map(|&slot| self.features[slot]);
-            return pair::best_cut(query, [first, second], features, cursor);
-        }
         self.fill_shortlist(query, slots, samples, cursor, scratch);
         let cuts = scratch.shortlist.finalists().map(|found| {
             let (feature, order) = (self.features[found.slot], self.order(found.slot));
@@ -206,6 +230,15 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             }
             scan_all(&contenders[..found], cursor, &mut (), shortlist);
         };
+        if screen.is_tight() {
+            // Unless a limit forbids it, some cut gains this much, and lesser ones can be skipped.
+            shortlist.presume(likely);
+            scan_between(shortlist.safe_floor(), f64::INFINITY, shortlist);
+            if shortlist.exceeds(likely) {
+                return;
+            }
+            shortlist.presume(0.0);
+        }
         scan_between(likely, f64::INFINITY, shortlist);
         if shortlist.safe_floor() < likely {
             scan_between(shortlist.safe_floor(), likely, shortlist);
@@ -220,40 +253,63 @@ impl<T: Copy + Send + Sync> Presorted<T> {
     ) -> Children<C> {
         let Division { context, rule, workers, .. } = *division;
         self.route(&context.table, rule, &mut routing.sides);
-        let mut children = self.members.divide(routing).map(|members| Self {
-            members,
-            features: Vec::new(),
-            entries: Vec::new(),
+        let [left, right] = self.members.divide(routing).map(|members| {
+            let summary = context.criterion.summarize(&members.targets);
+            (division.may_split(&summary), summary, members)
         });
-        let [left, right] =
-            children.each_ref().map(|child| context.criterion.summarize(&child.members.targets));
-        scratch.varying.clear();
-        if division.may_split(&left) || division.may_split(&right) {
-            scratch
-                .varying
-                .extend((0..self.features.len()).filter(|&slot| varies(self.order(slot))));
-        }
-        for child in children.iter_mut().filter(|child| child.members.len() > 1) {
-            child.features = scratch.varying.iter().map(|&slot| self.features[slot]).collect();
-        }
-        if [&left, &right].iter().any(|child| child.n_rows > 2 && division.may_split(child)) {
+        let features = if left.0 || right.0 {
+            Some(self.varying_features(&mut scratch.varying))
+        } else {
+            None
+        };
+        let keeps_orders =
+            [&left, &right].map(|child| child.0 && child.1.n_rows > context.tuning.handful_rows);
+        let mut entries = [Vec::new(), Vec::new()];
+        if keeps_orders != [false; 2] {
             scratch.destinations.set(&routing.positions);
-            self.hand_down_orders(&mut children, workers, scratch);
+            entries = self.divide_orders([left.1.n_rows, right.1.n_rows], workers, scratch);
+            scratch.spare = self.entries;
         }
-        let [left_rows, right_rows] = children.map(Rows::Presorted);
-        [Region::new(left, left_rows), Region::new(right, right_rows)]
+        let child = |(may_split, summary, members), keeps_orders, entries| {
+            let rows = match features.as_ref().filter(|_| may_split).cloned() {
+                None => Rows::Dropped,
+                Some(features) if keeps_orders => {
+                    Rows::Presorted(Self { members, features, entries, chosen: None })
+                }
+                Some(features) => Rows::Listed(Listed::dense(members, features)),
+            };
+            Region::new(summary, rows)
+        };
+        let [left_entries, right_entries] = entries;
+        [child(left, keeps_orders[0], left_entries), child(right, keeps_orders[1], right_entries)]
+    }
+
+    /// Also replaces `slots` with theirs.
+    #[inline]
+    fn varying_features(&self, slots: &mut Vec<usize>) -> Arc<[u32]> {
+        slots.resize(self.features.len(), 0);
+        let mut found = 0;
+        for (slot, order) in
+            self.entries.chunks_exact(self.members.len()).take(slots.len()).enumerate()
+        {
+            slots[found] = slot;
+            found += usize::from(varies(order));
+        }
+        slots.truncate(found);
+        if found == self.features.len() {
+            return Arc::clone(&self.features);
+        }
+        slots.iter().map(|&slot| self.features[slot]).collect()
     }
 
     #[inline]
     fn route(&self, table: &Table, rule: &Rule, sides: &mut Vec<Side>) {
         let rows = &self.members.rows;
-        let Some(threshold) = rule.as_threshold().filter(|_| rows.len() >= ROUTED_BY_ORDER) else {
+        let (Some(threshold), Some((slot, n_left))) = (rule.as_threshold(), self.chosen) else {
             return rule.route(table, rows, sides);
         };
-        let order = self.order(self.features.partition_point(|&feature| feature < rule.feature));
+        let order = self.order(slot);
         let (present, missing) = order.split_at(count_present(order));
-        let value = |entry| table.value(rows[member(entry)] as usize, rule.feature as usize);
-        let n_left = present.partition_point(|&entry| threshold.side(value(entry)) == Side::Left);
         sides.clear();
         sides.resize(rows.len(), Side::Right);
         let sides = sides.as_mut_slice();
@@ -261,20 +317,30 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         missing.iter().for_each(|&entry| sides[member(entry)] = threshold.missing);
     }
 
-    fn hand_down_orders(&self, children: &mut [Self; 2], workers: Workers, scratch: &mut Scratch) {
-        let Scratch { destinations, varying, .. } = &*scratch;
+    /// The orders of the varying features, for children with these many rows.
+    fn divide_orders(
+        &self,
+        n_rows: [usize; 2],
+        workers: Workers,
+        scratch: &mut Scratch,
+    ) -> [Vec<Entry>; 2] {
+        let Scratch { destinations, varying, spare, .. } = scratch;
         let share = workers.share(varying.len());
-        let [left, right] = children.each_mut().map(|child| {
-            child.entries = vec![0; varying.len() * child.members.len() + PADDING];
-            // A lone task may spill into the padding, and so write whole vectors to the end.
-            let spill = if workers.is_serial() { PADDING } else { 0 };
-            child.entries.chunks_mut((share * child.members.len() + spill).max(1))
+        let mut entries = n_rows.map(|n_rows| match varying.len() * n_rows + PADDING {
+            length if (length..2 * length).contains(&spare.len()) => std::mem::take(spare),
+            length => vec![0; length],
         });
+        // A lone task may spill into the padding, and so write whole vectors to the end.
+        let spill = if workers.is_serial() { PADDING } else { 0 };
+        let [left, right] = &mut entries;
+        let [left, right] = [(left, n_rows[0]), (right, n_rows[1])]
+            .map(|(entries, n_rows)| entries.chunks_mut((share * n_rows + spill).max(1)));
         workers.for_each(varying.chunks(share).zip(left.zip(right)), |(slots, (left, right))| {
             let mut filled = [0, 0];
             for entries in self.runs(slots) {
                 destinations.distribute(entries, [left, right], &mut filled);
             }
         });
+        entries
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::criterion::Cursor;
 use crate::data::Sorter;
-use crate::split::Moves;
+use crate::split::{LevelColumn, Moves};
 use crate::tree::Side;
 
 /// Ranks and member numbers have sixteen bits each, and the top rank means missing.
@@ -10,7 +10,7 @@ pub const MAX_ROWS: usize = u16::MAX as usize;
 const MISSING: u32 = u16::MAX as u32;
 
 /// A value's rank in the high half, and its row's number in the node in the low half.
-/// Equal values have equal ranks.
+/// Equal values have equal ranks. A level is its own rank, if all of its column's can be.
 pub type Entry = u32;
 
 #[inline(always)]
@@ -41,6 +41,17 @@ impl ByMember {
     #[inline]
     pub fn as_mut_slice(&mut self) -> &mut [u32] {
         self.0.as_mut_slice()
+    }
+}
+
+pub fn ranks_are_levels(column: &LevelColumn) -> bool {
+    column.n_levels <= MISSING
+}
+
+/// Replaces the ranks of a categorical column's `order`, whose members have these `values`.
+pub fn rank_by_level(values: &[f64], column: &LevelColumn, order: &mut [Entry]) {
+    for entry in order.iter_mut().filter(|entry| rank(**entry) != MISSING) {
+        *entry = column.level(values[member(*entry)]) << 16 | member(*entry) as u32;
     }
 }
 

@@ -6,8 +6,10 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::PADDING;
+use super::class_squares::{self, ClassSquares};
 use super::order::{ByMember, Entry, count_present, rank};
 use crate::criterion::{Cursor, Scores};
+use crate::simd::{nearest_integer, vectorized_if_long};
 use crate::split::Limits;
 
 /// Entries summed before any are weighed, few enough to stay in the nearest cache.
@@ -21,6 +23,8 @@ pub struct Screen {
     /// Each series as integers that sum to exactly zero. Only the first `n_series` are in use.
     series: Vec<ByMember>,
     n_series: usize,
+    /// Used instead, if no series is.
+    classes: Option<ClassSquares>,
     /// Rounded down, so that their sums understate each side.
     weights: ByMember,
     total_weight: u32,
@@ -37,6 +41,7 @@ pub struct Screen {
 pub struct Buffers {
     running: Vec<u32>,
     squares: Vec<f32>,
+    classes: class_squares::Buffers,
     missing_first: Vec<Entry>,
 }
 
@@ -50,20 +55,31 @@ impl Screen {
         limits: &Limits,
     ) -> bool {
         self.scores.clear();
-        let has_scores =
-            cursor.add_scores(samples, &mut self.scores) && !self.scores.series.is_empty();
-        if has_scores {
-            self.round_scores(samples.len(), limits.rows);
-            self.skips_missing = limits.skips_missing;
+        if let Some((labels, n_labels)) = cursor.gini_labels(samples) {
+            self.classes.get_or_insert_default().prepare(labels, n_labels);
+        } else if !cursor.add_scores(samples, &mut self.scores) || self.scores.series.is_empty() {
+            return false;
         }
-        has_scores
+        (self.n_rows, self.skips_missing) = (samples.len(), limits.skips_missing);
+        vectorized_if_long(
+            samples.len(),
+            #[inline(always)]
+            || self.round_scores(limits.rows),
+        );
+        true
     }
 
-    fn round_scores(&mut self, n_rows: usize, min_rows: usize) {
-        let Scores { series, weights, .. } = &self.scores;
-        let size = |series: &[f64]| series.iter().map(|score| score.abs()).sum();
-        let scale = TOTAL / series.chunks(n_rows).map(size).fold(f64::MIN_POSITIVE, f64::max);
-        (self.n_rows, self.n_series) = (n_rows, series.len() / n_rows);
+    /// Whether a bound is, but for rounding, the gain of one of the column's cuts.
+    pub fn is_tight(&self) -> bool {
+        !self.scores.are_loose
+    }
+
+    #[inline(always)]
+    fn round_scores(&mut self, min_rows: usize) {
+        let (Scores { series, weights, .. }, n_rows) = (&self.scores, self.n_rows);
+        let largest = series.chunks(n_rows).map(total_size).reduce(f64::max);
+        let scale = largest.map_or(1.0, |size| TOTAL / size.max(f64::MIN_POSITIVE));
+        self.n_series = series.len() / n_rows;
         self.series.resize_with(self.series.len().max(self.n_series), ByMember::default);
         for (rounded, series) in self.series.iter_mut().zip(series.chunks(n_rows)) {
             let total = round(series, scale, rounded);
@@ -72,27 +88,32 @@ impl Screen {
         }
         self.unit = (1.0 + 1e-5) / (scale * scale);
 
-        let allowed = min_rows as i32..(n_rows + 1 - min_rows) as i32;
         self.factors.clear();
-        self.factors.resize(min_rows - 1, 0.0);
+        self.factors.resize(n_rows + PADDING, 0.0);
+        let allowed = &mut self.factors[min_rows - 1..(n_rows - min_rows).max(min_rows - 1)];
         if weights.is_empty() {
             let factor = |left: i32| n_rows as f32 / (left as f32 * (n_rows as i32 - left) as f32);
-            self.factors.extend(allowed.map(factor));
+            allowed
+                .iter_mut()
+                .enumerate()
+                .for_each(|(cut, slot)| *slot = factor((cut + min_rows) as i32));
         } else {
-            let weight_scale = TOTAL / weights.iter().sum::<f64>();
+            let weight_scale = TOTAL / total_size(weights);
             self.total_weight = round(weights, weight_scale, &mut self.weights);
             self.unit *= TOTAL * weight_scale;
-            self.factors.extend(allowed.map(|_| 1.0));
+            allowed.fill(1.0);
         }
-        self.factors.resize(n_rows + PADDING, 0.0);
     }
 
     /// Appends a bound for each of the columns whose orders make up `entries`.
     pub fn bound(&self, entries: &[Entry], buffers: &mut Buffers, bounds: &mut Vec<f64>) {
-        let Buffers { running, squares, missing_first } = buffers;
+        let multiple = if self.n_series == 0 { class_squares::TOGETHER } else { 1 };
+        let per_batch = (BATCH / self.n_rows).max(1).next_multiple_of(multiple);
+        let mut missing_first = std::mem::take(&mut buffers.missing_first);
         let mut bound_all = |entries: &[Entry], bounds: &mut Vec<f64>| {
-            dispatch!(Level::new(), simd => for batch in entries.chunks(self.n_rows * (BATCH / self.n_rows).max(1)) {
-                self.bound_batch(simd, batch, running, squares, bounds);
+            dispatch!(Level::new(), simd => for batch in entries.chunks(self.n_rows * per_batch) {
+                self.write_squares(batch, buffers);
+                self.push_peaks(simd, batch, buffers, bounds);
             });
         };
         let first = bounds.len();
@@ -112,7 +133,7 @@ impl Screen {
         }
         if !missing_first.is_empty() {
             let end = bounds.len();
-            bound_all(missing_first, bounds);
+            bound_all(&missing_first, bounds);
             for ((column, _), again) in gappy().zip(end..) {
                 // A cut of the present rows alone gains no more than parting its left side
                 // from all others, and its right side from all others, would together.
@@ -121,37 +142,47 @@ impl Screen {
             }
             bounds.truncate(end);
         }
+        buffers.missing_first = missing_first;
     }
 
+    /// Finds at least Σ D² for the cut after each entry.
     #[inline(always)]
-    fn bound_batch<S: Simd>(
+    fn write_squares(
         &self,
-        simd: S,
         entries: &[Entry],
-        running: &mut Vec<u32>,
-        squares: &mut Vec<f32>,
-        bounds: &mut Vec<f64>,
+        Buffers { running, squares, classes, .. }: &mut Buffers,
     ) {
         if running.len() < entries.len() + PADDING {
             running.resize(entries.len() + PADDING, 0);
             squares.resize(entries.len() + PADDING, 0.0);
         }
-        // Each score lost under one unit, and the first took up the total lost.
-        let error = (2 * self.n_rows + 8) as f32;
-        let square = |sum: u32| ((sum as i32 as f32).abs() + error).powi(2);
-        // A series sums to zero over a column, so its running sum needs no restart.
-        running_sums(entries, &self.series[0], running);
-        for ((total, &sum), (&entry, &next)) in
-            squares.iter_mut().zip(&*running).zip(entries.iter().zip(&entries[1..]))
-        {
-            *total = if rank(entry) == rank(next) { f32::NAN } else { square(sum) };
+        let squares = &mut squares[..entries.len()];
+        if let Some(counted) = self.classes.as_ref().filter(|_| self.n_series == 0) {
+            counted.write(entries, classes, squares);
         }
-        for series in &self.series[1..self.n_series] {
+        // Each score lost at most one unit, and the first took up the total lost.
+        let error = (2 * self.n_rows + 8) as f32;
+        for (index, series) in self.series[..self.n_series].iter().enumerate() {
+            // A series sums to zero over a column, so its running sum needs no restart.
             running_sums(entries, series, running);
-            for (total, &sum) in squares.iter_mut().zip(&running[..entries.len()]) {
-                *total += square(sum);
+            for (total, &sum) in squares.iter_mut().zip(&*running) {
+                let square = ((sum as i32 as f32).abs() + error).powi(2);
+                *total = if index == 0 { square } else { *total + square };
             }
         }
+        for (total, (&entry, &next)) in squares.iter_mut().zip(entries.iter().zip(&entries[1..])) {
+            *total = if rank(entry) == rank(next) { f32::NAN } else { *total };
+        }
+    }
+
+    #[inline(always)]
+    fn push_peaks<S: Simd>(
+        &self,
+        simd: S,
+        entries: &[Entry],
+        Buffers { running, squares, .. }: &mut Buffers,
+        bounds: &mut Vec<f64>,
+    ) {
         let is_weighted = !self.scores.weights.is_empty();
         if is_weighted {
             running_sums(entries, &self.weights, running);
@@ -179,11 +210,21 @@ impl Screen {
     }
 }
 
+/// The sum of magnitudes, in several lanes so that no addition waits for the last.
+#[inline(always)]
+fn total_size(values: &[f64]) -> f64 {
+    let ((eights, rest), mut lanes) = (values.as_chunks::<8>(), [0.0; 8]);
+    for values in eights {
+        lanes.iter_mut().zip(values).for_each(|(lane, value)| *lane += value.abs());
+    }
+    lanes.iter().chain(rest).map(|value| value.abs()).sum()
+}
+
 /// Writes the scaled values rounded towards zero, and returns their wrapping sum.
-#[inline]
+#[inline(always)]
 fn round(values: &[f64], scale: f64, rounded: &mut ByMember) -> u32 {
     let write = |(rounded, value): (&mut u32, &f64)| {
-        *rounded = (value * scale) as i32 as u32;
+        *rounded = nearest_integer(value * scale - 0.5_f64.copysign(*value)) as u32;
         *rounded
     };
     rounded.as_mut_slice().iter_mut().zip(values).map(write).fold(0, u32::wrapping_add)

@@ -1,0 +1,74 @@
+//! Reading the columns of a row-major matrix, a square of values at a time.
+
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::matrix::{Float, Matrix, widen};
+use crate::simd::prefetch;
+
+/// The values in the widest vector. A matrix needs this many columns.
+pub const WIDEST: usize = 8;
+/// Rows are asked for this many before they are read.
+const ROWS_AHEAD: usize = 32;
+
+/// Fills each buffer with one column's values at `rows`. The `columns` are in increasing order.
+pub fn read<T: Float>(matrix: &Matrix<T>, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
+    for values in &mut *buffers {
+        let length = rows.len().next_multiple_of(WIDEST);
+        values.reserve_exact(length.saturating_sub(values.len()));
+        values.resize(length, 0.0);
+    }
+    dispatch!(Level::new(), simd => read_with(simd, matrix, columns, rows, buffers));
+    buffers.iter_mut().for_each(|values| values.truncate(rows.len()));
+}
+
+#[inline(always)]
+fn read_with<S: Simd, T: Float>(
+    simd: S,
+    matrix: &Matrix<T>,
+    columns: &[u32],
+    rows: &[u32],
+    buffers: &mut [Vec<f64>],
+) {
+    let lanes = S::f64s::LEN;
+    let start_of =
+        |position: usize| rows[position.min(rows.len() - 1)] as usize * matrix.row_stride;
+    for top in (0..rows.len()).step_by(lanes) {
+        let starts: [usize; WIDEST] = std::array::from_fn(|lane| start_of(top + lane));
+        let ahead: [usize; WIDEST] = std::array::from_fn(|lane| start_of(top + ROWS_AHEAD + lane));
+        let mut done = 0;
+        while let Some(&first) = columns.get(done) {
+            let left = (first as usize).min(matrix.n_columns - lanes);
+            let mut square = [S::f64s::splat(simd, 0.0); WIDEST];
+            for lane in 0..lanes {
+                prefetch(matrix.values, ahead[lane] + left + lanes - 1);
+                let row = &matrix.values[starts[lane] + left..][..lanes];
+                square[lane] = S::f64s::from_fn(
+                    simd,
+                    #[inline(always)]
+                    |column| widen(row[column]),
+                );
+            }
+            let square = transposed::<S>(square);
+            while let Some(&column) =
+                columns.get(done).filter(|&&column| (column as usize) < left + lanes)
+            {
+                square[column as usize - left].store_slice(&mut buffers[done][top..top + lanes]);
+                done += 1;
+            }
+        }
+    }
+}
+
+/// Each perfect shuffle moves one bit of a value's row number into its column number.
+#[inline(always)]
+fn transposed<S: Simd>(mut square: [S::f64s; WIDEST]) -> [S::f64s; WIDEST] {
+    let lanes = S::f64s::LEN;
+    for _ in 0..lanes.ilog2() {
+        let before = square;
+        for pair in 0..lanes / 2 {
+            (square[2 * pair], square[2 * pair + 1]) =
+                before[pair].interleave(before[pair + lanes / 2]);
+        }
+    }
+    square
+}

@@ -1,0 +1,32 @@
+//! A set of one column's bins.
+
+use std::hint::select_unpredictable;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BinSet([u64; 4]);
+
+impl BinSet {
+    pub const EMPTY: Self = Self([0; 4]);
+
+    pub fn insert(&mut self, code: usize) {
+        self.0[code / 64] |= 1 << (code % 64);
+    }
+
+    /// Unlike an index, these choices can be made a vector at a time.
+    #[inline(always)]
+    pub fn contains(&self, code: usize) -> bool {
+        let of_half =
+            |first: usize| select_unpredictable(code & 64 == 0, self.0[first], self.0[first + 1]);
+        select_unpredictable(code < 128, of_half(0), of_half(2)) >> (code % 64) & 1 == 1
+    }
+}
+
+impl FromIterator<usize> for BinSet {
+    fn from_iter<I: IntoIterator<Item = usize>>(codes: I) -> Self {
+        let mut set = Self::EMPTY;
+        codes.into_iter().for_each(|code| set.insert(code));
+        set
+    }
+}
