@@ -44,12 +44,12 @@ def start_subtrees(
             # table is read back only once.
             wanted = nodes[bundle]
             own.append(graph.add(_deal, wanted, *inputs, home=home, priority=-turn))
-    (grown,) = graph.submit(
-        [
-            graph.add(_grow_subtrees, top.plan, origins[bundle], n_jobs, *own)
-            for bundle, own in zip(bundles, pieces, strict=True)
-        ]
-    )
+    tasks = []
+    for bundle, own in zip(bundles, pieces, strict=True):
+        arguments = top.plan, origins[bundle], n_jobs, *own
+        # The largest go first, so that workers finish close together.
+        tasks.append(graph.add(_grow_subtrees, *arguments, priority=sum(sizes[bundle])))
+    (grown,) = graph.submit(tasks)
     return grown
 
 

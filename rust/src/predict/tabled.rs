@@ -68,7 +68,7 @@ impl Tabled {
 
     /// Returns the step's threshold.
     fn push_answers(rule: &Rule, answers: &mut Vec<Answer>) -> f64 {
-        let unplaced = rule.surrogates().is_empty().then_some(rule.missing);
+        let unplaced = rule.unplaced_side();
         answers.push(unplaced);
         if let Question::AtMost(threshold) = rule.question {
             answers.extend([Some(Side::Left), Some(Side::Right)]);

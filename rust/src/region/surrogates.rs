@@ -33,6 +33,7 @@ pub struct Imitation {
 pub struct Scratch {
     buffers: Buffers<Vote>,
     census: Census<SummedGroups<Tally>>,
+    sides: Vec<Option<Side>>,
     votes: Vec<Vote>,
 }
 
@@ -44,21 +45,30 @@ impl<C: Searchable> Region<C> {
         query: &Query<C>,
         scratch: &mut super::Scratch<C>,
     ) -> Imitation {
-        let Scratch { buffers, census, votes } = &mut **scratch.surrogates.get_or_insert_default();
+        let Scratch { buffers, census, sides, votes } =
+            &mut **scratch.surrogates.get_or_insert_default();
         let Context { table, survey, level_columns, tuning, .. } = *query.context;
         let blocks = self.rows.blocks();
         let rows = || blocks.iter().copied().flatten().map(|&row| row as usize);
         let weight = |row: usize| primary.weights.map_or(1.0, |weights| weights[row]);
-        let side_of = |row| primary.question.side(table.value(row, primary.feature as usize));
-        let voters = rows().filter(|&row| side_of(row).is_some());
-        let heaviest = primary.weights.map_or(1.0, |_| voters.map(weight).fold(0.0, f64::max));
+        sides.clear();
+        for rows in &blocks {
+            table.map_column(primary.feature as usize, rows, sides, |value| {
+                primary.question.side(value)
+            });
+        }
+        let voters = rows().zip(&*sides).filter(|(_, side)| side.is_some());
+        let heaviest =
+            primary.weights.map_or(1.0, |_| voters.map(|(row, _)| weight(row)).fold(0.0, f64::max));
         let ballot = Ballot::new(self.summary.n_rows, heaviest);
-        let vote_of = |row: usize| {
-            let sign = side_of(row).map_or(0, |side| if side == Side::Left { 1 } else { -1 });
-            sign * ballot.vote(weight(row))
+        let vote = |row: usize, side: Option<Side>| {
+            side.map_or(0, |side| if side == Side::Left { 1 } else { -1 })
+                * ballot.vote(weight(row))
         };
+        let vote_of =
+            |row| vote(row, primary.question.side(table.value(row, primary.feature as usize)));
         votes.clear();
-        votes.extend(rows().map(vote_of));
+        votes.extend(rows().zip(&*sides).map(|(row, &side)| vote(row, side)));
 
         let monotonic_cst = &query.context.params.monotonic_cst;
         let (criterion, params) = (&Agreement { vote_of: &vote_of }, &Params::default());

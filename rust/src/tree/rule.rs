@@ -136,6 +136,12 @@ impl Rule {
         self.backup.as_ref().map_or(&[], |backup| &backup.surrogates)
     }
 
+    /// The side of a row that the question cannot place, unless surrogates have a say.
+    #[inline]
+    pub fn unplaced_side(&self) -> Option<Side> {
+        self.surrogates().is_empty().then_some(self.missing)
+    }
+
     /// The whole rule as one comparison, if it has no levels and no surrogates.
     #[inline]
     pub fn as_threshold(&self) -> Option<Threshold> {

@@ -21,7 +21,7 @@ impl<'a> Router<'a> {
     /// `column` is that of the rule's feature.
     pub fn new(table: Table<'a>, rule: &'a Rule, encoding: &Encoding, column: usize) -> Self {
         let encoded = &encoding.columns[column];
-        let unplaced = rule.surrogates().is_empty().then_some(rule.missing);
+        let unplaced = rule.unplaced_side();
         let cut_code = match rule.question {
             Question::AtMost(threshold) => Some(encoded.bins.code(threshold)),
             Question::Among(_) => None,

@@ -2,6 +2,7 @@
 //! The whole subtree is then finished in cache, without another comparison.
 
 mod class_squares;
+mod division;
 mod order;
 mod partition;
 mod screen;
@@ -10,21 +11,16 @@ use std::sync::Arc;
 
 pub use order::MAX_ROWS;
 use order::{
-    Entry, OrderMoves, count_present, member, rank, rank_by_level, ranks_are_levels, varies,
-    write_order, write_order_of_codes,
+    Entry, OrderMoves, member, rank, rank_by_level, ranks_are_levels, varies, write_order,
+    write_order_of_codes,
 };
-use partition::Destinations;
 use screen::Screen;
 
-use super::{
-    Buffers, Children, Context, Division, Listed, Members, Opened, Query, Region, Rows, Searchable,
-    at_midpoint,
-};
+use super::{Buffers, Context, Members, Opened, Query, Searchable, at_midpoint};
 use crate::criterion::{Criterion, Cursor, Summary};
-use crate::data::{Sorter, Table};
+use crate::data::Sorter;
 use crate::split::{Cut, Gap, Shortlist, break_ties, scan};
 use crate::threads::Workers;
-use crate::tree::{Rule, Side};
 use crate::watch::checkpoint_if_long;
 
 /// The entries in the widest vector. Buffers have this many to spare.
@@ -39,8 +35,8 @@ pub struct Presorted<T> {
     features: Arc<[u32]>,
     /// Each feature's order, end to end.
     entries: Vec<Entry>,
-    /// The slot of the cut that the search chose, and how many present values it leaves below.
-    chosen: Option<(usize, usize)>,
+    /// How many present values are below the threshold that the search chose.
+    n_below: Option<usize>,
 }
 
 #[derive(Default)]
@@ -50,10 +46,7 @@ pub struct Scratch {
     screen_buffers: screen::Buffers,
     bounds: Vec<f64>,
     contenders: Vec<usize>,
-    destinations: Destinations,
-    varying: Vec<usize>,
-    /// The orders of the last node divided, whose memory is still in cache.
-    spare: Vec<Entry>,
+    division: division::Scratch,
 }
 
 impl<T: Copy + Send + Sync> Presorted<T> {
@@ -90,7 +83,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
                 }
             });
         });
-        Self { members, features: features.into(), entries, chosen: None }
+        Self { members, features: features.into(), entries, n_below: None }
     }
 
     #[inline]
@@ -111,7 +104,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
     #[inline]
     pub fn choose(&mut self, feature: u32, Scratch { shortlist, .. }: &Scratch) {
         let own = shortlist.finalists().filter(|found| self.features[found.slot] == feature);
-        self.chosen = own.filter_map(|found| Some((found.slot, found.place? + 1))).min();
+        self.n_below = own.filter_map(|found| Some(found.place? + 1)).min();
     }
 
     /// Runs `task` on the columns, with one of `targets` for each member.
@@ -244,103 +237,5 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             scan_between(shortlist.safe_floor(), likely, shortlist);
             shortlist.sort_by_slot();
         }
-    }
-
-    pub fn divide<C: Searchable<Target = T>>(
-        self,
-        division: &Division<C>,
-        Buffers { routing, presorted: scratch, .. }: &mut Buffers<C::Sample>,
-    ) -> Children<C> {
-        let Division { context, rule, workers, .. } = *division;
-        self.route(&context.table, rule, &mut routing.sides);
-        let [left, right] = self.members.divide(routing).map(|members| {
-            let summary = context.criterion.summarize(&members.targets);
-            (division.may_split(&summary), summary, members)
-        });
-        let features = if left.0 || right.0 {
-            Some(self.varying_features(&mut scratch.varying))
-        } else {
-            None
-        };
-        let keeps_orders =
-            [&left, &right].map(|child| child.0 && child.1.n_rows > context.tuning.handful_rows);
-        let mut entries = [Vec::new(), Vec::new()];
-        if keeps_orders != [false; 2] {
-            scratch.destinations.set(&routing.positions);
-            entries = self.divide_orders([left.1.n_rows, right.1.n_rows], workers, scratch);
-            scratch.spare = self.entries;
-        }
-        let child = |(may_split, summary, members), keeps_orders, entries| {
-            let rows = match features.as_ref().filter(|_| may_split).cloned() {
-                None => Rows::Dropped,
-                Some(features) if keeps_orders => {
-                    Rows::Presorted(Self { members, features, entries, chosen: None })
-                }
-                Some(features) => Rows::Listed(Listed::dense(members, features)),
-            };
-            Region::new(summary, rows)
-        };
-        let [left_entries, right_entries] = entries;
-        [child(left, keeps_orders[0], left_entries), child(right, keeps_orders[1], right_entries)]
-    }
-
-    /// Also replaces `slots` with theirs.
-    #[inline]
-    fn varying_features(&self, slots: &mut Vec<usize>) -> Arc<[u32]> {
-        slots.resize(self.features.len(), 0);
-        let mut found = 0;
-        for (slot, order) in
-            self.entries.chunks_exact(self.members.len()).take(slots.len()).enumerate()
-        {
-            slots[found] = slot;
-            found += usize::from(varies(order));
-        }
-        slots.truncate(found);
-        if found == self.features.len() {
-            return Arc::clone(&self.features);
-        }
-        slots.iter().map(|&slot| self.features[slot]).collect()
-    }
-
-    #[inline]
-    fn route(&self, table: &Table, rule: &Rule, sides: &mut Vec<Side>) {
-        let rows = &self.members.rows;
-        let (Some(threshold), Some((slot, n_left))) = (rule.as_threshold(), self.chosen) else {
-            return rule.route(table, rows, sides);
-        };
-        let order = self.order(slot);
-        let (present, missing) = order.split_at(count_present(order));
-        sides.clear();
-        sides.resize(rows.len(), Side::Right);
-        let sides = sides.as_mut_slice();
-        present[..n_left].iter().for_each(|&entry| sides[member(entry)] = Side::Left);
-        missing.iter().for_each(|&entry| sides[member(entry)] = threshold.missing);
-    }
-
-    /// The orders of the varying features, for children with these many rows.
-    fn divide_orders(
-        &self,
-        n_rows: [usize; 2],
-        workers: Workers,
-        scratch: &mut Scratch,
-    ) -> [Vec<Entry>; 2] {
-        let Scratch { destinations, varying, spare, .. } = scratch;
-        let share = workers.share(varying.len());
-        let mut entries = n_rows.map(|n_rows| match varying.len() * n_rows + PADDING {
-            length if (length..2 * length).contains(&spare.len()) => std::mem::take(spare),
-            length => vec![0; length],
-        });
-        // A lone task may spill into the padding, and so write whole vectors to the end.
-        let spill = if workers.is_serial() { PADDING } else { 0 };
-        let [left, right] = &mut entries;
-        let [left, right] = [(left, n_rows[0]), (right, n_rows[1])]
-            .map(|(entries, n_rows)| entries.chunks_mut((share * n_rows + spill).max(1)));
-        workers.for_each(varying.chunks(share).zip(left.zip(right)), |(slots, (left, right))| {
-            let mut filled = [0, 0];
-            for entries in self.runs(slots) {
-                destinations.distribute(entries, [left, right], &mut filled);
-            }
-        });
-        entries
     }
 }
