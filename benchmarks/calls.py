@@ -7,16 +7,18 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+import polars as pl
 import sklearn.tree
 from sklearn.datasets import load_iris
 
 import cartrs
 from benchmarks.datasets import gaussian
-from benchmarks.measure import best_time
+from benchmarks.measure import best_times
 from benchmarks.report import print_header, print_row
 from benchmarks.settings import Settings
 
 Call = Callable[[], object]
+ROUNDS = 7
 
 
 def calls(library: Any, **options: Any) -> Iterator[tuple[str, Call]]:
@@ -33,7 +35,10 @@ def calls(library: Any, **options: Any) -> Iterator[tuple[str, Call]]:
             yield name, partial(getattr(tree, method), X)
     yield "predict, one row of an array", partial(tree.predict, X[:1])
     named = classifier(max_depth=8).fit(frame, y)
-    yield "predict, one row of a frame", partial(named.predict, frame[:1])
+    rows = {"pandas": frame[:1], "polars": pl.from_pandas(frame[:1])}
+    rows["mixed pandas"] = frame[:1].astype({"x0": int, "x1": float})
+    for kind, row in rows.items():
+        yield f"predict, one row of a {kind} frame", partial(named.predict, row)
 
     X, y = gaussian(is_regression=True, n_rows=20_000)
     full = library.DecisionTreeRegressor(**options).fit(X, y)
@@ -70,7 +75,7 @@ def compare(settings: Settings, *sides: Iterator[tuple[str, Call]]) -> None:
     """Print the times of the same calls made in two ways, and their ratio."""
     for (name, ours), (_, theirs) in zip(*sides, strict=True):
         if settings.wants(name):
-            times = best_time(ours) * 1e3, best_time(theirs) * 1e3
+            times = [seconds * 1e3 for seconds in best_times([ours, theirs], ROUNDS)]
             print_row(name, *(f"{t:.4g}" for t in times), f"{times[1] / times[0]:.2f}x")
 
 
@@ -83,4 +88,4 @@ def run(settings: Settings) -> None:
     print_header("Call", "Serial share")
     for name, call in threaded_calls(2):
         if name.startswith("fit, 1,000,000") and settings.wants(name):
-            print_row(name, f"{min(serial_share(call) for _ in range(5)):.1%}")
+            print_row(name, f"{min(serial_share(call) for _ in range(ROUNDS)):.1%}")

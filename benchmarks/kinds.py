@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+from scipy.sparse import csr_array
 
 from benchmarks.datasets import Dataset
 from benchmarks.libraries import LIBRARIES
@@ -70,6 +71,7 @@ def cases() -> Iterator[tuple[str, Callable[[], Dataset]]]:
     yield "pure noise", lambda: Dataset(X, np.random.default_rng(8).permutation(y))
     for name, change in LAYOUTS.items():
         yield name, lambda change=change: Dataset(change(X), y)
+    yield "sparse, 5% non-zero", lambda: Dataset(csr_array(X * (X > 1.645)), y)
     yield "10,000,000 rows", partial(generate, 10_000_000)
 
 

@@ -1,7 +1,7 @@
 """Timing one library on one data set."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,15 +21,21 @@ class Result(NamedTuple):
 
 def best_time(call: Callable[[], object]) -> float:
     """Repeat a call until the budget is spent, and return its quickest run."""
-    times: list[float] = []
-    spent = 0.0
+    return best_times([call])[0]
+
+
+def best_times(calls: Sequence[Callable[[], object]], rounds: int = 1) -> list[float]:
+    """Do the same for calls in turn, so that a slow spell of the machine slows all."""
+    best, spent, done = [np.inf] * len(calls), 0.0, 0
     # A quick call's first run may be all set-up, so it gets a few whatever they cost.
-    while spent < BUDGET_SECONDS or (len(times) < 3 and spent < 5 * BUDGET_SECONDS):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-        spent += times[-1]
-    return min(times)
+    while done < rounds or spent < BUDGET_SECONDS * (5 if done < 3 else 1):
+        for position, call in enumerate(calls):
+            start = time.perf_counter()
+            call()
+            elapsed = time.perf_counter() - start
+            best[position], spent = min(best[position], elapsed), spent + elapsed
+        done += 1
+    return best
 
 
 def measure(estimator: Any, data: Dataset) -> Result:

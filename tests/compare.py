@@ -150,6 +150,12 @@ def assert_every_strategy_matches(problem):
             assert_matches_reference(problem.fit(), tree)
 
 
+def assert_as_a_full_scan(problem):
+    with searching_by("presorted"):
+        scanned = problem.fit()
+    assert_equivalent(problem.fit(), scanned)
+
+
 def assert_surrogates_match(model, nodes):
     for number, node in enumerate(nodes):
         expected = node.split.surrogates if node.children else ()

@@ -6,7 +6,12 @@ import numpy as np
 import pytest
 
 from budget import combinations
-from compare import assert_equivalent, assert_identical, assert_same_splits
+from compare import (
+    assert_as_a_full_scan,
+    assert_equivalent,
+    assert_identical,
+    assert_same_splits,
+)
 from large_problems import (
     BINNED_TARGETS,
     SINGLE_NUMBER_TARGETS,
@@ -15,7 +20,6 @@ from large_problems import (
     large_level_problem,
     large_problem,
 )
-from strategies import searching_by
 
 # In orders of magnitude.
 WEIGHT_SPANS = [0, 2, 30]
@@ -71,12 +75,6 @@ def test_threads_and_row_order_with_levels(target, missing, span, growth, rng):
     assert_identical(
         problem.with_params(n_jobs=1).fit(), shuffled.with_params(n_jobs=3).fit()
     )
-
-
-def assert_as_a_full_scan(problem):
-    with searching_by("presorted"):
-        scanned = problem.fit()
-    assert_equivalent(problem.fit(), scanned)
 
 
 @pytest.mark.parametrize("span", WEIGHT_SPANS)

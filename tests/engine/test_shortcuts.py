@@ -1,0 +1,93 @@
+"""Each quick way to search or to predict gives what the plain way does."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from budget import combinations
+from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
+from compare import assert_as_a_full_scan
+from large_problems import SINGLE_NUMBER_TARGETS, TARGETS, problem_on
+from strategies import searching_by
+
+SHAPE = (400, 19)
+
+
+def smooth(rng):
+    return rng.normal(size=SHAPE).astype(np.float32)
+
+
+def tied(rng):
+    """Many columns make each parting, and by equal margins."""
+    return rng.integers(4, size=SHAPE).astype(float)
+
+
+def gappy(rng):
+    X = rng.normal(size=SHAPE)
+    X[np.abs(X) > 2] *= np.inf
+    return np.where(rng.random(SHAPE) < np.linspace(0, 0.3, SHAPE[1]), np.nan, X)
+
+
+def extreme(rng):
+    """Margins that underflow, and ranges that overflow."""
+    return rng.uniform(-1, 1, SHAPE) * rng.choice([1e-320, 1e-10, 1.7e308], SHAPE)
+
+
+TABLES = [smooth, tied, gappy, extreme]
+LIMITS = [{}, {"min_samples_leaf": 2}, {"missing": "surrogate"}, {"max_features": 7}]
+
+
+@pytest.mark.parametrize(
+    ("table", "target", "limits", "is_weighted"),
+    combinations(TABLES, TARGETS, LIMITS, [False, False, True]),
+)
+def test_full_trees_of_many_columns(table, target, limits, is_weighted):
+    problem = problem_on(table, target).with_params(random_state=0, **limits)
+    weights = np.resize([1.0, 2.0, 0.5], SHAPE[0]) if is_weighted else None
+    assert_as_a_full_scan(problem.with_data(sample_weight=weights))
+
+
+@pytest.mark.parametrize(
+    ("table", "target"), combinations(TABLES, SINGLE_NUMBER_TARGETS)
+)
+def test_full_trees_with_some_columns_constrained(table, target):
+    directions = np.resize([1, 0, 0, -1, 0], SHAPE[1])
+    assert_as_a_full_scan(
+        problem_on(table, target).with_params(monotonic_cst=directions)
+    )
+
+
+@pytest.mark.parametrize("n_levels", [300, 70_000])
+def test_levels_too_many_for_bins_or_for_ranks(n_levels):
+    rng = np.random.default_rng(0)
+    levels = rng.permutation(np.arange(80_000) % n_levels)
+    X = np.column_stack([levels, rng.normal(size=len(levels))])
+    y = np.sin(levels) + X[:, 1] + rng.normal(size=len(levels))
+    tree = DecisionTreeRegressor(
+        max_depth=7, categorical_features=[0], min_level_count=1
+    )
+    with searching_by("on_demand"):
+        read_from_the_table = tree.fit(X, y).apply(X)
+    assert np.array_equal(tree.fit(X, y).apply(X), read_from_the_table)
+
+
+@pytest.mark.parametrize("missing", ["learn", "surrogate"])
+@pytest.mark.parametrize("layout", ["C", "F", "float32", "frame"])
+def test_a_batch_reaches_the_leaves_that_its_rows_do_singly(layout, missing):
+    rng = np.random.default_rng(0)
+
+    def draw(n_rows, n_unseen):
+        X = rng.normal(size=(n_rows, 1)) + rng.normal(size=(n_rows, 4))
+        X[:, 2:] = np.floor((np.tanh(X[:, 2:]) + 1) * (np.array([3, 400]) + n_unseen))
+        X[rng.random(X.shape) < 0.15] = np.nan
+        if layout == "frame":
+            return pd.DataFrame(X).add_prefix("x")
+        return np.asfortranarray(X) if layout == "F" else X.astype(dtype)
+
+    dtype = np.float32 if layout == "float32" else np.float64
+    X, new = draw(3000, n_unseen=0), draw(600, n_unseen=1)
+    tree = DecisionTreeClassifier(
+        missing=missing, categorical_features=[2, 3], min_level_count=1
+    ).fit(X, rng.integers(2, size=len(X)))
+    singly = [tree.apply(new[row : row + 1])[0] for row in range(len(new))]
+    assert tree.apply(new).tolist() == singly
