@@ -117,6 +117,7 @@ impl Default for Tuning {
 #[derive(Debug, Default)]
 pub struct Effort {
     pub binned_nodes: Counter,
+    pub sifted_columns: Counter,
     pub refined_rows: Counter,
     pub rebinned_nodes: Counter,
     pub presorted_subtrees: Counter,

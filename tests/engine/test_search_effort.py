@@ -24,6 +24,7 @@ def effort(problem, strategy):
         ("on_demand", ["on_demand_sorts"]),
         ("binned", ["binned_nodes"]),
         ("refined", ["refined_rows", "rebinned_nodes"]),
+        ("refined", ["sifted_columns"]),
         ("mixed", ["binned_nodes", "presorted_subtrees"]),
     ],
 )

@@ -7,7 +7,8 @@ import pytest
 from budget import combinations
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
 from compare import assert_as_a_full_scan
-from large_problems import SINGLE_NUMBER_TARGETS, TARGETS, problem_on
+from large_problems import BINNED_TARGETS, SINGLE_NUMBER_TARGETS, TARGETS, problem_on
+from problems import Problem
 from strategies import searching_by
 
 SHAPE = (400, 19)
@@ -55,6 +56,25 @@ def test_full_trees_with_some_columns_constrained(table, target):
     assert_as_a_full_scan(
         problem_on(table, target).with_params(monotonic_cst=directions)
     )
+
+
+@pytest.mark.parametrize(
+    ("target", "options"),
+    combinations(
+        BINNED_TARGETS, [{}, {"missing": "surrogate"}, {"min_samples_leaf": 900}]
+    ),
+)
+def test_sifting_a_weak_signal(target, options):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120_000, 3))
+    params, make_target = TARGETS[target]
+    y = make_target(0.01 * X[:, 0] + 0.5 * rng.normal(size=len(X)))
+    X[rng.random(len(X)) < 0.1, 1] = np.nan
+    problem = Problem(X, y, params=params | options | {"max_depth": 2})
+    with searching_by("default") as search:
+        problem.fit()
+    assert search.effort()["sifted_columns"] > 0
+    assert_as_a_full_scan(problem)
 
 
 @pytest.mark.parametrize("n_levels", [300, 70_000])

@@ -26,6 +26,8 @@ pub struct Bins {
 }
 
 impl Bins {
+    pub const N_FINE_CODES: usize = MISSING_CELL + 1;
+
     /// At most `max_bins` bins, from 1 to 255, that split an ordered sample evenly.
     pub fn from_sample(sample: impl Iterator<Item = f64>, max_bins: usize) -> Self {
         let sorted: Vec<f64> = sample.filter(|value| value.is_finite()).collect();
@@ -67,8 +69,16 @@ impl Bins {
     }
 
     pub fn code(&self, value: f64) -> usize {
-        let cell = self.cells.of(value);
-        self.starts.partition_point(|&start| usize::from(start) <= cell)
+        self.code_of_fine(self.cells.of(value))
+    }
+
+    /// Replaces `codes` with the values' cells, which are finer codes with the missing one last.
+    pub fn fine_codes(&self, values: &[f64], codes: &mut Vec<u32>) {
+        self.cells.of_each(values, codes);
+    }
+
+    pub fn code_of_fine(&self, fine_code: usize) -> usize {
+        self.starts.partition_point(|&start| usize::from(start) <= fine_code)
     }
 
     pub fn encoder(&self) -> Encoder<'_> {

@@ -35,6 +35,9 @@ fn read_with<S: Simd, T: Float>(
     for top in (0..rows.len()).step_by(lanes) {
         let starts: [usize; WIDEST] = std::array::from_fn(|lane| start_of(top + lane));
         let ahead: [usize; WIDEST] = std::array::from_fn(|lane| start_of(top + ROWS_AHEAD + lane));
+        ahead[..lanes]
+            .iter()
+            .for_each(|start| prefetch(matrix.values, start + columns[0] as usize));
         let mut done = 0;
         while let Some(&first) = columns.get(done) {
             let left = (first as usize).min(matrix.n_columns - lanes);

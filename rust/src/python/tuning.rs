@@ -40,6 +40,7 @@ impl PyTuning {
         let effort = &self.0.effort;
         HashMap::from([
             ("binned_nodes", effort.binned_nodes.read()),
+            ("sifted_columns", effort.sifted_columns.read()),
             ("refined_rows", effort.refined_rows.read()),
             ("rebinned_nodes", effort.rebinned_nodes.read()),
             ("presorted_subtrees", effort.presorted_subtrees.read()),

@@ -35,7 +35,7 @@ pub fn sweeps(has_missing: bool) -> &'static [Option<Side>] {
 }
 
 #[inline]
-pub fn start_sweep<K: Cursor>(moves: &impl Moves<K>, missing: Option<Side>, cursor: &mut K) {
+fn start_sweep<K: Cursor>(moves: &impl Moves<K>, missing: Option<Side>, cursor: &mut K) {
     cursor.rewind();
     if missing == Some(Side::Left) {
         moves.take_missing(cursor);

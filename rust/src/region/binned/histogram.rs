@@ -70,8 +70,7 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
     ) -> ColumnSums<'a, C> {
         let (encoded, width) = (&encoding.columns[column], criterion.width());
         let cells = &self.0[encoded.first_bin * width..][..encoded.bins.n_codes() * width];
-        let (present, missing) = cells.split_at(cells.len() - width);
-        ColumnSums { criterion, contents: &encoded.contents, cells, present, missing }
+        ColumnSums::new(criterion, Some(&encoded.contents), cells)
     }
 }
 
@@ -121,7 +120,7 @@ fn tally_columns<C: Additive, const N: usize>(
 /// One column of a histogram.
 pub struct ColumnSums<'a, C: Additive> {
     criterion: &'a C,
-    contents: &'a Contents,
+    contents: Option<&'a Contents>,
     /// Those of the present bins, and then of the missing one.
     pub cells: &'a [C::Cell],
     present: &'a [C::Cell],
@@ -138,6 +137,11 @@ pub struct Bin<'a, Cell> {
 }
 
 impl<'a, C: Additive> ColumnSums<'a, C> {
+    pub fn new(criterion: &'a C, contents: Option<&'a Contents>, cells: &'a [C::Cell]) -> Self {
+        let (present, missing) = cells.split_at(cells.len() - criterion.width());
+        Self { criterion, contents, cells, present, missing }
+    }
+
     #[inline]
     pub fn bins(&self) -> impl Iterator<Item = Bin<'a, C::Cell>> {
         let Self { criterion, contents, .. } = *self;
@@ -145,7 +149,7 @@ impl<'a, C: Additive> ColumnSums<'a, C> {
             code,
             n_rows: criterion.rows_in(sums),
             sums,
-            single_value: contents.single_value(code),
+            single_value: contents.and_then(|contents| contents.single_value(code)),
         };
         self.present
             .chunks_exact(criterion.width())

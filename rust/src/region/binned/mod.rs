@@ -5,6 +5,7 @@
 //! edge are sorted. `docs/architecture.md` explains why nothing is lost.
 
 mod bin_set;
+mod contenders;
 mod encoding;
 mod histogram;
 mod pages;

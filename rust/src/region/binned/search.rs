@@ -7,14 +7,8 @@ use super::histogram::{ColumnSums, Histogram};
 use super::source::{Batch, Fetched, Source};
 use crate::criterion::{Additive, Cursor, GroupCursor, Summary};
 use crate::region::{Opened, Query, at_midpoint};
-use crate::split::{
-    Cut, Gap, Limits, Moves, Shortlist, SortedRows, break_ties, scan, start_sweep, sweeps,
-    without_missing,
-};
+use crate::split::{Cut, Gap, Limits, Moves, Shortlist, SortedRows, break_ties, scan};
 use crate::tree::Side;
-
-/// However large the node, a batch ends at the first bin that takes it past this many rows.
-const MOST_BATCH_ROWS: usize = 1 << 20;
 
 pub struct Search<'a, C: Additive> {
     pub node: &'a Summary<C::Detail>,
@@ -98,22 +92,6 @@ impl<'a, C: Additive> Search<'a, C> {
         );
     }
 
-    fn contending_batches(&self, columns: &[usize], cursor: &C::Cursor, enough: f64) -> Vec<Batch> {
-        let workers = self.query.workers;
-        let batches = workers.map(columns.chunks(workers.share(columns.len())), |columns| {
-            let (mut cursor, mut batches) = (cursor.clone(), Vec::new());
-            for &column in columns {
-                self.add_batches(
-                    column,
-                    &self.contenders(column, enough, &mut cursor),
-                    &mut batches,
-                );
-            }
-            batches
-        });
-        batches.into_iter().flatten().collect()
-    }
-
     fn refine(&self, batches: &[Batch], cursor: &mut C::Cursor, shortlist: &mut Shortlist<Gap>) {
         let (context, workers) =
             (self.query.context, self.query.workers.only_if(batches.len() > 1));
@@ -146,11 +124,11 @@ impl<'a, C: Additive> Search<'a, C> {
         );
     }
 
-    fn limits(&self, column: usize) -> Limits {
+    pub(super) fn limits(&self, column: usize) -> Limits {
         self.query.limits(self.encoding.columns[column].feature)
     }
 
-    fn sums(&self, column: usize) -> ColumnSums<'a, C> {
+    pub(super) fn sums(&self, column: usize) -> ColumnSums<'a, C> {
         self.histogram.column(self.query.context.criterion, self.encoding, column)
     }
 
@@ -161,66 +139,6 @@ impl<'a, C: Additive> Search<'a, C> {
         rows: &'m SortedRows<C::Sample>,
     ) -> BinMoves<'m, C> {
         BinMoves { sums: self.sums(column), opened, rows }
-    }
-
-    /// The bins of several values within which, or beside which, a cut might gain `enough`.
-    fn contenders(&self, column: usize, enough: f64, cursor: &mut C::Cursor) -> BinSet {
-        let (limits, no_rows) = (self.limits(column), SortedRows::default());
-        let moves = self.moves(column, &BinSet::EMPTY, &no_rows);
-        let mut contenders = BinSet::EMPTY;
-        if moves.sums.bins().all(|bin| bin.single_value.is_some()) {
-            return contenders;
-        }
-        let (mut has_missing, mut present) = (moves.sums.has_missing(), None);
-        if has_missing && limits.skips_missing {
-            (has_missing, present) =
-                (false, without_missing(cursor, |cursor| moves.take_missing(cursor)));
-            if present.is_none() {
-                return contenders;
-            }
-        }
-        let cursor = present.as_mut().unwrap_or(cursor);
-        for &missing in sweeps(has_missing) {
-            start_sweep(&moves, missing, cursor);
-            for bin in moves.sums.bins() {
-                let could_win = bin.single_value.is_none()
-                    && cursor.bound(bin.sums, enough) >= enough
-                    && limits.allow_size(cursor, Side::Right);
-                cursor.take_group(bin.sums);
-                if could_win && limits.allow_size(cursor, Side::Left) {
-                    contenders.insert(bin.code);
-                }
-            }
-        }
-        contenders
-    }
-
-    /// Cuts the contenders into batches of a size that bounds memory and can be shared out.
-    /// Neighbouring batches have a bin in common, so that every edge lies within one.
-    fn add_batches(&self, column: usize, contenders: &BinSet, batches: &mut Vec<Batch>) {
-        if *contenders == BinSet::EMPTY {
-            return;
-        }
-        let tuning = self.query.context.tuning;
-        let batch_rows =
-            (self.node.n_rows / 16).clamp(tuning.page_rows.min(MOST_BATCH_ROWS), MOST_BATCH_ROWS);
-        let empty = Batch { column, bins: BinSet::EMPTY, n_rows: 0, crowded_rows: 0 };
-        let (mut batch, mut in_batch, mut previous) = (empty, 0, (0, 0));
-        for bin in self.sums(column).bins().filter(|bin| contenders.contains(bin.code)) {
-            if in_batch >= batch_rows {
-                batches.push(std::mem::replace(&mut batch, empty));
-                batch.bins.insert(previous.0);
-                (batch.n_rows, in_batch) = (previous.1, 0);
-            }
-            batch.bins.insert(bin.code);
-            previous = (bin.code, bin.n_rows);
-            batch.n_rows += bin.n_rows;
-            in_batch += bin.n_rows;
-            if bin.n_rows * tuning.max_bins.min(32) > self.node.n_rows {
-                batch.crowded_rows += bin.n_rows;
-            }
-        }
-        batches.push(batch);
     }
 }
 

@@ -6,9 +6,12 @@ use super::bin_set::BinSet;
 use super::encoding::Encoding;
 use super::pages::PageView;
 use crate::criterion::{Additive, SummedGroups};
+use crate::data::Bins;
+use crate::memory;
 use crate::region::members::pick;
 use crate::region::{Context, Routing};
 use crate::split::{Census, Gap, LevelColumn, Shortlist};
+use crate::watch::checkpoint;
 
 /// Some bins of one column, whose rows are to be scanned one by one.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -38,6 +41,11 @@ pub trait Source<C: Additive>: Sync {
         shortlist: &mut Shortlist<Gap>,
         scan: &mut ScanBatch<C::Target>,
     );
+
+    /// Each column's sums by fine code, if the rows are at hand.
+    fn sum_finely(&self, _columns: &[usize]) -> Option<Vec<Vec<C::Cell>>> {
+        None
+    }
 
     fn varies(&self, column: usize) -> bool;
 
@@ -78,6 +86,34 @@ impl<C: Additive> Source<C> for Local<'_, C> {
             &mut values,
         );
         scan(&Fetched { values, targets }, shortlist);
+    }
+
+    fn sum_finely(&self, columns: &[usize]) -> Option<Vec<Vec<C::Cell>>> {
+        let (criterion, width) = (self.context.criterion, self.context.criterion.width());
+        let length = Bins::N_FINE_CODES * width;
+        memory::ensure(columns.len() * length * size_of::<C::Cell>(), "a node's sums");
+        let (features, mut sums) = (
+            self.encoding.features(columns),
+            vec![vec![C::Cell::default(); length]; columns.len()],
+        );
+        let (mut samples, mut buffers, mut codes) = (Vec::new(), Vec::new(), Vec::new());
+        for page in self.pages {
+            checkpoint();
+            criterion.sample_all(self.scale, page.targets, &mut samples);
+            self.context.table.for_each_column(
+                &features,
+                page.rows,
+                &mut buffers,
+                |index, values| {
+                    self.encoding.columns[columns[index]].bins.fine_codes(values, &mut codes);
+                    let sums = sums[index].as_mut_slice();
+                    for (&code, &sample) in codes.iter().zip(&samples) {
+                        criterion.tally(sums, code as usize * width, sample);
+                    }
+                },
+            );
+        }
+        Some(sums)
     }
 
     fn varies(&self, column: usize) -> bool {
