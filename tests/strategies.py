@@ -17,7 +17,7 @@ STRATEGIES = {
         "screen_rows": NEVER,
         "on_demand_ratio": NEVER,
     },
-    "screened": {"handful_rows": 0},
+    "screened": {"presort_rows": NEVER, "handful_rows": 0},
     "on_demand": {"on_demand_ratio": 0, "handful_rows": 0, "page_rows": 3},
     # Bins enough for each value to have its own, so the histogram alone decides.
     "binned": {"presort_rows": 0, "on_demand_ratio": NEVER},
@@ -32,6 +32,5 @@ STRATEGIES = {
 def searching_by(name):
     """Use one strategy for every fit inside; yields the engine's counters."""
     tuning = _core.Tuning(**STRATEGIES[name])
-    tuning.effort()
     with mock.patch.object(Problem, "grow", partialmethod(Problem.grow, tuning=tuning)):
         yield tuning

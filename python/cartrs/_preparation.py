@@ -92,7 +92,7 @@ class Preparation:
 
     def _fold(self, problem: Problem, train: Rows, test: Rows) -> Fold:
         """Set up the fit that the ``train`` rows would get. A repeat is a weight."""
-        target, given, n_rows = problem.target, problem.sample_weights, len(train)
+        target, given, n_rows = problem.target, problem.given_weights, len(train)
         weights, overall = target.weights, problem.costs.class_weights
         if target.classes is not None and overall is not None:
             codes: NDArray[Any] = target.values.reshape(len(target.classes), -1)

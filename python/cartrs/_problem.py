@@ -36,7 +36,7 @@ class Problem(NamedTuple):
     growth: Growth
     folds: list[Fold]
     # As given, whereas the target's weights include those of the classes.
-    sample_weights: NDArray[np.float64] | None
+    given_weights: NDArray[np.float64] | None
 
     @property
     def n_levels(self) -> list[int]:

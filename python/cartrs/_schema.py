@@ -19,6 +19,8 @@ from cartrs._tables._schema_state import read_schema, write_schema
 
 __all__ = ["Column", "Schema", "learn_schema"]
 
+# A frame's row of more numbers is sooner read as a matrix than as Python values.
+_MOST_LISTED = 256
 _SPARSE_CATEGORIES = "Categorical features not supported with sparse X. Make it dense."
 
 
@@ -74,8 +76,9 @@ class Schema:
         check_shape(shape)
         names = read_names(library.names(table))
         order = match_columns(names, self.names, shape[1], len(self.columns))
-        needs_splitting = self._special or not isinstance(table, np.ndarray)
-        if shape[0] == 1 and needs_splitting and not self._has_times:
+        is_matrix_quicker = isinstance(table, np.ndarray) or shape[1] > _MOST_LISTED
+        may_be_listed = (self._special or not is_matrix_quicker) and not self._has_times
+        if shape[0] == 1 and may_be_listed:
             row = read_lone_row(library, table, order, self._special)
             if row is not None:
                 return row

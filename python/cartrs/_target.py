@@ -17,6 +17,8 @@ from cartrs._warnings import warn
 # Integer labels within this span are counted, which is much quicker than sorting.
 _COUNTED_SPAN = 1 << 16
 _SAMPLED_ROWS = 8192
+# Fewer texts would not repay the table of hashes.
+_HASHED_ROWS = 8192
 
 _Encoded = tuple[NDArray[Any], NDArray[np.uint32]]
 
@@ -115,8 +117,8 @@ def _encode_text_series(y: Any, n_rows: int) -> _Encoded | None:
 def _encode_array(labels: NDArray[Any]) -> _Encoded:
     if labels.dtype.kind in "biuf":
         return _encode_numbers(labels)
-    if labels.dtype.kind == "U" and len(labels) > _SAMPLED_ROWS:
-        return _encode_text(labels)
+    if labels.dtype.kind == "U" and len(labels) > _HASHED_ROWS:
+        return _encode_by_hash(labels)
     return _encode_objects(labels)
 
 
@@ -149,7 +151,7 @@ def _renumber(codes: NDArray[np.uint32], size: int) -> _Encoded:
     return used, (np.cumsum(is_used) - 1).astype(np.uint32).take(codes)
 
 
-def _encode_text(labels: NDArray[np.str_]) -> _Encoded:
+def _encode_by_hash(labels: NDArray[np.str_]) -> _Encoded:
     """Group fixed-width text by a hash, so that only distinct labels become objects."""
     letters = np.ascontiguousarray(labels).view(np.uint32).reshape(len(labels), -1)
     factors = np.random.default_rng(0).integers(0, 2**32, letters.shape[1], np.uint32)

@@ -1,6 +1,5 @@
 //! Settings of a fit, and the tolerances that define a tie.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
@@ -82,7 +81,7 @@ impl Default for Params {
 pub struct Tuning {
     /// Nodes with more rows than this are binned.
     pub presort_rows: usize,
-    /// Nodes of up to this many rows score every way of parting them. It is under 32.
+    /// Nodes of up to this many rows score every way of parting them. It is at most 16.
     pub handful_rows: usize,
     /// Presorted nodes with this many rows bound each column before scanning any.
     pub screen_rows: usize,
@@ -125,20 +124,37 @@ pub struct Effort {
     pub columns_ruled_out_by_partings: Counter,
 }
 
-/// It counts only once it is started, since threads would otherwise vie for it at every node.
+impl Effort {
+    pub fn counted() -> Self {
+        Self {
+            binned_nodes: Counter::started(),
+            sifted_columns: Counter::started(),
+            refined_rows: Counter::started(),
+            rebinned_nodes: Counter::started(),
+            presorted_subtrees: Counter::started(),
+            on_demand_sorts: Counter::started(),
+            columns_ruled_out_by_partings: Counter::started(),
+        }
+    }
+}
+
+/// By default it counts nothing, since threads would vie for it at every node.
 #[derive(Debug, Default)]
-pub struct Counter(OnceLock<AtomicUsize>);
+pub struct Counter(Option<AtomicUsize>);
 
 impl Counter {
+    fn started() -> Self {
+        Self(Some(AtomicUsize::new(0)))
+    }
+
     #[inline]
     pub fn add(&self, amount: usize) {
-        if let Some(count) = self.0.get() {
+        if let Some(count) = &self.0 {
             count.fetch_add(amount, Ordering::Relaxed);
         }
     }
 
-    /// Starts it, if this is the first reading.
-    pub fn read(&self) -> usize {
-        self.0.get_or_init(AtomicUsize::default).load(Ordering::Relaxed)
+    pub fn get(&self) -> usize {
+        self.0.as_ref().map_or(0, |count| count.load(Ordering::Relaxed))
     }
 }

@@ -1,5 +1,8 @@
 //! Using the widest vector instructions that the running processor has, and feeding them.
 
+/// The float64 values in the widest vector.
+pub const MOST_LANES: usize = 8;
+
 /// Compiles a block once for each instruction set, and runs the best that is supported.
 /// Only what is inlined into the block benefits. The results are the same for all.
 ///

@@ -1,5 +1,6 @@
 """A thread that is planning a frame, as a local scheduler does, holds nothing up."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from inspect import getattr_static
 from threading import Event, RLock
@@ -25,14 +26,15 @@ class StalledExpression:
         return ("released" if self.released.wait(20) else "timed out",)
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="Only 3.11 has the lock.")
 @pytest.mark.parametrize("call", ["fit", "predict", "predict_proba"])
 def test_a_thread_inside_a_cached_property_is_not_waited_for(client, monkeypatch, call):
     tree = DecisionTreeClassifier().fit(ROWS[["x"]], ROWS.y)
     rows = dd.from_pandas(ROWS.assign(**{call: 0}), 2)  # Nothing of it is cached yet.
     X, y = rows[["x"]], rows.y
     divisions, stalled = getattr_static(X.expr, "divisions"), StalledExpression()
-    # As Python 3.11 makes it, whatever earlier tests have done. Later ones ignore it.
-    monkeypatch.setattr(divisions, "lock", RLock(), raising=False)
+    # As Python 3.11 makes it, whatever earlier tests have done.
+    monkeypatch.setattr(divisions, "lock", RLock())
 
     with ThreadPoolExecutor(1) as pool:
         planned = pool.submit(divisions.__get__, stalled)

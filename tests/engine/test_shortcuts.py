@@ -29,12 +29,17 @@ def gappy(rng):
     return np.where(rng.random(SHAPE) < np.linspace(0, 0.3, SHAPE[1]), np.nan, X)
 
 
+def sparse_flags(rng):
+    """Cuts that set missing rows apart tie with those between values."""
+    return rng.choice([0.0, 1.0, np.nan], SHAPE)
+
+
 def extreme(rng):
     """Margins that underflow, and ranges that overflow."""
     return rng.uniform(-1, 1, SHAPE) * rng.choice([1e-320, 1e-10, 1.7e308], SHAPE)
 
 
-TABLES = [smooth, tied, gappy, extreme]
+TABLES = [smooth, tied, gappy, sparse_flags, extreme]
 LIMITS = [{}, {"min_samples_leaf": 2}, {"missing": "surrogate"}, {"max_features": 7}]
 
 
@@ -75,6 +80,15 @@ def test_sifting_a_weak_signal(target, options):
         problem.fit()
     assert search.effort()["sifted_columns"] > 0
     assert_as_a_full_scan(problem)
+
+
+def test_counting_classes_in_the_largest_presorted_node():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2**16 - 1, 3))
+    y = np.where(X[:, 1] > 3.5, rng.integers(1, 6, len(X)), 0)
+    problem = Problem(X, y, params={"criterion": "gini", "max_depth": 2})
+    with searching_by("screened"):
+        assert_as_a_full_scan(problem)
 
 
 @pytest.mark.parametrize("n_levels", [300, 70_000])

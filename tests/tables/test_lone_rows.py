@@ -68,6 +68,9 @@ def test_values_that_a_library_cannot_list_are_read_by_column():
     views = arrow([None], pa.string_view()).to_pandas(types_mapper=pd.ArrowDtype)
     assert_array_equal(reread(frame([1.0]), views), [np.nan])
     remote = arrow([10**18], pa.timestamp("ms"))
+    unzoned = arrow([1], pa.timestamp("s", "Mars/Base"))
+    with pytest.raises(ValueError, match=r"Column 'x'.*holds datetimes with a zone"):
+        reread(frame([1.0]), unzoned.to_pandas(types_mapper=pd.ArrowDtype))
     for X in [remote, pl.from_arrow(remote)]:
         with pytest.raises(ValueError, match=r"Column 'x'.*holds dates"):
             reread(frame([1.0]), X)

@@ -35,6 +35,6 @@ def read_lone_row(
                 return None
         if _NUMBERS.issuperset(map(type, values)):
             return np.array(values, np.float64)[None]
-    except (ArithmeticError, NotImplementedError, TypeError, ValueError):
+    except (ArithmeticError, LookupError, NotImplementedError, TypeError, ValueError):
         pass
     return None

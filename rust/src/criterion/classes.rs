@@ -5,6 +5,9 @@ use super::{
     Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Scores, Summary, merged,
 };
 
+/// For Gini impurity of more classes, counting them is quicker than summing their contrasts.
+const MOST_CONTRASTED: usize = 3;
+
 pub struct Classes<'a, I> {
     pub labels: &'a [u32],
     pub n_classes: usize,
@@ -183,7 +186,7 @@ impl<I: Impurity> Cursor for ClassCursor<'_, I> {
 
     fn gini_labels<'s>(&self, labels: &'s [u32]) -> Option<(&'s [u32], usize)> {
         let n_present = || self.counts.iter().filter(|&&pair| pair != [0, 0]).count();
-        (I::IS_GINI && n_present() > 3).then_some((labels, self.counts.len()))
+        (I::IS_GINI && n_present() > MOST_CONTRASTED).then_some((labels, self.counts.len()))
     }
 
     fn mirror(&mut self) {

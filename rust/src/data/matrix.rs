@@ -4,6 +4,7 @@ use std::ops::Mul;
 
 use super::transpose;
 use crate::error::{Result, require};
+use crate::simd::MOST_LANES;
 
 /// A type that a table is read in. Widening to `f64` is exact, so nothing is narrowed.
 pub trait Float: Copy + PartialOrd + Mul<Output = Self> + Into<f64> + Send + Sync {
@@ -79,7 +80,7 @@ impl<'a, T: Float> Matrix<'a, T> {
 
     /// Fills each buffer with one column's values at `rows`. The `columns` are in increasing order.
     pub(super) fn read(&self, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
-        if self.column_stride == 1 && self.n_columns >= transpose::WIDEST {
+        if self.column_stride == 1 && self.n_columns >= MOST_LANES {
             return transpose::read(self, columns, rows, buffers);
         }
         for (&column, values) in columns.iter().zip(buffers) {

@@ -22,7 +22,8 @@ pub struct Survey {
 impl Survey {
     /// The margin of a cut with no finite gap, which ranks it after every other.
     const NO_GAP: f64 = f64::MIN / 2.0;
-    const TINY: f64 = 1e-300;
+    /// Below this, a margin is no longer simply a gap times an inverse range.
+    pub const TINY: f64 = 1e-300;
 
     pub fn of_dense(table: &Table, rows: &[u32], workers: Workers) -> Self {
         let parts = workers.map(rows.chunks(workers.share(rows.len())), |rows| {

@@ -3,17 +3,16 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::matrix::{Float, Matrix, widen};
-use crate::simd::prefetch;
+use crate::simd::{MOST_LANES, prefetch};
 
-/// The values in the widest vector. A matrix needs this many columns.
-pub const WIDEST: usize = 8;
 /// Rows are asked for this many before they are read.
 const ROWS_AHEAD: usize = 32;
 
-/// Fills each buffer with one column's values at `rows`. The `columns` are in increasing order.
+/// Fills each buffer with one column's values at `rows`. The `columns` are in increasing order,
+/// and the matrix has at least [`MOST_LANES`].
 pub fn read<T: Float>(matrix: &Matrix<T>, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
     for values in &mut *buffers {
-        let length = rows.len().next_multiple_of(WIDEST);
+        let length = rows.len().next_multiple_of(MOST_LANES);
         values.reserve_exact(length.saturating_sub(values.len()));
         values.resize(length, 0.0);
     }
@@ -33,15 +32,16 @@ fn read_with<S: Simd, T: Float>(
     let start_of =
         |position: usize| rows[position.min(rows.len() - 1)] as usize * matrix.row_stride;
     for top in (0..rows.len()).step_by(lanes) {
-        let starts: [usize; WIDEST] = std::array::from_fn(|lane| start_of(top + lane));
-        let ahead: [usize; WIDEST] = std::array::from_fn(|lane| start_of(top + ROWS_AHEAD + lane));
+        let starts: [usize; MOST_LANES] = std::array::from_fn(|lane| start_of(top + lane));
+        let ahead: [usize; MOST_LANES] =
+            std::array::from_fn(|lane| start_of(top + ROWS_AHEAD + lane));
         ahead[..lanes]
             .iter()
             .for_each(|start| prefetch(matrix.values, start + columns[0] as usize));
         let mut done = 0;
         while let Some(&first) = columns.get(done) {
             let left = (first as usize).min(matrix.n_columns - lanes);
-            let mut square = [S::f64s::splat(simd, 0.0); WIDEST];
+            let mut square = [S::f64s::splat(simd, 0.0); MOST_LANES];
             for lane in 0..lanes {
                 prefetch(matrix.values, ahead[lane] + left + lanes - 1);
                 let row = &matrix.values[starts[lane] + left..][..lanes];
@@ -64,7 +64,7 @@ fn read_with<S: Simd, T: Float>(
 
 /// Each perfect shuffle moves one bit of a value's row number into its column number.
 #[inline(always)]
-fn transposed<S: Simd>(mut square: [S::f64s; WIDEST]) -> [S::f64s; WIDEST] {
+fn transposed<S: Simd>(mut square: [S::f64s; MOST_LANES]) -> [S::f64s; MOST_LANES] {
     let lanes = S::f64s::LEN;
     for _ in 0..lanes.ilog2() {
         let before = square;

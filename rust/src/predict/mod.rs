@@ -23,8 +23,9 @@ use crate::watch::checkpoint;
 
 /// The fewest steps (rows × depth) worth sharing between threads.
 const PARALLEL_STEPS: usize = 1 << 17;
-/// Fewer rows would not repay the packing.
+/// Fewer rows are quicker by the rule itself: in a plain tree, and in any other.
 const PACKED_ROWS: usize = 4;
+const TABLED_ROWS: usize = 32;
 /// The distance between a tile's columns. Were it a power of two, they would share cache sets.
 const TILE_STRIDE: usize = BLOCK + 8;
 
@@ -101,8 +102,9 @@ impl Predictor {
         leaves: &mut [u32],
         buffer: &mut Vec<f64>,
     ) {
+        let fewest = if self.tree.is_plain() { PACKED_ROWS } else { TABLED_ROWS };
         match table {
-            _ if table.n_rows() < PACKED_ROWS => {
+            _ if table.n_rows() < fewest => {
                 for (row, leaf) in (first_row..).zip(leaves) {
                     *leaf = self.tree.leaf(|feature| table.value(row, feature)) as u32;
                 }

@@ -11,6 +11,11 @@ use crate::tree::{Question, Rule, Side, Tree};
 /// `None` leaves the row to the node's rule, and so to its surrogates.
 type Answer = Option<Side>;
 
+/// The answers that every question has: for missing, up to its threshold, and beyond it.
+const FEWEST_ANSWERS: usize = 3;
+/// The threshold that sets level zero apart from the levels that look up their own answers.
+const FIRST_LEVEL: f64 = 0.5;
+
 /// A node's answers are for a missing value, for a value up to the threshold, and then for each
 /// whole number from one to `last`. A greater value takes the nearest of those.
 struct Step {
@@ -32,13 +37,13 @@ impl Tabled {
     const MOST_LEVELS: usize = 1 << f32::MANTISSA_DIGITS;
 
     pub fn new(tree: &Tree) -> Self {
-        let n_answers = |rule| 3 + Self::levels(rule).len();
+        let n_answers = |rule| FEWEST_ANSWERS + Self::levels(rule).len();
         let n_answers: usize =
             tree.nodes().iter().filter_map(|node| node.rule()).map(n_answers).sum();
         memory::ensure(tree.nodes().len() * size_of::<Step>() + n_answers, "prediction");
         // Leaves share the first answers.
-        let mut answers = Vec::with_capacity(3 + n_answers);
-        answers.extend([Some(Side::Left); 3]);
+        let mut answers = Vec::with_capacity(FEWEST_ANSWERS + n_answers);
+        answers.extend([Some(Side::Left); FEWEST_ANSWERS]);
         let steps = tree.nodes().iter().enumerate().map(|(id, node)| {
             let Some(rule) = node.rule() else {
                 return Step {
@@ -78,7 +83,7 @@ impl Tabled {
             [] => answers.extend([None; 2]),
             levels => answers.extend(levels.iter().map(|side| side.or(unplaced)).chain([unplaced])),
         }
-        0.5
+        FIRST_LEVEL
     }
 
     /// The matrix holds levels as whole numbers from zero.

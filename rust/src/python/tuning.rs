@@ -31,21 +31,20 @@ impl PyTuning {
             page_rows: page_rows.unwrap_or(usual.page_rows).max(1),
             on_demand_ratio: on_demand_ratio.unwrap_or(usual.on_demand_ratio),
             parallel_work: parallel_work.unwrap_or(usual.parallel_work),
-            effort: Effort::default(),
+            effort: Effort::counted(),
         })
     }
 
-    /// The counts since this was first called.
     fn effort(&self) -> HashMap<&'static str, usize> {
         let effort = &self.0.effort;
         HashMap::from([
-            ("binned_nodes", effort.binned_nodes.read()),
-            ("sifted_columns", effort.sifted_columns.read()),
-            ("refined_rows", effort.refined_rows.read()),
-            ("rebinned_nodes", effort.rebinned_nodes.read()),
-            ("presorted_subtrees", effort.presorted_subtrees.read()),
-            ("columns_ruled_out_by_partings", effort.columns_ruled_out_by_partings.read()),
-            ("on_demand_sorts", effort.on_demand_sorts.read()),
+            ("binned_nodes", effort.binned_nodes.get()),
+            ("sifted_columns", effort.sifted_columns.get()),
+            ("refined_rows", effort.refined_rows.get()),
+            ("rebinned_nodes", effort.rebinned_nodes.get()),
+            ("presorted_subtrees", effort.presorted_subtrees.get()),
+            ("columns_ruled_out_by_partings", effort.columns_ruled_out_by_partings.get()),
+            ("on_demand_sorts", effort.on_demand_sorts.get()),
         ])
     }
 }

@@ -168,7 +168,7 @@ impl<C: Searchable> Region<C> {
             Rows::Presorted(presorted) => {
                 let found =
                     presorted.open(node, &presorted.members.targets, query, buffers, task)?;
-                presorted.choose(found.cut.feature, &buffers.presorted);
+                presorted.choose(&query.context.table, &found.cut, &buffers.presorted);
                 Some(found)
             }
         }

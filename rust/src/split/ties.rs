@@ -57,7 +57,8 @@ impl Cut {
 /// Chooses among cuts of equal gain, which come in order of feature.
 ///
 /// Within a feature, the lowest threshold wins, and then missing rows on the right. Between
-/// features, the widest margin wins, and then the lowest feature.
+/// features, the widest margin wins, and then the lowest feature. A handful of rows counts on
+/// that second rule to leave columns unscanned.
 #[inline]
 pub fn break_ties(cuts: impl Iterator<Item = Cut>, survey: &Survey) -> Option<Cut> {
     // Each entrant is written to the slot that the leader is not in, which avoids a branch.

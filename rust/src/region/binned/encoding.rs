@@ -12,6 +12,8 @@ use crate::watch::checkpoint;
 
 /// Columns that a task works on together; their tables or histograms fit in cache.
 pub const PANEL: usize = 4 * LANES;
+/// Enough that threads finish close together.
+const PANELS_PER_THREAD: usize = 4;
 /// Rows coded together, few enough that their values stay in cache.
 const TILE: usize = 256;
 const MAX_SAMPLE: usize = 4096;
@@ -61,7 +63,9 @@ impl Encoding {
         pages: &mut Pages<T>,
         workers: Workers,
     ) {
-        let n_shares = workers.threads().div_ceil((self.columns.len() / (4 * PANEL)).max(1));
+        // Each thread that joins a panel needs its own encoders, so they do only if panels are few.
+        let n_shares =
+            workers.threads().div_ceil((self.columns.len() / PANEL / PANELS_PER_THREAD).max(1));
         let coded = workers.map(self.columns.chunks_mut(PANEL), |panel| {
             let numbered = pages.pages.iter().enumerate();
             let parts = workers.deal(n_shares, numbered, |pages| encode(table, panel, pages));

@@ -5,6 +5,7 @@
 
 mod columns;
 mod handful;
+mod margins;
 mod random;
 
 use std::sync::Arc;

@@ -3,7 +3,7 @@
 //! Of n rows, k go left. A class has N of the n and L of the k, and its score sums there to
 //! D = L − k N / n. Then Σ D² needs only Σ L² and Σ L N, and each row adds one term to each.
 
-use super::order::{ByMember, Entry};
+use super::order::{ByMember, Entry, MAX_ROWS};
 
 /// Columns that are counted in turns, so that none waits for its own last count.
 pub const TOGETHER: usize = 2;
@@ -12,6 +12,7 @@ const ROUNDING: f64 = 1e-14;
 
 /// Σ L N in the high half and Σ L² in the low half, or what a row adds to them.
 type Sums = u64;
+const _: () = assert!(MAX_ROWS <= u16::MAX as usize, "each half must hold the rows squared");
 
 #[derive(Default)]
 pub struct ClassSquares {

@@ -18,7 +18,7 @@ use screen::Screen;
 
 use super::{Buffers, Context, Members, Opened, Query, Searchable, at_midpoint};
 use crate::criterion::{Criterion, Cursor, Summary};
-use crate::data::Sorter;
+use crate::data::{Sorter, Table};
 use crate::split::{Cut, Gap, Shortlist, break_ties, scan};
 use crate::threads::Workers;
 use crate::watch::checkpoint_if_long;
@@ -100,11 +100,20 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             .map(move |run| &self.entries[run[0] * n_rows..][..run.len() * n_rows])
     }
 
-    /// Notes where the last search's best cut of `feature` lies, to save looking up its rows.
+    /// Notes where a cut from the last search lies, to save looking up every row's value.
     #[inline]
-    pub fn choose(&mut self, feature: u32, Scratch { shortlist, .. }: &Scratch) {
-        let own = shortlist.finalists().filter(|found| self.features[found.slot] == feature);
-        self.n_below = own.filter_map(|found| Some(found.place? + 1)).min();
+    pub fn choose(&mut self, table: &Table, cut: &Cut, Scratch { shortlist, .. }: &Scratch) {
+        let own = shortlist.finalists().filter(|found| self.features[found.slot] == cut.feature);
+        let mut places = own.filter_map(|found| Some((found.slot, found.place?)));
+        let last_below =
+            places.find(|&(slot, place)| self.value(table, slot, place) == cut.gap.lower);
+        self.n_below = last_below.map(|(_, place)| place + 1);
+    }
+
+    #[inline]
+    fn value(&self, table: &Table, slot: usize, place: usize) -> f64 {
+        let row = self.members.rows[member(self.order(slot)[place])];
+        table.value(row as usize, self.features[slot] as usize)
     }
 
     /// Runs `task` on the columns, with one of `targets` for each member.
@@ -154,10 +163,9 @@ impl<T: Copy + Send + Sync> Presorted<T> {
     ) -> Option<Cut> {
         self.fill_shortlist(query, slots, samples, cursor, scratch);
         let cuts = scratch.shortlist.finalists().map(|found| {
-            let (feature, order) = (self.features[found.slot], self.order(found.slot));
-            let row = |place: usize| self.members.rows[member(order[place])] as usize;
-            let value = |place| query.context.table.value(row(place), feature as usize);
-            found.cut(feature, |place| Gap { lower: value(place), upper: value(place + 1) })
+            let value = |place| self.value(&query.context.table, found.slot, place);
+            let gap_at = |place| Gap { lower: value(place), upper: value(place + 1) };
+            found.cut(self.features[found.slot], gap_at)
         });
         break_ties(cuts, query.context.survey)
     }

@@ -23,7 +23,8 @@ pub struct Screen {
     /// Each series as integers that sum to exactly zero. Only the first `n_series` are in use.
     series: Vec<ByMember>,
     n_series: usize,
-    /// Used instead, if no series is.
+    /// Whether the node's `classes` are counted, in place of any series.
+    counts_classes: bool,
     classes: Option<ClassSquares>,
     /// Rounded down, so that their sums understate each side.
     weights: ByMember,
@@ -55,7 +56,9 @@ impl Screen {
         limits: &Limits,
     ) -> bool {
         self.scores.clear();
-        if let Some((labels, n_labels)) = cursor.gini_labels(samples) {
+        let labels = cursor.gini_labels(samples);
+        self.counts_classes = labels.is_some();
+        if let Some((labels, n_labels)) = labels {
             self.classes.get_or_insert_default().prepare(labels, n_labels);
         } else if !cursor.add_scores(samples, &mut self.scores) || self.scores.series.is_empty() {
             return false;
@@ -107,7 +110,7 @@ impl Screen {
 
     /// Appends a bound for each of the columns whose orders make up `entries`.
     pub fn bound(&self, entries: &[Entry], buffers: &mut Buffers, bounds: &mut Vec<f64>) {
-        let multiple = if self.n_series == 0 { class_squares::TOGETHER } else { 1 };
+        let multiple = if self.counts_classes { class_squares::TOGETHER } else { 1 };
         let per_batch = (BATCH / self.n_rows).max(1).next_multiple_of(multiple);
         let mut missing_first = std::mem::take(&mut buffers.missing_first);
         let mut bound_all = |entries: &[Entry], bounds: &mut Vec<f64>| {
@@ -157,7 +160,7 @@ impl Screen {
             squares.resize(entries.len() + PADDING, 0.0);
         }
         let squares = &mut squares[..entries.len()];
-        if let Some(counted) = self.classes.as_ref().filter(|_| self.n_series == 0) {
+        if let Some(counted) = self.classes.as_ref().filter(|_| self.counts_classes) {
             counted.write(entries, classes, squares);
         }
         // Each score lost at most one unit, and the first took up the total lost.
