@@ -3,6 +3,7 @@
 import pickle
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,6 @@ from benchmarks.report import print_header, print_row
 from benchmarks.settings import Settings
 
 Call = Callable[[], object]
-ROUNDS = 7
 
 
 def calls(library: Any, **options: Any) -> Iterator[tuple[str, Call]]:
@@ -63,6 +63,18 @@ def threaded_calls(n_jobs: int) -> Iterator[tuple[str, Call]]:
             yield f"predict, {size}", partial(tree.fit(X, y).predict, X)
 
 
+def separate_fits(n_jobs: int) -> Iterator[tuple[str, Call]]:
+    """Show what the machine itself gains from threads, on work that shares nothing."""
+    X, y = gaussian(is_regression=False)
+
+    def fit(_: int) -> object:
+        return cartrs.DecisionTreeClassifier(max_depth=8, n_jobs=1).fit(X, y)
+
+    with ThreadPoolExecutor(n_jobs) as pool:
+        name = "two separate fits, 1,000,000 rows, depth 8"
+        yield name, lambda: list(pool.map(fit, range(2)))
+
+
 def serial_share(call: Call) -> float:
     """Find the share of a call's work during which the other of two threads is idle."""
     wall, work = time.perf_counter(), time.process_time()
@@ -75,7 +87,7 @@ def compare(settings: Settings, *sides: Iterator[tuple[str, Call]]) -> None:
     """Print the times of the same calls made in two ways, and their ratio."""
     for (name, ours), (_, theirs) in zip(*sides, strict=True):
         if settings.wants(name):
-            times = [seconds * 1e3 for seconds in best_times([ours, theirs], ROUNDS)]
+            times = [seconds * 1e3 for seconds in best_times([ours, theirs])]
             print_row(name, *(f"{t:.4g}" for t in times), f"{times[1] / times[0]:.2f}x")
 
 
@@ -85,7 +97,8 @@ def run(settings: Settings) -> None:
     compare(settings, calls(cartrs, n_jobs=settings.threads), calls(sklearn.tree))
     print_header("Call", f"{settings.threads} threads, ms", "One thread, ms", "Ratio")
     compare(settings, threaded_calls(settings.threads), threaded_calls(1))
+    compare(settings, separate_fits(settings.threads), separate_fits(1))
     print_header("Call", "Serial share")
     for name, call in threaded_calls(2):
         if name.startswith("fit, 1,000,000") and settings.wants(name):
-            print_row(name, f"{min(serial_share(call) for _ in range(ROUNDS)):.1%}")
+            print_row(name, f"{min(serial_share(call) for _ in range(5)):.1%}")

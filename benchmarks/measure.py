@@ -9,6 +9,9 @@ import numpy as np
 from benchmarks.datasets import Dataset
 
 BUDGET_SECONDS = 0.4
+FIT_BUDGET_SECONDS = 1.5
+THREE_RUNS_SECONDS = 2
+N_SPELLS = 4
 
 
 class Result(NamedTuple):
@@ -19,28 +22,31 @@ class Result(NamedTuple):
     error: float
 
 
-def best_time(call: Callable[[], object]) -> float:
+def best_time(call: Callable[[], object], budget: float = BUDGET_SECONDS) -> float:
     """Repeat a call until the budget is spent, and return its quickest run."""
-    return best_times([call])[0]
-
-
-def best_times(calls: Sequence[Callable[[], object]], rounds: int = 1) -> list[float]:
-    """Do the same for calls in turn, so that a slow spell of the machine slows all."""
-    best, spent, done = [np.inf] * len(calls), 0.0, 0
+    times: list[float] = []
+    spent = 0.0
     # A quick call's first run may be all set-up, so it gets a few whatever they cost.
-    while done < rounds or spent < BUDGET_SECONDS * (5 if done < 3 else 1):
-        for position, call in enumerate(calls):
-            start = time.perf_counter()
-            call()
-            elapsed = time.perf_counter() - start
-            best[position], spent = min(best[position], elapsed), spent + elapsed
-        done += 1
-    return best
+    while spent < budget or (len(times) < 3 and spent < THREE_RUNS_SECONDS):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+        spent += times[-1]
+    return min(times)
+
+
+def best_times(calls: Sequence[Callable[[], object]]) -> list[float]:
+    """Time calls in alternating spells, so that the machine's slow ones slow all."""
+    spells = [
+        [best_time(call, BUDGET_SECONDS / N_SPELLS) for call in calls]
+        for _ in range(N_SPELLS)
+    ]
+    return list(map(min, zip(*spells, strict=True)))
 
 
 def measure(estimator: Any, data: Dataset) -> Result:
     """Time ``fit`` and ``predict``. The error is a misclassified share, or an MSE."""
-    fit = best_time(lambda: estimator.fit(data.X, data.y))
+    fit = best_time(lambda: estimator.fit(data.X, data.y), FIT_BUDGET_SECONDS)
     predict = best_time(lambda: estimator.predict(data.X))
     predictions = estimator.predict(data.X)
     if data.n_classes:
