@@ -92,8 +92,7 @@ class Field:
             and self.value.ndim == 1
             and np.can_cast(self.value.dtype, kind, "equiv")
         ):
-            array = np.asarray(self.value, kind, order="C")
-            array = array if array.flags.aligned else array.copy()
+            array = np.require(self.value, kind, ["C", "A", "E"])
         else:
             self.refuse(f"a list in which each item is {_ITEMS[kind][0]}")
         if length is not None and len(array) != length:

@@ -40,7 +40,7 @@ impl Limits {
 }
 
 impl Monotone {
-    pub fn allows(self, predictions: Predictions) -> bool {
+    fn allows(self, predictions: Predictions) -> bool {
         let rising = if self.is_rising { predictions } else { predictions.mirrored() };
         rising.rise() && predictions.are_within(self.range)
     }

@@ -15,7 +15,7 @@ pub use census::{Census, LevelColumn};
 pub use draw::{Deck, Draw};
 pub use limits::{Limits, Monotone};
 pub use random_cut::{OneCut, Values};
-pub use scan::{Moves, scan, sweeps, without_missing};
+pub use scan::{Moves, scan, start_sweep, sweeps, without_missing};
 pub use shortlist::{Candidate, Shortlist};
 pub use sorted_rows::SortedRows;
 pub use subsets::{Parts, Subsets};

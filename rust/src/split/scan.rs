@@ -34,11 +34,16 @@ pub fn sweeps(has_missing: bool) -> &'static [Option<Side>] {
     if has_missing { &[Some(Side::Right), Some(Side::Left)] } else { &[None] }
 }
 
+/// Puts every row on the right, and then the missing ones on the side where they are kept.
 #[inline]
-fn start_sweep<K: Cursor>(moves: &impl Moves<K>, missing: Option<Side>, cursor: &mut K) {
+pub fn start_sweep<K: Cursor>(
+    cursor: &mut K,
+    missing: Option<Side>,
+    take_missing: impl FnOnce(&mut K),
+) {
     cursor.rewind();
     if missing == Some(Side::Left) {
-        moves.take_missing(cursor);
+        take_missing(cursor);
     }
 }
 
@@ -90,7 +95,7 @@ fn sweep<K: Cursor, M: Moves<K>>(
 ) {
     // Ties go to the lowest threshold, so a cut must beat all earlier ones in its sweep.
     let mut bar = shortlist.floor();
-    start_sweep(moves, missing, cursor);
+    start_sweep(cursor, missing, |cursor| moves.take_missing(cursor));
     moves.take_present(
         missing,
         cursor,

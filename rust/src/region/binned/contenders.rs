@@ -7,8 +7,8 @@ use super::bin_set::BinSet;
 use super::histogram::ColumnSums;
 use super::search::Search;
 use super::source::Batch;
-use crate::criterion::{Additive, Cursor, GroupCursor};
-use crate::split::{sweeps, without_missing};
+use crate::criterion::{Additive, GroupCursor};
+use crate::split::{start_sweep, sweeps, without_missing};
 use crate::tree::Side;
 
 /// However large the node, a batch ends at the first bin that takes it past this many rows.
@@ -71,29 +71,30 @@ impl<C: Additive> Search<'_, C> {
         let share = chosen.len().div_ceil(n_tasks);
         workers.for_each(chosen.chunks_mut(share), |group| {
             let columns: Vec<usize> = group.iter().map(|found| found.column).collect();
-            for (found, cells) in
-                group.iter_mut().zip(self.source.sum_finely(&columns).into_iter().flatten())
-            {
-                let (sums, bins) = (
-                    ColumnSums::new(context.criterion, None, &cells),
-                    &self.encoding.columns[found.column].bins,
-                );
-                let coarse = std::mem::take(&mut found.bins);
-                self.bound_bins(
-                    found.column,
-                    &sums,
-                    enough,
-                    &mut cursor.clone(),
-                    |fine_code, _| {
-                        if let Some(code) =
-                            Some(bins.code_of_fine(fine_code)).filter(|&code| coarse.contains(code))
-                        {
-                            found.bins.insert(code);
-                        }
-                    },
-                );
+            let fine_sums = self.source.sum_finely(&columns).into_iter().flatten();
+            for (found, cells) in group.iter_mut().zip(fine_sums) {
+                found.bins = self.still_contending(found, &cells, enough, &mut cursor.clone());
             }
         });
+    }
+
+    /// Those of the `found` bins that hold a contender among the column's sums by fine code.
+    fn still_contending(
+        &self,
+        found: &Contenders,
+        cells: &[C::Cell],
+        enough: f64,
+        cursor: &mut C::Cursor,
+    ) -> BinSet {
+        let sums = ColumnSums::new(self.query.context.criterion, None, cells);
+        let (bins, mut kept) = (&self.encoding.columns[found.column].bins, BinSet::EMPTY);
+        self.bound_bins(found.column, &sums, enough, cursor, |fine_code, _| {
+            let code = bins.code_of_fine(fine_code);
+            if found.bins.contains(code) {
+                kept.insert(code);
+            }
+        });
+        kept
     }
 
     /// Calls `contends`, perhaps twice, with the code and the rows of each bin that does.
@@ -109,18 +110,16 @@ impl<C: Additive> Search<'_, C> {
             return;
         }
         let (limits, mut present) = (self.limits(column), None);
+        let take_missing = |cursor: &mut C::Cursor| cursor.take_group(sums.missing);
         if sums.has_missing() && limits.skips_missing {
-            present = without_missing(cursor, |cursor| cursor.take_group(sums.missing));
+            present = without_missing(cursor, take_missing);
             if present.is_none() {
                 return;
             }
         }
         let cursor = present.as_mut().unwrap_or(cursor);
         for &missing in sweeps(sums.has_missing() && !limits.skips_missing) {
-            cursor.rewind();
-            if missing == Some(Side::Left) {
-                cursor.take_group(sums.missing);
-            }
+            start_sweep(cursor, missing, take_missing);
             for bin in sums.bins() {
                 let could_win = bin.single_value.is_none()
                     && cursor.bound(bin.sums, enough) >= enough
