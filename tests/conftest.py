@@ -1,6 +1,8 @@
 import matplotlib
 from hypothesis import HealthCheck, settings
 
+from installed import report_what_to_install
+
 matplotlib.use("Agg")
 
 settings.register_profile(
@@ -12,3 +14,7 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=3000)
 settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    report_what_to_install(terminalreporter)

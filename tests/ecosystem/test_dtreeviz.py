@@ -1,12 +1,11 @@
 """dtreeviz reads a cartrs estimator as it is."""
 
-import shutil
-
 import dtreeviz
 import pytest
 from sklearn.datasets import load_iris
 
 import cartrs
+from installed import require_graphviz
 
 IRIS = load_iris()
 NAMES = ["sepal length", "sepal width", "petal length", "petal width"]
@@ -41,11 +40,11 @@ def test_it_explains_a_path():
     ]
 
 
-@pytest.mark.skipif(shutil.which("dot") is None, reason="needs Graphviz")
 @pytest.mark.parametrize(
     "Tree", [cartrs.DecisionTreeClassifier, cartrs.DecisionTreeRegressor]
 )
 def test_it_draws_every_branch(Tree):
+    require_graphviz()
     svg = visualise(Tree).view(fontname="DejaVu Sans").svg()
     for edge in "node0->leaf1", "node0->node2", "node2->leaf3", "node2->leaf4":
         assert edge.replace(">", "&gt;") in svg.replace("&#45;", "-")

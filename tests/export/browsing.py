@@ -1,13 +1,12 @@
 """Debian's headless Chromium, on local files."""
 
-import shutil
 from contextlib import contextmanager
 from itertools import count
 
-import pytest
 from playwright.sync_api import sync_playwright
 
 from cartrs import export_html
+from installed import require_program
 
 
 class Tab:
@@ -76,8 +75,7 @@ class Tab:
 
 @contextmanager
 def chromium_tab(folder):
-    if not (program := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
+    program = require_program("chromium", install="apt-get install chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
         size = {"width": 1400, "height": 900}

@@ -1,7 +1,6 @@
 """The real `dot` renders names as they were typed."""
 
 import json
-import shutil
 import subprocess
 
 import pytest
@@ -9,12 +8,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cartrs import export_graphviz
+from installed import require_graphviz
 from sample_trees import classifier
 
-pytestmark = [
-    pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed"),
-    pytest.mark.parametrize("special_characters", [False, True]),
-]
+require_graphviz()
+pytestmark = pytest.mark.parametrize("special_characters", [False, True])
 
 PIECES = [*"\\\"'<>&;#[]{}|$é木a ", r"\N", r"\n", r"\l", "&lt;", "&#35;", "<b>", "]]>"]
 awkward_names = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join)
