@@ -3,8 +3,8 @@
 use cartrs::data::{Matrix, Order, Table};
 use cartrs::predict::{Predictor, expected_value, partial_dependence};
 use cartrs::prune::Pruner;
+use cartrs::runtime::threads::Jobs;
 use cartrs::shap::shap_values;
-use cartrs::threads::Jobs;
 use cartrs::tree::Tree;
 use libfuzzer_sys::arbitrary::{Arbitrary, Unstructured};
 

@@ -4,12 +4,9 @@
 //! Each group below imports only from the groups above it.
 
 pub mod error;
-pub mod memory;
 pub mod params;
 mod random;
-mod simd;
-pub mod threads;
-pub mod watch;
+pub mod runtime;
 pub mod wire;
 
 pub mod data;

@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use crate::error::Result;
-use crate::memory;
 use crate::params::{GAIN_TOLERANCE, PruneOn};
+use crate::runtime::interrupt::checkpoint_at;
+use crate::runtime::memory;
 use crate::tree::Tree;
-use crate::watch::checkpoint_at;
 
 /// The nested sequence of a tree's best subtrees.
 pub struct Pruner<'a> {

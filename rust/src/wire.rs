@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::Error;
-use crate::watch::halt;
+use crate::runtime::interrupt::halt;
 
 pub trait Wire: Serialize + DeserializeOwned {
     fn to_bytes(&self) -> Vec<u8> {

@@ -9,7 +9,7 @@ use cartrs::fit::{
 };
 use cartrs::params::{Params, PruneOn, Splitter, Tuning};
 use cartrs::prune::Pruner;
-use cartrs::threads::Jobs;
+use cartrs::runtime::threads::Jobs;
 use cartrs::tree::Losses;
 use cartrs_fuzz::{Draws, use_tree};
 

@@ -9,7 +9,8 @@ use crate::criterion::{Additive, Summary};
 use crate::error::Result;
 use crate::grow::{Job, Origin};
 use crate::region::{Context, Found, Query, Region, Remote};
-use crate::threads::{Workers, into_inner, lock};
+use crate::runtime::mutex::{into_inner, lock};
+use crate::runtime::threads::Workers;
 use crate::wire::Wire;
 
 /// The outcome of one round.

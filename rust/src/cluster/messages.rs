@@ -9,7 +9,7 @@ use crate::data::Bins;
 use crate::error::Result;
 use crate::grow::Job;
 use crate::region::{Batch, Encoding, Fetched, Partial};
-use crate::threads::Workers;
+use crate::runtime::threads::Workers;
 use crate::tree::Rule;
 use crate::wire::Wire;
 

@@ -12,8 +12,8 @@ use crate::fit::{
 use crate::grow::{Job, Stakes};
 use crate::params::{Params, PruneOn, Splitter, Tuning};
 use crate::region::Searchable;
+use crate::runtime::threads::Workers;
 use crate::split::LevelColumn;
-use crate::threads::Workers;
 use crate::tree::Losses;
 
 /// A [`Target`] without its rows.

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::fit::Dataset;
 use crate::grow::Job;
 use crate::region::{Context, Partial, fetch, sample_of};
-use crate::threads::{Jobs, Workers};
+use crate::runtime::threads::{Jobs, Workers};
 use crate::wire::Wire;
 
 /// A partition's rows of positive weight, grouped by node.

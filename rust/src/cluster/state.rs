@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::grow::Origin;
 use crate::random::Random;
 use crate::region::{Context, Encoding, Found, Partial, Query, Refining};
-use crate::threads::Workers;
+use crate::runtime::threads::Workers;
 use crate::tree::{Nodes, Rule, Side};
 
 /// About how many rows are sampled to choose a node's bins, and the fewest that will do.

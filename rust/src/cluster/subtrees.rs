@@ -6,7 +6,7 @@ use super::Plan;
 use crate::error::{Result, require};
 use crate::fit::{Dataset, Fitted, Growth};
 use crate::grow::{Origin, best_first_subtree};
-use crate::threads::{Jobs, Workers};
+use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::{Header, Losses, Nodes, Tree};
 use crate::wire::Wire;
 

@@ -3,7 +3,7 @@
 use std::ops::{AddAssign, SubAssign};
 
 use super::{Criterion, Cursor, Summary};
-use crate::simd::vectorized_if_long;
+use crate::runtime::simd::vectorized_if_long;
 use crate::wire::Wire;
 
 pub trait Additive: Criterion<Cursor: GroupCursor<Cell = Self::Cell>> {

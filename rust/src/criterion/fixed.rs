@@ -4,7 +4,7 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use serde::{Deserialize, Serialize};
 
-use crate::simd::{nearest_integer, nearest_whole};
+use crate::runtime::simd::{nearest_integer, nearest_whole};
 
 /// Limbs for weights of ordinary spread; see [`fits_narrow`].
 pub const NARROW: usize = 2;

@@ -1,8 +1,8 @@
 //! A node's rows in groups, such as levels, that a cursor takes whole and in any order.
 
 use super::{Additive, Criterion, Cursor, GroupCursor, add_cells};
-use crate::memory;
-use crate::watch::checkpoint_if_long;
+use crate::runtime::interrupt::checkpoint_if_long;
+use crate::runtime::memory;
 
 pub trait Groups<C: Criterion>: Default + Send {
     /// Makes `n_groups` empty groups.

@@ -6,7 +6,7 @@ use super::fixed::{Fixed, SPARE_BITS, WeightScale, exponent_above, larger, power
 
 use super::{Blocks, Summary};
 
-use crate::simd::vectorized_if_long;
+use crate::runtime::simd::vectorized_if_long;
 
 /// Maps a node's targets to their distances from a centre, between -1 and 1.
 ///

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::fixed::power_of_two;
 use super::{Blocks, Criterion, Cursor, Predictions, Ratio, Scores, Summary};
-use crate::watch::{checkpoint_at, checkpoint_if_long};
+use crate::runtime::interrupt::{checkpoint_at, checkpoint_if_long};
 
 pub struct Outputs<'a>(Vec<&'a dyn Output>);
 

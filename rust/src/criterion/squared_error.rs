@@ -10,7 +10,7 @@ use super::moments::{Centring, Moments};
 use super::{
     Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Scores, Summary,
 };
-use crate::simd::nearest_integer;
+use crate::runtime::simd::nearest_integer;
 
 pub struct SquaredError<'a> {
     pub targets: &'a [f64],

@@ -11,7 +11,7 @@ use super::impurity::{Impurity, bound_by_class, gain_leaving};
 use super::{
     Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Scores, Summary, merged,
 };
-use crate::watch::checkpoint_if_long;
+use crate::runtime::interrupt::checkpoint_if_long;
 
 /// Weights are summed in `N` limbs.
 pub struct WeightedClasses<'a, I, const N: usize> {

@@ -7,7 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 
 const CELLS_PER_SIDE: usize = 4096;
 /// A value that one in this many rows has is a point mass.

@@ -4,7 +4,7 @@ use std::ops::Mul;
 
 use super::transpose;
 use crate::error::{Result, require};
-use crate::simd::MOST_LANES;
+use crate::runtime::simd::MOST_LANES;
 
 /// A type that a table is read in. Widening to `f64` is exact, so nothing is narrowed.
 pub trait Float: Copy + PartialOrd + Mul<Output = Self> + Into<f64> + Send + Sync {

@@ -1,8 +1,8 @@
 //! A sparse table's non-zero values for some of its rows, each column in order of value.
 
 use super::{Compressed, Sorter};
-use crate::threads::Workers;
-use crate::watch::checkpoint_at;
+use crate::runtime::interrupt::checkpoint_at;
+use crate::runtime::threads::Workers;
 
 /// Marks a row that a selection leaves out.
 pub const ABSENT: u32 = u32::MAX;

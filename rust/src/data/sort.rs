@@ -1,7 +1,7 @@
 //! Sorting a column's values.
 
-use crate::simd::vectorized;
-use crate::watch::checkpoint_if_long;
+use crate::runtime::interrupt::checkpoint_if_long;
+use crate::runtime::simd::vectorized;
 
 /// Up to this many values, comparing every pair is quickest.
 const COUNTED_ROWS: usize = 6;

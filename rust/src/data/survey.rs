@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Float, Matrix, Nonzeros, Table};
-use crate::simd::vectorized;
-use crate::threads::Workers;
-use crate::watch::checkpoint_if_long;
+use crate::runtime::interrupt::checkpoint_if_long;
+use crate::runtime::simd::vectorized;
+use crate::runtime::threads::Workers;
 
 /// Values surveyed side by side, enough to fill the vector units.
 const LANES: usize = 128;

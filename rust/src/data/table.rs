@@ -1,7 +1,7 @@
 //! The features, however they are stored.
 
 use super::{Column, Compressed, Matrix};
-use crate::watch::checkpoint_if_long;
+use crate::runtime::interrupt::checkpoint_if_long;
 
 /// Columns read together, so that each cache line of a row-major table comes once.
 const COLUMNS_PER_READ: usize = 32;

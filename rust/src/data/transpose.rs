@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::matrix::{Float, Matrix, widen};
-use crate::simd::{MOST_LANES, prefetch};
+use crate::runtime::simd::{MOST_LANES, prefetch};
 
 /// Rows are asked for this many before they are read.
 const ROWS_AHEAD: usize = 32;

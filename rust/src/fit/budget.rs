@@ -3,8 +3,8 @@
 use super::{Dataset, Target};
 use crate::data::Table;
 use crate::error::Result;
-use crate::memory;
 use crate::params::Params;
+use crate::runtime::memory;
 
 /// Room for what comes before the root: the rows, their weights, and facts about each column.
 pub fn check_for_set_up(data: &Dataset) -> Result<()> {

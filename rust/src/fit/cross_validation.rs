@@ -7,7 +7,7 @@ use super::{Dataset, Fitted, Target, fit_with};
 use crate::error::{Error, Result, require};
 use crate::params::{Params, Tuning};
 use crate::prune::Pruner;
-use crate::threads::{Jobs, Workers};
+use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::Tree;
 
 /// Folds that are started together for each thread. Each holds a list as long as the path.

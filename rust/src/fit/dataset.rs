@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Order, Table};
 use crate::error::{Error, Result, require};
 use crate::params::Params;
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 use crate::tree::Losses;
 
 /// Rows and nodes are numbered in 32 bits, and a tree can have twice as many nodes as rows.

@@ -5,11 +5,11 @@ use std::ops::{AddAssign, SubAssign};
 use super::{Dataset, NumberLoss, Target, require_rows};
 use crate::criterion::divergence;
 use crate::error::{Result, require};
-use crate::memory;
 use crate::predict::check_table;
 use crate::prune::Pruner;
+use crate::runtime::interrupt::checkpoint_if_long;
+use crate::runtime::memory;
 use crate::tree::Tree;
-use crate::watch::checkpoint_if_long;
 
 /// Reduced-error pruning: the smallest subtree with the least loss on `data`.
 pub fn prune_by_validation(tree: &Tree, data: &Dataset) -> Result<Tree> {

@@ -23,7 +23,7 @@ use crate::error::Result;
 use crate::grow::{Job, Origin};
 use crate::params::{Params, Tuning};
 use crate::region::{Region, Searchable};
-use crate::threads::{Jobs, Workers};
+use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::{Header, Nodes, Tree};
 
 pub struct Fitted {

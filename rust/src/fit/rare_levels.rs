@@ -5,8 +5,8 @@
 //! constants here.
 
 use super::{Dataset, LevelTally};
+use crate::runtime::threads::Workers;
 use crate::split::LevelColumn;
-use crate::threads::Workers;
 
 /// A column with this many levels is always searched as it is.
 const FEW: usize = 12;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::memory;
+use crate::runtime::memory;
 use crate::tree::Nodes;
 
 /// How much may be added between checks that there is room for as much again.

@@ -5,8 +5,8 @@ use super::frontier::Frontier;
 use super::{Choice, Grower, Sprout};
 use crate::error::Result;
 use crate::region::{Scratch, Searchable};
+use crate::runtime::interrupt;
 use crate::tree::Nodes;
-use crate::watch;
 
 pub fn grow<C: Searchable>(
     grower: &Grower<C>,
@@ -36,8 +36,8 @@ pub fn grow<C: Searchable>(
             (sprout.position(), workers_for(&sprout), Nodes::default());
         unsearched.extend(grower.split(sprout, choice, &mut split, workers, &mut scratch)?);
         assembly.add(position, split);
-        watch::checkpoint();
-        watch::add_progress((max_leaves.min(grower.n_rows) as f64).recip());
+        interrupt::checkpoint();
+        interrupt::add_progress((max_leaves.min(grower.n_rows) as f64).recip());
     }
     let unsplit = frontier.into_leaves().map(|(sprout, _)| sprout);
     unsearched.into_iter().chain(unsplit).for_each(|sprout| add_leaf(&mut assembly, sprout));

@@ -7,9 +7,9 @@ use super::assembly::{Assembly, Position};
 use super::{Grower, Sprout};
 use crate::error::Result;
 use crate::region::{Scratch, Searchable};
-use crate::threads::{into_inner, lock};
+use crate::runtime::interrupt;
+use crate::runtime::mutex::{into_inner, lock};
 use crate::tree::Nodes;
-use crate::watch;
 
 pub fn grow<C: Searchable>(grower: &Grower<C>, root: Sprout<C>) -> Result<Nodes> {
     let tasks = Tasks {
@@ -45,7 +45,7 @@ impl<C: Searchable> Tasks<'_, C> {
         let outcome = self.split_or_finish(&mut children, &mut part, &mut scratch);
         lock(&self.spare).push(scratch);
         if children.is_empty() {
-            watch::add_progress(n_rows as f64 / self.grower.n_rows as f64);
+            interrupt::add_progress(n_rows as f64 / self.grower.n_rows as f64);
         }
 
         match (&mut *lock(&self.grown), outcome) {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use super::{Stakes, assembly, monotone};
 use crate::criterion::Summary;
 use crate::error::{Result, require};
-use crate::memory;
 use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
 use crate::random::Random;
 use crate::region::{Context, Division, Found, Primary, Query, Region, Scratch, Searchable};
+use crate::runtime::interrupt::checkpoint_if_long;
+use crate::runtime::memory;
+use crate::runtime::threads::Workers;
 use crate::split::Draw;
-use crate::threads::Workers;
 use crate::tree::{Backup, Node, Nodes, Question, Rule, Side, Split};
-use crate::watch::checkpoint_if_long;
 
 /// A node that has its rows, and has yet to become a leaf or a split.
 pub struct Sprout<C: Searchable> {

@@ -19,8 +19,8 @@ use crate::error::{Result, require};
 use crate::params::{Params, RELATIVE_TOLERANCE, Tuning};
 use crate::random::Random;
 use crate::region::{Context, Region, Searchable};
+use crate::runtime::threads::Workers;
 use crate::split::{LevelColumn, Limits};
-use crate::threads::Workers;
 use crate::tree::Nodes;
 
 /// Everything about a fit but its criterion and its rows.

@@ -2,9 +2,9 @@
 
 use crate::data::{Matrix, Order, Table};
 use crate::error::{Result, require};
-use crate::memory;
+use crate::runtime::interrupt::checkpoint;
+use crate::runtime::memory;
 use crate::tree::Tree;
-use crate::watch::checkpoint;
 
 /// For each row of `grid`, whose columns are these `features`, the mean of each value.
 pub fn partial_dependence(tree: &Tree, grid: &Table, features: &[usize]) -> Result<Vec<f64>> {

@@ -16,10 +16,10 @@ use walk::BLOCK;
 
 use crate::data::{Column, Compressed, Float, Matrix, Order, Table};
 use crate::error::{Result, require};
-use crate::memory;
-use crate::threads::{Jobs, Workers};
+use crate::runtime::interrupt::checkpoint;
+use crate::runtime::memory;
+use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::Tree;
-use crate::watch::checkpoint;
 
 /// The fewest steps (rows × depth) worth sharing between threads.
 const PARALLEL_STEPS: usize = 1 << 17;

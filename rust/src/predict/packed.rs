@@ -2,7 +2,7 @@
 
 use super::walk::{Steps, mean_depth, walk};
 use crate::data::{Float, Matrix};
-use crate::memory;
+use crate::runtime::memory;
 use crate::tree::{Side, Tree};
 
 /// A row goes to `second - 1` if `value × sign <= threshold`, and otherwise to `second`.

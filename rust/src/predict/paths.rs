@@ -2,10 +2,10 @@
 
 use super::PARALLEL_STEPS;
 use crate::error::Result;
-use crate::memory;
-use crate::threads::{Jobs, Workers};
+use crate::runtime::interrupt::checkpoint;
+use crate::runtime::memory;
+use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::Tree;
-use crate::watch::checkpoint;
 
 /// Rows whose paths are written together, each a step at a time, so that their loads overlap.
 const ROWS_TOGETHER: usize = 128;

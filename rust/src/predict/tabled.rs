@@ -4,8 +4,8 @@ use std::hint::select_unpredictable;
 
 use super::walk::{Steps, mean_depth, walk};
 use crate::data::{Float, Matrix};
-use crate::memory;
-use crate::simd::nearest_integer;
+use crate::runtime::memory;
+use crate::runtime::simd::nearest_integer;
 use crate::tree::{Question, Rule, Side, Tree};
 
 /// `None` leaves the row to the node's rule, and so to its surrogates.

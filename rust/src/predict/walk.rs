@@ -1,7 +1,7 @@
 //! Walking many dense rows down a tree together, so that their loads overlap.
 
 use crate::data::{Float, Matrix};
-use crate::simd::prefetch;
+use crate::runtime::simd::prefetch;
 use crate::tree::Tree;
 
 /// Rows that are predicted together.

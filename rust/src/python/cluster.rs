@@ -15,7 +15,7 @@ use super::tuning::PyTuning;
 use crate::cluster::{Budget, Inventory, Located, Plan, Step};
 use crate::fit::Dataset;
 use crate::params::{Params, Tuning};
-use crate::threads::Jobs;
+use crate::runtime::threads::Jobs;
 use crate::wire::Wire;
 
 #[pyfunction]

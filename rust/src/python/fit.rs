@@ -11,7 +11,7 @@ use super::tuning::PyTuning;
 use crate::fit::{Dataset, Fitted, Fold, cross_validate, fit};
 use crate::params::{Params, Tuning};
 use crate::prune::Pruner;
-use crate::threads::Jobs;
+use crate::runtime::threads::Jobs;
 use crate::tree::Losses;
 
 #[derive(FromPyObject)]

@@ -9,8 +9,8 @@ use pyo3::exceptions::{
 use pyo3::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::threads::Jobs;
-use crate::watch::{Report, watched};
+use crate::runtime::interrupt::{Report, watched};
+use crate::runtime::threads::Jobs;
 
 thread_local! {
     /// What a signal handler or a progress bar raised during this thread's call.

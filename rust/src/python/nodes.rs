@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::error::require;
-use crate::memory;
+use crate::runtime::memory;
 use crate::tree::{Flat, Header, Losses, Nodes, Tree};
 
 /// Calls a macro with the name and the type of each list of a [`Flat`].

@@ -4,8 +4,8 @@ use super::Found;
 use crate::criterion::{Criterion, Summary};
 use crate::data::{Survey, Table};
 use crate::params::{Params, Tuning};
+use crate::runtime::threads::Workers;
 use crate::split::{Draw, LevelColumn, Limits, Monotone};
-use crate::threads::Workers;
 use crate::tree::Rule;
 
 /// What every node of one fit shares.

@@ -2,8 +2,8 @@
 
 use super::Routing;
 use crate::criterion::{Blocks, Criterion, Summary};
-use crate::memory;
-use crate::threads::Workers;
+use crate::runtime::memory;
+use crate::runtime::threads::Workers;
 use crate::wire::Wire;
 
 /// The fewest targets worth giving to another thread.

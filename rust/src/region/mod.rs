@@ -32,7 +32,7 @@ pub use surrogates::Primary;
 use crate::criterion::Summary;
 use crate::data::Nonzeros;
 use crate::params::Splitter;
-use crate::threads::Workers;
+use crate::runtime::threads::Workers;
 
 /// The rows that reach a node. It is boxed because it is passed along several times.
 pub struct Region<C: Searchable> {

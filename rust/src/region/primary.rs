@@ -8,9 +8,9 @@ use super::opened::{Opened, TakeCensus};
 use super::{Query, Searchable};
 use crate::criterion::{Cursor, Groups};
 use crate::params::{GAIN_TOLERANCE, Splitter};
+use crate::runtime::interrupt::checkpoint_if_long;
 use crate::split::{Census, Cut, Deck, Gap, Parts, Subsets, break_ties, without_missing};
 use crate::tree::Question;
-use crate::watch::checkpoint_if_long;
 
 /// A node's best cut. Its gain and the node's loss are in units of `2^exponent`.
 #[derive(Clone, Debug, Serialize, Deserialize)]

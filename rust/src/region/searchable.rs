@@ -6,7 +6,7 @@ use crate::criterion::{
     Additive, Agreement, Criterion, Groups, NARROW, Outputs, Quantile, RowGroups, Summary,
     SummedGroups, Tally, Vote,
 };
-use crate::threads::Workers;
+use crate::runtime::threads::Workers;
 
 /// A criterion, with the types of its binned nodes and of its groups of levels.
 pub trait Searchable: Criterion + Sized {

@@ -15,9 +15,9 @@ use walk::{LANES, Walk};
 
 use crate::data::Table;
 use crate::error::{Result, require};
-use crate::memory;
 use crate::predict::check_table;
-use crate::threads::{Jobs, Workers};
+use crate::runtime::memory;
+use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::Tree;
 
 /// The fewest rows × nodes worth sharing between threads.

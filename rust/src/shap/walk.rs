@@ -4,9 +4,9 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use crate::data::Table;
-use crate::simd::vectorized;
+use crate::runtime::interrupt::checkpoint;
+use crate::runtime::simd::vectorized;
 use crate::tree::{Side, Tree};
-use crate::watch::checkpoint;
 
 pub const LANES: usize = 32;
 type Lanes = [f64; LANES];

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crate::memory;
 use crate::random::Random;
+use crate::runtime::memory;
 use crate::tree::Side;
 
 /// Every subset is tried for this many levels, and for missing rows beside them.

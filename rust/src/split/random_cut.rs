@@ -3,7 +3,7 @@
 use super::{Gap, Moves};
 use crate::criterion::Cursor;
 use crate::random::Random;
-use crate::simd::vectorized_if_long;
+use crate::runtime::simd::vectorized_if_long;
 use crate::tree::{Side, Threshold};
 
 /// A column's values in a node, in any order, and a number of zeros that are left out.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cut, Gap};
 use crate::criterion::Cursor;
 use crate::params::GAIN_TOLERANCE;
-use crate::threads::Workers;
+use crate::runtime::threads::Workers;
 use crate::tree::Side;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

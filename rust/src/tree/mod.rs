@@ -14,8 +14,8 @@ pub use nodes::{Node, Nodes, Split};
 pub use rule::{Backup, Question, Rule, Side, Surrogate, Threshold};
 
 use crate::error::{Error, Result, require};
-use crate::memory;
 use crate::params::PruneOn;
+use crate::runtime::memory;
 
 /// What holds for a tree as a whole, however it is pruned.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
-use crate::memory;
-use crate::watch::checkpoint_at;
+use crate::runtime::interrupt::checkpoint_at;
+use crate::runtime::memory;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Split {

@@ -7,7 +7,7 @@ use super::{Pinball, Ranking};
 use crate::criterion::fixed::{WeightScale, larger};
 use crate::criterion::moments::Centring;
 use crate::criterion::{Cursor, Predictions, Ratio};
-use crate::watch::checkpoint_at;
+use crate::runtime::interrupt::checkpoint_at;
 
 #[derive(Clone, Copy)]
 pub struct Sample<const W: usize, const D: usize> {

@@ -15,7 +15,7 @@ use super::moments::Centring;
 use super::{Blocks, Criterion, Summary};
 use crate::data::Sorter;
 use crate::params::RELATIVE_TOLERANCE;
-use crate::watch::checkpoint_at;
+use crate::runtime::interrupt::checkpoint_at;
 
 /// A target above the prediction costs `level` per unit, and one below it `1 - level`.
 #[derive(Clone, Copy, Debug)]

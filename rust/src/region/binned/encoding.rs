@@ -7,8 +7,8 @@ use crate::criterion::Additive;
 use crate::data::{Bins, Contents, Sorter, Table};
 use crate::random::Random;
 use crate::region::Context;
-use crate::threads::Workers;
-use crate::watch::checkpoint;
+use crate::runtime::interrupt::checkpoint;
+use crate::runtime::threads::Workers;
 
 /// Columns that a task works on together; their tables or histograms fit in cache.
 pub const PANEL: usize = 4 * LANES;

@@ -8,8 +8,8 @@ use super::encoding::{Encoding, PANEL};
 use super::pages::{LANES, PageView};
 use crate::criterion::{Additive, add_cells, merged};
 use crate::data::Contents;
-use crate::threads::Workers;
-use crate::watch::checkpoint;
+use crate::runtime::interrupt::checkpoint;
+use crate::runtime::threads::Workers;
 
 /// Enough runs of pages that threads finish close together.
 const RUNS_PER_SHARE: usize = 32;

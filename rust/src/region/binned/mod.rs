@@ -29,7 +29,7 @@ use super::{
     presorted,
 };
 use crate::criterion::{Additive, Agreement, Summary, Tally, Vote};
-use crate::threads::Workers;
+use crate::runtime::threads::Workers;
 
 /// Coding a value again costs about this many times less than refining a row.
 const REFINING_COST: usize = 10;

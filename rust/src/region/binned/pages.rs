@@ -7,8 +7,8 @@ use super::bin_set::BinSet;
 use crate::criterion::{Criterion, Summary};
 use crate::region::members::{Members, SharedBlocks, pick};
 use crate::region::{Context, Routing};
-use crate::simd::vectorized;
-use crate::threads::Workers;
+use crate::runtime::simd::vectorized;
+use crate::runtime::threads::Workers;
 use crate::tree::Side;
 
 /// Columns whose codes lie together, so that one machine word moves them all.

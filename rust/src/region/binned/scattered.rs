@@ -16,8 +16,9 @@ use crate::criterion::{Additive, Summary, SummedGroups, add_cells};
 use crate::data::Bins;
 use crate::region::members::pick;
 use crate::region::{Context, Found, Members, Query, Routing, primary};
+use crate::runtime::mutex::lock;
+use crate::runtime::threads::Workers;
 use crate::split::{Candidate, Census, Gap, LevelColumn, Shortlist};
-use crate::threads::{Workers, lock};
 
 /// Rows whose values are read together.
 const ROWS_PER_READ: usize = 4096;

@@ -7,11 +7,11 @@ use super::encoding::Encoding;
 use super::pages::PageView;
 use crate::criterion::{Additive, SummedGroups};
 use crate::data::Bins;
-use crate::memory;
 use crate::region::members::pick;
 use crate::region::{Context, Routing};
+use crate::runtime::interrupt::checkpoint;
+use crate::runtime::memory;
 use crate::split::{Census, Gap, LevelColumn, Shortlist};
-use crate::watch::checkpoint;
 
 /// Some bins of one column, whose rows are to be scanned one by one.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crate::data::{ABSENT, Nonzeros, Table, any_differ};
 use crate::region::{Query, Routing};
+use crate::runtime::interrupt::{checkpoint_at, checkpoint_if_long};
+use crate::runtime::threads::Workers;
 use crate::split::{Draw, SortedRows, Values};
-use crate::threads::Workers;
-use crate::watch::{checkpoint_at, checkpoint_if_long};
 
 #[derive(Clone)]
 pub enum Source {

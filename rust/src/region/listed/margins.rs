@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use crate::region::Context;
-use crate::simd::MOST_LANES;
+use crate::runtime::simd::MOST_LANES;
 
 /// The members on one side, a bit for each.
 pub type Parting = u32;

@@ -6,7 +6,7 @@ use super::order::{Entry, count_present, member, rank, ranks_are_levels, varies}
 use super::partition::Destinations;
 use super::{PADDING, Presorted};
 use crate::region::{Buffers, Children, Context, Division, Listed, Region, Rows, Searchable};
-use crate::threads::Workers;
+use crate::runtime::threads::Workers;
 use crate::tree::{Question, Rule, Side};
 
 #[derive(Default)]

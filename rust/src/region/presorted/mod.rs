@@ -19,9 +19,9 @@ use screen::Screen;
 use super::{Buffers, Context, Members, Opened, Query, Searchable, at_midpoint};
 use crate::criterion::{Criterion, Cursor, Summary};
 use crate::data::{Sorter, Table};
+use crate::runtime::interrupt::checkpoint_if_long;
+use crate::runtime::threads::Workers;
 use crate::split::{Cut, Gap, Shortlist, break_ties, scan};
-use crate::threads::Workers;
-use crate::watch::checkpoint_if_long;
 
 /// The entries in the widest vector. Buffers have this many to spare.
 const PADDING: usize = 16;

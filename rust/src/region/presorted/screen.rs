@@ -9,7 +9,7 @@ use super::PADDING;
 use super::class_squares::{self, ClassSquares};
 use super::order::{ByMember, Entry, count_present, rank};
 use crate::criterion::{Cursor, Scores};
-use crate::simd::{nearest_integer, vectorized_if_long};
+use crate::runtime::simd::{nearest_integer, vectorized_if_long};
 use crate::split::Limits;
 
 /// Entries summed before any are weighed, few enough to stay in the nearest cache.

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
-use crate::threads::lock;
+use crate::runtime::mutex::lock;
 
 /// How often the calling thread reports.
 pub const PERIOD: Duration = Duration::from_millis(100);

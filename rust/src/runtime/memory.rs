@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::error::{Error, Result};
-use crate::watch::halt;
+use crate::runtime::interrupt::halt;
 
 /// Smaller needs are not worth a call to the system.
 const SMALL: usize = 1 << 20;

@@ -2,14 +2,15 @@
 
 use std::num::NonZero;
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Result, require};
-use crate::memory;
-use crate::watch::{PERIOD, Watch, checkpoint};
+use crate::runtime::interrupt::{PERIOD, Watch, checkpoint};
+use crate::runtime::memory;
+use crate::runtime::mutex::lock;
 
 /// How many threads to use, as joblib's `n_jobs` says it. The default is all that may be.
 #[derive(Clone, Copy, Debug, Default)]
@@ -216,13 +217,4 @@ fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
     let pool = Arc::new(builder.thread_name(|i| format!("cartrs-{i}")).build()?);
     pools.push((key, Arc::clone(&pool)));
     Ok(pool)
-}
-
-/// A task that panics fails its whole call, so a poisoned lock is nothing more to report.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub fn into_inner<T>(mutex: Mutex<T>) -> T {
-    mutex.into_inner().unwrap_or_else(PoisonError::into_inner)
 }
