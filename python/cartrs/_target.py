@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from cartrs._limits import check_count
 from cartrs._table import as_floats
 from cartrs._tables._cells import FEW_ROWS, Labels, representatives
-from cartrs._tables._levels import describe_look_alikes
 from cartrs._tables._libraries import library_of
 from cartrs._tables._row_values import as_array, refuse_missing
+from cartrs._tables._spelling import describe_look_alikes
 from cartrs._warnings import warn
 
 # Integer labels within this span are counted, which is much quicker than sorting.
@@ -73,7 +73,9 @@ def review_classes(classes: tuple[NDArray[Any], ...], n_rows: int) -> None:
             "samples. If y is a quantity, use DecisionTreeRegressor."
         )
     for labels in classes:
-        if labels.dtype.kind in "OU" and (alike := describe_look_alikes(labels)):
+        if labels.dtype.kind in "OU" and (
+            alike := describe_look_alikes(labels, keep_case=True)
+        ):
             warn(f"y has the classes {alike}")
 
 

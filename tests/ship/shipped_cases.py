@@ -9,6 +9,7 @@ import pyarrow as pa
 from hypothesis import strategies as st
 
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
+from cartrs._tables._spelling import fold
 from shipped import memorize
 
 MICROSECOND = timedelta(microseconds=1)
@@ -43,11 +44,11 @@ COLUMNS = {
     "boolean": (pa.bool_(), [False, True], []),
     "text": (
         pa.string(),
-        ["a", "A", "it's", "back\\", "%s", "?", "null", "é", "\N{SNOWMAN}", "a\nb"],
-        ["unseen", "", "NULL", "É"],
+        ["a", "B", "it's", "back\\", "%s", "?", "null", "é", "\N{SNOWMAN}", "a\nb"],
+        ["unseen", "", "e"],
     ),
     "padded text": (pa.string(), [" a", "b ", "c\t", "d\N{NO-BREAK SPACE}"], [" "]),
-    "codes": (pa.string(), ["007", "07", "7"], ["0007", "7.0"]),
+    "codes": (pa.string(), ["007", "07", "7"], ["0007", "7.00"]),
     "date": (
         pa.date32(),
         [date(1, 1, 2), date(1969, 12, 30), date(1970, 1, 1), date(9999, 12, 31)],
@@ -175,7 +176,7 @@ def awkward_text(exclude=""):
 
 
 def awkward_levels(exclude=""):
-    return st.lists(awkward_text(exclude), min_size=2, max_size=6, unique_by=str.strip)
+    return st.lists(awkward_text(exclude), min_size=2, max_size=6, unique_by=fold)
 
 
 any_floats = st.lists(st.floats(), min_size=2, max_size=12)

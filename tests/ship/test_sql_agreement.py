@@ -101,6 +101,7 @@ def test_padding_is_ignored_unless_it_tells_levels_apart(engine):
     assert_sql_agrees(engine, tree, pa.table({"x": ["a", "a ", "b", "b ", "  c"]}))
 
 
+@pytest.mark.filterwarnings("ignore:.*differ only in")
 def test_a_collation_does_not_merge_levels(engine):
     if engine.dialect == "postgres":
         options = "provider = icu, locale = 'und-u-ks-level2', deterministic = false"

@@ -25,7 +25,10 @@ ZONED = NOON.replace(tzinfo=UTC)
 @pytest.mark.parametrize(
     ("levels", "given", "positions"),
     [
-        (["a", "b"], ["b", "new", " a ", "A"], [1, nan, 0, nan]),
+        (["a", "b"], ["b", "new", " a ", "A"], [1, nan, 0, 0]),
+        (["Stra\xdfe", "Diyarbak\u0131r"], ["STRASSE", "DIYARBAKIR"], [1, 0]),
+        (["(0, 18]", "(18, 65.5]"], ["(18.0, 65.5]", "[0.0, 18.0)"], [1, nan]),
+        (["1", "2.0", "2.5"], ["1.0", "2", "2.50", "01"], [0, 1, nan, nan]),
         ([" a", " b"], ["b"], [1]),
         (["S\xe3o Paulo"], ["Sa\u0303o\xa0Paulo", "Sao Paulo"], [0, nan]),
         (["it's", 'a 5" pin'], ["it\u2019s", "a 5\u201d pin"], [1, 0]),

@@ -11,8 +11,8 @@ from cartrs._tables._declared import Declared
 from cartrs._tables._encoding import encode
 from cartrs._tables._labels import plain_labels
 from cartrs._tables._learning import learn_column
-from cartrs._tables._levels import describe_look_alikes
 from cartrs._tables._libraries import Library
+from cartrs._tables._spelling import describe_look_alikes
 from cartrs._tables._text import refuse_unsplit_lines
 from cartrs._warnings import warn
 

@@ -1,8 +1,6 @@
-"""Finding labels among a column's levels, even if they have changed type or spacing."""
+"""Finding labels among a column's levels, even in another type or spelling."""
 
 import math
-import unicodedata
-from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -15,10 +13,9 @@ from cartrs._tables._labels import (
     as_datetime,
     family,
 )
+from cartrs._tables._spelling import Spellings, grouped
 from cartrs._tables._text import meaning
-
-# Editors and phones curl these as they are typed.
-_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+from cartrs._warnings import warn
 
 
 class LevelIndex:
@@ -45,17 +42,17 @@ class LevelIndex:
         return np.array(found, np.float32 if is_narrow else np.float64)
 
     def _respelled(self, label: Any) -> float:
-        if self._is_text and isinstance(label, str):
-            # Text is never reinterpreted against text: "07" is not "7".
-            matches = self._by_appearance.get(_appearance(label), [])
-        else:
-            matches = self._same_in_meaning(label)
+        # Text is never reinterpreted against text: "07" is not "7".
+        is_text = self._is_text and isinstance(label, str)
+        matches = (self._spellings.fitting if is_text else self._same_in_meaning)(label)
         if len(matches) > 1:
             first, second, *_ = (self._levels[position] for position in matches)
-            raise ValueError(
-                f"{label!r} could be the level {first!r} or {second!r}. Give the "
-                "labels as they were in fitting."
-            )
+            doubt = f"{label!r:.80} could be the level {first!r:.80} or {second!r:.80}"
+            if not is_text:
+                raise ValueError(f"{doubt}. Give the labels as they were in fitting.")
+            # SQL and ONNX cannot refuse a row, and all three must agree.
+            warn(f"{doubt}, so it is treated as unseen.")
+            matches = []
         return matches[0] if matches else math.nan
 
     def _same_in_meaning(self, label: Any) -> list[int]:
@@ -104,46 +101,16 @@ class LevelIndex:
         )
 
     @cached_property
-    def _by_appearance(self) -> dict[Any, list[int]]:
-        return _grouped(map(_appearance, self._levels))
+    def _spellings(self) -> Spellings:
+        return Spellings(self._levels)
 
     @cached_property
     def _by_meaning(self) -> dict[Any, list[int]]:
-        return _grouped(self._meanings)
+        return grouped(self._meanings)
 
     @cached_property
     def _by_narrowed(self) -> dict[Any, list[int]]:
-        return _grouped(map(_narrowed, self._meanings))
-
-
-def describe_look_alikes(labels: Collection[Any]) -> str | None:
-    """Name two texts among distinct labels that a reader could not tell apart."""
-    texts = [str(label) for label in labels if isinstance(label, str)]
-    joined = "".join(texts)
-    if not joined or (joined.isascii() and joined.split() == [joined]):
-        return None
-    first, *others = max(_grouped(map(_appearance, texts)).values(), key=len)
-    if not others:
-        return None
-    return (
-        f"{texts[first]!a:.80} and {texts[others[0]]!a:.80}, which differ only in "
-        "spacing, quotation marks or Unicode form. Spell them alike if they mean the "
-        "same."
-    )
-
-
-def _appearance(text: str) -> str:
-    spaced = " ".join(text.split())
-    if spaced.isascii():
-        return spaced
-    return unicodedata.normalize("NFC", spaced).translate(_STRAIGHT_QUOTES)
-
-
-def _grouped(keys: Iterable[Any]) -> dict[Any, list[int]]:
-    positions: dict[Any, list[int]] = {}
-    for position, key in enumerate(keys):
-        positions.setdefault(key, []).append(position)
-    return positions
+        return grouped(map(_narrowed, self._meanings))
 
 
 def _narrowed(value: Any) -> Any:
