@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import tree
+from sklearn.metrics import accuracy_score
 
 from cartrs import _sklearn
-from cartrs._costs import Costs, read_losses, read_priors
+from cartrs._costs import Costs, read_losses, read_priors, refuse_priors_with_weights
 from cartrs._docs import with_shared_docs
 from cartrs._estimator import BaseTree
 from cartrs._model import ByOutput
+from cartrs._slips import warn_of_row_order
 from cartrs._target import Target, read_labels
+from cartrs._validation import are_right
 from cartrs._weights import weigh_classes, weigh_rows
 
 
@@ -28,7 +31,7 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
         for each output. "balanced" weighs each class inversely to its total weight.
     priors : array-like or dict, optional
         Each class's share of the population, in ``classes_`` order or keyed by label,
-        if that is not its share of the rows.
+        if that is not its share of the rows. It cannot be given with ``class_weight``.
     loss_matrix : array-like or dict of dicts, optional
         ``loss_matrix[true][predicted]`` is the cost of that mistake. It steers the
         splits and the predicted class, and not the probabilities.
@@ -87,6 +90,7 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
     def _read_target(
         self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
     ) -> tuple[Target, Costs]:
+        refuse_priors_with_weights(self.priors, self.class_weight)
         classes, codes = read_labels(y, n_rows)
         class_weights = None
         if self.class_weight is not None:
@@ -149,6 +153,24 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
             if isinstance(probabilities, list):
                 return [np.log(output) for output in probabilities]
             return np.log(probabilities, out=probabilities)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Measure accuracy, on any labels that `fit` takes.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            The weighted share of rows whose class is predicted, in every output.
+        """
+        warn_of_row_order(X, y=y, sample_weight=sample_weight)
+        is_right = are_right(self.predict(X), y)
+        always = np.ones_like(is_right)
+        return float(accuracy_score(always, is_right, sample_weight=sample_weight))
 
 
 class ExtraTreeClassifier(DecisionTreeClassifier, tree.ExtraTreeClassifier):  # type: ignore[misc]

@@ -23,6 +23,15 @@ class Costs(NamedTuple):
     losses: NDArray[np.float64] | None = None
 
 
+def refuse_priors_with_weights(priors: Any, class_weight: Any) -> None:
+    """Refuse the two together, since priors would cancel the class weights."""
+    if priors is not None and class_weight is not None:
+        raise ValueError(
+            "Give priors or class_weight, not both: each sets how much a class weighs. "
+            "To make some mistakes cost more under priors, use loss_matrix."
+        )
+
+
 def read_priors(priors: Any, classes: NDArray[Any]) -> NDArray[np.float64] | None:
     """Read a number for each class. The engine scales them to those that have rows."""
     if priors is None:

@@ -72,7 +72,7 @@ is_categorical_ : ndarray of bool, or None
 feature_importances_ : ndarray of shape (n_features,)
     Each feature's share of the total decrease in impurity.
 feature_names_in_ : ndarray of shape (n_features,)
-    The names of the fitted columns. Set only if they had names.
+    The names of the fitted columns. Set only if all their labels were text.
 n_features_in_ : int
     The number of fitted columns.
 n_outputs_ : int

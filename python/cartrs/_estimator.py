@@ -14,6 +14,7 @@ from cartrs import _pruning, _sklearn
 from cartrs._growth import Growth
 from cartrs._model import ByOutput, Model
 from cartrs._preparation import Preparation
+from cartrs._slips import warn_of_row_order
 
 if TYPE_CHECKING:
     from cartrs.export._reports._explain import Explanations
@@ -65,6 +66,7 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
     ) -> Self:
         problem = self._prepare(X, y, sample_weight, self.random_state)
         if isinstance(self.ccp_alpha, str):
+            warn_of_row_order(X, groups=groups)
             problem = self._with_folds(problem, (X, y, groups))
         model = problem.grow(self.n_jobs, verbose=self.verbose)
         return self._finish_fit(model, problem.growth)
@@ -88,7 +90,7 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
         self.n_features_in_ = model.n_features
         self.n_outputs_ = model.n_outputs
         self.is_categorical_ = model.schema.is_categorical
-        if model.feature_names is None:
+        if model.feature_names is None or model.schema.has_nontext_labels:
             self.__dict__.pop("feature_names_in_", None)
         else:
             self.feature_names_in_ = np.array(model.feature_names, dtype=object)
@@ -164,7 +166,8 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
         Parameters
         ----------
         X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            Columns are matched by name, or by position if there are no names.
+            Columns are matched by name, or by position if there are no names. A dict, a
+            list of dicts, or one row as a series is read by name too.
         check_input : bool, default=True
             Accepted for scikit-learn's sake. The input is always checked.
 

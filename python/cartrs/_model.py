@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from cartrs import _core, _pruning
 from cartrs._nodes import Nodes, Question
 from cartrs._schema import Schema
+from cartrs._slips import warn_of_row_order
 from cartrs._table import table_shape
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Model:
     classes : tuple of ndarray, or None
         Each output's sorted labels, or None for regression.
     class_weights : tuple of ndarray, or None
-        What ``class_weight`` and ``priors`` multiplied each class's weight by.
+        What ``class_weight`` or ``priors`` multiplied each class's weight by.
     missing : {"learn", "surrogate"}
         How missing values are placed.
     had_missing : ndarray of bool
@@ -69,7 +70,7 @@ class Model:
 
     @property
     def feature_names(self) -> tuple[str, ...] | None:
-        """The names of the fitted columns, if they had any."""
+        """The names of the fitted columns as text, if they had any."""
         return self.schema.names
 
     @property
@@ -292,9 +293,14 @@ class Model:
         -------
         ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_values)
             With `expected_value`, a row's values sum to its prediction or its class
-            probabilities. A classifier with several outputs gives a list of arrays.
+            probabilities. Features are in the order of ``X``'s columns. A classifier
+            with several outputs gives a list of arrays.
         """
-        values = self._tree.shap_values(self.schema.read(X, n_jobs), n_jobs)
+        table, order = self.schema.read_with_order(X, n_jobs)
+        values = self._tree.shap_values(table, n_jobs)
+        if order:
+            by_feature = values.reshape(table_shape(table)[0], self.n_features, -1)
+            values = by_feature.take(np.argsort(order), axis=1)
         return self._by_output(values, -1, self.n_features)
 
     @property
@@ -403,6 +409,7 @@ class Model:
 
         if X is None or y is None:
             raise ValueError("Pruning on held-out rows needs both X and y.")
+        warn_of_row_order(X, y=y, sample_weight=sample_weight)
         table = self.schema.read(X)
         target = read_held_out(self, y, sample_weight, table_shape(table)[0])
         tree = self._tree.pruned_by_validation(table, target)

@@ -13,6 +13,7 @@ from cartrs._folds import Rows, split_rows
 from cartrs._growth import Growth, count_features, count_rows, limit, read_constraints
 from cartrs._problem import Fold, Problem
 from cartrs._schema import learn_schema
+from cartrs._slips import warn_of_row_order, warn_of_target_in_table
 from cartrs._table import table_shape
 from cartrs._target import Target
 from cartrs._weights import Weights, read_weights, weigh_classes, weigh_rows
@@ -55,6 +56,8 @@ class Preparation:
         n_rows, n_features = table_shape(table)
         weights = read_weights(sample_weight, n_rows)
         target, costs = self._read_target(y, weights, n_rows)
+        warn_of_row_order(X, y=y, sample_weight=sample_weight)
+        warn_of_target_in_table(table, schema, target, y)
         if target.weights is not None:
             n_rows = int(np.count_nonzero(target.weights))
         growth = self._growth(n_rows, n_features, random_state)

@@ -64,8 +64,7 @@ def as_model(
         path, errors, spread = grown["scores"]
         cv_table = tabulate(path, tree.root_risk, cv_error=errors, cv_std=spread)
     if costs.priors is not None:
-        given = class_weights[0] if class_weights else 1.0
-        class_weights = (given * grown["prior_factors"],)
+        class_weights = (grown["prior_factors"],)
     return Model(
         tree,
         schema=schema,

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import tree
+from sklearn.metrics import r2_score
 
 from cartrs import _sklearn
 from cartrs._costs import Costs
 from cartrs._docs import with_shared_docs
 from cartrs._estimator import BaseTree
+from cartrs._slips import warn_of_row_order
 from cartrs._target import Target, read_numbers
 from cartrs._warnings import warn
 
@@ -78,8 +80,31 @@ class DecisionTreeRegressor(BaseTree, tree.DecisionTreeRegressor):  # type: igno
         self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
     ) -> tuple[Target, Costs]:
         criterion, values = _current_name(self.criterion), read_numbers(y, n_rows)
+        if criterion != "quantile" and self.quantile != 0.5:
+            warn(
+                f"quantile={self.quantile} has no effect with criterion={criterion!r}. "
+                'Pass criterion="quantile" to predict it.'
+            )
         target = Target(criterion, values.ravel(), weights, quantile=self.quantile)
         return target, Costs()
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Measure R², on any targets that `fit` takes.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            The share of the variance that is explained, averaged over the outputs.
+        """
+        warn_of_row_order(X, y=y, sample_weight=sample_weight)
+        predicted = self.predict(X)
+        targets = read_numbers(y, len(predicted)).T
+        return float(r2_score(targets, predicted, sample_weight=sample_weight))
 
     def _compute_partial_dependence_recursion(
         self, grid: Any, target_features: Any

@@ -12,9 +12,10 @@ from cartrs._table import Matrix, as_floats, check_dtype, check_shape, readable
 from cartrs._tables._column import LABELLED, NUMBER, TEMPORAL, Column
 from cartrs._tables._conversion import Conversion
 from cartrs._tables._declared import Declared, read_declared
-from cartrs._tables._libraries import open_table
+from cartrs._tables._libraries import Library
 from cartrs._tables._lone_row import read_lone_row
-from cartrs._tables._names import match_columns, read_names
+from cartrs._tables._names import NO_HEADER, Header, match_columns, read_header, spell
+from cartrs._tables._records import is_series, open_rows
 from cartrs._tables._schema_state import read_schema, write_schema
 
 __all__ = ["Column", "Schema", "learn_schema"]
@@ -31,16 +32,25 @@ class Schema:
     Attributes
     ----------
     names : tuple of str, or None
-        The columns' names, if they had any.
+        The columns' names, if they had any. A label such as 2023 is named by its text.
     columns : tuple of Column
         What each column holds.
     array_dtype : str or None
         The name of the NumPy dtype of an array or sparse matrix; None for a frame.
+    has_nontext_labels : bool
+        Whether a frame's columns had labels other than text. With no ``names``, those
+        were the default 0, 1, 2 and so on.
     """
 
     names: tuple[str, ...] | None
     columns: tuple[Column, ...]
     array_dtype: str | None = None
+    has_nontext_labels: bool = False
+
+    @cached_property
+    def header(self) -> Header:
+        """What the columns are called, as a new table's are matched to it."""
+        return Header(self.names, self.has_nontext_labels)
 
     @cached_property
     def _special(self) -> dict[int, Column]:
@@ -69,13 +79,37 @@ class Schema:
 
     def read(self, X: Any, n_jobs: int | None = None) -> Matrix:
         """Convert new rows to the engine's table, with columns in fitted order."""
+        return self.read_with_order(X, n_jobs)[0]
+
+    def read_with_order(
+        self, X: Any, n_jobs: int | None = None
+    ) -> tuple[Matrix, list[int] | None]:
+        """Also give each fitted column's position in ``X``, if any has moved."""
         if _is_sparse(X):
-            return self._read_sparse(X)
-        table, library = open_table(X, has_labels=bool(self._special))
+            return self._read_sparse(X), None
+        table, library = self.open(X)
+        order = self.locate(table, library)
+        return self._convert(table, library, order, n_jobs), order
+
+    def open(self, X: Any) -> tuple[Any, Library]:
+        """Give dense rows as a table, with its reader. A series may be one row."""
+        if isinstance(X, np.ndarray) or not is_series(X):
+            return open_rows(X, has_labels=bool(self._special))
+        names = set(self.header.spelled(len(self.columns)))
+        is_row = not names.isdisjoint(map(spell, X.index[: len(names)]))
+        return open_rows([X] if is_row else X, has_labels=True)
+
+    def locate(self, table: Any, library: Library) -> list[int] | None:
+        """Find each fitted column in a table, or give None if all are in place."""
         shape = table.shape
         check_shape(shape)
-        names = read_names(library.names(table))
-        order = match_columns(names, self.names, shape[1], len(self.columns))
+        given = read_header(library.names(table))
+        return match_columns(given, self.header, shape[1], len(self.columns))
+
+    def _convert(
+        self, table: Any, library: Library, order: list[int] | None, n_jobs: int | None
+    ) -> Matrix:
+        shape = table.shape
         is_matrix_quicker = isinstance(table, np.ndarray) or shape[1] > _MOST_LISTED
         may_be_listed = (self._special or not is_matrix_quicker) and not self._has_times
         if shape[0] == 1 and may_be_listed:
@@ -87,7 +121,8 @@ class Schema:
         sources = library.columns(table)
         if order:
             sources = [sources[position] for position in order]
-        conversion = Conversion(library, sources, self.names or names, n_jobs)
+        names = self.names or (None if order else read_header(library.names(table))[0])
+        conversion = Conversion(library, sources, names, n_jobs)
         return conversion.encode(self.columns)
 
     def _read_sparse(self, X: Any) -> Sparse:
@@ -98,7 +133,7 @@ class Schema:
                 "X is sparse, but the tree was fitted with dates or times."
             )
         table = _compress(X, by_row=True)
-        match_columns(None, self.names, table.shape[1], len(self.columns))
+        match_columns(NO_HEADER, self.header, table.shape[1], len(self.columns))
         return table
 
     @staticmethod
@@ -112,7 +147,7 @@ class Schema:
     def to_state(self) -> dict[str, Any]:
         """Describe the schema in data that strict JSON holds exactly."""
         n_features = len(self.columns)
-        return write_schema(self.names, n_features, self._special, self.array_dtype)
+        return write_schema(self.header, n_features, self._special, self.array_dtype)
 
     @classmethod
     def from_state(cls, state: Any) -> Self:
@@ -127,25 +162,26 @@ def learn_schema(
     if _is_sparse(X):
         return _learn_sparse(X, categorical_features)
     may_list = not isinstance(categorical_features, str | None)
-    table, library = open_table(X, has_labels=may_list)
+    table, library = open_rows(X, has_labels=may_list)
     check_shape(table.shape)
-    names, n_features = read_names(library.names(table)), table.shape[1]
-    listed, others = read_declared(categorical_features, names, n_features)
+    labels, n_features = library.names(table), table.shape[1]
+    names, has_nontext_labels = read_header(labels)
+    listed, others = read_declared(categorical_features, labels, n_features)
     dtype = dtype_name(table) if isinstance(table, np.ndarray) else None
     if not listed and (matrix := library.matrix(table)) is not None:
-        schema = Schema(names, (NUMBER,) * n_features, dtype)
+        schema = Schema(names, (NUMBER,) * n_features, dtype, has_nontext_labels)
         return readable(as_floats(matrix, "X")), schema
     conversion = Conversion(library, library.columns(table), names, n_jobs)
     values, columns = conversion.learn(
         [Declared.CATEGORICAL if i in listed else others for i in range(n_features)]
     )
-    return values, Schema(names, tuple(columns), dtype)
+    return values, Schema(names, tuple(columns), dtype, has_nontext_labels)
 
 
 def _learn_sparse(X: Any, categorical_features: Any) -> tuple[Sparse, Schema]:
     table = _compress(X, by_row=False)
     n_features = table.shape[1]
-    listed, _ = read_declared(categorical_features, None, n_features)
+    listed, _ = read_declared(categorical_features, [], n_features)
     if listed:
         raise NotImplementedError(_SPARSE_CATEGORIES)
     return table, Schema(None, (NUMBER,) * n_features, dtype_name(X))

@@ -1,10 +1,11 @@
-"""Held-out rows as a target that a fitted tree can be judged by."""
+"""Held-out targets, in the terms that a fitted tree is judged in."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cartrs._target import Target, read_labels, read_numbers
+from cartrs._target import Target, encode_labels, read_labels, read_numbers
 from cartrs._weights import read_weights, weigh_rows
 
 if TYPE_CHECKING:
@@ -37,3 +38,22 @@ def read_held_out(model: "Model", y: Any, sample_weight: Any, n_rows: int) -> Ta
     if model.class_weights is not None:
         weights = weigh_rows(model.class_weights, codes, weights)
     return Target(model.criterion, codes.ravel(), weights, model.classes)
+
+
+def are_right(predicted: NDArray[Any], y: Any) -> NDArray[np.bool_]:
+    """Mark the rows whose predicted class is their label, in every output."""
+    n_rows = len(predicted)
+    outputs = predicted.reshape(n_rows, -1).T
+    given, codes = encode_labels(y, n_rows)
+    if len(given) != len(outputs):
+        raise ValueError(f"y has {len(given)} outputs, not {len(outputs)}.")
+    is_right = np.ones(n_rows, bool)
+    for labels, rows, output in zip(given, codes, outputs, strict=True):
+        label, guess = labels[0], output[0]
+        if isinstance(label, str) != isinstance(guess, str):
+            raise ValueError(
+                f"Only one of y and the fitted classes is text, so a label such as "
+                f"{label!r} could never equal a class such as {guess!r}."
+            )
+        is_right &= labels.take(rows) == output
+    return is_right

@@ -3,6 +3,7 @@
 from datetime import date
 from decimal import Decimal
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -51,6 +52,9 @@ COLUMNS = {
     "no_text": ("levels", objects(None, None), objects(None, None), [np.nan] * 2),
     "digits": ("number", ["1", "2.5"], objects(None, None), ["10", "-3"]),
     "postcodes": ("levels", ["10", "20"], ["30", "40"], ["01", "10"]),
+    "stray_zero": ("number", ["05", "10"], ["1.5", "2"], ["3", "4"]),
+    "markers": ("number", ["?", "n/a"], [1.0, 2.5], ["3", "-"]),
+    "spelled": ("date", ["?", "n/a"], ["01Jan2022", "5 Feb 2022"], ["2022/3/1", None]),
     "some_words": ("levels", ["1", "2"], ["3", "4"], ["many", "1"]),
     "numbers_then_text": ("levels", [1.0, 2.5], objects(3, 4), ["a", "b"]),
     "boxed_numbers": ("number", objects(1.5, 2), objects(None, 7), [4.0, 5.0]),
@@ -155,8 +159,8 @@ def test_a_partition_with_its_columns_in_another_order():
 
 
 def test_a_stray_is_judged_against_the_values_of_all_partitions():
-    X = pd.DataFrame({"price": [*map(str, range(60)), "n/a"]})
-    with pytest.raises(ValueError, match=r"Column 'price'.*'n/a' is not"):
+    X = pd.DataFrame({"price": [*map(str, range(60)), "ask"]})
+    with pytest.raises(ValueError, match=r"Column 'price'.*'ask' is not"):
         distributed.fit(Regressor(), cut(X, [60]), cut(np.zeros(61), []))
 
 
@@ -187,3 +191,22 @@ def test_too_many_classes_are_judged_against_all_rows():
     distributed.fit(stump, cut(X, [30]), cut(np.arange(60) % 30, [30]))
     with pytest.warns(UserWarning, match="number of unique classes"):
         distributed.fit(stump, cut(X, [30]), cut(np.arange(60) % 31, [30]))
+
+
+@pytest.mark.parametrize("labels", [[2023, 2024], [0, 1], [("a", 1), ("a", 2)]])
+def test_labels_that_are_not_text(labels):
+    rows = np.arange(40)
+    X = pd.DataFrame(np.c_[rows, rows % 3], columns=pd.Index(labels))
+    y = pd.Series(rows % 3 == 1)
+    local = Classifier(categorical_features=labels[1:]).fit(X, y)
+    tree = Classifier(categorical_features=labels[1:])
+    distributed.fit(tree, dd.from_pandas(X, 2), dd.from_pandas(y, 2))
+    assert tree.model_.schema == local.model_.schema
+    swapped = dd.from_pandas(X.iloc[:, ::-1], 2)
+    assert distributed.predict(tree, swapped).compute().tolist() == y.tolist()
+
+
+def test_y_is_a_column_of_x():
+    X = dd.from_pandas(pd.DataFrame({"a": range(8), "b": [0, 1] * 4}), 2)
+    with pytest.warns(UserWarning, match="y is also the column 'b' of X"):
+        distributed.fit(Classifier(), X, X["b"])

@@ -21,7 +21,7 @@ FRAME = pd.DataFrame(X, 100 - np.arange(50), list("abc")).assign(d=list("vwxyz")
 CODES = np.digitize(X[:, 0], [-0.5, 0.5])
 TEXT = np.array(["low", "middle", "high"])[CODES]
 FITS = [
-    pytest.param(Regressor(), X[:, 1], id="numbers"),
+    pytest.param(Regressor(), -X[:, 1], id="numbers"),
     pytest.param(Classifier(max_depth=1), CODES.astype(np.int8), id="codes"),
     pytest.param(Classifier(max_depth=1), TEXT, id="text"),
     pytest.param(Classifier(max_depth=1), TEXT.astype(object), id="objects"),
@@ -78,4 +78,4 @@ def test_mistakes_are_reported_at_once():
     with pytest.raises(TypeError, match="no class probabilities"):
         predict_proba(tree, rows)
     with pytest.raises(NotImplementedError, match="several outputs"):
-        predict(Regressor().fit(FRAME, X), rows)
+        predict(Regressor().fit(FRAME, -X), rows)

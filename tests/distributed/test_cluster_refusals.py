@@ -52,6 +52,12 @@ def test_an_unsupported_option_is_named_before_any_work(tree, named):
     [
         ({"estimator": sklearn.tree.DecisionTreeRegressor()}, TypeError, "not sklearn"),
         ({"estimator": Regressor(max_depth=-1)}, ValueError, "max_depth"),
+        (
+            {"estimator": Classifier(priors=[0.5, 0.5], class_weight="balanced")},
+            ValueError,
+            "priors or class_weight, not both",
+        ),
+        ({"y": "sold"}, ValueError, "Pass the column itself"),
         ({"X": X}, TypeError, "X must be a Dask array.*not numpy.ndarray"),
         ({"X": LAZY_Y}, ValueError, "Expected 2D array"),
         ({"X": LAZY_X[:, :0]}, ValueError, "0 feature"),

@@ -107,12 +107,9 @@ def test_raw_columns_are_split_in_their_own_terms(make_frame):
     assert stump.fit(frame, [0, 0, 1, 1]).predict(later).tolist() == [0, 1]
 
 
-@pytest.mark.parametrize(
-    ("names", "error", "cause"),
-    [(["a", "b", "a"], ValueError, "'a'"), (["a", "b", 3], TypeError, "named 3")],
-)
-def test_ambiguous_names_are_refused(names, error, cause):
-    with pytest.raises(error, match=cause):
+@pytest.mark.parametrize("names", [["a", "b", "a"], ["a", 3, "a"]])
+def test_ambiguous_names_are_refused(names):
+    with pytest.raises(ValueError, match="2 are 'a'"):
         DecisionTreeRegressor().fit(pd.DataFrame(X, columns=names), y)
 
 

@@ -13,7 +13,7 @@ from cartrs import DecisionTreeRegressor, _core
 COUNT_THREADS = """
 import pathlib, numpy, cartrs
 X = numpy.random.default_rng(0).normal(size=({n_rows}, 4))
-cartrs.DecisionTreeRegressor(n_jobs={n_jobs}).fit(X, X[:, 0]).predict(X)
+cartrs.DecisionTreeRegressor(n_jobs={n_jobs}).fit(X, -X[:, 0]).predict(X)
 names = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
 print(sum(name.startswith("cartrs-") for name in names))
 """
@@ -48,7 +48,7 @@ def test_python_runs_while_the_engine_grows_a_tree(monkeypatch):
 
     monkeypatch.setattr(_core, "grow", watched)
     worker = threading.Thread(
-        target=DecisionTreeRegressor(n_jobs=1).fit, args=(X, X[:, 0])
+        target=DecisionTreeRegressor(n_jobs=1).fit, args=(X, -X[:, 0])
     )
     # With so long an interval, only releasing the GIL can let this thread in.
     interval = sys.getswitchinterval()

@@ -27,8 +27,7 @@ def test_text_that_is_all_numbers_is_numeric(form):
     "texts",
     [
         ["02134", "10001"],
-        [*NUMBERS, "007", "n/a"],
-        [*NUMBERS[1:], "n/a"],  # Exactly 95% are numbers.
+        [*NUMBERS[1:], "many"],  # Exactly 95% are numbers.
         ["1,2", "1,3", "2"],
         ["1_000", "2_000"],
         ["1/2/2020", "1/3/2020"],
@@ -44,8 +43,8 @@ def test_text_that_only_resembles_numbers_is_labels(texts):
 @pytest.mark.parametrize(
     ("texts", "cause"),
     [
-        ([*NUMBERS, "n/a"], "numbers, but 'n/a'"),
-        ([*range(20), "?"], r"numbers, but '\?'"),
+        ([*NUMBERS, "n/a", "many"], "numbers, but 'many'"),
+        ([*range(20), "20+"], r"numbers, but '20\+'"),
         ([*NUMBERS, "1,000"], "numbers, but '1,000'"),
         ([*map(str, DAYS), "0000-00-00"], "dates or times, but '0000-00-00'"),
         ([f"{n},5" for n in NUMBERS] + ["0"], "decimal comma.* '0,5'"),
@@ -55,7 +54,7 @@ def test_text_that_only_resembles_numbers_is_labels(texts):
         ],
         *[
             ([day.strftime(style) for day in DAYS], "not in ISO form")
-            for style in ["%d/%m/%Y", "%d.%m.%Y %H:%M", "%d-%b-%y", "%B %d, %Y"]
+            for style in ["%d/%m/%Y", "%d.%m.%Y %H:%M", "%d-%b-%y"]
         ],
         *[
             ([style.format(n) for n in range(1, 15)], "not in ISO form")

@@ -1,11 +1,13 @@
 """The parameter ``categorical_features``."""
 
+from collections.abc import Hashable
 from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
-from cartrs._tables._names import bare_name
+from cartrs._tables._names import bare_name, read_header, spell
+from cartrs._warnings import warn
 
 
 class Declared(Enum):
@@ -18,26 +20,51 @@ class Declared(Enum):
 
 
 def read_declared(
-    categorical_features: Any, names: tuple[str, ...] | None, n_features: int
+    categorical_features: Any, labels: list[Any], n_features: int
 ) -> tuple[set[int], Declared]:
     """Find the columns that are listed, and what is said of all the others."""
     if categorical_features is None:
         return set(), Declared.NOT_CATEGORICAL
     if isinstance(categorical_features, str) and categorical_features == "from_dtype":
         return set(), Declared.BY_DTYPE
-    array = np.asarray(categorical_features, object)
-    items: list[Any] = array.tolist() if array.ndim == 1 else [None]
+    is_one = isinstance(categorical_features, str) or not np.iterable(
+        categorical_features
+    )
+    items: list[Any] = [None] if is_one else list(map(_python, categorical_features))
     kinds = {np.dtype(type(item)).kind for item in items}
     if kinds == {"b"}:
         return _masked(items, n_features), Declared.NOT_CATEGORICAL
+    names, has_nontext_labels = read_header(labels)
+    is_labelled = bool(names and has_nontext_labels and not is_one)
     if kinds <= {"i", "u"}:
-        return _indexed(items, n_features), Declared.UNLISTED
-    if kinds == {"U"}:
-        return _named(items, names), Declared.UNLISTED
+        if not is_labelled or _are_positions(items, labels):
+            return _indexed(items, n_features), Declared.UNLISTED
+        return _named(items, labels, names), Declared.UNLISTED
+    if kinds == {"U"} or (is_labelled and all(isinstance(i, Hashable) for i in items)):
+        return _named(items, labels, names), Declared.UNLISTED
     raise ValueError(
         "categorical_features must be an array-like of bool, int or str, "
         f'"from_dtype" or None, but is {categorical_features!r:.80}.'
     )
+
+
+def _python(item: Any) -> Any:
+    return (
+        item.as_py() if hasattr(item, "as_py") else item
+    )  # Arrow has its own scalars.
+
+
+def _are_positions(integers: list[int], labels: list[Any]) -> bool:
+    """Take integers as positions, as scikit-learn does, if they all can be."""
+    if not all(0 <= integer < len(labels) for integer in integers):
+        return False
+    if set(integers) <= set(labels) and {labels[i] for i in integers} != set(integers):
+        warn(
+            "The integers in categorical_features are taken as positions, though they "
+            "are also labels of other columns. Give labels as text, such as "
+            f"'{integers[0]}', or give a boolean mask."
+        )
+    return True
 
 
 def _masked(mask: list[bool], n_features: int) -> set[int]:
@@ -59,18 +86,24 @@ def _indexed(indices: list[int], n_features: int) -> set[int]:
     return set(map(int, indices))
 
 
-def _named(listed: list[str], names: tuple[str, ...] | None) -> set[int]:
+def _named(
+    listed: list[Any], labels: list[Any], names: tuple[str, ...] | None
+) -> set[int]:
     if names is None:
         raise ValueError(
             "categorical_features holds names, but X has no feature names. Give "
             "indices or a boolean mask."
         )
     position = {bare_name(name): index for index, name in enumerate(names)}
-    position |= {name: index for index, name in enumerate(names)}
-    for name in listed:
-        if name not in position:
+    for keys in names, labels:
+        position |= {key: index for index, key in enumerate(keys)}
+    found = set()
+    for label in listed:
+        index = position.get(label, position.get(spell(label)))
+        if index is None:
             raise ValueError(
-                f"categorical_features holds {str(name)!r}, which is not a valid "
-                f"feature name. X has {list(names)!r:.400}."
+                f"categorical_features holds {spell(label)!r}, which is not a valid "
+                f"feature name. X has {labels!r:.400}."
             )
-    return {position[name] for name in listed}
+        found.add(index)
+    return found

@@ -9,7 +9,7 @@ from cartrs._table import Floats, readable
 from cartrs._tables._cells import Cells, Labels, Numbers, Times
 from cartrs._tables._column import LABELLED, TEMPORAL, Column
 from cartrs._tables._labels import family
-from cartrs._tables._text import meaning
+from cartrs._tables._text import is_marker, quantity
 from cartrs._tables._times import label_microseconds, microseconds, start_of_day
 
 _FAMILIES = {
@@ -20,6 +20,8 @@ _FAMILIES = {
     "time": "times of day",
     "duration": "durations",
 }
+# A fold of "0" and "1" is read as numbers, though the whole column also has "2+".
+_DECLARE = " If its values are labels, name it in categorical_features and fit again."
 
 
 def encode(cells: Cells, column: Column) -> Floats:
@@ -47,17 +49,22 @@ def _family(holder: Column | Times) -> str:
 
 def _encode_labels(labels: list[Any], column: Column) -> Floats:
     if column.kind in LABELLED:
+        if column.levels and not isinstance(column.levels[0], str):
+            labels = [
+                None if isinstance(x, str) and is_marker(x) else x for x in labels
+            ]
         return column.level_index.positions(labels)
     floats = [_encode_quantity(label, column) for label in labels]
     return np.array(floats, np.float32 if column.kind == "boolean" else np.float64)
 
 
 def _encode_quantity(label: Any, column: Column) -> float:
-    value = meaning(label)
+    value = quantity(label)
     if value is None or value != value:
         return math.nan
     if family(value) != _family(column):
-        raise _retyped(f"{family(value)}, such as {label!r:.60}", column)
+        cure = _DECLARE if isinstance(value, str) else ""
+        raise _retyped(f"{family(value)}, such as {label!r:.60}", column, cure)
     if column.kind in TEMPORAL:
         return label_microseconds(value, column.origin)
     return float(value)
@@ -75,6 +82,6 @@ def _check_booleans(floats: Floats) -> None:
         raise ValueError(f"it was fitted with booleans, but holds {outside[0]:g}.")
 
 
-def _retyped(found: str, column: Column) -> ValueError:
+def _retyped(found: str, column: Column, cure: str = "") -> ValueError:
     fitted = "booleans" if column.kind == "boolean" else _family(column)
-    return ValueError(f"it was fitted with {fitted}, but holds {found}.")
+    return ValueError(f"it was fitted with {fitted}, but holds {found}.{cure}")

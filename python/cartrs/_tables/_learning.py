@@ -6,7 +6,7 @@ from cartrs._tables._cells import Cells, Labels, Numbers, Times
 from cartrs._tables._column import NUMBER, Column
 from cartrs._tables._declared import Declared
 from cartrs._tables._labels import as_datetime, family, plain_labels
-from cartrs._tables._text import meaning, spells_quantities
+from cartrs._tables._text import quantity, read_quantities
 from cartrs._tables._times import choose_origin, describe_labels
 
 
@@ -23,8 +23,8 @@ def learn_column(cells: Cells, declared: Declared) -> Column:
         return _categories(cells, labels)
     if labels and not isinstance(labels[0], str):
         return _quantities(labels)
-    if labels and spells_quantities(labels):
-        return _quantities(list(map(meaning, labels)))
+    if labels and (values := read_quantities(labels)):
+        return _quantities(values)
     if declared is not Declared.NOT_CATEGORICAL:
         # Even with no labels yet: whatever comes later is then unseen, not an error.
         return _categories(cells, labels)
@@ -72,4 +72,4 @@ def _refuse_mixed(values: list[Any]) -> None:
 
 
 def _most_like_a_label(labels: list[str]) -> str:
-    return min(labels, key=lambda label: (meaning(label) != label, label))
+    return min(labels, key=lambda label: (quantity(label) != label, label))

@@ -1,36 +1,71 @@
-"""Checking a table's column names, and matching them to the fitted ones."""
+"""A table's column labels as names, and matching those to the fitted ones."""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from cartrs._warnings import warn
 
 _NAMES_SHOWN = 5
 
 
-def read_names(columns: list[Any]) -> tuple[str, ...] | None:
-    """Give the names if all are text, or None if none is."""
-    if not columns:
-        return None
-    names = tuple(columns) if set(map(type, columns)) == {str} else _as_text(columns)
-    if names and len(set(names)) < len(names):
-        ((name, count),) = Counter(names).most_common(1)
-        raise ValueError(f"Expected unique column names, but {count} are {name!r}.")
-    return names
+class Header(NamedTuple):
+    """What a table's columns are called.
+
+    Labels that are not text, such as 2023, are named by their text. An array has no
+    names. Nor has a frame with pandas' default labels, 0, 1, 2 and so on, but those do
+    count against another frame that has the same labels in another order.
+    """
+
+    names: tuple[str, ...] | None = None
+    has_nontext_labels: bool = False
+
+    def spelled(self, n_features: int) -> tuple[str, ...]:
+        """Give the names, or the default labels as text, or nothing for an array."""
+        if self.names or not self.has_nontext_labels:
+            return self.names or ()
+        return tuple(map(str, range(n_features)))
 
 
-def _as_text(columns: list[Any]) -> tuple[str, ...] | None:
-    are_text = [isinstance(column, str) for column in columns]
-    if not any(are_text):
-        return None
-    if not all(are_text):
-        raise TypeError(
-            "Feature names are only supported if all input features have string names, "
-            f"but one is named {columns[are_text.index(False)]!r}. Convert them with "
-            "X.columns = X.columns.astype(str)."
+NO_HEADER = Header()
+
+
+def read_header(labels: list[Any]) -> Header:
+    """Name the columns. Repeated labels are refused, unless none of them is text."""
+    if not labels:
+        return NO_HEADER
+    types = set(map(type, labels))
+    if types == {int} and labels == list(range(len(labels))):
+        return Header(None, has_nontext_labels=True)
+    are_text = [issubclass(kind, str) for kind in types]
+    names = tuple(labels if types == {str} else map(spell, labels))
+    if len(set(names)) < len(names) and not all(are_text):
+        counts = Counter(names)
+        names = tuple(  # Quotation marks tell the label "1" from the label 1.
+            repr(name) if isinstance(label, str) and counts[name] > 1 else name
+            for label, name in zip(labels, names, strict=True)
         )
-    return tuple(map(str, columns))
+    if len(set(names)) == len(names):
+        return Header(names, not all(are_text))
+    if not any(are_text):
+        return NO_HEADER
+    ((label, count),) = Counter(labels).most_common(1)
+    raise ValueError(f"Expected unique column names, but {count} are {label!r}.")
+
+
+def spell(label: Any) -> str:
+    """Write a column's label as text, alike for equal labels such as 1 and 1.0."""
+    return str(_plain(label))
+
+
+def _plain(label: Any) -> Any:
+    if isinstance(label, tuple):
+        return tuple(map(_plain, label))
+    if isinstance(label, np.number | np.bool_ | np.str_):
+        label = label.item()
+    return int(label) if isinstance(label, float) and label.is_integer() else label
 
 
 def bare_name(name: str) -> str:
@@ -39,22 +74,25 @@ def bare_name(name: str) -> str:
 
 
 def match_columns(
-    given: tuple[str, ...] | None,
-    fitted: tuple[str, ...] | None,
-    n_given: int,
-    n_fitted: int,
+    given: Header, fitted: Header, n_given: int, n_fitted: int
 ) -> list[int] | None:
     """Find where each fitted column is, or give None if all are in place."""
-    if given and fitted:
-        return None if given == fitted else _positions(given, fitted)
+    if given.names and fitted.names:
+        is_same = given.names == fitted.names
+        return None if is_same else _positions(given.names, fitted.names)
     if n_given != n_fitted:
         raise ValueError(
             f"X has {n_given} features, but cartrs is expecting {n_fitted} features as "
             "input."
         )
-    if fitted:
+    if not (given.names or fitted.names):
+        return None
+    given_labels, fitted_labels = given.spelled(n_given), fitted.spelled(n_fitted)
+    if set(given_labels) == set(fitted_labels):
+        return _positions(given_labels, fitted_labels)
+    if fitted.names:
         _warn("X does not have valid feature names, but the tree was fitted with them")
-    elif given:
+    else:
         _warn("X has feature names, but the tree was fitted without feature names")
     return None
 

@@ -11,6 +11,7 @@ from cartrs._tables._labels import is_missing
 
 def as_array(values: Any, name: str) -> NDArray[Any]:
     """Convert to NumPy, refusing the missing values that doing so would disguise."""
+    refuse_column_name(values, name)
     if np.ma.is_masked(values):
         raise ValueError(f"Input {name} contains masked values.")
     # Arrow's own conversion can turn a dictionary's nulls into one of its entries.
@@ -22,6 +23,16 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     if isinstance(values, list | tuple) and array.dtype.kind == "U":
         refuse_missing(np.array(values, object)[array == "nan"].tolist(), name)
     return array
+
+
+def refuse_column_name(values: Any, name: str) -> None:
+    """Refuse text, which is how other libraries are told which column to use."""
+    if isinstance(values, str):
+        raise ValueError(
+            f"{name} is the text {values!r:.60}. Pass the column itself, and leave it "
+            f"out of X: X=table.drop(columns={values!r:.60}), "
+            f"{name}=table[{values!r:.60}]."
+        )
 
 
 def refuse_missing(labels: Iterable[Any], name: str) -> None:

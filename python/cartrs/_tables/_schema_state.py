@@ -9,16 +9,18 @@ from cartrs._limits import MOST
 from cartrs._tables._column import LABELLED, NUMBER, TEMPORAL, Column, Kind
 from cartrs._tables._label_state import label_from_state, label_to_state
 from cartrs._tables._labels import family
+from cartrs._tables._names import Header
 
-Parts: TypeAlias = tuple[tuple[str, ...] | None, tuple[Column, ...], str | None]
+Parts: TypeAlias = tuple[tuple[str, ...] | None, tuple[Column, ...], str | None, bool]
 
 _LEVEL_TYPES = {str, bool, int, float, date, datetime, time, timedelta}
 _FIELDS = {"n_features", "names", "array_dtype", "columns"}
+_NONTEXT = "has_nontext_labels"  # Written only if it is true.
 _DTYPE_NAMES = {np.dtype(code).name for code in np.typecodes["All"]}
 
 
 def write_schema(
-    names: tuple[str, ...] | None,
+    header: Header,
     n_features: int,
     special: dict[int, Column],
     array_dtype: str | None,
@@ -26,10 +28,10 @@ def write_schema(
     """List only the columns that are not plain numbers, so wide tables stay small."""
     return {
         "n_features": n_features,
-        "names": None if names is None else list(names),
+        "names": None if header.names is None else list(header.names),
         "array_dtype": array_dtype,
         "columns": [_write_column(*item) for item in special.items()],
-    }
+    } | ({_NONTEXT: True} if header.has_nontext_labels else {})
 
 
 def _write_column(feature: int, column: Column) -> dict[str, Any]:
@@ -44,9 +46,9 @@ def _write_column(feature: int, column: Column) -> dict[str, Any]:
 
 
 def read_schema(state: Any) -> Parts:
-    """Read the names, columns and array dtype, or raise ValueError."""
+    """Read a schema's fields, or raise ValueError."""
     _require(
-        isinstance(state, dict) and state.keys() == _FIELDS,
+        isinstance(state, dict) and state.keys() - {_NONTEXT} == _FIELDS,
         f"its fields must be {sorted(_FIELDS)}",
     )
     n_features, names = state["n_features"], state["names"]
@@ -60,6 +62,7 @@ def read_schema(state: Any) -> Parts:
         ),
         "names must give each feature its own name",
     )
+    _require(state.get(_NONTEXT, True) is True, f"{_NONTEXT} must be true or absent")
     _require(_is_dtype_name(state["array_dtype"]), "array_dtype names no dtype")
     _require(isinstance(state["columns"], list), "columns must be a list")
     columns, previous = [NUMBER] * n_features, -1
@@ -71,7 +74,8 @@ def read_schema(state: Any) -> Parts:
         )
         previous = entry["feature"]
         columns[previous] = _read_column(entry)
-    return None if names is None else tuple(names), tuple(columns), state["array_dtype"]
+    names = None if names is None else tuple(names)
+    return names, tuple(columns), state["array_dtype"], _NONTEXT in state
 
 
 def _read_column(entry: dict[str, Any]) -> Column:

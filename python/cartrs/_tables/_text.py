@@ -1,10 +1,13 @@
 """Numbers and dates that arrive as text."""
 
+import math
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time
 from itertools import filterfalse, islice
 from typing import Any
+
+from cartrs._tables._dates import SHORT_YEAR, as_iso
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 _NUMBER = re.compile(
@@ -15,6 +18,13 @@ _LEADING_ZERO = re.compile(r"0[0-9]+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _ISO_TIME = re.compile(r"\d\d:\d\d(:\d\d(\.\d+)?)?")
 _BOOLEANS = {"true": True, "false": False}
+# What people, spreadsheets and databases write for a gap, in lower case.
+MISSING_MARKERS = frozenset(
+    {"na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "\\n", "none", "nil"}
+    | {"missing", "unknown", "?", "??", "-", "--", "---", ".", "..", "..."}
+    | {"\N{EN DASH}", "\N{EM DASH}", "#n/a", "#na", "#null!", "#div/0!", "#value!"}
+    | {"#num!", "#ref!"}
+)
 
 # Each of these can be read in more than one way, so none is guessed at.
 _FORMATTED_NUMBER = re.compile(
@@ -27,12 +37,17 @@ _FORMATTED_NUMBER = re.compile(
 )
 _FORMATTED_DATE = re.compile(
     r"""
-    ( \d{1,2} [/.-] \d{1,2} [/.-] \d{4} | \d{1,2} [/-] \d{1,2} [/-] \d\d
+    ( [^\W\d]{2,9} \.? ,? \s )?
+    ( """
+    + SHORT_YEAR
+    + r"""
+    | \d{1,2} [/.-] \d{1,2} [/.-] \d{4} | \d{1,2} [/-] \d{1,2} [/-] \d\d
     | \d{4} [/.-] \d{1,2} [/.-] \d{1,2}
-    | \d{1,2} \.? [\s-] [^\W\d]{3,9} \.? [\s-] (\d\d){1,2}
-    | [^\W\d]{3,9} \.? \s \d{1,2} ,? \s \d{4}
+    | \d{1,2} \.? [\s-] (de \s)? [^\W\d]{3,10} \.? [\s-] (de \s)? (\d\d){1,2}
+    | \d{1,2} [^\W\d]{3} (19|20) \d\d
+    | [^\W\d]{3,9} \.? \s \d{1,2} ,? \s (\d\d){1,2}
     | -? \d+ \s days? (?= ,? \s \+? \d+ :)
-    ) ( ,? [T\s] \+? \d{1,2} : \d\d .* )?
+    ) ( ,? [T:\s] \+? \d{1,2} : \d\d .* )?
     | \d{1,3} : \d\d ( : \d\d )? ( \.\d+ )? ( \s? [AaPp] \.? [Mm] \.? )?
     """,
     re.VERBOSE,
@@ -41,7 +56,9 @@ _FORMATTED_DATE = re.compile(
 _SEPARATOR = re.compile(r"[;\t|]|,(?! )")
 # Fewer formatted values than this may well be labels, such as "1,2" for two choices.
 _MANY = 12
-_OR_DECLARE = "or name the column in categorical_features if these are labels."
+# From this width, a leading zero is no slip of the hand.
+_CODE_WIDTH = 4
+OR_DECLARE = "or name the column in categorical_features if these are labels."
 
 
 def meaning(label: Any) -> Any:
@@ -64,20 +81,50 @@ def meaning(label: Any) -> Any:
     return _BOOLEANS.get(text.lower(), label)
 
 
-def spells_quantities(labels: list[str]) -> bool:
-    """Whether distinct texts are all numbers or all times; refuse a near miss."""
+def quantity(label: Any) -> Any:
+    """Read a label from a column of numbers or times, where a marker means missing."""
+    value = meaning(label)
+    if not isinstance(value, str):
+        return value
+    if is_marker(value):
+        return math.nan
+    moment = meaning(as_iso(value))
+    return moment if isinstance(moment, date) else label
+
+
+def is_marker(text: str) -> bool:
+    """Whether text stands for a gap, if it is among values that are not text."""
+    return text.strip().lower() in MISSING_MARKERS
+
+
+def read_quantities(labels: list[str]) -> list[Any] | None:
+    """Read distinct texts if all but the markers are numbers, or all are times.
+
+    Give None if they are labels, and refuse a near miss.
+    """
     texts = list(map(str.strip, labels))
+    texts = [text for text in texts if text.lower() not in MISSING_MARKERS] or texts
     if (strays := _few_strays(_NUMBER.fullmatch, texts)) is not None:
-        if any(map(_LEADING_ZERO.fullmatch, texts)):
-            return False
+        if _are_codes(texts):
+            return None
         _refuse_strays(strays, "numbers")
-        return True
-    if (strays := _few_strays(_is_time, texts)) is not None:
-        _refuse_strays(strays, "ISO dates or times")
-        return True
-    if len(texts) > _MANY:
-        _refuse_formatted(texts)
-    return False
+    elif (strays := _few_strays(_is_time, texts)) is not None:
+        _refuse_strays(strays, "dates or times")
+    else:
+        if len(texts) > _MANY:
+            _refuse_formatted(texts)
+        return None
+    return list(map(quantity, texts))
+
+
+def _are_codes(texts: list[str]) -> bool:
+    """Whether these are digits padded with zeros to a fixed width, as zip codes are."""
+    padded = list(filter(_LEADING_ZERO.fullmatch, texts))
+    if not padded or _few_strays(str.isdigit, texts) is None:
+        return False
+    widths = set(map(len, padded))
+    is_fixed = 3 * sum(len(text) in widths for text in texts) >= 2 * len(texts)
+    return is_fixed and (max(widths) >= _CODE_WIDTH or 20 * len(padded) >= len(texts))
 
 
 def refuse_unsplit_lines(name: str, levels: tuple[Any, ...]) -> None:
@@ -87,12 +134,12 @@ def refuse_unsplit_lines(name: str, levels: tuple[Any, ...]) -> None:
     if _few_strays(lambda line: match[0] in line, list(map(str, levels))) is not None:
         raise ValueError(
             f"it is the only column, and its name and values all contain {match[0]!r}. "
-            f"Read the file with that separator, {_OR_DECLARE}"
+            f"Read the file with that separator, {OR_DECLARE}"
         )
 
 
 def _is_time(text: str) -> bool:
-    return isinstance(meaning(text), date | time)
+    return isinstance(quantity(text), date | time)
 
 
 def _few_strays(fits: Callable[[str], Any], texts: list[str]) -> list[str] | None:
@@ -106,7 +153,7 @@ def _refuse_strays(strays: list[str], expected: str) -> None:
     if strays:
         raise ValueError(
             f"nearly all of its values are {expected}, but {min(strays)!r:.60} is not. "
-            f"Correct such values or make them missing, {_OR_DECLARE}"
+            f"Correct such values or make them missing, {OR_DECLARE}"
         )
 
 
@@ -118,9 +165,9 @@ def _refuse_formatted(texts: list[str]) -> None:
         if _few_strays(pattern.fullmatch, texts) is not None:
             example = min(
                 filter(pattern.fullmatch, texts),
-                key=lambda text: (meaning(text) != text, text),
+                key=lambda text: (quantity(text) != text, text),
             )
             raise ValueError(
                 f"it holds {problem}, such as {example!r}. Convert them when reading "
-                f"the file, {_OR_DECLARE}"
+                f"the file, {OR_DECLARE}"
             )

@@ -15,7 +15,7 @@ from cartrs._tables._cells import Cells, Labels, Numbers, representatives
 from cartrs._tables._conversion import Conversion
 from cartrs._tables._declared import Declared, read_declared
 from cartrs._tables._libraries import open_table
-from cartrs._tables._names import match_columns, read_names
+from cartrs._tables._names import Header, match_columns, read_header
 from cartrs.distributed._graph import Graph
 from cartrs.distributed._partitions import concatenate
 from cartrs.distributed._refusals import count_columns
@@ -33,15 +33,15 @@ class _Sampler(NamedTuple):
     """How each column is sampled. ``meta`` is the table with no rows."""
 
     meta: Any
-    names: tuple[str, ...] | None
+    header: Header
     n_features: int
     in_full: set[int]
 
     def sample_columns(self, part: Any) -> list[_Sample]:
         """Sample each column of one partition."""
         table, library = open_table(part, has_labels=True)
-        names = read_names(library.names(table))
-        order = match_columns(names, self.names, table.shape[1], self.n_features)
+        header = read_header(library.names(table))
+        order = match_columns(header, self.header, table.shape[1], self.n_features)
         sources = library.columns(table)
         return self._thin([sources[i] for i in order] if order else sources)
 
@@ -63,7 +63,7 @@ class _Sampler(NamedTuple):
     def conversion(self, sources: list[Any]) -> Conversion:
         """Prepare to read columns, which need not be of one length."""
         _, library = open_table(self.meta, has_labels=True)
-        return Conversion(library, sources, self.names, n_jobs=1)
+        return Conversion(library, sources, self.header.names, n_jobs=1)
 
     def _thin(self, sources: list[Any]) -> list[_Sample]:
         conversion = self.conversion(sources)
@@ -84,13 +84,14 @@ def learn_common_schema(
 ) -> Schema:
     """Describe the columns as `learn_schema` would, given all the rows."""
     meta, library = open_table(X._meta, has_labels=True)
-    names, n_features = read_names(library.names(meta)), count_columns(X)
-    listed, others = read_declared(categorical_features, names, n_features)
+    labels, n_features = library.names(meta), count_columns(X)
+    header = read_header(labels)
+    listed, others = read_declared(categorical_features, labels, n_features)
     is_array = isinstance(meta, np.ndarray)
     if is_array and not listed and library.matrix(meta) is not None:
         return learn_schema(np.zeros((1, n_features), X.dtype), categorical_features)[1]
 
-    sampler = _Sampler(meta, names, n_features, listed)
+    sampler = _Sampler(meta, header, n_features, listed)
     samples = _sample(client, sampler, parts)
     # Numbers in one partition turn out to be labels if another partition has text.
     if mixed := {
@@ -102,7 +103,8 @@ def learn_common_schema(
     _, columns = sampler.conversion([sample.values for sample in samples]).learn(
         [Declared.CATEGORICAL if i in listed else others for i in range(n_features)]
     )
-    return Schema(names, tuple(columns), dtype_name(meta) if is_array else None)
+    dtype = dtype_name(meta) if is_array else None
+    return Schema(header.names, tuple(columns), dtype, header.has_nontext_labels)
 
 
 def _sample(client: Client, sampler: _Sampler, parts: list[Future]) -> list[_Sample]:

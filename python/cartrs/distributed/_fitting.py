@@ -15,6 +15,7 @@ from cartrs.distributed._refusals import (
     check_estimator,
     check_features,
     check_outcomes,
+    check_own_column,
     check_row_order,
     current_client,
 )
@@ -82,6 +83,7 @@ def fit_within(
     check_estimator(estimator)
     check_features(X)
     check_outcomes(y, sample_weight)
+    check_own_column(X, y)
     client = client or current_client()
     check_row_order(X, y=y, sample_weight=sample_weight)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cartrs._model import Model
 from cartrs._tables._libraries import open_table
-from cartrs._tables._names import match_columns, read_names
+from cartrs._tables._names import match_columns, read_header
 from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._partitions import whole_rows
 from cartrs.distributed._refusals import check_features, count_columns
@@ -65,8 +65,8 @@ def _checked_model(estimator: "BaseTree | Model", X: Any) -> Model:
     unlock_expressions()
     check_features(X)
     meta, library = open_table(X._meta, has_labels=True)
-    names = read_names(library.names(meta))
-    match_columns(names, model.feature_names, count_columns(X), model.n_features)
+    header = read_header(library.names(meta))
+    match_columns(header, model.schema.header, count_columns(X), model.n_features)
     return model
 
 

@@ -7,8 +7,11 @@ import numpy as np
 from dask.distributed import Client, Future, get_client
 from dask.task_spec import Alias
 
+from cartrs._costs import refuse_priors_with_weights
+from cartrs._slips import warn_of_target_column
 from cartrs._table import check_shape
 from cartrs._tables._libraries import library_of
+from cartrs._tables._row_values import refuse_column_name
 
 if TYPE_CHECKING:
     from cartrs._estimator import BaseTree
@@ -35,6 +38,7 @@ def check_estimator(estimator: "BaseTree") -> None:
         )
     _sklearn.validate_parameters(estimator)
     given = estimator.get_params()
+    refuse_priors_with_weights(given.get("priors"), estimator.class_weight)
     refused = [
         f"{name}={given[name]!r}"
         for name, supported in _SUPPORTED_VALUES.items()
@@ -57,6 +61,7 @@ def check_features(X: Any) -> None:
 
 def check_outcomes(y: Any, sample_weight: Any) -> None:
     """Require one target for each row, and one weight for each or for all."""
+    refuse_column_name(y, "y")
     _check_collection(y, "y")
     if y.ndim not in (1, 2):
         raise ValueError(f"y should have one dimension, but it has {y.ndim}.")
@@ -69,6 +74,13 @@ def check_outcomes(y: Any, sample_weight: Any) -> None:
         _check_collection(sample_weight, "sample_weight")
         if sample_weight.ndim != 1:
             raise ValueError("Sample weights must be 1D array or scalar.")
+
+
+def check_own_column(X: Any, y: Any) -> None:
+    """Warn if y is a column of X. Dask gives equal expressions equal names."""
+    is_named = hasattr(X, "columns") and y.ndim == 1 and y.name in list(X.columns)
+    if is_named and X[y.name]._name == y._name:
+        warn_of_target_column(y.name)
 
 
 def check_row_order(X: Any, **outcomes: Any) -> None:

@@ -12,8 +12,6 @@ from cartrs._sparse import Sparse
 from cartrs._tables._cells import Cells, Labels, Numbers
 from cartrs._tables._column import LABELLED
 from cartrs._tables._labels import plain_labels
-from cartrs._tables._libraries import open_table
-from cartrs._tables._names import match_columns, read_names
 from cartrs.export._wording._values import label_text, number_text, value_text
 
 
@@ -26,8 +24,8 @@ class Entry(NamedTuple):
 
 def entry_reader(schema: Schema, X: Any) -> Callable[[int, int], Entry]:
     """Make a function of a row and a feature. It opens only the columns asked for."""
-    table = schema.read(X)
-    given = None if isinstance(table, Sparse) else _given_columns(schema, X)
+    table, order = schema.read_with_order(X)
+    given = None if isinstance(table, Sparse) else _given_columns(schema, X, order)
 
     @cache
     def open_column(feature: int) -> Callable[[int], Entry]:
@@ -51,12 +49,12 @@ def entry_reader(schema: Schema, X: Any) -> Callable[[int, int], Entry]:
     return lambda row, feature: open_column(feature)(row)
 
 
-def _given_columns(schema: Schema, X: Any) -> Callable[[int], Cells]:
-    table, library = open_table(X, has_labels=True)
+def _given_columns(
+    schema: Schema, X: Any, order: list[int] | None
+) -> Callable[[int], Cells]:
+    table, library = schema.open(X)
     sources = library.columns(table)
-    names, count = read_names(library.names(table)), len(sources)
-    if names and schema.names:
-        order = match_columns(names, schema.names, count, count) or range(count)
+    if order:
         sources = [sources[position] for position in order]
     return lambda feature: library.read(
         sources[feature], schema.columns[feature].kind in LABELLED

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from cartrs._tables._names import spell
 from cartrs.export._arguments import as_list, check_count, require
 from cartrs.export._extras import import_extra
 from cartrs.export._subject import Subject, as_subject
@@ -113,7 +114,7 @@ def _usual(model: Subject) -> list[int]:
 
 
 def _chosen(model: Subject, features: Any, names: list[str]) -> list[int]:
-    is_one = isinstance(features, str | Integral)
+    is_one = isinstance(features, str | Integral) or _is_label(model, features)
     given = [features] if is_one else as_list("features", features)
     positions = [_position(model, feature, names) for feature in given]
     is_valid = len(set(positions)) == len(positions) in (1, 2)
@@ -121,7 +122,14 @@ def _chosen(model: Subject, features: Any, names: list[str]) -> list[int]:
     return positions
 
 
+def _is_label(model: Subject, feature: Any) -> bool:
+    """Whether this labels a column, as 2023 may, and could not be a position."""
+    is_position = isinstance(feature, Integral) and 0 <= int(feature) < model.n_features
+    return not is_position and spell(feature) in (model.feature_names or ())
+
+
 def _position(model: Subject, feature: Any, names: list[str]) -> int:
+    feature = spell(feature) if _is_label(model, feature) else feature
     if isinstance(feature, str):
         for known in model.feature_names or (), names:
             if feature in known:
