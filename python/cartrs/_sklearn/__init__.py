@@ -1,6 +1,6 @@
 """The bridge to scikit-learn, and the only package that uses its private names."""
 
-from sklearn.tree import _tree
+from typing import Any
 
 from cartrs._sklearn._conventions import (
     as_configured,
@@ -10,11 +10,11 @@ from cartrs._sklearn._conventions import (
     validate_parameters,
 )
 from cartrs._sklearn._dependence import partial_dependence
+from cartrs._sklearn._private import private
 from cartrs._sklearn._stock import to_sklearn
 from cartrs._sklearn._trees import tree_view
 
 __all__ = [
-    "_tree",
     "as_configured",
     "constraints",
     "defaults",
@@ -24,3 +24,9 @@ __all__ = [
     "tree_view",
     "validate_parameters",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "_tree":
+        return private(name, "cartrs._tree")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,21 +8,41 @@ from numbers import Integral, Real
 from typing import Any
 
 import sklearn
-from sklearn.utils._param_validation import (
-    HasMethods,
-    Interval,
-    StrOptions,
-    validate_parameter_constraints,
-)
-from sklearn.utils._sparse import _align_api_if_sparse
+from scipy import sparse
+from sklearn.base import BaseEstimator
 
-_SPLITTER = HasMethods(["split", "get_n_splits"])
+from cartrs._sklearn._private import PrivateNameError, private
+from cartrs._warnings import warn
+
+_CHECKING = "Checking the parameters"
 
 
 def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
-    """List the values that each parameter of a stock estimator may take here."""
+    """List the values that each parameter of a stock estimator may take here.
+
+    The list is empty if scikit-learn cannot check them, as `validate_parameters` warns.
+    """
+    try:
+        return _constraints(stock, criteria)
+    except PrivateNameError as error:
+        return _Unchecked(error)
+
+
+class _Unchecked(dict[str, list[Any]]):
+    """No constraints, and the reason why."""
+
+    def __init__(self, error: PrivateNameError) -> None:
+        self.error = error
+
+
+def _constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
+    HasMethods, Interval, StrOptions = (
+        private(name, _CHECKING) for name in ("HasMethods", "Interval", "StrOptions")
+    )
+    # Looked up now, so that its absence too leaves the parameters unchecked.
+    private("validate_parameter_constraints", _CHECKING)
     allowed = {
-        **stock._parameter_constraints,
+        **private(f"{stock.__name__}._parameter_constraints", _CHECKING),
         "criterion": [StrOptions(criteria)],
         "ccp_alpha": [
             Interval(Real, 0, None, closed="left"),
@@ -30,7 +50,7 @@ def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
         ],
         "cv": [
             Interval(Integral, 2, None, closed="left"),
-            _SPLITTER,
+            HasMethods(["split", "get_n_splits"]),
             "array-like",
             Iterator,
         ],
@@ -67,7 +87,11 @@ def validate_parameters(estimator: Any) -> None:
         if (value := getattr(estimator, name)) is not default
     }
     allowed = estimator._parameter_constraints
-    validate_parameter_constraints(allowed, changed, type(estimator).__name__)
+    if not isinstance(allowed, _Unchecked):
+        validate = private("validate_parameter_constraints", _CHECKING)
+        validate(allowed, changed, type(estimator).__name__)
+    elif changed:
+        warn(f"{allowed.error} These were not checked: {', '.join(changed)}.")
 
 
 @cache
@@ -83,7 +107,7 @@ def metadata_routing(estimator: Any) -> Any:
     Routers refuse metadata that a method takes but has said nothing about, which would
     stop a tree from standing in for scikit-learn's under a group splitter.
     """
-    routing = deepcopy(estimator._get_metadata_request())
+    routing = deepcopy(BaseEstimator.get_metadata_routing(estimator))
     is_unset = routing.fit.requests.get("groups") is None
     if is_unset and not isinstance(estimator.ccp_alpha, str):
         routing.fit.add_request(param="groups", alias=False)
@@ -91,5 +115,6 @@ def metadata_routing(estimator: Any) -> Any:
 
 
 def as_configured(matrix: Any) -> Any:
-    """Convert to a sparse matrix or a sparse array, as scikit-learn is set to use."""
-    return _align_api_if_sparse(matrix)
+    """Convert to a CSR matrix or a CSR array, as scikit-learn is set to use."""
+    is_array = sklearn.get_config()["sparse_interface"] == "sparray"
+    return (sparse.csr_array if is_array else sparse.csr_matrix)(matrix)

@@ -28,7 +28,7 @@ def to_sklearn(estimator: Any) -> Any:
         if hasattr(estimator, name):
             setattr(stock, name, deepcopy(getattr(estimator, name)))
     stock.ccp_alpha, stock.is_categorical_ = model.ccp_alpha, None
-    stock.tree_ = convert_model(model)
+    stock.tree_ = convert_model(model, "to_sklearn")
     return stock
 
 

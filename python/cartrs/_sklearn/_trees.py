@@ -1,85 +1,116 @@
-"""A model's nodes as scikit-learn's compiled ``Tree``."""
+"""A model's nodes as ``tree_``, which is scikit-learn's ``Tree`` where that is safe."""
 
 from copy import copy
+from functools import cache
 from typing import Any, NoReturn
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from sklearn.tree._tree import NODE_DTYPE, Tree
 
 from cartrs._model import Model
+from cartrs._nodes import Nodes
+from cartrs._sklearn._private import PrivateNameError, private
 
+# Tools that read a Tree round X to float32. Among many rows that moves a few across a
+# cut by chance, so the tools are turned away only if it moves more than this share.
+_MOST_MISPLACED = 1 / 1000
 _FIELD_OF = {"children_left": "left_child", "children_right": "right_child"}
-_VIEWS: WeakKeyDictionary[Model, "TreeView | TreeArrays"] = WeakKeyDictionary()
+_VIEWS: WeakKeyDictionary[Model, Any] = WeakKeyDictionary()
 
 
-def _read_only(name: str) -> property:
-    def get(tree: "TreeView") -> Any:
-        array = getattr(Tree, name).__get__(tree)
-        array.flags.writeable = False
-        return array
-
-    return property(get)
-
-
-class TreeView(Tree):  # type: ignore[misc]
-    """A read-only scikit-learn ``Tree``, for tools that insist on that type.
-
-    The model does the predicting, so an edit here would be ignored. It raises instead.
-    """
-
-    children_left = _read_only("children_left")
-    children_right = _read_only("children_right")
-    feature = _read_only("feature")
-    threshold = _read_only("threshold")
-    missing_go_to_left = _read_only("missing_go_to_left")
-    impurity = _read_only("impurity")
-    n_node_samples = _read_only("n_node_samples")
-    weighted_n_node_samples = _read_only("weighted_n_node_samples")
-    value = _read_only("value")
-
-    def compute_node_depths(self) -> Any:
-        """Count levels from 1. scikit-learn's version needs writable arrays."""
-        return copy(self).compute_node_depths()
-
-    def __setattr__(self, name: str, value: Any) -> NoReturn:
-        raise AttributeError(f"tree_ is read-only, so its {name} cannot be set.")
-
-    def __setstate__(self, state: Any) -> NoReturn:
-        raise AttributeError("tree_ is read-only, so its state cannot be set.")
+def _refuse_edit(tree: Any, name: str, value: Any) -> NoReturn:
+    raise AttributeError(f"tree_ is read-only, so its {name} cannot be set.")
 
 
 class TreeArrays:
-    """The arrays of a ``Tree``, for a model whose splits one cannot describe.
+    """The arrays of a ``Tree``, for a model that tools would misread as one.
 
-    It is of another type so that tools refuse it, and do not misread its thresholds.
+    Such tools check the type, and so refuse this. Their messages tend to quote the
+    object, which is why its ``repr`` says what to use instead.
     """
 
-    def __init__(self, model: Model) -> None:
-        nodes, widths = model.nodes, _widths(model)
-        vars(self).update(
-            nodes._asdict(),
-            node_count=len(nodes.value),
-            capacity=len(nodes.value),
-            n_leaves=model.n_leaves,
-            max_depth=model.depth,
-            n_features=model.n_features,
-            n_outputs=model.n_outputs,
-            n_classes=np.array(widths, np.intp),
-            max_n_classes=max(widths),
+    def __init__(self, model: Model, obstacle: str) -> None:
+        vars(self).update(model.nodes._asdict(), **_sizes(model), _obstacle=obstacle)
+
+    def __repr__(self) -> str:
+        return f"<the arrays of a cartrs tree. {self._advice()}>"
+
+    def _advice(self) -> str:
+        return (
+            f"Tools made for scikit-learn's trees cannot use this one. "
+            f"{vars(self)['_obstacle']} Use the estimator's own shap_values, predict, "
+            "apply or decision_path."
         )
 
-    __setattr__ = TreeView.__setattr__
+    def _refuse_rows(self, *_: Any, **__: Any) -> NoReturn:
+        raise ValueError(self._advice())
+
+    apply = predict = decision_path = compute_partial_dependence = _refuse_rows
+
+    def compute_node_depths(self) -> Any:
+        """Count each node's depth, from 1 at the root."""
+        return _compile(vars(self), "compute_node_depths").compute_node_depths()
+
+    def compute_feature_importances(self, normalize: bool = True) -> Any:
+        """Sum the decrease in impurity at each feature's splits."""
+        tree = _compile(vars(self), "compute_feature_importances")
+        return tree.compute_feature_importances(normalize)
+
+    __setattr__ = _refuse_edit
 
 
-def tree_view(model: Model) -> TreeView | TreeArrays:
+@cache
+def _read_only(tree_class: Any) -> type:
+    """Subclass ``Tree``. The model does the predicting, so an edit would be ignored."""
+
+    class TreeView(tree_class):  # type: ignore[misc]
+        """A read-only scikit-learn ``Tree``, for tools that insist on that type."""
+
+        def compute_node_depths(self) -> Any:
+            # scikit-learn's version needs writable arrays.
+            return copy(self).compute_node_depths()
+
+        def __setstate__(self, state: Any) -> NoReturn:
+            _refuse_edit(self, "state", state)
+
+        __setattr__ = _refuse_edit
+
+    def frozen(field: str) -> property:
+        def get(tree: Any) -> Any:
+            array = getattr(tree_class, field).__get__(tree)
+            array.flags.writeable = False
+            return array
+
+        return property(get)
+
+    for field in Nodes._fields:
+        setattr(TreeView, field, frozen(field))
+    return TreeView
+
+
+def tree_view(model: Model) -> Any:
     """Get the model's view, which is built on first use and never pickled with it."""
     if model not in _VIEWS:
-        is_foreign = foreign_split(model) is not None
-        _VIEWS[model] = (
-            TreeArrays(model) if is_foreign else convert_model(model, TreeView)
-        )
+        _VIEWS[model] = _make_view(model)
     return _VIEWS[model]
+
+
+def _make_view(model: Model) -> Any:
+    if split := foreign_split(model):
+        return TreeArrays(model, f"It has {split}.")
+    # A row that would cross two cuts counts twice, which errs towards refusing.
+    n_misplaced = int(model.needs_float64.sum())
+    n_rows = int(model.nodes.n_node_samples[0])
+    if n_misplaced > _MOST_MISPLACED * n_rows:
+        return TreeArrays(
+            model,
+            f"They round X to float32, which would misplace up to "
+            f"{min(n_misplaced, n_rows):,} of its {n_rows:,} training rows.",
+        )
+    try:
+        return convert_model(model, "Making tree_ a Tree", is_read_only=True)
+    except PrivateNameError as error:
+        return TreeArrays(model, str(error))
 
 
 def foreign_split(model: Model) -> str | None:
@@ -94,27 +125,41 @@ def foreign_split(model: Model) -> str | None:
     return None if model.is_plain else "surrogate splits"
 
 
-def _widths(model: Model) -> list[int]:
-    """Count each output's values."""
-    if model.classes is None:
-        return [1] * model.n_outputs
-    return list(map(len, model.classes))
+def convert_model(model: Model, feature: str, *, is_read_only: bool = False) -> Any:
+    """Copy a model into a new ``Tree``, for the sake of the named feature."""
+    return _compile(model.nodes._asdict() | _sizes(model), feature, is_read_only)
 
 
-def convert_model(model: Model, kind: type[Tree] = Tree) -> Any:
-    """Copy a model into a new ``Tree``, or a subclass of it."""
-    nodes, n_features, widths = model.nodes, model.n_features, _widths(model)
+def _sizes(model: Model) -> dict[str, Any]:
+    """Give the attributes of a ``Tree`` other than its arrays of nodes."""
+    classes = model.classes
+    widths = [1] * model.n_outputs if classes is None else list(map(len, classes))
+    return {
+        "node_count": len(model.nodes.value),
+        "capacity": len(model.nodes.value),
+        "n_leaves": model.n_leaves,
+        "max_depth": model.depth,
+        "n_features": model.n_features,
+        "n_outputs": model.n_outputs,
+        "n_classes": np.array(widths, np.intp),
+        "max_n_classes": max(widths),
+    }
+
+
+def _compile(given: dict[str, Any], feature: str, is_read_only: bool = False) -> Any:
+    """Make a ``Tree`` that has the given attributes."""
+    tree_class, layout = private("Tree", feature), private("NODE_DTYPE", feature)
     # The layout of a node differs between versions, so it is filled by field name.
-    records = np.zeros(len(nodes.value), NODE_DTYPE)
-    for name, array in nodes._asdict().items():
-        if name != "value":
-            records[_FIELD_OF.get(name, name)] = array
-    arguments = [n_features, np.array(widths, np.intp), len(widths)]
-    if "split_kind" in NODE_DTYPE.names:
+    records = np.zeros(given["node_count"], layout)
+    for name in set(Nodes._fields) - {"value"}:
+        records[_FIELD_OF.get(name, name)] = given[name]
+    arguments = [given["n_features"], given["n_classes"], given["n_outputs"]]
+    if "split_kind" in layout.names:
         # Since 1.10: -1 marks a leaf, and a feature without categories.
-        records["split_kind"] = np.where(nodes.feature < 0, -1, 0)
-        arguments.append(np.full(n_features, -1, np.intp))
-    tree = kind(*arguments)
-    state = {"max_depth": model.depth, "node_count": len(records), "nodes": records}
-    Tree.__setstate__(tree, state | {"values": np.ascontiguousarray(nodes.value)})
+        records["split_kind"] = np.where(given["feature"] < 0, -1, 0)
+        arguments.append(np.full(given["n_features"], -1, np.intp))
+    tree = (_read_only(tree_class) if is_read_only else tree_class)(*arguments)
+    state = {name: given[name] for name in ("max_depth", "node_count")}
+    state |= {"nodes": records, "values": np.ascontiguousarray(given["value"])}
+    tree_class.__setstate__(tree, state)
     return tree
