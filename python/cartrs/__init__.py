@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from cartrs._core import __version__
+from cartrs._thread_limit import obey_threadpoolctl as _obey_threadpoolctl
 
 if TYPE_CHECKING:
     from sklearn.tree import BaseDecisionTree
@@ -68,6 +69,8 @@ _HOMES = {
     "plot_surface": "cartrs.export._surface",
     "plot_tree": "cartrs.export._diagrams._plot",
 }
+
+_obey_threadpoolctl()
 
 
 def __dir__() -> list[str]:

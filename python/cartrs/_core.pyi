@@ -19,7 +19,9 @@ __all__ = [
     "grow",
     "make_plan",
     "merge_inventories",
+    "set_thread_limit",
     "take_inventory",
+    "thread_limit",
 ]
 __version__: str
 
@@ -88,6 +90,8 @@ class _Grown(TypedDict):
     scores: tuple[Path, _Floats, _Floats] | None
 
 def count_threads(n_jobs: int | None) -> int: ...
+def thread_limit() -> int | None: ...
+def set_thread_limit(limit: int | None) -> None: ...
 def grow(
     problem: Problem,
     n_jobs: int | None,

@@ -66,7 +66,7 @@ def lost_features(package):
     assert "3.5" in package.export_text(classifier)
     assert classifier.get_metadata_routing().fit.requests["groups"] is False
     with warnings.catch_warnings(action="ignore"):
-        assert package.DecisionTreeRegressor(max_depth=1).fit(X, X).get_depth() == 1
+        assert package.DecisionTreeRegressor(max_depth=1).fit(X, Y).get_depth() == 1
     features = {
         "_tree": lambda: package._tree,
         "tree_.apply": lambda: classifier.tree_.apply(X.astype(np.float32)),

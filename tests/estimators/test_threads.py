@@ -1,39 +1,11 @@
-"""How many threads run, and that Python runs meanwhile. Linux lists them by name."""
+"""Python runs while the engine works."""
 
-import os
-import subprocess
 import sys
 import threading
 
 import numpy as np
-import pytest
 
 from cartrs import DecisionTreeRegressor, _core
-
-COUNT_THREADS = """
-import pathlib, numpy, cartrs
-X = numpy.random.default_rng(0).normal(size=({n_rows}, 4))
-cartrs.DecisionTreeRegressor(n_jobs={n_jobs}).fit(X, -X[:, 0]).predict(X)
-names = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
-print(sum(name.startswith("cartrs-") for name in names))
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.parametrize(
-    ("n_rows", "n_jobs", "limit", "expected"),
-    [
-        (50_000, 3, "OMP_NUM_THREADS", 3),
-        (50_000, None, "OMP_NUM_THREADS", 0),
-        (50_000, -1, "RAYON_NUM_THREADS", 0),
-        (100, 3, "OMP_NUM_THREADS", 0),
-    ],
-)
-def test_threads_started_under_a_limit_of_one(n_rows, n_jobs, limit, expected):
-    program = COUNT_THREADS.format(n_rows=n_rows, n_jobs=n_jobs)
-    environment = os.environ | {limit: "1"}
-    found = subprocess.check_output([sys.executable, "-c", program], env=environment)
-    assert int(found) == expected
 
 
 def test_python_runs_while_the_engine_grows_a_tree(monkeypatch):

@@ -3,7 +3,9 @@
 import multiprocessing
 import signal
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,16 @@ def memory_in_use(kind):
     return 1024 * int(dict(line.split(":", 1) for line in lines)[kind].split()[0])
 
 
-def count_engine_threads():
-    names = Path("/proc/self/task").glob("*/comm")
-    return sum(name.read_text().startswith("cartrs-") for name in names)
+def count_engine_threads(prefix="cartrs-"):
+    """Count the pools' threads, which Linux lists by name."""
+    count = 0
+    for task in Path("/proc/self/task").iterdir():
+        with suppress(OSError):  # It has just ended.
+            count += (task / "comm").read_text().startswith(prefix)
+    return count
+
+
+def wait_until(condition):
+    """For use in a child, whose alarm fails the test if this never returns."""
+    while not condition():
+        time.sleep(0.01)

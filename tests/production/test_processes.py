@@ -1,6 +1,7 @@
 """Forks, joblib's workers, and Python threads that share a model or its input."""
 
 import multiprocessing
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -25,7 +26,6 @@ def fit_and_predict(n_jobs=2):
 
 def fork_after_using_the_pool():
     expected = fit_and_predict()
-    assert count_engine_threads() == 2
     assert np.array_equal(in_child(fit_and_predict, start="fork"), expected)
     assert np.array_equal(fit_and_predict(), expected)
 
@@ -33,6 +33,19 @@ def fork_after_using_the_pool():
 @linux_only
 def test_a_forked_child_starts_threads_of_its_own():
     in_child(fork_after_using_the_pool)
+
+
+def count_threads_left_by_a_fork():
+    fit_and_predict()
+    if os.fork() == 0:
+        os._exit(0)
+    os.wait()
+    return count_engine_threads()
+
+
+@linux_only
+def test_no_idle_thread_is_alive_to_hold_a_lock_during_a_fork():
+    assert in_child(count_threads_left_by_a_fork) == 0
 
 
 def test_joblibs_processes_share_the_cores():
@@ -55,17 +68,11 @@ def test_joblibs_multiprocessing_backend_works_after_a_fit():
     in_child(fork_through_joblib)
 
 
-def count_threads_under_joblib():
+def test_joblibs_threads_get_the_same_trees():
     expected = fit_and_predict(n_jobs=1)
-    calls = [joblib.delayed(fit_and_predict)()] * 8
-    results = joblib.Parallel(4, backend="threading")(calls)
+    calls = [joblib.delayed(fit_and_predict)()] * 16
+    results = joblib.Parallel(8, backend="threading")(calls)
     assert all(np.array_equal(found, expected) for found in results)
-    return count_engine_threads()
-
-
-@linux_only
-def test_joblibs_threads_share_one_pool():
-    assert in_child(count_threads_under_joblib) == 2
 
 
 USES = [

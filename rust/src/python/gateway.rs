@@ -10,7 +10,6 @@ use pyo3::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::runtime::interrupt::{Report, watched};
-use crate::runtime::threads::Jobs;
 
 thread_local! {
     /// What a signal handler or a progress bar raised during this thread's call.
@@ -61,10 +60,4 @@ pub fn enter_with_progress<R: Send>(
             Err(PyRuntimeError::new_err(format!("internal error in cartrs: {cause}")))
         }
     }
-}
-
-/// The number of threads that `n_jobs` stands for.
-#[pyfunction]
-pub fn count_threads(n_jobs: Option<i64>) -> PyResult<usize> {
-    Ok(Jobs::new(n_jobs)?.threads())
 }

@@ -9,17 +9,27 @@ mod params;
 mod questions;
 mod table;
 mod target;
+mod threads;
 mod tree;
 mod tuning;
 
 #[pyo3::pymodule]
 mod _core {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use super::cluster::{PyPlan, make_plan, merge_inventories, take_inventory};
     #[pymodule_export]
-    use super::{fit::grow, gateway::count_threads, tree::PyTree, tuning::PyTuning};
+    use super::threads::{count_threads, set_thread_limit, thread_limit};
+    #[pymodule_export]
+    use super::{fit::grow, tree::PyTree, tuning::PyTuning};
 
     #[pymodule_export]
     #[expect(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        super::threads::prepare_for_forks(module)
+    }
 }

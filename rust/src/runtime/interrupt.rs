@@ -9,17 +9,18 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::mutex::lock;
 use crate::error::{Error, Result};
-use crate::runtime::mutex::lock;
 
 /// How often the calling thread reports.
 pub const PERIOD: Duration = Duration::from_millis(100);
-/// Progress is counted in these parts of a tree.
+/// Progress is an integer, so that threads can add to it at once. This much is one whole tree.
 const WHOLE_TREE: f64 = (1_u64 << 32) as f64;
 
-/// Hears how many trees have been grown, and says whether to go on.
+/// Is told how many trees have been grown, and returns whether to go on.
 pub type Report = Box<dyn Fn(f64) -> bool + Send + Sync>;
 
+/// What all the threads of one call share.
 struct Shared {
     report: Report,
     progress: AtomicU64,
@@ -28,7 +29,7 @@ struct Shared {
     cause: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
-/// One thread's part in a watched call.
+/// One thread's link to the call that it works for: where it adds progress, and learns to stop.
 #[derive(Clone, Default)]
 pub struct Watch {
     shared: Option<Arc<Shared>>,
@@ -95,7 +96,7 @@ pub fn checkpoint() {
     let is_refused =
         |shared: Arc<Shared>| !(shared.report)(shared.progress.load(Relaxed) as f64 / WHOLE_TREE);
     if is_stopped || due.is_some_and(is_refused) {
-        // Said at once, since this thread may be unwinding into a wait for the others.
+        // Tell the other threads now, since unwinding may first wait for them to finish.
         CURRENT.with_borrow(|watch| {
             watch.shared.iter().for_each(|shared| shared.is_stopped.store(true, Relaxed))
         });

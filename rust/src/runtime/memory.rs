@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 
+use super::interrupt::halt;
 use crate::error::{Error, Result};
-use crate::runtime::interrupt::halt;
 
 /// Smaller needs are not worth a call to the system.
 const SMALL: usize = 1 << 20;
-/// Kept free for all of those, and for the allocators' own blocks.
+/// Kept free for the small needs that go unchecked, and for the allocators' own blocks.
 const HEADROOM: usize = 64 << 20;
 
 /// Whether the system would grant this many more bytes. None is touched.

@@ -9,4 +9,6 @@ pub mod interrupt;
 
 pub mod memory;
 
+pub mod pools;
+
 pub mod threads;

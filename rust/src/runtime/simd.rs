@@ -30,7 +30,7 @@ pub fn nearest_integer(value: f64) -> i64 {
     ((value + ROUNDER).to_bits() as i64).wrapping_sub(ROUNDER.to_bits() as i64)
 }
 
-/// The same number as a float.
+/// [`nearest_integer`], as a float.
 #[inline(always)]
 pub fn nearest_whole(value: f64) -> f64 {
     value + ROUNDER - ROUNDER
@@ -39,18 +39,13 @@ pub fn nearest_whole(value: f64) -> f64 {
 /// Starts to bring an item into the cache. The index may be out of range.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
+    // SAFETY: a prefetch is only a hint, which faults at no address, and every x86-64 processor
+    // has the instruction.
     #[cfg(target_arch = "x86_64")]
-    {
+    unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        fearless_simd::kernel!(
-            #[inline]
-            fn hint(sse2: Sse2, address: *const i8) {
-                _mm_prefetch::<_MM_HINT_T0>(address);
-            }
-        );
-        if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
-            hint(sse2, items.as_ptr().wrapping_add(index).cast());
-        }
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
-    let _ = (items, index);
+    let _ = address;
 }

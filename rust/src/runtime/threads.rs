@@ -1,16 +1,17 @@
-//! The thread pool, and the choice between sharing work and just doing it.
+//! How many threads a call gets, and the ways of sharing work among them.
 
 use std::num::NonZero;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex};
 
+use rayon::ThreadPool;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::interrupt::{PERIOD, Watch, checkpoint};
+use super::mutex::lock;
+use super::pools::Lease;
 use crate::error::{Result, require};
-use crate::runtime::interrupt::{PERIOD, Watch, checkpoint};
-use crate::runtime::memory;
-use crate::runtime::mutex::lock;
 
 /// How many threads to use, as joblib's `n_jobs` says it. The default is all that may be.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,17 +27,40 @@ impl Jobs {
     }
 
     pub fn threads(self) -> usize {
-        match self.0.unwrap_or(-1) {
+        let asked = match self.0.unwrap_or(-1) {
             n_jobs @ ..0 => available().saturating_add_signed(n_jobs as isize + 1).max(1),
             n_jobs if n_jobs as usize <= Self::MOST => n_jobs as usize,
             n_jobs => (n_jobs as usize).min(available().max(Self::MOST)),
-        }
+        };
+        thread_limit().map_or(asked, |limit| asked.min(limit.get()))
     }
 
-    /// `None` unless the work is `large`, and is to have several threads.
-    fn pool_if(self, large: bool) -> Result<Option<Arc<ThreadPool>>> {
-        large.then(|| self.threads()).filter(|&threads| threads > 1).map(pool).transpose()
+    /// A pool of the size that `share` gives for the threads asked for and the number of other
+    /// calls that have a pool. `None` unless the work is `large`, and is to have several threads.
+    fn lease_if(self, large: bool, share: fn(usize, usize) -> usize) -> Result<Option<Lease>> {
+        match if large { self.threads() } else { 1 } {
+            1 => Ok(None),
+            asked => Lease::new(|n_others| share(asked, n_others)),
+        }
     }
+}
+
+/// The threads for a call that starts while `n_others` are running. Many calls at once divide the
+/// cores, or their threads would multiply. One other call is overlooked, as it may end at once.
+fn fair_share(asked: usize, n_others: usize) -> usize {
+    if n_others <= 1 { asked } else { asked.min(available().max(asked).div_ceil(n_others)) }
+}
+
+/// Zero stands for no limit.
+static THREAD_LIMIT: AtomicUsize = AtomicUsize::new(0);
+
+/// The most threads that any call in this process may use, whatever its `n_jobs`.
+pub fn thread_limit() -> Option<NonZero<usize>> {
+    NonZero::new(THREAD_LIMIT.load(Relaxed))
+}
+
+pub fn set_thread_limit(limit: Option<NonZero<usize>>) {
+    THREAD_LIMIT.store(limit.map_or(0, NonZero::get), Relaxed);
 }
 
 /// The cores within this process's affinity and cgroup, and within any limit set in the
@@ -59,23 +83,23 @@ impl Workers {
 
     /// Runs `job` with the threads that `jobs` asks for if it is `large`, or else with one.
     pub fn run<R: Send>(jobs: Jobs, large: bool, job: impl FnOnce(Self) -> R + Send) -> Result<R> {
-        Ok(Self::run_in(jobs.pool_if(large)?, job))
+        Ok(Self::run_in(jobs.lease_if(large, fair_share)?, job))
     }
 
-    /// The same for a job so brief that it is better done alone than after another thread's.
+    /// The same for a job so brief that, while another call has the cores, threads would not pay.
     pub fn run_brief<R: Send>(
         jobs: Jobs,
         large: bool,
         job: impl FnOnce(Self) -> R + Send,
     ) -> Result<R> {
-        // The list of pools holds one reference, and this call another.
-        Ok(Self::run_in(jobs.pool_if(large)?.filter(|pool| Arc::strong_count(pool) <= 2), job))
+        let all_or_one = |asked, n_others| if n_others == 0 { asked } else { 1 };
+        Ok(Self::run_in(jobs.lease_if(large, all_or_one)?, job))
     }
 
-    fn run_in<R: Send>(pool: Option<Arc<ThreadPool>>, job: impl FnOnce(Self) -> R + Send) -> R {
-        let Some(pool) = pool else { return job(Self::SERIAL) };
-        let (threads, mut result) = (pool.current_num_threads(), None);
-        run_and_wait(&pool, Box::new(|| result = Some(job(Self { threads }))));
+    fn run_in<R: Send>(lease: Option<Lease>, job: impl FnOnce(Self) -> R + Send) -> R {
+        let Some(lease) = lease else { return job(Self::SERIAL) };
+        let (threads, mut result) = (lease.pool().current_num_threads(), None);
+        run_and_wait(lease.pool(), Box::new(|| result = Some(job(Self { threads }))));
         result.expect("a job that does not finish unwinds")
     }
 
@@ -114,7 +138,7 @@ impl Workers {
     }
 
     /// Runs `task` on `n_threads` threads, which each take the next of the `items` when they are
-    /// free. They so finish together, with one result for each rather than for each item.
+    /// free, and so finish together. There is one result for each thread, not for each item.
     pub fn deal<T, R: Send>(
         self,
         n_threads: usize,
@@ -137,7 +161,7 @@ impl Workers {
         items.par_iter().with_min_len(1 << 14).map(convert).collect()
     }
 
-    /// Runs `task` once, and then as many more times as each run returns.
+    /// Runs `task` until no run is owed. Each run returns how many further runs it calls for.
     pub fn until_done(self, task: &(dyn Fn() -> usize + Sync)) {
         fn spawning<'s>(task: &'s (dyn Fn() -> usize + Sync), scope: &rayon::Scope<'s>) {
             for _ in 0..task() {
@@ -161,7 +185,7 @@ impl Workers {
             task(item);
         };
         if self.is_serial() {
-            // A lone task, as every small node has, is not worth a look at the clock.
+            // A checkpoint reads the clock, which is too slow for the many calls with one item.
             let mut items = items.into_iter();
             items.by_ref().take(1).for_each(&task);
             return items.for_each(checked);
@@ -183,7 +207,7 @@ fn share_out(tasks: &mut dyn Iterator<Item = Task>) {
     });
 }
 
-/// The calling thread stays out of the work, so that it is free to report on it.
+/// The calling thread stays out of the work, so that it is free to report progress and hear Ctrl-C.
 fn run_and_wait(pool: &ThreadPool, task: Task) {
     let (watch, (running, finished)) = (Watch::for_helper(), channel::<()>());
     pool.in_place_scope(|scope| {
@@ -197,24 +221,14 @@ fn run_and_wait(pool: &ThreadPool, task: Task) {
     });
 }
 
-/// The pool of this size, started on first use.
-///
-/// A forked child inherits the list but none of the threads, so pools are also keyed by
-/// process. That is why rayon's global pool is never used.
-fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
-    /// A stack, and the allocators' first blocks.
-    const BYTES_PER_THREAD: usize = 4 << 20;
-    type Key = (u32, usize);
-    static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    let key = (std::process::id(), threads);
-    let mut pools = lock(&POOLS);
-    if let Some((_, pool)) = pools.iter().find(|(found, _)| *found == key) {
-        return Ok(Arc::clone(pool));
+    #[test]
+    fn many_calls_at_once_divide_the_threads() {
+        let asked = 12 * available();
+        let shares = [0, 1, 2, 3, 4, asked].map(|n_others| fair_share(asked, n_others));
+        assert_eq!(shares, [asked, asked, asked / 2, asked / 3, asked / 4, 1]);
     }
-    memory::check(threads * BYTES_PER_THREAD, "its threads")?;
-    let builder = ThreadPoolBuilder::new().num_threads(threads);
-    let pool = Arc::new(builder.thread_name(|i| format!("cartrs-{i}")).build()?);
-    pools.push((key, Arc::clone(&pool)));
-    Ok(pool)
 }
