@@ -82,7 +82,7 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
             return model.prune(_pruning.choose_alpha(model.cv_table, self.ccp_alpha))
         if self.ccp_alpha > 0 or self.prune_on == "error":
             return model.prune(self.ccp_alpha)
-        return model
+        return model._trimmed()
 
     def _adopt(self, model: Model) -> None:
         """Set the fitted attributes. Nothing here can fail and leave half of them."""

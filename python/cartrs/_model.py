@@ -14,6 +14,7 @@ from cartrs._nodes import Nodes, Question
 from cartrs._schema import Schema
 from cartrs._slips import warn_of_row_order
 from cartrs._table import table_shape
+from cartrs._trimming import trim
 
 if TYPE_CHECKING:
     from cartrs.export._reports._explain import Explanations
@@ -32,7 +33,7 @@ class Model:
     Attributes
     ----------
     schema : Schema
-        The fitted columns: their names, kinds and levels.
+        The fitted columns: their names, their kinds, and the levels in use.
     criterion : str
         The impurity that the tree was grown by.
     quantile : float
@@ -46,7 +47,7 @@ class Model:
     had_missing : ndarray of bool
         Whether each feature had missing values in training.
     feature_ranges : ndarray of float
-        Each feature's finite range in training.
+        The width of each feature's finite range in training, or 0 if it is not used.
     ccp_alpha : float
         The alpha that the tree has been pruned at.
     cv_table : dict or None
@@ -370,7 +371,7 @@ class Model:
         if has_rows:
             return self._pruned_by(X, y, sample_weight)
         alpha = _pruning.read_alpha(self, alpha, cp, n_leaves)
-        return replace(self, _tree=self._tree.pruned(alpha), ccp_alpha=alpha)
+        return replace(self, _tree=self._tree.pruned(alpha), ccp_alpha=alpha)._trimmed()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as versioned JSON, which `load` reads back exactly.
@@ -414,7 +415,12 @@ class Model:
         target = read_held_out(self, y, sample_weight, table_shape(table)[0])
         tree = self._tree.pruned_by_validation(table, target)
         # The tree has left the sequence that cross-validation scored.
-        return replace(self, _tree=tree, cv_table=None)
+        return replace(self, _tree=tree, cv_table=None)._trimmed()
+
+    def _trimmed(self) -> "Model":
+        """Copy the model, without the labels and ranges that no question uses."""
+        tree, schema, ranges = trim(self._tree, self.schema, self.feature_ranges)
+        return replace(self, _tree=tree, schema=schema, feature_ranges=ranges)
 
     @cached_property
     def _class_words(self) -> tuple[NDArray[np.int64], bool]:

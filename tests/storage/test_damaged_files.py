@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import cartrs
 from cartrs import load
+from cartrs._storage._state import VERSION
 from saved_trees import DATA, KINDS, rows
 
 ABSENT = object()
@@ -27,8 +28,8 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("damaged") / "tree.json"
 
 
-def saved(kind):
-    return (DATA / "format_1" / f"{kind}.json").read_bytes()
+def saved(kind, version=1):
+    return (DATA / f"format_{version}" / f"{kind}.json").read_bytes()
 
 
 def change(state, steps, value):
@@ -53,7 +54,7 @@ def change(state, steps, value):
         (b"[" * 500_000, "nested too deeply"),
         (b"[]", "not a cartrs model"),
         (b'{"learner": {}, "version": 3}', "not a cartrs model"),
-        (b'{"format": "cartrs", "version": 2, "new": 1}', "format 2.*Upgrade cartrs"),
+        (b'{"format": "cartrs", "version": 9, "new": 1}', "format 9.*Upgrade cartrs"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -115,6 +116,8 @@ def test_a_file_that_is_not_a_model_is_refused(path, content, cause):
         ("levels", "schema.columns", [], 'nan, which .* as a "number" column'),
         ("levels", "schema.columns.1.kind", "levels", 'as a "levels" column'),
         ("levels", "schema.columns.1.levels", [30], 'as a "ordered" column'),
+        ("levels", "schema.columns.0.dropped", [[]], "list of types of label"),
+        ("levels", "schema.columns.1.dropped", ["time"], "not of its levels' type"),
         ("times", "tree.threshold.0", 1e300, "node 0 has a threshold of 1e.300"),
         ("surrogates", "tree.surrogate_feature.0", 9, "feature 9 of 4"),
         ("surrogates", "schema.columns.1.levels", ["dark"], "feature 3 has 1 levels"),
@@ -134,13 +137,13 @@ def test_the_error_names_the_damage(path, kind, where, value, cause):
 def test_a_file_that_another_program_rewrote_still_loads(path, encoding):
     # As JavaScript would, write 2.0 as 2.
     state = json.loads(
-        saved("levels"),
+        saved("levels", VERSION),
         parse_float=lambda text: int(text[:-2]) if text.endswith(".0") else float(text),
     )
     text = json.dumps(state, indent=2, sort_keys=True, ensure_ascii=False)
     path.write_text(text, encoding, newline="\r\n")
     load(path).save(path)
-    assert path.read_bytes() == saved("levels")
+    assert path.read_bytes() == saved("levels", VERSION)
 
 
 NUMBERS = st.one_of(

@@ -133,6 +133,13 @@ def test_errors_name_the_callers_path(use, tmp_path):
         use(None)
 
 
+@pytest.mark.parametrize("ending", ["/", "/.", "/next/.."])
+def test_a_path_that_names_a_folder_does_not_become_a_file(path, ending):
+    with pytest.raises(IsADirectoryError, match="not a folder's"):
+        load(path).save(f"{path.parent}/models{ending}")
+    assert list(path.parent.iterdir()) == [path]
+
+
 @on_posix
 def test_a_file_over_the_limit_is_refused_unread(path, monkeypatch):
     os.truncate(path, 4 * 2**30 + 1)  # A hole, which takes no space.

@@ -1,5 +1,6 @@
 """Reading a whole file of bounded size, and replacing one in a single step."""
 
+import errno
 import os
 import stat
 import sys
@@ -24,6 +25,11 @@ def replace_file(path: str, content: bytes) -> None:
     existing file keeps its permissions.
     """
     _check_size(len(content))
+    if os.path.basename(path) in ("", os.curdir, os.pardir):
+        # Resolving the path would turn the folder's name into a file's.
+        raise IsADirectoryError(
+            errno.EISDIR, "Give a file's name, not a folder's", path
+        )
     try:
         old = _inspect(path)
         os.close(os.open(path, os.O_WRONLY))

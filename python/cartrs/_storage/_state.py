@@ -17,7 +17,7 @@ from cartrs._storage._fields import Field
 from cartrs._storage._tree import read_tree, write_tree
 
 FORMAT = "cartrs"
-VERSION = 1
+VERSION = 2
 
 _FIELDS = (
     "format",
@@ -94,7 +94,7 @@ def from_state(state: Any) -> Model:
         feature_ranges=ranges,
         ccp_alpha=ccp_alpha,
         cv_table=_read_cv_table(saved["cv_table"]),
-    )
+    )._trimmed()
 
 
 def _check_version(state: Any) -> None:

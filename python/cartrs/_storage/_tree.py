@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from cartrs import _core
 from cartrs._schema import Column, Schema
 from cartrs._storage._fields import Field
+from cartrs._trimming import list_questions
 
 _SCALARS = ("n_outputs", "gain_exponent", "prune_on")
 _LISTS: dict[str, Any] = {
@@ -94,7 +95,7 @@ def read_tree(saved: Field, schema: Schema, sizes: list[int]) -> _core.Tree:
 def _check_questions(arrays: dict[str, NDArray[Any]], schema: Schema) -> None:
     if not (schema._special or len(arrays["n_levels"])):
         return  # Every question is a threshold on a number, where any will do.
-    nodes, features, thresholds = _list_questions(arrays)
+    nodes, features, thresholds = list_questions(arrays)
     used, position = np.unique(features, return_inverse=True)
     columns = [schema.columns[feature] for feature in used.tolist()]
     lowest, limit = np.reshape(list(map(_span, columns)), (-1, 2))[position].T
@@ -119,21 +120,6 @@ def _check_questions(arrays: dict[str, NDArray[Any]], schema: Schema) -> None:
             f"node {nodes[wrong]} lists level {arrays['level'][exists.argmin()]}, but "
             f"feature {features[wrong]} has {limit[wrong]:.0f} levels."
         )
-
-
-def _list_questions(arrays: dict[str, NDArray[Any]]) -> list[NDArray[Any]]:
-    """Find each question's node, feature and threshold, in the order of the levels."""
-    splits = np.flatnonzero(arrays["feature"] >= 0)
-    counts = arrays["n_surrogates"]
-    own = splits, arrays["feature"][splits], arrays["threshold"][splits]
-    surrogates = (
-        np.repeat(splits, counts if len(counts) else 0),
-        arrays["surrogate_feature"],
-        arrays["surrogate_threshold"],
-    )
-    joined = [np.concatenate(pair) for pair in zip(own, surrogates, strict=True)]
-    order = np.argsort(joined[0], kind="stable")
-    return [array[order] for array in joined]
 
 
 def _span(column: Column) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from cartrs._tables._level_types import STAND_INS
 from cartrs._tables._levels import LevelIndex
 
 Kind: TypeAlias = Literal[
@@ -30,23 +31,38 @@ class Column:
         `levels`; "datetime" or "date", as microseconds since 1970; "time", as
         microseconds since midnight; or "duration", as microseconds.
     levels : tuple
-        The labels: sorted for "levels", and in their own order for "ordered".
+        The labels: sorted for "levels", and in their own order for "ordered". A
+        model keeps only those that its questions need.
     zone : str or None
         A datetime's zone, by name or as an offset such as "+05:30". With one, the
         microseconds are counted in UTC.
     origin : int
         Microseconds taken from every value, so that floats can tell nanoseconds apart.
+    dropped : tuple of str
+        The types of the labels that were in training and are not among `levels`.
     """
 
     kind: Kind = "number"
     levels: tuple[Any, ...] = ()
     zone: str | None = None
     origin: int = 0
+    dropped: tuple[str, ...] = ()
+
+    @property
+    def stand_ins(self) -> tuple[Any, ...]:
+        """A made-up label of each type that was dropped."""
+        return tuple(STAND_INS[name] for name in self.dropped)
+
+    @property
+    def holds_text(self) -> bool:
+        """Whether its labels were text, or it had none."""
+        examples = self.levels[:1] or self.stand_ins or ("",)
+        return str in map(type, examples)
 
     @cached_property
     def level_index(self) -> LevelIndex:
         """The lookup from labels to positions, kept between predictions."""
-        return LevelIndex(self.levels)
+        return LevelIndex(self.levels, self.stand_ins)
 
     def decode(self, number: float) -> Any:
         """Give back the user's value for one of the engine's numbers.

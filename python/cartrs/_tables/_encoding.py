@@ -49,7 +49,7 @@ def _family(holder: Column | Times) -> str:
 
 def _encode_labels(labels: list[Any], column: Column) -> Floats:
     if column.kind in LABELLED:
-        if column.levels and not isinstance(column.levels[0], str):
+        if not column.holds_text:
             labels = [
                 None if isinstance(x, str) and is_marker(x) else x for x in labels
             ]

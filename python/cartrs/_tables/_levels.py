@@ -13,7 +13,7 @@ from cartrs._tables._labels import (
     as_datetime,
     family,
 )
-from cartrs._tables._spelling import Spellings, grouped
+from cartrs._tables._spelling import Spellings, find_twins, grouped
 from cartrs._tables._text import meaning
 from cartrs._warnings import warn
 
@@ -21,8 +21,9 @@ from cartrs._warnings import warn
 class LevelIndex:
     """Lookups into one column's levels, each built when it is first needed."""
 
-    def __init__(self, levels: tuple[Any, ...]) -> None:
+    def __init__(self, levels: tuple[Any, ...], stand_ins: tuple[Any, ...]) -> None:
         self._levels = levels
+        self._stand_ins = stand_ins
         self._exact: dict[Any, float] = dict(
             zip(levels, range(len(levels)), strict=True)
         )
@@ -40,6 +41,21 @@ class LevelIndex:
             ]
         is_narrow = len(self._levels) <= FLOAT32_INTEGERS
         return np.array(found, np.float32 if is_narrow else np.float64)
+
+    def with_rivals(self, needed: list[int]) -> list[int]:
+        """Add the levels that compete with these positions' for some value.
+
+        Without its rival "oslo", the level "Oslo" would take that one's rows.
+        """
+        labels = [self._levels[position] for position in needed]
+        kept = set(needed)
+        if labels and self._is_text:
+            kept.update(find_twins(labels, self._levels))
+        values = {_narrowed(as_datetime(meaning(label))) for label in labels}
+        if not all(isinstance(value, str) for value in values):
+            meanings = enumerate(map(_narrowed, self._meanings))
+            kept.update(position for position, value in meanings if value in values)
+        return sorted(kept)
 
     def _respelled(self, label: Any) -> float:
         # Text is never reinterpreted against text: "07" is not "7".
@@ -92,7 +108,8 @@ class LevelIndex:
 
     @cached_property
     def _families(self) -> set[str]:
-        return {family(value) for value in self._meanings if value == value}
+        values = [*self._meanings, *self._stand_ins]
+        return {family(value) for value in values if value == value}
 
     @cached_property
     def _has_long_integers(self) -> bool:

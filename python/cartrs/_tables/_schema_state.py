@@ -9,6 +9,7 @@ from cartrs._limits import MOST
 from cartrs._tables._column import LABELLED, NUMBER, TEMPORAL, Column, Kind
 from cartrs._tables._label_state import label_from_state, label_to_state
 from cartrs._tables._labels import family
+from cartrs._tables._level_types import STAND_INS
 from cartrs._tables._names import Header
 
 Parts: TypeAlias = tuple[tuple[str, ...] | None, tuple[Column, ...], str | None, bool]
@@ -42,6 +43,8 @@ def _write_column(feature: int, column: Column) -> dict[str, Any]:
         state["zone"] = column.zone
     if column.origin:
         state["origin"] = column.origin
+    if column.dropped:
+        state["dropped"] = list(column.dropped)
     return state
 
 
@@ -85,6 +88,7 @@ def _read_column(entry: dict[str, Any]) -> Column:
         "feature": True,
         "kind": True,
         "levels": kind in LABELLED,
+        "dropped": kind in LABELLED,
         "zone": kind == "datetime",
         "origin": kind in TEMPORAL,
     }
@@ -93,7 +97,19 @@ def _read_column(entry: dict[str, Any]) -> Column:
     _require(zone is None or isinstance(zone, str), f"{subject}'s zone is not text")
     _require(_is_within(origin, -(2**62), 2**62), f"{subject}'s origin is not valid")
     levels = _read_levels(entry.get("levels"), subject) if kind in LABELLED else ()
-    return Column(entry["kind"], levels, zone, origin)
+    dropped = entry.get("dropped", [])
+    _require(
+        isinstance(dropped, list) and all(name in list(STAND_INS) for name in dropped),
+        f"{subject}'s dropped must be a list of types of label",
+    )
+    column = Column(entry["kind"], levels, zone, origin, tuple(dropped))
+    # Only text can stand for other types as well as its own.
+    is_text = "text" in dropped and all(isinstance(level, str) for level in levels[:1])
+    _require(
+        is_text or len(set(map(family, levels[:1] + column.stand_ins))) <= 1,
+        f"{subject}'s dropped labels are not of its levels' type",
+    )
+    return column
 
 
 def _read_levels(labels: Any, subject: str) -> tuple[Any, ...]:

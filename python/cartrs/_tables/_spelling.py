@@ -101,6 +101,18 @@ class Spellings:
         return by_variant | grouped(map(simplify, self._levels))
 
 
+def find_twins(labels: Iterable[str], levels: Sequence[str]) -> list[int]:
+    """Find the positions of the levels that share a spelling with any of `labels`."""
+    keys = {fold(text) for label in labels for text in [label, *variants(label)]}
+    return [
+        position
+        for position, level in enumerate(levels)
+        # In ASCII, a label is a variant of each of its own variants.
+        if fold(level) in keys
+        or not (level.isascii() or keys.isdisjoint(map(fold, variants(level))))
+    ]
+
+
 def variants(level: str) -> list[str]:
     """List the ways to write a level that folding alone may not bring together."""
     if not level.isascii():  # Normal forms also put stacked accents in order.
@@ -162,13 +174,14 @@ def describe_look_alikes(
     """Name two texts among distinct labels that differ only in spelling."""
     texts = [str(label) for label in labels if isinstance(label, str)]
     joined = "".join(texts)
-    is_one_case = keep_case or joined in (joined.lower(), joined.upper())
-    if not joined or (joined.isascii() and is_one_case and joined.split() == [joined]):
+    simplify: Callable[[str], str] = tidy if keep_case else fold
+    if joined.isascii() and joined.split() == [joined]:  # Such as a million codes.
+        if keep_case or joined in (joined.lower(), joined.upper()):
+            return None
+        simplify = str.lower
+    if len(set(map(simplify, texts))) == len(texts):
         return None
-    keys = list(map(tidy if keep_case else fold, texts))
-    if len(set(keys)) == len(keys):
-        return None
-    first, second, *_ = max(grouped(keys).values(), key=len)
+    first, second, *_ = max(grouped(map(simplify, texts)).values(), key=len)
     return (
         f"{texts[first]!a:.80} and {texts[second]!a:.80}, which differ only in "
         f"{'' if keep_case else 'letter case, '}spacing, quotation marks or Unicode "

@@ -104,7 +104,7 @@ def used_features(questions: Questions) -> list[int]:
 
 def _describe(name: str, column: Column, is_finely_cut: bool) -> Feature:
     if column.kind in LABELLED:
-        return _describe_levels(name, column.levels)
+        return _describe_levels(name, column)
     if column.kind == "number" or column.kind == "boolean":
         return Feature(name, column.kind)
     form: Any = "datetime" if column.kind == "date" else column.kind
@@ -112,13 +112,14 @@ def _describe(name: str, column: Column, is_finely_cut: bool) -> Feature:
     return Feature(name, form, None, bool(column.zone), column.origin, has_nanoseconds)
 
 
-def _describe_levels(name: str, levels: tuple[Any, ...]) -> Feature:
-    if levels and all(isinstance(level, bool) for level in levels):
+def _describe_levels(name: str, column: Column) -> Feature:
+    levels, examples = column.levels, column.levels + column.stand_ins
+    if examples and all(isinstance(label, bool) for label in examples):
         return Feature(name, "boolean", levels)
-    if levels and all(map(_is_exact_float, levels)):
+    if examples and all(map(_is_exact_float, examples)):
         return Feature(name, "number", tuple(map(float, levels)))
-    if levels and all(isinstance(level, date | time | timedelta) for level in levels):
-        feature = _describe(name, describe_labels(list(levels)), is_finely_cut=False)
+    if examples and all(isinstance(e, date | time | timedelta) for e in examples):
+        feature = _describe(name, describe_labels(list(examples)), is_finely_cut=False)
         return feature._replace(levels=tuple(map(_microseconds, levels)))
     return Feature(name, "text", tuple(map(str, levels)))
 

@@ -110,7 +110,8 @@ class _Asker:
         """Say why this question cannot place a value."""
         if entry.text is None:
             return f"{self._label} is missing"
-        if math.isnan(entry.number):
+        # A label that the model has dropped cannot be told from a new one.
+        if math.isnan(entry.number) and not self._column.dropped:
             return f"{self._label} = {entry.text}, a level unseen in training"
         return f"{self._label} = {entry.text}, a level unseen or too rare at this split"
 
