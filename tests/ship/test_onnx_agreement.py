@@ -5,10 +5,12 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 import shipped_cases as cases
 from cartrs import DecisionTreeClassifier, export_onnx
+from respelling import TWIN_WARNINGS, levels_and_values
 from shipped import assert_onnx_agrees, memorize, onnx_inputs, run_onnx
 
 
@@ -64,6 +66,63 @@ def test_awkward_names_levels_and_labels(name, levels):
     assert_onnx_agrees(tree, pa.table({name: [*levels, None, "unseen"]}))
 
 
+@settings(max_examples=60)
+@given(levels_and_values(), st.booleans())
+@pytest.mark.filterwarnings(TWIN_WARNINGS)
+def test_respelled_labels(case, is_ordered):
+    levels, values = case
+    column = [*levels, None]
+    X = pa.table({"x": cases.ordered(column, levels) if is_ordered else column})
+    assert_onnx_agrees(memorize(X), pa.table({"x": values}))
+
+
+def test_every_kind_of_space():
+    spaces = [c for c in map(chr, range(0x3001)) if c.isspace()] + ["\u200b", "\ufeff"]
+    values = [text.replace("_", s) for s in spaces for text in ("_", "_a_b_")]
+    assert_onnx_agrees(
+        memorize(pa.table({"x": ["a b", None]})), pa.table({"x": values})
+    )
+
+
+def test_many_and_long_levels_in_another_case():
+    levels = [f"Straße {n}" for n in range(400)] + ["s" * 40, "Sales staff " * 300]
+    values = [*map(str.upper, levels), "ß" * 20, "s" + "ß" * 19 + "S", "ß" * 19]
+    tree = memorize(pa.table({"x": [*levels, None]}))
+    assert len(set(tree.apply(pa.table({"x": values})))) >= len(levels)
+    assert_onnx_agrees(tree, pa.table({"x": values}))
+
+
+@pytest.mark.parametrize("fitted", [np.float32, np.float64])
+def test_levels_that_have_passed_through_float32(fitted):
+    levels = np.array([0.1, 0.7, 2.0, np.nan])
+    tree = memorize(pa.table({"x": levels.astype(fitted)}), categorical_features=["x"])
+    values = np.r_[levels, levels.astype(np.float32), levels + 1e-9]
+    assert_onnx_agrees(tree, pa.table({"x": values}))
+
+
+def test_an_unused_column_keeps_its_type_of_input():
+    X = pa.table({"x": [0, 1], "code": [5, 5], "id": [2**60] * 2, "town": ["a", "a"]})
+    proto = export_onnx(memorize(X, categorical_features=["code", "id"]))
+    is_text = [port.doc_string.startswith("Text") for port in proto.graph.input]
+    assert is_text == [False, False, True, True]
+
+
+@pytest.mark.parametrize("categorical", ["from_dtype", [0]])
+@pytest.mark.parametrize("pair", [(1, 0), (True, False), (1, 2**60)])
+def test_gaps_and_numbers_in_a_matrix_of_text(pair, categorical):
+    X = np.array([[pair[0], "a"], [None, "a"], [pair[1], "a"], [pair[1], "b"]], object)
+    tree = memorize(X, categorical_features=categorical)
+    texts = ["", " ", "None", "nan", "N/A", "<NA>", "1", " 1.0 ", str(pair[1])]
+    texts += ["TRUE", "false", "1e0"] * (pair[1] < 2)
+    assert_onnx_agrees(tree, np.array([[text, "a"] for text in texts], object))
+
+
+def test_text_that_only_starts_as_a_number_is_an_error():
+    tree = memorize(np.array([[1, "a"], [2, "a"]], object))
+    with pytest.raises(Exception, match="Cast"):
+        run_onnx(export_onnx(tree), {"X": np.array([["1,5", "a"]], object)})
+
+
 def test_columns_may_have_the_names_of_the_graphs_own_values():
     names = ["prediction", "leaf", "step", "rows", "constant_0", "Unsqueeze_1", "X"]
     X = pa.table({name: ["a", "b", "c"] for name in names})
@@ -113,6 +172,7 @@ def test_a_very_deep_tree():
 def test_a_plain_tree_uses_the_tree_operator():
     tree, rows = cases.chain_case(500)
     assert "TreeEnsembleRegressor" in operators(tree)
+    assert export_onnx(tree).opset_import[0].version == 19
     assert_onnx_agrees(tree, rows)
 
 
@@ -148,6 +208,8 @@ def test_refusals():
         export_onnx(tree, feature_names=["a", "a"])
     with pytest.raises(ValueError, match="not UTF-8"):
         export_onnx(tree.model_.relabelled([["a", "\ud800"]]))
+    with pytest.raises(ValueError, match="a level as long as 'ssss"):
+        export_onnx(memorize(pa.table({"x": ["s" * 5000, "t"]})))
     with pytest.raises(ValueError, match="takes one matrix"):
         export_onnx(memorize(np.eye(2)), feature_names=["a", "b"])
     with pytest.raises(ValueError, match="Fit it on a data frame"):

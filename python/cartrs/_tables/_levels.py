@@ -51,9 +51,9 @@ class LevelIndex:
         kept = set(needed)
         if labels and self._is_text:
             kept.update(find_twins(labels, self._levels))
-        values = {_narrowed(as_datetime(meaning(label))) for label in labels}
+        values = {narrowed(as_datetime(meaning(label))) for label in labels}
         if not all(isinstance(value, str) for value in values):
-            meanings = enumerate(map(_narrowed, self._meanings))
+            meanings = enumerate(map(narrowed, self._meanings))
             kept.update(position for position, value in meanings if value in values)
         return sorted(kept)
 
@@ -82,10 +82,10 @@ class LevelIndex:
         if matches := self._by_meaning.get(value):
             return matches
         # One side may have passed through float32.
-        narrowed = _narrowed(value)
-        if narrowed == value:
+        single = narrowed(value)
+        if single == value:
             return self._by_narrowed.get(value, [])
-        return self._by_meaning.get(narrowed, [])
+        return self._by_meaning.get(single, [])
 
     def _refuse_rounded(self, labels: list[Any]) -> None:
         for label in labels:
@@ -127,12 +127,12 @@ class LevelIndex:
 
     @cached_property
     def _by_narrowed(self) -> dict[Any, list[int]]:
-        return grouped(map(_narrowed, self._meanings))
+        return grouped(map(narrowed, self._meanings))
 
 
-def _narrowed(value: Any) -> Any:
+def narrowed(value: Any) -> Any:
     """Round a fraction to float32, unless that would make it whole. Keep all else."""
     if not isinstance(value, float) or value.is_integer():
         return value
-    narrowed = float(np.float32(value))
-    return value if narrowed.is_integer() else narrowed
+    single = float(np.float32(value))
+    return value if single.is_integer() else single

@@ -10,7 +10,7 @@ from typing import Any
 from cartrs._tables._dates import SHORT_YEAR, as_iso
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
-_NUMBER = re.compile(
+NUMBER = re.compile(
     r"[+-]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)",
     re.IGNORECASE | re.ASCII,
 )
@@ -66,7 +66,7 @@ def meaning(label: Any) -> Any:
     if not isinstance(label, str):
         return label
     text = label.strip()
-    if _NUMBER.fullmatch(text):
+    if NUMBER.fullmatch(text):
         return int(text) if _INTEGER.fullmatch(text) else float(text)
     try:
         if _ISO_TIME.fullmatch(text):
@@ -104,7 +104,7 @@ def read_quantities(labels: list[str]) -> list[Any] | None:
     """
     texts = list(map(str.strip, labels))
     texts = [text for text in texts if text.lower() not in MISSING_MARKERS] or texts
-    if (strays := _few_strays(_NUMBER.fullmatch, texts)) is not None:
+    if (strays := _few_strays(NUMBER.fullmatch, texts)) is not None:
         if _are_codes(texts):
             return None
         _refuse_strays(strays, "numbers")

@@ -51,7 +51,7 @@ def export_onnx(
     if tree.schema.array_dtype is None:
         _portable.check_names(names, range(len(names)), str, "ONNX")
         graph = Graph(names)
-        inputs, columns = column_inputs(graph, features, used)
+        inputs, columns = column_inputs(graph, tree, features, used)
     else:
         expected = "None, as a tree fitted on an array takes one matrix"
         require(feature_names is None, "feature_names", feature_names, expected)

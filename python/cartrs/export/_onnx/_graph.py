@@ -12,8 +12,10 @@ from cartrs.export._extras import import_extra
 ML = "ai.onnx.ml"
 # The oldest with a LabelEncoder of doubles, so that most runtimes can open the model.
 _OPSETS = {"": 19, ML: 4}
+_OPSET_WITH_PATTERNS = 20
 _IR_VERSION = 9
 ROWS = "rows"
+TEXT = np.dtype(object)
 
 
 class Graph:
@@ -25,11 +27,13 @@ class Graph:
         self._numbers = count()
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
+        self._opsets = dict(_OPSETS)
 
     def inner(self) -> Self:
         """Start a graph within this one. They must not use the same names."""
         inner = type(self)()
         inner._taken, inner._numbers = self._taken, self._numbers
+        inner._opsets = self._opsets
         return inner
 
     def name(self, wanted: str) -> str:
@@ -43,6 +47,9 @@ class Graph:
         name = self.name(f"constant_{next(self._numbers)}")
         self._constants.append(self._tensor(np.asarray(values), name))
         return name
+
+    def text(self, value: str) -> str:
+        return self.constant(np.array(value, TEXT))
 
     def add(self, operator: str, *inputs: str, name: str = "", **options: Any) -> str:
         """Add an operator, and return the name of its one output."""
@@ -60,6 +67,18 @@ class Graph:
     def take(self, table: ArrayLike, positions: str, name: str = "") -> str:
         """Pick rows of a constant table."""
         return self.add("Gather", self.constant(table), positions, name=name)
+
+    def matches(self, texts: str, pattern: str) -> str:
+        """Tell whether each text is, as a whole, of a pattern in RE2's syntax."""
+        self._opsets[""] = _OPSET_WITH_PATTERNS
+        return self.add("RegexFullMatch", texts, pattern=pattern)
+
+    def distinct(self, vector: str) -> tuple[str, str]:
+        """Give the distinct values, and each element's position among them."""
+        values = self.add("Unique", vector)
+        places = self.name(f"{values}_places")
+        self._nodes[-1].output.extend(["", places])
+        return values, places
 
     def look_up(
         self, key: str, keys: NDArray[Any], values: NDArray[Any], default: float
@@ -91,7 +110,7 @@ class Graph:
             self.to_graph("tree", inputs, outputs),
             producer_name="cartrs",
             ir_version=_IR_VERSION,
-            opset_imports=[helper.make_opsetid(*pair) for pair in _OPSETS.items()],
+            opset_imports=[helper.make_opsetid(*pair) for pair in self._opsets.items()],
         )
 
     def _element_type(self, dtype: DTypeLike) -> int:

@@ -5,28 +5,31 @@ from typing import Any
 import numpy as np
 
 from cartrs._model import Model
-from cartrs.export._onnx._graph import ROWS, Graph
-from cartrs.export._portable import Feature, is_unicode
+from cartrs._schema import Column
+from cartrs._tables._text import MISSING_MARKERS, NUMBER
+from cartrs.export._onnx._graph import ROWS, TEXT, Graph
+from cartrs.export._onnx._labels import (
+    number_positions,
+    text_positions,
+    without_unknown,
+)
+from cartrs.export._onnx._patterns import padded, spelling_patterns
+from cartrs.export._portable import Feature
 
 MATRIX = "X"
 
-_TEXT = np.dtype(object)
 _NOT_A_TIME = np.iinfo(np.int64).min
 _NANOSECONDS = 1000
 _TIMES = ("datetime", "time", "duration")
 
 
 def column_inputs(
-    graph: Graph, features: list[Feature], used: list[int]
+    graph: Graph, model: Model, features: list[Feature], used: list[int]
 ) -> tuple[list[Any], list[str]]:
     """Declare an input for each column, and convert those in use to (rows, 1)."""
     ports = [graph.port(f.name, _dtype(f), [ROWS], _feeding(f)) for f in features]
-    axis = graph.constant([1]) if used else ""
-    columns = [
-        _encode(graph, graph.add("Unsqueeze", f.name, axis), _dtype(f), f)
-        for f in map(features.__getitem__, used)
-    ]
-    return ports, columns
+    fitted = [(features[i], model.schema.columns[i]) for i in used]
+    return ports, [_encode(graph, f.name, _dtype(f), f, column) for f, column in fitted]
 
 
 def matrix_input(
@@ -37,19 +40,21 @@ def matrix_input(
     doc = _feeding(features[0]) if features[0].form in _TIMES else ""
     ports = [graph.port(MATRIX, dtype, [ROWS, len(features)], doc)]
 
-    def gather(positions: list[int]) -> str:
-        if len(positions) == len(features):
-            return MATRIX
+    def gather(positions: int | list[int]) -> str:
         return graph.add("Gather", MATRIX, graph.constant(positions), axis=1)
 
-    if used and all(model.schema.columns[i].kind == "number" for i in used):
-        return ports, [graph.cast(gather(used), np.float64)]
-    return ports, [_encode(graph, gather([i]), dtype, features[i]) for i in used]
+    columns = model.schema.columns
+    if used and dtype != TEXT and all(columns[i].kind == "number" for i in used):
+        numbers = MATRIX if len(used) == len(features) else gather(used)
+        return ports, [graph.cast(numbers, np.float64)]
+    return ports, [
+        _encode(graph, gather(i), dtype, features[i], columns[i]) for i in used
+    ]
 
 
 def _dtype(feature: Feature) -> np.dtype[Any]:
     if feature.form == "text":
-        return _TEXT
+        return TEXT
     return np.dtype(np.int64 if feature.form in _TIMES else np.float64)
 
 
@@ -64,7 +69,7 @@ def _matrix_dtype(fitted: np.dtype[Any], features: list[Feature]) -> np.dtype[An
             "several precisions, which no ONNX matrix can hold. Fit it on a data frame."
         )
     has_text = fitted.kind != "O" or any(f.form == "text" for f in features)
-    return _TEXT if has_text else np.dtype(np.float64)
+    return TEXT if has_text else np.dtype(np.float64)
 
 
 def _counts_nanoseconds(feature: Feature) -> bool:
@@ -83,31 +88,47 @@ def _feeding(feature: Feature) -> str:
     return f"{unit}{since[feature.form]}{zone}. The least int64 is missing."
 
 
-def _encode(graph: Graph, values: str, dtype: np.dtype[Any], feature: Feature) -> str:
+def _encode(
+    graph: Graph, values: str, dtype: np.dtype[Any], feature: Feature, column: Column
+) -> str:
+    """Convert a vector of one column's values to the engine's floats, as (rows, 1)."""
     if feature.form == "text":
         # Integers too long for a float are matched by their digits.
-        texts = values if dtype == _TEXT else graph.cast(values, _TEXT)
-        return _positions(graph, texts, feature, _TEXT)
-    if feature.form == "boolean" and dtype == _TEXT:
-        spellings = np.array(["False", "false", "0", "True", "true", "1"], _TEXT)
-        numbers = graph.look_up(values, spellings, np.repeat([0.0, 1.0], 3), np.nan)
-    elif feature.form in _TIMES:
-        numbers = _microseconds(graph, values, feature)
+        texts = values if dtype == TEXT else graph.cast(values, TEXT)
+        if dtype == TEXT and not column.holds_text:
+            texts = _replaced(graph, texts, _missing_markers(), "")
+        floats = text_positions(graph, texts, feature.levels or ())
     else:
-        numbers = graph.cast(values, np.float64)
-    if feature.levels is None:
-        return numbers
-    return _positions(graph, numbers, feature, np.dtype(np.float64))
+        if feature.form in _TIMES:
+            floats = _microseconds(graph, values, feature)
+        else:
+            numerals = _numerals(graph, values) if dtype == TEXT else values
+            floats = graph.cast(numerals, np.float64)
+        if feature.levels is not None:
+            floats = number_positions(graph, floats, list(map(float, feature.levels)))
+    if column.kind == "ordered":
+        floats = without_unknown(graph, floats)
+    return graph.add("Unsqueeze", floats, graph.constant([1]))
 
 
-def _positions(
-    graph: Graph, labels: str, feature: Feature, dtype: np.dtype[Any]
-) -> str:
-    levels = feature.levels or ()
-    # A runtime cannot be given a level that is not valid UTF-8.
-    known = [i for i, level in enumerate(levels) if is_unicode(str(level))]
-    keys = np.array(levels, dtype)[known]
-    return graph.look_up(labels, keys, np.array(known, np.float64), np.nan)
+def _numerals(graph: Graph, texts: str) -> str:
+    """Rewrite text so that a cast reads it as `predict` does, or fails as that does."""
+    texts = _replaced(graph, texts, _missing_markers(), "nan")
+    texts = _replaced(graph, texts, "(?i)true", "1")
+    texts = _replaced(graph, texts, "(?i)false", "0")
+    # A cast would stop at the comma of "1,5", and say nothing.
+    is_number = graph.matches(texts, padded(f"(?i){NUMBER.pattern}"))
+    return graph.add("Where", is_number, texts, graph.text("refused"))
+
+
+def _missing_markers() -> str:
+    markers = spelling_patterns(sorted(MISSING_MARKERS), keep_case=False)
+    return "|".join(["", *markers])
+
+
+def _replaced(graph: Graph, texts: str, pattern: str, replacement: str) -> str:
+    is_found = graph.matches(texts, padded(pattern))
+    return graph.add("Where", is_found, graph.text(replacement), texts)
 
 
 def _microseconds(graph: Graph, ticks: str, feature: Feature) -> str:

@@ -110,7 +110,8 @@ class _Steps:
                     self.level_moves |= {
                         offset + i: right for i in question.right_levels
                     }
-                    offset += len(model.schema.columns[question.feature].levels)
+                    # One more, since an unknown label's position is -1.
+                    offset += len(model.schema.columns[question.feature].levels) + 1
 
 
 def _by_loop(
