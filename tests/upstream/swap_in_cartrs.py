@@ -14,6 +14,7 @@ import sklearn.tree
 import cartrs
 from cartrs._estimator import BaseTree
 from exclusions import EXCLUSIONS, Cause
+from pinning import pin_failures, require_failures
 from private_names import lend_private_names
 
 APPLIED = "passed, having fitted a cartrs tree"
@@ -34,13 +35,8 @@ def _refuse_to_fit(*_, **__):
     pytest.fail("scikit-learn's own tree was fitted, so the swap has a gap.")
 
 
-def _exclusion(item):
-    matches = (entry for entry in EXCLUSIONS if entry.covers(item.name))
-    return next(matches, None)
-
-
-def _raises_with_any_message(expected, *, match=None, _raises=pytest.raises):
-    return _raises(expected)
+def _exclusions(item):
+    return [entry for entry in EXCLUSIONS if entry.covers(item.name)]
 
 
 def _prepare_with_every_level(tree, *arguments, _prepare=BaseTree._prepare):
@@ -48,29 +44,31 @@ def _prepare_with_every_level(tree, *arguments, _prepare=BaseTree._prepare):
 
 
 @pytest.fixture(autouse=True)
-def _apply_exclusion_and_watch_fits(request, monkeypatch):
-    entry = _exclusion(request.node)
-    if entry and entry.cause is Cause.WORDING:
-        monkeypatch.setattr(pytest, "raises", _raises_with_any_message)
-    elif entry and entry.cause is Cause.RARE_LEVELS:
+def _apply_exclusions_and_watch_fits(request, monkeypatch):
+    item, entries = request.node, _exclusions(request.node)
+    if any(entry.cause is Cause.RARE_LEVELS for entry in entries):
         monkeypatch.setattr(BaseTree, "_prepare", _prepare_with_every_level)
-    elif entry:
-        request.applymarker(pytest.mark.xfail(reason=entry.cause.value, strict=True))
+    failures = [entry.failure for entry in entries if entry.failure]
+    item.pins = pin_failures(item.function, failures, monkeypatch)
     with mock.patch.object(
         BaseTree, "_fit", autospec=True, side_effect=BaseTree._fit
-    ) as request.node.fits:
+    ) as item.fits:
         yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    yield
+    require_failures(item.pins)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item, call):
     """Label the report, which is all that reaches the main process from a worker."""
     report = yield
-    if call.when == "call" and (report.passed or hasattr(report, "wasxfail")):
-        if not report.passed:
-            report.verdict = f"excluded: {report.wasxfail}"
-        elif entry := _exclusion(item):
-            report.verdict = f"excluded: {entry.cause.value}"
+    if call.when == "call" and report.passed:
+        if entries := _exclusions(item):
+            report.verdict = f"passed but for a step that {entries[0].cause.value}"
         else:
             report.verdict = APPLIED if item.fits.called else UNRELATED
     return report
