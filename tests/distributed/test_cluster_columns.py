@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import Decimal
+from unittest.mock import patch
 
 import dask.dataframe as dd
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 
 from cartrs import DecisionTreeClassifier as Classifier
 from cartrs import DecisionTreeRegressor as Regressor
-from cartrs import distributed
+from cartrs import Model, distributed
 from clusters import assert_same_fit, collect, cut, fit_both, two_workers
 
 client = pytest.fixture(two_workers, scope="module", autouse=True, name="client")
@@ -98,6 +99,8 @@ def partitions(columns):
     return [pd.concat([frame] * REPEATS, ignore_index=True) for frame in frames]
 
 
+# Untrimmed, so that the columns which the tree ignores are compared in full too.
+@patch.object(Model, "_trimmed", lambda model: model)
 def assert_fits_as_the_whole(tree, parts):
     X = collect(parts)
     whole = X.compute(scheduler="sync")
@@ -123,6 +126,13 @@ def test_every_kind_of_column():
     }
     assert learned["numbers_then_text"].levels == ("1", "2.5", "3", "4", "a", "b")
     assert learned["nanoseconds"].origin
+
+
+def test_a_cluster_keeps_only_the_labels_in_use():
+    X = pd.DataFrame({"town": [*"ab"] * 20, "name": [f"Secret {n}" for n in range(40)]})
+    y = np.arange(40) % 2
+    tree = distributed.fit(Regressor(), cut(X, [15]), cut(y, [15]))
+    assert [column.levels for column in tree.model_.schema.columns] == [("a", "b"), ()]
 
 
 def test_columns_declared_categorical():
