@@ -3,7 +3,7 @@
 import inspect
 import textwrap
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property  # noqa: TID251
 from pathlib import Path
 from typing import Any
 

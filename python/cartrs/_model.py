@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cartrs import _core, _pruning
+from cartrs._caching import cached_property
 from cartrs._nodes import Nodes, Question
 from cartrs._schema import Schema
 from cartrs._slips import warn_of_row_order

@@ -1,12 +1,13 @@
 """The fitted columns, and matching a new table's columns to them."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._caching import cached_property
 from cartrs._sparse import Sparse, compress
 from cartrs._table import Matrix, as_floats, check_dtype, check_shape, readable
 from cartrs._tables._column import LABELLED, NUMBER, TEMPORAL, Column

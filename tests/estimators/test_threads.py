@@ -2,10 +2,11 @@
 
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from cartrs import DecisionTreeRegressor, _core
+from cartrs import DecisionTreeRegressor, Model, _core
 
 
 def test_python_runs_while_the_engine_grows_a_tree(monkeypatch):
@@ -32,3 +33,17 @@ def test_python_runs_while_the_engine_grows_a_tree(monkeypatch):
     finally:
         worker.join()
         sys.setswitchinterval(interval)
+
+
+def test_filling_one_models_cache_does_not_hold_up_another(monkeypatch):
+    slow, other = (DecisionTreeRegressor().fit([[0], [1]], [2, 3]).model_ for _ in "ab")
+    compute = Model.gains.func
+
+    def use_the_other_meanwhile(model):
+        if model is slow:
+            pool.submit(lambda: other.gains).result(timeout=60)
+        return compute(model)
+
+    monkeypatch.setattr(Model.gains, "func", use_the_other_meanwhile)
+    with ThreadPoolExecutor(1) as pool:
+        assert np.array_equal(slow.gains, other.gains)

@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
-from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from cartrs._caching import cached_property
 from cartrs._tables._level_types import STAND_INS
 from cartrs._tables._levels import LevelIndex
 

@@ -1,11 +1,11 @@
 """Finding labels among a column's levels, even in another type or spelling."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from cartrs._caching import cached_property
 from cartrs._table import Floats
 from cartrs._tables._labels import (
     FLOAT32_INTEGERS,

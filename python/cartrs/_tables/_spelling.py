@@ -12,8 +12,10 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple
+
+from cartrs._caching import cached_property
 
 # Editors and phones curl these as they are typed.
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")

@@ -7,7 +7,7 @@ same process can take their locks in opposite orders. Python 3.12 dropped the lo
 
 import sys
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property  # noqa: TID251
 
 from dask import Expr
 

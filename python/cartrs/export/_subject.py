@@ -1,11 +1,11 @@
 """What an export is asked to show: a cartrs model, or a scikit-learn tree."""
 
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._caching import cached_property
 from cartrs._model import Model
 from cartrs._nodes import Nodes, Question
 from cartrs._schema import Column, Schema

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import Literal, NamedTuple
 
+from cartrs._caching import cached_property
 from cartrs._model import Model
 from cartrs._nodes import Question
 from cartrs._schema import Column
