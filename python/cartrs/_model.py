@@ -168,7 +168,7 @@ class Model:
         tuple of Question
             The split's own and then its surrogates, best first. A leaf has none.
         """
-        return tuple(map(Question._make, self._tree.questions(node)))
+        return tuple(Question(*fields) for fields in self._tree.questions(node))
 
     def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
         """Predict each row's class or value.

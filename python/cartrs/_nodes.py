@@ -23,7 +23,8 @@ class Nodes(NamedTuple):
 class Question(NamedTuple):
     """What a split, or one of its surrogates, asks of one feature.
 
-    It cannot place a missing value, nor a level that is on neither side.
+    It cannot place a missing value, nor a level on neither side unless `others_go_left`
+    says where those go.
 
     Attributes
     ----------
@@ -39,6 +40,9 @@ class Question(NamedTuple):
         The share of the weight that it sends the split's way.
     adjusted : float
         The same, from 0 for guessing the heavier side to 1 for never erring.
+    others_go_left : bool or None
+        The side of every label that is not listed, whether pooled or unseen. None if
+        the node pooled nothing; they then go as missing values do.
     """
 
     feature: int
@@ -48,3 +52,4 @@ class Question(NamedTuple):
     is_reversed: bool = False
     agreement: float = 1.0
     adjusted: float = 1.0
+    others_go_left: bool | None = None

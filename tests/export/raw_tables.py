@@ -88,7 +88,7 @@ def cases(draw, awkward_names=False, missing=("learn", "surrogate")):
         y = np.array(["no", "<maybe>", 'say "yes"'])[y]
     tree = estimator(
         missing=draw(st.sampled_from(missing)),
-        min_level_count=draw(st.sampled_from([1, 1, 3])),
+        min_level_count=draw(st.sampled_from([1, "auto", 3, 6])),
     )
     return Case(tree.fit(rows[:n_training], y), rows, n_training)
 
@@ -138,21 +138,28 @@ def read_labels(text):
     return [ast.literal_eval(item) if item[0] in "'\"" else item for item in items]
 
 
+def counts_as_missing(value, name, schema):
+    column = schema.columns[schema.names.index(name)]
+    return value is None or (column.kind == "ordered" and value not in column.levels)
+
+
 def holds(clause, row, schema):
     """Read a printed condition as a person would. None if it leaves the row open."""
     above, name, relation, operand, others = CLAUSE.fullmatch(clause).groups()
     value = row[name]
-    levels = schema.columns[schema.names.index(name)].levels
-    is_absent = value is None or (bool(levels) and value not in levels)
+    is_absent = counts_as_missing(value, name, schema)
     if relation == "is":
         return is_absent == operand.startswith("missing")
     if relation in ("not in", "!=") and value is not None:
-        return str(value) not in read_labels(operand)
-    if value is None or (is_absent and relation in ("<=", ">")):
+        is_listed = str(value) in read_labels(operand)
+        return not is_listed or (None if others == "by surrogate" else False)
+    if is_absent:
         return True if others == "missing" else None
     if relation in ("in", "="):
         is_listed = str(value) in read_labels(operand)
-        return is_listed or (None if levels and others == "by surrogate" else False)
+        return is_listed or (
+            None if isinstance(value, str) and others == "by surrogate" else False
+        )
     if above and is_at_most(value, above):
         return False
     return is_at_most(value, operand) == (relation == "<=")

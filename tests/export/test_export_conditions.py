@@ -55,7 +55,7 @@ def test_no_printed_branch_is_false_of_a_row_that_takes_it(case):
         ([*"abcde"], [0, 1, 0, 1, 0], ["x not in {b, d}", "x in {b, d}"]),
         ([*"abc", None], [0, 1, 1, 0], ["x not in {b, c} or missing", "x in {b, c}"]),
         (["f", "m", "m"], [0, 1, 1], ["x = f", "x != f"]),
-        (["a", "b", None], [0, 0, 1], ["x is a known level", "x is missing or unseen"]),
+        (["a", "b", None], [0, 0, 1], ["x in {a, b}", "x not in {a, b} or missing"]),
         (
             [" a", "a, b", "missing", *"wxyz"],
             [0] * 3 + [1] * 4,

@@ -21,7 +21,8 @@ def side(question, row):
         return None
     if "threshold" not in question:
         sides = ("left", "right")
-        return next((s for s in sides if value in question[f"{s}_levels"]), None)
+        listing = (s for s in sides if value in question[f"{s}_levels"])
+        return next(listing, question["others"])
     if question["threshold"] is None or is_at_most(value, question["threshold"]):
         return question["at_most"]
     return "left" if question["at_most"] == "right" else "right"

@@ -1,5 +1,6 @@
 """Default digits hide no threshold and no value; explicit digits are obeyed."""
 
+import json
 import re
 from decimal import Decimal
 
@@ -12,6 +13,8 @@ from cartrs import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     export_graphviz,
+    export_html,
+    export_rules,
     export_text,
 )
 from sample_trees import alternating, classifier, column, regressor
@@ -109,6 +112,10 @@ def test_explicit_digits_are_obeyed():
         ([0.001, 0.002, 5000], ["0.001", "0.002", "5000.00"]),
         ([100.001, 100.002], ["100.001", "100.002"]),
         ([1e20, 3e20], ["1e+20", "3e+20"]),
+        ([0.055, 0.064, 5], ["0.055", "0.064", "5.00"]),
+        ([0.054, 0.056, 5], ["0.05", "0.06", "5.00"]),
+        ([10.001, 10.002, 900], ["10.001", "10.002", "900.00"]),
+        ([0.001, 0.002, 1e12], ["0.001", "0.002", "1000000000000.00"]),
         ([3e-7], ["3e-07"]),
         ([0.0], ["0.00"]),
         ([0.3 - 0.1 - 0.2, 1], ["0.00", "1.00"]),
@@ -116,6 +123,114 @@ def test_explicit_digits_are_obeyed():
 )
 def test_default_shows_regression_values(y, expected):
     assert leaf_values(regressor(y)) == expected
+
+
+def page_output(tree):
+    page = export_html(tree)
+    data, _ = json.JSONDecoder().raw_decode(page, page.index('{"criterion"'))
+    return data["outputs"][0]
+
+
+def leaf_boxes(tree, **options):
+    source = export_graphviz(tree, impurity=False, **options)
+    return re.findall(r'label="samples = (.*?)\\nvalue = (.*?)"', source)
+
+
+def leaf_reports(tree, pattern):
+    """Find what the summary, and each leaf's own explanation, print after `pattern`."""
+    leaves = dict(re.findall(rf"leaf (\d+): .*?{pattern}", tree.summary()))
+    yield [leaves[leaf] for leaf in sorted(leaves, key=int)]
+    told = [tree.explain([[x]])[0] for x in range(tree.get_n_leaves())]
+    yield [re.search(pattern, text)[1] for text in told]
+
+
+def assert_in_strict_order(texts, count):
+    numbers = [float(text.removesuffix("%")) for text in texts]
+    assert len(numbers) == count
+    assert numbers == sorted(set(numbers))
+
+
+@given(
+    steps=st.sets(st.integers(-2000, 2000), min_size=2, max_size=8),
+    exponent=st.integers(-7, 0),
+    offset=st.sampled_from([0, 0.06, 1000]),
+)
+def test_leaves_that_differ_print_in_order_in_every_view(steps, exponent, offset):
+    y = [*(offset + step * 10.0**exponent for step in sorted(steps)), 5000]
+    tree = regressor(y)
+    is_leaf = tree.tree_.children_left < 0
+    for texts in (
+        leaf_values(tree),
+        [value for _, value in leaf_boxes(tree)],
+        [line.split()[1] for line in str(export_rules(tree)).splitlines()[1:]],
+        np.array(page_output(tree)["values"])[is_leaf],
+        *leaf_reports(tree, r"[Pp]redict(?:s|ed) (\S+)"),
+    ):
+        assert_in_strict_order(texts, len(y))
+
+
+def with_rates(rates):
+    """Fit a leaf for each rate of the second class."""
+    weights = [weight for rate in rates for weight in (1 - rate, rate)]
+    x = np.arange(len(weights))
+    return DecisionTreeClassifier().fit(column(x // 2), x % 2, weights)
+
+
+def test_small_rates():
+    tree = with_rates([0.0002, 0.0008])
+    assert re.findall(r"\S+%", str(export_rules(tree)))[1::2] == ["99.98%", "99.92%"]
+    assert list(leaf_reports(tree, r"([\d.]+%)")) == [["99.98%", "99.92%"]] * 2
+    values = [value for _, value in leaf_boxes(tree, proportion=True)]
+    assert values == ["[0.9998, 0.0002]", "[0.9992, 0.0008]"]
+
+
+@given(
+    steps=st.sets(st.integers(1, 400), min_size=2, max_size=6),
+    exponent=st.integers(-7, -4),
+    offset=st.sampled_from([0, 0.3]),
+)
+def test_rates_that_differ_print_in_order_and_short_of_all(steps, exponent, offset):
+    rates = [offset + step * 10.0**exponent for step in sorted(steps, reverse=True)]
+    tree = with_rates(rates)
+    shares = page_output(tree)["shares"]
+    for texts in (
+        re.findall(r"\S+%", str(export_rules(tree)))[1::2],
+        [shares[leaf][0][1] for leaf in np.flatnonzero(tree.tree_.children_left < 0)],
+        *leaf_reports(tree, r"([\d.]+%)"),
+    ):
+        assert_in_strict_order([*texts, "100%"], len(rates) + 1)
+    weights = re.findall(r"weights: (.*) class", export_text(tree, show_weights=True))
+    for pairs in weights, [value for _, value in leaf_boxes(tree, proportion=True)]:
+        rare = [pair.strip("[]").split(", ")[1] for pair in reversed(pairs)]
+        assert_in_strict_order(["0", *rare], len(rates) + 1)
+
+
+def test_a_few_rows_are_some_share_of_all():
+    tree = classifier([0] * 9999 + [1], [0] * 9999 + [1])
+    assert [rows for rows, _ in leaf_boxes(tree, proportion=True)] == [
+        "99.99%",
+        "0.01%",
+    ]
+    assert "gini = 0.0002" in export_graphviz(tree)
+
+
+def test_close_thresholds_are_apart_in_explanations():
+    x = np.pi + np.arange(3) * 1e-5
+    tree = alternating([*x, 100])
+    told = "".join(tree.explain(column([value]))[0] + "\n" for value in x)
+    assert len(set(re.findall(r"(?:at most|above) (3\S+)", told))) == 2
+
+
+def test_a_surrogates_threshold_is_apart_from_a_splits():
+    z = np.pi + np.array([0, 0, 2, 2, 4, 4]) * 1e-5
+    X = np.column_stack([[0, 0, 9, 9, 9, 9, 9], [*z, 100]])
+    tree = DecisionTreeRegressor(missing="surrogate").fit(X, [0, 0, 8, 8, 9, 9, 9])
+    assert len(set(re.findall(r"feature_1 <= (\S+)", tree.summary()))) == 2
+
+
+def test_the_rows_of_the_pruning_table_are_apart():
+    report = regressor([0, 1, 1000, 1001.00001]).summary()
+    assert re.findall(r"^ +[23] +(\S+)", report, re.MULTILINE) == ["0.125003", "0.1250"]
 
 
 def test_diagram_shows_tiny_values_and_impurities():

@@ -16,7 +16,8 @@ from cartrs.export._reports import _explain
 from raw_tables import cases, is_at_most, read_labels, records
 from sample_trees import chain, classifier, column
 
-COMPARISON = re.compile(r", which is (at most|not after|above|after|one of) ([^;]*)$")
+RELATIONS = "at most|not after|above|after|one of|not one of|not(?! missing)"
+COMPARISON = re.compile(rf", which is ({RELATIONS}) ([^;]*)$")
 
 
 @settings(max_examples=35)
@@ -33,19 +34,15 @@ def test_each_row_is_told_its_own_path(case):
         assert told.split("\n  ")[1:] == [step.text for step in told.steps]
         for step in told.steps:
             value = row[step.feature]
-            levels = model.schema.columns[
-                model.feature_names.index(step.feature)
-            ].levels
-            is_unseen = bool(levels) and value not in levels
             if value is None:
                 assert " is missing" in step.text
-            elif is_unseen:
-                assert ", a level unseen in training" in step.text
-                assert value != "Atlantis" or " = Atlantis, " in step.text
-            else:
-                assert step.decided_by == "value" or "too rare" in step.text
-            if value is None or is_unseen:
                 assert step.decided_by != "value"
+            elif step.decided_by != "value":
+                assert ", a level unseen " in step.text
+                feature = model.feature_names.index(step.feature)
+                assert model.questions(step.node)[0].others_go_left is None
+                assert model.schema.columns[feature].kind in ("levels", "ordered")
+            assert value != "Atlantis" or " = Atlantis, " in step.text
             is_surrogate = "so a surrogate decides" in step.text
             assert is_surrogate == (step.decided_by == "surrogate")
 
@@ -62,6 +59,9 @@ def test_each_comparison_is_true(case):
                 if relation == "one of":
                     assert read_labels(shown) == [value]
                     assert value in read_labels(operand) or " more}" in operand
+                elif relation in ("not one of", "not"):
+                    assert read_labels(shown) == [value]
+                    assert value not in read_labels(operand)
                 else:
                     assert is_at_most(value, shown)
                     is_low = relation in ("at most", "not after")

@@ -11,14 +11,21 @@ from sklearn import tree as sklearn_tree
 
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, export_rules
 from cartrs.export._reports import _rules
-from raw_tables import SIZES, cases, holds, is_at_most, records, split_rule
+from raw_tables import (
+    SIZES,
+    cases,
+    counts_as_missing,
+    holds,
+    is_at_most,
+    records,
+    split_rule,
+)
 from sample_trees import chain, classifier, iris
 
 
 def meets(condition, row, schema):
     value = row[condition["feature"]]
-    levels = schema.columns[schema.names.index(condition["feature"])].levels
-    if value is None or (levels and value not in levels):
+    if counts_as_missing(value, condition["feature"], schema):
         return condition["missing"]
     if "in" in condition:
         return value in condition["in"]
@@ -68,6 +75,15 @@ def test_words_pick_out_the_rows_of_their_leaf(case):
                     assert verdict or (verdict is None and "by surrogate" in clause)
             else:
                 assert False not in verdicts.values()
+                # Only a gap where training had none is left unsaid.
+                is_said = all(
+                    had_missing or not counts_as_missing(row[name], name, schema)
+                    for name, had_missing in zip(
+                        schema.names, case.tree.model_.had_missing, strict=True
+                    )
+                )
+                if is_said and case.tree.missing == "learn":
+                    assert all(verdicts.values())
 
 
 def words(tree):

@@ -55,8 +55,23 @@ def test_weights_and_losses_set_probabilities_and_labels_but_not_rows(tab):
 def test_a_rare_class_is_not_rounded_away(tab):
     tab.open(DecisionTreeClassifier().fit(column([0, 0]), ["a", "b"], [1e7, 1]))
     tab.press("Enter")
-    assert tab.texts("td") == ["a", ">99.9%", "1", "b", "<0.1%", "1"]
+    assert tab.texts("td") == ["a", "99.99999%", "1", "b", "1e-05%", "1"]
     assert figures(tab)["Weight"] == "10000001"
+
+
+def test_small_rates_and_shares_of_rows_are_told_apart(tab):
+    x = [0] * 5000 + [1] * 5000 + [2]
+    y = [1] + [0] * 4999 + [1] * 4 + [0] * 4996 + [1]
+    page = tab.open(classifier(x, y))
+    shown = []
+    for leaf in 2, 3, 4:
+        page.click(f"#node-{leaf}")
+        shown.append((figures(tab)["Rows"], *tab.texts("td")[1::3]))
+    assert shown == [
+        ("5,000 (50%)", "99.98%", "0.02%"),
+        ("5,000 (50%)", "99.92%", "0.08%"),
+        ("1 (0.01%)", "100%"),
+    ]
 
 
 def test_a_hundred_classes_are_all_listed(tab):

@@ -34,6 +34,7 @@ def mixed_table(rng, n_rows):
             "owner": pd.array(hidden[:, 4] > 0, "boolean"),
         }
     )
+    X.loc[rng.random(n_rows) < 0.1, "town"] = "rare"
     return X.mask(rng.random(X.shape) < 0.15), hidden.sum(axis=1)
 
 
@@ -41,7 +42,10 @@ def values_in(axis, span, column):
     """Give the user's values at both ends of a span."""
     if span is axis.missing:
         return [None]
-    inset = 0.5 if isinstance(axis, LevelAxis) else 1e-6 * (span.high - span.low)
+    if isinstance(axis, LevelAxis):
+        labels = [*axis.levels, "Atlantis"]
+        return [labels[int(span.low + 0.5)], labels[int(span.high - 0.5)]]
+    inset = 1e-6 * (span.high - span.low)
     return [column.decode(span.low + inset), column.decode(span.high - inset)]
 
 
@@ -49,11 +53,15 @@ def values_in(axis, span, column):
 @given(
     seed=st.integers(0, 1000),
     missing=st.sampled_from(["learn", "surrogate"]),
+    min_level_count=st.sampled_from([1, 6]),
     features=st.lists(st.integers(0, 4), min_size=1, max_size=2, unique=True),
 )
-def test_cells_tile_the_plot_and_each_corner_reaches_its_leaf(seed, missing, features):
+def test_cells_tile_the_plot_and_each_corner_reaches_its_leaf(
+    seed, missing, min_level_count, features
+):
     X, y = mixed_table(np.random.default_rng(seed), 80)
-    model = DecisionTreeRegressor(missing=missing).fit(X, y).model_
+    tree = DecisionTreeRegressor(missing=missing, min_level_count=min_level_count)
+    model = tree.fit(X, y).model_
     schema = model.schema
     table = schema.read(X)
     values = [schema.column_values(table, feature) for feature in range(5)]

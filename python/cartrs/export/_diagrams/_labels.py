@@ -9,9 +9,9 @@ import numpy as np
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._outline import Visit
 from cartrs.export._subject import Subject, node_weights, predicted_classes
-from cartrs.export._wording._conditions import Condition, branch_conditions
+from cartrs.export._wording._conditions import Condition, Wording
 from cartrs.export._wording._names import class_labels, has_worded_classes
-from cartrs.export._wording._numbers import NumberFormat
+from cartrs.export._wording._numbers import NOISE, NumberFormat
 from cartrs.export._wording._sentences import claim, level_texts, remark
 
 # A list of values breaks where scikit-learn's does: each item takes up its own
@@ -61,7 +61,8 @@ def node_labels(
 ) -> dict[int, str]:
     """Map each node within the depth limit to its label."""
     numbers = NumberFormat(options.precision, usual=3, padded=False)
-    conditions = branch_conditions(model, visits, numbers)
+    wording = Wording.of_splits(model, numbers, visits)
+    splits = {visit.node for visit in visits if visit.shows_split}
     names = [notation.escape(name) for name in columns or ()]
     shown = [visit.node for visit in visits if not visit.is_beyond]
     statistics = _statistics(model, shown, options, numbers, notation)
@@ -73,8 +74,8 @@ def node_labels(
         if options.node_ids:
             number = f"{notation.number_sign}{node}"
             lines.append(f"node {number}" if is_captioned else number)
-        if node in conditions:
-            lines.extend(_question(conditions[node][0], names, notation))
+        if node in splits:
+            lines.extend(_question(wording.leaving(node, True), names, notation))
         for caption, texts in statistics.items():
             lines.append(f"{caption} = {texts[row]}" if is_captioned else texts[row])
         labels[node] = notation.newline.join(lines)
@@ -94,7 +95,7 @@ def _question(left: Condition, names: list[str], notation: Notation) -> list[str
         lines[0] += f" {notation.escape(operand)}"
     if others := remark(left):
         lines.append(others)
-    elif left.takes_missing is False and relation == "<=":
+    elif left.takes_missing is False and left.relation != "in":
         lines.append("and not missing")
     return lines
 
@@ -124,16 +125,22 @@ def _statistics(
     nodes = model.nodes
     statistics = {}
     if options.impurity:
-        impurities = nodes.impurity[shown].tolist()
-        # Only a regression's impurity is in the target's units, at any scale.
-        write = numbers.magnitude if model.classes is None else numbers.plain
-        statistics[model.criterion] = [write(impurity) for impurity in impurities]
+        # Rounding can leave a pure node just off zero, but a regression's impurity is
+        # in the target's units, so it may really be that small.
+        floor = 0.0 if model.classes is None else NOISE
+        statistics[model.criterion] = [
+            numbers.within(impurity, max(floor, abs(impurity) / 10))
+            for impurity in nodes.impurity[shown].tolist()
+        ]
 
     rows = nodes.n_node_samples[shown].tolist()
-    statistics["samples"] = [
-        f"{100 * count / rows[0]:.1f}%" if options.proportion else str(count)
-        for count in rows
-    ]
+    statistics["samples"] = list(map(str, rows))
+    if options.proportion:
+        # scikit-learn gives these one decimal, whatever the precision.
+        digits = NumberFormat(None if numbers.is_adaptive else 1, usual=1, padded=True)
+        parts = [100 * count / rows[0] for count in rows]
+        write = digits.shares(parts, whole=100)
+        statistics["samples"] = [f"{write(part)}%" for part in parts]
 
     statistics["value"] = [
         _value_text(table, notation)
@@ -152,17 +159,18 @@ def _value_tables(
     """Print each node's values, with a row for each output."""
     values = model.nodes.value[shown]
     if values.shape[2] == 1:
-        columns = [numbers.series(column) for column in values[:, :, 0].T.tolist()]
+        columns = [
+            map(numbers.values(each), each) for each in values[:, :, 0].T.tolist()
+        ]
         return [[[text] for text in row] for row in zip(*columns, strict=True)]
     if proportion:
-        return [
-            [list(map(numbers.plain, row)) for row in table]
-            for table in values.tolist()
-        ]
+        write = numbers.shares(values)
+        return [[list(map(write, row)) for row in table] for table in values.tolist()]
     # A node's weights are printed together: all as integers, or none.
     weights = values * node_weights(model, shown)[:, None, None]
+    write = numbers.weights(weights)
     return [
-        np.reshape(numbers.counts(table.ravel().tolist()), table.shape).tolist()
+        np.reshape(numbers.counts(table.ravel().tolist(), write), table.shape).tolist()
         for table in weights
     ]
 

@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cartrs.export._palette import class_colors, heights, value_ramp
 from cartrs.export._subject import Subject, predicted_classes
-from cartrs.export._wording._numbers import PROSE
+from cartrs.export._wording._numbers import PROSE, Writer, percentages
 
 
 def describe_outputs(
@@ -29,7 +30,7 @@ def describe_outputs(
 
 
 def _shares(model: Subject, shown: list[int], output: int) -> list[list[Any]]:
-    """List each node's classes, with their probability and, if it is known, rows.
+    """List each node's classes, with their percentage and, if it is known, rows.
 
     Absent classes are left out, so that many classes cost a leaf nothing.
     """
@@ -42,22 +43,22 @@ def _shares(model: Subject, shown: list[int], output: int) -> list[list[Any]]:
         present = rows.nonzero()
         counts = [rows[present].tolist()]
     places, classes = present
-    rounded = map(_short, shares[present].tolist())
+    texts = map(percentage_writer(shares[present]), shares[present].tolist())
     listed: list[list[Any]] = [[] for _ in shown]
-    for place, *entry in zip(places, classes.tolist(), rounded, *counts, strict=True):
+    for place, *entry in zip(places, classes.tolist(), texts, *counts, strict=True):
         listed[place].append(entry)
     return listed
 
 
-def _short(share: float) -> float:
-    """Drop the digits that are never shown, but round nothing to none or to all."""
-    rounded = round(share, 5)
-    return rounded if 0 < rounded < 1 else share
+def percentage_writer(shares: ArrayLike) -> Writer:
+    """Print any of `shares` as the page does: 36% rather than 36.0%."""
+    write = percentages(shares)
+    return lambda share: write(share).replace(".0%", "%")
 
 
 def _values(model: Subject, shown: list[int], output: int) -> dict[str, Any]:
     values = model.nodes.value[shown, output, 0]
-    texts = PROSE.series(values.tolist())
+    texts = list(map(PROSE.values(values), values.tolist()))
     return {
         "values": texts,
         "heights": np.round(heights(values), 3).tolist(),

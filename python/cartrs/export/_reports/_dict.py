@@ -1,15 +1,15 @@
 """A tree as nested dicts."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from cartrs._nodes import Question
 from cartrs._schema import Column
 from cartrs.export._arguments import check_count
+from cartrs.export._branches import Interval, Sides, labels_of, read_split
 from cartrs.export._outline import outline
 from cartrs.export._subject import Subject, as_subject
-from cartrs.export._wording._conditions import branch_conditions
+from cartrs.export._wording._conditions import Wording
 from cartrs.export._wording._names import data_names, plain_names
 from cartrs.export._wording._outcomes import Record, node_outcomes
 from cartrs.export._wording._sentences import sentence
@@ -51,9 +51,10 @@ def export_dict(
           ``surrogates``: more questions, with ``agreement`` and ``adjusted``. The first
           question that can place a row does so. Other rows go to the side named by
           ``missing``.
-        - A question has a ``feature`` and its ``kind``. Then come ``left_levels`` and
-          ``right_levels``, or a ``threshold`` and the side for values ``at_most`` that.
-          A threshold of None is above every value.
+        - A question has a ``feature`` and its ``kind``. Most then have a ``threshold``
+          and the side for values ``at_most`` that; None is above every value.
+        - A question about labels has ``left_levels``, ``right_levels``, and the side
+          for all ``others`` that are present. If that is None, it cannot place them.
 
     Examples
     --------
@@ -70,7 +71,7 @@ def export_dict(
     names, printed = data_names(model, feature_names), plain_names(model, feature_names)
     visits = [visit for visit in outline(model.nodes, max_depth) if not visit.is_beyond]
     outcomes = node_outcomes(model, [visit.node for visit in visits], class_names)
-    conditions = branch_conditions(model, visits, None)
+    wording = Wording(model)
 
     records: dict[int, Record] = {}
     for visit, outcome in zip(visits, outcomes, strict=True):
@@ -81,49 +82,46 @@ def export_dict(
             record |= _split(model, node, names)
         record = records[node] = _for_json(record)
         if visit.depth > 0:
-            condition = conditions[visit.parent][not visit.is_left]
+            condition = wording.leaving(visit.parent, visit.is_left)
             record["condition"] = sentence(condition, printed[condition.feature])
             records[visit.parent][_side(visit.is_left)] = record
     return records[0]
 
 
 def _split(model: Subject, node: int, names: list[str]) -> Record:
-    def describe(question: Question) -> Record:
-        column = model.schema.columns[question.feature]
-        subject = {"feature": names[question.feature], "kind": column.kind}
-        return subject | _question(question, column)
+    def describe(sides: Sides) -> Record:
+        column = model.schema.columns[sides.feature]
+        subject = {"feature": names[sides.feature], "kind": column.kind}
+        return subject | _question(sides, column)
 
-    own, *surrogates = model.questions(node)
+    own, surrogates, default_is_left = read_split(model, node)
     return describe(own) | {
-        "missing": _side(model.nodes.missing_go_to_left.item(node)),
+        "missing": _side(default_is_left),
         "gain": model.gains.item(node),
         "surrogates": [
-            describe(other) | {"agreement": other.agreement, "adjusted": other.adjusted}
-            for other in surrogates
+            describe(each)
+            | {"agreement": each.question.agreement, "adjusted": each.question.adjusted}
+            for each in surrogates
         ],
     }
 
 
-def _question(question: Question, column: Column) -> Record:
-    threshold = question.threshold
-    if column.kind == "levels":
-        low, high = (
-            [column.levels[position] for position in side]
-            for side in (question.left_levels, question.right_levels)
-        )
-    elif column.kind in ("ordered", "boolean"):
-        labels = list(column.levels or (False, True))
-        end = math.floor(min(threshold, len(labels))) + 1
-        low, high = labels[:end], labels[end:]
-    else:
-        return {
-            "threshold": None
-            if threshold == math.inf
-            else plain_value(column, threshold),
-            "at_most": _side(not question.is_reversed),
-        }
-    left, right = (high, low) if question.is_reversed else (low, high)
-    return {"left_levels": left, "right_levels": right}
+def _question(sides: Sides, column: Column) -> Record:
+    question, left, right = sides
+    labels = labels_of(column)
+    listed: tuple[Sequence[int], ...] = question.left_levels, question.right_levels
+    if isinstance(left, Interval) and isinstance(right, Interval):
+        if not labels:
+            cut = question.threshold
+            threshold = None if cut == math.inf else plain_value(column, cut)
+            return {"threshold": threshold, "at_most": _side(left.above is None)}
+        listed = left.positions(len(labels)), right.positions(len(labels))
+    others = question.others_go_left
+    return {
+        "left_levels": [labels[position] for position in listed[0]],
+        "right_levels": [labels[position] for position in listed[1]],
+        "others": None if others is None else _side(others),
+    }
 
 
 def _side(is_left: bool) -> str:

@@ -18,7 +18,7 @@ from cartrs.export._wording._values import label_text, number_text, value_text
 class Entry(NamedTuple):
     """A row's value in one column."""
 
-    number: float  # as the engine has it: NaN if missing, or an unseen label
+    number: float  # as the engine has it
     text: str | None  # None if missing
 
 
@@ -33,7 +33,7 @@ def entry_reader(schema: Schema, X: Any) -> Callable[[int, int], Entry]:
         numbers = schema.column_values(table, feature)
         cells = given(feature) if given else None
         if column.kind in LABELLED and isinstance(cells, Labels):
-            # The engine's table has lost the labels that training never saw.
+            # The engine's table has lost the labels that the model does not list.
             texts = [
                 None if label is None else label_text(label)
                 for label in [*plain_labels(cells.labels), None]

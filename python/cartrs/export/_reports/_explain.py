@@ -1,7 +1,7 @@
 """Each row's path through a tree, in words."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,8 @@ from cartrs.export._wording._outcomes import (
     Record,
     counted,
     node_outcomes,
-    prediction_texts,
-    rate_text,
+    prediction_writer,
+    rate_writer,
 )
 
 _MOST_STEPS = 5_000_000  # about two gigabytes
@@ -80,14 +80,13 @@ def explain(model: Model, X: Any) -> Explanations:
     leaves = model.apply(X)
     paths = _paths(model, leaves)
     outcomes = dict(zip(paths, node_outcomes(model, list(paths)), strict=True))
-    headlines = {leaf: _headline(model, leaf, outcomes[leaf]) for leaf in paths}
-    names = data_names(model)
-    narrator = cache(lambda node: Narrator(model, node, names))
+    headlines = dict(_headlines(model, outcomes))
+    narrator = Narrator(model, data_names(model))
 
     explanations = Explanations()
     for row, leaf in enumerate(leaves.tolist()):
         entry_of = partial(entry_at, row)
-        steps = tuple(narrator(node).step(entry_of, left) for node, left in paths[leaf])
+        steps = tuple(narrator.step(node, left, entry_of) for node, left in paths[leaf])
         lines = [headlines[leaf], *(step.text for step in steps)]
         explanation = Explanation("\n  ".join(lines))
         explanation.leaf, explanation.steps = leaf, steps
@@ -121,12 +120,20 @@ def _descend(model: Model, leaf: int) -> Iterator[tuple[int, bool]]:
         node = node + 1 if is_left else right_child(node)
 
 
-def _headline(model: Model, leaf: int, outcome: Record) -> str:
+def _headlines(model: Model, outcomes: dict[int, Record]) -> Iterator[tuple[int, str]]:
+    # Digits are chosen among all leaves, so a row reads the same in any batch.
+    is_leaf = model.nodes.children_left < 0
+    values = model.nodes.value[is_leaf]
     are_classes = model.classes is not None
-    (prediction,) = prediction_texts([outcome["prediction"]], are_classes)
+    write_prediction = prediction_writer(values[..., 0], are_classes)
     if are_classes:
-        prediction += f" with probability {rate_text(outcome['weighted_rate'])}"
-    if model.loss_matrix is not None:
-        prediction += ", for the least expected loss"
-    rows = counted(outcome["rows"], "training row")
-    return f"Predicted {prediction} (leaf {leaf}, {rows})"
+        predicted = model.node_classes[is_leaf, :, None]
+        write_rate = rate_writer(np.take_along_axis(values, predicted, axis=2))
+    for leaf, outcome in outcomes.items():
+        prediction = write_prediction(outcome["prediction"])
+        if are_classes:
+            prediction += f" with probability {write_rate(outcome['weighted_rate'])}"
+        if model.loss_matrix is not None:
+            prediction += ", for the least expected loss"
+        rows = counted(outcome["rows"], "training row")
+        yield leaf, f"Predicted {prediction} (leaf {leaf}, {rows})"

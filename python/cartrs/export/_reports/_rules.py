@@ -1,32 +1,27 @@
 """A tree as a rule for each leaf."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache, partial
-from itertools import starmap
+from functools import cache
 from typing import Any, NamedTuple
 
+from cartrs._schema import Column
+from cartrs.export._branches import Branch, LevelSet, Values, labels_of, merge_paths
 from cartrs.export._outline import Visit, outline
 from cartrs.export._reports._alignment import aligned
-from cartrs.export._reports._clauses import (
-    Words,
-    clause_data,
-    clause_words,
-    conjunction,
-)
 from cartrs.export._reports._listing import Listing
-from cartrs.export._reports._reach import Reach, walk_reach
 from cartrs.export._subject import Subject, as_subject
-from cartrs.export._wording._conditions import branch_conditions
+from cartrs.export._wording._conditions import Condition, Wording, as_lone_level
 from cartrs.export._wording._names import data_names, one_line
 from cartrs.export._wording._numbers import PROSE
 from cartrs.export._wording._outcomes import (
     Record,
     node_outcomes,
-    prediction_texts,
-    rate_text,
+    prediction_writer,
+    rate_writer,
 )
-from cartrs.export._wording._sentences import LEVELS_IN_PROSE
-from cartrs.export._wording._values import value_text
+from cartrs.export._wording._sentences import LEVELS_IN_PROSE, conjunction, sentence
+from cartrs.export._wording._values import plain_value
 
 # About two gigabytes of records. A long path over many columns gives rules whose size
 # grows with the square of the tree's.
@@ -47,14 +42,17 @@ class Rules(Listing[Record]):
             return [record[key] for record in self]
 
         are_classes = "weighted_rate" in self[0]
+        predictions = field("prediction")
+        write = prediction_writer(predictions, are_classes)
         columns = {
             "leaf": list(map(str, field("leaf"))),
-            "prediction": prediction_texts(field("prediction"), are_classes),
+            "prediction": list(map(write, predictions)),
             "rows": [f"{rows:,}" for rows in field("rows")],
         }
         if are_classes:
-            raw = list(map(rate_text, field("raw_rate")))
-            weighted = list(map(rate_text, field("weighted_rate")))
+            rates = field("raw_rate"), field("weighted_rate")
+            write = rate_writer(rates)
+            raw, weighted = (list(map(write, each)) for each in rates)
             both = {"raw rate": raw, "weighted rate": weighted}
             columns |= {"rate": raw} if raw == weighted else both
         columns["rule"] = [self._legible.get(rule, rule) for rule in field("rule")]
@@ -94,8 +92,8 @@ def export_rules(
         - For classes, the predicted one's share of the rows, ``raw_rate``, and of the
           weight, ``weighted_rate``; and each one's ``counts`` and ``probabilities``.
         - ``conditions``: a dict for each column. It has the ``feature``; ``above`` and
-          ``at_most``, or ``in``, or ``not_in``; whether ``missing`` values and unseen
-          labels meet it; and whether rows that fail it may still come ``by_surrogate``.
+          ``at_most``, or ``in``, or ``not_in``; whether ``missing`` values meet it; and
+          whether rows that fail it may still come ``by_surrogate``.
 
     Raises
     ------
@@ -130,16 +128,18 @@ def export_rules(
 
 
 class _Clause(NamedTuple):
+    """All that a rule asks of one column."""
+
     data: Record
-    exact: Words
-    legible: Words
+    exact: tuple[Condition, str]
+    legible: tuple[Condition, str]  # rounded and abridged
 
 
 def _check_size(model: Subject, visits: list[Visit]) -> None:
     if len(visits) * model.n_features <= _MOST_CLAUSES:
         return
-    walk = walk_reach(model, visits)
-    count = sum(len(reach) for visit, reach in walk if visit.is_leaf)
+    paths = merge_paths(model, visits)
+    count = sum(len(merged) for visit, merged in paths if visit.is_leaf)
     if count > _MOST_CLAUSES:
         raise ValueError(
             f"This tree's rules would have {count:,} conditions, and the limit is "
@@ -150,23 +150,43 @@ def _check_size(model: Subject, visits: list[Visit]) -> None:
 def _leaf_clauses(
     model: Subject, visits: list[Visit], names: list[str]
 ) -> Iterator[list[_Clause]]:
-    thresholds = model.nodes.threshold
-    rounded = {
-        (left.feature, thresholds.item(node)): left.operand
-        for node, (left, _) in branch_conditions(model, visits, PROSE).items()
-    }
+    exact, rounded = Wording(model), Wording.of_splits(model, PROSE, visits)
 
     @cache  # Leaves share the clauses of the splits above them.
-    def clause(feature: int, reach: Reach) -> _Clause:
+    def clause(branch: Branch) -> _Clause:
+        feature = branch.feature
         column, name = model.schema.columns[feature], names[feature]
-        had_missing = bool(model.had_missing[feature])
-        text = partial(clause_words, reach, column, one_line(name), had_missing)
+        branch = Branch(feature, *(_narrowed(values, column) for values in branch[1:]))
+        whole, short = exact.branch(branch), rounded.branch(branch)
         return _Clause(
-            clause_data(reach, column, name),
-            text(partial(value_text, column), None),
-            text(lambda bound: rounded[feature, bound], LEVELS_IN_PROSE),
+            {"feature": name} | _clause_data(branch, column),
+            (whole, sentence(whole, one_line(name))),
+            (short, sentence(short, one_line(name), LEVELS_IN_PROSE)),
         )
 
-    for visit, reach in walk_reach(model, visits):
+    for visit, merged in merge_paths(model, visits):
         if visit.is_leaf:
-            yield list(starmap(clause, reach.items()))
+            yield list(map(clause, merged.values()))
+
+
+def _narrowed(values: Values, column: Column) -> Values:
+    """Prefer ``size = medium`` to ``small < size <= medium``."""
+    n_labels = len(labels_of(column))
+    return values._replace(present=as_lone_level(values.present, n_labels))
+
+
+def _clause_data(branch: Branch, column: Column) -> Record:
+    present, has_missing = branch.certain
+    data: Record
+    if isinstance(present, LevelSet):
+        labels = tuple(labels_of(column)[level] for level in sorted(present.listed))
+        data = {"not_in" if present.is_inverted else "in": labels}
+    elif present.is_empty:
+        data = {"in": ()}
+    else:
+        data = {
+            key: None if bound in (None, math.inf) else plain_value(column, bound)
+            for key, bound in present._asdict().items()
+        }
+    by_surrogate = branch.certain != branch.possible
+    return data | {"missing": has_missing, "by_surrogate": by_surrogate}

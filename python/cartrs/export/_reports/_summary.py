@@ -6,21 +6,28 @@ from typing import NamedTuple
 import numpy as np
 
 from cartrs._model import Model
+from cartrs.export._branches import read_split, surrogate_figures
 from cartrs.export._outline import outline
 from cartrs.export._reports._alignment import aligned
 from cartrs.export._reports._listing import left_out
-from cartrs.export._wording._conditions import branch_conditions, surrogate_conditions
+from cartrs.export._wording._conditions import Condition, Wording
 from cartrs.export._wording._names import plain_names
-from cartrs.export._wording._numbers import PROSE
+from cartrs.export._wording._numbers import (
+    PROSE,
+    NumberFormat,
+    percentages,
+    significant,
+)
 from cartrs.export._wording._outcomes import (
     counted,
     node_outcomes,
-    prediction_texts,
-    rate_text,
+    prediction_writer,
+    rate_writer,
 )
 from cartrs.export._wording._sentences import LEVELS_IN_PROSE, level_set, sentence
 
 _SHOWN_AT_A_PROMPT = 15  # entries in each section
+_AGREEMENT = NumberFormat(None, usual=3, padded=True)
 _TABLE_HEADINGS = ("n_leaves", "alpha", "cp", "rel_error", "cv_error", "cv_std")
 
 
@@ -102,7 +109,7 @@ def _importances(model: Model, names: list[str]) -> _Section:
     shares = model.feature_importances
     ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
     columns = {
-        "importance": [rate_text(shares.item(feature)) for feature in ranked],
+        "importance": list(map(percentages(shares), shares[ranked].tolist())),
         "feature": [names[feature] for feature in ranked],
     }
     headings, *entries = aligned(columns, left={"feature"})
@@ -116,7 +123,9 @@ def _pruning(model: Model) -> _Section:
     sizes = table["n_leaves"].tolist()
     columns = {"n_leaves": [f"{size:,}" for size in sizes]}
     for heading in filter(table.__contains__, _TABLE_HEADINGS[1:]):
-        columns[heading] = [f"{value:#.4g}" for value in table[heading].tolist()]
+        columns[heading] = list(
+            map(significant(table[heading]), table[heading].tolist())
+        )
     columns[""] = ["<- this tree" * (size == model.n_leaves) for size in sizes]
     headings, *entries = aligned(columns, left={""})
     focus = sizes.index(model.n_leaves) if model.n_leaves in sizes else None
@@ -128,23 +137,29 @@ def _splits(model: Model, names: list[str]) -> _Section:
     nodes = model.nodes
     visits = outline(nodes, None)
     described = _describe_nodes(model)
-    conditions = branch_conditions(model, visits, PROSE)
-    surrogates = surrogate_conditions(model, conditions, PROSE)
+    wording = Wording.of_splits(model, PROSE, visits, with_surrogates=True)
+    by_depth = sorted(visits, key=lambda visit: visit.depth)
+    splits = {v.node: read_split(model, v.node) for v in by_depth if not v.is_leaf}
+    write_share = _AGREEMENT.shares(surrogate_figures(splits.values()))
+
+    def words(condition: Condition) -> str:
+        return sentence(condition, names[condition.feature], LEVELS_IN_PROSE)
+
     entries = []
-    for visit in sorted(visits, key=lambda visit: visit.depth):
-        if visit.is_leaf:
-            continue
-        node = visit.node
+    for node, split in splits.items():
         lines = [f"{described[node]}; gain {model.gains.item(node):.4g}"]
         children = nodes.children_left.item(node), nodes.children_right.item(node)
-        sides = zip(("left ", "right"), conditions[node], children, strict=True)
-        for side, condition, child in sides:
-            words = sentence(condition, names[condition.feature], LEVELS_IN_PROSE)
-            lines.append(f"  {side}  {words}  ->  {described[child]}")
-        for left, _, agreement, adjusted in surrogates[node]:
-            words = sentence(left, names[left.feature], LEVELS_IN_PROSE)
-            figures = f"agreement {agreement:.3f}, adjusted {adjusted:.3f}"
-            lines.append(f"  surrogate for left  {words}  ({figures})")
+        for is_left, child in zip((True, False), children, strict=True):
+            side = "left " if is_left else "right"
+            condition = words(wording.branch(split.branch(is_left)))
+            lines.append(f"  {side}  {condition}  ->  {described[child]}")
+        for question, left, _ in split.surrogates:
+            condition = words(wording.values(question.feature, left))
+            agreement, adjusted = map(
+                write_share, (question.agreement, question.adjusted)
+            )
+            figures = f"agreement {agreement}, adjusted {adjusted}"
+            lines.append(f"  surrogate for left  {condition}  ({figures})")
         entries.append("\n".join(lines))
     if not entries:
         return _Section(["No splits"], described)
@@ -155,13 +170,12 @@ def _describe_nodes(model: Model) -> list[str]:
     is_leaf = (model.nodes.children_left < 0).tolist()
     outcomes = node_outcomes(model, list(range(len(is_leaf))))
     are_classes = model.classes is not None
-    texts = prediction_texts([each["prediction"] for each in outcomes], are_classes)
+    write = prediction_writer([each["prediction"] for each in outcomes], are_classes)
+    write_rate = rate_writer([each.get("weighted_rate") for each in outcomes])
     described = []
-    for node, (outcome, text) in enumerate(zip(outcomes, texts, strict=True)):
-        rate = f" ({rate_text(outcome['weighted_rate'])})" if are_classes else ""
-        kind, rows = (
-            "leaf" if is_leaf[node] else "node",
-            counted(outcome["rows"], "row"),
-        )
+    for node, outcome in enumerate(outcomes):
+        kind = "leaf" if is_leaf[node] else "node"
+        rows, text = counted(outcome["rows"], "row"), write(outcome["prediction"])
+        rate = f" ({write_rate(outcome['weighted_rate'])})" if are_classes else ""
         described.append(f"{kind} {node}: {rows}, predicts {text}{rate}")
     return described

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from cartrs.export._arguments import check_count, check_flags
 from cartrs.export._outline import branch_levels, outline
 from cartrs.export._subject import Subject, as_subject, node_weights, predicted_classes
-from cartrs.export._wording._conditions import Condition, branch_conditions
+from cartrs.export._wording._conditions import Condition, Wording
 from cartrs.export._wording._names import class_labels, one_line, plain_names
 from cartrs.export._wording._numbers import NumberFormat
 from cartrs.export._wording._outcomes import across_outputs
@@ -70,7 +70,7 @@ def export_text(
 
     numbers = NumberFormat(decimals, usual=2, padded=True)
     visits = outline(model.nodes, max_depth)
-    conditions = branch_conditions(model, visits, numbers)
+    wording = Wording.of_splits(model, numbers, visits)
     leaves = [visit.node for visit in visits if visit.is_leaf]
     hidden = [visit.node for visit in visits if visit.is_beyond and not visit.is_leaf]
     predictions = _predictions(model, leaves, classes, numbers, show_weights)
@@ -83,7 +83,7 @@ def export_text(
     lines = []
     for node, parent, depth, is_left, _, _ in visits:
         if depth > 0:
-            phrase = _phrase(conditions[parent][not is_left], columns)
+            phrase = _phrase(wording.leaving(parent, is_left), columns)
             lines.append(f"{indent * (depth - 1)}{twig} {phrase}\n")
         if node in endings:
             lines.append(f"{indent * depth}{twig} {endings[node]}\n")
@@ -106,7 +106,7 @@ def _predictions(
 ) -> list[str]:
     outputs = model.nodes.value[leaves].swapaxes(0, 1)
     if not classes:
-        columns = [numbers.series(values[:, 0].tolist()) for values in outputs]
+        columns = [map(numbers.values(each), each) for each in outputs[..., 0].tolist()]
         return [f"value: {_listed(row)}" for row in zip(*columns, strict=True)]
 
     winners = [
@@ -119,8 +119,9 @@ def _predictions(
     if not show_weights:
         return texts
     by_class = outputs * node_weights(model, leaves)[:, None]
+    write = numbers.weights(by_class)
     weights = [
-        [_listed(map(numbers.magnitude, row[: len(labels)])) for row in rows]
+        [_listed(map(write, row[: len(labels)])) for row in rows]
         for labels, rows in zip(classes, by_class.tolist(), strict=True)
     ]
     return [

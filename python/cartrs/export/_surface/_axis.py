@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._nodes import Question
 from cartrs._schema import Column
-from cartrs.export._sides import Side, side_of
+from cartrs.export._branches import Side, Sides, labels_of
 from cartrs.export._surface._units import units_for
 
 # As shares of the axis that the values cover.
@@ -35,9 +34,9 @@ class Axis(ABC):
         self.spans = [present, self.missing] if self.missing else [present]
         self.limits = Span(present.low, self.spans[-1].high)
 
-    def divide(self, span: Span, question: Question) -> list[tuple[Span, Side]]:
-        """Cut `span` into the parts that `question` treats alike."""
-        return [(span, None)] if span is self.missing else self._divide(span, question)
+    def divide(self, span: Span, sides: Sides) -> list[tuple[Span, Side]]:
+        """Cut `span` into the parts that one question treats alike."""
+        return [(span, None)] if span is self.missing else self._divide(span, sides)
 
     def place(
         self, values: NDArray[np.float64], rng: np.random.Generator
@@ -51,7 +50,7 @@ class Axis(ABC):
         return np.where(np.isnan(values), low + (0.5 + jitter) * (high - low), places)
 
     @abstractmethod
-    def _divide(self, span: Span, question: Question) -> list[tuple[Span, Side]]: ...
+    def _divide(self, span: Span, sides: Sides) -> list[tuple[Span, Side]]: ...
 
     @abstractmethod
     def _place(
@@ -76,11 +75,13 @@ class NumberAxis(Axis):
         band = _MISSING_BAND * (present.high - present.low)
         super().__init__(feature, present, band if np.isnan(values).any() else 0)
 
-    def _divide(self, span: Span, question: Question) -> list[tuple[Span, Side]]:
-        cut = min(max(self.units.convert(question.threshold), span.low), span.high)
+    def _divide(self, span: Span, sides: Sides) -> list[tuple[Span, Side]]:
+        threshold = sides.question.threshold
+        cut = min(max(self.units.convert(threshold), span.low), span.high)
+        low_is_left = sides.left.holds(threshold)
         parts: list[tuple[Span, Side]] = [
-            (Span(span.low, cut), not question.is_reversed),
-            (Span(cut, span.high), question.is_reversed),
+            (Span(span.low, cut), low_is_left),
+            (Span(cut, span.high), not low_is_left),
         ]
         return [(part, side) for part, side in parts if part.low < part.high]
 
@@ -91,20 +92,28 @@ class NumberAxis(Axis):
 
 
 class LevelAxis(Axis):
-    """Levels or booleans, each a band of width 1 round its position."""
+    """Levels or booleans, each a band of width 1 round its position.
+
+    The labels that the model does not list share one more band, after the last level.
+    """
 
     def __init__(
         self, feature: int, column: Column, values: NDArray[np.float64]
     ) -> None:
-        self.levels = (False, True) if column.kind == "boolean" else column.levels
-        count = max(len(self.levels), 1)
-        band = max(1, _MISSING_BAND * count) if np.isnan(values).any() else 0
+        self.levels = labels_of(column)
+        has_unlisted = column.kind == "levels" and bool((values < 0).any())
+        self.has_others = has_unlisted or not self.levels
+        count = len(self.levels) + self.has_others
+        # An ordered column that kept no levels reads every label as missing.
+        is_emptied = column.kind == "ordered" and not self.levels
+        has_missing = np.isnan(values).any() and not is_emptied
+        band = max(1, _MISSING_BAND * count) if has_missing else 0
         super().__init__(feature, Span(-0.5, count - 0.5), band)
 
-    def _divide(self, span: Span, question: Question) -> list[tuple[Span, Side]]:
+    def _divide(self, span: Span, sides: Sides) -> list[tuple[Span, Side]]:
         parts = []
         positions = range(math.ceil(span.low), math.ceil(span.high))
-        for side, group in groupby(positions, lambda level: side_of(question, level)):
+        for side, group in groupby(positions, sides.side_of):
             run = list(group)
             parts.append((Span(run[0] - 0.5, run[-1] + 0.5), side))
         return parts
@@ -112,7 +121,8 @@ class LevelAxis(Axis):
     def _place(
         self, values: NDArray[np.float64], jitter: NDArray[np.float64]
     ) -> NDArray[np.float64]:
-        return values + jitter
+        is_other = self.has_others & ~(values >= 0)
+        return np.where(is_other, len(self.levels), values) + jitter
 
 
 def axis_for(feature: int, column: Column, values: NDArray[np.float64]) -> Axis:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cartrs._schema import Schema
-from cartrs.export._surface._labelling import shortened
+from cartrs.export._surface._labelling import OTHER_LEVELS, shortened
 from cartrs.export._wording._values import value_text
 
 _MOST_NAMED = 6
@@ -16,6 +16,7 @@ class HeldValues:
     """Each feature's typical value in `table`, found when the tree first asks for it.
 
     That is the commonest level or the lower median, so always a value that occurs.
+    The labels that the model does not list count as one level, as they do in the tree.
     """
 
     def __init__(self, schema: Schema, table: Any) -> None:
@@ -44,7 +45,8 @@ class HeldValues:
         if not present.size:
             return math.nan
         if self._schema.columns[feature].kind == "levels":
-            return float(np.bincount(present.astype(np.intp)).argmax())
+            levels, counts = np.unique(present, return_counts=True)
+            return float(levels[counts.argmax()])
         middle = (present.size - 1) // 2
         return float(np.partition(present, middle)[middle])
 
@@ -52,8 +54,8 @@ class HeldValues:
         value, column = self._asked[feature], self._schema.columns[feature]
         if math.isnan(value):
             return "missing"
-        return (
-            f"= {value:.7g}"
-            if column.kind == "number"
-            else f"= {shortened(value_text(column, value), 40)}"
-        )
+        if column.kind == "number":
+            return f"= {value:.7g}"
+        if column.kind == "levels" and value < 0:
+            return f"= {OTHER_LEVELS}"
+        return f"= {shortened(value_text(column, value), 40)}"

@@ -15,6 +15,8 @@ from cartrs.export._surface._axis import Axis, LevelAxis, NumberAxis
 from cartrs.export._surface._units import dates
 from cartrs.export._wording._names import one_line
 
+OTHER_LEVELS = "(other)"  # for the labels that a model does not list
+
 # In characters.
 _LONGEST_LABEL, _LONGEST_TITLE, _CAPTION_LINE, _LEVELS_SIDE_BY_SIDE = 32, 60, 62, 40
 _MOST_LEVEL_TICKS, _MOST_KEYS, _KEYS_IN_A_COLUMN = 25, 32, 16
@@ -40,9 +42,8 @@ def label_axis(ax: Axes, letter: str, axis: Axis, name: str, column: Column) -> 
 
     if axis.missing is not None:
         start, end = axis.missing
-        last = start - (end - start) * (
-            1.2 if ax.name == "3d" else 0.7
-        )  # leaves room for the word
+        # Numbered ticks stop short of the band, to leave room for its word.
+        last = start - (end - start) * (1.2 if ax.name == "3d" else 0.7)
         ticks = target.get_majorticklocs()
         if isinstance(axis, NumberAxis):
             kept = ticks[(axis.limits.low <= ticks) & (ticks <= last)]
@@ -56,9 +57,13 @@ def label_axis(ax: Axes, letter: str, axis: Axis, name: str, column: Column) -> 
 def _tick_levels(target: Any, axis: LevelAxis, may_turn: bool) -> None:
     step = math.ceil(len(axis.levels) / _MOST_LEVEL_TICKS) or 1
     labels = [shortened(one_line(level)) for level in axis.levels[::step]]
+    ticks = list(range(0, len(axis.levels), step))
+    if axis.has_others:
+        ticks.append(len(axis.levels))
+        labels.append(OTHER_LEVELS if axis.levels else "(any)")
     is_crowded = len(labels) * max(map(len, labels), default=0) > _LEVELS_SIDE_BY_SIDE
     turn = {"rotation": 90} if may_turn and is_crowded else {}
-    target.set_ticks(range(0, len(axis.levels), step), labels, **turn, **LITERAL_TEXT)
+    target.set_ticks(ticks, labels, **turn, **LITERAL_TEXT)
 
 
 def _tick_dates(target: Any, column: Column) -> None:

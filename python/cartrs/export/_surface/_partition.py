@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from cartrs.export._sides import side_of
+from cartrs.export._branches import read_split
 from cartrs.export._subject import Subject
 from cartrs.export._surface._axis import Axis, Span
 
@@ -47,17 +47,18 @@ def find_cells(
             continue
         left: list[Box] = []
         right: list[Box] = []
-        for question in model.questions(node):
+        own, surrogates, default_is_left = read_split(model, node)
+        for sides in own, *surrogates:
             boxes, unplaced = unplaced, []
             destination = {True: left, False: right, None: unplaced}
-            k = dimension_of.get(question.feature)
+            k = dimension_of.get(sides.feature)
             for box in boxes:
                 if k is None:
-                    destination[side_of(question, held(question.feature))].append(box)
+                    destination[sides.side_of(held(sides.feature))].append(box)
                     continue
-                for span, side in axes[k].divide(box[k], question):
+                for span, side in axes[k].divide(box[k], sides):
                     destination[side].append((*box[:k], span, *box[k + 1 :]))
-        (left if nodes.missing_go_to_left[node] else right).extend(unplaced)
+        (left if default_is_left else right).extend(unplaced)
         for children, boxes in (
             (nodes.children_right, right),
             (nodes.children_left, left),

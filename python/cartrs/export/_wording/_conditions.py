@@ -1,14 +1,20 @@
-"""What each split asks of a row: the one description that every export reads.
+"""What to say of a branch: the relation, and what goes without saying.
 
-`_sentences` puts a condition into words.
+Every view takes its conditions from `Wording`, and `_sentences` spells them out.
 """
 
 import math
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
-from cartrs._nodes import Question
-from cartrs._schema import Column
+from cartrs.export._branches import (
+    Branch,
+    Interval,
+    LevelSet,
+    Present,
+    labels_of,
+    read_split,
+)
 from cartrs.export._outline import Visit
 from cartrs.export._subject import Subject
 from cartrs.export._wording._numbers import NumberFormat
@@ -20,147 +26,130 @@ Relation = Literal[
     ">",
     "in",
     "not in",
-    "is missing",
     "is not missing",
-    # The same two for labels, where one never seen in training counts as missing.
-    "is missing or unseen",
+    "is present",
+    "is missing",
     "is a known level",
+    "is missing or unseen",
 ]
+
+# What to call all the values of a column, and the lack of one. An ordered column cannot
+# rank a label that it does not know, so that counts as missing.
+_ANY_VALUE: dict[str, Relation] = {
+    "levels": "is present",
+    "ordered": "is a known level",
+}
+_NO_VALUE: dict[str, Relation] = {"ordered": "is missing or unseen"}
 
 
 class Condition(NamedTuple):
-    """The rows that take one branch of a split."""
+    """The rows that take a branch, or that meet one column's part of a rule."""
 
     feature: int
     relation: Relation
     operand: str = ""  # the threshold of "<=" and ">", ready to print
     levels: tuple[Any, ...] = ()  # the labels of "in" and "not in"; booleans have one
+    above: str = ""  # a lower bound to go with "<="
     # Whether missing values come this way too. None if that needs no saying, or if
     # it is up to surrogates.
     takes_missing: bool | None = None
     # Whether to say that surrogates send other rows this way too.
     by_surrogate: bool = False
 
-
-Branches = tuple[Condition, Condition]  # left, then right
-
-
-class Surrogate(NamedTuple):
-    """A stand-in for a split, and the rows that it sends each way."""
-
-    left: Condition
-    right: Condition
-    agreement: float
-    adjusted: float
+    @property
+    def is_about_presence(self) -> bool:
+        """Whether it says only that the column has a value, or that it has none."""
+        return self.relation.startswith("is ")
 
 
-def branch_conditions(
-    model: Subject, visits: list[Visit], numbers: NumberFormat | None
-) -> dict[int, Branches]:
-    """Map each split that is shown to the conditions of its left and right branch.
+class Wording:
+    """Words a model's conditions. Thresholds are exact, unless they are among `cuts`.
 
-    Thresholds of plain numbers are printed by `numbers`, or exactly if it is None.
+    Those are rounded by `numbers`, to digits that tell them apart.
     """
-    splits = [visit for visit in visits if visit.shows_split]
-    questions = [model.questions(visit.node) for visit in splits]
-    own = [(asked[0], v.depth) for asked, v in zip(questions, splits, strict=True)]
-    answers = _answers(model, own, numbers)
-    return {
-        visit.node: _with_unplaced_rows(model, visit.node, branches, len(asked) > 1)
-        for visit, asked, branches in zip(splits, questions, answers, strict=True)
-    }
+
+    def __init__(
+        self,
+        model: Subject,
+        numbers: NumberFormat | None = None,
+        cuts: Iterable[Cut] = (),
+    ) -> None:
+        self._model = model
+        self._columns = columns = model.schema.columns
+        self._rounded: dict[tuple[int, float], str] = {}
+        if numbers is not None:
+            numeric = [
+                cut
+                for cut in cuts
+                if columns[cut.feature].kind == "number" and cut.threshold < math.inf
+            ]
+            self._rounded = print_thresholds(numeric, model.feature_ranges, numbers)
+
+    @classmethod
+    def of_splits(
+        cls,
+        model: Subject,
+        numbers: NumberFormat,
+        visits: list[Visit],
+        *,
+        with_surrogates: bool = False,
+    ) -> Self:
+        """Round the thresholds of the splits that `visits` show."""
+        feature, threshold = model.nodes.feature.item, model.nodes.threshold.item
+        splits = [visit for visit in visits if visit.shows_split]
+        cuts = [Cut(feature(v.node), threshold(v.node), v.depth) for v in splits]
+        for visit in splits if with_surrogates else ():
+            cuts += [
+                Cut(q.feature, q.threshold) for q in model.questions(visit.node)[1:]
+            ]
+        return cls(model, numbers, cuts)
+
+    def leaving(self, node: int, is_left: bool) -> Condition:
+        """Describe the rows that go from a split to one of its children."""
+        return self.branch(read_split(self._model, node).branch(is_left))
+
+    def branch(self, branch: Branch) -> Condition:
+        """Describe a branch. It mentions missing values only if training had some."""
+        feature, certain, possible = branch
+        condition = self.values(feature, certain.present)
+        if certain.present.is_empty and not certain.has_missing:
+            condition = Condition(feature, "in")  # Only surrogates send rows here.
+        had_missing = self._model.had_missing.item(feature)
+        if certain != possible if had_missing else certain.present != possible.present:
+            return condition._replace(by_surrogate=True)
+        if had_missing and not condition.is_about_presence:
+            return condition._replace(takes_missing=certain.has_missing)
+        return condition
+
+    def values(self, feature: int, present: Present) -> Condition:
+        """Describe some of a column's values. With none, only missing ones are left."""
+        column = self._columns[feature]
+        if present.is_empty:
+            return Condition(feature, _NO_VALUE.get(column.kind, "is missing"))
+        if column.kind == "boolean":
+            present = as_lone_level(present, 2)
+        match present:
+            case LevelSet(listed, is_inverted) if listed:
+                labels = tuple(map(labels_of(column).__getitem__, sorted(listed)))
+                return Condition(feature, "not in" if is_inverted else "in", "", labels)
+            case Interval(above, at_most) if at_most < math.inf:
+                low = "" if above is None else self._bound(feature, above)
+                return Condition(
+                    feature, "<=", self._bound(feature, at_most), above=low
+                )
+            case Interval(above) if above is not None:
+                return Condition(feature, ">", self._bound(feature, above))
+        return Condition(feature, _ANY_VALUE.get(column.kind, "is not missing"))
+
+    def _bound(self, feature: int, threshold: float) -> str:
+        rounded = self._rounded.get((feature, threshold))
+        return rounded or value_text(self._columns[feature], threshold)
 
 
-def own_conditions(
-    model: Subject, question: Question, numbers: NumberFormat | None
-) -> Branches:
-    """Describe the rows that one question sends each way, apart from any other."""
-    return _answers(model, [(question, 0)], numbers)[0]
-
-
-def surrogate_conditions(
-    model: Subject, nodes: Iterable[int], numbers: NumberFormat | None
-) -> dict[int, list[Surrogate]]:
-    """Map each of `nodes` to its surrogates, best first."""
-    questions = {node: model.questions(node)[1:] for node in nodes}
-    every = [(question, 0) for asked in questions.values() for question in asked]
-    answers = iter(_answers(model, every, numbers))
-    return {
-        node: [Surrogate(*next(answers), q.agreement, q.adjusted) for q in asked]
-        for node, asked in questions.items()
-    }
-
-
-def _answers(
-    model: Subject, asked: list[tuple[Question, int]], numbers: NumberFormat | None
-) -> list[Branches]:
-    """Describe the rows that each question, at its depth, can place by itself."""
-    columns = model.schema.columns
-    rounded = {}
-    if numbers is not None:
-        cuts = {
-            index: Cut(question.feature, question.threshold, depth)
-            for index, (question, depth) in enumerate(asked)
-            if columns[question.feature].kind == "number"
-            and question.threshold < math.inf
-        }
-        texts = print_thresholds(list(cuts.values()), model.feature_ranges, numbers)
-        rounded = dict(zip(cuts, texts, strict=True))
-    return [
-        _sides(question, columns[question.feature], rounded.get(index))
-        for index, (question, _) in enumerate(asked)
-    ]
-
-
-def _sides(question: Question, column: Column, rounded: str | None) -> Branches:
-    feature, threshold = question.feature, question.threshold
-    if column.kind == "levels":
-        low, high = (
-            Condition(feature, "in", levels=tuple(column.levels[i] for i in side))
-            for side in (question.left_levels, question.right_levels)
-        )
-    elif threshold == math.inf:
-        low, high = presence(feature, column)
-    elif column.kind == "boolean":
-        low, high = (Condition(feature, "in", levels=(side,)) for side in (False, True))
-    else:
-        operand = rounded or value_text(column, threshold)
-        low, high = Condition(feature, "<=", operand), Condition(feature, ">", operand)
-    return (high, low) if question.is_reversed else (low, high)
-
-
-def presence(feature: int, column: Column) -> Branches:
-    """Describe the rows that have a value in a column, and those that lack one."""
-    if column.levels:
-        known = Condition(feature, "is a known level")
-        return known, Condition(feature, "is missing or unseen")
-    return Condition(feature, "is not missing"), Condition(feature, "is missing")
-
-
-def _with_unplaced_rows(
-    model: Subject, node: int, branches: Branches, has_surrogates: bool
-) -> Branches:
-    """Add where the rows go that the split's own question cannot place."""
-    left, right = branches
-    column = model.schema.columns[left.feature]
-    had_missing = model.had_missing.item(left.feature)
-    # A new row can always have a level that is on neither side.
-    if not (had_missing or column.kind == "levels"):
-        return branches
-    if has_surrogates:
-        return left._replace(by_surrogate=True), right._replace(by_surrogate=True)
-    if not (left.operand or left.levels or right.levels):
-        return branches
-
-    goes_left = bool(model.nodes.missing_go_to_left[node])
-    usual, other = (left, right) if goes_left else (right, left)
-    if column.kind == "levels" and len(other.levels) == len(column.levels):
-        other, usual = presence(left.feature, column)
-    else:
-        if column.kind == "levels":
-            # Its own list would leave out the unseen and unlisted levels that it takes.
-            usual = other._replace(relation="not in")
-        if had_missing:
-            usual = usual._replace(takes_missing=True)
-            other = other._replace(takes_missing=False)
-    return (usual, other) if goes_left else (other, usual)
+def as_lone_level(present: Present, n_labels: int) -> Present:
+    """Restate an interval that holds just one of a column's labels as that label."""
+    if n_labels and isinstance(present, Interval):
+        positions = present.positions(n_labels)
+        if len(positions) == 1:
+            return LevelSet(frozenset(positions))
+    return present

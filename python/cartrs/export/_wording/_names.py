@@ -1,8 +1,13 @@
 """What columns and classes are called: the caller's names, else the fitted ones."""
 
+import math
 import re
-from collections.abc import Collection
+import reprlib
+from collections.abc import Collection, Hashable, Iterable
+from contextlib import suppress
+from datetime import datetime
 from numbers import Number
+from typing import Any
 
 from cartrs.export._arguments import TooFewNamesError, as_list
 from cartrs.export._subject import Subject
@@ -16,8 +21,7 @@ def column_names(
 ) -> list[str] | None:
     """Return a name for each column, or None if the columns have none."""
     if given is not None:
-        names = _checked("feature_names", given, model.n_features, allow_extra)
-        return list(map(printable, names))
+        return list(map(printable, _given_columns(model, given, allow_extra)))
     if model.feature_names is None:
         return None
     return [printable(name) for name in model.feature_names]
@@ -26,7 +30,7 @@ def column_names(
 def data_names(model: Subject, given: Collection[object] | None = None) -> list[str]:
     """Return each column's name unaltered: ``feature_0`` and so on if it has none."""
     if given is not None:
-        return _checked("feature_names", given, model.n_features, allow_extra=False)
+        return _given_columns(model, given, allow_extra=False)
     if model.feature_names is None:
         return [f"feature_{feature}" for feature in range(model.n_features)]
     return list(model.feature_names)
@@ -48,13 +52,20 @@ def class_labels(
         return []
     if given is not None and model.n_outputs == 1:
         names = _checked("class_names", given, len(model.classes[0]), allow_extra)
-        return [list(map(printable, names))]
+        return [list(map(printable, _aligned("class_names", names, model.classes[0])))]
     return [[printable(label) for label in labels] for labels in model.classes]
 
 
 def has_worded_classes(model: Subject) -> bool:
     """Tell whether the fitted labels are anything other than numbers."""
     return model.classes is not None and not isinstance(model.classes[0][0], Number)
+
+
+def _given_columns(
+    model: Subject, given: Collection[object], allow_extra: bool
+) -> list[str]:
+    names = _checked("feature_names", given, model.n_features, allow_extra)
+    return _aligned("feature_names", names, model.feature_names or ())
 
 
 def _checked(
@@ -67,6 +78,54 @@ def _checked(
     if len(names) > count and not allow_extra:
         raise ValueError(problem)
     return list(map(str, names))
+
+
+def _aligned(parameter: str, names: list[str], fitted: Iterable[object]) -> list[str]:
+    """Keep `names` from giving one class or column the fitted name of another.
+
+    A list of all the fitted names, such as ``y.unique()``, is put in their order. One
+    with only some of them out of place is refused, since the others could be anyone's.
+    """
+    own = list(map(str, fitted))
+    # If one list has both "a" and "A", only the exact spelling says which is meant.
+    spellings = set(own), set(names)
+    needs_exact = any(len(set(map(_meaning, s))) < len(s) for s in spellings)
+    key = str if needs_exact else _meaning
+    owners, keys = {key(name): i for i, name in enumerate(own)}, list(map(key, names))
+    misplaced = [i for i, each in enumerate(keys) if owners.get(each, i) != i]
+    if not misplaced:
+        return names
+    spelled = dict(zip(reversed(keys), reversed(names), strict=True))
+    if owners.keys() <= spelled.keys():
+        return [spelled[each] for each in owners]
+    if _decodes(list(owners), keys):
+        return names
+    first = misplaced[0]
+    raise ValueError(
+        f"{parameter} has {names[first]!r} at position {first}, but the tree was "
+        f"fitted with it at position {owners[keys[first]]}. Give the names in the "
+        f"fitted order, {reprlib.repr(own)}, or leave {parameter} out."
+    )
+
+
+def _meaning(name: str) -> Hashable:
+    """Make equal the ways to write one name: "Yes" and "yes", or "1" and "1.0"."""
+    with suppress(ValueError):
+        if math.isfinite(number := float(name)):
+            return number
+    with suppress(ValueError):
+        return datetime.fromisoformat(name)
+    return name.strip().casefold()
+
+
+def _decodes(fitted: list[Hashable], given: list[Any]) -> bool:
+    """Tell whether sorted numbers name the codes 0, 1, 2... that were made from them.
+
+    A tree in a scikit-learn forest has such codes, as has one fitted on encoded labels.
+    """
+    are_numbers = all(isinstance(each, float) for each in given)
+    are_codes = fitted == list(range(len(fitted)))
+    return are_codes and are_numbers and given == sorted(set(given))
 
 
 def one_line(name: object) -> str:

@@ -1,18 +1,29 @@
 """How many digits a number is printed with."""
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import count
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Writer: TypeAlias = Callable[[float], str]
 
 # Python's own range for writing a float without an exponent.
 _SMALLEST_POSITIONAL, _LARGEST_POSITIONAL = 1e-4, 1e16
 # Relative differences below this come from float64 arithmetic, not from the data.
-_NOISE = 1e-14
+NOISE = 1e-14
 
 
 class NumberFormat:
     """Prints the decimals the caller asked for, else the usual ones or more.
 
-    A `padded` format keeps trailing zeros: 0.50 rather than 0.5.
+    A `padded` format keeps trailing zeros: 0.50 rather than 0.5. The methods that take
+    all the numbers that a reader will compare return a function to print any of them,
+    which by default never prints two different ones alike.
     """
 
     def __init__(self, requested: int | None, *, usual: int, padded: bool) -> None:
@@ -41,30 +52,42 @@ class NumberFormat:
         """Print `value` so that it is zero only if it is zero."""
         return self.within(value, abs(value) / 10)
 
-    def series(self, values: Sequence[float]) -> list[str]:
-        """Print values that a reader will compare, whatever their scale or offset."""
-        finite = [value for value in values if math.isfinite(value)] or [0.0]
-        low, high = min(finite), max(finite)
+    def values(self, compared: ArrayLike) -> Writer:
+        """Print predictions, whatever their scale or offset."""
+        finite = np.extract(np.isfinite(compared), compared)
+        low, high = (
+            (finite.min().item(), finite.max().item()) if finite.size else (0, 0)
+        )
         size = max(-low, high)
         step = (high / 100 - low / 100) or size / 100
-        noise = size * _NOISE
-        return [
-            self.within(value, max(noise, min(step, abs(value) / 10)))
-            for value in values
-        ]
+        return _apart(
+            compared,
+            self.within,
+            lambda value: max(size * NOISE, min(step, abs(value) / 10)),
+        )
 
-    def counts(self, weights: Sequence[float]) -> list[str]:
-        """Print class weights, as integers if they all are."""
+    def weights(self, compared: ArrayLike) -> Writer:
+        """Print weights, of which only zero prints as zero."""
+        return _apart(compared, self.within, lambda weight: weight / 10)
+
+    def shares(self, compared: ArrayLike, whole: float = 1.0) -> Writer:
+        """Print parts of `whole`, so that only none and all print as such."""
+        return _apart(
+            compared, self.within, lambda part: min(part, abs(whole - part)) / 10
+        )
+
+    def counts(self, weights: Sequence[float], write: Writer) -> list[str]:
+        """Print weights as integers if they all are, and otherwise by `write`."""
         # Weights are recovered from fractions, so a count can come back an ulp off.
         # With explicit digits it then prints as 49.0, as it does in scikit-learn.
-        slack = _NOISE if self.is_adaptive else 0.0
+        slack = NOISE if self.is_adaptive else 0.0
         if all(
             weight < _LARGEST_POSITIONAL
             and abs(weight - round(weight)) <= slack * weight
             for weight in weights
         ):
             return [str(round(weight)) for weight in weights]
-        return [self.magnitude(weight) for weight in weights]
+        return list(map(write, weights))
 
     def _positional(self, value: float, decimals: int) -> str:
         if self._padded:
@@ -80,6 +103,55 @@ class _ProseFormat(NumberFormat):
 
 
 PROSE = _ProseFormat(None, usual=3, padded=False)
+
+
+def percentages(shares: ArrayLike) -> Writer:
+    """Print any of `shares` as a percentage, with one decimal or more."""
+    digits = NumberFormat(None, usual=1, padded=True)
+    write = digits.shares(np.multiply(shares, 100), whole=100)
+    return lambda share: f"{share:.0%}" if share in (0, 1) else f"{write(100 * share)}%"
+
+
+def significant(compared: ArrayLike) -> Writer:
+    """Print any of `compared` to four significant digits, or as many as it needs."""
+
+    def write(value: float, tolerance: float) -> str:
+        texts = (f"{value:#.{digits}g}" for digits in count(4))
+        return next(text for text in texts if not abs(float(text) - value) > tolerance)
+
+    return _apart(compared, write, abs)
+
+
+def _apart(
+    compared: ArrayLike,
+    write: Callable[[float, float], str],
+    tolerance: Callable[[float], float],
+) -> Writer:
+    """Write a number within its `tolerance`, or closer if a neighbour would look alike.
+
+    Two numbers that are each within a third of the gap between them stay in order.
+    """
+    ordered = np.unique(np.extract(np.isfinite(compared), compared))
+    is_distinct = np.ones(len(ordered), np.bool_)
+    is_distinct[1:] = ordered[:-1] < ordered[1:] - NOISE * abs(ordered[1:])
+    distinct: list[float] = ordered[is_distinct].tolist()
+
+    @cache
+    def usual(value: float) -> str:
+        return write(value, tolerance(value))
+
+    @cache
+    def text(value: float) -> str:
+        end = bisect_right(distinct, value)  # just past `value` itself
+        neighbours = (
+            distinct[max(end - 2, 0) : max(end - 1, 0)] + distinct[end : end + 1]
+        )
+        if all(float(usual(other)) != float(usual(value)) for other in neighbours):
+            return usual(value)
+        gap = min(abs(other - value) for other in neighbours)
+        return write(value, min(tolerance(value), gap / 3))
+
+    return text
 
 
 def _scientific(value: float, decimals: int) -> str:

@@ -1,6 +1,7 @@
 """What each node predicts and what it held in training, as plain data and in words."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from cartrs.export._arguments import require
 from cartrs.export._subject import Subject, node_weights
 from cartrs.export._wording._names import class_labels, one_line
-from cartrs.export._wording._numbers import PROSE
+from cartrs.export._wording._numbers import PROSE, percentages
 
 Record = dict[str, Any]
 
@@ -42,19 +43,21 @@ def node_outcomes(
     return [dict(zip(fields, row, strict=True)) for row in rows]
 
 
-def prediction_texts(predictions: list[Any], are_classes: bool) -> list[str]:
-    """Print the predictions of `node_outcomes`, with digits that tell them apart."""
-    outputs = zip(*map(_each_output, predictions), strict=True)
-    columns = [
-        list(map(one_line, output)) if are_classes else PROSE.series(output)
-        for output in outputs
-    ]
-    return [across_outputs(row) for row in zip(*columns, strict=True)]
+def prediction_writer(compared: Any, are_classes: bool) -> Callable[[Any], str]:
+    """Print a prediction of `node_outcomes` apart from the others in `compared`."""
+    if are_classes:
+        return lambda label: across_outputs(list(map(one_line, _each_output(label))))
+    outputs = np.reshape(compared, (len(compared), -1)).T
+    writers = list(map(PROSE.values, outputs))
+    return lambda value: across_outputs(list(map(call, writers, _each_output(value))))
 
 
-def rate_text(rate: float | list[float]) -> str:
-    """Print a rate of `node_outcomes` as a percentage, which is 100 only if all."""
-    return across_outputs([_percentage(share) for share in _each_output(rate)])
+def rate_writer(compared: Any) -> Callable[[Any], str]:
+    """Print a rate of `node_outcomes` apart from the others in `compared`."""
+    write = percentages(np.asarray(compared, np.float64))
+    return lambda rate: across_outputs(
+        ["?" if share is None else write(share) for share in _each_output(rate)]
+    )
 
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:
@@ -94,14 +97,6 @@ def _class_fields(
         "counts": tallies,
         "probabilities": [dict(zip(labels, r, strict=True)) for r in shares.tolist()],
     }
-
-
-def _percentage(share: float | None) -> str:
-    if share is None:
-        return "?"
-    if share in (0, 1):
-        return f"{share:.0%}"
-    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
 
 
 def _each_output(field: Any) -> list[Any]:

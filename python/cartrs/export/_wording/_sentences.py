@@ -15,7 +15,18 @@ def sentence(condition: Condition, name: str, room: int | None = None) -> str:
 
     `name` is the column's. A set of levels is abridged to about `room` characters.
     """
-    return " ".join(filter(None, [name, *claim(condition, room), remark(condition)]))
+    low = condition.above and f"{condition.above} <"
+    words = [low, name, *claim(condition, room), remark(condition)]
+    return " ".join(filter(None, words))
+
+
+def conjunction(clauses: Sequence[tuple[Condition, str]]) -> str:
+    """Join the conditions of a rule, each of which comes with its `sentence`."""
+    texts = (
+        f"({text})" if len(clauses) > 1 and remark(condition) else text
+        for condition, text in clauses
+    )
+    return " and ".join(texts) or "always"
 
 
 def claim(condition: Condition, room: int | None = None) -> tuple[str, str]:

@@ -15,17 +15,17 @@ _DOUBLE, _SINGLE = (12, 2.0**-50), (6, 2.0**-24)
 
 
 class Cut(NamedTuple):
-    """A numeric split, and its depth in the tree."""
+    """A threshold, and the depth of its split. At depth 0 it is below no other."""
 
     feature: int
     threshold: float
-    depth: int
+    depth: int = 0
 
 
 def print_thresholds(
     cuts: list[Cut], ranges: NDArray[np.float64], numbers: NumberFormat
-) -> list[str]:
-    """Print the threshold of each of `cuts`, which are in pre-order.
+) -> dict[tuple[int, float], str]:
+    """Print each of `cuts`, which are in pre-order, under its feature and threshold.
 
     A short decimal is printed in full: 0.135 lies between the values 0.13 and 0.14,
     and rounding it would put one of them on the wrong side. Any other threshold is
@@ -33,14 +33,14 @@ def print_thresholds(
     the way to the next in its column.
     """
     if not numbers.is_adaptive:
-        return [numbers.plain(cut.threshold) for cut in cuts]
+        return {cut[:2]: numbers.plain(cut.threshold) for cut in cuts}
 
     decimals = [_short_decimal(cut.threshold, numbers.decimals) for cut in cuts]
-    fine_columns = set(_columns_cut_twice_at_one_decimal(cuts, decimals))
+    closely_cut = set(_columns_cut_twice_at_one_decimal(cuts, decimals))
     values = []
     tolerances: dict[int, dict[float, float]] = defaultdict(dict)
     for (feature, threshold, _), decimal in zip(cuts, decimals, strict=True):
-        if decimal is None or feature in fine_columns:
+        if decimal is None or feature in closely_cut:
             value = threshold
             tolerance = min(abs(threshold), ranges.item(feature)) / 100
         else:
@@ -51,7 +51,10 @@ def print_thresholds(
     texts = {
         feature: _print_apart(column, numbers) for feature, column in tolerances.items()
     }
-    return [texts[cut.feature][value] for cut, value in zip(cuts, values, strict=True)]
+    return {
+        cut[:2]: texts[cut.feature][value]
+        for cut, value in zip(cuts, values, strict=True)
+    }
 
 
 def _print_apart(
@@ -74,11 +77,13 @@ def _short_decimal(threshold: float, least_decimals: int) -> float | None:
     """
     if not math.isfinite(threshold):
         return None
-    is_single = math.ldexp(math.frexp(threshold)[0], 40).is_integer()  # it has few bits
+    # The midpoint of two float32 values leaves the last bits of a float64 unused.
+    is_single = math.ldexp(math.frexp(threshold)[0], 40).is_integer()
     for digits, error in (_DOUBLE, _SINGLE) if is_single else (_DOUBLE,):
         text = f"{threshold:.{digits - 1}e}"
         is_near = abs(float(text) - threshold) <= error * abs(threshold)
-        if is_near and ("0e" in text or "5e" in text):  # as a midpoint's digits end
+        # Half the sum of two shorter decimals ends in 0 or 5.
+        if is_near and ("0e" in text or "5e" in text):
             exponent = int(text.partition("e")[2])
             return round(threshold, max(least_decimals, digits - 1 - exponent))
     return None

@@ -23,7 +23,7 @@ class Details {
     const { tree } = this;
     const rows = tree.rows[node];
     const figures = [
-      ["Rows", `${grouped(rows)} (${percent(rows / tree.rows[0])})`],
+      ["Rows", `${grouped(rows)} (${tree.shareOfRows[rows]})`],
       ["Weight", tree.weight?.[node]],
       [`Impurity (${tree.criterion})`, tree.impurity[node]],
       ["Gain of the split", !tree.isLeaf(node) && tree.gain[node]],
@@ -80,13 +80,12 @@ class Details {
   #surrogates(node) {
     const { tree } = this;
     if (!tree.surrogates[node]) return [];
-    const { tried, othersGoLeft } = tree.surrogates[node];
-    const rows = tried.map(([condition, agreement, adjusted]) => [
+    const { tried, defaultIsLeft } = tree.surrogates[node];
+    const rows = tried.map(([condition, ...figures]) => [
       conditionText(tree.phrase(condition)),
-      percent(agreement),
-      percent(adjusted),
+      ...figures,
     ]);
-    const last = othersGoLeft ? "first" : "second";
+    const last = defaultIsLeft ? "first" : "second";
     const rule = `Tried in turn on a row that the split cannot place. If none can, it takes the ${last} branch.`;
     return [
       element("h3", "Surrogates"),

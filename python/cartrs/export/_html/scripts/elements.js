@@ -52,10 +52,3 @@ function conditionText({ name, test }) {
 
 const grouped = new Intl.NumberFormat("en").format;
 const counted = (count, one, many = `${one}s`) => `${grouped(count)} ${count === 1 ? one : many}`;
-
-/** Only none and all are written as 0% and 100%. */
-function percent(share) {
-  if (share > 0 && share < 0.001) return "<0.1%";
-  if (share > 0.999 && share < 1) return ">99.9%";
-  return `${Number((100 * share).toFixed(1))}%`;
-}

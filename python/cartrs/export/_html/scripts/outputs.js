@@ -18,7 +18,10 @@ class ClassOutput {
   /** The classes that have rows in the node, likeliest first. */
   #ranked(node) {
     return this.shares[node]
-      .map(([index, share, rows]) => ({ index, share, rows, color: this.colors[index] }))
+      .map(([index, percentage, rows]) => {
+        const share = parseFloat(percentage) / 100;
+        return { index, percentage, share, rows, color: this.colors[index] };
+      })
       .sort((a, b) => b.share - a.share);
   }
 
@@ -29,9 +32,9 @@ class ClassOutput {
 
   breakdown(node) {
     const ranked = this.#ranked(node);
-    const lines = ranked.map(({ index, share, rows, color }) => [
+    const lines = ranked.map(({ index, percentage, rows, color }) => [
       named(this.classes[index], color),
-      percent(share),
+      percentage,
       grouped(rows),
     ]);
     const columns = ranked[0].rows === undefined ? 2 : 3; // scikit-learn keeps no counts
