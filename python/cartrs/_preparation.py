@@ -57,7 +57,7 @@ class Preparation:
         weights = read_weights(sample_weight, n_rows)
         target, costs = self._read_target(y, weights, n_rows)
         warn_of_row_order(X, y=y, sample_weight=sample_weight)
-        warn_of_target_in_table(table, schema, target, y)
+        warn_of_target_in_table(X, y, table, schema, target)
         if target.weights is not None:
             n_rows = int(np.count_nonzero(target.weights))
         growth = self._growth(n_rows, n_features, random_state)

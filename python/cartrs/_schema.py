@@ -13,9 +13,9 @@ from cartrs._table import Matrix, as_floats, check_dtype, check_shape, readable
 from cartrs._tables._column import LABELLED, NUMBER, TEMPORAL, Column
 from cartrs._tables._conversion import Conversion
 from cartrs._tables._declared import Declared, read_declared
-from cartrs._tables._libraries import Library
+from cartrs._tables._libraries import Library, open_table
 from cartrs._tables._lone_row import read_lone_row
-from cartrs._tables._names import NO_HEADER, Header, match_columns, read_header, spell
+from cartrs._tables._names import Header, match_columns, read_header, spell
 from cartrs._tables._records import is_series, open_rows
 from cartrs._tables._schema_state import read_schema, write_schema
 
@@ -89,42 +89,40 @@ class Schema:
         if _is_sparse(X):
             return self._read_sparse(X), None
         table, library = self.open(X)
-        order = self.locate(table, library)
-        return self._convert(table, library, order, n_jobs), order
-
-    def open(self, X: Any) -> tuple[Any, Library]:
-        """Give dense rows as a table, with its reader. A series may be one row."""
-        if isinstance(X, np.ndarray) or not is_series(X):
-            return open_rows(X, has_labels=bool(self._special))
-        names = set(self.header.spelled(len(self.columns)))
-        is_row = not names.isdisjoint(map(spell, X.index[: len(names)]))
-        return open_rows([X] if is_row else X, has_labels=True)
-
-    def locate(self, table: Any, library: Library) -> list[int] | None:
-        """Find each fitted column in a table, or give None if all are in place."""
         shape = table.shape
         check_shape(shape)
-        given = read_header(library.names(table))
-        return match_columns(given, self.header, shape[1], len(self.columns))
-
-    def _convert(
-        self, table: Any, library: Library, order: list[int] | None, n_jobs: int | None
-    ) -> Matrix:
-        shape = table.shape
+        order = self.locate(library.names(table), shape[1])
         is_matrix_quicker = isinstance(table, np.ndarray) or shape[1] > _MOST_LISTED
         may_be_listed = (self._special or not is_matrix_quicker) and not self._has_times
         if shape[0] == 1 and may_be_listed:
             row = read_lone_row(library, table, order, self._special)
             if row is not None:
-                return row
+                return row, order
         if not self._special and (matrix := library.matrix(table)) is not None:
-            return readable(as_floats(matrix[:, order] if order else matrix, "X"))
+            matrix = matrix[:, order] if order else matrix
+            return readable(as_floats(matrix, "X")), order
         sources = library.columns(table)
         if order:
             sources = [sources[position] for position in order]
         names = self.names or (None if order else read_header(library.names(table))[0])
-        conversion = Conversion(library, sources, names, n_jobs)
-        return conversion.encode(self.columns)
+        return Conversion(library, sources, names, n_jobs).encode(self.columns), order
+
+    def open(self, X: Any) -> tuple[Any, Library]:
+        """Give dense rows as a table, with its reader. A series may be one row."""
+        if isinstance(X, np.ndarray) or hasattr(type(X), "columns"):
+            return open_table(X, bool(self._special))
+        if is_series(X):
+            names = set(self.header.spelled(len(self.columns)))
+            X = X if names.isdisjoint(map(spell, X.index[: len(names)])) else [X]
+        return open_rows(X, bool(self._special))
+
+    def locate(self, labels: list[Any], n_given: int) -> list[int] | None:
+        """Find each fitted column among a table's, or give None if all are in place."""
+        n_fitted = len(self.columns)
+        is_same = not self.has_nontext_labels and tuple(labels) == (self.names or ())
+        if is_same and n_given == n_fitted:
+            return None
+        return match_columns(read_header(labels), self.header, n_given, n_fitted)
 
     def _read_sparse(self, X: Any) -> Sparse:
         if any(column.kind in LABELLED for column in self._special.values()):
@@ -134,7 +132,7 @@ class Schema:
                 "X is sparse, but the tree was fitted with dates or times."
             )
         table = _compress(X, by_row=True)
-        match_columns(NO_HEADER, self.header, table.shape[1], len(self.columns))
+        self.locate([], table.shape[1])
         return table
 
     @staticmethod

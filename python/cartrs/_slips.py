@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._schema import Schema
-from cartrs._sparse import Sparse
 from cartrs._table import Matrix, table_shape
 from cartrs._tables._names import spell
 from cartrs._tables._text import meaning
@@ -42,13 +41,16 @@ def _is_reordered(index: Any, other: Any) -> bool:
 
 
 def warn_of_target_in_table(
-    table: Matrix, schema: Schema, target: Target, y: Any
+    X: Any, y: Any, table: Matrix, schema: Schema, target: Target
 ) -> None:
     """Warn of a column that equals an output, which a tree would do nothing but copy.
 
-    In a toy table, of few rows or one column, it must also have the output's name.
+    Made-up data often has one on purpose. So in an array, ``y`` must be a view of it,
+    and in a frame of few rows or one column, ``y`` must have its name.
     """
-    if isinstance(table, Sparse):
+    is_frame = schema.array_dtype is None
+    are_arrays = isinstance(X, np.ndarray) and isinstance(y, np.ndarray)
+    if not (is_frame or (are_arrays and np.may_share_memory(X, y))):
         return
     n_rows, n_features = table_shape(table)
     is_toy = n_rows < _TELLING_ROWS or n_features == 1

@@ -59,11 +59,11 @@ def test_y_is_a_column_of_x(form, name, as_target):
 @given(st.integers(0, 3), st.integers(0, 299))
 def test_a_column_that_differs_in_one_row_is_not_y(feature, row):
     table = np.random.default_rng(0).integers(0, 2, (300, 4))
-    y = table[:, feature].copy()
     with pytest.warns(UserWarning, match=f"y is also the column {feature} of X"):
-        DecisionTreeClassifier(max_depth=1).fit(table, y)
-    y[row] ^= 1
-    assert DecisionTreeClassifier(max_depth=1).fit(table, y).tree_.feature[0] == feature
+        DecisionTreeClassifier(max_depth=1).fit(table, table[:, feature])
+    y = table[:, feature] ^ (np.arange(300) == row)
+    tree = DecisionTreeClassifier(max_depth=1).fit(pd.DataFrame(table), y)
+    assert tree.tree_.feature[0] == feature
 
 
 def test_a_toy_table_needs_the_same_name():

@@ -16,8 +16,10 @@ def partial_dependence(
     """Average each output over all but ``features``, set to each row of ``grid``."""
     positions = np.asarray(features, np.intp).tolist()
     X = _callers_table()
-    if hasattr(X, "columns") and (order := model.schema.locate(*model.schema.open(X))):
-        positions = [order.index(position) for position in positions]
+    if hasattr(X, "columns"):
+        table, library = model.schema.open(X)
+        if order := model.schema.locate(library.names(table), table.shape[1]):
+            positions = [order.index(position) for position in positions]
     schema = Schema(None, tuple(model.schema.columns[each] for each in positions))
     means = model._tree.partial_dependence(schema.read(grid), positions)
     return means.reshape(-1, model.n_outputs).T

@@ -29,13 +29,10 @@ class Header(NamedTuple):
         return tuple(map(str, range(n_features)))
 
 
-NO_HEADER = Header()
-
-
 def read_header(labels: list[Any]) -> Header:
     """Name the columns. Repeated labels are refused, unless none of them is text."""
     if not labels:
-        return NO_HEADER
+        return Header()
     types = set(map(type, labels))
     if types == {int} and labels == list(range(len(labels))):
         return Header(None, has_nontext_labels=True)
@@ -50,7 +47,7 @@ def read_header(labels: list[Any]) -> Header:
     if len(set(names)) == len(names):
         return Header(names, not all(are_text))
     if not any(are_text):
-        return NO_HEADER
+        return Header()
     ((label, count),) = Counter(labels).most_common(1)
     raise ValueError(f"Expected unique column names, but {count} are {label!r}.")
 

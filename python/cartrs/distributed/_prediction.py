@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from cartrs._model import Model
 from cartrs._tables._libraries import open_table
-from cartrs._tables._names import match_columns, read_header
 from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._partitions import whole_rows
 from cartrs.distributed._refusals import check_features, count_columns
@@ -65,8 +64,7 @@ def _checked_model(estimator: "BaseTree | Model", X: Any) -> Model:
     unlock_expressions()
     check_features(X)
     meta, library = open_table(X._meta, has_labels=True)
-    header = read_header(library.names(meta))
-    match_columns(header, model.schema.header, count_columns(X), model.n_features)
+    model.schema.locate(library.names(meta), count_columns(X))
     return model
 
 
