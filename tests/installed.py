@@ -25,9 +25,14 @@ def require_program(name, *, install, also_in=()):
 
 def require_package(name, *, install=None):
     """An imported package. One that is installed but fails to import is an error."""
+    require_findable(name, install=install)
+    return importlib.import_module(name)
+
+
+def require_findable(name, *, install=None):
+    """Require a package that only another process will import."""
     if importlib.util.find_spec(name) is None:
         _go_without(name, install or f"pip install {name}")
-    return importlib.import_module(name)
 
 
 def require_graphviz():

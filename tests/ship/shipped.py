@@ -16,6 +16,8 @@ def memorize(X, **options):
 
 def assert_sql_agrees(engine, tree, table):
     expression = export_sql(tree, engine.dialect)
+    rows = table.to_pylist()
+    table = table.filter([all(map(engine.can_hold, row.values())) for row in rows])
     assert engine.evaluate(expression, table) == tree.predict(table).tolist()
 
 

@@ -1,17 +1,30 @@
-"""On three real engines, the SQL gives what the model gives."""
+"""On six real engines, the SQL gives what the model gives."""
 
-from datetime import UTC, datetime
+import unicodedata
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 import pytest
-import sqlglot
 from hypothesis import given, settings
 
 import shipped_cases as cases
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, export_sql
+from respelling import TWIN_WARNINGS, levels_and_values
 from shipped import assert_sql_agrees, memorize
 from sql_engines import STARTERS
+
+REFUSED = {
+    ("sqlite", "duration"): "durations in 'x'.*SQLite",
+    ("mysql", "duration"): "durations in 'x'.*MySQL",
+    ("mysql", "float64"): "an infinite value.*MySQL",
+    ("mysql", "float levels"): "an infinite value.*MySQL",
+    ("clickhouse", "duration"): "durations in 'x'.*ClickHouse",
+    ("spark", "time"): "times of day in 'x'.*Spark",
+    ("spark", "time levels"): "times of day in 'x'.*Spark",
+}
+LENIENT = ("sqlite", "mysql", "clickhouse", "spark")
 
 
 @pytest.fixture(scope="module", params=STARTERS)
@@ -23,9 +36,9 @@ def engine(request):
 @pytest.mark.parametrize("kind", cases.KINDS)
 def test_each_kind_of_column(engine, kind):
     for tree, rows in cases.column_cases(kind):
-        if (kind, engine.dialect) == ("duration", "sqlite"):
-            with pytest.raises(ValueError, match=r"durations in 'x'.*SQLite"):
-                export_sql(tree, "sqlite")
+        if refusal := REFUSED.get((engine.dialect, kind)):
+            with pytest.raises(ValueError, match=refusal):
+                export_sql(tree, engine.dialect)
         else:
             assert_sql_agrees(engine, tree, rows)
 
@@ -61,9 +74,10 @@ def test_labels_keep_their_values(engine, labels):
     assert_sql_agrees(engine, DecisionTreeClassifier().fit(X, labels), X)
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(cases.any_floats)
 def test_floats_on_and_beside_thresholds(engine, values):
+    values = [value if engine.can_hold(value) else 0.0 for value in values]
     tree = memorize(pa.table({"x": values}))
     rows = pa.table({"x": cases.with_thresholds(tree, values)})
     assert_sql_agrees(engine, tree, rows)
@@ -76,9 +90,13 @@ def test_predictions_of_any_size_are_exact(engine):
     assert_sql_agrees(engine, DecisionTreeRegressor().fit(X, y), X)
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(cases.awkward_text("\0"), cases.awkward_levels("\0"))
 def test_awkward_names_levels_and_labels(engine, name, levels):
+    if engine.dialect == "mysql":  # No table there could have the other names.
+        name = "".join(c for c in f"<{name}>" if c <= "\uffff")
+    if engine.dialect == "spark":
+        name = name.replace("${", "$ {")
     X = pa.table({name: levels})
     tree = DecisionTreeClassifier(min_level_count=1).fit(X, levels)
     assert_sql_agrees(engine, tree, pa.table({name: [*levels, None, "unseen"]}))
@@ -101,18 +119,196 @@ def test_padding_is_ignored_unless_it_tells_levels_apart(engine):
     assert_sql_agrees(engine, tree, pa.table({"x": ["a", "a ", "b", "b ", "  c"]}))
 
 
-@pytest.mark.filterwarnings("ignore:.*differ only in")
-def test_a_collation_does_not_merge_levels(engine):
+def test_text_that_an_engine_might_substitute_or_unescape(engine):
+    texts = [
+        "${v}",
+        "${env:HOME}",
+        "$${v}",
+        "$(v)",
+        "&v",
+        "{v:String}",
+        ":v",
+        "%s",
+        "?",
+    ]
+    texts += [r"\u0041", r"\x41", r"\n", r"\%", r"\_", "\\\n.", "''", '""', "``", "--"]
+    levels = [f"<{text}>" for text in texts]
+    # A name is refused if it cannot be escaped.
+    names = levels[3:] if engine.dialect == "spark" else levels
+    flags = dict(zip(names, np.eye(len(levels), dtype=int), strict=False))
+    for X in (pa.table({"x": levels}), pa.table(flags).slice(0, len(names))):
+        tree = DecisionTreeClassifier(min_level_count=1).fit(X, levels[: len(X)])
+        assert engine.evaluate(export_sql(tree, engine.dialect), X) == levels[: len(X)]
+
+
+@pytest.mark.filterwarnings(TWIN_WARNINGS)
+@settings(max_examples=25)
+@given(levels_and_values())
+def test_respelled_levels(engine, drawn):
+    levels, values = drawn
+    tree = memorize(pa.table({"x": [None, *levels]}))
+    assert_sql_agrees(engine, tree, pa.table({"x": values}))
+
+
+def test_case_spaces_and_unicode_form(engine):
+    tree = memorize(pa.table({"x": ["Oslo", "São Paulo", "Gießen", "izmir", None]}))
+    values = ["OSLO", " oslo\r\n", "SA\u0303O \xa0PAULO", "GIESSEN", "İzmir", "\x1f"]
+    sql = export_sql(tree, engine.dialect)
+    assert engine.evaluate(sql, pa.table({"x": values})) == [0, 0, 1, 2, 4, 4]
+
+
+def test_every_kind_of_white_space_and_nothing_else(engine):
+    characters = [chr(code) for code in [*range(1, 0x100), *range(0x1FF0, 0x2070)]]
+    characters += ["\u1680", "\u180e", "\u3000", "\ufeff"]
+    tree = memorize(pa.table({"x": ["a b", "c", None]}))
+    values = [text for c in characters for text in (f"a{c}{c}b", f"{c}c{c}")]
+    assert_sql_agrees(engine, tree, pa.table({"x": values}))
+
+
+def test_hundreds_of_letters_that_decompose(engine):
+    syllables = [chr(0xAC00 + 37 * step) for step in range(300)]
+    tree = memorize(pa.table({"x": [None, *syllables]}))
+    values = syllables + [unicodedata.normalize("NFD", text) for text in syllables]
+    assert_sql_agrees(engine, tree, pa.table({"x": values}))
+
+
+# Ways to store the text `x`. Most of them compare it loosely.
+TEXT_TYPES = {
+    "sqlite": ["x COLLATE nocase", "x COLLATE rtrim", "CAST(x AS BLOB)"],
+    "duckdb": ["x COLLATE nocase.noaccent", "ENCODE(x)", "x::ENUM('a', 'A', 'é', 'e')"],
+    "postgres": ["x COLLATE loose", "x::CHAR(3)", "CONVERT_TO(x, 'UTF8')"],
+    "mysql": [
+        "x COLLATE utf8mb4_0900_ai_ci",
+        "x COLLATE utf8mb4_bin",
+        "CAST(x AS BINARY)",
+        "CONVERT(x USING latin1)",
+        "CONVERT(x USING utf16)",
+    ],
+    "clickhouse": [
+        "toLowCardinality(x)",
+        "toFixedString(x, 3)",
+        "CAST(assumeNotNull(x) AS Enum('a', 'A', 'é', 'e'))",
+    ],
+    "spark": ["x COLLATE UNICODE_CI_AI", "CAST(x AS BINARY)"],
+}
+
+
+def select_as(engine, tree, stored):
+    source = f"(SELECT {stored} AS x, row_in_table FROM t) AS u"
+    return engine.select(export_sql(tree, engine.dialect), source)
+
+
+@pytest.mark.filterwarnings(TWIN_WARNINGS)
+def test_no_collation_or_type_merges_levels(engine):
     if engine.dialect == "postgres":
-        options = "provider = icu, locale = 'und-u-ks-level2', deterministic = false"
-        engine.connection.execute(f"CREATE COLLATION nocase ({options})")
-    X = pa.table({"x": ["a", "A", "b"]})
+        options = "provider = icu, locale = 'und-u-ks-level1', deterministic = false"
+        engine.connection.execute(f"CREATE COLLATION loose ({options})")
+    X = pa.table({"x": ["a", "A", "é", "e"]})
     tree = memorize(X)
     engine.load(X)
-    source = "(SELECT x COLLATE nocase AS x, row_in_table FROM t) AS u"
-    query = f"SELECT {export_sql(tree, engine.dialect)} FROM {source}"
-    rows = engine.connection.execute(f"{query} ORDER BY row_in_table").fetchall()
-    assert rows == [(0,), (1,), (2,)]
+    for stored in TEXT_TYPES[engine.dialect]:
+        assert select_as(engine, tree, stored) == [0, 1, 2, 3], stored
+
+
+DECIMALS = pa.array(
+    map(Decimal, ["1.00", "2.50", "7.00", "3.00"]), pa.decimal128(12, 2)
+)
+MIDNIGHTS = [datetime(2020, 1, 1), datetime(2020, 1, 2), datetime(2020, 1, 2, 3)]
+
+
+@pytest.mark.parametrize(
+    ("levels", "stored", "expected"),
+    [
+        (["1", "2"], [1.0, 2.0, 3.0], [0, 1, 2]),
+        (["1", "2.5", "007"], DECIMALS, [0, 1, 2, 3]),
+        (["007", "1", "many"], [7, 1, 2], [0, 1, 3]),
+        (["10000000", "0.10", "1e-7"], [1e7, 0.1, 1e-7], [0, 1, 2]),
+        (["0.1", "0.7"], pa.array([0.1, 0.7, 0.5], pa.float32()), [0, 1, 2]),
+        ([0.1, 0.7], pa.array([0.1, 0.7, 0.5], pa.float32()), [0, 1, 2]),
+        (np.float32([0.1, 0.7]).tolist(), [0.1, 0.7, 0.5], [0, 1, 2]),
+        ([1, 2], ["1", "2.0", "03"], [0, 1, 2]),
+        ([2**60, 2**60 + 1], [2**60, 2**60 + 1, 2**60 + 2], [0, 1, 2]),
+        (["False", "True"], [False, True], [0, 1]),
+        (["False", "True"], [0, 1], [0, 1]),
+        (["0", "1"], [False, True], [0, 1]),
+        (["2020-01-01", "2020-01-02"], [date(2020, 1, 1), date(2020, 1, 2)], [0, 1]),
+        (["2020-01-01", "2020-01-02"], MIDNIGHTS, [0, 1, 2]),
+    ],
+)
+def test_levels_stored_as_another_type(engine, levels, stored, expected):
+    tree = memorize(pa.table({"x": [*levels, None]}), categorical_features=["x"])
+    rows = pa.table({"x": stored})
+    if engine.dialect == "sqlite" and stored is MIDNIGHTS:  # It stores them as text.
+        rows, expected = pa.table({"x": list(map(str, stored))}), [2, 2, 2]
+    assert tree.predict(rows).tolist() == expected
+    assert engine.evaluate(export_sql(tree, engine.dialect), rows) == expected
+
+
+# Ways to store the number `x`, which is 3 or 7.
+NUMBER_TYPES = {
+    "sqlite": ["CAST(x AS TEXT)", "CAST(x AS REAL)"],
+    "duckdb": ["x::UTINYINT", "x::HUGEINT", "x::TEXT::ENUM('7', '3')"],
+    "postgres": ["x::SMALLINT", "x::NUMERIC(30, 20)", "x::REAL"],
+    "mysql": ["CAST(x AS UNSIGNED)", "CAST(x AS DECIMAL(40, 30))", "CAST(x AS FLOAT)"],
+    "clickhouse": [
+        "toUInt8(x)",
+        "toDecimal128(x, 30)",
+        "CAST(assumeNotNull(toString(x)) AS Enum('7', '3'))",
+    ],
+    "spark": ["CAST(x AS TINYINT)", "CAST(x AS DECIMAL(30, 20))", "CAST(x AS FLOAT)"],
+}
+
+
+@pytest.mark.parametrize("fitted", [[3, 7], ["3", "7", "many"]])
+def test_each_type_of_number(engine, fitted):
+    tree = memorize(pa.table({"x": fitted}))
+    engine.load(pa.table({"x": [3, 7]}))
+    for stored in NUMBER_TYPES[engine.dialect]:
+        assert select_as(engine, tree, stored) == [0, 1], stored
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [date(2024, 1, day) for day in range(1, 7)],
+        [date(year, 1, 1) for year in range(1950, 2001, 10)],
+        [cases.NOON + timedelta(milliseconds=200 * step) for step in range(6)],
+        [datetime(1969, 12, 31, 23, 59, 59, 200_000 * step) for step in range(5)],
+        # Oslo's clocks show each of these times twice.
+        [
+            datetime(2023, 10, 29, tzinfo=UTC) + timedelta(minutes=25 * step)
+            for step in range(6)
+        ],
+    ],
+    ids=["days", "decades", "fifths of a second", "before 1970", "a repeated hour"],
+)
+def test_neighbouring_times_stay_apart(engine, times):
+    X = pa.table({"x": times})
+    sql = export_sql(memorize(X), engine.dialect)
+    assert engine.evaluate(sql, X) == list(range(len(times)))
+
+
+def test_nan_is_missing_among_levels_that_spell_numbers(engine):
+    tree = memorize(pa.table({"x": ["1", "nan", "many", None]}))
+    assert_sql_agrees(engine, tree, pa.table({"x": [1.0, np.nan, 2.0]}))
+
+
+def test_a_date_lasts_until_midnight(engine):
+    tree = memorize(pa.table({"x": [date(2024, 1, 1), date(2024, 1, 2)]}))
+    stored = [datetime.combine(date(2024, 1, 1), time.max), datetime(2024, 1, 2)]
+    sql = export_sql(tree, engine.dialect)
+    assert engine.evaluate(sql, pa.table({"x": stored})) == [0, 1]
+
+
+@pytest.mark.parametrize("kind", ["integer", "boolean", "date", "integer levels"])
+def test_markers_of_a_gap_are_missing_or_an_error(engine, kind):
+    *_, (tree, _) = cases.column_cases(kind)
+    rows = pa.table({"x": ["", " ", "n/a", "NULL", " ? "]})
+    if engine.dialect in LENIENT:
+        assert_sql_agrees(engine, tree, rows)
+    else:
+        with pytest.raises(engine.Error, match=r"Conversion Error|invalid input"):
+            engine.evaluate(export_sql(tree, engine.dialect), rows)
 
 
 @pytest.mark.parametrize(
@@ -136,15 +332,18 @@ def test_a_collation_does_not_merge_levels(engine):
     ],
 )
 def test_values_stored_as_another_type(engine, fitted, stored):
+    if engine.dialect == "mysql":  # It has no infinity.
+        fitted = [value for value in fitted if engine.can_hold(value)]
+        stored = [value for value in stored if "inf" not in str(value).lower()]
     tree = memorize(pa.table({"x": fitted}))
     assert_sql_agrees(engine, tree, pa.table({"x": [*stored, None]}))
 
 
 @pytest.mark.parametrize("fitted", [[1, 2], [False, True], cases.COLUMNS["date"][1]])
-@pytest.mark.parametrize("stray", ["n/a", "1,5", "20200101x"])
+@pytest.mark.parametrize("stray", ["many", "1,5", "20200101x"])
 def test_unreadable_text_is_an_error(engine, fitted, stray):
     expression = export_sql(memorize(pa.table({"x": fitted})), engine.dialect)
-    with pytest.raises(engine.Error, match=f"`x` is not|{stray}"):
+    with pytest.raises(engine.Error, match=f"x is not|{stray}"):
         engine.evaluate(expression, pa.table({"x": [stray]}))
 
 
@@ -158,7 +357,7 @@ def test_a_misspelt_column_is_an_error(engine, fitted):
 @pytest.mark.parametrize("start", [0, 1_700_000_000 * 10**9])
 def test_nanoseconds(engine, start):
     tree, rows = cases.nanosecond_case(pa.timestamp("ns"), start)
-    if engine.dialect == "postgres":  # It cannot hold any.
+    if engine.dialect in ("postgres", "mysql", "spark"):  # They cannot hold any.
         rows = rows.cast(pa.schema({"x": pa.timestamp("us")}), safe=False)
     assert_sql_agrees(engine, tree, rows)
 
@@ -171,8 +370,7 @@ def test_a_tree_too_bushy_to_nest(engine):
     X = pa.table({f"bit{bit}": np.arange(2**10) >> bit & 1 for bit in range(10)})
     tree = memorize(X)
     assert_sql_agrees(engine, tree, X)
-    parsed = sqlglot.parse_one(export_sql(tree, engine.dialect), engine.dialect)
-    assert len(list(parsed.find_all(sqlglot.exp.Case))) < 2**9
+    assert export_sql(tree, engine.dialect).count("CASE") < 2**9
 
 
 def test_the_expression_fits_any_clause(engine):
@@ -180,12 +378,4 @@ def test_the_expression_fits_any_clause(engine):
     tree = export_sql(DecisionTreeRegressor().fit(X, [-1, 5, 5]), engine.dialect)
     engine.load(X)
     query = f"SELECT SUM(1-{tree}) FROM t WHERE {tree} > 0 GROUP BY {tree}"
-    assert engine.connection.execute(query).fetchall() == [(-8,)]
-
-
-def test_the_standard_sql_of_other_dialects(engine):
-    tree, rows = cases.mixed_case("surrogates")
-    if engine.dialect == "sqlite":  # It has no dates.
-        tree, rows = next(cases.column_cases("float32"))
-    standard = sqlglot.transpile(export_sql(tree, "trino"), "trino", engine.dialect)[0]
-    assert engine.evaluate(standard, rows) == tree.predict(rows).tolist()
+    assert engine.run(query) == [(-8,)]

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import sklearn.tree
-import sqlglot
 
 import shipped_cases as cases
 from cartrs import DecisionTreeClassifier, export_onnx, export_sql
@@ -48,13 +47,15 @@ def test_sqlite_does_not_guess_what_a_time_means(value):
         engine.evaluate(export_sql(tree), pa.table({"x": [value]}))
 
 
-@pytest.mark.parametrize("dialect", ["mysql", "bigquery", "snowflake", "spark", "tsql"])
-def test_other_dialects_parse_with_their_own_quotes(dialect):
-    name, levels = "a\"`]' b", ["it's", "back\\"]
-    tree = DecisionTreeClassifier().fit(pa.table({name: levels}), levels)
-    parsed = sqlglot.parse_one(export_sql(tree, dialect), dialect)
-    assert {column.name for column in parsed.find_all(sqlglot.exp.Column)} == {name}
-    assert {text.this for text in parsed.find_all(sqlglot.exp.Literal)} == set(levels)
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres", "mysql", "spark"])
+def test_a_column_of_levels_is_read_once_however_many_splits_ask(dialect):
+    few, many = (
+        export_sql(
+            memorize(pa.table({"x": [f"é{n:09b}" for n in range(size)]})), dialect
+        )
+        for size in (4, 512)
+    )
+    assert many.count("REPLACE") == few.count("REPLACE") > 0
 
 
 def test_the_default_probability_is_of_the_second_class():
@@ -72,7 +73,14 @@ def test_columns_without_names():
 @pytest.mark.parametrize(
     ("tree", "options", "message"),
     [
-        (TWO, {"dialect": "postgress"}, "Unknown dialect"),
+        (TWO, {"dialect": "postgress"}, "'postgress' has not been checked.*postgres,"),
+        (TWO, {"dialect": "hive"}, "'hive' has not been checked"),
+        (
+            TWO,
+            {"dialect": "spark", "feature_names": ["a", "${v}"]},
+            r"misread the '\$\{'",
+        ),
+        (TWO, {"dialect": "mysql", "feature_names": ["a", " b"]}, "misread the ' '"),
         (TWO, {"dialect": None}, "dialect must be"),
         (TWO, {"result": "proba"}, "result must be"),
         (TWO, {"label": "yes"}, "label must be None unless"),
@@ -87,7 +95,7 @@ def test_columns_without_names():
         (
             TWO,
             {"feature_names": ["é" * 32, "é" * 31 + "ü"], "dialect": "postgres"},
-            "Postgres cannot tell",
+            "PostgreSQL cannot tell",
         ),
         (TWO, {"feature_names": ["a", ""]}, "cannot be named ''"),
         (TWO, {"feature_names": ["a", "b\0"]}, "cannot be named"),

@@ -104,7 +104,7 @@ def used_features(questions: Questions) -> list[int]:
 
 def _describe(name: str, column: Column, is_finely_cut: bool) -> Feature:
     if column.kind in LABELLED:
-        return _describe_levels(name, column)
+        return describe_levels(name, column)
     if column.kind == "number" or column.kind == "boolean":
         return Feature(name, column.kind)
     form: Any = "datetime" if column.kind == "date" else column.kind
@@ -112,7 +112,8 @@ def _describe(name: str, column: Column, is_finely_cut: bool) -> Feature:
     return Feature(name, form, None, bool(column.zone), column.origin, has_nanoseconds)
 
 
-def _describe_levels(name: str, column: Column) -> Feature:
+def describe_levels(name: str, column: Column) -> Feature:
+    """Describe a column of levels by the one type that holds them all."""
     levels, examples = column.levels, column.levels + column.stand_ins
     if examples and all(isinstance(label, bool) for label in examples):
         return Feature(name, "boolean", levels)

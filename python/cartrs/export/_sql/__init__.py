@@ -8,12 +8,35 @@ from cartrs.export._arguments import require
 from cartrs.export._sql._cases import case_lines
 from cartrs.export._sql._conditions import Operand, condition
 from cartrs.export._sql._dialect import Dialect
+from cartrs.export._sql._documented import (
+    TSQL,
+    BigQuery,
+    Oracle,
+    Redshift,
+    Snowflake,
+    Trino,
+)
+from cartrs.export._sql._lenient import ClickHouse, MySQL, Spark
 from cartrs.export._sql._results import choose_result
 from cartrs.export._sql._sqlite import SQLite
-from cartrs.export._sql._typed import DuckDB, Postgres
+from cartrs.export._sql._strict import DuckDB, Postgres
 from cartrs.export._wording._names import data_names
 
-_TESTED = {"sqlite": SQLite, "duckdb": DuckDB, "postgres": Postgres}
+# By sqlglot's names, since it quotes for them.
+DIALECTS: dict[str, type[Dialect]] = {
+    "sqlite": SQLite,
+    "duckdb": DuckDB,
+    "postgres": Postgres,
+    "mysql": MySQL,
+    "clickhouse": ClickHouse,
+    "spark": Spark,
+    "bigquery": BigQuery,
+    "snowflake": Snowflake,
+    "tsql": TSQL,
+    "oracle": Oracle,
+    "trino": Trino,
+    "redshift": Redshift,
+}
 
 
 def export_sql(
@@ -34,8 +57,9 @@ def export_sql(
     model : fitted estimator or Model
         The tree.
     dialect : str, default="sqlite"
-        "sqlite", "duckdb" or "postgres", which are tested on those engines, or the
-        name of any other dialect of sqlglot.
+        "sqlite", "duckdb", "postgres", "mysql", "clickhouse" or "spark", which are
+        tested on those engines. Or "bigquery", "snowflake", "tsql", "oracle", "trino"
+        or "redshift", which follow those engines' documentation.
     result : {"prediction", "probability", "leaf"}, default="prediction"
         What to compute, as ``predict``, ``predict_proba`` or ``apply`` would.
     label : object, optional
@@ -54,7 +78,8 @@ def export_sql(
     Raises
     ------
     ValueError
-        If the dialect cannot express a name, label or type that the tree needs.
+        If the dialect is none of these, or cannot express a name, label or type that
+        the tree needs.
     """
     tree = _portable.as_model(model)
     writer = _find_dialect(dialect, tree.n_leaves)
@@ -71,13 +96,19 @@ def export_sql(
         takes_unplaced = missing_go_to_left[node] == is_left
         return condition(writer, operands, questions[node], is_left, takes_unplaced)
 
-    lines = case_lines(tree.nodes, goes, leaves.write)
-    return writer.finish(lines, [features[i] for i in used], leaves.is_float)
+    lines = case_lines(tree.nodes, goes, leaves.write, writer.most_nested_cases)
+    reads = dict(
+        read for operand in operands.values() for read in operand.reads.items()
+    )
+    return writer.finish("\n".join(lines), reads, leaves.is_float)
 
 
 def _find_dialect(dialect: str, n_leaves: int) -> Dialect:
     require(isinstance(dialect, str), "dialect", dialect, "a name such as 'postgres'")
-    # sqlglot takes settings after a comma.
-    name, comma, settings = dialect.lower().partition(",")
-    name = name.strip().replace("postgresql", "postgres")
-    return _TESTED.get(name, Dialect)(name + comma + settings, n_leaves)
+    name = dialect.strip().lower().replace("postgresql", "postgres")
+    if name not in DIALECTS:
+        raise ValueError(
+            f"The dialect {dialect!r} has not been checked to agree with predict. "
+            f"Those that have are {', '.join(DIALECTS)}."
+        )
+    return DIALECTS[name](name, n_leaves)

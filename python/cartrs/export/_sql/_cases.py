@@ -10,9 +10,6 @@ from typing import NamedTuple
 
 from cartrs._nodes import Nodes
 
-# SQLite before 3.46 overflows its parser at about 12, and SQL Server stops at 10.
-MAX_NESTING = 8
-
 
 class Case(NamedTuple):
     """One CASE, or a bare value if it has no WHENs."""
@@ -22,7 +19,10 @@ class Case(NamedTuple):
 
 
 def case_lines(
-    nodes: Nodes, condition: Callable[[int, bool], str], value: Callable[[int], str]
+    nodes: Nodes,
+    condition: Callable[[int, bool], str],
+    value: Callable[[int], str],
+    most_nested: int,
 ) -> list[str]:
     """Write the tree, from each leaf's value and each split's test for one side.
 
@@ -31,7 +31,7 @@ def case_lines(
     lefts, rights = nodes.children_left.tolist(), nodes.children_right.tolist()
     orders = _orders(lefts, rights)
     # In a bushy tree, this many orders share a CASE by repeating conditions.
-    stride = max(1, -(-orders[0] // MAX_NESTING))
+    stride = max(1, -(-orders[0] // most_nested))
     cases: dict[int, Case] = {}
     for node in reversed(range(len(lefts))):
         left, right = lefts[node], rights[node]
@@ -61,7 +61,7 @@ def _orders(lefts: list[int], rights: list[int]) -> list[int]:
 
 
 def _lines(case: Case, indent: str) -> Iterator[str]:
-    """Recurses only `MAX_NESTING` deep."""
+    """Recurses only as deep as the CASEs nest."""
     yield f"{indent}CASE"
     for tests, then in reversed(case.whens):
         when = f"{indent}  WHEN {' AND '.join(tests)} THEN"

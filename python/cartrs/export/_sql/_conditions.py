@@ -1,11 +1,13 @@
 """The routing rule at one split, as an SQL condition."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from cartrs._nodes import Question
 from cartrs.export._portable import Feature
-from cartrs.export._sql._dialect import Dialect, untrimmed
+from cartrs.export._sql._dialect import Dialect
+from cartrs.export._sql._labels import TextLevels, stored_values
 from cartrs.export._sql._times import last_nanosecond
 
 
@@ -15,13 +17,22 @@ class Operand:
     def __init__(self, dialect: Dialect, feature: Feature) -> None:
         self._dialect = dialect
         self._feature = feature
-        self._sql = dialect.reference(feature)
         self._levels = feature.levels
         if feature.form == "boolean" and feature.levels is None:
             self._levels = (False, True)
-        is_text = feature.form == "text"
-        self._exact = set(untrimmed(feature.levels or ())) if is_text else set()
-        self._literals: dict[int, str] = {}
+        name = dialect.identifier(feature.name)
+        self._literals: Callable[[int], list[str]]
+        if feature.form == "text":
+            labels = TextLevels(dialect, feature)
+            read = labels.read(name)
+            self._literals = cache(lambda p: list(map(dialect.text, labels.keys[p])))
+        else:
+            read = dialect.read(feature, name)
+            self._literals = self._write_levels().__getitem__
+        is_bound = dialect.is_bound(feature)
+        # What `Dialect.finish` must bind, for the conditions to refer to.
+        self.reads = {name: read} if is_bound else {}
+        self._sql = dialect.bound_name.format(name=name) if is_bound else read
 
     def goes(self, question: Question, is_left: bool, takes_unplaced: bool) -> str:
         """Be true for the rows that go to one side, and false or NULL for the rest."""
@@ -29,22 +40,24 @@ class Operand:
         if self._levels is None:
             if question.threshold == math.inf and takes_unplaced != is_left:
                 return f"{value} IS {'NOT NULL' if is_left else 'NULL'}"
-            test = self.places(question, is_left)
+            test: str | None = self._compare(question, is_left)
         else:
-            here, there = self._sides(question, is_left)
-            if not takes_unplaced:
-                return self._among(here)
-            test = self._among(there, is_negated=True)
+            test = self._has_level(question, is_left, takes_unplaced)
+        if test is None:
+            return f"{value} IS NULL" if takes_unplaced else "1 = 0"
         return f"({test} OR {value} IS NULL)" if takes_unplaced else test
 
     def places(self, question: Question, is_left: bool) -> str:
         """Be true for one side, false for the other, and NULL for a row of neither."""
-        if self._levels is None:
-            operator = "<=" if is_left != question.is_reversed else ">"
-            return f"{self._sql} {operator} {self._threshold(question.threshold)}"
-        here, there = map(self._among, self._sides(question, is_left))
+        if self._levels is None and self._dialect.has_booleans:
+            return self._compare(question, is_left)
+        here, there = (self.goes(question, s, False) for s in (is_left, not is_left))
         yes, no = map(self._dialect.boolean, (True, False))
         return f"CASE WHEN {here} THEN {yes} WHEN {there} THEN {no} END"
+
+    def _compare(self, question: Question, is_left: bool) -> str:
+        operator = "<=" if is_left != question.is_reversed else ">"
+        return f"{self._sql} {operator} {self._threshold(question.threshold)}"
 
     def _threshold(self, threshold: float) -> str:
         if threshold == math.inf:
@@ -56,39 +69,44 @@ class Operand:
             literal = self._dialect.time(last, self._feature)
         return self._dialect.threshold(literal, self._sql)
 
-    def _sides(self, question: Question, is_left: bool) -> list[Sequence[int]]:
-        """List the levels that go to one side, and then those that go to the other."""
+    def _has_level(
+        self, question: Question, is_left: bool, takes_unplaced: bool
+    ) -> str | None:
+        """Test for the present values that go to one side. None if there are none."""
         sides: list[Sequence[int]] = [question.left_levels, question.right_levels]
         if not math.isnan(question.threshold):
             positions = range(len(self._levels or ()))
             n_low = sum(position <= question.threshold for position in positions)
             sides = [positions[:n_low], positions[n_low:]]
-        return sides if is_left != question.is_reversed else sides[::-1]
+        here, there = sides if is_left != question.is_reversed else sides[::-1]
+        others_go_left = question.others_go_left
+        if takes_unplaced if others_go_left is None else others_go_left == is_left:
+            if not there:
+                return f"{self._sql} IS NOT NULL"
+            return self._among(there, "<>", "NOT IN", "AND")
+        return self._among(here, "=", "IN", "OR") if here else None
 
-    def _among(self, positions: Sequence[int], is_negated: bool = False) -> str:
-        literals = list(map(self._level, positions))
-        if not literals:
-            return "1 = 1" if is_negated else "1 = 0"
+    def _among(self, positions: Sequence[int], one: str, many: str, join: str) -> str:
+        literals = [literal for p in positions for literal in self._literals(p)]
         if len(literals) == 1:
-            return f"{self._sql} {'<>' if is_negated else '='} {literals[0]}"
-        return f"{self._sql} {'NOT IN' if is_negated else 'IN'} ({', '.join(literals)})"
+            return f"{self._sql} {one} {literals[0]}"
+        most = self._dialect.most_listed
+        tests = [
+            f"{self._sql} {many} ({', '.join(literals[start : start + most])})"
+            for start in range(0, len(literals), most)
+        ]
+        return f"({f' {join} '.join(tests)})" if tests[1:] else tests[0]
 
-    def _level(self, position: int) -> str:
-        if position not in self._literals:
-            self._literals[position] = self._write_level(position)
-        return self._literals[position]
-
-    def _write_level(self, position: int) -> str:
-        level, form = (self._levels or ())[position], self._feature.form
-        if form == "text":
-            return self._dialect.text(
-                level if level in self._exact else level.strip(" ")
-            )
-        if form == "number":
-            return self._dialect.number(level)
-        if form == "boolean":
-            return self._dialect.boolean(level)
-        return self._dialect.time(level * 1000, self._feature)
+    def _write_levels(self) -> list[list[str]]:
+        """Write each level that is not text, in every form that may be stored."""
+        levels = self._levels or ()
+        values = {level: position for position, level in enumerate(levels)}
+        if self._feature.form == "number":
+            values = stored_values(levels, list(levels))
+        literals: list[list[str]] = [[] for _ in levels]
+        for value, position in values.items():
+            literals[position].append(self._dialect.level(value, self._feature))
+        return literals
 
 
 def condition(
@@ -103,4 +121,5 @@ def condition(
     if not surrogates:
         return operands[first.feature].goes(first, is_left, takes_unplaced)
     answers = [operands[q.feature].places(q, is_left) for q in questions]
-    return f"COALESCE({', '.join(answers)}, {dialect.boolean(takes_unplaced)})"
+    answer = f"COALESCE({', '.join(answers)}, {dialect.boolean(takes_unplaced)})"
+    return answer if dialect.has_booleans else f"{answer} = 1"

@@ -1,14 +1,12 @@
-"""SQLite, where any column may hold text, and a cast turns a word into zero.
-
-Reading a column safely takes several lines, so a subquery does it once for the tree.
-"""
+"""SQLite, where any column may hold text, and a cast turns a word into zero."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
+from typing import ClassVar
 
-from cartrs.export._portable import Feature
-from cartrs.export._sql._dialect import Dialect
-from cartrs.export._sql._times import iso_text
+from cartrs.export._sql._dialect import ByKind, Escape
+from cartrs.export._sql._lenient import Lenient, checked_by
 
 # Some versions misread a third of the literals with large exponents.
 _SCALE = 2.0**128
@@ -16,16 +14,54 @@ _SCALE = 2.0**128
 _SAFE_DISTANCE = Fraction(49, 100)
 # Compiling takes time quadratic in the constants compared, so a large tree hides them.
 _MANY_LEAVES = 1000
-
-_NUMBER_WORDS = {
-    "('inf', '+inf', 'infinity', '+infinity')": "9e999",
-    "('-inf', '-infinity')": "-9e999",
-}
-_BOOLEAN_WORDS = {"('true')": "1", "('false')": "0"}
+# Before 3.46, the parser overflows at about 30.
+_MOST_NESTED_CALLS = 12
 
 
-class SQLite(Dialect):
+def _time_reader(function: str, shape: str) -> str:
+    """Rewrite ISO text as `iso_text` would, so that it sorts by time."""
+    # The date functions round to milliseconds, so the fraction goes round them.
+    head = f"SUBSTR({{text}}, 1, {len(shape)})"
+    tail = f"SUBSTR({{text}}, {len(shape) + 1})"
+    whole = f"{function}({head} || LTRIM({tail}, '.0123456789'))"
+    fraction = f"RTRIM(SUBSTR(PRINTF('%.9f', '0' || {tail}), 2), '.0')"
+    return (
+        f"CASE WHEN {{text}} LIKE '{shape[:5]}%'\n"
+        f"      THEN {whole}\n      || {fraction} END"
+    )
+
+
+class SQLite(Lenient):
     """Has no booleans, times or NaN, and an inexact parser of floats."""
+
+    title = "SQLite"
+    readers: ClassVar[ByKind] = {
+        "number": (
+            "CASE WHEN {column} = CAST({column} AS NUMERIC) "
+            "THEN CAST({column} AS REAL)\n"
+            "    ELSE CASE REPLACE(LOWER({text}), 'infinity', 'inf')\n"
+            "      WHEN 'inf' THEN 9e999 WHEN '+inf' THEN 9e999 "
+            "WHEN '-inf' THEN -9e999 END END"
+        ),
+        "text": "CAST({column} AS TEXT) COLLATE BINARY",
+        "datetime": _time_reader("DATETIME", "____-__-__ __:__:__"),
+        "instant": _time_reader("DATETIME", "____-__-__ __:__:__"),
+        "time": _time_reader("TIME", "__:__:__"),
+    }
+    holds: ClassVar[ByKind] = {"number": "TYPEOF({column}) IN ('integer', 'real')"}
+    # Only a trigger may RAISE, but a bad path is quoted.
+    checked = checked_by("JSON_EXTRACT('0', ' ' || {message})")
+    binding = "(SELECT {tree}\nFROM (SELECT\n  {reads}))"
+    time_literals: ClassVar[ByKind] = {
+        "datetime": "'{}'",
+        "instant": "'{}'",
+        "time": "'{}'",
+    }
+    second_digits = 9
+    escape = Escape("CHAR({})", "{:d}", ", ")
+    has_nul = True
+    translates_up_to = -1
+    lower = "LOWER({})"
 
     def name_key(self, name: str) -> object:
         return name.encode().lower()
@@ -34,48 +70,18 @@ class SQLite(Dialect):
         # In double quotes, a name that no column has would become a string.
         return str(self._exp.to_identifier(name, quoted=True).sql("mysql"))
 
-    def read_number(self, column: str) -> str:
-        return self._read_numeral(column, _NUMBER_WORDS, "a number")
-
-    def read_boolean(self, column: str) -> str:
-        return self._read_numeral(column, _BOOLEAN_WORDS, "a boolean")
-
-    def _read_numeral(self, column: str, words: dict[str, str], expected: str) -> str:
-        word = f"LOWER(TRIM({column}))"
-        whens = [f"{column} = CAST({column} AS NUMERIC) THEN CAST({column} AS REAL)"]
-        whens += [f"{word} IN {texts} THEN {value}" for texts, value in words.items()]
-        whens += [f"{word} NOT IN ('', 'nan') THEN {self._error(column, expected)}"]
-        return _case(whens)
-
-    def exact_text(self, column: str) -> str:
-        return f"{super().exact_text(column)} COLLATE BINARY"
-
-    def read_time(self, column: str, feature: Feature) -> str:
-        """Rewrite ISO text as `iso_text` would, so that it sorts by time."""
-        if feature.form == "duration":
-            raise self.refusal(f"the durations in {feature.name!r}")
-        function, shape = (
-            ("TIME", "__:__:__")
-            if feature.form == "time"
-            else ("DATETIME", "____-__-__ __:__:__")
+    def call_in_turn(self, calls: Sequence[tuple[str, str]], subject: str) -> str:
+        """Pass the value through a chain of one-row tables, a few calls in each."""
+        steps = [f"step0(x) AS (SELECT {subject})"]
+        for start in range(0, len(calls), _MOST_NESTED_CALLS):
+            some = calls[start : start + _MOST_NESTED_CALLS]
+            nested = super().call_in_turn(some, "x")
+            steps.append(
+                f"step{len(steps)}(x) AS (SELECT {nested} FROM step{len(steps) - 1})"
+            )
+        return "(WITH {}\n    SELECT x FROM step{})".format(
+            ",\n    ".join(steps), len(steps) - 1
         )
-        # The date functions round to milliseconds, so the fraction goes round them.
-        head = f"SUBSTR({column}, 1, {len(shape)})"
-        tail = f"SUBSTR({column}, {len(shape) + 1})"
-        whole = f"{function}({head} || LTRIM({tail}, '.0123456789'))"
-        fraction = f"RTRIM(SUBSTR(PRINTF('%.9f', '0' || {tail}), 2), '.0')"
-        is_iso = f"{column} LIKE '{shape[:5]}%' AND {whole} IS NOT NULL"
-        error = self._error(column, f"an ISO {feature.form}")
-        return _case(
-            [
-                f"{is_iso}\n      THEN {whole} || {fraction}",
-                f"TRIM({column}) <> '' THEN {error}",
-            ]
-        )
-
-    def _error(self, column: str, expected: str) -> str:
-        """Fail with a message. Only a trigger may RAISE, but a bad path is quoted."""
-        return f"JSON_EXTRACT('0', {self.text(f'{column} is not {expected}')})"
 
     def number(self, value: float) -> str:
         if math.isinf(value):
@@ -87,39 +93,12 @@ class SQLite(Dialect):
             scalings.append(f" {'*' if is_large else '/'} {_decimal(_SCALE)}")
         return _decimal(value) + "".join(scalings)
 
-    def integer(self, value: int) -> str:
-        if not -(2**63) <= value < 2**63:
-            raise self.refusal(f"the integer {value}")
-        return str(value)
-
     def boolean(self, value: bool) -> str:
         return str(int(value))  # TRUE could be a column's name.
-
-    def nul(self, text: str) -> str:
-        return "CHAR(0)"
-
-    def time(self, nanoseconds: int, feature: Feature) -> str:
-        return self.text(iso_text(nanoseconds, feature))
-
-    def reference(self, feature: Feature) -> str:
-        return self.identifier(feature.name)
 
     def threshold(self, literal: str, reference: str) -> str:
         is_large = self._n_leaves > _MANY_LEAVES
         return f"IFNULL({literal}, {reference})" if is_large else literal
-
-    def finish(self, lines: list[str], features: list[Feature], is_float: bool) -> str:
-        tree = super().finish(lines, features, is_float)
-        if not features:
-            return tree
-        columns = ",\n".join(
-            f"  {self.read(f)} AS {self.reference(f)}" for f in features
-        )
-        return f"(SELECT {tree}\nFROM (SELECT\n{columns}))"
-
-
-def _case(whens: list[str]) -> str:
-    return "CASE" + "".join(f"\n    WHEN {when}" for when in whens) + "\n  END"
 
 
 def _decimal(value: float) -> str:
