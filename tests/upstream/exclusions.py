@@ -176,6 +176,15 @@ EXCLUSIONS = [
     ),
     Exclusion(
         Cause.BY_DESIGN,
+        "test_categorical_preprocessor_preserves_feature_order",
+        "A model keeps no levels of a column that no split asks about.",
+        Failure(
+            "assert_array_equal(est.tree_._n_categories, [-1, 1])",
+            instead="assert_array_equal(est.is_categorical_, [False, True])",
+        ),
+    ),
+    Exclusion(
+        Cause.BY_DESIGN,
         "test_big_input",
         "Values are compared as given, with no float32 limit.",
         not_raised(instead="assert clf.get_n_leaves() == 1"),

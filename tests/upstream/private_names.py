@@ -17,7 +17,7 @@ class TreeWithLevels:
         self._n_categories = np.array([n or -1 for n in model.schema.n_levels])
         on_levels = np.isnan(tree.threshold)
         self.split_kind = np.where(on_levels, SPLIT_CATEGORICAL_BITSET, SPLIT_NUMERIC)
-        goes_left = np.zeros((tree.node_count, self._n_categories.max()), bool)
+        goes_left = np.zeros((tree.node_count, max(model.schema.n_levels)), bool)
         for node in np.flatnonzero(on_levels):
             goes_left[node, model.questions(node)[0].left_levels] = True
         self._left_cat_bitset = np.packbits(goes_left, axis=1, bitorder="little")
