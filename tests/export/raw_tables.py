@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from datetime import date, time
 from itertools import pairwise
 from typing import NamedTuple
@@ -78,6 +79,8 @@ def cases(draw, awkward_names=False, missing=("learn", "surrogate")):
         for row in np.flatnonzero(rng.random(len(rank)) < gaps):
             values[row] = None if row else values[row]
         if kind == "levels":
+            for row in np.flatnonzero(rank > draw(st.sampled_from([1, 0.7]))):
+                values[row] = f"rare{row}"
             values[-3:] = ["Atlantis"] * 3
         columns[name] = pd.Series(values, dtype=dtype)
     rows = pd.DataFrame(columns)
@@ -90,7 +93,9 @@ def cases(draw, awkward_names=False, missing=("learn", "surrogate")):
         missing=draw(st.sampled_from(missing)),
         min_level_count=draw(st.sampled_from([1, "auto", 3, 6])),
     )
-    return Case(tree.fit(rows[:n_training], y), rows, n_training)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Column .* was ignored")
+        return Case(tree.fit(rows[:n_training], y), rows, n_training)
 
 
 def records(frame):
