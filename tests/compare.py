@@ -87,11 +87,11 @@ def questions_of(model, node):
     """A node's questions as the reference writes them, with labels for levels."""
 
     def translated(question):
-        feature, threshold, *sides, is_reversed, _, _ = question
+        feature, threshold, *sides, is_reversed, _, _, others = question
         labels = model.model_.schema.columns[feature].levels
         left, right = (tuple(labels[level] for level in side) for side in sides)
         threshold = None if math.isnan(threshold) else threshold
-        return reference.Question(feature, threshold, left, right, is_reversed)
+        return reference.Question(feature, threshold, left, right, is_reversed, others)
 
     return tuple(map(translated, model.model_.questions(node)))
 
@@ -175,6 +175,7 @@ def assert_classes_match(model, nodes):
             assert tally == list(map(targets.count, range(len(tally))))
             costs = reference.label_costs(node.values[output], model.loss_matrix)
             assert math.isclose(costs[label], min(costs), rel_tol=ACCURACY)
+            assert min(costs) not in costs[:label], "the first of tied classes wins"
 
 
 def assert_values_match(model, values, nodes, tree):
@@ -233,7 +234,8 @@ def assert_predicts_as_reference(model, tree, X):
         chosen = model.model_.node_classes[model.apply(X), output]
         assert_array_equal(predicted[:, output], labels[chosen])
         if model.loss_matrix is None:
-            assert_array_equal(chosen, shares.argmax(axis=1))
+            is_likeliest = shares >= shares.max(axis=1, keepdims=True) * (1 - 1e-12)
+            assert_array_equal(chosen, is_likeliest.argmax(axis=1))
         values[:, output, : len(labels)] = shares
     assert_values_match(model, values, leaves, tree)
 

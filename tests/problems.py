@@ -65,6 +65,8 @@ class Problem:
         with warnings.catch_warnings():
             # Nearly as many classes as rows is deliberate here.
             warnings.filterwarnings("ignore", "The number of unique classes")
+            # So are columns of nearly as many levels.
+            warnings.filterwarnings("ignore", "Column .* was ignored")
             return method(self.X, self.y, self.sample_weight)
 
     def reference_rows(self):
@@ -75,9 +77,9 @@ class Problem:
     def reference_grower(self):
         unused = ("class_weight", "splitter", "max_features", "random_state")
         settings = {k: v for k, v in self.params.items() if k not in unused}
-        if settings.get("min_level_count") == "auto":
-            # No column here has enough levels to be pooled.
-            del settings["min_level_count"]
+        if self.classifies:
+            outputs = self.y.reshape(len(self.y), -1).T
+            settings["n_classes"] = max(len(np.unique(output)) for output in outputs)
         return reference.Grower(self.reference_rows(), **settings)
 
     def reference_tree(self):

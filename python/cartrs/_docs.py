@@ -38,8 +38,8 @@ categorical_features : "from_dtype", array-like or None, default="from_dtype"
     The columns to split by subsets of their levels, as names, positions or a mask. By
     default, those of a frame that hold text or categories.
 min_level_count : int or "auto", default="auto"
-    Levels with fewer rows are pooled; 1 pools none. "auto" keeps identifiers and rare
-    levels from fitting noise, and only touches columns with many levels.
+    Levels with fewer rows are pooled; 1 pools none. "auto" touches only columns with
+    many levels, and in each node pools those that do not differ by more than chance.
 missing : {"learn", "surrogate"}, default="learn"
     Whether missing values go to the side that fits best, or are placed by Breiman's
     surrogate splits on other features.

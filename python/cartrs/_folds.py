@@ -1,6 +1,7 @@
 """The rows that each fold of cross-validation fits and tests."""
 
 from collections.abc import Iterator
+from itertools import chain
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -19,17 +20,25 @@ def split_rows(
     target: Target,
     n_rows: int,
     random: np.random.RandomState,
-) -> list[tuple[Rows, Rows]]:
-    """Give each fold's rows in order. ``data`` is the caller's X, y and groups."""
+) -> tuple[int, Iterator[tuple[Rows, Rows]]]:
+    """Count the folds, and give each one's rows in order when it is asked for.
+
+    ``data`` is the caller's X, y and groups.
+    """
     X, y, groups = data
     labels = None if groups is None else as_array(groups, "groups")
     if isinstance(cv, Integral):
-        return list(_deal(int(cv), labels, target, n_rows, random))
-    pairs = cv.split(X, y, groups) if hasattr(cv, "split") else cv
-    folds = [_read_pair(pair, n_rows) for pair in pairs]
-    if not folds:
+        return _deal(int(cv), labels, target, n_rows, random)
+    if hasattr(cv, "split") and hasattr(cv, "get_n_splits"):
+        n_folds, pairs = cv.get_n_splits(X, y, groups), cv.split(X, y, groups)
+    else:
+        pairs = list(cv.split(X, y, groups) if hasattr(cv, "split") else cv)
+        n_folds = len(pairs)
+    folds = (_read_pair(pair, n_rows) for pair in pairs)
+    # Taking the first now finds most mistakes before any tree is grown.
+    if (first := next(folds, None)) is None:
         raise ValueError("cv gave no folds. If it is a generator, make it a list.")
-    return folds
+    return n_folds, chain([first], folds)
 
 
 def _deal(
@@ -38,7 +47,7 @@ def _deal(
     target: Target,
     n_rows: int,
     random: np.random.RandomState,
-) -> Iterator[tuple[Rows, Rows]]:
+) -> tuple[int, Iterator[tuple[Rows, Rows]]]:
     """Deal shuffled rows out a class at a time, or whole groups from the largest."""
     weights = target.weights
     rows = np.arange(n_rows, dtype=np.uint32)
@@ -64,9 +73,8 @@ def _deal(
         fold_of[deck[fold::n_folds]] = fold
     if card_of_row is not None:
         fold_of = fold_of[card_of_row]
-    for fold in range(n_folds):
-        is_tested = fold_of == fold
-        yield rows[~is_tested], rows[is_tested]
+    masks = (fold_of == fold for fold in range(n_folds))
+    return n_folds, ((rows[~is_tested], rows[is_tested]) for is_tested in masks)
 
 
 def _number_groups(

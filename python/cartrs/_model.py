@@ -48,6 +48,8 @@ class Model:
         Whether each feature had missing values in training.
     feature_ranges : ndarray of float
         The width of each feature's finite range in training, or 0 if it is not used.
+    pooled_levels : ndarray of int
+        For each feature whose levels could be pooled, how many it had; otherwise 0.
     ccp_alpha : float
         The alpha that the tree has been pruned at.
     cv_table : dict or None
@@ -66,6 +68,7 @@ class Model:
     missing: Literal["learn", "surrogate"]
     had_missing: NDArray[np.bool_]
     feature_ranges: NDArray[np.float64]
+    pooled_levels: NDArray[np.int64]
     ccp_alpha: float = 0.0
     cv_table: _pruning.Table | None = None
 
@@ -102,7 +105,12 @@ class Model:
     @property
     def needs_float64(self) -> NDArray[np.bool_]:
         """Whether rounding to float32 would move a training row across each split."""
-        return np.array(self._arrays["needs_float64"])
+        return self.float32_misplaced > 0
+
+    @property
+    def float32_misplaced(self) -> NDArray[np.int64]:
+        """How many training rows rounding to float32 would move across each split."""
+        return np.array(self._arrays["float32_misplaced"])
 
     @property
     def is_plain(self) -> bool:

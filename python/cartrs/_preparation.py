@@ -61,7 +61,7 @@ class Preparation:
         if target.weights is not None:
             n_rows = int(np.count_nonzero(target.weights))
         growth = self._growth(n_rows, n_features, random_state)
-        return Problem(table, schema, target, costs, growth, [], weights)
+        return Problem(table, schema, target, costs, growth, weights)
 
     def _growth(self, n_rows: int, n_features: int, random_state: Any) -> Growth:
         max_features = count_features(self.max_features, n_features)
@@ -89,9 +89,9 @@ class Preparation:
         """Add the folds of ``cv``. ``data`` is the caller's X, y and groups."""
         n_rows, _ = table_shape(problem.table)
         random = check_random_state(self.random_state or 0)
-        pairs = split_rows(self.cv, data, problem.target, n_rows, random)
-        folds = [self._fold(problem, *pair) for pair in pairs]
-        return problem._replace(folds=folds)
+        n_folds, pairs = split_rows(self.cv, data, problem.target, n_rows, random)
+        folds = (self._fold(problem, *pair) for pair in pairs)
+        return problem._replace(folds=folds, n_folds=n_folds)
 
     def _fold(self, problem: Problem, train: Rows, test: Rows) -> Fold:
         """Set up the fit that the ``train`` rows would get. A repeat is a weight."""
@@ -117,7 +117,7 @@ class Preparation:
             min_samples_split=count_rows(self.min_samples_split, n_rows),
             min_samples_leaf=count_rows(self.min_samples_leaf, n_rows),
         )
-        return Fold(train, test, weights, growth)
+        return Fold(train, test, None if weights is target.weights else weights, growth)
 
 
 def _draw_seed(random_state: Any) -> int:

@@ -58,7 +58,9 @@ class Comparison:
     def walk(self, ours, theirs):
         self.twins[ours] = theirs
         assert ours.n_rows == theirs.n_rows
-        assert ours.prediction == close_to(theirs.prediction)
+        if ours.prediction != close_to(theirs.prediction):
+            # Between classes that equal priors tie, rpart goes by rounding.
+            assert (ours.prediction, ours.probabilities) == (0, close_to([0.5, 0.5]))
         assert ours.probabilities == close_to(theirs.probabilities)
         if cause := self.why_split_otherwise(ours, theirs):
             self.causes[ours] = cause

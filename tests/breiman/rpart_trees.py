@@ -51,7 +51,7 @@ def fitted_tree(model, X):
     fitted, nodes = model.model_, model.model_.nodes
 
     def surrogate(question):
-        feature, threshold, *sides, is_reversed, agreement, adjusted = question
+        feature, threshold, *sides, is_reversed, agreement, adjusted, _ = question
         if not math.isnan(threshold):
             asked = Question(feature, threshold, is_reversed=is_reversed)
             return Surrogate(asked, agreement, adjusted)
@@ -118,7 +118,7 @@ def faces_right(node):
 
 def turn_round(fork):
     def opposite(question):
-        feature, threshold, left, right, is_reversed = question
+        feature, threshold, left, right, is_reversed, _ = question
         is_reversed = threshold is not None and not is_reversed
         return Question(feature, threshold, right, left, is_reversed)
 

@@ -60,7 +60,14 @@ def assert_same_fit(spread, local):
     assert_identical(spread, local)
     assert spread.model_.schema == local.model_.schema
     assert vars(spread).keys() == vars(local).keys()
-    for name in ("had_missing", "feature_ranges", "class_weights", "classes"):
+    for name in (
+        "had_missing",
+        "feature_ranges",
+        "class_weights",
+        "classes",
+        "pooled_levels",
+        "float32_misplaced",
+    ):
         np.testing.assert_equal(*(getattr(m.model_, name) for m in (spread, local)))
     assert spread.max_features_ == local.max_features_
     assert spread.ccp_alpha_ == local.ccp_alpha_

@@ -128,6 +128,7 @@ def test_every_kind_of_column():
     assert learned["nanoseconds"].origin
 
 
+@pytest.mark.filterwarnings("ignore:Column 'name' was ignored")
 def test_a_cluster_keeps_only_the_labels_in_use():
     X = pd.DataFrame({"town": [*"ab"] * 20, "name": [f"Secret {n}" for n in range(40)]})
     y = np.arange(40) % 2

@@ -17,6 +17,7 @@ from clusters import TINY, assert_same_fit, collect, cut, fit_both, two_workers
 from compare import assert_same_tree
 
 client = pytest.fixture(two_workers, scope="module", autouse=True, name="client")
+pytestmark = pytest.mark.filterwarnings("ignore:Column 'serial' was ignored")
 
 N_ROWS = 600
 UNEVEN = [0, 7, 7, 8, 350, N_ROWS]
@@ -89,6 +90,36 @@ def test_sorted_partitions_lack_whole_classes_and_ranges(estimator, y, by):
         estimator, NUMBERS[order], y[order], cuts=[50, 300, 560]
     )
     assert_same_fit(spread, local)
+
+
+@pytest.mark.parametrize("case", ["gini", "weighted_squared_error", "poisson"])
+@pytest.mark.parametrize("max_bins", [8, 255])
+def test_levels_are_pooled_by_the_same_evidence(case, max_bins):
+    estimator, y, weights = CASES[case]
+    ranks = (SCORE + 0.5 * NUMBERS[:, 3]).argsort().argsort()
+    X = MESSY[["gaps"]].assign(shop=[f"s{r // 8}" if r % 9 else None for r in ranks])
+    budget = TINY._replace(tuning=(("max_bins", max_bins),))
+    spread, local, _ = fit_both(estimator, X, y, weights, UNEVEN, budget)
+    assert_same_fit(spread, local)
+    assert local.model_.pooled_levels.tolist() == [0, 75]
+    assert len(local.model_.schema.columns[1].levels) > 12
+
+
+@pytest.mark.parametrize("n_rows", [100, N_ROWS])
+def test_nothing_is_pooled_if_the_root_would_have_nothing_to_split_on(n_rows):
+    X, y = pd.DataFrame({"id": [f"r{row}" for row in range(n_rows)]}), SCORE[:n_rows]
+    spread, local, _ = fit_both(Regressor(max_depth=2), X, y, cuts=[40])
+    assert_same_fit(spread, local)
+    assert spread.get_n_leaves() == 4
+
+
+def test_rows_that_float32_would_misplace_are_counted():
+    X = 1.7e9 + np.arange(N_ROWS)[:, None]
+    spread, local, _ = fit_both(Regressor(max_depth=3), X, X[:, 0] - 1.7e9, cuts=UNEVEN)
+    assert_same_fit(spread, local)
+    threshold, rounded = local.tree_.threshold[0], X.astype(np.float32).astype(float)
+    moved = np.count_nonzero((threshold >= X) != (rounded <= threshold))
+    assert spread.model_.float32_misplaced[0] == moved > 1
 
 
 def test_more_partitions_than_one_task_merges():

@@ -87,6 +87,7 @@ def with_costs(draw, other_problems):
     priors = {"priors": (odds / odds.sum()).tolist()}
     loss_matrix = {"loss_matrix": losses.tolist()}
     costs = draw(st.sampled_from([priors | loss_matrix, priors, loss_matrix]))
+    assume(not ("priors" in costs and "class_weight" in problem.params))
     return problem.with_params(**costs)
 
 

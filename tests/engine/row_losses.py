@@ -25,6 +25,21 @@ def row_losses(params, classes, y, predicted):
     return losses.mean(axis=1)
 
 
+def brier_scores(model, X, y):
+    """Each row's squared error in the probabilities, averaged over the outputs."""
+    shares, classes = model.predict_proba(X), model.classes_
+    if y.ndim == 1:
+        shares, classes = [shares], [classes]
+    scores = [
+        ((own - (actual[:, None] == labels)) ** 2).sum(axis=1)
+        + ~np.isin(actual, labels)
+        for own, labels, actual in zip(
+            shares, classes, y.reshape(len(y), -1).T, strict=True
+        )
+    ]
+    return np.mean(scores, axis=0)
+
+
 def weights_and_prior_factors(problem):
     """For each row: its weight with its class's, and its prior over its frequency."""
     numbered = problem.with_data(X=np.arange(len(problem.y))[:, None])

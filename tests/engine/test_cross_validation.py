@@ -1,6 +1,7 @@
 """The cross-validated table is what a refit for every fold and every alpha gives."""
 
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from compare import assert_close, assert_identical
 from large_problems import TARGETS, large_level_problem
 from problem_options import prunable_problems
 from problems import Problem, can_be_fitted
-from row_losses import row_losses, weights_and_prior_factors
+from row_losses import brier_scores, row_losses, weights_and_prior_factors
 from strategies import STRATEGIES, searching_by
 
 
@@ -29,12 +30,26 @@ def held_out_losses(problem, folds, alpha):
     classes = np.unique(problem.y)
     for train, test in folds:
         model = problem.with_rows(train).with_params(ccp_alpha=alpha).fit()
-        predicted = model.predict(problem.X[test])
-        yield test, row_losses(problem.params, classes, problem.y[test], predicted)
+        X, y = problem.X[test], problem.y[test]
+        if is_scored_by_brier(problem):
+            yield test, brier_scores(model, X, y)
+        else:
+            yield test, row_losses(problem.params, classes, y, model.predict(X))
+
+
+def is_scored_by_brier(problem):
+    weighs_mistakes = problem.params.get("prune_on") == "error"
+    return problem.classifies and not (
+        weighs_mistakes or "loss_matrix" in problem.params
+    )
 
 
 def root_error(problem):
-    grower = problem.with_params(prune_on="error").reference_grower()
+    # The Brier score of a node's own rows is its Gini impurity.
+    risk = (
+        {"criterion": "gini"} if is_scored_by_brier(problem) else {"prune_on": "error"}
+    )
+    grower = problem.with_params(**risk).reference_grower()
     return float(grower.cost(grower.rows))
 
 
@@ -122,7 +137,7 @@ def test_splitters_with_settings_that_depend_on_the_fold(target, splitter, missi
     )
     groups = np.arange(400) ** 2 // 7 % 4 if "Group" in str(splitter) else None
     model = problem.with_params(ccp_alpha="cv-1se", cv=splitter).estimator()
-    model.fit(problem.X, problem.y, problem.sample_weight, groups=groups)
+    problem.pass_data_to(partial(model.fit, groups=groups))
     folds = list(splitter.split(problem.X, problem.y, groups))
     assert_as_by_refitting(problem, model, folds)
 

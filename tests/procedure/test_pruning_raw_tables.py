@@ -8,6 +8,8 @@ from sklearn.base import clone
 
 from cartrs import DecisionTreeClassifier
 
+pytestmark = pytest.mark.filterwarnings("ignore:Column '(order|customer)' was ignored")
+
 
 def orders(seed, n_rows=1000):
     """Heavy orders from two depots are late, and one label in ten is wrong."""

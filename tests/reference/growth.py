@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import groupby, islice
+from functools import cache, partial
+from itertools import groupby, islice, product
 
 from .costs import label_costs, with_costs
 from .criteria import CLASSIFICATION, impurity_and_value
 from .monotonic import UNBOUNDED, Doubt
+from .pooling import Evidence, pooling
 from .pruning import cut_back
 from .rows import mass_of, outcomes, weight_of
 from .splits import LevelColumn, NumberColumn, break_tie, having, meets_missing
@@ -31,12 +33,13 @@ class Grower:
     min_impurity_decrease: float = 0.0
     monotonic_cst: list | None = None
     categorical_features: list | tuple = ()
-    min_level_count: int = 1
+    min_level_count: int | str = "auto"
     missing: str = "learn"
     max_surrogates: int = 5
     priors: list | None = None
     loss_matrix: list | None = None
     prune_on: str = "impurity"
+    n_classes: int = 0
 
     def __post_init__(self):
         self.rows = with_costs(self.rows, self.priors, self.loss_matrix)
@@ -50,11 +53,15 @@ class Grower:
 
     def column(self, feature):
         if feature in self.categorical_features:
-            return LevelColumn(self.rows, feature, self.min_level_count)
+            present = having(self.rows, feature)
+            return LevelColumn(feature, pooling(present, feature, self.min_level_count))
         return NumberColumn(self.rows, feature)
 
     def grow(self):
         tree = self.leaf(self.rows)
+        if self.min_level_count == "auto" and not self.has_candidates(tree):
+            self.min_level_count = 1
+            self.columns = [self.column(column.feature) for column in self.columns]
         self.choose_split(tree, self.every_split(tree))
         while len(tree.leaves()) != self.max_leaf_nodes:
             frontier = [leaf for leaf in tree.leaves() if leaf.split]
@@ -65,6 +72,10 @@ class Grower:
             for child in node.children:
                 self.choose_split(child, self.every_split(child))
         return cut_back(tree, 0) if self.prune_on == "error" else tree
+
+    def has_candidates(self, node):
+        allowed = self.scored_splits(node, self.every_split(node))
+        return any(self.keeps_order(node, split) for split, _ in allowed)
 
     def retrace(self, splits):
         """The tree with these splits in pre-order, None for a leaf, if it is legal."""
@@ -88,12 +99,39 @@ class Grower:
             (left,), (right,) = map(self.values, sides)
             bounds = node.bounds.divide(left, right, direction)
         node.children = tuple(map(self.leaf, sides, [node.depth + 1] * 2, bounds))
+        handed_down, column = node.credible_rows, self.columns[node.split.feature]
+        if isinstance(column, LevelColumn):
+            _, n_rows = column.verdict(self.evidence_in(node))
+            handed_down = handed_down | {column.feature: n_rows}
+        for child in node.children:
+            child.credible_rows = handed_down
         saving = node.cost - sum(child.cost for child in node.children)
         node.saving = beyond_rounding(saving, node.cost)
 
     def every_split(self, node):
         for column in self.columns:
-            yield from column.splits(self.scored_rows(node, column.feature))
+            rows = self.scored_rows(node, column.feature)
+            yield from column.splits(rows, self.evidence_in(node))
+
+    def evidence_in(self, node):
+        return Evidence(node.rows, self.outcomes_in(node.rows), node.credible_rows)
+
+    def outcomes_in(self, rows):
+        """What the levels of a node with these rows are told apart by."""
+        outputs = range(len(rows[0].y))
+        if self.criterion in CLASSIFICATION:
+            return [
+                lambda row, output=output, label=label: int(row.y[output] == label)
+                for output, label in product(outputs, range(self.n_classes))
+            ]
+        centres = cache(lambda: self.values(rows))
+        is_quantile = self.criterion in ("absolute_error", "quantile")
+
+        def deviation(output, row):
+            error = Fraction(row.y[output]) - centres()[output]
+            return (error > 0) - (error < 0) if is_quantile else error
+
+        return [partial(deviation, output) for output in outputs]
 
     def scored_rows(self, node, feature):
         return having(node.rows, feature) if self.missing == "surrogate" else node.rows
@@ -113,10 +151,25 @@ class Grower:
         gain = beyond_rounding(best, node.risk)
         if not self.gains_enough(gain, node.risk):
             return
-        tied = [s for s in gains if gain_reaches(gains[s], best, node.risk)]
+        if gain:
+            tied = [s for s in gains if gain_reaches(gains[s], best, node.risk)]
+            tied = [s for s in tied if beyond_rounding(gains[s], node.risk)]
+        else:
+            tied = self.most_even(node, [s for s in gains if self.keeps_order(node, s)])
         winner = break_tie([split for split in tied if self.keeps_order(node, split)])
         node.split = self.ready_for_missing(winner, node.rows)
         node.gain, node.lead = gain, best - runner_up
+
+    def most_even(self, node, splits):
+        """Those whose lighter side is heaviest."""
+        lighter = {
+            split: min(
+                map(weight_of, split.divide(self.scored_rows(node, split.feature)))
+            )
+            for split in splits
+        }
+        most, total = max(lighter.values()), weight_of(node.rows)
+        return [s for s in splits if gain_reaches(lighter[s], most, total)]
 
     def ready_for_missing(self, split, rows):
         if self.missing == "surrogate":

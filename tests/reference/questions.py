@@ -13,14 +13,17 @@ class Question(NamedTuple):
     left_levels: tuple = ()
     right_levels: tuple = ()
     is_reversed: bool = False
+    others_go_left: bool | None = None  # Labels on neither side, if any were pooled.
 
     def sends_left(self, x):
         """None if the question cannot place the row."""
         value = x[self.feature]
         if value in self.left_levels + self.right_levels:
             return value in self.left_levels
-        if self.threshold is None or math.isnan(value):
+        if math.isnan(value):
             return None
+        if self.threshold is None:
+            return self.others_go_left
         return (value <= self.threshold) != self.is_reversed
 
 

@@ -1,7 +1,6 @@
 """The candidate splits of a node, and the rule that settles a tie between them."""
 
 import math
-from collections import Counter
 from fractions import Fraction
 from itertools import pairwise, product
 
@@ -34,7 +33,7 @@ class NumberColumn:
         finite = list(filter(math.isfinite, values_met(fitted_rows, feature))) or [0]
         self.range = Fraction(finite[-1]) - Fraction(finite[0])
 
-    def splits(self, rows):
+    def splits(self, rows, evidence=None):
         """Every way to split the rows, in the order that settles a tie."""
         values = values_met(rows, self.feature)
         has_missing = meets_missing(rows, self.feature)
@@ -53,21 +52,23 @@ class NumberColumn:
 
 
 class LevelColumn:
-    def __init__(self, fitted_rows, feature, min_level_count):
-        self.feature = feature
-        counts = Counter(row.x[feature] for row in having(fitted_rows, feature))
-        self.rare = {level for level in counts if counts[level] < min_level_count}
+    """`rule` is the column's `pooling`."""
 
-    def groups(self, rows):
-        """The levels that the rows have, each alone but for the rare ones."""
-        groups = {}
-        for level in values_met(rows, self.feature):
-            groups.setdefault("rare" if level in self.rare else level, []).append(level)
-        return list(groups.values())
+    def __init__(self, feature, rule):
+        self.feature, self.rule = feature, rule
 
-    def splits(self, rows):
+    def verdict(self, evidence):
+        return self.rule(evidence._replace(rows=having(evidence.rows, self.feature)))
+
+    def groups(self, evidence):
+        """The levels that stand alone, and then any pool, which is a set."""
+        alone, _ = self.verdict(evidence)
+        pool = set(values_met(evidence.rows, self.feature)) - alone
+        return [[level] for level in sorted(alone)] + [pool] * bool(pool)
+
+    def splits(self, rows, evidence):
         """Every way to split the rows, in the order that settles a tie."""
-        groups = self.groups(rows)
+        groups = self.groups(evidence)
         has_missing = meets_missing(rows, self.feature)
         n_choices = len(groups) - 1 + has_missing
         for choices in product([False, True], repeat=max(n_choices, 0)):
@@ -76,10 +77,14 @@ class LevelColumn:
                 yield Split(question, has_missing and choices[-1])
 
     def question(self, groups, goes_left):
-        sides = {True: [], False: []}
+        sides, others_go_left = {True: [], False: []}, None
         for group, is_left in zip(groups, goes_left, strict=True):
-            sides[is_left] += group
-        return Question(self.feature, None, *(tuple(sorted(s)) for s in sides.values()))
+            if isinstance(group, set):
+                others_go_left = is_left
+            else:
+                sides[is_left] += group
+        left, right = map(tuple, sides.values())
+        return Question(self.feature, None, left, right, False, others_go_left)
 
 
 def break_tie(splits):

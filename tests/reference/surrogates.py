@@ -3,6 +3,7 @@
 from fractions import Fraction
 from itertools import pairwise
 
+from .pooling import Evidence
 from .questions import Question, Surrogate
 from .rows import votes_of
 from .splits import LevelColumn, having, midpoint, values_met
@@ -66,8 +67,11 @@ class Ballot:
 
     def subsets(self, column):
         """Each group of levels that has votes goes where most of them do."""
+        votes = dict.fromkeys(map(id, self.left), 1)
+        votes |= dict.fromkeys(map(id, self.right), -1)
+        evidence = Evidence(self.rows, [lambda row: votes.get(id(row), 0)], {})
         groups, goes_left = [], []
-        for group in column.groups(self.rows):
+        for group in column.groups(evidence):
             left, right = (
                 votes_of(row for row in side if row.x[column.feature] in group)
                 for side in (self.left, self.right)

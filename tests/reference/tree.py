@@ -1,6 +1,6 @@
 """A tree's nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from .monotonic import UNBOUNDED, Bounds
@@ -27,6 +27,7 @@ class Node:
     lead: Fraction = 0  # By how much that split's gain beats the runner-up's.
     saving: Fraction = 0
     children: tuple = ()
+    credible_rows: dict = field(default_factory=dict)  # Handed down, by feature.
 
     def nodes(self):
         """The node and those below it, in pre-order."""

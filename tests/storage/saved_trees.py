@@ -76,6 +76,11 @@ _KINDS = {
         ["size", "bulk", "colour", "shade"],
         _AMOUNT,
     ),
+    "pooled": (
+        DecisionTreeRegressor(min_level_count=25, max_depth=3),
+        ["colour", "size"],
+        _AMOUNT,
+    ),
     "losses": (
         DecisionTreeClassifier(
             priors=[0.2, 0.5, 0.3],

@@ -187,7 +187,7 @@ def damaged_states(draw):
 @st.composite
 def damaged_bytes(draw):
     kind = draw(st.sampled_from(KINDS))
-    content = saved(kind)
+    content = saved(kind, 2)
     start = draw(st.integers(0, len(content)))
     patch = st.binary(max_size=2) | st.text("0123456789-e.,", max_size=3).map(
         str.encode

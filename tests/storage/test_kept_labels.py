@@ -14,7 +14,7 @@ from numpy.testing import assert_array_equal
 
 import cartrs
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, load
-from saved_trees import DATA, KINDS, answers
+from saved_trees import DATA, answers
 
 ROW = np.arange(120)
 MOMENT = pd.Timestamp("2024-03-30 10:00:00.000000001")
@@ -63,6 +63,7 @@ def grown(**options):
     ],
     ids=["shallow", "alpha", "pruned", "held out", "cv"],
 )
+@pytest.mark.filterwarnings("ignore:Column 'name' was ignored")
 def test_unused_columns_leave_no_values(make, tmp_path):
     tree = make()
     assert tree.model_.nodes.feature.tolist() == [0, -2, -2]
@@ -147,7 +148,9 @@ def test_dropping_labels_moves_no_row(rows, missing, min_level_count):
     assert_array_equal(tree.fit(X, y).apply(new), whole.apply(new))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "kind", [file.stem for file in sorted(DATA.glob("format_1/*.pickle"))]
+)
 def test_saving_a_first_format_file_again_drops_unused_labels(kind, tmp_path):
     old = DATA / "format_1" / f"{kind}.json"
     load(old).save(tmp_path / "tree.json")

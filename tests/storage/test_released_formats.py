@@ -26,7 +26,7 @@ def test_every_version_has_fixtures_and_the_current_one_has_every_kind():
 def test_the_fixtures_use_every_list_and_kind_of_column():
     states = [json.loads(file.with_suffix(".json").read_text()) for file in FILES]
     filled = {name for s in states for name, value in s["tree"].items() if value != []}
-    assert filled == set(states[-1]["tree"])
+    assert filled == set(states[0]["tree"]) | set(states[-1]["tree"])
     split_kinds = {
         column["kind"]
         for state in states
@@ -72,7 +72,10 @@ def read_splits(tree):
             sides = {
                 next(lists["level"]): next(lists["level_goes_left"]) for _ in count
             }
-            return lambda row: sides.get(row[feature])
+            others = {-1: True, 1: False}.get(next(lists.get("others_side", iter([0]))))
+            return lambda row: (
+                None if math.isnan(row[feature]) else sides.get(row[feature], others)
+            )
         return lambda row: (
             None
             if math.isnan(row[feature])

@@ -139,7 +139,8 @@ def test_a_tree_twenty_thousand_levels_deep_survives(path):
         **dict.fromkeys(["n_node_samples", "weighted_n_node_samples"], counts),
         "impurity": [n - 1 for n in counts],
         "gain": [n - 1 for n in counts],
-        **dict.fromkeys(["missing_go_to_left", "needs_float64"], [False] * len(counts)),
+        "missing_go_to_left": [False] * len(counts),
+        "float32_misplaced": [0] * len(counts),
     }
     path.write_text(json.dumps(state))
     model = load(path)

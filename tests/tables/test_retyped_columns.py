@@ -14,6 +14,7 @@ from numpy.testing import assert_array_equal
 
 from cartrs import DecisionTreeClassifier, export_text
 from cartrs._schema import learn_schema
+from cartrs._tables._levels import UNSEEN
 from frames import arrow, each_form, each_length, frame, nan, reread
 
 DAY, NOON = date(1970, 1, 2), datetime(1970, 1, 1, 12)
@@ -25,28 +26,28 @@ ZONED = NOON.replace(tzinfo=UTC)
 @pytest.mark.parametrize(
     ("levels", "given", "positions"),
     [
-        (["a", "b"], ["b", "new", " a ", "A"], [1, nan, 0, 0]),
+        (["a", "b"], ["b", "new", " a ", "A"], [1, UNSEEN, 0, 0]),
         (["Stra\xdfe", "Diyarbak\u0131r"], ["STRASSE", "DIYARBAKIR"], [1, 0]),
-        (["(0, 18]", "(18, 65.5]"], ["(18.0, 65.5]", "[0.0, 18.0)"], [1, nan]),
-        (["1", "2.0", "2.5"], ["1.0", "2", "2.50", "01"], [0, 1, nan, nan]),
+        (["(0, 18]", "(18, 65.5]"], ["(18.0, 65.5]", "[0.0, 18.0)"], [1, UNSEEN]),
+        (["1", "2.0", "2.5"], ["1.0", "2", "2.50", "01"], [0, 1, UNSEEN, UNSEEN]),
         ([" a", " b"], ["b"], [1]),
-        (["S\xe3o Paulo"], ["Sa\u0303o\xa0Paulo", "Sao Paulo"], [0, nan]),
+        (["S\xe3o Paulo"], ["Sa\u0303o\xa0Paulo", "Sao Paulo"], [0, UNSEEN]),
         (["it's", 'a 5" pin'], ["it\u2019s", "a 5\u201d pin"], [1, 0]),
-        (["it\u2019s"], ["it's", "its"], [0, nan]),
-        ([1, 2], [2.0, 2.5, 2.00000001, nan], [1, nan, nan, nan]),
-        ([1, 2], ["2", "1.0", " 01", "3", "nan"], [1, 0, 0, nan, nan]),
+        (["it\u2019s"], ["it's", "its"], [0, UNSEEN]),
+        ([1, 2], [2.0, 2.5, 2.00000001, nan], [1, UNSEEN, UNSEEN, nan]),
+        ([1, 2], ["2", "1.0", " 01", "3", "nan"], [1, 0, 0, UNSEEN, nan]),
         ([1, 2], [Decimal("2.00")], [1]),
-        (["1", "2", "many"], [2, 3], [1, nan]),
+        (["1", "2", "many"], [2, 3], [1, UNSEEN]),
         (["007", "010"], [10], [1]),
-        (["007", "010"], ["10"], [nan]),
+        (["007", "010"], ["10"], [UNSEEN]),
         (["1.0", "2.5"], [2.5, 1.0], [1, 0]),
         (["False", "True"], [True, False], [1, 0]),
         ([False, True], ["TRUE", "false", "1"], [1, 0, 1]),
-        ([0.1, 0.2], np.float32([0.2, 0.3]), [1, nan]),
-        (np.float32([0.1, 0.2]), [0.2, 0.3], [1, nan]),
+        ([0.1, 0.2], np.float32([0.2, 0.3]), [1, UNSEEN]),
+        (np.float32([0.1, 0.2]), [0.2, 0.3], [1, UNSEEN]),
         ([2**60, 2**60 + 1], [str(2**60 + 1)], [1]),
         ([DAY], ["1970-01-02"], [0]),
-        ([DAY], [datetime(1970, 1, 2), NOON], [0, nan]),
+        ([DAY], [datetime(1970, 1, 2), NOON], [0, UNSEEN]),
         (["1970-01-02"], [DAY], [0]),
         ([ZONED], ["1970-01-01T13:00+01:00"], [0]),
     ],
@@ -154,7 +155,7 @@ def test_a_batch_with_no_values_may_have_any_type(form, repeats, dtype):
 
 @each_form
 def test_text_is_unseen_where_training_had_only_nulls(form):
-    assert np.isnan(reread(form(arrow([None], pa.string())), arrow(["a"])))
+    assert reread(form(arrow([None], pa.string())), arrow(["a"])) == UNSEEN
 
 
 CLEAN = "size,tree,on,ok\n1.5,oak,2020-01-31,true\n,ash,,false\n3,,2021-06-01,\n"

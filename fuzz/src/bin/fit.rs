@@ -63,10 +63,10 @@ fn hold_out(
 ) -> Result<()> {
     let (train, test): (Vec<u32>, Vec<u32>) =
         (0..data.table.n_rows() as u32).partition(|_| draws.any());
-    let fold = |train, test| Fold { train, test, weights: data.weights, params };
-    let folds = [fold(&train, &test), fold(&test, &train)];
+    let fold = |train, test| Fold { train, test, weights: None, params: params.clone() };
+    let folds = [fold(train.clone(), test.clone()), fold(test, train)];
     let alphas = Pruner::new(&fitted.tree).path().alphas;
-    cross_validate(data, fitted, &alphas, &folds, tuning, Jobs::new(Some(1))?)?;
+    cross_validate(data, fitted, &alphas, folds.into_iter(), tuning, Jobs::new(Some(1))?)?;
     prune_by_validation(&fitted.tree, data).map(drop)
 }
 

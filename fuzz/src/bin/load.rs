@@ -61,7 +61,7 @@ fn nodes(draws: &mut Draws) -> Vec<Node> {
             Split { rule: rule(draws, has_surrogates), gain: draws.amount() }
         });
         let (weight, impurity) = (draws.amount().max(5e-324), draws.amount());
-        nodes.push(Node { split, needs_float64: false, n_rows, weight, impurity });
+        nodes.push(Node { split, float32_misplaced: 0, n_rows, weight, impurity });
     }
     nodes
 }
@@ -87,7 +87,9 @@ fn question(draws: &mut Draws) -> Question {
         return Question::AtMost(threshold);
     }
     let levels = [0, 1, 7, draws.pick(&[19, u32::MAX])];
-    Question::Among(Arc::new(Levels::new(levels.map(|level| (level, Side::right_if(draws.any()))))))
+    let listed = levels.map(|level| (level, Side::right_if(draws.any())));
+    let others = draws.maybe(2, |draws| Side::right_if(draws.any()));
+    Question::Among(Arc::new(Levels::new(listed, others)))
 }
 
 fn damage(draws: &mut Draws, flat: &mut Flat) {
@@ -96,7 +98,9 @@ fn damage(draws: &mut Draws, flat: &mut Flat) {
         &mut flat.n_node_samples,
         &mut flat.n_surrogates,
         &mut flat.surrogate_feature,
+        &mut flat.float32_misplaced,
         &mut flat.n_levels,
+        &mut flat.others_side,
         &mut flat.level,
     ];
     let floats = [
@@ -111,7 +115,6 @@ fn damage(draws: &mut Draws, flat: &mut Flat) {
     ];
     let flags = [
         &mut flat.missing_go_to_left,
-        &mut flat.needs_float64,
         &mut flat.surrogate_is_reversed,
         &mut flat.level_goes_left,
     ];

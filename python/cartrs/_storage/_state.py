@@ -14,6 +14,7 @@ from cartrs._pruning import Table
 from cartrs._schema import Schema
 from cartrs._storage._classes import read_classes
 from cartrs._storage._fields import Field
+from cartrs._storage._migration import from_format_1
 from cartrs._storage._tree import read_tree, write_tree
 
 FORMAT = "cartrs"
@@ -29,6 +30,7 @@ _FIELDS = (
     "schema",
     "had_missing",
     "feature_ranges",
+    "pooled_levels",
     "classes",
     "class_weights",
     "cv_table",
@@ -51,6 +53,7 @@ def to_state(model: Model) -> dict[str, Any]:
         "schema": model.schema.to_state(),
         "had_missing": model.had_missing,
         "feature_ranges": model.feature_ranges,
+        "pooled_levels": model.pooled_levels,
         "classes": model.classes and list(model.classes),
         "class_weights": model.class_weights and list(model.class_weights),
         "cv_table": model.cv_table,
@@ -61,6 +64,8 @@ def to_state(model: Model) -> dict[str, Any]:
 def from_state(state: Any) -> Model:
     """Rebuild a model, or raise a ValueError that names what is wrong."""
     _check_version(state)
+    if state["version"] == 1:
+        state = from_format_1(state)
     saved = Field(state)
     saved.require_keys(_FIELDS)
 
@@ -68,6 +73,8 @@ def from_state(state: Any) -> Model:
     schema = _read_schema(saved["schema"], len(had_missing))
     ranges = saved["feature_ranges"].array(np.float64, len(had_missing))
     saved["feature_ranges"].require_each(ranges >= 0, "at least 0")
+    pooled_levels = saved["pooled_levels"].array(np.int64, len(had_missing))
+    saved["pooled_levels"].require_each(pooled_levels >= 0, "at least 0")
 
     classes = None
     if state["classes"] is not None:
@@ -92,6 +99,7 @@ def from_state(state: Any) -> Model:
         missing=saved["missing"].choice(("learn", "surrogate")),
         had_missing=had_missing,
         feature_ranges=ranges,
+        pooled_levels=pooled_levels,
         ccp_alpha=ccp_alpha,
         cv_table=_read_cv_table(saved["cv_table"]),
     )._trimmed()

@@ -23,7 +23,7 @@ _LISTS: dict[str, Any] = {
     "weighted_n_node_samples": np.float64,
     "impurity": np.float64,
     "gain": np.float64,
-    "needs_float64": np.bool_,
+    "float32_misplaced": np.int64,
     "class_counts": np.int64,
     "error": np.float64,
     "losses": np.float64,
@@ -35,6 +35,7 @@ _LISTS: dict[str, Any] = {
     "surrogate_agreement": np.float64,
     "surrogate_adjusted": np.float64,
     "n_levels": np.int64,
+    "others_side": np.int64,
     "level": np.int64,
     "level_goes_left": np.bool_,
 }
@@ -45,7 +46,7 @@ _BY_NODE = (
     "weighted_n_node_samples",
     "impurity",
     "gain",
-    "needs_float64",
+    "float32_misplaced",
 )
 
 _INT32 = np.iinfo(np.int32)

@@ -9,7 +9,7 @@ import numpy as np
 
 from cartrs._caching import cached_property
 from cartrs._tables._level_types import STAND_INS
-from cartrs._tables._levels import LevelIndex
+from cartrs._tables._levels import UNSEEN, LevelIndex
 
 Kind: TypeAlias = Literal[
     "number", "boolean", "levels", "ordered", "datetime", "date", "time", "duration"
@@ -62,7 +62,9 @@ class Column:
     @cached_property
     def level_index(self) -> LevelIndex:
         """The lookup from labels to positions, kept between predictions."""
-        return LevelIndex(self.levels, self.stand_ins)
+        # An order has no place for an unseen label, so there it is missing.
+        unseen = UNSEEN if self.kind == "levels" else math.nan
+        return LevelIndex(self.levels, self.stand_ins, unseen)
 
     def decode(self, number: float) -> Any:
         """Give back the user's value for one of the engine's numbers.

@@ -17,24 +17,33 @@ from cartrs._tables._spelling import Spellings, find_twins, grouped
 from cartrs._tables._text import meaning
 from cartrs._warnings import warn
 
+# The engine's number for a label that is none of an unordered column's levels.
+UNSEEN = -1.0
+
 
 class LevelIndex:
     """Lookups into one column's levels, each built when it is first needed."""
 
-    def __init__(self, levels: tuple[Any, ...], stand_ins: tuple[Any, ...]) -> None:
+    def __init__(
+        self,
+        levels: tuple[Any, ...],
+        stand_ins: tuple[Any, ...],
+        unseen: float = UNSEEN,
+    ) -> None:
         self._levels = levels
         self._stand_ins = stand_ins
+        self._unseen = unseen
         self._exact: dict[Any, float] = dict(
             zip(levels, range(len(levels)), strict=True)
         )
         self._exact[None] = math.nan
 
     def positions(self, labels: list[Any]) -> Floats:
-        """Find plain labels, with NaN for one that is missing or unseen."""
+        """Find plain labels, with NaN for one that is missing."""
         if float in map(type, labels):
             self._refuse_rounded(labels)
         found = list(map(self._exact.get, labels))
-        if None in found and self._levels:
+        if None in found:
             found = [
                 self._respelled(label) if position is None else position
                 for label, position in zip(labels, found, strict=True)
@@ -58,6 +67,8 @@ class LevelIndex:
         return sorted(kept)
 
     def _respelled(self, label: Any) -> float:
+        if not self._levels:
+            return self._unseen
         # Text is never reinterpreted against text: "07" is not "7".
         is_text = self._is_text and isinstance(label, str)
         matches = (self._spellings.fitting if is_text else self._same_in_meaning)(label)
@@ -69,7 +80,7 @@ class LevelIndex:
             # SQL and ONNX cannot refuse a row, and all three must agree.
             warn(f"{doubt}, so it is treated as unseen.")
             matches = []
-        return matches[0] if matches else math.nan
+        return matches[0] if matches else self._unseen
 
     def _same_in_meaning(self, label: Any) -> list[int]:
         value = as_datetime(meaning(label))

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dask.distributed import Client, as_completed
 
+from cartrs._growth import Growth
+from cartrs._model import Model
 from cartrs._problem import as_model
 from cartrs._progress import progress_bar
 from cartrs.distributed._budget import Budget, choose_budget
@@ -87,10 +90,27 @@ def fit_within(
     client = client or current_client()
     check_row_order(X, y=y, sample_weight=sample_weight)
 
-    shards = make_shards(client, estimator, X, y, sample_weight)
+    grow = partial(_grow, client, estimator, (X, y, sample_weight), budget, on_round)
+    model, growth = grow(None)
+    if model is None:
+        model, growth = grow(growth._replace(min_level_count=1))
+    assert model is not None
+    return estimator._finish_fit(model, growth)
+
+
+def _grow(
+    client: Client,
+    estimator: "BaseTree",
+    data: tuple[Any, Any, Any],
+    budget: Budget | None,
+    on_round: Callable[[int | None], None],
+    growth: Growth | None,
+) -> tuple[Model | None, Growth]:
+    """Grow the tree, or give None if pooling left its root nothing to split on."""
+    shards = make_shards(client, estimator, *data)
     schema, (_, common, costs, n_rows) = shards.schema, shards.targets
     n_features, n_jobs = len(schema.columns), estimator.n_jobs or 1
-    growth = estimator._growth(n_rows, n_features, estimator.random_state)
+    growth = growth or estimator._growth(n_rows, n_features, estimator.random_state)
     budget = budget or choose_budget(client, n_rows, n_features, growth.max_depth)
 
     # For the bar: each level takes about as long, and a balanced tree has this many.
@@ -115,5 +135,5 @@ def fit_within(
             show(done + (1 - done) * n_grown / len(bundles))
         parts = [part for bundle in client.gather(bundles) for part in bundle]
 
-    model = as_model(plan.assemble(state, parts), schema, common, costs, growth)
-    return estimator._finish_fit(model, growth)
+    grown = plan.assemble(state, parts)
+    return grown and as_model(grown, schema, common, costs, growth), growth

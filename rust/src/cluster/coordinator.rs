@@ -53,13 +53,13 @@ impl Summing for Advance<'_> {
             let origin = Origin::at_root(criterion, &root, plan.params.seed);
             let coordinator = Coordinator { plan, criterion, state: Mutex::new(state) };
             let context = Context { remote: Some(&coordinator), ..job.context(criterion) };
-            grown = Some((job.grow(context, Region::remote((0, root)), origin)?, origin));
+            grown = Some((job.grow(context, Region::remote((0, root)), origin.clone())?, origin));
             state = into_inner(coordinator.state);
         }
 
         let Request { splits, asks } = &state.request;
         let (bytes, request) = match grown.filter(|_| asks.is_empty()) {
-            Some((nodes, origin)) => (state.top(nodes, origin).to_bytes(), None),
+            Some((grown, origin)) => (state.top(grown, origin).to_bytes(), None),
             None => (state.to_bytes(), Some(state.request.to_bytes())),
         };
         Ok(Step {

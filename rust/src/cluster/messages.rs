@@ -21,7 +21,7 @@ pub type Splits = Vec<(usize, Rule)>;
 pub struct Request {
     /// These come first, so that they can be read alone.
     pub splits: Splits,
-    /// Each is about a node that has no split.
+    /// Each is about one node.
     pub asks: Vec<(usize, Ask)>,
 }
 
@@ -35,6 +35,8 @@ pub enum Ask {
     Sums(Vec<Pass>, Encoding),
     /// The rows in some contending bins of one feature.
     Rows(u32, Bins, Vec<Batch>),
+    /// How many rows float32 would move across this split.
+    Misplaced(Rule),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +47,7 @@ pub enum Answer<C: Additive> {
     Sample(Vec<f64>),
     Sums(Partial<C::Cell>),
     Rows(Vec<Fetched<C::Target>>),
+    Misplaced(u32),
 }
 
 /// One for each ask, or `None` where no row is in the node.
@@ -62,6 +65,7 @@ impl<C: Additive> Answer<C> {
                     rows.targets.extend(more.targets);
                 }
             }
+            (Self::Misplaced(n_rows), Self::Misplaced(more)) => *n_rows += more,
             _ => unreachable!("answers to the same ask are of the same kind"),
         }
         self

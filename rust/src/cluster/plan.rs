@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::criterion::Additive;
+use crate::criterion::{Additive, merged};
 use crate::data::{Matrix, Order, Survey, Table};
 use crate::error::{Error, Result, require};
+use crate::fit::pooling::{LevelCounts, count_levels, level_columns};
 use crate::fit::{
-    ClassLoss, Dataset, Dispatch, LevelTally, Masses, NumberLoss, Target, Task, check_for_set_up,
-    level_column, may_have_many, require_positive_target, require_rows,
+    ClassLoss, Dataset, Dispatch, Masses, NumberLoss, Target, Task, check_for_set_up,
+    require_positive_target, require_rows,
 };
 use crate::grow::{Job, Stakes};
 use crate::params::{Params, PruneOn, Splitter, Tuning};
@@ -31,8 +32,7 @@ pub struct Inventory {
     masses: Masses,
     suits_poisson: bool,
     survey: Survey,
-    /// For each feature, or for none.
-    levels: Vec<Option<LevelTally>>,
+    levels: LevelCounts,
 }
 
 impl Inventory {
@@ -42,10 +42,6 @@ impl Inventory {
         let rows = data.valid_rows()?;
         require!(data.n_outputs() == 1, "a fit on a cluster needs y to have a single output");
         require!(!matches!(data.table, Table::Sparse(_)), "a fit on a cluster needs a dense X");
-        let tally = |(feature, &n_levels): (usize, &u32)| {
-            (n_levels > 0)
-                .then(|| LevelTally::of(data, feature, &rows, |_| may_have_many(n_levels)))
-        };
         Ok(Self {
             goal: match data.target {
                 Target::Classes { n_classes, loss, .. } => Goal::Classes(n_classes, loss),
@@ -55,17 +51,21 @@ impl Inventory {
             masses: Masses::of(data.weights, &rows),
             suits_poisson: data.suits_poisson(&rows),
             survey: Survey::of_dense(&data.table, &rows, Workers::SERIAL),
-            levels: data.n_levels.iter().enumerate().map(tally).collect(),
+            levels: count_levels(data, &rows, Workers::SERIAL),
         })
     }
 
     pub fn merge(self, other: Self) -> Self {
-        let both = |(own, more): (Option<LevelTally>, Option<_>)| Some(own?.merge(more?));
         Self {
             masses: self.masses.merge(other.masses),
             suits_poisson: self.suits_poisson || other.suits_poisson,
             survey: self.survey.merge(other.survey),
-            levels: self.levels.into_iter().zip(other.levels).map(both).collect(),
+            levels: self
+                .levels
+                .into_iter()
+                .zip(other.levels)
+                .map(|(own, more)| merged(own, more))
+                .collect(),
             ..self
         }
     }
@@ -86,8 +86,8 @@ pub struct Plan {
     is_weighted: bool,
     pub(super) masses: Masses,
     pub(super) survey: Survey,
-    level_columns: Vec<Option<LevelColumn>>,
-    pub(super) params: Params,
+    pub(super) level_columns: Vec<Option<LevelColumn>>,
+    pub params: Params,
     pub(super) budget: Budget,
     tuning: Tuning,
 }
@@ -115,10 +115,7 @@ impl Plan {
                 && params.monotonic_cst.is_empty(),
             "a fit on a cluster cannot use the random splitter, surrogates or monotonic constraints"
         );
-        let column = |tally: LevelTally| {
-            level_column(tally.counts.len() as u32, params.min_level_count, || tally)
-        };
-        let level_columns = levels.into_iter().map(|tally| tally.and_then(column)).collect();
+        let level_columns = level_columns(&levels, params.min_level_count);
         Ok(Self { goal, is_weighted, masses, survey, level_columns, params, budget, tuning })
     }
 

@@ -91,6 +91,7 @@ fn answer<C: Additive>(
             let node = summarize(criterion, &mut passes, &[]).map_err(|_| out_of_step())?;
             Answer::Sums(Partial::of(context, &node, encoding, rows, workers))
         }
+        Ask::Misplaced(rule) => Answer::Misplaced(rule.count_float32_misplaced(&table, rows)),
         Ask::Rows(feature, bins, batches) => {
             Answer::Rows(fetch(context, (feature, &bins), &batches, rows))
         }

@@ -9,11 +9,9 @@ use super::subtrees::{Stump, Top};
 use crate::criterion::{Additive, Summary};
 use crate::data::{Matrix, Order, Table};
 use crate::error::{Error, Result};
-use crate::grow::Origin;
-use crate::random::Random;
-use crate::region::{Context, Encoding, Found, Partial, Query, Refining};
+use crate::grow::{Grown, Origin};
+use crate::region::{Context, Encoding, Found, Lineage, Partial, Query, Refining};
 use crate::runtime::threads::Workers;
-use crate::tree::{Nodes, Rule, Side};
 
 /// About how many rows are sampled to choose a node's bins, and the fewest that will do.
 const SAMPLE_ROWS: usize = 2048;
@@ -46,8 +44,8 @@ pub enum Stage<C: Additive> {
     /// With its left child, which the right one follows.
     Cut(Found, usize),
     Leaf,
-    /// Left for one worker, with its stream of draws.
-    Small(Random),
+    /// Left for one worker.
+    Small(Lineage),
 }
 
 impl<C: Additive> Record<C> {
@@ -83,6 +81,9 @@ impl<C: Additive> State<C> {
                 (Some(Answer::Rows(rows)), Ask::Rows(.., batches), Stage::Summed(_, refining)) => {
                     refining.fetched.extend(batches.into_iter().zip(rows));
                 }
+                (Some(Answer::Misplaced(n_rows)), _, Stage::Cut(found, _)) => {
+                    found.float32_misplaced = n_rows
+                }
                 _ => return Err(changed()),
             }
         }
@@ -109,7 +110,7 @@ impl<C: Additive> State<C> {
         let Record { depth, passes, stage, .. } = &mut self.nodes[id];
         match stage {
             _ if node.n_rows <= plan.budget.subtree_rows => {
-                *stage = Stage::Small(query.draw.random)
+                *stage = Stage::Small(query.lineage.clone())
             }
             Stage::Binned(encoding, n_sampled) if *n_sampled >= node.n_rows.min(FEWEST_SAMPLED) => {
                 asks.push((id, Ask::Sums(passes.clone(), encoding.clone())));
@@ -138,12 +139,10 @@ impl<C: Additive> State<C> {
                 }
                 None => *stage = Stage::Leaf,
                 Some(found) => {
-                    let (question, missing) =
-                        (found.question.clone(), found.cut.missing.unwrap_or(Side::Right));
-                    splits.push((
-                        id,
-                        Rule { feature: found.cut.feature, question, missing, backup: None },
-                    ));
+                    splits.push((id, found.rule.clone()));
+                    if found.needs_float64() {
+                        asks.push((id, Ask::Misplaced(found.rule.clone())));
+                    }
                     *stage = Stage::Cut(found, first_child);
                     let children =
                         [(); 2].map(|()| Record::new(*depth + 1, node.n_rows.div_ceil(2)));
@@ -154,27 +153,27 @@ impl<C: Additive> State<C> {
         }
     }
 
-    /// Finds which leaves of the grown `nodes` were left for single workers.
-    pub fn top(&self, nodes: Nodes, origin: Origin) -> Top {
+    /// Finds which leaves of the grown tree were left for single workers.
+    pub fn top(&self, grown: Grown, origin: Origin) -> Top {
         let (mut stumps, mut waiting) = (Vec::new(), vec![0]);
-        for (position, node) in nodes.nodes.iter().enumerate() {
+        for (position, node) in grown.nodes.nodes.iter().enumerate() {
             let id = waiting.pop().unwrap_or(0);
             match self.nodes[id] {
                 Record { stage: Stage::Cut(_, left), .. } if node.split.is_some() => {
                     waiting.extend([left + 1, left])
                 }
-                Record { stage: Stage::Small(random), depth, .. } => {
+                Record { stage: Stage::Small(ref lineage), .. } => {
                     stumps.push(Stump {
                         position,
                         id,
                         n_rows: node.n_rows,
-                        origin: origin.at_node(depth, random),
+                        origin: origin.at_node(lineage.clone()),
                     });
                 }
                 _ => {}
             }
         }
-        Top { nodes, gain_exponent: origin.gain_exponent, stumps }
+        Top { grown, stumps }
     }
 }
 

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use crate::error::{Result, require};
-use crate::fit::{Dataset, Fitted, Growth};
-use crate::grow::{Origin, best_first_subtree};
+use crate::fit::{Dataset, Fitted, Growth, pooling};
+use crate::grow::{Grown, Origin, best_first_subtree};
 use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::{Header, Losses, Nodes, Tree};
 use crate::wire::Wire;
@@ -13,8 +13,7 @@ use crate::wire::Wire;
 /// The part of the tree that the whole cluster grew.
 #[derive(Serialize, Deserialize)]
 pub struct Top {
-    pub nodes: Nodes,
-    pub gain_exponent: i32,
+    pub grown: Grown,
     pub stumps: Vec<Stump>,
 }
 
@@ -42,17 +41,18 @@ impl Plan {
     /// `data` has all of a stump's rows.
     pub fn grow_subtree(&self, data: &Dataset, origin: &[u8], jobs: Jobs) -> Result<Vec<u8>> {
         let (rows, origin) = (data.valid_rows()?, Some(Origin::from_bytes(origin)));
-        let (nodes, _) = Workers::run(jobs, true, |workers| {
+        let grown = Workers::run(jobs, true, |workers| {
             self.with_job(data.table, workers, |job| {
                 self.dispatch(data, Growth { job, rows, nonzeros: None, origin })
             })
         })??;
-        Ok(nodes.to_bytes())
+        Ok(grown.to_bytes())
     }
 
     /// `subtrees` are in the order of [`Self::subtrees`].
     pub fn assemble(&self, state: &[u8], subtrees: &[&[u8]]) -> Result<Fitted> {
-        let Top { nodes: top, gain_exponent, stumps } = Top::from_bytes(state);
+        let Top { grown, stumps } = Top::from_bytes(state);
+        let Grown { nodes: top, gain_exponent, mut root_lacks_cut } = grown;
         require!(stumps.len() == subtrees.len(), "the tree needs {} subtrees", stumps.len());
         let (mut all, mut grafts) = (Nodes::default(), stumps.iter().zip(subtrees).peekable());
         for position in 0..top.nodes.len() {
@@ -61,7 +61,8 @@ impl Plan {
                 all.copy_from(&top, position, true);
                 continue;
             };
-            let subtree = Nodes::from_bytes(bytes);
+            let Grown { nodes: subtree, root_lacks_cut: lacks_cut, .. } = Grown::from_bytes(bytes);
+            root_lacks_cut = lacks_cut;
             require!(
                 subtree.nodes[0].n_rows == stump.n_rows,
                 "X or y changed while the tree was being fitted"
@@ -81,6 +82,8 @@ impl Plan {
             had_missing: self.survey.has_missing(),
             ranges: self.survey.ranges(),
             prior_factors: Vec::new(),
+            pooled_levels: pooling::pooled_levels(&self.level_columns),
+            root_lacks_cut,
         })
     }
 }

@@ -118,6 +118,11 @@ impl Criterion for Agreement<'_> {
         }
     }
 
+    #[inline]
+    fn outcomes(&self, _: &Summary<Tally>, vote: Vote) -> impl IntoIterator<Item = (usize, f64)> {
+        [(0, vote.signum() as f64)]
+    }
+
     fn push_value(&self, node: &Summary<Tally>, values: &mut Vec<f64>) {
         values.push(node.detail.balance as f64 / node.weight);
     }
@@ -187,6 +192,8 @@ impl AgreementCursor {
 
 impl Cursor for AgreementCursor {
     type Sample = Vote;
+
+    const SPLITS_WITHOUT_GAIN: bool = false;
 
     #[inline]
     fn rewind(&mut self) {

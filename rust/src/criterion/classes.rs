@@ -63,6 +63,19 @@ impl<'a, I: Impurity> Criterion for Classes<'a, I> {
         summarize_counts::<I, _>(labels.reduce(count, merged))
     }
 
+    fn n_outcomes(&self) -> usize {
+        self.n_classes
+    }
+
+    #[inline]
+    fn outcomes(
+        &self,
+        _: &Summary<Vec<u32>>,
+        label: u32,
+    ) -> impl IntoIterator<Item = (usize, f64)> {
+        [(label as usize, 1.0)]
+    }
+
     fn push_value(&self, node: &Summary<Vec<u32>>, values: &mut Vec<f64>) {
         push_shares(node, values);
     }

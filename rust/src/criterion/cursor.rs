@@ -7,6 +7,9 @@ use super::{Predictions, Scores};
 pub trait Cursor: Clone + Send + Sync {
     type Sample: Copy;
 
+    /// Whether a cut that gains nothing is still worth making, as it is to learn XOR.
+    const SPLITS_WITHOUT_GAIN: bool = true;
+
     /// Puts every row back on the right.
     fn rewind(&mut self);
 
@@ -23,6 +26,11 @@ pub trait Cursor: Clone + Send + Sync {
 
     fn weights(&self) -> [f64; 2] {
         self.rows().map(|rows| f64::from(rows as u32))
+    }
+
+    #[inline]
+    fn node_weight(&self) -> f64 {
+        self.weights().iter().sum()
     }
 
     fn predictions(&self) -> Predictions;

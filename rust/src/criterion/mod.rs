@@ -29,7 +29,7 @@ pub use agreement::{Agreement, Ballot, Tally, Vote};
 pub use classes::Classes;
 pub use cursor::{Cursor, Ratio};
 pub use divergence::divergence;
-pub use fixed::{NARROW, WIDE, fits_narrow};
+pub use fixed::{Fixed, NARROW, Radix, WIDE, fits_narrow};
 pub use groups::{Groups, RowGroups, SummedGroups};
 pub use impurity::{Entropy, Gini};
 pub use outputs::Outputs;
@@ -63,6 +63,19 @@ pub trait Criterion: Sync {
 
     /// Appends the rows in each class, if the node's values do not tell.
     fn push_class_counts(&self, _node: &Summary<Self::Detail>, _counts: &mut Vec<u32>) {}
+
+    /// How many kinds of [`Self::outcomes`] there are.
+    fn n_outcomes(&self) -> usize {
+        1
+    }
+
+    /// A row of the node as numbers from -1 to 1, by which levels are told apart: an indicator
+    /// of its class, or how its target deviates. Each comes with its kind; the rest are zero.
+    fn outcomes(
+        &self,
+        node: &Summary<Self::Detail>,
+        target: Self::Target,
+    ) -> impl IntoIterator<Item = (usize, f64)>;
 
     /// About the most memory that summarising and measuring a node takes for each row.
     fn bytes_per_row(&self) -> usize {

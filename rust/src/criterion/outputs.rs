@@ -44,6 +44,23 @@ impl<'a> Criterion for Outputs<'a> {
         }
     }
 
+    fn n_outcomes(&self) -> usize {
+        self.0.len() * self.0[0].n_outcomes()
+    }
+
+    #[inline]
+    fn outcomes(
+        &self,
+        node: &Summary<Self::Detail>,
+        row: u32,
+    ) -> impl IntoIterator<Item = (usize, f64)> {
+        let width = self.0[0].n_outcomes();
+        node.detail.iter().enumerate().map(move |(output, part)| {
+            let (kind, value) = part.detail.outcome(row as usize);
+            (output * width + kind, value)
+        })
+    }
+
     fn push_value(&self, node: &Summary<Self::Detail>, values: &mut Vec<f64>) {
         node.detail.iter().for_each(|part| part.detail.push_value(values));
     }
@@ -183,11 +200,16 @@ impl Cursor for OutputsCursor<'_> {
 trait Output: Sync {
     fn describe(&self, rows: &[u32]) -> Part<'_>;
     fn bytes_per_row(&self) -> usize;
+    fn n_outcomes(&self) -> usize;
 }
 
 impl<C: Criterion> Output for C {
     fn bytes_per_row(&self) -> usize {
         Criterion::bytes_per_row(self) + 2 * size_of::<C::Target>()
+    }
+
+    fn n_outcomes(&self) -> usize {
+        Criterion::n_outcomes(self)
     }
 
     fn describe(&self, rows: &[u32]) -> Part<'_> {
@@ -204,6 +226,8 @@ impl<C: Criterion> Output for C {
 pub trait OutputNode<'a>: Send + Sync {
     fn push_value(&self, values: &mut Vec<f64>);
     fn push_class_counts(&self, counts: &mut Vec<u32>);
+    /// The one outcome of a row of the table.
+    fn outcome(&self, row: usize) -> (usize, f64);
     fn exponent(&self) -> i32;
     /// `largest` is the greatest exponent of any output.
     fn cursor(&self, largest: i32) -> BoxedCursor<'a>;
@@ -222,6 +246,11 @@ impl<'a, C: Criterion> OutputNode<'a> for Described<'a, C> {
 
     fn push_class_counts(&self, counts: &mut Vec<u32>) {
         self.criterion.push_class_counts(&self.summary, counts);
+    }
+
+    fn outcome(&self, row: usize) -> (usize, f64) {
+        let outcomes = self.criterion.outcomes(&self.summary, self.criterion.target(row));
+        outcomes.into_iter().next().unwrap_or_default()
     }
 
     fn exponent(&self) -> i32 {

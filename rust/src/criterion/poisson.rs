@@ -49,6 +49,15 @@ impl<const N: usize> Criterion for Poisson<'_, N> {
         }
     }
 
+    #[inline]
+    fn outcomes(
+        &self,
+        node: &Summary<Deviance>,
+        target: (f64, f64),
+    ) -> impl IntoIterator<Item = (usize, f64)> {
+        self.0.outcomes(&node.detail.moments, target)
+    }
+
     fn push_value(&self, node: &Summary<Deviance>, values: &mut Vec<f64>) {
         self.0.push_value(&node.detail.moments, values);
     }

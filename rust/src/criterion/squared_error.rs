@@ -74,6 +74,15 @@ impl Criterion for SquaredError<'_> {
         Moments::summarize::<f64, NARROW>(targets, |target| (target, 1.0))
     }
 
+    #[inline]
+    fn outcomes(
+        &self,
+        node: &Summary<Moments>,
+        target: f64,
+    ) -> impl IntoIterator<Item = (usize, f64)> {
+        [(0, node.detail.centring.deviation(target))]
+    }
+
     fn push_value(&self, node: &Summary<Moments>, values: &mut Vec<f64>) {
         values.push(node.detail.mean);
     }

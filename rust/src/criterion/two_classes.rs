@@ -29,6 +29,15 @@ impl Criterion for TwoClasses<'_> {
         summarize_counts::<Gini, _>(labels.reduce(count, |a, b| [a[0] + b[0], a[1] + b[1]]))
     }
 
+    fn n_outcomes(&self) -> usize {
+        2
+    }
+
+    #[inline]
+    fn outcomes(&self, _: &Summary<[u32; 2]>, label: u8) -> impl IntoIterator<Item = (usize, f64)> {
+        [(label.into(), 1.0)]
+    }
+
     fn push_value(&self, node: &Summary<[u32; 2]>, values: &mut Vec<f64>) {
         push_shares(node, values);
     }

@@ -93,6 +93,19 @@ impl<I: Impurity, const N: usize> Criterion for WeightedClasses<'_, I, N> {
         }
     }
 
+    fn n_outcomes(&self) -> usize {
+        self.n_classes
+    }
+
+    #[inline]
+    fn outcomes(
+        &self,
+        _: &Summary<Shares>,
+        (label, _): (u32, f64),
+    ) -> impl IntoIterator<Item = (usize, f64)> {
+        [(label as usize, 1.0)]
+    }
+
     fn push_value(&self, node: &Summary<Shares>, values: &mut Vec<f64>) {
         values.extend(node.detail.of_class.iter().map(|class| class.0));
     }

@@ -63,6 +63,15 @@ impl<const N: usize> Criterion for WeightedSquaredError<'_, N> {
         Moments::summarize::<_, N>(targets, |pair| pair)
     }
 
+    #[inline]
+    fn outcomes(
+        &self,
+        node: &Summary<Moments>,
+        (target, _): (f64, f64),
+    ) -> impl IntoIterator<Item = (usize, f64)> {
+        [(0, node.detail.centring.deviation(target))]
+    }
+
     fn push_value(&self, node: &Summary<Moments>, values: &mut Vec<f64>) {
         values.push(node.detail.mean);
     }

@@ -2,7 +2,7 @@
 
 use super::budget::check_for_set_up;
 use super::dataset::check_rows;
-use super::held_out::{Judge, LossSums};
+use super::held_out::{ClassScore, Judge, LossSums};
 use super::{Dataset, Fitted, Target, fit_with};
 use crate::error::{Error, Result, require};
 use crate::params::{Params, Tuning};
@@ -13,13 +13,13 @@ use crate::tree::Tree;
 /// Folds that are started together for each thread. Each holds a list as long as the path.
 const FOLDS_PER_THREAD: usize = 16;
 
-pub struct Fold<'a> {
+pub struct Fold {
     /// The rows to fit, and those to test, each in increasing order.
-    pub train: &'a [u32],
-    pub test: &'a [u32],
-    /// The weights and parameters of a fit on those rows alone.
-    pub weights: Option<&'a [f64]>,
-    pub params: &'a Params,
+    pub train: Vec<u32>,
+    pub test: Vec<u32>,
+    /// The weights of a fit on those rows alone, if they are not the whole fit's.
+    pub weights: Option<Vec<f64>>,
+    pub params: Params,
 }
 
 /// For each alpha, the mean held-out loss and its standard error, over the root's own loss.
@@ -29,54 +29,71 @@ pub struct HeldOutErrors {
 }
 
 /// Scores each of the increasing `alphas` at which the tree `fitted` to all of `data` shrinks.
+///
+/// The `folds` are taken a few at a time, since there may be as many as there are rows.
 pub fn cross_validate(
     data: &Dataset,
     fitted: &Fitted,
     alphas: &[f64],
-    folds: &[Fold],
+    mut folds: impl Iterator<Item = Fold>,
     tuning: &Tuning,
     jobs: Jobs,
 ) -> Result<HeldOutErrors> {
-    let root_loss = root_loss(data, &fitted.tree);
+    let score = ClassScore::for_pruning(fitted.tree.header());
+    let root_loss = root_loss(data, score, &fitted.tree);
     require!(root_loss.is_finite(), "the loss on y is more than a float64 can hold; scale y down");
     let has_spread = matches!(data.target, Target::Numbers { .. }) && fitted.tree.n_leaves() > 1;
     require!(
         root_loss.is_normal() || !has_spread,
         "the loss on y is less than a float64 can hold; scale y up"
     );
-    let judge =
-        Judge::new(data, &fitted.prior_factors, if root_loss > 0.0 { root_loss } else { 1.0 });
+    let judge = Judge::new(
+        data,
+        score,
+        &fitted.prior_factors,
+        if root_loss > 0.0 { root_loss } else { 1.0 },
+    );
     // A subtree is the best from its own alpha to the next, so it is tested between them.
     let middles = alphas.windows(2).map(|pair| pair[0].sqrt() * pair[1].sqrt());
     let tested: Vec<f64> = middles.chain([f64::INFINITY]).collect();
 
     let mut changes = vec![LossSums::default(); tested.len() + 1];
-    let is_large = data.table.n_values() * folds.len() >= tuning.parallel_work / 4;
-    Workers::run(jobs, is_large, |workers| {
-        let within = workers.only_if(
-            folds.len() < 2 * workers.threads() && data.table.n_values() >= tuning.parallel_work,
-        );
-        let score = |fold: &Fold| {
-            check_rows(fold.test, data.table.n_rows())?;
-            check_for_set_up(data)?;
-            let part = Dataset { rows: Some(fold.train), weights: fold.weights, ..*data };
-            let tree = fit_with(&part, fold.params, tuning, within)?.tree;
-            Ok(changes_by_alpha(&tree, &judge.sums_by_node(&tree, fold.test.to_vec()), &tested))
-        };
-        for batch in folds.chunks(FOLDS_PER_THREAD * workers.threads()) {
-            for part in workers.map(batch, score) {
-                let part = part.map_err(|error| match error {
-                    Error::Invalid(cause) => Error::Invalid(format!("In one fold of cv: {cause}")),
-                    other => other,
-                })?;
-                changes.iter_mut().zip(part).for_each(|(change, more)| *change += more);
-            }
+    let (mut weight, mut squares) = (0.0, 0.0);
+    let batches = std::iter::repeat_with(|| {
+        Vec::from_iter(folds.by_ref().take(FOLDS_PER_THREAD * jobs.threads()))
+    });
+    for batch in batches.take_while(|batch| !batch.is_empty()) {
+        let n_values = data.table.n_values();
+        let parts =
+            Workers::run(jobs, n_values * batch.len() >= tuning.parallel_work / 4, |workers| {
+                let within = workers.only_if(
+                    batch.len() < 2 * workers.threads() && n_values >= tuning.parallel_work,
+                );
+                workers.map(&batch, |fold| {
+                    check_rows(&fold.test, data.table.n_rows())?;
+                    check_for_set_up(data)?;
+                    let weights = fold.weights.as_deref().or(data.weights);
+                    let part = Dataset { rows: Some(&fold.train), weights, ..*data };
+                    let tree = fit_with(&part, &fold.params, tuning, within)?.tree;
+                    Ok(changes_by_alpha(
+                        &tree,
+                        &judge.sums_by_node(&tree, fold.test.clone()),
+                        &tested,
+                    ))
+                })
+            })?;
+        for part in parts {
+            let part = part.map_err(|error| match error {
+                Error::Invalid(cause) => Error::Invalid(format!("In one fold of cv: {cause}")),
+                other => other,
+            })?;
+            changes.iter_mut().zip(part).for_each(|(change, more)| *change += more);
         }
-        Ok::<(), Error>(())
-    })??;
+        for row_weight in batch.iter().flat_map(|fold| &fold.test).map(|&row| judge.weight(row)) {
+            (weight, squares) = (weight + row_weight, squares + row_weight * row_weight);
+        }
+    }
 
-    let weights = || folds.iter().flat_map(|fold| fold.test).map(|&row| judge.weight(row));
-    let (weight, squares) = (weights().sum::<f64>(), weights().map(|w| w * w).sum::<f64>());
     require!(weight > 0.0, "cv leaves no row of positive weight to test");
     let mut sums = LossSums::default();
     let (means, standard_errors) = changes[..tested.len()]
@@ -92,12 +109,13 @@ pub fn cross_validate(
 }
 
 /// The mean loss of the root's prediction on the fitted rows.
-fn root_loss(data: &Dataset, tree: &Tree) -> f64 {
+fn root_loss(data: &Dataset, score: ClassScore, tree: &Tree) -> f64 {
     let Target::Classes { n_classes, .. } = data.target else { return tree.nodes()[0].impurity };
-    let outputs = tree.value(0).chunks(n_classes).zip(tree.classes(0));
-    let losses =
-        outputs.map(|(shares, class)| tree.header().losses.total(shares.iter().copied(), class));
-    losses.sum::<f64>() / data.n_outputs() as f64
+    let mean_loss = |shares: &[f64]| {
+        let loss_of = score.loss_of(&tree.header().losses, shares);
+        shares.iter().enumerate().map(|(class, share)| share * loss_of(class)).sum::<f64>()
+    };
+    tree.value(0).chunks(n_classes).map(mean_loss).sum::<f64>() / data.n_outputs() as f64
 }
 
 /// How the leaves' sums change on coming to each of the increasing `alphas`.

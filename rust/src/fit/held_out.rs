@@ -5,11 +5,12 @@ use std::ops::{AddAssign, SubAssign};
 use super::{Dataset, NumberLoss, Target, require_rows};
 use crate::criterion::divergence;
 use crate::error::{Result, require};
+use crate::params::PruneOn;
 use crate::predict::check_table;
 use crate::prune::Pruner;
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::memory;
-use crate::tree::Tree;
+use crate::tree::{Header, Losses, Tree};
 
 /// Reduced-error pruning: the smallest subtree with the least loss on `data`.
 pub fn prune_by_validation(tree: &Tree, data: &Dataset) -> Result<Tree> {
@@ -23,7 +24,7 @@ pub fn prune_by_validation(tree: &Tree, data: &Dataset) -> Result<Tree> {
         data.n_outputs(),
         tree.header().n_outputs
     );
-    let sums = Judge::new(data, &[], 1.0).sums_by_node(tree, rows);
+    let sums = Judge::new(data, ClassScore::Cost, &[], 1.0).sums_by_node(tree, rows);
     let risks: Vec<f64> = sums.iter().map(|sums| sums.weighted).collect();
     require!(
         risks.iter().all(|risk| risk.is_finite()),
@@ -58,8 +59,42 @@ impl SubAssign for LossSums {
     }
 }
 
+/// How a node's prediction for a class is scored.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ClassScore {
+    /// The cost of misclassification.
+    Cost,
+    /// The squared error of the probabilities. It rewards a split that finds a rare class, even
+    /// if that class is the likeliest on neither side.
+    Brier,
+}
+
+impl ClassScore {
+    /// The score that matches what the tree is pruned on.
+    pub fn for_pruning(header: &Header) -> Self {
+        let weighs_mistakes =
+            header.prune_on == PruneOn::Error || !header.losses.matrix().is_empty();
+        if weighs_mistakes { Self::Cost } else { Self::Brier }
+    }
+
+    /// The loss for each true class, if a node with these `probabilities` predicts it.
+    pub fn loss_of<'a>(
+        self,
+        losses: &'a Losses,
+        probabilities: &'a [f64],
+    ) -> impl Fn(usize) -> f64 {
+        let predicted = losses.cheapest(probabilities);
+        let squares: f64 = probabilities.iter().map(|share| share * share).sum();
+        move |actual| match (self, probabilities[actual]) {
+            (Self::Cost, _) => losses.of(actual, predicted),
+            (Self::Brier, share) => (1.0 - share).powi(2) + (squares - share * share),
+        }
+    }
+}
+
 pub struct Judge<'a> {
     data: &'a Dataset<'a>,
+    score: ClassScore,
     /// What a mistake on each class is multiplied by. It may be empty.
     prior_factors: &'a [f64],
     /// Losses and weights are multiplied by these, which keeps their squares finite.
@@ -69,12 +104,12 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     /// Losses are measured in this `unit`.
-    pub fn new(data: &'a Dataset, prior_factors: &'a [f64], unit: f64) -> Self {
+    pub fn new(data: &'a Dataset, score: ClassScore, prior_factors: &'a [f64], unit: f64) -> Self {
         let heaviest = data
             .weights
             .map_or(1.0, |weights| weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max));
         let loss_scale = (unit * data.n_outputs() as f64).recip();
-        Self { data, prior_factors, loss_scale, weight_scale: heaviest.recip() }
+        Self { data, score, prior_factors, loss_scale, weight_scale: heaviest.recip() }
     }
 
     #[inline]
@@ -119,12 +154,13 @@ impl<'a> Judge<'a> {
         losses.resize(rows.len(), 0.0);
         let n_rows = self.data.table.n_rows();
         match self.data.target {
-            Target::Classes { labels, .. } => {
-                for (output, predicted) in labels.chunks(n_rows).zip(tree.classes(id)) {
+            Target::Classes { labels, n_classes, .. } => {
+                for (output, shares) in labels.chunks(n_rows).zip(tree.value(id).chunks(n_classes))
+                {
+                    let loss_of = self.score.loss_of(&tree.header().losses, shares);
                     for (loss, &row) in losses.iter_mut().zip(rows) {
                         let actual = output[row as usize] as usize;
-                        *loss += tree.header().losses.of(actual, predicted)
-                            * self.prior_factors.get(actual).unwrap_or(&1.0);
+                        *loss += loss_of(actual) * self.prior_factors.get(actual).unwrap_or(&1.0);
                     }
                 }
             }

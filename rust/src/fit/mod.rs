@@ -5,9 +5,8 @@ mod criteria;
 mod cross_validation;
 mod dataset;
 mod held_out;
-mod level_tally;
+pub(crate) mod pooling;
 mod priors;
-mod rare_levels;
 
 pub(crate) use budget::check_for_set_up;
 pub(crate) use criteria::{Dispatch, Masses, Task};
@@ -15,16 +14,14 @@ pub use cross_validation::{Fold, HeldOutErrors, cross_validate};
 pub use dataset::{ClassLoss, Dataset, MAX_ROWS, NumberLoss, Target};
 pub(crate) use dataset::{require_positive_target, require_rows};
 pub use held_out::prune_by_validation;
-pub(crate) use level_tally::LevelTally;
-pub(crate) use rare_levels::{level_column, may_have_many};
 
 use crate::data::{Nonzeros, Survey, Table};
 use crate::error::Result;
-use crate::grow::{Job, Origin};
+use crate::grow::{Grown, Job, Origin};
 use crate::params::{Params, Tuning};
 use crate::region::{Region, Searchable};
 use crate::runtime::threads::{Jobs, Workers};
-use crate::tree::{Header, Nodes, Tree};
+use crate::tree::{Header, Tree};
 
 pub struct Fitted {
     pub tree: Tree,
@@ -34,6 +31,19 @@ pub struct Fitted {
     pub ranges: Vec<f64>,
     /// Each class's prior over its share of those rows' weight. Empty without priors.
     pub prior_factors: Vec<f64>,
+    /// See [`pooling::pooled_levels`].
+    pub pooled_levels: Vec<u32>,
+    /// Whether the root was searched, and had no cut at all.
+    pub root_lacks_cut: bool,
+}
+
+impl Fitted {
+    /// Whether pooling by evidence left the root nothing to split on. The levels are then all
+    /// that there is to learn from, so the tree is to be grown again with none pooled.
+    pub fn needs_every_level(&self, params: &Params) -> bool {
+        let has_pooled = self.pooled_levels.iter().any(|&n_levels| n_levels > 0);
+        self.root_lacks_cut && has_pooled && params.min_level_count.is_none()
+    }
 }
 
 pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Result<Fitted> {
@@ -45,6 +55,14 @@ pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Resu
 }
 
 fn fit_with(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) -> Result<Fitted> {
+    let fitted = fit_once(data, params, tuning, workers)?;
+    if !fitted.needs_every_level(params) {
+        return Ok(fitted);
+    }
+    fit_once(data, &Params { min_level_count: Some(1), ..params.clone() }, tuning, workers)
+}
+
+fn fit_once(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) -> Result<Fitted> {
     let (table, mut rows) = (data.table, data.checked_rows()?);
     let weighing = priors::weigh(data, params.prune_on, &mut rows)?;
     let (survey, nonzeros) = if let Table::Sparse(matrix) = &table {
@@ -53,9 +71,11 @@ fn fit_with(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) 
     } else {
         (Survey::of_dense(&table, &rows, workers), None)
     };
+    let level_counts = pooling::count_levels(data, &rows, workers);
+    let level_columns = &pooling::level_columns(&level_counts, params.min_level_count);
     let job = Job {
         table,
-        level_columns: &rare_levels::level_columns(data, &rows, params.min_level_count, workers),
+        level_columns,
         survey: &survey,
         vote_weights: data.weights,
         stakes: weighing.stakes.as_ref(),
@@ -66,7 +86,8 @@ fn fit_with(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) 
     let weights = weighing.weights.as_deref().or(data.weights);
     let (n_outputs, masses) = (data.n_outputs(), Masses::of(weights, &rows));
     let task = Growth { job, rows, nonzeros, origin: None };
-    let (nodes, gain_exponent) = Dispatch { task, weights, n_outputs, masses }.run(data.target)?;
+    let Grown { nodes, gain_exponent, root_lacks_cut } =
+        Dispatch { task, weights, n_outputs, masses }.run(data.target)?;
     let header = Header {
         n_features: table.n_columns(),
         n_outputs,
@@ -79,6 +100,8 @@ fn fit_with(data: &Dataset, params: &Params, tuning: &Tuning, workers: Workers) 
         had_missing: survey.has_missing(),
         ranges: survey.ranges(),
         prior_factors: weighing.prior_factors,
+        pooled_levels: pooling::pooled_levels(level_columns),
+        root_lacks_cut,
     })
 }
 
@@ -94,8 +117,7 @@ pub(crate) struct Growth<'a> {
 }
 
 impl Task for Growth<'_> {
-    /// The nodes, and the exponent of their gains' unit.
-    type Output = Result<(Nodes, i32)>;
+    type Output = Result<Grown>;
 
     fn run<C: Searchable>(self, criterion: &C) -> Self::Output {
         let Self { job, rows, nonzeros, origin } = self;
@@ -103,7 +125,7 @@ impl Task for Growth<'_> {
         let region = Region::root(&context, rows, nonzeros, job.workers);
         let origin =
             origin.unwrap_or_else(|| Origin::at_root(criterion, &region.summary, job.params.seed));
-        Ok((job.grow(context, region, origin)?, origin.gain_exponent))
+        job.grow(context, region, origin)
     }
 }
 

@@ -1,33 +1,32 @@
 //! The steps that both orders of growth take: when to stop, and what to record.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Stakes, assembly, monotone};
 use crate::criterion::Summary;
 use crate::error::{Result, require};
 use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
-use crate::random::Random;
-use crate::region::{Context, Division, Found, Primary, Query, Region, Scratch, Searchable};
+use crate::region::{
+    Context, Division, Found, Lineage, Primary, Query, Region, Scratch, Searchable,
+};
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::memory;
 use crate::runtime::threads::Workers;
 use crate::split::Draw;
-use crate::tree::{Backup, Node, Nodes, Question, Rule, Side, Split};
+use crate::tree::{Backup, Node, Nodes, Rule, Side, Split};
 
 /// A node that has its rows, and has yet to become a leaf or a split.
 pub struct Sprout<C: Searchable> {
     pub region: Box<Region<C>>,
-    pub depth: usize,
     /// The number of rows in nodes to its left.
     pub offset: usize,
-    pub random: Random,
-    /// What monotonic constraints let it predict.
-    pub range: [f64; 2],
+    pub lineage: Lineage,
 }
 
 impl<C: Searchable> Sprout<C> {
     pub fn position(&self) -> assembly::Position {
-        (self.offset, self.depth)
+        (self.offset, self.lineage.depth)
     }
 }
 
@@ -36,7 +35,8 @@ pub struct Choice {
     pub split: Split,
     /// Whether the node has missing values, which have then chosen their side.
     meets_missing: bool,
-    needs_float64: bool,
+    float32_misplaced: u32,
+    credible_rows: u32,
     /// How much less a gain can be and still tie with this one.
     pub tolerance: f64,
 }
@@ -50,6 +50,7 @@ pub struct Grower<'a, C> {
     /// As a fraction and an exponent.
     pub root_weight: (f64, i32),
     pub gain_exponent: i32,
+    pub root_lacks_cut: AtomicBool,
 }
 
 impl<C: Searchable> Grower<'_, C> {
@@ -61,11 +62,11 @@ impl<C: Searchable> Grower<'_, C> {
         sprout.region.n_values(&self.context) >= self.context.tuning.parallel_work
     }
 
-    fn query(&self, sprout: &Sprout<C>, workers: Workers) -> Query<'_, C> {
+    fn query<'s>(&'s self, lineage: &'s Lineage, workers: Workers) -> Query<'s, C> {
         let (context, n_features) = (&self.context, self.context.table.n_columns());
         let max_features = context.params.max_features.unwrap_or(n_features);
-        let draw = Draw { n_features, max_features, random: sprout.random };
-        Query { context, draw, range: sprout.range, workers }
+        let draw = Draw { n_features, max_features, random: lineage.random };
+        Query { context, draw, lineage, workers }
     }
 
     /// The node's weight over the root's.
@@ -81,33 +82,34 @@ impl<C: Searchable> Grower<'_, C> {
         scratch: &mut Scratch<C>,
     ) -> Option<Choice> {
         let (context, node) = (&self.context, &sprout.region.summary);
-        if !context.may_split(node, self.levels_left(sprout.depth)) {
+        if !context.may_split(node, self.levels_left(sprout.lineage.depth)) {
             return None;
         }
-        let (params, query) = (context.params, self.query(sprout, workers));
+        let (params, query) = (context.params, self.query(&sprout.lineage, workers));
         checkpoint_if_long(node.n_rows.max(sprout.region.n_values(context) / 64));
         if self.is_worth_sharing(sprout) {
             // Other threads may be about to take as much.
             let n_takers = if workers.is_serial() { self.workers.threads().min(2) } else { 1 };
             memory::ensure(sprout.region.footprint(&query) * n_takers, "a node's rows");
         }
-        let Found { cut, question, node_loss, exponent } = sprout.region.search(&query, scratch)?;
+        let found = sprout.region.search(&query, scratch);
+        if sprout.lineage.depth == 0 {
+            self.root_lacks_cut.store(found.is_none(), Ordering::Relaxed);
+        }
+        let Found { cut, rule, float32_misplaced, credible_rows, node_loss, exponent } = found?;
 
         let tolerance = node_loss * GAIN_TOLERANCE;
-        let gain = if cut.gain < tolerance { 0.0 } else { cut.gain };
+        let gain = cut.merit.max(0.0);
         let (weight, weight_exponent) = self.root_weight;
         let decrease =
             |loss: f64, unit: i32| libm::scalbn(loss / weight, exponent - weight_exponent - unit);
         let is_enough = params.min_impurity_decrease == 0.0
             || (gain > 0.0 && decrease(gain + tolerance, 0) > params.min_impurity_decrease);
-        let needs_float64 =
-            matches!(question, Question::AtMost(threshold) if !cut.gap.survives_float32(threshold));
-        let missing = cut.missing.unwrap_or(Side::Right);
-        let rule = Rule { feature: cut.feature, question, missing, backup: None };
         is_enough.then(|| Choice {
             split: Split { rule, gain: decrease(gain, self.gain_exponent) },
             meets_missing: cut.missing.is_some(),
-            needs_float64,
+            float32_misplaced,
+            credible_rows,
             tolerance: decrease(tolerance, self.gain_exponent),
         })
     }
@@ -121,7 +123,7 @@ impl<C: Searchable> Grower<'_, C> {
         workers: Workers,
         scratch: &mut Scratch<C>,
     ) -> Result<[Sprout<C>; 2]> {
-        let (context, depth) = (&self.context, sprout.depth + 1);
+        let (context, depth) = (&self.context, sprout.lineage.depth + 1);
         let places_all = self.add_surrogates(&sprout, &mut choice.split, workers, scratch);
         let (rule, levels_left) = (&choice.split.rule, self.levels_left(depth));
         let division = Division { context, rule, levels_left, workers };
@@ -140,21 +142,20 @@ impl<C: Searchable> Grower<'_, C> {
             choice.split.gain = if fall < choice.tolerance { 0.0 } else { fall };
         }
         let is_rising = context.params.is_rising(choice.split.rule.feature);
+        sprout.lineage.credible_rows.set(choice.split.rule.feature, choice.credible_rows);
         self.record(&sprout, Some(choice), nodes);
 
         let ranges = match is_rising {
-            None => [sprout.range; 2],
+            None => [sprout.lineage.range; 2],
             Some(is_rising) => {
-                monotone::divide(context.criterion, sprout.range, is_rising, children)
+                monotone::divide(context.criterion, sprout.lineage.range, is_rising, children)
             }
         };
         let offsets = [sprout.offset, sprout.offset + left.summary.n_rows];
         let child = |side: usize, region| Sprout {
             region,
-            depth,
             offset: offsets[side],
-            random: sprout.random.for_child(side),
-            range: ranges[side],
+            lineage: sprout.lineage.child(side, ranges[side]),
         };
         Ok([child(0, left), child(1, right)])
     }
@@ -172,7 +173,7 @@ impl<C: Searchable> Grower<'_, C> {
         let Some(max_surrogates) = self.context.params.max_surrogates else { return true };
         let Rule { feature, ref question, .. } = split.rule;
         let primary = Primary { feature, question, weights: self.vote_weights, max_surrogates };
-        let found = sprout.region.imitate(&primary, &self.query(sprout, workers), scratch);
+        let found = sprout.region.imitate(&primary, &self.query(&sprout.lineage, workers), scratch);
         split.rule.missing = found.heavier;
         split.rule.backup =
             Some(Arc::new(Backup { surrogates: found.surrogates, present_gain: split.gain }));
@@ -188,10 +189,10 @@ impl<C: Searchable> Grower<'_, C> {
 
     pub fn record(&self, sprout: &Sprout<C>, choice: Option<Choice>, all: &mut Nodes) {
         let node @ &Summary { n_rows, weight, impurity, .. } = &sprout.region.summary;
-        let needs_float64 = choice.as_ref().is_some_and(|choice| choice.needs_float64);
+        let float32_misplaced = choice.as_ref().map_or(0, |choice| choice.float32_misplaced);
         let split = choice.map(|choice| choice.split);
         all.expect_another();
-        all.nodes.push(Node { split, needs_float64, n_rows: n_rows as u32, weight, impurity });
+        all.nodes.push(Node { split, float32_misplaced, n_rows: n_rows as u32, weight, impurity });
         let n_counted = all.class_counts.len();
         self.context.criterion.push_class_counts(node, &mut all.class_counts);
 
@@ -202,8 +203,8 @@ impl<C: Searchable> Grower<'_, C> {
             monotone::keep_counts(values, n_rows, &mut all.class_counts);
         }
         let unclipped = self.stakes.map(|stakes| (stakes, values.to_vec()));
-        if sprout.range != monotone::UNBOUNDED {
-            monotone::clip(values, sprout.range);
+        if sprout.lineage.range != Lineage::UNBOUNDED {
+            monotone::clip(values, sprout.lineage.range);
         }
         if let Some((stakes, shares)) = unclipped {
             all.errors.extend(stakes.settle(&shares, values).map(|error| error * self.share(node)));

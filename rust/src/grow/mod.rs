@@ -17,8 +17,7 @@ use crate::criterion::{Criterion, Summary};
 use crate::data::{Survey, Table};
 use crate::error::{Result, require};
 use crate::params::{Params, RELATIVE_TOLERANCE, Tuning};
-use crate::random::Random;
-use crate::region::{Context, Region, Searchable};
+use crate::region::{Context, Lineage, Region, Searchable};
 use crate::runtime::threads::Workers;
 use crate::split::{LevelColumn, Limits};
 use crate::tree::Nodes;
@@ -38,10 +37,9 @@ pub struct Job<'a> {
 }
 
 /// Where growth starts: at the root, or at a node of a tree whose top was grown elsewhere.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Origin {
-    pub depth: usize,
-    pub random: Random,
+    lineage: Lineage,
     root_weight: f64,
     /// Gains are in units of two to this power.
     pub gain_exponent: i32,
@@ -50,12 +48,21 @@ pub struct Origin {
 impl Origin {
     pub fn at_root<C: Criterion>(criterion: &C, root: &Summary<C::Detail>, seed: u64) -> Self {
         let gain_exponent = criterion.exponent(root);
-        Self { depth: 0, random: Random::new(seed), root_weight: root.weight, gain_exponent }
+        Self { lineage: Lineage::root(seed), root_weight: root.weight, gain_exponent }
     }
 
-    pub fn at_node(self, depth: usize, random: Random) -> Self {
-        Self { depth, random, ..self }
+    pub fn at_node(&self, lineage: Lineage) -> Self {
+        Self { lineage, ..*self }
     }
+}
+
+/// A whole tree, or the part below an [`Origin`].
+#[derive(Serialize, Deserialize)]
+pub struct Grown {
+    pub nodes: Nodes,
+    pub gain_exponent: i32,
+    /// Whether the whole tree's root was searched, and had no cut at all.
+    pub root_lacks_cut: bool,
 }
 
 impl<'a> Job<'a> {
@@ -75,20 +82,29 @@ impl<'a> Job<'a> {
         mut context: Context<C>,
         region: Box<Region<C>>,
         origin: Origin,
-    ) -> Result<Nodes> {
+    ) -> Result<Grown> {
         let Self { vote_weights, stakes, params, workers, .. } = self;
-        let Origin { depth, random, root_weight, gain_exponent } = origin;
+        let Origin { lineage, root_weight, gain_exponent } = origin;
         require!(root_weight.is_finite(), "the sample weights sum to more than a float64 can hold");
         context.limits.weight =
             params.min_weight_fraction_leaf * root_weight * (1.0 - RELATIVE_TOLERANCE);
 
         let (n_rows, root_weight) = (region.summary.n_rows, libm::frexp(root_weight));
-        let grower =
-            Grower { context, vote_weights, stakes, workers, n_rows, root_weight, gain_exponent };
-        let root = Sprout { region, depth, offset: 0, random, range: monotone::UNBOUNDED };
-        match params.max_leaf_nodes {
-            Some(max_leaves) => best_first::grow(&grower, root, max_leaves),
-            None => depth_first::grow(&grower, root),
-        }
+        let grower = Grower {
+            context,
+            vote_weights,
+            stakes,
+            workers,
+            n_rows,
+            root_weight,
+            gain_exponent,
+            root_lacks_cut: false.into(),
+        };
+        let root = Sprout { region, offset: 0, lineage };
+        let nodes = match params.max_leaf_nodes {
+            Some(max_leaves) => best_first::grow(&grower, root, max_leaves)?,
+            None => depth_first::grow(&grower, root)?,
+        };
+        Ok(Grown { nodes, gain_exponent, root_lacks_cut: grower.root_lacks_cut.into_inner() })
     }
 }

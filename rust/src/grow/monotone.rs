@@ -5,8 +5,6 @@
 
 use crate::criterion::{Criterion, Summary};
 
-pub const UNBOUNDED: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
-
 /// Shares a range between the children of a constrained split, midway between their values.
 pub fn divide<C: Criterion>(
     criterion: &C,

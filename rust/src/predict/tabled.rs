@@ -13,11 +13,11 @@ type Answer = Option<Side>;
 
 /// The answers that every question has: for missing, up to its threshold, and beyond it.
 const FEWEST_ANSWERS: usize = 3;
-/// The threshold that sets level zero apart from the levels that look up their own answers.
-const FIRST_LEVEL: f64 = 0.5;
+/// The threshold that sets unknown labels, which are negative, apart from the levels.
+const FIRST_LEVEL: f64 = -0.5;
 
 /// A node's answers are for a missing value, for a value up to the threshold, and then for each
-/// whole number from one to `last`. A greater value takes the nearest of those.
+/// of the first `last` whole numbers from zero. A greater value takes the nearest of those.
 struct Step {
     threshold: f64,
     first_answer: usize,
@@ -37,7 +37,7 @@ impl Tabled {
     const MOST_LEVELS: usize = 1 << f32::MANTISSA_DIGITS;
 
     pub fn new(tree: &Tree) -> Self {
-        let n_answers = |rule| FEWEST_ANSWERS + Self::levels(rule).len();
+        let n_answers = |rule| FEWEST_ANSWERS + Self::levels(rule).map_or(0, <[_]>::len);
         let n_answers: usize =
             tree.nodes().iter().filter_map(|node| node.rule()).map(n_answers).sum();
         memory::ensure(tree.nodes().len() * size_of::<Step>() + n_answers, "prediction");
@@ -62,31 +62,33 @@ impl Tabled {
         Self { steps: steps.collect(), answers, mean_depth: mean_depth(tree) }
     }
 
-    fn levels(rule: &Rule) -> &[Option<Side>] {
-        match &rule.question {
-            Question::Among(levels) if levels.by_level().len() < Self::MOST_LEVELS => {
-                levels.by_level()
-            }
-            _ => &[],
-        }
+    fn levels(rule: &Rule) -> Option<&[Option<Side>]> {
+        let Question::Among(levels) = &rule.question else { return None };
+        levels.by_level().filter(|sides| sides.len() < Self::MOST_LEVELS)
     }
 
     /// Returns the step's threshold.
     fn push_answers(rule: &Rule, answers: &mut Vec<Answer>) -> f64 {
         let unplaced = rule.unplaced_side();
         answers.push(unplaced);
-        if let Question::AtMost(threshold) = rule.question {
-            answers.extend([Some(Side::Left), Some(Side::Right)]);
-            return threshold;
-        }
+        let others = match &rule.question {
+            Question::AtMost(threshold) => {
+                answers.extend([Some(Side::Left), Some(Side::Right)]);
+                return *threshold;
+            }
+            Question::Among(levels) => levels.others().or(unplaced),
+        };
+        answers.push(others);
         match Self::levels(rule) {
-            [] => answers.extend([None; 2]),
-            levels => answers.extend(levels.iter().map(|side| side.or(unplaced)).chain([unplaced])),
+            None => answers.push(None),
+            Some(sides) => {
+                answers.extend(sides.iter().map(|side| side.or(unplaced)).chain([others]))
+            }
         }
         FIRST_LEVEL
     }
 
-    /// The matrix holds levels as whole numbers from zero.
+    /// The matrix holds levels as whole numbers from zero, and unknown labels as -1.
     pub fn walk<T: Float>(
         &self,
         tree: &Tree,
@@ -123,7 +125,7 @@ impl<T: Float> Steps<T> for View<'_> {
     fn next(self, place: u32, value_of: impl Fn(usize) -> T) -> u32 {
         let step = &self.steps[place as usize];
         let value: f64 = value_of(step.feature as usize).into();
-        let (last, above) = (f64::from(step.last), if value > 1.0 { value } else { 1.0 });
+        let (last, above) = (f64::from(step.last), if value > 0.0 { value + 1.0 } else { 1.0 });
         let whole = nearest_integer(if above < last { above } else { last }) as usize;
         let slot =
             usize::from(!value.is_nan()) + select_unpredictable(value > step.threshold, whole, 0);

@@ -158,13 +158,15 @@ impl PyPlan {
         enter(py, || self.0.grow_subtree(&data, origin, Jobs::new(n_jobs)?))
     }
 
+    /// `None` if the tree is to be grown again with no level pooled.
     fn assemble<'py>(
         &self,
         py: Python<'py>,
         state: &[u8],
         subtrees: Vec<PyBackedBytes>,
-    ) -> PyResult<Grown<'py>> {
-        Ok(Grown::new(py, enter(py, || self.0.assemble(state, &borrowed(&subtrees)))?))
+    ) -> PyResult<Option<Grown<'py>>> {
+        let fitted = enter(py, || self.0.assemble(state, &borrowed(&subtrees)))?;
+        Ok((!fitted.needs_every_level(&self.0.params)).then(|| Grown::new(py, fitted)))
     }
 }
 

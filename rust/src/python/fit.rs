@@ -1,9 +1,10 @@
 //! Growing a tree from Python.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
+use pyo3::types::PyIterator;
 
-use super::gateway::enter_with_progress;
+use super::gateway::{call_back, enter_with_progress};
 use super::table::PyTable;
 use super::target::{PyTarget, optional};
 use super::tree::{Array, PyPath, PyTree};
@@ -21,7 +22,8 @@ pub struct PyProblem<'py> {
     target: PyTarget<'py>,
     costs: PyCosts<'py>,
     growth: Params,
-    folds: Vec<PyFold<'py>>,
+    /// An iterator, if there is to be cross-validation.
+    folds: Option<Py<PyIterator>>,
 }
 
 #[derive(FromPyObject)]
@@ -38,11 +40,11 @@ struct PyFold<'py> {
     growth: Params,
 }
 
-impl PyFold<'_> {
-    fn view(&self) -> PyResult<Fold<'_>> {
-        let (train, test) = (self.train.as_slice()?, self.test.as_slice()?);
-        Ok(Fold { train, test, weights: optional(&self.weights)?, params: &self.growth })
-    }
+fn next_fold(py: Python, folds: &Py<PyIterator>) -> PyResult<Option<Fold>> {
+    let Some(fold) = folds.bind(py).clone().next().transpose()? else { return Ok(None) };
+    let PyFold { train, test, weights, growth: params } = fold.extract()?;
+    let weights = optional(&weights)?.map(<[f64]>::to_vec);
+    Ok(Some(Fold { train: train.to_vec()?, test: test.to_vec()?, weights, params }))
 }
 
 #[derive(IntoPyObject)]
@@ -51,6 +53,7 @@ pub struct Grown<'py> {
     had_missing: Array<'py, bool>,
     feature_ranges: Array<'py, f64>,
     prior_factors: Array<'py, f64>,
+    pooled_levels: Vec<u32>,
     /// With folds: the pruning path, and the held-out error and its standard error at each step.
     scores: Option<(PyPath<'py>, Array<'py, f64>, Array<'py, f64>)>,
 }
@@ -62,6 +65,7 @@ impl<'py> Grown<'py> {
             had_missing: PyArray1::from_vec(py, fitted.had_missing),
             feature_ranges: PyArray1::from_vec(py, fitted.ranges),
             prior_factors: PyArray1::from_vec(py, fitted.prior_factors),
+            pooled_levels: fitted.pooled_levels,
             scores: None,
         }
     }
@@ -80,16 +84,14 @@ pub fn grow<'py>(
     let (view, priors) = (table.view()?, optional(&costs.priors)?);
     let losses = optional(&costs.losses)?.map(Losses::new).transpose()?;
     let data = Dataset { n_levels, priors, losses: losses.as_ref(), ..target.dataset(&view)? };
-    let folds: Vec<Fold> = folds.iter().map(PyFold::view).collect::<PyResult<_>>()?;
     let (usual, jobs) = (Tuning::default(), Jobs::new(n_jobs)?);
     let tuning = tuning.map_or(&usual, |tuning| &tuning.0);
     let (fitted, scores) = enter_with_progress(py, on_progress, || {
         let fitted = fit(&data, params, tuning, jobs)?;
-        if folds.is_empty() {
-            return Ok((fitted, None));
-        }
+        let Some(folds) = folds else { return Ok((fitted, None)) };
+        let folds = std::iter::from_fn(|| call_back(|py| next_fold(py, folds))).fuse();
         let path = Pruner::new(&fitted.tree).path();
-        let errors = cross_validate(&data, &fitted, &path.alphas, &folds, tuning, jobs)?;
+        let errors = cross_validate(&data, &fitted, &path.alphas, folds, tuning, jobs)?;
         Ok((fitted, Some((path, errors))))
     })?;
     let array = |values| PyArray1::from_vec(py, values);

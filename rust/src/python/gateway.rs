@@ -9,7 +9,7 @@ use pyo3::exceptions::{
 use pyo3::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::runtime::interrupt::{Report, watched};
+use crate::runtime::interrupt::{Report, halt, watched};
 
 thread_local! {
     /// What a signal handler or a progress bar raised during this thread's call.
@@ -60,4 +60,10 @@ pub fn enter_with_progress<R: Send>(
             Err(PyRuntimeError::new_err(format!("internal error in cartrs: {cause}")))
         }
     }
+}
+
+/// Runs Python code from within [`enter`], on the same thread. An exception ends the whole call.
+pub fn call_back<R>(call: impl FnOnce(Python) -> PyResult<R>) -> R {
+    let outcome = Python::try_attach(|py| call(py).map_err(|error| RAISED.set(Some(error))));
+    outcome.and_then(std::result::Result::ok).unwrap_or_else(|| halt(Error::Interrupted))
 }

@@ -12,11 +12,11 @@ use crate::tree::{Flat, Header, Losses, Nodes, Tree};
 macro_rules! with_flat_fields {
     ($action:ident) => {
         $action!(
-            feature: i64, threshold: f64, missing_go_to_left: bool, gain: f64, needs_float64: bool,
+            feature: i64, threshold: f64, missing_go_to_left: bool, gain: f64, float32_misplaced: i64,
             impurity: f64, n_node_samples: i64, weighted_n_node_samples: f64, present_gain: f64,
             n_surrogates: i64, surrogate_feature: i64, surrogate_threshold: f64,
             surrogate_is_reversed: bool, surrogate_agreement: f64, surrogate_adjusted: f64,
-            n_levels: i64, level: i64, level_goes_left: bool
+            n_levels: i64, others_side: i64, level: i64, level_goes_left: bool
         )
     };
 }

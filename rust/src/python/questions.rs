@@ -8,15 +8,17 @@ use crate::tree::{Question, Rule, Side};
 /// The split's own question, and then its surrogates, with the fields of Python's `Question`.
 pub fn describe<'py>(py: Python<'py>, rule: &Rule) -> PyResult<Vec<Bound<'py, PyTuple>>> {
     let tuple = |feature: u32, question: &Question, is_reversed: bool, scores: [f64; 2]| {
-        let (threshold, listed) = match question {
-            Question::AtMost(threshold) => (*threshold, [].as_slice()),
-            Question::Among(levels) => (f64::NAN, levels.listed()),
+        let (threshold, listed, others) = match question {
+            Question::AtMost(threshold) => (*threshold, [].as_slice(), None),
+            Question::Among(levels) => (f64::NAN, levels.listed(), levels.others()),
         };
         let on = |side| {
             let levels = listed.iter().filter(|entry| entry.1 == side).map(|entry| entry.0);
             PyTuple::new(py, levels.collect::<Vec<_>>())
         };
-        (feature, threshold, on(Side::Left)?, on(Side::Right)?, is_reversed, scores[0], scores[1])
+        let (left, right, [agreement, adjusted]) = (on(Side::Left)?, on(Side::Right)?, scores);
+        let others_go_left = others.map(|side| side == Side::Left);
+        (feature, threshold, left, right, is_reversed, agreement, adjusted, others_go_left)
             .into_pyobject(py)
     };
     let surrogates = rule.surrogates().iter().map(|surrogate| {

@@ -62,6 +62,11 @@ impl PyTree {
     }
 
     #[getter]
+    fn n_rows(&self) -> u32 {
+        self.0.tree().nodes()[0].n_rows
+    }
+
+    #[getter]
     fn n_outputs(&self) -> usize {
         self.0.tree().header().n_outputs
     }

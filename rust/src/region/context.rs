@@ -1,11 +1,14 @@
 //! What a strategy is told: about the fit, about one search, and about one division.
 
+use serde::{Deserialize, Serialize};
+
 use super::Found;
 use crate::criterion::{Criterion, Summary};
 use crate::data::{Survey, Table};
 use crate::params::{Params, Tuning};
+use crate::random::Random;
 use crate::runtime::threads::Workers;
-use crate::split::{Draw, LevelColumn, Limits, Monotone};
+use crate::split::{CredibleRows, Draw, LevelColumn, Limits, Monotone, Pooling};
 use crate::tree::Rule;
 
 /// What every node of one fit shares.
@@ -37,10 +40,11 @@ pub trait Remote<C>: Sync {
 }
 
 impl<'a, C> Context<'a, C> {
-    /// All but those whose every level is too rare.
+    /// All but those whose every level is pooled.
     pub fn useful_features(&self) -> impl Iterator<Item = u32> {
-        let is_useful =
-            |&feature: &u32| self.level_column(feature).is_none_or(|column| !column.is_idle);
+        let is_useful = |&feature: &u32| {
+            self.level_column(feature).is_none_or(|column| column.pooling != Pooling::Everything)
+        };
         (0..self.table.n_columns() as u32).filter(is_useful)
     }
 
@@ -62,19 +66,43 @@ impl<C: Criterion> Context<'_, C> {
     }
 }
 
+/// What a node inherits from its ancestors.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Lineage {
+    pub depth: usize,
+    pub random: Random,
+    /// What monotonic constraints let the node and its children predict.
+    pub range: [f64; 2],
+    pub credible_rows: CredibleRows,
+}
+
+impl Lineage {
+    pub const UNBOUNDED: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+
+    pub fn root(seed: u64) -> Self {
+        let (random, credible_rows) = (Random::new(seed), CredibleRows::default());
+        Self { depth: 0, random, range: Self::UNBOUNDED, credible_rows }
+    }
+
+    #[inline]
+    pub fn child(&self, side: usize, range: [f64; 2]) -> Self {
+        let (random, credible_rows) = (self.random.for_child(side), self.credible_rows.clone());
+        Self { depth: self.depth + 1, random, range, credible_rows }
+    }
+}
+
 /// The search of one node.
 pub struct Query<'a, C> {
     pub context: &'a Context<'a, C>,
     pub draw: Draw,
-    /// What monotonic constraints let the node's children predict.
-    pub range: [f64; 2],
+    pub lineage: &'a Lineage,
     pub workers: Workers,
 }
 
 impl<C> Query<'_, C> {
     #[inline]
     pub fn limits(&self, feature: u32) -> Limits {
-        let Self { context, range, .. } = *self;
+        let (context, range) = (self.context, self.lineage.range);
         let monotone =
             context.params.is_rising(feature).map(|is_rising| Monotone { is_rising, range });
         Limits { monotone, ..context.limits }

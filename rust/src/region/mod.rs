@@ -18,7 +18,7 @@ mod searchable;
 mod surrogates;
 
 pub use binned::{Batch, Encoding, Fetched, Partial, Refining, fetch, sample_of};
-pub use context::{Context, Division, Query, Remote};
+pub use context::{Context, Division, Lineage, Query, Remote};
 use listed::Listed;
 use members::Members;
 use opened::{Opened, at_midpoint};
@@ -157,9 +157,9 @@ impl<C: Searchable> Region<C> {
         }
         let (node, Scratch { buffers, primary: scratch, .. }) = (&self.summary, scratch);
         let task = |opened: Opened<C>| primary::best_split(opened, query, scratch);
-        match &mut self.rows {
+        let mut found = match &mut self.rows {
             Rows::Dropped => None,
-            Rows::Remote(id) => query.context.remote?.search(*id, node, query),
+            Rows::Remote(id) => return query.context.remote?.search(*id, node, query),
             Rows::Listed(listed) => {
                 listed.narrow(query, buffers);
                 listed.open(node, &listed.members.targets, query, buffers, task)
@@ -171,7 +171,12 @@ impl<C: Searchable> Region<C> {
                 presorted.choose(&query.context.table, &found.cut, &buffers.presorted);
                 Some(found)
             }
+        }?;
+        if found.needs_float64() {
+            let count = |rows| found.rule.count_float32_misplaced(&query.context.table, rows);
+            found.float32_misplaced = self.rows.blocks().into_iter().map(count).sum();
         }
+        Some(found)
     }
 
     /// Sends each row to its child. A child keeps its rows only if it may be split.

@@ -9,16 +9,30 @@ use super::{Query, Searchable};
 use crate::criterion::{Cursor, Groups};
 use crate::params::{GAIN_TOLERANCE, Splitter};
 use crate::runtime::interrupt::checkpoint_if_long;
-use crate::split::{Census, Cut, Deck, Gap, Parts, Subsets, break_ties, without_missing};
-use crate::tree::Question;
+use crate::split::{
+    Census, CredibleRows, Cut, Deck, Gap, Parts, Subsets, break_ties, without_missing,
+};
+use crate::tree::{Question, Rule, Side};
 
-/// A node's best cut. Its gain and the node's loss are in units of `2^exponent`.
+/// A node's best cut. Its merit and the node's loss are in units of `2^exponent`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Found {
     pub cut: Cut,
-    pub question: Question,
+    pub rule: Rule,
+    /// Counted later, by whoever has the rows, if [`Self::needs_float64`].
+    pub float32_misplaced: u32,
+    /// What the node hands down for the cut's feature; see [`CredibleRows`].
+    pub credible_rows: u32,
     pub node_loss: f64,
     pub exponent: i32,
+}
+
+impl Found {
+    /// Whether rounding to float32 would move any row across the cut.
+    #[inline]
+    pub fn needs_float64(&self) -> bool {
+        matches!(self.rule.question, Question::AtMost(at) if !self.cut.gap.survives_float32(at))
+    }
 }
 
 #[derive(Default)]
@@ -29,7 +43,8 @@ pub struct Scratch<G> {
 }
 
 type LevelBuffers<G> = (Census<G>, Subsets);
-type Entrant = (Cut, Question);
+/// A column's best cut, its question, and the rows that made its levels credible.
+type Entrant = (Cut, Question, u32);
 
 #[inline]
 pub fn best_split<C: Searchable>(
@@ -38,8 +53,18 @@ pub fn best_split<C: Searchable>(
     Scratch { deck, slots: [numeric, categorical], levels }: &mut Scratch<C::Groups>,
 ) -> Option<Found> {
     let (context, node_loss, exponent) = (query.context, cursor.node_loss(), cursor.exponent());
-    let by_threshold = |(cut, threshold)| (cut, Question::AtMost(threshold));
-    let (cut, question) = query.draw.search(features, deck, varies, |slots| {
+    let by_threshold = |(cut, threshold)| (cut, Question::AtMost(threshold), CredibleRows::NEVER);
+    // A column whose levels are all pooled is as good as constant.
+    let varies = |slot: usize| match context.level_column(features[slot]) {
+        None => varies(slot),
+        Some(column) => {
+            let mut census = Census::default();
+            census.credible_rows = query.lineage.credible_rows.of(features[slot]);
+            take_census(slot, column, &mut census);
+            census.n_groups() > 1
+        }
+    };
+    let (cut, question, credible_rows) = query.draw.search(features, deck, varies, |slots| {
         if context.level_columns.is_empty() {
             return best_cut(slots, cursor).map(by_threshold);
         }
@@ -53,7 +78,9 @@ pub fn best_split<C: Searchable>(
         let search = LevelSearch { query, features, take_census, node_loss };
         search.challenge(leader, categorical, cursor, levels)
     })?;
-    Some(Found { cut, question, node_loss, exponent })
+    let missing = cut.missing.unwrap_or(Side::Right);
+    let rule = Rule { feature: cut.feature, question, missing, backup: None };
+    Some(Found { cut, rule, float32_misplaced: 0, credible_rows, node_loss, exponent })
 }
 
 struct LevelSearch<'a, C: Searchable> {
@@ -75,10 +102,10 @@ impl<C: Searchable> LevelSearch<'_, C> {
     ) -> Option<Entrant> {
         let tolerance = self.node_loss * GAIN_TOLERANCE;
         let enough = |leader: &Option<Entrant>| {
-            leader.as_ref().map_or(0.0, |(cut, _)| cut.gain) - 2.0 * tolerance
+            leader.as_ref().map_or(f64::NEG_INFINITY, |(cut, ..)| cut.merit) - 2.0 * tolerance
         };
         let is_unbeatable =
-            |(cut, _): &Entrant| cut.gain > self.node_loss - tolerance && cut.gap.is_finite();
+            |(cut, ..): &Entrant| cut.merit > self.node_loss - tolerance && cut.gap.is_finite();
         if leader.as_ref().is_some_and(is_unbeatable) {
             return leader;
         }
@@ -97,11 +124,11 @@ impl<C: Searchable> LevelSearch<'_, C> {
     }
 
     fn winner(&self, a: Option<Entrant>, b: Option<Entrant>) -> Option<Entrant> {
-        let (Some((first, _)), Some((second, _))) = (&a, &b) else { return a.or(b) };
+        let (Some((first, ..)), Some((second, ..))) = (&a, &b) else { return a.or(b) };
         let mut cuts = [*first, *second];
         cuts.sort_by_key(|cut| cut.feature);
-        let floor = first.gain.max(second.gain) - self.node_loss * GAIN_TOLERANCE;
-        let finalists = cuts.into_iter().filter(|cut| cut.gain > floor);
+        let floor = first.merit.max(second.merit) - self.node_loss * GAIN_TOLERANCE;
+        let finalists = cuts.into_iter().filter(|cut| cut.merit > floor);
         let winner = break_ties(finalists, self.query.context.survey)?;
         if winner.feature == first.feature { a } else { b }
     }
@@ -115,11 +142,8 @@ impl<C: Searchable> LevelSearch<'_, C> {
     ) -> Option<Entrant> {
         let (context, feature) = (self.query.context, self.features[slot]);
         let column = context.level_column(feature)?;
-        let n_rows: usize = cursor.rows().iter().sum();
-        if n_rows <= column.fewest_rows as usize {
-            return None;
-        }
-        checkpoint_if_long(n_rows);
+        checkpoint_if_long(cursor.rows().iter().sum());
+        census.credible_rows = self.query.lineage.credible_rows.of(feature);
         (self.take_census)(slot, column, census);
         let (n_present, skips_missing) = (census.n_present, context.limits.skips_missing);
         let n_groups = if skips_missing { n_present } else { census.n_groups() };
@@ -128,28 +152,24 @@ impl<C: Searchable> LevelSearch<'_, C> {
         }
         let take =
             |group, cursor: &mut C::Cursor| census.groups.take(context.criterion, group, cursor);
+        subsets.reset(cursor);
         let mut present = None;
         if n_groups < census.n_groups() {
             present = Some(without_missing(cursor, |cursor| take(n_present, cursor))?);
         }
         let cursor = present.as_mut().unwrap_or(cursor);
 
-        let parts = Parts {
-            n_groups,
-            n_present,
-            take: &take,
-            limits: context.limits,
-            node_loss: self.node_loss,
-        };
+        let parts = Parts { n_groups, n_present, take: &take, limits: context.limits };
         let subset = match context.params.splitter {
             Splitter::Best => subsets.best(&parts, cursor, enough),
             Splitter::Random => {
                 subsets.drawn(&parts, cursor, self.query.draw.random.for_feature(feature))
             }
         };
-        let subset = subset.filter(|subset| subset.gain >= enough)?;
+        let subset = subset.filter(|subset| subset.merit >= enough)?;
         let cut =
-            Cut::new(subset.gain, feature, Gap::ABOVE_ALL, subset.sides.get(n_present).copied());
-        Some((cut, Question::Among(Arc::new(census.levels(|group| Some(subset.sides[group]))))))
+            Cut::new(subset.merit, feature, Gap::ABOVE_ALL, subset.sides.get(n_present).copied());
+        let levels = census.levels(|group| Some(subset.sides[group]));
+        Some((cut, Question::Among(Arc::new(levels)), census.credible_rows))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Binning, Buffers, Context, Opened, Query, Region, Rows, Searchable};
 use crate::criterion::{Agreement, Ballot, Criterion, SummedGroups, Tally, Vote};
 use crate::params::{GAIN_TOLERANCE, Params};
-use crate::split::{Census, Limits};
+use crate::split::{Census, CredibleRows, Limits};
 use crate::tree::{Question, Side, Surrogate};
 
 /// A numeric surrogate needs two rows on each side.
@@ -83,7 +83,7 @@ impl<C: Searchable> Region<C> {
             remote: None,
         };
         let query =
-            &Query { context, draw: query.draw, range: query.range, workers: query.workers };
+            &Query { context, draw: query.draw, lineage: query.lineage, workers: query.workers };
         let node = &criterion.summarize(&*votes);
         let total = node.detail;
         let heavier = Side::right_if(total.leaning() != Ordering::Greater);
@@ -124,16 +124,18 @@ impl Search<'_> {
                 continue;
             }
             found.extend(if let Some(column) = self.query.context.level_column(feature) {
+                // What is known of the target says nothing of the votes.
+                census.credible_rows = CredibleRows::NEVER;
                 take_census(slot, column, census);
                 self.by_levels(feature, census)
             } else {
-                best_cut(&[slot], cursor).filter(|(cut, _)| cut.gain >= 0.0).map(
+                best_cut(&[slot], cursor).filter(|(cut, _)| cut.merit >= 0.0).map(
                     |(cut, threshold)| {
                         self.surrogate(
                             feature,
                             Question::AtMost(threshold),
                             cut.is_reversed,
-                            cut.gain,
+                            cut.merit,
                         )
                     },
                 )

@@ -2,6 +2,7 @@
 
 mod census;
 mod draw;
+mod evidence;
 mod limits;
 mod orders;
 mod random_cut;
@@ -11,8 +12,9 @@ mod sorted_rows;
 mod subsets;
 mod ties;
 
-pub use census::{Census, LevelColumn};
+pub use census::{Census, LevelColumn, Pooling};
 pub use draw::{Deck, Draw};
+pub use evidence::{CredibleRows, Evidence, FEWEST_ROWS};
 pub use limits::{Limits, Monotone};
 pub use random_cut::{OneCut, Values};
 pub use scan::{Moves, scan, start_sweep, sweeps, without_missing};

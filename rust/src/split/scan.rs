@@ -101,26 +101,32 @@ fn sweep<K: Cursor, M: Moves<K>>(
         cursor,
         #[inline(always)]
         |cursor, place| {
-            if let Some(gain) = gain_over(bar, limits, cursor) {
+            if let Some(merit) = merit_over(bar, limits, cursor, shortlist) {
                 let is_reversed = cursor.is_reversed();
-                shortlist.add(Candidate { gain, slot, place: Some(place), missing, is_reversed });
-                bar = if moves.keeps_ties() { shortlist.floor() } else { gain };
+                shortlist.add(Candidate { merit, slot, place: Some(place), missing, is_reversed });
+                bar = if moves.keeps_ties() { shortlist.floor() } else { merit };
             }
         },
     );
     if missing == Some(Side::Right)
         && cursor.rows()[0] > 0
-        && let Some(gain) = gain_over(bar, limits, cursor)
+        && let Some(merit) = merit_over(bar, limits, cursor, shortlist)
     {
-        shortlist.add(Candidate { gain, slot, place: None, missing, is_reversed: false });
+        shortlist.add(Candidate { merit, slot, place: None, missing, is_reversed: false });
     }
 }
 
-/// The cut's gain, if that exceeds `bar` and the limits allow the cut.
+/// The cut's merit, if that exceeds `bar` and the limits allow the cut.
 #[inline(always)]
-fn gain_over(bar: f64, limits: &Limits, cursor: &mut impl Cursor) -> Option<f64> {
+fn merit_over<P: Copy>(
+    bar: f64,
+    limits: &Limits,
+    cursor: &mut impl Cursor,
+    shortlist: &Shortlist<P>,
+) -> Option<f64> {
     if !cursor.ceiling().exceeds(bar) {
         return None;
     }
-    Some(cursor.gain()).filter(|&gain| gain > bar && limits.allow(cursor))
+    let merit = shortlist.merit(cursor.gain(), cursor);
+    (merit > bar && limits.allow(cursor)).then_some(merit)
 }

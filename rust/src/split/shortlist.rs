@@ -1,4 +1,8 @@
 //! The cuts that may yet prove to be the best, or tied with it.
+//!
+//! Cuts are ranked by *merit*, which is their gain. Where a cut gains nothing, its merit is
+//! negative, and greater the more evenly it divides the node. Otherwise a node in which no cut
+//! gains would shed one row at a time, and the tree would grow as deep as it has rows.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +14,7 @@ use crate::tree::Side;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Candidate<P> {
-    pub gain: f64,
+    pub merit: f64,
     /// The column's position among those that the node still holds.
     pub slot: usize,
     /// `None` puts all present rows on the left and the missing ones on the right.
@@ -26,7 +30,13 @@ impl<P: Copy> Candidate<P> {
     #[inline]
     pub fn cut(&self, feature: u32, gap_at: impl FnOnce(P) -> Gap) -> Cut {
         let gap = self.place.map_or(Gap::ABOVE_ALL, gap_at);
-        Cut { gain: self.gain, feature, gap, missing: self.missing, is_reversed: self.is_reversed }
+        Cut {
+            merit: self.merit,
+            feature,
+            gap,
+            missing: self.missing,
+            is_reversed: self.is_reversed,
+        }
     }
 }
 
@@ -36,36 +46,59 @@ pub struct Shortlist<P> {
     candidates: Vec<Candidate<P>>,
     best: f64,
     tolerance: f64,
+    node_loss: f64,
+    node_weight: f64,
 }
 
 impl<P> Default for Shortlist<P> {
     fn default() -> Self {
-        Self { candidates: Vec::new(), best: 0.0, tolerance: 0.0 }
+        Self { candidates: Vec::new(), best: 0.0, tolerance: 0.0, node_loss: 0.0, node_weight: 0.0 }
     }
 }
 
 impl<P: Copy> Shortlist<P> {
-    /// Empties the list for a new node.
+    /// Empties the list for the node that the cursor moves through.
     #[inline]
-    pub fn reset(&mut self, node_loss: f64) {
-        self.tolerance = node_loss * GAIN_TOLERANCE;
-        // No gain is negative, so any cut at all clears the first floor.
-        self.presume(0.0);
+    pub fn reset<K: Cursor>(&mut self, cursor: &K) {
+        (self.node_loss, self.node_weight) = (cursor.node_loss(), cursor.node_weight());
+        self.tolerance = self.node_loss * GAIN_TOLERANCE;
+        self.clear::<K>();
     }
 
-    /// Empties the list, and carries on as if a cut had gained this much.
+    /// Empties the list, so that any cut that is worth making clears its floor.
     #[inline]
-    pub fn presume(&mut self, gain: f64) {
+    pub fn clear<K: Cursor>(&mut self) {
+        self.presume(if K::SPLITS_WITHOUT_GAIN { -2.0 * self.node_loss } else { 0.0 });
+    }
+
+    /// The merit of the cursor's cut, which has this `gain`.
+    #[inline]
+    pub fn merit<K: Cursor>(&self, gain: f64, cursor: &K) -> f64 {
+        if gain >= self.tolerance || !K::SPLITS_WITHOUT_GAIN {
+            return gain;
+        }
+        let [left, right] = cursor.weights();
+        (left.min(right) / self.node_weight - 1.0) * self.node_loss
+    }
+
+    /// Empties the list, and carries on as if a cut had this merit.
+    #[inline]
+    pub fn presume(&mut self, merit: f64) {
         self.candidates.clear();
-        self.best = gain;
+        self.best = merit;
+    }
+
+    /// Merits closer than this are tied.
+    pub fn tolerance(&self) -> f64 {
+        self.tolerance
     }
 
     #[inline]
-    pub fn exceeds(&self, gain: f64) -> bool {
-        self.best > gain
+    pub fn exceeds(&self, merit: f64) -> bool {
+        self.best > merit
     }
 
-    /// A gain must exceed this to tie with the best so far.
+    /// A merit must exceed this to tie with the best so far.
     #[inline]
     pub fn floor(&self) -> f64 {
         self.best - self.tolerance
@@ -77,11 +110,11 @@ impl<P: Copy> Shortlist<P> {
     }
 
     #[inline]
-    pub fn add(&mut self, candidate @ Candidate { gain, .. }: Candidate<P>) {
-        if gain - self.tolerance >= self.best {
+    pub fn add(&mut self, candidate @ Candidate { merit, .. }: Candidate<P>) {
+        if merit - self.tolerance >= self.best {
             self.candidates.clear();
         }
-        self.best = if gain > self.best { gain } else { self.best };
+        self.best = if merit > self.best { merit } else { self.best };
         self.candidates.push(candidate);
     }
 
@@ -94,10 +127,10 @@ impl<P: Copy> Shortlist<P> {
         self.candidates.sort_by_key(|candidate| candidate.slot);
     }
 
-    /// The candidates that tie for the best gain, in the order that they were added.
+    /// The candidates that tie for the best merit, in the order that they were added.
     #[inline]
     pub fn finalists(&self) -> impl Iterator<Item = &Candidate<P>> {
-        self.candidates.iter().filter(|candidate| candidate.gain > self.floor())
+        self.candidates.iter().filter(|candidate| candidate.merit > self.floor())
     }
 
     /// Calls `scan` on the tasks, adding to this list as if they had run in order. Other

@@ -3,7 +3,6 @@
 use super::orders::{MOST_EXHAUSTED, Order, Profiles};
 use super::{Limits, Moves, Shortlist, scan};
 use crate::criterion::Cursor;
-use crate::params::GAIN_TOLERANCE;
 use crate::random::Random;
 use crate::tree::Side;
 
@@ -19,12 +18,10 @@ pub struct Parts<'a, K> {
     pub n_present: usize,
     pub take: &'a dyn Fn(usize, &mut K),
     pub limits: Limits,
-    /// That of the whole node, which sets the tolerance for ties.
-    pub node_loss: f64,
 }
 
 pub struct Subset {
-    pub gain: f64,
+    pub merit: f64,
     /// Each group's side. The first is on the left.
     pub sides: Vec<Side>,
 }
@@ -38,7 +35,12 @@ pub struct Subsets {
 }
 
 impl Subsets {
-    /// The best subset. It may be `None` if it could not gain `enough`.
+    /// Prepares for the columns of the node that the cursor moves through.
+    pub fn reset(&mut self, cursor: &impl Cursor) {
+        self.shortlist.reset(cursor);
+    }
+
+    /// The best subset. It may be `None` if its merit could not be `enough`.
     pub fn best<K: Cursor>(
         &mut self,
         parts: &Parts<K>,
@@ -64,20 +66,23 @@ impl Subsets {
             return None;
         }
         let are_few = parts.n_present <= MOST_EXHAUSTED;
-        let all_tie = bound < parts.node_loss * GAIN_TOLERANCE;
+        let none_gains = bound < self.shortlist.tolerance();
         let is_on_a_line = self.profiles.n_dimensions() == 1;
-        if all_tie {
+        if none_gains && !are_few {
             self.order.sort_by(&vec![0.0; parts.n_groups]);
-        } else if is_on_a_line && (are_means || !are_few) {
+        } else if is_on_a_line && !none_gains && (are_means || !are_few) {
             self.order.sort_by(&self.profiles.points);
         } else if are_few {
             return self.best_of_all(parts, cursor);
         } else {
             return self.along_axes(parts, cursor);
         }
-        let best = self.best_in_order(!all_tie, parts, cursor);
+        let best = self.best_in_order(!none_gains, parts, cursor);
         let enough = enough.max(self.shortlist.safe_floor());
-        if are_few && !all_allowed && refuses_any(&self.order, parts, cursor, enough) {
+        // While no cut has a gain, the most even subset counts, and that follows no order.
+        if are_few
+            && (enough < 0.0 || (!all_allowed && refuses_any(&self.order, parts, cursor, enough)))
+        {
             return self.best_of_all(parts, cursor);
         }
         best
@@ -100,9 +105,9 @@ impl Subsets {
         if let n_dimensions @ ..=MOST_OWN_ORDERS = self.profiles.n_dimensions() {
             starts.extend((0..n_dimensions).map(|dimension| self.profiles.along_axis(dimension)));
         }
-        let tolerance = parts.node_loss * GAIN_TOLERANCE;
+        let tolerance = self.shortlist.tolerance();
         let found = starts.iter().filter_map(|keys| self.refined(keys, parts, cursor));
-        found.reduce(|best, other| if other.gain > best.gain + tolerance { other } else { best })
+        found.reduce(|best, other| if other.merit > best.merit + tolerance { other } else { best })
     }
 
     /// Sorts by `keys`, and then along the line between the best cut's sides while that helps.
@@ -116,9 +121,9 @@ impl Subsets {
         let mut best = self.best_in_order(true, parts, cursor)?;
         for _ in 0..REFINEMENTS {
             self.order.sort_by(&self.profiles.along_contrast(&best.sides));
-            let to_beat = best.gain + parts.node_loss * GAIN_TOLERANCE;
+            let to_beat = best.merit + self.shortlist.tolerance();
             match self.best_in_order(true, parts, cursor) {
-                Some(better) if better.gain > to_beat => best = better,
+                Some(better) if better.merit > to_beat => best = better,
                 _ => break,
             }
         }
@@ -147,13 +152,13 @@ fn best_of<K: Cursor>(
     cursor: &mut K,
     shortlist: &mut Shortlist<usize>,
 ) -> Option<Subset> {
-    shortlist.reset(parts.node_loss);
+    shortlist.clear::<K>();
     for (slot, order) in orders.iter().enumerate() {
         scan(slot, &Prefixes { order, parts, keeps_ties }, &parts.limits, cursor, shortlist);
     }
     let subsets = shortlist.finalists().filter_map(|found| {
         Some(Subset {
-            gain: found.gain,
+            merit: found.merit,
             sides: orders[found.slot].sides(found.place?, parts.n_groups),
         })
     });

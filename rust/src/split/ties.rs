@@ -38,7 +38,8 @@ impl Gap {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Cut {
-    pub gain: f64,
+    /// Its gain, or a negative measure of its evenness if it gains nothing.
+    pub merit: f64,
     pub feature: u32,
     pub gap: Gap,
     /// `None` if the node has no missing value in this feature.
@@ -49,12 +50,12 @@ pub struct Cut {
 
 impl Cut {
     #[inline]
-    pub fn new(gain: f64, feature: u32, gap: Gap, missing: Option<Side>) -> Self {
-        Self { gain, feature, gap, missing, is_reversed: false }
+    pub fn new(merit: f64, feature: u32, gap: Gap, missing: Option<Side>) -> Self {
+        Self { merit, feature, gap, missing, is_reversed: false }
     }
 }
 
-/// Chooses among cuts of equal gain, which come in order of feature.
+/// Chooses among cuts of equal merit, which come in order of feature.
 ///
 /// Within a feature, the lowest threshold wins, and then missing rows on the right. Between
 /// features, the widest margin wins, and then the lowest feature. A handful of rows counts on

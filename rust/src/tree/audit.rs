@@ -22,6 +22,10 @@ impl Tree {
                 "node {id} has no rows, or a weight that is out of range"
             );
             require!(node.impurity >= 0.0, "node {id} has an impurity of {}", node.impurity);
+            require!(
+                node.float32_misplaced <= node.n_rows,
+                "node {id} misplaces more rows than it has"
+            );
             let Some(split) = &node.split else { continue };
             let rows_in = |side| u64::from(all.nodes[self.child(id, side)].n_rows);
             require!(
@@ -55,7 +59,8 @@ impl Tree {
         if let Question::Among(levels) = question {
             let listed = levels.listed();
             require!(
-                !listed.is_empty() && listed.is_sorted_by(|a, b| a.0 < b.0),
+                (!listed.is_empty() || levels.others().is_some())
+                    && listed.is_sorted_by(|a, b| a.0 < b.0),
                 "the levels of node {id} are absent, repeated or out of order"
             );
         }

@@ -17,7 +17,7 @@ pub struct Flat<'a> {
     pub threshold: Cow<'a, [f64]>,
     pub missing_go_to_left: Cow<'a, [bool]>,
     pub gain: Cow<'a, [f64]>,
-    pub needs_float64: Cow<'a, [bool]>,
+    pub float32_misplaced: Cow<'a, [i64]>,
     pub impurity: Cow<'a, [f64]>,
     pub n_node_samples: Cow<'a, [i64]>,
     pub weighted_n_node_samples: Cow<'a, [f64]>,
@@ -30,8 +30,10 @@ pub struct Flat<'a> {
     pub surrogate_is_reversed: Cow<'a, [bool]>,
     pub surrogate_agreement: Cow<'a, [f64]>,
     pub surrogate_adjusted: Cow<'a, [f64]>,
-    /// One for each question about levels. A split's own comes before its surrogates'.
+    // One for each question about levels. A split's own comes before its surrogates'.
     pub n_levels: Cow<'a, [i64]>,
+    /// Where labels that are not listed go: -1 left, 1 right, or 0 as missing values do.
+    pub others_side: Cow<'a, [i64]>,
     // One for each level that those questions list.
     pub level: Cow<'a, [i64]>,
     pub level_goes_left: Cow<'a, [bool]>,
@@ -45,13 +47,13 @@ impl Flat<'_> {
         let mut flat = Self::default();
         let (mut feature, mut threshold) =
             (blank(nodes, UNDEFINED), blank(nodes, UNDEFINED as f64));
-        let (mut goes_left, mut needs_float64) = (blank(nodes, false), blank(nodes, false));
+        let (mut goes_left, mut misplaced) = (blank(nodes, false), blank(nodes, 0));
         let [mut gain, mut impurity, mut weight] = [(); 3].map(|()| blank(nodes, 0.0));
         let mut n_rows = blank(nodes, 0);
         for (id, node) in nodes.iter().enumerate() {
             (impurity[id], n_rows[id], weight[id]) =
                 (node.impurity, node.n_rows.into(), node.weight);
-            needs_float64[id] = node.needs_float64;
+            misplaced[id] = node.float32_misplaced.into();
             if let Some(split @ Split { rule, .. }) = &node.split {
                 (feature[id], threshold[id]) = (rule.feature.into(), flat.push_rule(rule));
                 (goes_left[id], gain[id]) = (rule.missing == Side::Left, split.gain);
@@ -62,7 +64,7 @@ impl Flat<'_> {
             threshold: threshold.into(),
             missing_go_to_left: goes_left.into(),
             gain: gain.into(),
-            needs_float64: needs_float64.into(),
+            float32_misplaced: misplaced.into(),
             impurity: impurity.into(),
             n_node_samples: n_rows.into(),
             weighted_n_node_samples: weight.into(),
@@ -91,10 +93,11 @@ impl Flat<'_> {
 
     #[inline]
     fn push_question(&mut self, question: &Question) -> f64 {
-        let listed = match question {
+        let (listed, others) = match question {
             Question::AtMost(threshold) => return *threshold,
-            Question::Among(levels) => levels.listed(),
+            Question::Among(levels) => (levels.listed(), levels.others()),
         };
+        self.others_side.to_mut().push(others.map_or(0, |side| 2 * side as i64 - 1));
         self.n_levels.to_mut().push(listed.len() as i64);
         self.level.to_mut().extend(listed.iter().map(|&(level, _)| i64::from(level)));
         self.level_goes_left.to_mut().extend(listed.iter().map(|&(_, side)| side == Side::Left));
@@ -148,7 +151,7 @@ impl Reader<'_> {
         };
         Some(Node {
             split,
-            needs_float64: *flat.needs_float64.get(id)?,
+            float32_misplaced: (*flat.float32_misplaced.get(id)?).try_into().ok()?,
             n_rows: (*flat.n_node_samples.get(id)?).try_into().ok()?,
             weight: *flat.weighted_n_node_samples.get(id)?,
             impurity: *flat.impurity.get(id)?,
@@ -183,8 +186,13 @@ impl Reader<'_> {
     }
 
     fn levels(&mut self) -> Option<Arc<Levels>> {
-        let flat = self.flat;
-        let count = usize::try_from(*flat.n_levels.get(next(&mut self.level_sets))?).ok()?;
+        let (flat, set) = (self.flat, next(&mut self.level_sets));
+        let count = usize::try_from(*flat.n_levels.get(set)?).ok()?;
+        let others = match *flat.others_side.get(set)? {
+            0 => None,
+            sign @ (-1 | 1) => Some(Side::right_if(sign == 1)),
+            _ => return None,
+        };
         let level = |_| {
             let at = next(&mut self.levels);
             Some((
@@ -193,7 +201,7 @@ impl Reader<'_> {
             ))
         };
         let listed: Vec<_> = (0..count).map(level).collect::<Option<_>>()?;
-        Some(Arc::new(Levels::new(listed)))
+        Some(Arc::new(Levels::new(listed, others)))
     }
 
     fn has_read_all(&self) -> bool {
@@ -202,7 +210,7 @@ impl Reader<'_> {
             flat.threshold.len(),
             flat.missing_go_to_left.len(),
             flat.gain.len(),
-            flat.needs_float64.len(),
+            flat.float32_misplaced.len(),
             flat.impurity.len(),
             flat.n_node_samples.len(),
             flat.weighted_n_node_samples.len(),
@@ -217,7 +225,7 @@ impl Reader<'_> {
         by_node == [flat.feature.len(); 7]
             && [flat.present_gain.len(), flat.n_surrogates.len()] == [self.splits; 2]
             && by_surrogate == [self.surrogates; 5]
-            && flat.n_levels.len() == self.level_sets
+            && [flat.n_levels.len(), flat.others_side.len()] == [self.level_sets; 2]
             && [flat.level.len(), flat.level_goes_left.len()] == [self.levels; 2]
     }
 }

@@ -78,19 +78,18 @@ impl Losses {
             .unwrap_or(1.0)
     }
 
-    /// The class whose expected loss is least; the first, if several tie.
+    /// The class whose expected loss is least. Of those within rounding of it, the first wins.
     #[inline]
     pub fn cheapest(&self, probabilities: &[f64]) -> usize {
-        let classes = 0..probabilities.len();
         if self.matrix.is_empty() {
-            let likelier =
-                |best, class| if probabilities[class] > probabilities[best] { class } else { best };
-            return classes.fold(0, likelier);
+            let enough = probabilities.iter().copied().fold(0.0, f64::max);
+            let enough = enough * (1.0 - RELATIVE_TOLERANCE);
+            return probabilities.iter().position(|&share| share >= enough).unwrap_or(0);
         }
         let cheaper = |(best, least): (usize, f64), class| {
             let loss = self.total(probabilities.iter().copied(), class);
             if loss < least * (1.0 - RELATIVE_TOLERANCE) { (class, loss) } else { (best, least) }
         };
-        classes.fold((0, f64::INFINITY), cheaper).0
+        (0..probabilities.len()).fold((0, f64::INFINITY), cheaper).0
     }
 }

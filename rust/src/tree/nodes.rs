@@ -24,8 +24,8 @@ impl Split {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Node {
     pub split: Option<Split>,
-    /// Whether rounding to float32 would move a training row across the split.
-    pub needs_float64: bool,
+    /// How many training rows would cross the split if they were rounded to float32.
+    pub float32_misplaced: u32,
     pub n_rows: u32,
     pub weight: f64,
     pub impurity: f64,
@@ -80,7 +80,7 @@ impl Nodes {
         self.nodes.push(if keeps_split {
             node.clone()
         } else {
-            Node { split: None, needs_float64: false, ..*node }
+            Node { split: None, float32_misplaced: 0, ..*node }
         });
         copy(&mut self.values, &source.values, id, n_nodes);
         copy(&mut self.class_counts, &source.class_counts, id, n_nodes);

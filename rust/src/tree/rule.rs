@@ -136,6 +136,15 @@ impl Rule {
         self.backup.as_ref().map_or(&[], |backup| &backup.surrogates)
     }
 
+    /// How many of the table's `rows` would go the other way if they were rounded to float32.
+    pub fn count_float32_misplaced(&self, table: &Table, rows: &[u32]) -> u32 {
+        let is_misplaced = |&&row: &&u32| {
+            let value = table.value(row as usize, self.feature as usize);
+            self.question.side(value) != self.question.side(f64::from(value as f32))
+        };
+        rows.iter().filter(is_misplaced).count() as u32
+    }
+
     /// The side of a row that the question cannot place, unless surrogates have a say.
     #[inline]
     pub fn unplaced_side(&self) -> Option<Side> {

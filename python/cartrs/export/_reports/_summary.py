@@ -10,6 +10,7 @@ from cartrs.export._branches import read_split, surrogate_figures
 from cartrs.export._outline import outline
 from cartrs.export._reports._alignment import aligned
 from cartrs.export._reports._listing import left_out
+from cartrs.export._reports._pooling import pooling_lines
 from cartrs.export._wording._conditions import Condition, Wording
 from cartrs.export._wording._names import plain_names
 from cartrs.export._wording._numbers import (
@@ -77,6 +78,8 @@ def summary(model: Model) -> Summary:
     sections = [_overview(model)]
     if model.n_leaves > 1:
         sections.append(_importances(model, names))
+    if pooling := pooling_lines(model, names):
+        sections.append(_Section(["Pooled levels"], pooling))
     if len(model.pruning_table["n_leaves"]) > 1:
         sections.append(_pruning(model))
     sections.append(_splits(model, names))

@@ -107,6 +107,16 @@ impl<const W: usize, const D: usize> Criterion for Quantile<'_, W, D> {
         }
     }
 
+    /// Only its side of the node's quantile, since an outlier moves a quantile no further.
+    #[inline]
+    fn outcomes(
+        &self,
+        node: &Summary<Ranking>,
+        (target, _): (f64, f64),
+    ) -> impl IntoIterator<Item = (usize, f64)> {
+        [(0, f64::from(target > node.detail.value) - f64::from(target < node.detail.value))]
+    }
+
     fn push_value(&self, node: &Summary<Ranking>, values: &mut Vec<f64>) {
         values.push(node.detail.value);
     }

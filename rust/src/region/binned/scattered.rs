@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::encoding::{Column, Encoding};
+use super::encoding::Encoding;
 use super::histogram::Histogram;
 use super::pages::{LANES, Pages};
 use super::search::Search;
@@ -18,7 +18,7 @@ use crate::region::members::pick;
 use crate::region::{Context, Found, Members, Query, Routing, primary};
 use crate::runtime::mutex::lock;
 use crate::runtime::threads::Workers;
-use crate::split::{Candidate, Census, Gap, LevelColumn, Shortlist};
+use crate::split::{Candidate, Census, Evidence, Gap, LevelColumn, Shortlist};
 
 /// Rows whose values are read together.
 const ROWS_PER_READ: usize = 4096;
@@ -28,8 +28,15 @@ const ROWS_PER_READ: usize = 4096;
 pub struct Partial<Cell> {
     pub encoding: Encoding,
     histogram: Histogram<Cell>,
-    /// For each column: the sums for each level and for missing rows, if it has too many for bins.
-    by_level: Vec<Vec<Cell>>,
+    /// For each column whose levels need more than the histogram.
+    by_level: Vec<Option<LevelSums<Cell>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct LevelSums<Cell> {
+    /// Those of each level, and then of the missing rows.
+    cells: Vec<Cell>,
+    evidence: Option<Evidence>,
 }
 
 /// How far a node's contending bins have been scanned.
@@ -65,20 +72,26 @@ where
         let all: Vec<usize> = (0..encoding.columns.len()).collect();
         let histogram = Histogram::of(criterion, scale, &pages.views(), &encoding, &all, workers);
 
-        let sum_levels = |column: &Column| {
-            let levels = context.level_column(column.feature).filter(|_| !column.is_by_level)?;
-            let mut cells =
-                vec![Cell::default(); (levels.n_levels as usize + 1) * criterion.width()];
-            for &row in rows {
-                let level =
-                    levels.level(context.table.value(row as usize, column.feature as usize));
-                let sample = criterion.sample(scale, criterion.target(row as usize));
-                criterion.tally(&mut cells, level as usize * criterion.width(), sample);
+        let by_level = workers.map(&encoding.columns, |column| {
+            let levels = context.level_column(column.feature);
+            let levels = levels.filter(|levels| !column.is_by_level || levels.needs_evidence())?;
+            let (n_levels, width) = (levels.n_levels as usize, criterion.width());
+            let rows = rows.iter().map(|&row| {
+                let value = context.table.value(row as usize, column.feature as usize);
+                (levels.level(value) as usize, criterion.target(row as usize))
+            });
+            let mut cells = vec![Cell::default(); (n_levels + 1) * width];
+            for (level, target) in rows.clone() {
+                criterion.tally(&mut cells, level * width, criterion.sample(scale, target));
             }
-            Some(cells)
-        };
-        let by_level =
-            workers.map(&encoding.columns, |column| sum_levels(column).unwrap_or_default());
+            let evidence = levels.needs_evidence().then(|| {
+                let mut evidence = Evidence::default();
+                evidence.reset(criterion, node, n_levels);
+                evidence.add(criterion, node, rows.filter(|&(level, _)| level < n_levels));
+                evidence
+            });
+            Some(LevelSums { cells, evidence })
+        });
         Self { encoding, histogram, by_level }
     }
 
@@ -87,10 +100,10 @@ where
         for (column, more) in self.encoding.columns.iter_mut().zip(&other.encoding.columns) {
             column.contents.merge(&more.contents);
         }
-        self.by_level
-            .iter_mut()
-            .zip(&other.by_level)
-            .for_each(|(cells, more)| add_cells(cells, more));
+        for (own, more) in self.by_level.iter_mut().flatten().zip(other.by_level.iter().flatten()) {
+            add_cells(&mut own.cells, &more.cells);
+            own.evidence.iter_mut().zip(&more.evidence).for_each(|(own, more)| own.merge(more));
+        }
     }
 
     /// Searches the whole node's sums. The result stands only if `refining` then wants nothing.
@@ -144,7 +157,7 @@ pub fn fetch<C: Additive>(
 
 struct Scattered<'a, C: Additive> {
     criterion: &'a C,
-    by_level: &'a [Vec<C::Cell>],
+    by_level: &'a [Option<LevelSums<C::Cell>>],
     refining: Mutex<&'a mut Refining<C::Target>>,
 }
 
@@ -174,10 +187,12 @@ impl<C: Additive> Source<C> for Scattered<'_, C> {
 
     fn take_census(
         &self,
+        _: &Summary<C::Detail>,
         column: usize,
         levels: &LevelColumn,
         census: &mut Census<SummedGroups<C::Cell>>,
     ) {
-        census.of_sums(levels, self.criterion, &self.by_level[column]);
+        let sums = self.by_level[column].as_ref().expect("such a column was summed by level");
+        census.of_sums(levels, self.criterion, &sums.cells, sums.evidence.as_ref());
     }
 }

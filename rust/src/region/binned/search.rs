@@ -5,7 +5,7 @@ use super::bin_set::BinSet;
 use super::encoding::Encoding;
 use super::histogram::{ColumnSums, Histogram};
 use super::source::{Batch, Fetched, Source};
-use crate::criterion::{Additive, Cursor, GroupCursor, Summary};
+use crate::criterion::{Additive, GroupCursor, Summary};
 use crate::region::{Opened, Query, at_midpoint};
 use crate::split::{Cut, Gap, Limits, Moves, Shortlist, SortedRows, break_ties, scan};
 use crate::tree::Side;
@@ -38,10 +38,10 @@ impl<'a, C: Additive> Search<'a, C> {
                 self.best_cut(&columns, cursor, &mut crowded_rows).map(at_midpoint)
             },
             take_census: &|slot, levels, census| {
-                if self.encoding.columns[live[slot]].is_by_level {
-                    census.of_sums(levels, context.criterion, self.sums(live[slot]).cells);
+                if self.encoding.columns[live[slot]].is_by_level && !levels.needs_evidence() {
+                    census.of_sums(levels, context.criterion, self.sums(live[slot]).cells, None);
                 } else {
-                    self.source.take_census(live[slot], levels, census);
+                    self.source.take_census(self.node, live[slot], levels, census);
                 }
             },
         });
@@ -56,7 +56,7 @@ impl<'a, C: Additive> Search<'a, C> {
         crowded_rows: &mut usize,
     ) -> Option<Cut> {
         let mut shortlist = Shortlist::default();
-        shortlist.reset(cursor.node_loss());
+        shortlist.reset(cursor);
         self.scan_edges(columns, cursor, &mut shortlist);
         let batches = self.contending_batches(columns, cursor, shortlist.safe_floor());
         *crowded_rows += batches.iter().map(|batch| batch.crowded_rows).sum::<usize>();

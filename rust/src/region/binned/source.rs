@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::bin_set::BinSet;
 use super::encoding::Encoding;
 use super::pages::PageView;
-use crate::criterion::{Additive, SummedGroups};
+use crate::criterion::{Additive, Summary, SummedGroups};
 use crate::data::Bins;
 use crate::region::members::pick;
 use crate::region::{Context, Routing};
@@ -49,9 +49,10 @@ pub trait Source<C: Additive>: Sync {
 
     fn varies(&self, column: usize) -> bool;
 
-    /// For a column that has more levels than bins.
+    /// For a column whose histogram is not enough: it has more levels than bins, or needs evidence.
     fn take_census(
         &self,
+        node: &Summary<C::Detail>,
         column: usize,
         levels: &LevelColumn,
         census: &mut Census<SummedGroups<C::Cell>>,
@@ -123,6 +124,7 @@ impl<C: Additive> Source<C> for Local<'_, C> {
 
     fn take_census(
         &self,
+        node: &Summary<C::Detail>,
         column: usize,
         levels: &LevelColumn,
         census: &mut Census<SummedGroups<C::Cell>>,
@@ -131,8 +133,9 @@ impl<C: Additive> Source<C> for Local<'_, C> {
         let targets = self.pages.iter().flat_map(|page| page.targets);
         census.of_rows(
             (table, self.encoding.columns[column].feature, levels),
-            criterion,
+            (criterion, node),
             self.pages.iter().map(|page| page.rows),
+            targets.clone().copied(),
             targets.map(|&target| criterion.sample(self.scale, target)),
         );
     }

@@ -9,6 +9,7 @@ use crate::criterion::{Criterion, Cursor};
 use crate::data::Survey;
 use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
 use crate::region::Query;
+use crate::split::{Gap, Shortlist};
 
 /// Fewer columns are sooner scanned than ruled out.
 const FEWEST_COLUMNS: usize = 3;
@@ -19,7 +20,7 @@ const NEARLY: f64 = 1.0 - 1e6 * RELATIVE_TOLERANCE;
 
 #[derive(Default)]
 pub struct Handful {
-    /// The gain of each allowed parting that has yet to be tried.
+    /// The merit of each allowed parting that has yet to be tried.
     untried: Vec<(f64, Parting)>,
     features: Vec<u32>,
     margins: Margins,
@@ -35,6 +36,7 @@ impl Handful {
         slots: &'s [usize],
         query: &Query<C>,
         cursor: &mut C::Cursor,
+        shortlist: &Shortlist<Gap>,
     ) -> &'s [usize] {
         let (context, samples, mut features) =
             (query.context, columns.samples, columns.source.features());
@@ -48,7 +50,7 @@ impl Handful {
             cursor.rewind();
             members(parting).for_each(|member| cursor.take_row(samples[member]));
             if context.limits.allow(cursor) {
-                self.untried.push((cursor.gain(), parting));
+                self.untried.push((shortlist.merit(cursor.gain(), cursor), parting));
             }
         }
         if self.untried.is_empty() {
@@ -74,9 +76,9 @@ impl Handful {
     /// make only one, margins alone decide between them, and it returns the widest.
     fn try_partings(&mut self, tolerance: f64) -> Option<f64> {
         let (mut floor, mut n_made, mut widest) = (f64::NEG_INFINITY, 0, 0.0);
-        while let Some((gain, parting)) = self.take_best().filter(|&(gain, _)| gain >= floor) {
+        while let Some((merit, parting)) = self.take_best().filter(|&(merit, _)| merit >= floor) {
             if let Some(margin) = self.margins.note(parting) {
-                (floor, n_made, widest) = (floor.max(gain - tolerance), n_made + 1, margin);
+                (floor, n_made, widest) = (floor.max(merit - tolerance), n_made + 1, margin);
             }
         }
         (n_made == 1).then_some(widest)
@@ -84,9 +86,8 @@ impl Handful {
 
     #[inline]
     fn take_best(&mut self) -> Option<(f64, Parting)> {
-        // A gain is negative only by rounding, and those that are not sort as their bits do.
-        let gains = self.untried.iter().map(|&(gain, _)| gain.to_bits() as i64).enumerate();
-        let (best, _) = gains.max_by_key(|&(_, gain)| gain)?;
+        let merits = self.untried.iter().map(|&(merit, _)| merit).enumerate();
+        let (best, _) = merits.max_by(|a, b| a.1.total_cmp(&b.1))?;
         Some(self.untried.swap_remove(best))
     }
 

@@ -14,7 +14,7 @@ use columns::{Buffers, Columns, Source};
 use handful::Handful;
 
 use super::{Children, Division, Members, Opened, Query, Region, Rows, Searchable, at_midpoint};
-use crate::criterion::{Criterion, Cursor, Summary};
+use crate::criterion::{Criterion, Summary};
 use crate::data::{ABSENT, Nonzeros};
 use crate::params::Splitter;
 use crate::split::{Cut, Gap, Shortlist, break_ties, scan};
@@ -104,8 +104,9 @@ impl<T: Copy + Send + Sync> Listed<T> {
             varies: &|slot| columns.varies(slot),
             best_cut: &mut |slots, cursor| match context.params.splitter {
                 Splitter::Best => {
+                    shortlist.reset(cursor);
                     let slots = if is_handful {
-                        handful.contenders(columns, slots, query, cursor)
+                        handful.contenders(columns, slots, query, cursor, shortlist)
                     } else {
                         slots
                     };
@@ -117,7 +118,8 @@ impl<T: Copy + Send + Sync> Listed<T> {
             },
             take_census: &|slot, column, census| {
                 let source = (&context.table, features[slot], column);
-                census.of_rows(source, context.criterion, [rows], samples.iter().copied());
+                let (targets, samples) = (targets.iter().copied(), samples.iter().copied());
+                census.of_rows(source, (context.criterion, node), [rows], targets, samples);
             },
         });
         self.unmark_members(member_of_row);
@@ -179,7 +181,6 @@ fn best_cut<C: Criterion>(
 ) -> Option<Cut> {
     let features = columns.source.features();
     query.context.tuning.effort.on_demand_sorts.add(slots.len());
-    shortlist.reset(cursor.node_loss());
     shortlist.gather(
         columns.workers_for(slots, query),
         slots,

@@ -1,7 +1,7 @@
 //! The random splitter: one drawn threshold for each feature, and the best of those.
 
 use super::columns::{Buffers, Columns};
-use crate::criterion::{Criterion, Cursor};
+use crate::criterion::Criterion;
 use crate::region::Query;
 use crate::split::{Cut, OneCut, Shortlist, break_ties, scan};
 use crate::tree::Threshold;
@@ -19,7 +19,7 @@ pub fn best_drawn_cut<C: Criterion>(
     buffers: &mut Buffers<C::Sample>,
 ) -> Option<(Cut, f64)> {
     let features = columns.source.features();
-    shortlist.reset(cursor.node_loss());
+    shortlist.reset(cursor);
     shortlist.gather(
         columns.workers_for(slots, query),
         slots,
@@ -54,7 +54,7 @@ pub fn best_drawn_cut<C: Criterion>(
     let finalists = || shortlist.finalists().filter_map(|found| Some((found, found.place?)));
     let cuts = finalists().map(|(found, (threshold, has_missing))| {
         let gap = columns.unsorted(found.slot, buffers).0.gap_around(threshold.value);
-        Cut::new(found.gain, features[found.slot], gap, has_missing.then_some(threshold.missing))
+        Cut::new(found.merit, features[found.slot], gap, has_missing.then_some(threshold.missing))
     });
     let cut = break_ties(cuts, query.context.survey)?;
     let (_, (threshold, _)) = finalists().find(|(found, _)| features[found.slot] == cut.feature)?;

@@ -17,7 +17,7 @@ use order::{
 use screen::Screen;
 
 use super::{Buffers, Context, Members, Opened, Query, Searchable, at_midpoint};
-use crate::criterion::{Criterion, Cursor, Summary};
+use crate::criterion::{Criterion, Summary};
 use crate::data::{Sorter, Table};
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::threads::Workers;
@@ -140,13 +140,15 @@ impl<T: Copy + Send + Sync> Presorted<T> {
                     let levels = order.clone().map(|&entry| rank(entry).min(column.n_levels));
                     census.of_levels(
                         column,
-                        context.criterion,
+                        (context.criterion, node),
                         levels,
+                        order.clone().map(|&entry| targets[member(entry)]),
                         order.map(|&entry| samples[member(entry)]),
                     );
                 } else {
                     let source = (&context.table, self.features[slot], column);
-                    census.of_rows(source, context.criterion, [rows], samples.iter().copied());
+                    let (targets, samples) = (targets.iter().copied(), samples.iter().copied());
+                    census.of_rows(source, (context.criterion, node), [rows], targets, samples);
                 }
             },
         })
@@ -195,7 +197,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
                 );
             }
         };
-        shortlist.reset(cursor.node_loss());
+        shortlist.reset(cursor);
         if samples.len() < context.tuning.screen_rows
             || !screen.prepare(cursor, samples, &context.limits)
         {
@@ -238,7 +240,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             if shortlist.exceeds(likely) {
                 return;
             }
-            shortlist.presume(0.0);
+            shortlist.clear::<C::Cursor>();
         }
         scan_between(likely, f64::INFINITY, shortlist);
         if shortlist.safe_floor() < likely {

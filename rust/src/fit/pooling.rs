@@ -1,0 +1,57 @@
+//! Which columns have their levels pooled.
+
+use super::Dataset;
+use crate::runtime::threads::Workers;
+use crate::split::{FEWEST_ROWS, LevelColumn, Pooling};
+
+/// A column with this many levels is too small to overfit by, and is searched as it is.
+const FEW: u32 = 12;
+/// So is one with this many, if they average two rows.
+const SEVERAL: u32 = 64;
+
+/// For each feature, or for none: the rows of each level and then the missing rows. A numeric
+/// feature's list is empty.
+pub type LevelCounts = Vec<Vec<u32>>;
+
+pub fn count_levels(data: &Dataset, rows: &[u32], workers: Workers) -> LevelCounts {
+    workers.map(data.n_levels.iter().enumerate(), |(feature, &n_levels)| {
+        if n_levels == 0 {
+            return Vec::new();
+        }
+        let column = LevelColumn { n_levels, n_met: 0, pooling: Pooling::None };
+        let (mut levels, mut counts) = (Vec::new(), vec![0; n_levels as usize + 1]);
+        data.table.map_column(feature, rows, &mut levels, |value| column.level(value));
+        levels.iter().for_each(|&level| counts[level as usize] += 1);
+        counts
+    })
+}
+
+/// `None` for a numeric feature. Without a `min_level_count`, many levels are pooled by evidence.
+pub fn level_columns(
+    counts: &LevelCounts,
+    min_level_count: Option<u32>,
+) -> Vec<Option<LevelColumn>> {
+    let column = |counts: &Vec<u32>| {
+        let (&n_missing, counts) = counts.split_last()?;
+        let (met, n_rows) = (counts.iter().filter(|&&rows| rows > 0), counts.iter().sum::<u32>());
+        let n_met = met.clone().count() as u32;
+        let pooling = match min_level_count {
+            Some(fewest) if met.clone().any(|&rows| rows < fewest) => {
+                Pooling::Fixed(counts.iter().map(|&rows| rows < fewest).collect())
+            }
+            Some(_) => Pooling::None,
+            None if n_met <= (n_rows / 2).clamp(FEW, SEVERAL) => Pooling::None,
+            None if n_missing == 0 && met.max() < Some(&FEWEST_ROWS) => Pooling::Everything,
+            None => Pooling::ByEvidence,
+        };
+        Some(LevelColumn { n_levels: counts.len() as u32, n_met, pooling })
+    };
+    counts.iter().map(column).collect()
+}
+
+/// For each feature, or for none: its number of levels if any may be pooled, or else zero.
+pub fn pooled_levels(columns: &[Option<LevelColumn>]) -> Vec<u32> {
+    let n_met =
+        |column: &LevelColumn| if column.pooling == Pooling::None { 0 } else { column.n_met };
+    columns.iter().map(|column| column.as_ref().map_or(0, n_met)).collect()
+}
