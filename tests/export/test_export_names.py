@@ -1,4 +1,4 @@
-"""No view calls a class or a column by another's name."""
+"""No view calls a class or a column by another's name, or picks a class for itself."""
 
 import numpy as np
 import pandas as pd
@@ -115,3 +115,17 @@ def test_sorted_numbers_name_the_codes_that_were_made_from_them():
     forest = RandomForestClassifier(1, bootstrap=False).fit(column([0, 1]), [1, 2])
     rules = export_rules(forest[0], class_names=forest.classes_)
     assert [rule["prediction"] for rule in rules] == ["1", "2"]
+
+
+@pytest.mark.parametrize("n_rows", range(3, 14))
+def test_every_view_gives_a_tie_to_the_first_class(n_rows):
+    rows, y = column([0] * n_rows), ["first"] + ["second"] * (n_rows - 1)
+    tree = DecisionTreeClassifier(priors=[0.5, 0.5]).fit(rows, y)
+    assert export_text(tree) == "|--- class: first\n"
+    assert "class = first" in export_graphviz(tree)
+    assert boxes(tree)[0].endswith("class = first")
+    assert export_rules(tree)[0]["prediction"] == "first"
+    assert export_dict(tree)["prediction"] == "first"
+    assert tree.summary().endswith("predicts first (50.0%)")
+    assert tree.explain(rows)[0].startswith("Predicted first with probability 50.0%")
+    assert '"predicted":[0]' in export_html(tree)
