@@ -51,6 +51,36 @@ def test_each_kind_of_tree(engine, name):
     assert leaves == tree.apply(rows).tolist()
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"missing": "surrogate"}], ids=["learnt", "surrogate"]
+)
+@pytest.mark.parametrize("spell", [str, int])
+def test_unlisted_levels_go_their_own_way_and_not_with_the_missing(
+    engine, options, spell
+):
+    random = np.random.default_rng(0)
+    # Three common levels, many rare ones, and gaps. Each of those has its own effect.
+    groups = random.integers(5, size=(2, 600))
+    groups[1, :400] = groups[0, :400]
+    labels = np.where(groups == 3, random.integers(10, 200, groups.shape), groups)
+    X = pa.table(
+        {
+            name: [None if label == 4 else spell(label) for label in column.tolist()]
+            for name, column in zip("ab", labels, strict=True)
+        }
+    )
+    y = np.array([0, 5, 9, 8, 1])[groups].T @ [1, 0.3]
+    tree = DecisionTreeRegressor(
+        min_level_count=20, categorical_features=["a", "b"], **options
+    )
+    model = tree.fit(X, y).model_
+    questions = [q for n in range(tree.tree_.node_count) for q in model.questions(n)]
+    assert {q.others_go_left for q in questions} >= {True, False}
+    values = [None, *map(spell, [0, 1, 2, 10, 999]), *[" "] * (spell is str)]
+    pairs = [{"a": a, "b": b} for a in values for b in values]
+    assert_sql_agrees(engine, tree, pa.Table.from_pylist(pairs))
+
+
 def test_probabilities_of_several_outputs(engine):
     tree, rows = cases.mixed_case("pooled levels", n_outputs=2)
     engine.load(rows)

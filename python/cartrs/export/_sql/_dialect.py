@@ -135,7 +135,7 @@ class Dialect:
         )
 
     def call_in_turn(self, calls: Sequence[tuple[str, str]], subject: str) -> str:
-        """Nest calls, each a function and its later arguments, the first innermost."""
+        """Nest the calls that tidy text: each a function and its later arguments."""
         opening = "".join(f"{function}(" for function, _ in reversed(calls))
         lines = [opening, subject]
         for _, arguments in calls:

@@ -71,16 +71,20 @@ class SQLite(Lenient):
         return str(self._exp.to_identifier(name, quoted=True).sql("mysql"))
 
     def call_in_turn(self, calls: Sequence[tuple[str, str]], subject: str) -> str:
-        """Pass the value through a chain of one-row tables, a few calls in each."""
+        """Pass text through a chain of one-row tables, with a few calls in each.
+
+        Most text is plain ASCII, which the calls would only trim, and skips the chain.
+        """
         steps = [f"step0(x) AS (SELECT {subject})"]
-        for start in range(0, len(calls), _MOST_NESTED_CALLS):
-            some = calls[start : start + _MOST_NESTED_CALLS]
-            nested = super().call_in_turn(some, "x")
-            steps.append(
-                f"step{len(steps)}(x) AS (SELECT {nested} FROM step{len(steps) - 1})"
-            )
-        return "(WITH {}\n    SELECT x FROM step{})".format(
-            ",\n    ".join(steps), len(steps) - 1
+        for step, start in enumerate(range(0, len(calls), _MOST_NESTED_CALLS)):
+            nested = super().call_in_turn(calls[start:][:_MOST_NESTED_CALLS], "x")
+            steps.append(f"step{step + 1}(x) AS (SELECT {nested} FROM step{step})")
+        chain = ",\n    ".join(steps)
+        return (
+            f"CASE WHEN {subject} GLOB '*[^ -~]*'\n"
+            f"      OR INSTR({subject}, '  ') OR INSTR({subject}, CHAR(0)) THEN\n"
+            f"    (WITH {chain}\n    SELECT x FROM step{len(steps) - 1})\n"
+            f"    ELSE TRIM({subject}) END"
         )
 
     def number(self, value: float) -> str:
