@@ -99,7 +99,7 @@ def _make_view(model: Model) -> Any:
     if split := foreign_split(model):
         return TreeArrays(model, f"It has {split}.")
     # A row that would cross two cuts counts twice, which errs towards refusing.
-    n_misplaced = int(model.needs_float64.sum())
+    n_misplaced = int(model.float32_misplaced.sum())
     n_rows = int(model.nodes.n_node_samples[0])
     if n_misplaced > _MOST_MISPLACED * n_rows:
         return TreeArrays(
