@@ -18,7 +18,6 @@ class Cause(Enum):
     INTERNALS = "depends on scikit-learn's internals"
     RANDOM_STREAM = "depends on scikit-learn's random stream"
     WORDING = "depends on the wording of a message"
-    RARE_LEVELS = "expects splits on an identifier by default"
     BY_DESIGN = "expects what cartrs rules out"
 
 
@@ -26,7 +25,7 @@ class Exclusion(NamedTuple):
     cause: Cause
     pattern: str  # a regular expression for the start of a case's name
     reason: str
-    failure: Failure | None = None  # None runs the case with min_level_count=1
+    failure: Failure
     since: tuple = ()  # the first release of scikit-learn that it holds for
 
     def covers(self, name):
@@ -81,12 +80,6 @@ EXCLUSIONS = [
             "assert tree.split_kind[0] == SPLIT_CATEGORICAL_HASH",
             instead="assert est.model_.questions(0)[0].left_levels",
         ),
-    ),
-    Exclusion(
-        Cause.RARE_LEVELS,
-        "test_random_(splitter_categorical_no_empty_child_underfitting"
-        "|splitter_high_cardinality_categorical|categorical_split_unbiased_public_api)",
-        "Each of hundreds of levels has one row.",
     ),
     Exclusion(
         Cause.BY_DESIGN,

@@ -34,7 +34,14 @@ def _tree(estimator, _get=BaseTree.tree_.fget):
 def _positions_for_levels(estimator, X, reset):
     schema = estimator.model_.schema
     table, features = schema.read(X), range(estimator.n_features_in_)
-    return np.column_stack([schema.column_values(table, f) for f in features])
+    positions = np.column_stack([schema.column_values(table, f) for f in features])
+    # A model keeps no levels of a column that no split asks about.
+    for feature in np.flatnonzero(estimator.is_categorical_):
+        if not schema.n_levels[feature]:
+            values = np.asarray(X[:, feature], float)
+            _, ranks = np.unique(values, return_inverse=True)
+            positions[:, feature] = np.where(np.isnan(values), np.nan, ranks)
+    return positions
 
 
 def lend_private_names():

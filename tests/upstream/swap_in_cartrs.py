@@ -13,7 +13,7 @@ import sklearn.tree
 
 import cartrs
 from cartrs._estimator import BaseTree
-from exclusions import EXCLUSIONS, Cause
+from exclusions import EXCLUSIONS
 from pinning import pin_failures, require_failures
 from private_names import lend_private_names
 
@@ -39,16 +39,10 @@ def _exclusions(item):
     return [entry for entry in EXCLUSIONS if entry.covers(item.name)]
 
 
-def _prepare_with_every_level(tree, *arguments, _prepare=BaseTree._prepare):
-    return _prepare(tree.set_params(min_level_count=1), *arguments)
-
-
 @pytest.fixture(autouse=True)
 def _apply_exclusions_and_watch_fits(request, monkeypatch):
-    item, entries = request.node, _exclusions(request.node)
-    if any(entry.cause is Cause.RARE_LEVELS for entry in entries):
-        monkeypatch.setattr(BaseTree, "_prepare", _prepare_with_every_level)
-    failures = [entry.failure for entry in entries if entry.failure]
+    item = request.node
+    failures = [entry.failure for entry in _exclusions(item)]
     item.pins = pin_failures(item.function, failures, monkeypatch)
     with mock.patch.object(
         BaseTree, "_fit", autospec=True, side_effect=BaseTree._fit
