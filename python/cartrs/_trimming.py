@@ -19,8 +19,7 @@ def trim(
     tree: _core.Tree, schema: Schema, ranges: NDArray[np.float64]
 ) -> tuple[_core.Tree, Schema, NDArray[np.float64]]:
     """Drop unused labels, origins and ranges. Every row still reaches the same leaf."""
-    has_levels = any(column.kind == "levels" for column in schema._special.values())
-    if not has_levels and tree.feature_importances().all():
+    if schema.is_categorical is None and tree.feature_importances().all():
         return tree, schema, ranges  # Every column is in use, so spare a copy.
 
     arrays: dict[str, Any] = dict(tree.arrays())
@@ -28,7 +27,11 @@ def trim(
     is_asked = np.zeros(len(ranges), bool)
     is_asked[features] = True
     listed = arrays["level"]
-    owners = np.repeat(features[np.isnan(thresholds)], arrays["n_levels"])
+    askers = features[np.isnan(thresholds)]
+    owners = np.repeat(askers, arrays["n_levels"])
+    is_split_unpooled = np.zeros(len(ranges), bool)
+    is_split_unpooled[arrays["feature"][arrays["feature"] >= 0]] = True
+    is_split_unpooled[askers[arrays["others_side"] != 0]] = False
     by_owner = np.argsort(owners, kind="stable")
     starts = np.searchsorted(owners[by_owner], np.arange(len(ranges) + 1))
 
@@ -43,6 +46,9 @@ def trim(
                 kept = column.level_index.with_rivals(needed)
                 columns[feature] = _keeping(column, kept)
                 renumbered[entries] = np.searchsorted(kept, listed[entries])
+        expects_levels = bool(is_split_unpooled[feature] and columns[feature].levels)
+        if expects_levels != column.expects_levels:
+            columns[feature] = replace(columns[feature], expects_levels=expects_levels)
     if (renumbered != listed).any():
         tree = _core.Tree(arrays | {"level": renumbered})
     if schema._special:

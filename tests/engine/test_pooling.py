@@ -160,6 +160,7 @@ def held_out_loss(problem):
 
 @pytest.mark.parametrize("target", ["two_classes", "three_classes", "counts"])
 @pytest.mark.parametrize("rows_per_label", [1, 3, 12])
+@pytest.mark.filterwarnings("ignore:.*has none of the levels")
 def test_meaningless_labels_leave_the_held_out_loss_as_it_was(target, rows_per_label):
     without = large_problem("heavy_tails", target).with_rows(slice(4_000))
     without = without.with_params(max_depth=5, min_samples_leaf=10)

@@ -31,6 +31,7 @@ TRAINING, HELD_OUT = orders(0), orders(1)
 
 @pytest.mark.parametrize("missing", ["learn", "surrogate"])
 @pytest.mark.parametrize("ccp_alpha", [0.0, "cv-1se"])
+@pytest.mark.filterwarnings("ignore:.*has none of the levels")
 def test_identifiers_do_not_raise_the_held_out_error(ccp_alpha, missing):
     def error(columns, **options):
         tree = DecisionTreeClassifier(ccp_alpha=ccp_alpha, missing=missing, **options)

@@ -45,10 +45,10 @@ COLUMNS = {
     "text": (
         pa.string(),
         ["a", "B", "it's", "back\\", "%s", "?", "null", "é", "\N{SNOWMAN}", "a\nb"],
-        ["unseen", "", "e"],
+        ["unseen", "", "e", "É", "NULL"],
     ),
     "padded text": (pa.string(), [" a", "b ", "c\t", "d\N{NO-BREAK SPACE}"], [" "]),
-    "codes": (pa.string(), ["007", "07", "7"], ["0007", "7.00"]),
+    "codes": (pa.string(), ["007", "07", "7"], ["0007", "7.0", "7.00"]),
     "date": (
         pa.date32(),
         [date(1, 1, 2), date(1969, 12, 30), date(1970, 1, 1), date(9999, 12, 31)],

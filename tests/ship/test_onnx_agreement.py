@@ -1,5 +1,7 @@
 """The ONNX model passes the checker, and onnxruntime gives what the model gives."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 import shipped_cases as cases
-from cartrs import DecisionTreeClassifier, export_onnx
+from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, export_onnx
 from respelling import TWIN_WARNINGS, levels_and_values
 from shipped import assert_onnx_agrees, memorize, onnx_inputs, run_onnx
 
@@ -74,6 +76,20 @@ def test_respelled_labels(case, is_ordered):
     column = [*levels, None]
     X = pa.table({"x": cases.ordered(column, levels) if is_ordered else column})
     assert_onnx_agrees(memorize(X), pa.table({"x": values}))
+
+
+@pytest.mark.parametrize("missing", ["learn", "surrogate"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_pooled_and_unseen_labels_go_apart_from_missing_ones(missing, sign):
+    labels = [*"ab" * 15, *(f"rare {n}" for n in range(20)), *[None] * 10]
+    y = sign * np.r_[[0, 9] * 15, [10] * 20, [-5] * 10]
+    X = pa.table({"x": labels, "twin": labels})
+    tree = DecisionTreeRegressor(min_level_count=5, missing=missing).fit(X, y)
+    asked = tree.model_.questions(0)
+    assert len(asked) == 1 + (missing == "surrogate")
+    assert None not in [question.others_go_left for question in asked]
+    pairs = product(["a", "B", "rare 3", "new", " ", None], repeat=2)
+    assert_onnx_agrees(tree, pa.table(list(zip(*pairs, strict=True)), X.column_names))
 
 
 def test_every_kind_of_space():
@@ -205,7 +221,7 @@ def test_refusals():
     with pytest.raises(ValueError, match="cannot be named ''"):
         export_onnx(tree, feature_names=["a", ""])
     with pytest.raises(ValueError, match="cannot tell"):
-        export_onnx(tree, feature_names=["a", "a"])
+        export_onnx(tree, feature_names=["c", "c"])
     with pytest.raises(ValueError, match="not UTF-8"):
         export_onnx(tree.model_.relabelled([["a", "\ud800"]]))
     with pytest.raises(ValueError, match="a level as long as 'ssss"):

@@ -1,7 +1,7 @@
 """What a fitted column holds, and what the engine's numbers mean in it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Literal, TypeAlias
 
@@ -40,6 +40,9 @@ class Column:
         Microseconds taken from every value, so that floats can tell nanoseconds apart.
     dropped : tuple of str
         The types of the labels that were in training and are not among `levels`.
+    expects_levels : bool
+        Whether a table with none of `levels` deserves a warning, because the tree
+        splits on them and pooled none. It follows from the tree, and is not saved.
     """
 
     kind: Kind = "number"
@@ -47,6 +50,7 @@ class Column:
     zone: str | None = None
     origin: int = 0
     dropped: tuple[str, ...] = ()
+    expects_levels: bool = field(default=False, compare=False, repr=False)
 
     @property
     def stand_ins(self) -> tuple[Any, ...]:

@@ -8,7 +8,7 @@ from cartrs._table import Floats
 from cartrs._tables._cells import Cells, Labels
 from cartrs._tables._column import LABELLED, Column
 from cartrs._tables._declared import Declared
-from cartrs._tables._encoding import encode
+from cartrs._tables._encoding import describe_unknown_labels, encode
 from cartrs._tables._labels import plain_labels
 from cartrs._tables._learning import learn_column
 from cartrs._tables._libraries import Library
@@ -52,9 +52,18 @@ class Conversion(NamedTuple):
 
         def encode_one(feature: int) -> Floats:
             column = columns[feature]
-            return encode(self.read_cells(feature, column.kind in LABELLED), column)
+            cells = self.read_cells(feature, column.kind in LABELLED)
+            floats = encode(cells, column)
+            if column.expects_levels and isinstance(cells, Labels):
+                doubts[feature] = describe_unknown_labels(cells, floats, column)
+            return floats
 
-        return self.map_columns(encode_one)
+        doubts: dict[int, str | None] = {}
+        table = self.map_columns(encode_one)
+        for feature, doubt in sorted(doubts.items()):  # Warn on the caller's thread.
+            if doubt:
+                warn(f"{self._title(feature)} {doubt}")
+        return table
 
     def read_cells(self, feature: int, as_labels: bool) -> Cells:
         """Read one column, with any labels as plain Python values."""

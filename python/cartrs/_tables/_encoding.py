@@ -20,6 +20,8 @@ _FAMILIES = {
     "time": "times of day",
     "duration": "durations",
 }
+# Fewer rows than this may all have new labels by chance.
+_TELLING_ROWS = 20
 # A fold of "0" and "1" is read as numbers, though the whole column also has "2+".
 _DECLARE = " If its values are labels, name it in categorical_features and fit again."
 
@@ -41,6 +43,23 @@ def encode(cells: Cells, column: Column) -> Floats:
     if column.kind == "date":
         return start_of_day(floats)  # A cut between two days must not divide either.
     return floats
+
+
+def describe_unknown_labels(
+    cells: Labels, floats: Floats, column: Column
+) -> str | None:
+    """Point out a batch whose labels are all unknown, as after a change of coding."""
+    if len(floats) < _TELLING_ROWS or floats[0] >= 0 or (floats >= 0).any():
+        return None
+    labels = [label for label in dict.fromkeys(cells.labels) if label is not None]
+    # A batch for one group may well hold a single label that the model has dropped.
+    if len(labels) <= bool(column.dropped):
+        return None
+    return (
+        f"has none of the levels that the tree splits on, such as "
+        f"{column.levels[0]!r:.60}, in {len(floats):,} rows. It holds labels such as "
+        f"{labels[0]!r:.60}, which are treated as unseen."
+    )
 
 
 def _family(holder: Column | Times) -> str:

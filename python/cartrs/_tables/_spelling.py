@@ -13,6 +13,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from cartrs._caching import cached_property
@@ -178,7 +179,8 @@ def describe_look_alikes(
     joined = "".join(texts)
     simplify: Callable[[str], str] = tidy if keep_case else fold
     if joined.isascii() and joined.split() == [joined]:  # Such as a million codes.
-        if keep_case or joined in (joined.lower(), joined.upper()):
+        in_both_cases = (c in joined and c.upper() in joined for c in ascii_lowercase)
+        if keep_case or not any(in_both_cases):
             return None
         simplify = str.lower
     if len(set(map(simplify, texts))) == len(texts):

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cartrs._tables._levels import narrowed
+from cartrs._tables._levels import UNSEEN, narrowed
 from cartrs._tables._spelling import Spellings, grouped
 from cartrs.export._onnx._graph import TEXT, Graph
 from cartrs.export._onnx._patterns import SPACE, padded, spelling_patterns
 from cartrs.export._portable import is_unicode
 
-# The position of a label that is not a level. That of a missing value is NaN.
-UNKNOWN = -1.0
 # RE2 slows down sharply once a pattern's automaton outgrows its fixed memory.
 _BATCH_LENGTH = 10_000
 
@@ -45,7 +43,7 @@ def text_positions(graph: Graph, texts: str, levels: Sequence[str]) -> str:
     distinct, places = graph.distinct(strays)
     is_blank = graph.matches(distinct, f"{SPACE}*")
     respelled = graph.add(
-        "Where", is_blank, graph.constant(np.nan), graph.constant(UNKNOWN)
+        "Where", is_blank, graph.constant(np.nan), graph.constant(UNSEEN)
     )
     keys = Spellings(levels).keys()
     for table, keep_case in [(keys.tidied, True), (keys.folded, False)]:
@@ -68,7 +66,7 @@ def _search(graph: Graph, texts: str, batch: dict[str, int]) -> str:
         has_digit = graph.matches(texts, padded(chosen))
         worth = graph.add("Where", has_digit, graph.constant(digit), zero)
         number = graph.add("Add", number, worth)
-    return graph.take([UNKNOWN, *batch.values()], number)
+    return graph.take([UNSEEN, *batch.values()], number)
 
 
 def _batches(entries: Iterator[tuple[str, int]]) -> Iterator[dict[str, int]]:
@@ -91,13 +89,13 @@ def _writable(table: dict[str, int]) -> dict[str, int]:
 def _look_up(graph: Graph, labels: str, known: dict[Any, int], dtype: DTypeLike) -> str:
     if not known:
         shape = graph.add("Shape", labels)
-        return graph.add("ConstantOfShape", shape, value=np.array([UNKNOWN]))
+        return graph.add("ConstantOfShape", shape, value=np.array([UNSEEN]))
     positions = np.fromiter(known.values(), np.float64)
-    return graph.look_up(labels, np.array(list(known), dtype), positions, UNKNOWN)
+    return graph.look_up(labels, np.array(list(known), dtype), positions, UNSEEN)
 
 
 def _is_unknown(graph: Graph, positions: str) -> str:
-    return graph.add("Equal", positions, graph.constant(UNKNOWN))
+    return graph.add("Equal", positions, graph.constant(UNSEEN))
 
 
 def _or_else(graph: Graph, positions: str, others: str) -> str:

@@ -86,6 +86,8 @@ class _Steps:
         self.thresholds = np.full(n_steps, np.nan)
         # Where to go if the value is at most the threshold, above it, or neither.
         self.moves = np.tile(np.arange(n_steps, dtype=np.int64), (3, 1))
+        # Where to go with a label that the question does not list.
+        self.other_moves = np.arange(n_steps, dtype=np.int64)
         # A level's key is its position plus its step's offset.
         self.offsets = np.full(n_steps, np.nan)
         self.level_moves: dict[int, int] = {}
@@ -104,11 +106,13 @@ class _Steps:
                 self.features[step] = question.feature
                 self.thresholds[step] = question.threshold
                 self.moves[:, step] = low, high, unplaced
+                others = {True: low, False: high, None: unplaced}
+                self.other_moves[step] = others[question.others_go_left]
                 if np.isnan(question.threshold):
                     self.offsets[step] = offset
-                    self.level_moves |= {offset + i: left for i in question.left_levels}
+                    self.level_moves |= {offset + i: low for i in question.left_levels}
                     self.level_moves |= {
-                        offset + i: right for i in question.right_levels
+                        offset + i: high for i in question.right_levels
                     }
                     # One more, since an unknown label's position is -1.
                     offset += len(model.schema.columns[question.feature].levels) + 1
@@ -130,6 +134,9 @@ def _by_loop(
     value = body.add("GatherElements", table, place, axis=1)
     threshold = body.take(steps.thresholds, step)
     low, high, moved = (body.take(moves, step) for moves in steps.moves)
+    if (steps.other_moves != steps.moves[-1]).any():
+        is_present = body.add("Equal", value, value)
+        moved = body.add("Where", is_present, body.take(steps.other_moves, step), moved)
     if steps.level_moves:
         key = body.add("Add", body.take(steps.offsets, step), value)
         keys = np.fromiter(steps.level_moves, np.float64)
