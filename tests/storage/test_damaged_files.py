@@ -19,7 +19,7 @@ ABSENT = object()
 # An error that names none of these came from somewhere that was not checking the file.
 SUBJECTS = re.compile(
     "JSON|format|version|criterion|quantile|missing|ccp_alpha|schema|feature_ranges|"
-    "class|label|cv_table|tree|node|loss_matrix|gain"
+    "pooled_levels|class|label|cv_table|tree|node|loss_matrix|gain"
 )
 
 
@@ -28,7 +28,7 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("damaged") / "tree.json"
 
 
-def saved(kind, version=1):
+def saved(kind, version=VERSION):
     return (DATA / f"format_{version}" / f"{kind}.json").read_bytes()
 
 
@@ -137,13 +137,13 @@ def test_the_error_names_the_damage(path, kind, where, value, cause):
 def test_a_file_that_another_program_rewrote_still_loads(path, encoding):
     # As JavaScript would, write 2.0 as 2.
     state = json.loads(
-        saved("levels", VERSION),
+        saved("levels"),
         parse_float=lambda text: int(text[:-2]) if text.endswith(".0") else float(text),
     )
     text = json.dumps(state, indent=2, sort_keys=True, ensure_ascii=False)
     path.write_text(text, encoding, newline="\r\n")
     load(path).save(path)
-    assert path.read_bytes() == saved("levels", VERSION)
+    assert path.read_bytes() == saved("levels")
 
 
 NUMBERS = st.one_of(
@@ -172,8 +172,8 @@ def places(value, steps=()):
 
 @st.composite
 def damaged_states(draw):
-    kind = draw(st.sampled_from(KINDS))
-    state = json.loads(saved(kind))
+    file = draw(st.sampled_from(sorted(DATA.glob("format_*/*.pickle"))))
+    kind, state = file.stem, json.loads(file.with_suffix(".json").read_bytes())
     for _ in range(draw(st.integers(1, 2))):
         groups = list(filter(None, places(state)))
         siblings = st.sampled_from(draw(st.sampled_from(groups)))
@@ -187,7 +187,7 @@ def damaged_states(draw):
 @st.composite
 def damaged_bytes(draw):
     kind = draw(st.sampled_from(KINDS))
-    content = saved(kind, 2)
+    content = saved(kind)
     start = draw(st.integers(0, len(content)))
     patch = st.binary(max_size=2) | st.text("0123456789-e.,", max_size=3).map(
         str.encode
@@ -222,4 +222,9 @@ def test_any_damage_gives_a_working_model_or_a_value_error(path, damage):
         cause = str(error).removeprefix(f"Cannot load {path}: ")
         assert SUBJECTS.search(cause)
     else:
-        use(model, load(DATA / "format_1" / f"{kind}.json"), rows(kind)[:8], path)
+        use(
+            model,
+            load(DATA / f"format_{VERSION}" / f"{kind}.json"),
+            rows(kind)[:8],
+            path,
+        )
