@@ -94,6 +94,14 @@ def test_one_shop_with_far_larger_amounts_is_found(criterion):
     assert model.model_.schema.columns[0].levels == ("s7",)
 
 
+def test_levels_with_very_skewed_effects_are_told_apart():
+    rng, X = np.random.default_rng(0), shops(80, 6)
+    means = np.repeat(rng.lognormal(size=80), 6)
+    y = means * rng.lognormal(sigma=0.2, size=len(X))
+    X["noise"] = rng.random(len(X))
+    assert DecisionTreeRegressor(max_depth=4).fit(X, y).score(X, means) > 0.95
+
+
 def test_a_column_that_matters_only_jointly_with_another():
     rng = np.random.default_rng(0)
     level, flag = rng.integers(100, size=40_000), rng.integers(2, size=40_000)

@@ -15,7 +15,7 @@ from .tolerances import Ambiguous
 
 FEW_LEVELS, SEVERAL_LEVELS = 12, 64
 FALSE_ALARMS = Fraction(1, 20)
-STANDARD_ERRORS = 3
+STANDARD_ERRORS = 4
 SIGNAL_OVER_NOISE = 3
 # The engine sums outcomes in fixed point, and judges them in floats.
 DOUBT = Fraction(1, 10**7)
@@ -88,9 +88,14 @@ def surprise(deviations, variance, ends):
 
 def variance_between(levels):
     """The mean product of two rows of one level, or 0 if chance could explain it."""
-    products = [(sum(own) ** 2 - sum(d**2 for d in own)) / len(own) for own in levels]
-    likeness, scatter = sum(products), sum(product**2 for product in products)
-    if likeness > 0 and exceeds(likeness**2, STANDARD_ERRORS**2 * scatter):
+
+    def products(own):
+        return (sum(own) ** 2 - sum(d**2 for d in own)) / len(own)
+
+    *levels, _ = sorted(levels, key=products)  # Without the one that differs most.
+    likeness = sum(map(products, levels))
+    by_chance = sum(2 * (sum(d**2 for d in own) / len(own)) ** 2 for own in levels)
+    if likeness > 0 and exceeds(likeness**2, STANDARD_ERRORS**2 * by_chance):
         return likeness / sum(len(own) - 1 for own in levels)
     return 0
 

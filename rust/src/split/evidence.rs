@@ -14,7 +14,7 @@ use crate::runtime::memory;
 /// The most chance that any level of a column of pure noise is surprising in a node.
 const FALSE_ALARMS: f64 = 0.05;
 /// Levels differ across the board if their likeness is this many standard errors above zero.
-const STANDARD_ERRORS: f64 = 3.0;
+const STANDARD_ERRORS: f64 = 4.0;
 /// A level is credible if real differences are this many times the noise in its mean, as variances.
 /// `./dev bench rare_levels` measures what these three are worth.
 const SIGNAL_OVER_NOISE: f64 = 3.0;
@@ -174,16 +174,21 @@ impl Spread {
     /// The rows that a level needs for real differences between levels to outweigh the noise in
     /// its mean, if the `levels` clearly do differ.
     ///
-    /// They do if pairs of rows in the same level deviate alike, across many levels. The usual
-    /// analysis of variance would be swayed by one outlier, or by one large level.
-    fn credible_rows(self, levels: impl Iterator<Item = Self>) -> u32 {
-        let (mut likeness, mut scatter, mut n_pairs) = (0.0, 0.0, 0.0);
-        for level in levels {
-            let own = (level.n_rows - 1.0) * (level.mean - self.mean).powi(2) - level.variance;
-            (likeness, scatter) = (likeness + own, scatter + own * own);
+    /// They do if pairs of rows in the same level deviate alike. The usual analysis of variance
+    /// also pairs each row with itself, so one outlier would sway it. The level that differs most
+    /// is left out, or it would vouch for all the others.
+    fn credible_rows(self, levels: impl Iterator<Item = Self> + Clone) -> u32 {
+        let squared_gap = |level: Self| (level.mean - self.mean).powi(2);
+        let likeness_in = |level: Self| (level.n_rows - 1.0) * squared_gap(level) - level.variance;
+        let numbered = levels.enumerate();
+        let most = numbered.clone().max_by(|a, b| likeness_in(a.1).total_cmp(&likeness_in(b.1)));
+        let (mut likeness, mut chance_variance, mut n_pairs) = (0.0, 0.0, 0.0);
+        for (_, level) in numbered.filter(|level| most.is_some_and(|most| most.0 != level.0)) {
+            likeness += likeness_in(level);
+            chance_variance += 2.0 * (level.variance + squared_gap(level)).powi(2);
             n_pairs += level.n_rows - 1.0;
         }
-        if likeness <= STANDARD_ERRORS * scatter.sqrt() {
+        if likeness <= STANDARD_ERRORS * chance_variance.sqrt() {
             return CredibleRows::NEVER;
         }
         let between = likeness / n_pairs;
