@@ -13,17 +13,17 @@ STRATEGIES = {
     "default": {},
     "presorted": {
         "presort_rows": NEVER,
-        "handful_rows": 0,
+        "tiny_rows": 0,
         "screen_rows": NEVER,
         "on_demand_ratio": NEVER,
     },
-    "screened": {"presort_rows": NEVER, "handful_rows": 0},
-    "on_demand": {"on_demand_ratio": 0, "handful_rows": 0, "page_rows": 3},
+    "screened": {"presort_rows": NEVER, "tiny_rows": 0},
+    "on_demand": {"on_demand_ratio": 0, "tiny_rows": 0, "page_rows": 3},
     # Bins enough for each value to have its own, so the histogram alone decides.
     "binned": {"presort_rows": 0, "on_demand_ratio": NEVER},
     # So few bins that most cuts lie inside one.
     "refined": {"presort_rows": 0, "max_bins": 4, "page_rows": 2},
-    "mixed": {"presort_rows": 4, "handful_rows": 2, "max_bins": 7, "page_rows": 5},
+    "mixed": {"presort_rows": 4, "tiny_rows": 2, "max_bins": 7, "page_rows": 5},
     "threaded": {"presort_rows": 6, "max_bins": 5, "page_rows": 2, "parallel_work": 0},
 }
 

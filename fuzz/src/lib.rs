@@ -1,10 +1,10 @@
 //! What the targets share: drawing awkward inputs, and putting a tree to every use.
 
 use cartrs::data::{Matrix, Order, Table};
+use cartrs::predict::shap::shap_values;
 use cartrs::predict::{Predictor, expected_value, partial_dependence};
 use cartrs::prune::Pruner;
 use cartrs::runtime::threads::Jobs;
-use cartrs::shap::shap_values;
 use cartrs::tree::Tree;
 use libfuzzer_sys::arbitrary::{Arbitrary, Unstructured};
 

@@ -74,7 +74,7 @@ class Tuning:
         cls,
         *,
         presort_rows: int | None = None,
-        handful_rows: int | None = None,
+        tiny_rows: int | None = None,
         screen_rows: int | None = None,
         max_bins: int | None = None,
         page_rows: int | None = None,

@@ -16,15 +16,14 @@ mod criterion;
 
 mod split;
 
-mod region;
+mod search;
 
 mod grow;
 
 pub mod predict;
 pub mod prune;
-pub mod shap;
 
-pub mod fit;
+pub mod learn;
 
 pub mod cluster;
 

@@ -82,7 +82,7 @@ pub struct Tuning {
     /// Nodes with more rows than this are binned.
     pub presort_rows: usize,
     /// Nodes of up to this many rows score every way of parting them. It is at most 16.
-    pub handful_rows: usize,
+    pub tiny_rows: usize,
     /// Presorted nodes with this many rows bound each column before scanning any.
     pub screen_rows: usize,
     /// The most bins for a column's present values.
@@ -101,7 +101,7 @@ impl Default for Tuning {
     fn default() -> Self {
         Self {
             presort_rows: 4096,
-            handful_rows: 6,
+            tiny_rows: 6,
             screen_rows: 3,
             max_bins: 255,
             page_rows: 4096,
@@ -116,24 +116,24 @@ impl Default for Tuning {
 #[derive(Debug, Default)]
 pub struct Effort {
     pub binned_nodes: Counter,
-    pub sifted_columns: Counter,
-    pub refined_rows: Counter,
+    pub refined_columns: Counter,
+    pub opened_rows: Counter,
     pub rebinned_nodes: Counter,
     pub presorted_subtrees: Counter,
     pub on_demand_sorts: Counter,
-    pub columns_ruled_out_by_partings: Counter,
+    pub columns_ruled_out_by_bipartitions: Counter,
 }
 
 impl Effort {
     pub fn counted() -> Self {
         Self {
             binned_nodes: Counter::started(),
-            sifted_columns: Counter::started(),
-            refined_rows: Counter::started(),
+            refined_columns: Counter::started(),
+            opened_rows: Counter::started(),
             rebinned_nodes: Counter::started(),
             presorted_subtrees: Counter::started(),
             on_demand_sorts: Counter::started(),
-            columns_ruled_out_by_partings: Counter::started(),
+            columns_ruled_out_by_bipartitions: Counter::started(),
         }
     }
 }

@@ -19,12 +19,12 @@ def effort(problem, strategy):
 @pytest.mark.parametrize(
     ("strategy", "counters"),
     [
-        ("default", ["columns_ruled_out_by_partings"]),
+        ("default", ["columns_ruled_out_by_bipartitions"]),
         ("presorted", ["presorted_subtrees"]),
         ("on_demand", ["on_demand_sorts"]),
         ("binned", ["binned_nodes"]),
-        ("refined", ["refined_rows", "rebinned_nodes"]),
-        ("refined", ["sifted_columns"]),
+        ("refined", ["opened_rows", "rebinned_nodes"]),
+        ("refined", ["refined_columns"]),
         ("mixed", ["binned_nodes", "presorted_subtrees"]),
     ],
 )
@@ -39,7 +39,7 @@ def test_small_problems_drive_the_counters(criterion, variant, strategy, counter
 
 def test_large_problems_are_binned_refined_and_presorted_by_default():
     counts = effort(large_problem("heavy_tails", "two_classes"), "default")
-    for counter in ("binned_nodes", "refined_rows", "presorted_subtrees"):
+    for counter in ("binned_nodes", "opened_rows", "presorted_subtrees"):
         assert counts[counter] > 0
 
 

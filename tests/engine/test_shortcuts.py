@@ -19,7 +19,7 @@ def smooth(rng):
 
 
 def tied(rng):
-    """Many columns make each parting, and by equal margins."""
+    """Many columns make each bipartition, and by equal margins."""
     return rng.integers(4, size=SHAPE).astype(float)
 
 
@@ -69,7 +69,7 @@ def test_full_trees_with_some_columns_constrained(table, target):
         BINNED_TARGETS, [{}, {"missing": "surrogate"}, {"min_samples_leaf": 900}]
     ),
 )
-def test_sifting_a_weak_signal(target, options):
+def test_refining_a_weak_signal(target, options):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(120_000, 3))
     params, make_target = TARGETS[target]
@@ -78,7 +78,7 @@ def test_sifting_a_weak_signal(target, options):
     problem = Problem(X, y, params=params | options | {"max_depth": 2})
     with searching_by("default") as search:
         problem.fit()
-    assert search.effort()["sifted_columns"] > 0
+    assert search.effort()["refined_columns"] > 0
     assert_as_a_full_scan(problem)
 
 

@@ -4,7 +4,7 @@
 
 use cartrs::data::{Compressed, Matrix, Order, Table};
 use cartrs::error::Result;
-use cartrs::fit::{
+use cartrs::learn::{
     ClassLoss, Dataset, Fitted, Fold, NumberLoss, Target, cross_validate, fit, prune_by_validation,
 };
 use cartrs::params::{Params, PruneOn, Splitter, Tuning};
@@ -141,7 +141,7 @@ fn params(draws: &mut Draws, n_columns: usize) -> Params {
 fn tuning(draws: &mut Draws) -> Tuning {
     Tuning {
         presort_rows: draws.pick(&[0, 8, 4096]),
-        handful_rows: draws.pick(&[6, 0]),
+        tiny_rows: draws.pick(&[6, 0]),
         screen_rows: draws.pick(&[3, usize::MAX]),
         max_bins: draws.pick(&[1, 2, 5, 255]),
         page_rows: draws.pick(&[1, 7, 4096]),

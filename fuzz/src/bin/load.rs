@@ -10,7 +10,8 @@ use std::sync::Arc;
 use cartrs::error::Result;
 use cartrs::params::PruneOn;
 use cartrs::tree::{
-    Backup, Flat, Header, Levels, Losses, Node, Nodes, Question, Rule, Side, Split, Surrogate, Tree,
+    Flat, Header, Levels, Losses, Node, Nodes, Question, Rule, Side, Split, Surrogate, Surrogates,
+    Tree,
 };
 use cartrs_fuzz::{Draws, use_tree};
 
@@ -67,12 +68,15 @@ fn nodes(draws: &mut Draws) -> Vec<Node> {
 }
 
 fn rule(draws: &mut Draws, has_surrogates: bool) -> Rule {
-    let backup = has_surrogates.then(|| {
+    let surrogates = has_surrogates.then(|| {
         let count = draws.below(3);
-        Arc::new(Backup { surrogates: draws.list(count, surrogate), present_gain: draws.amount() })
+        Arc::new(Surrogates {
+            surrogates: draws.list(count, surrogate),
+            present_gain: draws.amount(),
+        })
     });
     let (feature, missing) = (draws.below(N_FEATURES) as u32, Side::right_if(draws.any()));
-    Rule { feature, question: question(draws), missing, backup }
+    Rule { feature, question: question(draws), missing, surrogates }
 }
 
 fn surrogate(draws: &mut Draws) -> Surrogate {
@@ -113,11 +117,8 @@ fn damage(draws: &mut Draws, flat: &mut Flat) {
         &mut flat.surrogate_agreement,
         &mut flat.surrogate_adjusted,
     ];
-    let flags = [
-        &mut flat.missing_go_to_left,
-        &mut flat.surrogate_is_reversed,
-        &mut flat.level_goes_left,
-    ];
+    let flags =
+        [&mut flat.missing_go_to_left, &mut flat.surrogate_is_reversed, &mut flat.level_goes_left];
     let number = draws.number();
     match draws.below(3) {
         0 => edit_one(draws, integers, (number - 2.0) as i64),

@@ -8,13 +8,13 @@ use super::state::{Record, Stage, State};
 use crate::criterion::{Additive, Summary};
 use crate::error::Result;
 use crate::grow::{Job, Origin};
-use crate::region::{Context, Found, Query, Region, Remote};
 use crate::runtime::mutex::{into_inner, lock};
 use crate::runtime::threads::Workers;
+use crate::search::{Context, Found, NodeRows, Query, Remote};
 use crate::wire::Wire;
 
 /// The outcome of one round.
-pub struct Step {
+pub struct Round {
     pub state: Vec<u8>,
     /// `None` once the top of the tree is grown.
     pub request: Option<Vec<u8>>,
@@ -27,7 +27,7 @@ pub struct Step {
 
 impl Plan {
     /// Takes the last step's state and the merged answers to its request, or neither to begin.
-    pub fn advance(&self, last: Option<(&[u8], &[u8])>) -> Result<Step> {
+    pub fn advance(&self, last: Option<(&[u8], &[u8])>) -> Result<Round> {
         self.sum(&self.no_rows()?, Workers::SERIAL, Advance { plan: self, last })
     }
 }
@@ -38,9 +38,9 @@ struct Advance<'a> {
 }
 
 impl Summing for Advance<'_> {
-    type Output = Step;
+    type Output = Round;
 
-    fn run<C: Additive>(self, job: Job, criterion: &C) -> Result<Step> {
+    fn run<C: Additive>(self, job: Job, criterion: &C) -> Result<Round> {
         let plan = self.plan;
         let mut state =
             State { nodes: vec![Record::new(0, plan.masses.n_rows)], request: Request::default() };
@@ -53,7 +53,7 @@ impl Summing for Advance<'_> {
             let origin = Origin::at_root(criterion, &root, plan.params.seed);
             let coordinator = Coordinator { plan, criterion, state: Mutex::new(state) };
             let context = Context { remote: Some(&coordinator), ..job.context(criterion) };
-            grown = Some((job.grow(context, Region::remote((0, root)), origin.clone())?, origin));
+            grown = Some((job.grow(context, NodeRows::remote((0, root)), origin.clone())?, origin));
             state = into_inner(coordinator.state);
         }
 
@@ -62,7 +62,7 @@ impl Summing for Advance<'_> {
             Some((grown, origin)) => (state.top(grown, origin).to_bytes(), None),
             None => (state.to_bytes(), Some(state.request.to_bytes())),
         };
-        Ok(Step {
+        Ok(Round {
             state: bytes,
             request,
             n_splits: splits.len(),

@@ -8,8 +8,8 @@ use crate::criterion::Additive;
 use crate::data::Bins;
 use crate::error::Result;
 use crate::grow::Job;
-use crate::region::{Batch, Encoding, Fetched, Partial};
 use crate::runtime::threads::Workers;
+use crate::search::{Batch, Encoding, Fetched, Partial};
 use crate::tree::Rule;
 use crate::wire::Wire;
 
@@ -33,7 +33,7 @@ pub enum Ask {
     Sample(usize),
     /// The histogram, for the node that these passes describe.
     Sums(Vec<Pass>, Encoding),
-    /// The rows in some contending bins of one feature.
+    /// The rows in some candidate bins of one feature.
     Rows(u32, Bins, Vec<Batch>),
     /// How many rows float32 would move across this split.
     Misplaced(Rule),

@@ -13,6 +13,6 @@ mod shard;
 mod state;
 mod subtrees;
 
-pub use coordinator::Step;
+pub use coordinator::Round;
 pub use plan::{Budget, Inventory, Plan};
 pub use shard::Located;

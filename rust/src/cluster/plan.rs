@@ -3,17 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use crate::criterion::{Additive, merged};
-use crate::data::{Matrix, Order, Survey, Table};
+use crate::data::{ColumnStatistics, Matrix, Order, Table};
 use crate::error::{Error, Result, require};
-use crate::fit::pooling::{LevelCounts, count_levels, level_columns};
-use crate::fit::{
+use crate::grow::{Job, MisclassificationCosts};
+use crate::learn::pooling::{LevelCounts, count_levels, level_columns};
+use crate::learn::{
     ClassLoss, Dataset, Dispatch, Masses, NumberLoss, Target, Task, check_for_set_up,
     require_positive_target, require_rows,
 };
-use crate::grow::{Job, Stakes};
 use crate::params::{Params, PruneOn, Splitter, Tuning};
-use crate::region::Searchable;
 use crate::runtime::threads::Workers;
+use crate::search::Searchable;
 use crate::split::LevelColumn;
 use crate::tree::Losses;
 
@@ -31,7 +31,7 @@ pub struct Inventory {
     is_weighted: bool,
     masses: Masses,
     suits_poisson: bool,
-    survey: Survey,
+    statistics: ColumnStatistics,
     levels: LevelCounts,
 }
 
@@ -50,7 +50,7 @@ impl Inventory {
             is_weighted: data.weights.is_some(),
             masses: Masses::of(data.weights, &rows),
             suits_poisson: data.suits_poisson(&rows),
-            survey: Survey::of_dense(&data.table, &rows, Workers::SERIAL),
+            statistics: ColumnStatistics::of_dense(&data.table, &rows, Workers::SERIAL),
             levels: count_levels(data, &rows, Workers::SERIAL),
         })
     }
@@ -59,7 +59,7 @@ impl Inventory {
         Self {
             masses: self.masses.merge(other.masses),
             suits_poisson: self.suits_poisson || other.suits_poisson,
-            survey: self.survey.merge(other.survey),
+            statistics: self.statistics.merge(other.statistics),
             levels: self
                 .levels
                 .into_iter()
@@ -85,7 +85,7 @@ pub struct Plan {
     goal: Goal,
     is_weighted: bool,
     pub(super) masses: Masses,
-    pub(super) survey: Survey,
+    pub(super) statistics: ColumnStatistics,
     pub(super) level_columns: Vec<Option<LevelColumn>>,
     pub params: Params,
     pub(super) budget: Budget,
@@ -106,7 +106,7 @@ impl Plan {
         budget: Budget,
         tuning: Tuning,
     ) -> Result<Self> {
-        let Inventory { goal, is_weighted, masses, suits_poisson, survey, levels } = inventory;
+        let Inventory { goal, is_weighted, masses, suits_poisson, statistics, levels } = inventory;
         require_rows(masses.n_rows)?;
         require_positive_target(suits_poisson)?;
         require!(
@@ -116,12 +116,12 @@ impl Plan {
             "a fit on a cluster cannot use the random splitter, surrogates or monotonic constraints"
         );
         let level_columns = level_columns(&levels, params.min_level_count);
-        Ok(Self { goal, is_weighted, masses, survey, level_columns, params, budget, tuning })
+        Ok(Self { goal, is_weighted, masses, statistics, level_columns, params, budget, tuning })
     }
 
     /// A data set like the whole one, with no rows.
     pub fn no_rows(&self) -> Result<Dataset<'static>> {
-        let table = Table::F64(Matrix::new(&[], 0, self.survey.n_columns(), Order::RowMajor)?);
+        let table = Table::F64(Matrix::new(&[], 0, self.statistics.n_columns(), Order::RowMajor)?);
         let target = match self.goal {
             Goal::Classes(n_classes, loss) => Target::Classes { labels: &[], n_classes, loss },
             Goal::Numbers(loss) => Target::Numbers { values: &[], loss },
@@ -141,19 +141,19 @@ impl Plan {
         workers: Workers,
         run: impl FnOnce(Job) -> R,
     ) -> R {
-        let Self { survey, level_columns, params, tuning, .. } = self;
-        let stakes = match (self.goal, params.prune_on) {
+        let Self { statistics, level_columns, params, tuning, .. } = self;
+        let costs = match (self.goal, params.prune_on) {
             (Goal::Classes(n_classes, _), PruneOn::Error) => {
-                Some(Stakes::new(Losses::UNIT, n_classes, &[], PruneOn::Error))
+                Some(MisclassificationCosts::new(Losses::UNIT, n_classes, &[], PruneOn::Error))
             }
             _ => None,
         };
         run(Job {
             table,
-            survey,
+            statistics,
             level_columns,
             vote_weights: None,
-            stakes: stakes.as_ref(),
+            costs: costs.as_ref(),
             params,
             tuning,
             workers,

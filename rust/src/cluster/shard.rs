@@ -5,10 +5,10 @@ use super::passes::summarize;
 use super::plan::{Plan, Summing};
 use crate::criterion::Additive;
 use crate::error::{Error, Result};
-use crate::fit::Dataset;
 use crate::grow::Job;
-use crate::region::{Context, Partial, fetch, sample_of};
+use crate::learn::Dataset;
 use crate::runtime::threads::{Jobs, Workers};
+use crate::search::{Context, Partial, fetch, sample_of};
 use crate::wire::Wire;
 
 /// A partition's rows of positive weight, grouped by node.
@@ -37,7 +37,7 @@ impl Located<Vec<u32>> {
 }
 
 impl Plan {
-    /// The table is read only if [`Step::reads_table`](super::Step::reads_table) says so.
+    /// The table is read only if [`Round::reads_table`](super::Round::reads_table) says so.
     pub fn answer(
         &self,
         data: &Dataset,

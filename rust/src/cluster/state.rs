@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::messages::{Answer, Answers, Ask, Request};
 use super::passes::{Pass, summarize};
 use super::plan::Plan;
-use super::subtrees::{Stump, Top};
+use super::subtrees::{PendingSubtree, Top};
 use crate::criterion::{Additive, Summary};
 use crate::data::{Matrix, Order, Table};
 use crate::error::{Error, Result};
 use crate::grow::{Grown, Origin};
-use crate::region::{Context, Encoding, Found, Lineage, Partial, Query, Refining};
 use crate::runtime::threads::Workers;
+use crate::search::{Context, Encoding, Found, Lineage, OpenedBins, Partial, Query};
 
 /// About how many rows are sampled to choose a node's bins, and the fewest that will do.
 const SAMPLE_ROWS: usize = 2048;
@@ -40,7 +40,7 @@ pub enum Stage<C: Additive> {
     New,
     /// With bins chosen from this many rows.
     Binned(Encoding, usize),
-    Summed(Partial<C::Cell>, Refining<C::Target>),
+    Summed(Partial<C::Cell>, OpenedBins<C::Target>),
     /// With its left child, which the right one follows.
     Cut(Found, usize),
     Leaf,
@@ -76,10 +76,14 @@ impl<C: Additive> State<C> {
                     *stage = Stage::Binned(encoding, n_rows);
                 }
                 (Some(Answer::Sums(sums)), _, stage) => {
-                    *stage = Stage::Summed(sums, Refining::default())
+                    *stage = Stage::Summed(sums, OpenedBins::default())
                 }
-                (Some(Answer::Rows(rows)), Ask::Rows(.., batches), Stage::Summed(_, refining)) => {
-                    refining.fetched.extend(batches.into_iter().zip(rows));
+                (
+                    Some(Answer::Rows(rows)),
+                    Ask::Rows(.., batches),
+                    Stage::Summed(_, opened_bins),
+                ) => {
+                    opened_bins.fetched.extend(batches.into_iter().zip(rows));
                 }
                 (Some(Answer::Misplaced(n_rows)), _, Stage::Cut(found, _)) => {
                     found.float32_misplaced = n_rows
@@ -118,18 +122,18 @@ impl<C: Additive> State<C> {
             Stage::New | Stage::Binned(..) => {
                 asks.push((id, Ask::Sample(node.n_rows.div_ceil(SAMPLE_ROWS))))
             }
-            Stage::Summed(sums, refining) => match sums.search(node, query, refining) {
-                _ if !refining.wanted.is_empty() => {
+            Stage::Summed(sums, opened_bins) => match sums.search(node, query, opened_bins) {
+                _ if !opened_bins.wanted.is_empty() => {
                     let fetches = asks.iter().filter_map(|(_, ask)| {
                         if let Ask::Rows(.., batches) = ask { Some(batches) } else { None }
                     });
                     let mut n_rows: usize = fetches.flatten().map(|batch| batch.n_rows).sum();
-                    refining.wanted.retain(|batch| {
+                    opened_bins.wanted.retain(|batch| {
                         let fits = n_rows == 0 || n_rows + batch.n_rows <= plan.budget.fetch_rows;
                         n_rows += batch.n_rows * usize::from(fits);
                         fits
                     });
-                    for batches in refining.wanted.chunk_by(|a, b| a.column == b.column) {
+                    for batches in opened_bins.wanted.chunk_by(|a, b| a.column == b.column) {
                         let column = &sums.encoding.columns[batches[0].column];
                         asks.push((
                             id,
@@ -155,7 +159,7 @@ impl<C: Additive> State<C> {
 
     /// Finds which leaves of the grown tree were left for single workers.
     pub fn top(&self, grown: Grown, origin: Origin) -> Top {
-        let (mut stumps, mut waiting) = (Vec::new(), vec![0]);
+        let (mut pending, mut waiting) = (Vec::new(), vec![0]);
         for (position, node) in grown.nodes.nodes.iter().enumerate() {
             let id = waiting.pop().unwrap_or(0);
             match self.nodes[id] {
@@ -163,7 +167,7 @@ impl<C: Additive> State<C> {
                     waiting.extend([left + 1, left])
                 }
                 Record { stage: Stage::Small(ref lineage), .. } => {
-                    stumps.push(Stump {
+                    pending.push(PendingSubtree {
                         position,
                         id,
                         n_rows: node.n_rows,
@@ -173,7 +177,7 @@ impl<C: Additive> State<C> {
                 _ => {}
             }
         }
-        Top { grown, stumps }
+        Top { grown, pending }
     }
 }
 

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use crate::error::{Result, require};
-use crate::fit::{Dataset, Fitted, Growth, pooling};
 use crate::grow::{Grown, Origin, best_first_subtree};
+use crate::learn::{Dataset, Fitted, Growth, pooling};
 use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::{Header, Losses, Nodes, Tree};
 use crate::wire::Wire;
@@ -14,12 +14,12 @@ use crate::wire::Wire;
 #[derive(Serialize, Deserialize)]
 pub struct Top {
     pub grown: Grown,
-    pub stumps: Vec<Stump>,
+    pub pending: Vec<PendingSubtree>,
 }
 
 /// A leaf of the top, which one worker is to grow on.
 #[derive(Serialize, Deserialize)]
-pub struct Stump {
+pub struct PendingSubtree {
     /// Among the top's nodes.
     pub position: usize,
     /// Its number in the requests.
@@ -29,16 +29,18 @@ pub struct Stump {
 }
 
 impl Plan {
-    /// From the last step's state: each stump's number, its rows, and its origin.
+    /// From the last step's state: each subtree_root's number, its rows, and its origin.
     pub fn subtrees(&self, state: &[u8]) -> Vec<(usize, u32, Vec<u8>)> {
         Top::from_bytes(state)
-            .stumps
+            .pending
             .iter()
-            .map(|stump| (stump.id, stump.n_rows, stump.origin.to_bytes()))
+            .map(|subtree_root| {
+                (subtree_root.id, subtree_root.n_rows, subtree_root.origin.to_bytes())
+            })
             .collect()
     }
 
-    /// `data` has all of a stump's rows.
+    /// `data` has all of a subtree_root's rows.
     pub fn grow_subtree(&self, data: &Dataset, origin: &[u8], jobs: Jobs) -> Result<Vec<u8>> {
         let (rows, origin) = (data.valid_rows()?, Some(Origin::from_bytes(origin)));
         let grown = Workers::run(jobs, true, |workers| {
@@ -51,12 +53,13 @@ impl Plan {
 
     /// `subtrees` are in the order of [`Self::subtrees`].
     pub fn assemble(&self, state: &[u8], subtrees: &[&[u8]]) -> Result<Fitted> {
-        let Top { grown, stumps } = Top::from_bytes(state);
+        let Top { grown, pending } = Top::from_bytes(state);
         let Grown { nodes: top, gain_exponent, mut root_lacks_cut } = grown;
-        require!(stumps.len() == subtrees.len(), "the tree needs {} subtrees", stumps.len());
-        let (mut all, mut grafts) = (Nodes::default(), stumps.iter().zip(subtrees).peekable());
+        require!(pending.len() == subtrees.len(), "the tree needs {} subtrees", pending.len());
+        let (mut all, mut grafts) = (Nodes::default(), pending.iter().zip(subtrees).peekable());
         for position in 0..top.nodes.len() {
-            let Some((stump, bytes)) = grafts.next_if(|(stump, _)| stump.position == position)
+            let Some((subtree_root, bytes)) =
+                grafts.next_if(|(subtree_root, _)| subtree_root.position == position)
             else {
                 all.copy_from(&top, position, true);
                 continue;
@@ -64,12 +67,12 @@ impl Plan {
             let Grown { nodes: subtree, root_lacks_cut: lacks_cut, .. } = Grown::from_bytes(bytes);
             root_lacks_cut = lacks_cut;
             require!(
-                subtree.nodes[0].n_rows == stump.n_rows,
+                subtree.nodes[0].n_rows == subtree_root.n_rows,
                 "X or y changed while the tree was being fitted"
             );
             (0..subtree.nodes.len()).for_each(|id| all.copy_from(&subtree, id, true));
         }
-        let (n_features, prune_on) = (self.survey.n_columns(), self.params.prune_on);
+        let (n_features, prune_on) = (self.statistics.n_columns(), self.params.prune_on);
         let header =
             Header { n_features, n_outputs: 1, gain_exponent, prune_on, losses: Losses::default() };
         let mut tree = Tree::new(header, all)?;
@@ -79,8 +82,8 @@ impl Plan {
         }
         Ok(Fitted {
             tree,
-            had_missing: self.survey.has_missing(),
-            ranges: self.survey.ranges(),
+            had_missing: self.statistics.has_missing(),
+            ranges: self.statistics.ranges(),
             prior_factors: Vec::new(),
             pooled_levels: pooling::pooled_levels(&self.level_columns),
             root_lacks_cut,

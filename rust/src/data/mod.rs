@@ -6,7 +6,7 @@ mod compressed;
 mod matrix;
 mod nonzeros;
 mod sort;
-mod survey;
+mod statistics;
 mod table;
 mod transpose;
 
@@ -16,5 +16,5 @@ pub use compressed::Compressed;
 pub use matrix::{Float, Matrix, Order};
 pub use nonzeros::{ABSENT, Nonzeros};
 pub use sort::Sorter;
-pub use survey::Survey;
+pub use statistics::ColumnStatistics;
 pub use table::{Table, any_differ};

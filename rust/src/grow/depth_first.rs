@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::assembly::{Assembly, Position};
-use super::{Grower, Sprout};
+use super::{Grower, OpenNode};
 use crate::error::Result;
-use crate::region::{Scratch, Searchable};
 use crate::runtime::interrupt;
 use crate::runtime::mutex::{into_inner, lock};
+use crate::search::{Scratch, Searchable};
 use crate::tree::Nodes;
 
-pub fn grow<C: Searchable>(grower: &Grower<C>, root: Sprout<C>) -> Result<Nodes> {
+pub fn grow<C: Searchable>(grower: &Grower<C>, root: OpenNode<C>) -> Result<Nodes> {
     let tasks = Tasks {
         grower,
         waiting: Mutex::new(BTreeMap::from([(root.position(), root)])),
@@ -27,7 +27,7 @@ pub fn grow<C: Searchable>(grower: &Grower<C>, root: Sprout<C>) -> Result<Nodes>
 
 struct Tasks<'a, C: Searchable> {
     grower: &'a Grower<'a, C>,
-    waiting: Mutex<BTreeMap<Position, Sprout<C>>>,
+    waiting: Mutex<BTreeMap<Position, OpenNode<C>>>,
     /// Parts that have yet to be joined, or the error that ended the growth.
     grown: Mutex<Result<Vec<(Position, Nodes)>>>,
     assembly: Mutex<Assembly>,
@@ -38,10 +38,10 @@ impl<C: Searchable> Tasks<'_, C> {
     /// Splits a large node or finishes a small subtree, and says how many tasks that added.
     /// Going from the left keeps few nodes waiting, and lets the tree be joined as it grows.
     fn run_leftmost(&self) -> usize {
-        let Some((position, sprout)) = lock(&self.waiting).pop_first() else { return 0 };
+        let Some((position, open)) = lock(&self.waiting).pop_first() else { return 0 };
         let (n_rows, mut scratch) =
-            (sprout.region.summary.n_rows, lock(&self.spare).pop().unwrap_or_default());
-        let (mut part, mut children) = (Nodes::default(), vec![sprout]);
+            (open.rows.summary.n_rows, lock(&self.spare).pop().unwrap_or_default());
+        let (mut part, mut children) = (Nodes::default(), vec![open]);
         let outcome = self.split_or_finish(&mut children, &mut part, &mut scratch);
         lock(&self.spare).push(scratch);
         if children.is_empty() {
@@ -71,20 +71,20 @@ impl<C: Searchable> Tasks<'_, C> {
 
     fn split_or_finish(
         &self,
-        stack: &mut Vec<Sprout<C>>,
+        stack: &mut Vec<OpenNode<C>>,
         part: &mut Nodes,
         scratch: &mut Scratch<C>,
     ) -> Result<()> {
         let (grower, all) = (self.grower, self.grower.workers);
         let is_large = grower.is_worth_sharing(&stack[0]);
         // Until there are subtrees enough for every thread, threads share a node's work.
-        let is_near_root = stack[0].region.summary.n_rows * 2 * all.threads() > grower.n_rows;
+        let is_near_root = stack[0].rows.summary.n_rows * 2 * all.threads() > grower.n_rows;
         let workers = all.only_if(is_large && is_near_root);
-        while let Some(mut sprout) = stack.pop() {
-            match grower.choose(&mut sprout, workers, scratch) {
-                None => grower.record(&sprout, None, part),
+        while let Some(mut open) = stack.pop() {
+            match grower.choose(&mut open, workers, scratch) {
+                None => grower.record(&open, None, part),
                 Some(choice) => {
-                    let [left, right] = grower.split(sprout, choice, part, workers, scratch)?;
+                    let [left, right] = grower.split(open, choice, part, workers, scratch)?;
                     stack.push(right);
                     stack.push(left);
                 }

@@ -3,28 +3,28 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Stakes, assembly, monotone};
+use super::{MisclassificationCosts, assembly, monotone};
 use crate::criterion::Summary;
 use crate::error::{Result, require};
 use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
-use crate::region::{
-    Context, Division, Found, Lineage, Primary, Query, Region, Scratch, Searchable,
-};
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::memory;
 use crate::runtime::threads::Workers;
+use crate::search::{
+    Context, Division, Found, Lineage, NodeRows, Primary, Query, Scratch, Searchable,
+};
 use crate::split::Draw;
-use crate::tree::{Backup, Node, Nodes, Rule, Side, Split};
+use crate::tree::{Node, Nodes, Rule, Side, Split, Surrogates};
 
 /// A node that has its rows, and has yet to become a leaf or a split.
-pub struct Sprout<C: Searchable> {
-    pub region: Box<Region<C>>,
+pub struct OpenNode<C: Searchable> {
+    pub rows: Box<NodeRows<C>>,
     /// The number of rows in nodes to its left.
     pub offset: usize,
     pub lineage: Lineage,
 }
 
-impl<C: Searchable> Sprout<C> {
+impl<C: Searchable> OpenNode<C> {
     pub fn position(&self) -> assembly::Position {
         (self.offset, self.lineage.depth)
     }
@@ -44,7 +44,7 @@ pub struct Choice {
 pub struct Grower<'a, C> {
     pub context: Context<'a, C>,
     pub vote_weights: Option<&'a [f64]>,
-    pub stakes: Option<&'a Stakes<'a>>,
+    pub costs: Option<&'a MisclassificationCosts<'a>>,
     pub workers: Workers,
     pub n_rows: usize,
     /// As a fraction and an exponent.
@@ -54,12 +54,12 @@ pub struct Grower<'a, C> {
 }
 
 impl<C: Searchable> Grower<'_, C> {
-    fn levels_left(&self, depth: usize) -> usize {
+    fn depth_left(&self, depth: usize) -> usize {
         self.context.params.max_depth.unwrap_or(usize::MAX).saturating_sub(depth)
     }
 
-    pub fn is_worth_sharing(&self, sprout: &Sprout<C>) -> bool {
-        sprout.region.n_values(&self.context) >= self.context.tuning.parallel_work
+    pub fn is_worth_sharing(&self, open: &OpenNode<C>) -> bool {
+        open.rows.n_values(&self.context) >= self.context.tuning.parallel_work
     }
 
     fn query<'s>(&'s self, lineage: &'s Lineage, workers: Workers) -> Query<'s, C> {
@@ -77,23 +77,23 @@ impl<C: Searchable> Grower<'_, C> {
     /// The split to make, or `None` if the node is a leaf.
     pub fn choose(
         &self,
-        sprout: &mut Sprout<C>,
+        open: &mut OpenNode<C>,
         workers: Workers,
         scratch: &mut Scratch<C>,
     ) -> Option<Choice> {
-        let (context, node) = (&self.context, &sprout.region.summary);
-        if !context.may_split(node, self.levels_left(sprout.lineage.depth)) {
+        let (context, node) = (&self.context, &open.rows.summary);
+        if !context.may_split(node, self.depth_left(open.lineage.depth)) {
             return None;
         }
-        let (params, query) = (context.params, self.query(&sprout.lineage, workers));
-        checkpoint_if_long(node.n_rows.max(sprout.region.n_values(context) / 64));
-        if self.is_worth_sharing(sprout) {
+        let (params, query) = (context.params, self.query(&open.lineage, workers));
+        checkpoint_if_long(node.n_rows.max(open.rows.n_values(context) / 64));
+        if self.is_worth_sharing(open) {
             // Other threads may be about to take as much.
             let n_takers = if workers.is_serial() { self.workers.threads().min(2) } else { 1 };
-            memory::ensure(sprout.region.footprint(&query) * n_takers, "a node's rows");
+            memory::ensure(open.rows.footprint(&query) * n_takers, "a node's rows");
         }
-        let found = sprout.region.search(&query, scratch);
-        if sprout.lineage.depth == 0 {
+        let found = open.rows.search(&query, scratch);
+        if open.lineage.depth == 0 {
             self.root_lacks_cut.store(found.is_none(), Ordering::Relaxed);
         }
         let Found { cut, rule, float32_misplaced, credible_rows, node_loss, exponent } = found?;
@@ -117,17 +117,17 @@ impl<C: Searchable> Grower<'_, C> {
     /// Appends the node to `nodes` as a split, and returns its children.
     pub fn split(
         &self,
-        mut sprout: Sprout<C>,
+        mut open: OpenNode<C>,
         mut choice: Choice,
         nodes: &mut Nodes,
         workers: Workers,
         scratch: &mut Scratch<C>,
-    ) -> Result<[Sprout<C>; 2]> {
-        let (context, depth) = (&self.context, sprout.lineage.depth + 1);
-        let places_all = self.add_surrogates(&sprout, &mut choice.split, workers, scratch);
-        let (rule, levels_left) = (&choice.split.rule, self.levels_left(depth));
-        let division = Division { context, rule, levels_left, workers };
-        let [left, right] = sprout.region.divide(&division, scratch);
+    ) -> Result<[OpenNode<C>; 2]> {
+        let (context, depth) = (&self.context, open.lineage.depth + 1);
+        let places_all = self.add_surrogates(&open, &mut choice.split, workers, scratch);
+        let (rule, depth_left) = (&choice.split.rule, self.depth_left(depth));
+        let division = Division { context, rule, depth_left, workers };
+        let [left, right] = open.rows.divide(&division, scratch);
         let children = [&left.summary, &right.summary];
         require!(
             children.iter().all(|child| child.n_rows > 0),
@@ -138,24 +138,24 @@ impl<C: Searchable> Grower<'_, C> {
         {
             choice.split.rule.missing = Side::Left;
         }
-        if !places_all && let Some(fall) = self.fall(&sprout.region.summary, children) {
+        if !places_all && let Some(fall) = self.fall(&open.rows.summary, children) {
             choice.split.gain = if fall < choice.tolerance { 0.0 } else { fall };
         }
         let is_rising = context.params.is_rising(choice.split.rule.feature);
-        sprout.lineage.credible_rows.set(choice.split.rule.feature, choice.credible_rows);
-        self.record(&sprout, Some(choice), nodes);
+        open.lineage.credible_rows.set(choice.split.rule.feature, choice.credible_rows);
+        self.record(&open, Some(choice), nodes);
 
         let ranges = match is_rising {
-            None => [sprout.lineage.range; 2],
+            None => [open.lineage.range; 2],
             Some(is_rising) => {
-                monotone::divide(context.criterion, sprout.lineage.range, is_rising, children)
+                monotone::divide(context.criterion, open.lineage.range, is_rising, children)
             }
         };
-        let offsets = [sprout.offset, sprout.offset + left.summary.n_rows];
-        let child = |side: usize, region| Sprout {
-            region,
+        let offsets = [open.offset, open.offset + left.summary.n_rows];
+        let child = |side: usize, rows| OpenNode {
+            rows,
             offset: offsets[side],
-            lineage: sprout.lineage.child(side, ranges[side]),
+            lineage: open.lineage.child(side, ranges[side]),
         };
         Ok([child(0, left), child(1, right)])
     }
@@ -165,7 +165,7 @@ impl<C: Searchable> Grower<'_, C> {
     #[inline]
     fn add_surrogates(
         &self,
-        sprout: &Sprout<C>,
+        open: &OpenNode<C>,
         split: &mut Split,
         workers: Workers,
         scratch: &mut Scratch<C>,
@@ -173,10 +173,11 @@ impl<C: Searchable> Grower<'_, C> {
         let Some(max_surrogates) = self.context.params.max_surrogates else { return true };
         let Rule { feature, ref question, .. } = split.rule;
         let primary = Primary { feature, question, weights: self.vote_weights, max_surrogates };
-        let found = sprout.region.imitate(&primary, &self.query(&sprout.lineage, workers), scratch);
+        let found =
+            open.rows.find_surrogates(&primary, &self.query(&open.lineage, workers), scratch);
         split.rule.missing = found.heavier;
-        split.rule.backup =
-            Some(Arc::new(Backup { surrogates: found.surrogates, present_gain: split.gain }));
+        split.rule.surrogates =
+            Some(Arc::new(Surrogates { ranked: found.surrogates, present_gain: split.gain }));
         found.places_all
     }
 
@@ -187,8 +188,8 @@ impl<C: Searchable> Grower<'_, C> {
         node.impurity.is_normal().then(|| risk(node) - (risk(children[0]) + risk(children[1])))
     }
 
-    pub fn record(&self, sprout: &Sprout<C>, choice: Option<Choice>, all: &mut Nodes) {
-        let node @ &Summary { n_rows, weight, impurity, .. } = &sprout.region.summary;
+    pub fn record(&self, open: &OpenNode<C>, choice: Option<Choice>, all: &mut Nodes) {
+        let node @ &Summary { n_rows, weight, impurity, .. } = &open.rows.summary;
         let float32_misplaced = choice.as_ref().map_or(0, |choice| choice.float32_misplaced);
         let split = choice.map(|choice| choice.split);
         all.expect_another();
@@ -202,12 +203,12 @@ impl<C: Searchable> Grower<'_, C> {
         if !self.context.params.monotonic_cst.is_empty() && all.class_counts.len() == n_counted {
             monotone::keep_counts(values, n_rows, &mut all.class_counts);
         }
-        let unclipped = self.stakes.map(|stakes| (stakes, values.to_vec()));
-        if sprout.lineage.range != Lineage::UNBOUNDED {
-            monotone::clip(values, sprout.lineage.range);
+        let unclipped = self.costs.map(|costs| (costs, values.to_vec()));
+        if open.lineage.range != Lineage::UNBOUNDED {
+            monotone::clip(values, open.lineage.range);
         }
-        if let Some((stakes, shares)) = unclipped {
-            all.errors.extend(stakes.settle(&shares, values).map(|error| error * self.share(node)));
+        if let Some((costs, shares)) = unclipped {
+            all.errors.extend(costs.settle(&shares, values).map(|error| error * self.share(node)));
         }
     }
 }

@@ -2,23 +2,23 @@
 
 mod assembly;
 mod best_first;
+mod costs;
 mod depth_first;
 mod frontier;
 mod grower;
 mod monotone;
-mod stakes;
 
+pub use costs::MisclassificationCosts;
 pub use frontier::best_first_subtree;
-use grower::{Choice, Grower, Sprout};
+use grower::{Choice, Grower, OpenNode};
 use serde::{Deserialize, Serialize};
-pub use stakes::Stakes;
 
 use crate::criterion::{Criterion, Summary};
-use crate::data::{Survey, Table};
+use crate::data::{ColumnStatistics, Table};
 use crate::error::{Result, require};
 use crate::params::{Params, RELATIVE_TOLERANCE, Tuning};
-use crate::region::{Context, Lineage, Region, Searchable};
 use crate::runtime::threads::Workers;
+use crate::search::{Context, Lineage, NodeRows, Searchable};
 use crate::split::{LevelColumn, Limits};
 use crate::tree::Nodes;
 
@@ -26,11 +26,11 @@ use crate::tree::Nodes;
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub table: Table<'a>,
-    pub survey: &'a Survey,
+    pub statistics: &'a ColumnStatistics,
     pub level_columns: &'a [Option<LevelColumn>],
     /// The rows' weights before priors and losses, by which surrogates are judged.
     pub vote_weights: Option<&'a [f64]>,
-    pub stakes: Option<&'a Stakes<'a>>,
+    pub costs: Option<&'a MisclassificationCosts<'a>>,
     pub params: &'a Params,
     pub tuning: &'a Tuning,
     pub workers: Workers,
@@ -67,40 +67,49 @@ pub struct Grown {
 
 impl<'a> Job<'a> {
     pub fn context<C>(&self, criterion: &'a C) -> Context<'a, C> {
-        let Self { table, survey, level_columns, params, tuning, .. } = *self;
+        let Self { table, statistics, level_columns, params, tuning, .. } = *self;
         let limits = Limits {
             rows: params.min_samples_leaf.max(1),
             weight: 0.0,
             monotone: None,
             skips_missing: params.max_surrogates.is_some(),
         };
-        Context { table, survey, level_columns, criterion, params, tuning, limits, remote: None }
+        Context {
+            table,
+            statistics,
+            level_columns,
+            criterion,
+            params,
+            tuning,
+            limits,
+            remote: None,
+        }
     }
 
     pub fn grow<C: Searchable>(
         self,
         mut context: Context<C>,
-        region: Box<Region<C>>,
+        rows: Box<NodeRows<C>>,
         origin: Origin,
     ) -> Result<Grown> {
-        let Self { vote_weights, stakes, params, workers, .. } = self;
+        let Self { vote_weights, costs, params, workers, .. } = self;
         let Origin { lineage, root_weight, gain_exponent } = origin;
         require!(root_weight.is_finite(), "the sample weights sum to more than a float64 can hold");
         context.limits.weight =
             params.min_weight_fraction_leaf * root_weight * (1.0 - RELATIVE_TOLERANCE);
 
-        let (n_rows, root_weight) = (region.summary.n_rows, libm::frexp(root_weight));
+        let (n_rows, root_weight) = (rows.summary.n_rows, libm::frexp(root_weight));
         let grower = Grower {
             context,
             vote_weights,
-            stakes,
+            costs,
             workers,
             n_rows,
             root_weight,
             gain_exponent,
             root_lacks_cut: false.into(),
         };
-        let root = Sprout { region, offset: 0, lineage };
+        let root = OpenNode { rows, offset: 0, lineage };
         let nodes = match params.max_leaf_nodes {
             Some(max_leaves) => best_first::grow(&grower, root, max_leaves)?,
             None => depth_first::grow(&grower, root)?,

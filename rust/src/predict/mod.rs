@@ -3,6 +3,7 @@
 mod dependence;
 mod packed;
 mod paths;
+pub mod shap;
 mod tabled;
 mod walk;
 

@@ -10,7 +10,7 @@ use crate::tree::{Side, Tree};
 /// NaN fails the test, so the side for missing values is put second; when that is the left,
 /// the sign turns the test round. A leaf's threshold is NaN and it is its own `second`.
 #[derive(Clone, Copy)]
-struct Step<T> {
+struct PackedNode<T> {
     threshold: T,
     sign: T,
     feature: u32,
@@ -18,7 +18,7 @@ struct Step<T> {
 }
 
 pub struct Packed<T> {
-    steps: Vec<Step<T>>,
+    steps: Vec<PackedNode<T>>,
     /// Each step's node in the tree.
     ids: Vec<u32>,
     mean_depth: usize,
@@ -27,14 +27,14 @@ pub struct Packed<T> {
 impl<T: Float> Packed<T> {
     /// The tree is plain.
     pub fn new(tree: &Tree) -> Self {
-        let step = |threshold, sign, feature, second| Step {
+        let step = |threshold, sign, feature, second| PackedNode {
             threshold: T::at_most(threshold),
             sign: T::at_most(sign),
             feature,
             second,
         };
         let n_nodes = tree.nodes().len();
-        memory::ensure(n_nodes * (size_of::<Step<T>>() + 4), "prediction");
+        memory::ensure(n_nodes * (size_of::<PackedNode<T>>() + 4), "prediction");
         let (mut steps, mut ids) = (vec![step(f64::NAN, 1.0, 0, 0); n_nodes], vec![0; n_nodes]);
         let (mut places, mut n_placed) = (vec![0], 1);
         for (id, node) in tree.nodes().iter().enumerate() {
@@ -77,7 +77,7 @@ impl<T: Float> Packed<T> {
 
 #[derive(Clone, Copy)]
 struct View<'a, T> {
-    steps: &'a [Step<T>],
+    steps: &'a [PackedNode<T>],
     ids: &'a [u32],
 }
 

@@ -18,7 +18,7 @@ const FIRST_LEVEL: f64 = -0.5;
 
 /// A node's answers are for a missing value, for a value up to the threshold, and then for each
 /// of the first `last` whole numbers from zero. A greater value takes the nearest of those.
-struct Step {
+struct TabledNode {
     threshold: f64,
     first_answer: usize,
     last: f32,
@@ -27,7 +27,7 @@ struct Step {
 }
 
 pub struct Tabled {
-    steps: Vec<Step>,
+    steps: Vec<TabledNode>,
     answers: Vec<Answer>,
     mean_depth: usize,
 }
@@ -40,13 +40,13 @@ impl Tabled {
         let n_answers = |rule| FEWEST_ANSWERS + Self::levels(rule).map_or(0, <[_]>::len);
         let n_answers: usize =
             tree.nodes().iter().filter_map(|node| node.rule()).map(n_answers).sum();
-        memory::ensure(tree.nodes().len() * size_of::<Step>() + n_answers, "prediction");
+        memory::ensure(tree.nodes().len() * size_of::<TabledNode>() + n_answers, "prediction");
         // Leaves share the first answers.
         let mut answers = Vec::with_capacity(FEWEST_ANSWERS + n_answers);
         answers.extend([Some(Side::Left); FEWEST_ANSWERS]);
         let steps = tree.nodes().iter().enumerate().map(|(id, node)| {
             let Some(rule) = node.rule() else {
-                return Step {
+                return TabledNode {
                     threshold: 0.0,
                     first_answer: 0,
                     last: 1.0,
@@ -57,7 +57,13 @@ impl Tabled {
             let (first_answer, threshold) = (answers.len(), Self::push_answers(rule, &mut answers));
             let (last, children) =
                 (answers.len() - first_answer - 2, tree.children(id).map(|id| id as u32));
-            Step { threshold, first_answer, last: last as f32, feature: rule.feature, children }
+            TabledNode {
+                threshold,
+                first_answer,
+                last: last as f32,
+                feature: rule.feature,
+                children,
+            }
         });
         Self { steps: steps.collect(), answers, mean_depth: mean_depth(tree) }
     }
@@ -109,7 +115,7 @@ impl Tabled {
 #[derive(Clone, Copy)]
 struct View<'a> {
     tree: &'a Tree,
-    steps: &'a [Step],
+    steps: &'a [TabledNode],
     answers: &'a [Answer],
 }
 

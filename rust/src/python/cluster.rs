@@ -12,8 +12,8 @@ use super::table::{PyTable, View};
 use super::target::PyTarget;
 use super::tree::Array;
 use super::tuning::PyTuning;
-use crate::cluster::{Budget, Inventory, Located, Plan, Step};
-use crate::fit::Dataset;
+use crate::cluster::{Budget, Inventory, Located, Plan, Round};
+use crate::learn::Dataset;
 use crate::params::{Params, Tuning};
 use crate::runtime::threads::Jobs;
 use crate::wire::Wire;
@@ -93,7 +93,7 @@ impl PyPlan {
         state: Option<&[u8]>,
         answers: Option<&[u8]>,
     ) -> PyResult<PyStep> {
-        let Step { state, request, n_splits, reads_table, depth } =
+        let Round { state, request, n_splits, reads_table, depth } =
             enter(py, || self.0.advance(state.zip(answers)))?;
         Ok(PyStep { state, request, n_splits, reads_table, depth })
     }

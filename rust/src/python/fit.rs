@@ -9,7 +9,7 @@ use super::table::PyTable;
 use super::target::{PyTarget, optional};
 use super::tree::{Array, PyPath, PyTree};
 use super::tuning::PyTuning;
-use crate::fit::{Dataset, Fitted, Fold, cross_validate, fit};
+use crate::learn::{Dataset, Fitted, Fold, cross_validate, fit};
 use crate::params::{Params, Tuning};
 use crate::prune::Pruner;
 use crate::runtime::threads::Jobs;

@@ -5,7 +5,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::table::View;
-use crate::fit::{ClassLoss, Dataset, NumberLoss, Target};
+use crate::learn::{ClassLoss, Dataset, NumberLoss, Target};
 
 #[derive(FromPyObject)]
 pub struct PyTarget<'py> {

@@ -11,12 +11,12 @@ use super::questions::describe;
 use super::table::PyTable;
 use super::target::PyTarget;
 use crate::error::Result;
-use crate::fit::prune_by_validation;
+use crate::learn::prune_by_validation;
+use crate::predict::shap;
 use crate::predict::{Predictor, expected_value, partial_dependence};
 use crate::prune::{Path, Pruner};
 use crate::runtime::memory;
 use crate::runtime::threads::Jobs;
-use crate::shap;
 use crate::tree::{Node, Side, Tree};
 
 /// scikit-learn's mark for a leaf's children.

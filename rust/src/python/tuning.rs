@@ -12,10 +12,10 @@ pub struct PyTuning(pub Tuning);
 #[pymethods]
 impl PyTuning {
     #[new]
-    #[pyo3(signature = (*, presort_rows=None, handful_rows=None, screen_rows=None, max_bins=None, page_rows=None, on_demand_ratio=None, parallel_work=None))]
+    #[pyo3(signature = (*, presort_rows=None, tiny_rows=None, screen_rows=None, max_bins=None, page_rows=None, on_demand_ratio=None, parallel_work=None))]
     fn new(
         presort_rows: Option<usize>,
-        handful_rows: Option<usize>,
+        tiny_rows: Option<usize>,
         screen_rows: Option<usize>,
         max_bins: Option<u8>,
         page_rows: Option<usize>,
@@ -25,7 +25,7 @@ impl PyTuning {
         let usual = Tuning::default();
         Self(Tuning {
             presort_rows: presort_rows.unwrap_or(usual.presort_rows),
-            handful_rows: handful_rows.unwrap_or(usual.handful_rows).min(16),
+            tiny_rows: tiny_rows.unwrap_or(usual.tiny_rows).min(16),
             screen_rows: screen_rows.unwrap_or(usual.screen_rows),
             max_bins: max_bins.map_or(usual.max_bins, usize::from).max(1),
             page_rows: page_rows.unwrap_or(usual.page_rows).max(1),
@@ -39,11 +39,11 @@ impl PyTuning {
         let effort = &self.0.effort;
         HashMap::from([
             ("binned_nodes", effort.binned_nodes.get()),
-            ("sifted_columns", effort.sifted_columns.get()),
-            ("refined_rows", effort.refined_rows.get()),
+            ("refined_columns", effort.refined_columns.get()),
+            ("opened_rows", effort.opened_rows.get()),
             ("rebinned_nodes", effort.rebinned_nodes.get()),
             ("presorted_subtrees", effort.presorted_subtrees.get()),
-            ("columns_ruled_out_by_partings", effort.columns_ruled_out_by_partings.get()),
+            ("columns_ruled_out_by_bipartitions", effort.columns_ruled_out_by_bipartitions.get()),
             ("on_demand_sorts", effort.on_demand_sorts.get()),
         ])
     }

@@ -1,8 +1,8 @@
 //! Finding the best cut: the one scan that scores cuts, and the order that breaks ties.
 
-mod census;
 mod draw;
 mod evidence;
+mod level_histogram;
 mod limits;
 mod orders;
 mod random_cut;
@@ -12,9 +12,9 @@ mod sorted_rows;
 mod subsets;
 mod ties;
 
-pub use census::{Census, LevelColumn, Pooling};
 pub use draw::{Deck, Draw};
 pub use evidence::{CredibleRows, Evidence, FEWEST_ROWS};
+pub use level_histogram::{LevelColumn, LevelHistogram, Pooling};
 pub use limits::{Limits, Monotone};
 pub use random_cut::{OneCut, Values};
 pub use scan::{Moves, scan, start_sweep, sweeps, without_missing};

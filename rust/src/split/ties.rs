@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Survey;
+use crate::data::ColumnStatistics;
 use crate::params::RELATIVE_TOLERANCE;
 use crate::tree::Side;
 
@@ -61,11 +61,11 @@ impl Cut {
 /// features, the widest margin wins, and then the lowest feature. A handful of rows counts on
 /// that second rule to leave columns unscanned.
 #[inline]
-pub fn break_ties(cuts: impl Iterator<Item = Cut>, survey: &Survey) -> Option<Cut> {
+pub fn break_ties(cuts: impl Iterator<Item = Cut>, statistics: &ColumnStatistics) -> Option<Cut> {
     // Each entrant is written to the slot that the leader is not in, which avoids a branch.
     let (mut slots, mut leader, mut to_beat) = ([None; 2], 0, f64::NEG_INFINITY);
     let mut enter = |cut: Cut| {
-        let margin = survey.margin(cut.feature as usize, cut.gap.lower, cut.gap.upper);
+        let margin = statistics.margin(cut.feature as usize, cut.gap.lower, cut.gap.upper);
         let wins = margin > to_beat;
         slots[leader ^ 1] = Some(cut);
         leader ^= usize::from(wins);

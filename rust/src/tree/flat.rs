@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Backup, Levels, Node, Question, Rule, Side, Split, Surrogate};
+use super::{Levels, Node, Question, Rule, Side, Split, Surrogate, Surrogates};
 use crate::error::{Error, Result, require};
 
 /// scikit-learn's mark for a leaf's feature and threshold.
@@ -76,9 +76,9 @@ impl Flat<'_> {
     #[inline]
     fn push_rule(&mut self, rule: &Rule) -> f64 {
         let threshold = self.push_question(&rule.question);
-        if let Some(backup) = &rule.backup {
-            self.present_gain.to_mut().push(backup.present_gain);
-            self.n_surrogates.to_mut().push(backup.surrogates.len() as i64);
+        if let Some(surrogates) = &rule.surrogates {
+            self.present_gain.to_mut().push(surrogates.present_gain);
+            self.n_surrogates.to_mut().push(surrogates.ranked.len() as i64);
         }
         for surrogate in rule.surrogates() {
             let threshold = self.push_question(&surrogate.question);
@@ -138,13 +138,18 @@ impl Reader<'_> {
             UNDEFINED => None,
             feature => {
                 let (feature, question) = (feature.try_into().ok()?, self.question(threshold)?);
-                let backup = if flat.n_surrogates.is_empty() {
+                let surrogates = if flat.n_surrogates.is_empty() {
                     None
                 } else {
-                    Some(Arc::new(self.backup()?))
+                    Some(Arc::new(self.surrogates()?))
                 };
                 Some(Split {
-                    rule: Rule { feature, question, missing: Side::right_if(!goes_left), backup },
+                    rule: Rule {
+                        feature,
+                        question,
+                        missing: Side::right_if(!goes_left),
+                        surrogates,
+                    },
                     gain,
                 })
             }
@@ -158,11 +163,11 @@ impl Reader<'_> {
         })
     }
 
-    fn backup(&mut self) -> Option<Backup> {
+    fn surrogates(&mut self) -> Option<Surrogates> {
         let (flat, split) = (self.flat, next(&mut self.splits));
         let count = usize::try_from(*flat.n_surrogates.get(split)?).ok()?;
         let surrogates = (0..count).map(|_| self.surrogate()).collect::<Option<_>>()?;
-        Some(Backup { surrogates, present_gain: *flat.present_gain.get(split)? })
+        Some(Surrogates { ranked: surrogates, present_gain: *flat.present_gain.get(split)? })
     }
 
     fn surrogate(&mut self) -> Option<Surrogate> {

@@ -61,19 +61,19 @@ impl Losses {
 
     /// Each class's losses for all its mistakes, which it is weighed by for splitting. There
     /// are none for the default.
-    pub fn stakes(&self) -> impl Iterator<Item = f64> {
+    pub fn class_costs(&self) -> impl Iterator<Item = f64> {
         self.matrix
             .chunks(self.n_classes.max(1))
             .filter(|row| row.len() > 1)
             .map(|row| row.iter().sum())
     }
 
-    /// The mean of the [`Self::stakes`] under these probabilities, or one if there are none.
+    /// The mean of the [`Self::class_costs`] under these probabilities, or one if there are none.
     #[inline]
-    pub fn mean_stake(&self, probabilities: &[f64]) -> f64 {
-        self.stakes()
+    pub fn mean_class_cost(&self, probabilities: &[f64]) -> f64 {
+        self.class_costs()
             .zip(probabilities)
-            .map(|(stake, share)| stake * share)
+            .map(|(cost, share)| cost * share)
             .reduce(|a, b| a + b)
             .unwrap_or(1.0)
     }

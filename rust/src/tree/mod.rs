@@ -11,7 +11,7 @@ pub use flat::Flat;
 pub use levels::Levels;
 pub use losses::Losses;
 pub use nodes::{Node, Nodes, Split};
-pub use rule::{Backup, Question, Rule, Side, Surrogate, Threshold};
+pub use rule::{Question, Rule, Side, Surrogate, Surrogates, Threshold};
 
 use crate::error::{Error, Result, require};
 use crate::params::PruneOn;
@@ -127,7 +127,7 @@ impl Tree {
     /// Each child's share of a split's weight, with the priors in it and not the losses.
     pub fn covers(&self, id: usize) -> [f64; 2] {
         let weights = self.children(id).map(|child| {
-            self.nodes()[child].weight / self.header.losses.mean_stake(self.value(child))
+            self.nodes()[child].weight / self.header.losses.mean_class_cost(self.value(child))
         });
         weights.map(|weight| weight / (weights[0] + weights[1]))
     }

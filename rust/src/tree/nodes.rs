@@ -17,7 +17,7 @@ pub struct Split {
 impl Split {
     /// The gain that the split was chosen for, which leaves out rows placed by surrogates.
     pub fn credit(&self) -> f64 {
-        self.rule.backup.as_ref().map_or(self.gain, |backup| backup.present_gain)
+        self.rule.surrogates.as_ref().map_or(self.gain, |surrogates| surrogates.present_gain)
     }
 }
 

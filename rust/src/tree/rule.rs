@@ -66,9 +66,9 @@ pub struct Surrogate {
 
 /// What a split has under Breiman's treatment of missing values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Backup {
+pub struct Surrogates {
     /// Best first.
-    pub surrogates: Vec<Surrogate>,
+    pub ranked: Vec<Surrogate>,
     /// The split's gain on the rows that its own question places.
     pub present_gain: f64,
 }
@@ -81,7 +81,7 @@ pub struct Rule {
     pub question: Question,
     /// Where a row goes if no question can place it.
     pub missing: Side,
-    pub backup: Option<Arc<Backup>>,
+    pub surrogates: Option<Arc<Surrogates>>,
 }
 
 impl Rule {
@@ -133,7 +133,7 @@ impl Rule {
     }
 
     pub fn surrogates(&self) -> &[Surrogate] {
-        self.backup.as_ref().map_or(&[], |backup| &backup.surrogates)
+        self.surrogates.as_ref().map_or(&[], |surrogates| &surrogates.ranked)
     }
 
     /// How many of the table's `rows` would go the other way if they were rounded to float32.

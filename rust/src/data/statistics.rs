@@ -1,0 +1,230 @@
+//! One pass over the fitted rows for each column's finite range and missing values.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Float, Matrix, Nonzeros, Table};
+use crate::runtime::interrupt::checkpoint_if_long;
+use crate::runtime::simd::vectorized;
+use crate::runtime::threads::Workers;
+
+/// Values read side by side, enough to fill the vector units.
+const LANES: usize = 128;
+const ROWS_TOGETHER: usize = 4096;
+
+/// What is known about every column before the tree grows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ColumnStatistics {
+    extents: Extents,
+    /// One over each finite range, or NaN where that would be imprecise.
+    inverse_ranges: Vec<f64>,
+}
+
+impl ColumnStatistics {
+    /// The margin of a cut with no finite gap, which ranks it after every other.
+    const NO_GAP: f64 = f64::MIN / 2.0;
+    /// Below this, a margin is no longer simply a gap times an inverse range.
+    pub const TINY: f64 = 1e-300;
+
+    pub fn of_dense(table: &Table, rows: &[u32], workers: Workers) -> Self {
+        let parts = workers.map(rows.chunks(workers.share(rows.len())), |rows| {
+            let is_consecutive = are_consecutive(rows);
+            match table {
+                Table::F32(matrix) if is_consecutive || matrix.column_stride == 1 => {
+                    Extents::of_stretches(matrix, rows)
+                }
+                Table::F64(matrix) if is_consecutive || matrix.column_stride == 1 => {
+                    Extents::of_stretches(matrix, rows)
+                }
+                _ => Extents::of_scattered(table, rows),
+            }
+        });
+        Self::new(parts.into_iter().fold(Extents::blank(table.n_columns()), Extents::merge))
+    }
+
+    pub fn of_nonzeros(nonzeros: &Nonzeros, n_columns: usize) -> Self {
+        let mut extents = Extents::blank(n_columns);
+        for (slot, &feature) in nonzeros.features.iter().enumerate() {
+            let (feature, (_, values)) = (feature as usize, nonzeros.column(slot));
+            let zero = (values.len() < nonzeros.n_rows).then_some(0.0);
+            let mut finite = values.iter().copied().filter(|value| value.is_finite());
+            for value in [finite.next(), finite.next_back(), zero].into_iter().flatten() {
+                extents.lowest[feature] = extents.lowest[feature].min(value);
+                extents.highest[feature] = extents.highest[feature].max(value);
+            }
+            extents.missing[feature] = values[values.len() - 1];
+        }
+        Self::new(extents)
+    }
+
+    /// The statistics of both sets of rows.
+    pub fn merge(self, other: Self) -> Self {
+        Self::new(self.extents.merge(other.extents))
+    }
+
+    fn new(extents: Extents) -> Self {
+        let inverse = |(lowest, highest): (&f64, &f64)| {
+            Some((highest - lowest).recip())
+                .filter(|inverse| inverse.is_normal())
+                .unwrap_or(f64::NAN)
+        };
+        Self {
+            inverse_ranges: extents.lowest.iter().zip(&extents.highest).map(inverse).collect(),
+            extents,
+        }
+    }
+
+    pub fn n_columns(&self) -> usize {
+        self.inverse_ranges.len()
+    }
+
+    pub fn has_missing(&self) -> Vec<bool> {
+        self.extents.missing.iter().map(|mark| mark.is_nan()).collect()
+    }
+
+    /// Each column's finite range, or zero if it has no finite value.
+    pub fn ranges(&self) -> Vec<f64> {
+        let Extents { lowest, highest, .. } = &self.extents;
+        lowest.iter().zip(highest).map(|(lowest, highest)| (highest - lowest).max(0.0)).collect()
+    }
+
+    /// One over the column's finite range, or NaN if only [`Self::margin`] can rank its cuts.
+    #[inline]
+    pub fn inverse_range(&self, column: u32) -> f64 {
+        self.inverse_ranges[column as usize]
+    }
+
+    /// Ranks a cut by the gap between its neighbours, as a share of the column's finite range.
+    #[inline]
+    pub fn margin(&self, column: usize, lower: f64, upper: f64) -> f64 {
+        let share = (upper - lower) * self.inverse_ranges[column];
+        if (Self::TINY..f64::INFINITY).contains(&share) {
+            share
+        } else {
+            self.extreme_margin(column, lower, upper)
+        }
+    }
+
+    #[cold]
+    fn extreme_margin(&self, column: usize, lower: f64, upper: f64) -> f64 {
+        if !(lower.is_finite() && upper.is_finite()) {
+            return Self::NO_GAP;
+        }
+        let distance = |low: f64, high: f64| {
+            let halvings = i32::from((high - low).is_infinite());
+            let (fraction, exponent) =
+                libm::frexp(libm::scalbn(high, -halvings) - libm::scalbn(low, -halvings));
+            (fraction, exponent + halvings)
+        };
+        let gap = distance(lower, upper);
+        let range = distance(self.extents.lowest[column], self.extents.highest[column]);
+        let share = libm::scalbn(gap.0 / range.0, gap.1 - range.1);
+        // Shares too small for a float keep their order as negated, scaled reciprocals.
+        if share >= Self::TINY {
+            share
+        } else {
+            -libm::scalbn(range.0 / gap.0, range.1 - gap.1 - 1100)
+        }
+    }
+}
+
+/// Each fact is an array over the columns, so that vector instructions can update it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Extents {
+    lowest: Vec<f64>,
+    highest: Vec<f64>,
+    /// NaN if the column has any, which is quicker to keep than a flag.
+    missing: Vec<f64>,
+}
+
+impl Extents {
+    fn blank(n_columns: usize) -> Self {
+        Self {
+            lowest: vec![f64::INFINITY; n_columns],
+            highest: vec![f64::NEG_INFINITY; n_columns],
+            missing: vec![0.0; n_columns],
+        }
+    }
+
+    /// The values of consecutive rows are one stretch of memory, or one for each column.
+    fn of_stretches<T: Float>(matrix: &Matrix<T>, rows: &[u32]) -> Self {
+        let mut extents = Self::blank(matrix.n_columns);
+        // Row-major columns are read together, and column-major ones each on its own.
+        let together = matrix.row_stride;
+        for first in (0..matrix.n_columns).step_by(together) {
+            let (mut lanes, values) =
+                (Self::lanes(together, rows.len()), &matrix.values[first * matrix.column_stride..]);
+            let stretch =
+                |rows: &[u32]| &values[rows[0] as usize * together..][..rows.len() * together];
+            for rows in rows.chunks(ROWS_TOGETHER) {
+                checkpoint_if_long(rows.len());
+                if are_consecutive(rows) {
+                    lanes.note([stretch(rows)]);
+                } else {
+                    lanes.note(rows.chunk_by(|a, b| a + 1 == *b).map(stretch));
+                }
+            }
+            extents.absorb_lanes(first, together, &lanes);
+        }
+        extents
+    }
+
+    fn of_scattered(table: &Table, rows: &[u32]) -> Self {
+        let (mut extents, mut buffers) = (Self::blank(table.n_columns()), Vec::new());
+        let columns: Vec<u32> = (0..table.n_columns() as u32).collect();
+        for rows in rows.chunks(ROWS_TOGETHER) {
+            checkpoint_if_long(rows.len());
+            table.for_each_column(&columns, rows, &mut buffers, |column, values| {
+                let mut lanes = Self::lanes(1, rows.len() / 8 + 1);
+                lanes.note([values]);
+                extents.absorb_lanes(column, 1, &lanes);
+            });
+        }
+        extents
+    }
+
+    /// Room to read `n_columns` side by side, each in several lanes if there are rows enough.
+    fn lanes(n_columns: usize, n_rows: usize) -> Self {
+        Self::blank(
+            n_columns * LANES.div_ceil(n_columns).min(n_rows.div_ceil(16)).next_power_of_two(),
+        )
+    }
+
+    fn absorb_lanes(&mut self, first: usize, n_columns: usize, lanes: &Self) {
+        let columns = (first..first + n_columns).cycle().take(lanes.lowest.len());
+        columns.enumerate().for_each(|(lane, column)| self.absorb(column, lanes, lane));
+    }
+
+    /// Deals each stretch of values out to the columns in turn.
+    fn note<'v, T: Float + 'v>(&mut self, stretches: impl IntoIterator<Item = &'v [T]>) {
+        let n_lanes = self.lowest.len();
+        vectorized!(
+            for values in stretches.into_iter().flat_map(|values| values.chunks(n_lanes)) {
+                let facts = self.lowest.iter_mut().zip(&mut self.highest).zip(&mut self.missing);
+                for (((lowest, highest), missing), &value) in facts.zip(values) {
+                    let value: f64 = value.into();
+                    // An infinity times zero is NaN, and NaN loses both comparisons.
+                    let finite = value * 0.0 + value;
+                    *lowest = if finite < *lowest { finite } else { *lowest };
+                    *highest = if finite > *highest { finite } else { *highest };
+                    *missing = if value.is_nan() { value } else { *missing };
+                }
+            }
+        );
+    }
+
+    fn absorb(&mut self, column: usize, other: &Self, other_column: usize) {
+        self.lowest[column] = self.lowest[column].min(other.lowest[other_column]);
+        self.highest[column] = self.highest[column].max(other.highest[other_column]);
+        self.missing[column] += other.missing[other_column];
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        (0..self.lowest.len()).for_each(|column| self.absorb(column, &other, column));
+        self
+    }
+}
+
+/// The rows are in increasing order, and there are some.
+fn are_consecutive(rows: &[u32]) -> bool {
+    (rows[rows.len() - 1] - rows[0]) as usize == rows.len() - 1
+}

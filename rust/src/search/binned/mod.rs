@@ -1,0 +1,294 @@
+//! The strategy for large nodes: bound and refine.
+//!
+//! Values are mapped once to ordered bins. A histogram gives the exact gain at every bin's
+//! edge and a bound on the gain inside it, and only the bins whose bound reaches the best
+//! edge are sorted. `docs/architecture.md` explains why nothing is lost.
+
+mod bin_set;
+mod candidate_bins;
+mod encoding;
+mod histogram;
+mod pages;
+mod route;
+mod scattered;
+mod search;
+mod source;
+
+use std::sync::Arc;
+
+pub use encoding::{Encoding, sample_of};
+use histogram::Histogram;
+use pages::{LANES, Page, Pages};
+pub use scattered::{OpenedBins, Partial, fetch};
+use search::Search;
+use source::Local;
+pub use source::{Batch, Fetched};
+
+use super::{
+    Binning, Children, Context, Division, Members, NodeRows, OnDemand, Opened, Presorted, Query,
+    Rows, presorted,
+};
+use crate::criterion::{Additive, Agreement, Summary, Tally, Vote};
+use crate::runtime::threads::Workers;
+
+/// Coding a value again costs about this many times less than opening a row.
+const OPENING_COST: usize = 10;
+/// A bin of up to this many bytes counts as one.
+const NARROW_BIN_BYTES: usize = 32;
+/// A sort is repaid in full by this many levels. Each one fewer halves the rows that bins need.
+const DEPTH_TO_REPAY_SORT: usize = 5;
+const MOST_CODES: usize = 256;
+/// What a column costs a node, apart from its bins, as a number of them.
+const BINS_OF_OVERHEAD: usize = 12;
+
+pub struct Binned<C: Additive> {
+    pages: Pages<C::Target>,
+    encoding: Arc<Encoding>,
+    /// The columns of the encoding that may still vary.
+    live: Vec<usize>,
+    scale: C::Scale,
+    /// Present if it was cheaper to get from the parent's.
+    histogram: Option<Histogram<C::Cell>>,
+    /// Whether the search met so many rows in few bins that the children need new ones.
+    is_crowded: bool,
+}
+
+impl<C: Additive> Binning<C> for Binned<C> {
+    fn if_large(
+        context: &Context<C>,
+        members: &mut Members<C::Target>,
+        features: &[u32],
+        node: &Summary<C::Detail>,
+        workers: Workers,
+    ) -> Option<Self> {
+        Self::is_large(context, node.n_rows, usize::MAX, MOST_CODES).then(|| {
+            let pages = Pages::new(context, members.take(), workers);
+            Self::new(context, pages, features, context.criterion.scale(node), workers)
+        })
+    }
+
+    fn footprint(context: &Context<C>, n_rows: usize, workers: Workers) -> Option<usize> {
+        let (n_columns, width) = (context.table.n_columns(), context.criterion.width());
+        let histogram =
+            n_columns * (encoding::max_bins(context) + 1) * width * size_of::<C::Cell>();
+        let per_row = n_columns.next_multiple_of(LANES) + 2 * (4 + size_of::<C::Target>()) + 16;
+        let n_histograms = histogram::n_row_shares(n_columns, workers) + 2;
+        let n_encoders = n_rows.div_ceil(pages::page_rows(context)).min(4 * workers.threads()) + 1;
+        let bytes = n_rows * per_row + histogram * n_histograms + n_columns * (n_encoders << 12);
+        Self::is_large(context, n_rows, usize::MAX, MOST_CODES).then_some(bytes)
+    }
+
+    fn open<R>(
+        &mut self,
+        node: &Summary<C::Detail>,
+        query: &Query<C>,
+        task: impl FnOnce(Opened<C>) -> R,
+    ) -> Option<R> {
+        let Query { context, workers, .. } = *query;
+        context.tuning.effort.binned_nodes.add(1);
+        let inherited = self.histogram.take();
+        let histogram = inherited.unwrap_or_else(|| self.tally(context, &self.pages, workers));
+        let histogram = &*self.histogram.insert(histogram);
+        let (pages, encoding, scale) = (&self.pages.views(), &*self.encoding, &self.scale);
+        let sums = |column| histogram.column(context.criterion, encoding, column);
+        self.live.retain(|&column| !sums(column).is_constant(node.n_rows));
+        if self.live.is_empty() {
+            return None;
+        }
+        let source = &Local { context, pages, encoding, scale };
+        let search = Search { node, source, encoding, scale, histogram, query };
+        let (result, crowded_rows) = search.open(&self.live, task);
+        self.is_crowded = crowded_rows * OPENING_COST > node.n_rows * self.live.len();
+        Some(result)
+    }
+
+    fn open_for_votes<'v, R>(
+        &self,
+        node: &Summary<Tally>,
+        mut votes: &[Vote],
+        query: &Query<Agreement<'v>>,
+        task: impl FnOnce(Opened<Agreement<'v>>) -> R,
+    ) -> R {
+        let mut next_votes =
+            |page: &Page<_>| votes.split_off(..page.members.len()).unwrap_or_default();
+        let pages: &Vec<_> =
+            &self.pages.pages.iter().map(|page| page.view_with(next_votes(page))).collect();
+        let (criterion, encoding, scale) = (query.context.criterion, &*self.encoding, &());
+        let histogram =
+            &Histogram::of(criterion, scale, pages, encoding, &self.live, query.workers);
+        let source = &Local { context: query.context, pages, encoding, scale };
+        Search { node, source, encoding, scale, histogram, query }.open(&self.live, task).0
+    }
+
+    fn blocks(&self) -> Vec<&[u32]> {
+        self.pages.pages.iter().map(|page| page.members.rows.as_slice()).collect()
+    }
+
+    fn divide(mut self, division: &Division<C>) -> Children<C> {
+        let Division { context, rule, depth_left, workers } = *division;
+        let column = self.encoding.column_of(rule.feature);
+        let pages = self.take_pages(depth_left > 0 && !self.is_crowded, column);
+        let router = route::Router::new(context.table, rule, &self.encoding, column);
+        let halves = pages.divide(workers, |page, sides| router.route(&page, sides));
+        let summaries = halves.each_ref().map(|pages| pages.summarize(context, workers));
+        let bins_to_budget = self.bins_to_budget();
+        let stays_binned = summaries.each_ref().map(|node| {
+            division.may_split(node)
+                && Self::is_large(context, node.n_rows, depth_left, bins_to_budget)
+        });
+        let inherits = [0, 1].map(|side| {
+            stays_binned[side] && context.criterion.can_inherit(&self.scale, &summaries[side])
+        });
+
+        // The smaller child is counted, and the larger is what remains of the parent.
+        let mut histograms = [None, None];
+        let smaller = usize::from(summaries[1].n_rows < summaries[0].n_rows);
+        if let Some(mut parent) =
+            self.histogram.take().filter(|_| inherits[1 - smaller] && !self.is_crowded)
+        {
+            let counted = self.tally(context, &halves[smaller], workers);
+            parent.subtract(&counted);
+            histograms[1 - smaller] = Some(parent);
+            histograms[smaller] = Some(counted).filter(|_| inherits[smaller]);
+        }
+
+        let features: Arc<[u32]> = self.encoding.features(&self.live).into();
+        let mut child = |side: usize, pages: Pages<C::Target>, summary| {
+            if !stays_binned[side] {
+                let rows = if division.may_split(&summary) {
+                    self.unbinned(context, &pages, &features, workers)
+                } else {
+                    Rows::Dropped
+                };
+                return NodeRows::new(summary, rows);
+            }
+            // The scale never depends on the bins, which follow the order of the rows.
+            let scale =
+                if inherits[side] { self.scale.clone() } else { context.criterion.scale(&summary) };
+            let child = if self.is_crowded {
+                context.tuning.effort.rebinned_nodes.add(1);
+                Self::new(context, pages, &features, scale, workers)
+            } else {
+                let (encoding, live) = (Arc::clone(&self.encoding), self.live.clone());
+                Self {
+                    pages,
+                    encoding,
+                    live,
+                    scale,
+                    histogram: histograms[side].take(),
+                    is_crowded: false,
+                }
+            };
+            NodeRows::new(summary, Rows::Binned(Box::new(child)))
+        };
+        let ([left_pages, right_pages], [left, right]) = (halves, summaries);
+        [child(0, left_pages, left), child(1, right_pages, right)]
+    }
+}
+
+impl<C: Additive> Binned<C> {
+    fn new(
+        context: &Context<C>,
+        mut pages: Pages<C::Target>,
+        features: &[u32],
+        scale: C::Scale,
+        workers: Workers,
+    ) -> Self {
+        let encoding = Arc::new(Encoding::apply(context, &mut pages, features, workers));
+        Self {
+            pages,
+            encoding,
+            live: (0..features.len()).collect(),
+            scale,
+            histogram: None,
+            is_crowded: false,
+        }
+    }
+
+    /// Whether histograms beat presorting. Large ones need more rows to do so, and a sort
+    /// needs some levels below it to be repaid.
+    fn is_large(
+        context: &Context<C>,
+        n_rows: usize,
+        depth_left: usize,
+        bins_to_budget: usize,
+    ) -> bool {
+        let widening =
+            (context.criterion.width() * size_of::<C::Cell>()).div_ceil(NARROW_BIN_BYTES);
+        let bins = (bins_to_budget + BINS_OF_OVERHEAD).min(MOST_CODES);
+        let fewest = (context.tuning.presort_rows.saturating_mul(widening * bins) / MOST_CODES)
+            >> DEPTH_TO_REPAY_SORT.saturating_sub(depth_left);
+        n_rows > fewest.min(presorted::MAX_ROWS)
+    }
+
+    /// Bins follow the order of the rows, so they may choose a strategy only where no strategy
+    /// rounds: for counts, which need no scale.
+    fn bins_to_budget(&self) -> usize {
+        let sums_are_counts = size_of::<C::Scale>() == 0;
+        if !sums_are_counts {
+            return MOST_CODES;
+        }
+        let n_codes = |&column: &usize| self.encoding.columns[column].bins.n_codes();
+        self.live.iter().map(n_codes).sum::<usize>() / self.live.len()
+    }
+
+    /// The rows of a child that is too small for bins. Where codes say all that values do, it
+    /// is presorted now, by counting them.
+    fn unbinned(
+        &self,
+        context: &Context<C>,
+        pages: &Pages<C::Target>,
+        features: &Arc<[u32]>,
+        workers: Workers,
+    ) -> Rows<C> {
+        let column = |slot: usize| &self.encoding.columns[self.live[slot]];
+        let is_coded = |slot: usize| match context.level_column(features[slot]) {
+            Some(_) => column(slot).is_by_level,
+            None => column(slot).is_exact,
+        };
+        let is_tiny = pages.n_rows() <= context.tuning.tiny_rows;
+        if self.is_crowded || is_tiny || !(0..features.len()).any(is_coded) {
+            return Rows::OnDemand(OnDemand::dense(pages.members(), Arc::clone(features)));
+        }
+        let coded = |slot: usize, codes: &mut Vec<u8>| {
+            is_coded(slot).then(|| {
+                codes.clear();
+                pages
+                    .pages
+                    .iter()
+                    .for_each(|page| codes.extend(page.view().column(self.live[slot])));
+                column(slot).bins.n_codes()
+            })
+        };
+        Rows::Presorted(Presorted::new(context, pages.members(), features, &coded, workers))
+    }
+
+    /// Takes the pages with the codes of `column`, and of live columns if those are `wanted`.
+    fn take_pages(&mut self, wanted: bool, column: usize) -> Pages<C::Target> {
+        let mut is_kept = vec![false; self.encoding.columns.len().div_ceil(LANES)];
+        self.live.iter().for_each(|&live| is_kept[live / LANES] = wanted);
+        is_kept[column / LANES] = true;
+        let mut pages = self.pages.take();
+        for page in &mut pages.pages {
+            let unwanted = page.codes.iter_mut().zip(&is_kept).filter(|(_, is_kept)| !**is_kept);
+            unwanted.for_each(|(codes, _)| *codes = Vec::new());
+        }
+        pages
+    }
+
+    fn tally(
+        &self,
+        context: &Context<C>,
+        pages: &Pages<C::Target>,
+        workers: Workers,
+    ) -> Histogram<C::Cell> {
+        Histogram::of(
+            context.criterion,
+            &self.scale,
+            &pages.views(),
+            &self.encoding,
+            &self.live,
+            workers,
+        )
+    }
+}

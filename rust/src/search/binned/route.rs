@@ -1,0 +1,57 @@
+//! Routing a page's rows by their codes, and by their values only where a code cannot tell.
+
+use super::bin_set::BinSet;
+use super::encoding::Encoding;
+use super::pages::PageView;
+use crate::data::Table;
+use crate::search::Routing;
+use crate::search::members::pick;
+use crate::tree::{Question, Rule, Side};
+
+pub struct Router<'a> {
+    table: Table<'a>,
+    rule: &'a Rule,
+    column: usize,
+    right: BinSet,
+    /// The codes whose rows must be looked up.
+    unsure: BinSet,
+}
+
+impl<'a> Router<'a> {
+    /// `column` is that of the rule's feature.
+    pub fn new(table: Table<'a>, rule: &'a Rule, encoding: &Encoding, column: usize) -> Self {
+        let encoded = &encoding.columns[column];
+        let unplaced = rule.unplaced_side();
+        let cut_code = match rule.question {
+            Question::AtMost(threshold) => Some(encoded.bins.code(threshold)),
+            Question::Among(_) => None,
+        };
+        let mut sides = [Some(Side::Right); 256];
+        for (code, side) in sides.iter_mut().enumerate().take(encoded.bins.missing_code()) {
+            *side = match (cut_code, encoded.contents.single_value(code)) {
+                (_, Some(value)) => rule.question.side(value).or(unplaced),
+                (Some(cut_code), None) if code != cut_code => Some(Side::right_if(code > cut_code)),
+                _ if encoded.is_by_level => unplaced,
+                _ => None,
+            };
+        }
+        sides[encoded.bins.missing_code()] = unplaced;
+        let with = |side| (0..sides.len()).filter(|&code| sides[code] == side).collect();
+        Self { table, rule, column, right: with(Some(Side::Right)), unsure: with(None) }
+    }
+
+    /// Replaces `sides` with the side that each of the page's rows goes to.
+    pub fn route<T>(&self, page: &PageView<T>, sides: &mut Vec<Side>) {
+        page.mark(self.column, self.right, sides);
+        if self.unsure != BinSet::EMPTY {
+            let (mut routing, mut rows, mut found) = (Routing::default(), Vec::new(), Vec::new());
+            let positions = page.select(self.column, self.unsure, &mut routing);
+            pick(&mut rows, page.rows, positions);
+            self.rule.route(&self.table, &rows, &mut found);
+            positions
+                .iter()
+                .zip(found)
+                .for_each(|(&position, side)| sides[position as usize] = side);
+        }
+    }
+}

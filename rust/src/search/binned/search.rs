@@ -1,0 +1,186 @@
+//! The steps of bound and refine: score the edges, open the bins that could match the best
+//! of them, then fetch, sort and scan those bins' rows.
+
+use super::bin_set::BinSet;
+use super::encoding::Encoding;
+use super::histogram::{ColumnSums, Histogram};
+use super::source::{Batch, Fetched, Source};
+use crate::criterion::{Additive, GroupCursor, Summary};
+use crate::search::{Opened, Query, at_midpoint};
+use crate::split::{Cut, Gap, Limits, Moves, Shortlist, SortedRows, break_ties, scan};
+use crate::tree::Side;
+
+pub struct Search<'a, C: Additive> {
+    pub node: &'a Summary<C::Detail>,
+    pub source: &'a dyn Source<C>,
+    pub encoding: &'a Encoding,
+    pub scale: &'a C::Scale,
+    pub histogram: &'a Histogram<C::Cell>,
+    pub query: &'a Query<'a, C>,
+}
+
+impl<'a, C: Additive> Search<'a, C> {
+    /// Runs `task` on the `live` columns, of which there are some. Also returns how many rows
+    /// it met in crowded bins.
+    pub fn open<R>(&self, live: &[usize], task: impl FnOnce(Opened<C>) -> R) -> (R, usize) {
+        let (context, features) = (self.query.context, self.encoding.features(live));
+        let mut crowded_rows = 0;
+        let result = task(Opened {
+            features: &features,
+            cursor: &mut context.criterion.cursor(
+                self.node,
+                self.scale,
+                &self.sums(live[0]).totals(),
+            ),
+            varies: &|slot| self.source.varies(live[slot]),
+            best_cut: &mut |slots, cursor| {
+                let columns: Vec<usize> = slots.iter().map(|&slot| live[slot]).collect();
+                self.best_cut(&columns, cursor, &mut crowded_rows).map(at_midpoint)
+            },
+            group_levels: &|slot, levels, by_level| {
+                if self.encoding.columns[live[slot]].is_by_level && !levels.needs_evidence() {
+                    by_level.of_sums(levels, context.criterion, self.sums(live[slot]).cells, None);
+                } else {
+                    self.source.group_levels(self.node, live[slot], levels, by_level);
+                }
+            },
+        });
+        (result, crowded_rows)
+    }
+
+    /// The best cut of these columns. Adds the rows met in crowded bins to `crowded_rows`.
+    fn best_cut(
+        &self,
+        columns: &[usize],
+        cursor: &mut C::Cursor,
+        crowded_rows: &mut usize,
+    ) -> Option<Cut> {
+        let mut shortlist = Shortlist::default();
+        shortlist.reset(cursor);
+        self.scan_edges(columns, cursor, &mut shortlist);
+        let batches = self.candidate_batches(columns, cursor, shortlist.safe_floor());
+        *crowded_rows += batches.iter().map(|batch| batch.crowded_rows).sum::<usize>();
+        self.open_bins(&batches, cursor, &mut shortlist);
+
+        // An edge beside an unopened bin has no known gap. If it ties for the best, then
+        // the bin was a candidate, and the same cut is here again with its gap.
+        let feature_of = |column: usize| self.encoding.columns[column].feature;
+        let cuts = shortlist.finalists().map(|found| found.cut(feature_of(found.slot), |gap| gap));
+        let mut cuts: Vec<Cut> = cuts.filter(|cut| cut.gap.lower <= cut.gap.upper).collect();
+        cuts.sort_by_key(|cut| cut.feature);
+        break_ties(cuts.into_iter(), self.query.context.statistics)
+    }
+
+    fn scan_edges(
+        &self,
+        columns: &[usize],
+        cursor: &mut C::Cursor,
+        shortlist: &mut Shortlist<Gap>,
+    ) {
+        let workers = self.query.workers.only_if(columns.len() > 1);
+        shortlist.gather(
+            workers,
+            columns,
+            cursor,
+            &mut SortedRows::default(),
+            |columns, cursor, no_rows, shortlist| {
+                for &column in columns {
+                    let moves = self.moves(column, &BinSet::EMPTY, no_rows);
+                    scan(column, &moves, &self.limits(column), cursor, shortlist);
+                }
+            },
+        );
+    }
+
+    fn open_bins(&self, batches: &[Batch], cursor: &mut C::Cursor, shortlist: &mut Shortlist<Gap>) {
+        let (context, workers) =
+            (self.query.context, self.query.workers.only_if(batches.len() > 1));
+        shortlist.gather(
+            workers,
+            batches,
+            cursor,
+            &mut SortedRows::default(),
+            |batches, cursor, rows, shortlist| {
+                for batch @ &Batch { column, ref bins, .. } in batches {
+                    self.source.open_bins(
+                        batch,
+                        shortlist,
+                        &mut |Fetched { values, targets }, list| {
+                            context.tuning.effort.opened_rows.add(values.len());
+                            rows.sort(values, |row| {
+                                context.criterion.sample(self.scale, targets[row])
+                            });
+                            scan(
+                                column,
+                                &self.moves(column, bins, rows),
+                                &self.limits(column),
+                                cursor,
+                                list,
+                            );
+                        },
+                    );
+                }
+            },
+        );
+    }
+
+    pub(super) fn limits(&self, column: usize) -> Limits {
+        self.query.limits(self.encoding.columns[column].feature)
+    }
+
+    pub(super) fn sums(&self, column: usize) -> ColumnSums<'a, C> {
+        self.histogram.column(self.query.context.criterion, self.encoding, column)
+    }
+
+    fn moves<'m>(
+        &'m self,
+        column: usize,
+        opened: &'m BinSet,
+        rows: &'m SortedRows<C::Sample>,
+    ) -> BinMoves<'m, C> {
+        BinMoves { sums: self.sums(column), opened, rows }
+    }
+}
+
+/// A column as whole bins, except that the `opened` ones give their rows one by one.
+struct BinMoves<'a, C: Additive> {
+    sums: ColumnSums<'a, C>,
+    opened: &'a BinSet,
+    rows: &'a SortedRows<C::Sample>,
+}
+
+impl<C: Additive, K: GroupCursor<Sample = C::Sample, Cell = C::Cell>> Moves<K> for BinMoves<'_, C> {
+    /// A value that only opening a bin would reveal is NaN.
+    type Place = Gap;
+
+    fn has_missing(&self) -> bool {
+        self.sums.has_missing()
+    }
+
+    #[inline]
+    fn take_missing(&self, cursor: &mut K) {
+        cursor.take_group(self.sums.missing);
+    }
+
+    #[inline]
+    fn take_present(&self, _: Option<Side>, cursor: &mut K, mut at_cut: impl FnMut(&mut K, Gap)) {
+        let (mut previous, mut rows_taken) = (None, 0);
+        for bin in self.sums.bins() {
+            if self.opened.contains(bin.code) {
+                previous = self.rows.take_range(
+                    rows_taken..rows_taken + bin.n_rows,
+                    previous,
+                    cursor,
+                    &mut at_cut,
+                );
+                rows_taken += bin.n_rows;
+            } else {
+                let upper = bin.single_value.unwrap_or(f64::NAN);
+                if let Some(lower) = previous.replace(upper) {
+                    at_cut(cursor, Gap { lower, upper });
+                }
+                cursor.take_group(bin.sums);
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Where bound and refine turns when a histogram is not enough.
+
+use serde::{Deserialize, Serialize};
+
+use super::bin_set::BinSet;
+use super::encoding::Encoding;
+use super::pages::PageView;
+use crate::criterion::{Additive, Summary, SummedGroups};
+use crate::data::Bins;
+use crate::runtime::interrupt::checkpoint;
+use crate::runtime::memory;
+use crate::search::members::pick;
+use crate::search::{Context, Routing};
+use crate::split::{Gap, LevelColumn, LevelHistogram, Shortlist};
+
+/// Some bins of one column, whose rows are to be scanned one by one.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub column: usize,
+    pub bins: BinSet,
+    pub n_rows: usize,
+    /// How many of its rows are in bins with far more than an even share of the node.
+    pub crowded_rows: usize,
+}
+
+/// The rows of a batch, in any order.
+#[derive(Serialize, Deserialize)]
+pub struct Fetched<T> {
+    pub values: Vec<f64>,
+    pub targets: Vec<T>,
+}
+
+pub type ScanBatch<'a, T> = dyn FnMut(&Fetched<T>, &mut Shortlist<Gap>) + 'a;
+
+/// A node's rows, in this process or on other machines. Columns are those of its encoding.
+pub trait Source<C: Additive>: Sync {
+    /// Adds the batch's best cuts to the shortlist, by giving its rows to `scan`.
+    fn open_bins(
+        &self,
+        batch: &Batch,
+        shortlist: &mut Shortlist<Gap>,
+        scan: &mut ScanBatch<C::Target>,
+    );
+
+    /// Each column's sums by fine code, if the rows are at hand.
+    fn sum_finely(&self, _columns: &[usize]) -> Option<Vec<Vec<C::Cell>>> {
+        None
+    }
+
+    fn varies(&self, column: usize) -> bool;
+
+    /// For a column whose histogram is not enough: it has more levels than bins, or needs evidence.
+    fn group_levels(
+        &self,
+        node: &Summary<C::Detail>,
+        column: usize,
+        levels: &LevelColumn,
+        by_level: &mut LevelHistogram<SummedGroups<C::Cell>>,
+    );
+}
+
+pub struct Local<'a, C: Additive> {
+    pub context: &'a Context<'a, C>,
+    pub pages: &'a [PageView<'a, C::Target>],
+    pub encoding: &'a Encoding,
+    pub scale: &'a C::Scale,
+}
+
+impl<C: Additive> Source<C> for Local<'_, C> {
+    fn open_bins(
+        &self,
+        batch: &Batch,
+        shortlist: &mut Shortlist<Gap>,
+        scan: &mut ScanBatch<C::Target>,
+    ) {
+        let (mut rows, mut targets) =
+            (Vec::with_capacity(batch.n_rows), Vec::with_capacity(batch.n_rows));
+        let (mut routing, mut values) = (Routing::default(), Vec::new());
+        for page in self.pages {
+            let positions = page.select(batch.column, batch.bins, &mut routing);
+            pick(&mut rows, page.rows, positions);
+            pick(&mut targets, page.targets, positions);
+        }
+        self.context.table.gather(
+            self.encoding.columns[batch.column].feature as usize,
+            &rows,
+            &mut values,
+        );
+        scan(&Fetched { values, targets }, shortlist);
+    }
+
+    fn sum_finely(&self, columns: &[usize]) -> Option<Vec<Vec<C::Cell>>> {
+        let (criterion, width) = (self.context.criterion, self.context.criterion.width());
+        let length = Bins::N_FINE_CODES * width;
+        memory::ensure(columns.len() * length * size_of::<C::Cell>(), "a node's sums");
+        let (features, mut sums) = (
+            self.encoding.features(columns),
+            vec![vec![C::Cell::default(); length]; columns.len()],
+        );
+        let (mut samples, mut buffers, mut codes) = (Vec::new(), Vec::new(), Vec::new());
+        for page in self.pages {
+            checkpoint();
+            criterion.sample_all(self.scale, page.targets, &mut samples);
+            self.context.table.for_each_column(
+                &features,
+                page.rows,
+                &mut buffers,
+                |index, values| {
+                    self.encoding.columns[columns[index]].bins.fine_codes(values, &mut codes);
+                    let sums = sums[index].as_mut_slice();
+                    for (&code, &sample) in codes.iter().zip(&samples) {
+                        criterion.tally(sums, code as usize * width, sample);
+                    }
+                },
+            );
+        }
+        Some(sums)
+    }
+
+    fn varies(&self, column: usize) -> bool {
+        let rows = self.pages.iter().flat_map(|page| page.rows);
+        self.context.table.varies(self.encoding.columns[column].feature, rows)
+    }
+
+    fn group_levels(
+        &self,
+        node: &Summary<C::Detail>,
+        column: usize,
+        levels: &LevelColumn,
+        by_level: &mut LevelHistogram<SummedGroups<C::Cell>>,
+    ) {
+        let Context { ref table, criterion, .. } = *self.context;
+        let targets = self.pages.iter().flat_map(|page| page.targets);
+        by_level.of_rows(
+            (table, self.encoding.columns[column].feature, levels),
+            (criterion, node),
+            self.pages.iter().map(|page| page.rows),
+            targets.clone().copied(),
+            targets.map(|&target| criterion.sample(self.scale, target)),
+        );
+    }
+}

@@ -1,0 +1,143 @@
+//! Reading one column of a node, from a dense table or a sparse one.
+
+use std::sync::Arc;
+
+use crate::data::{ABSENT, Nonzeros, Table, any_differ};
+use crate::runtime::interrupt::{checkpoint_at, checkpoint_if_long};
+use crate::runtime::threads::Workers;
+use crate::search::{Query, Routing};
+use crate::split::{Draw, SortedRows, Values};
+
+#[derive(Clone)]
+pub enum Source {
+    /// The features that may still vary.
+    Dense(Arc<[u32]>),
+    /// The non-zeros of the node or of an ancestor, so dividing a node never moves them.
+    Sparse(Arc<Nonzeros>),
+}
+
+impl Source {
+    pub fn features(&self) -> &[u32] {
+        match self {
+            Self::Dense(features) => features,
+            Self::Sparse(nonzeros) => &nonzeros.features,
+        }
+    }
+
+    /// Whether a node should have its own non-zeros: a fair share of the inherited ones are
+    /// not its own, and its subtree will read more columns than copying would.
+    pub fn is_too_wide(&self, n_rows: usize, draw: Draw) -> bool {
+        matches!(self, Self::Sparse(nonzeros)
+            if n_rows * 8 <= nonzeros.n_rows * 7
+                && n_rows.saturating_mul(draw.max_features) >= nonzeros.features.len().min(draw.n_features))
+    }
+}
+
+pub struct Columns<'a, S> {
+    pub table: Table<'a>,
+    pub source: &'a Source,
+    pub rows: &'a [u32],
+    pub member_of_row: &'a [u32],
+    pub samples: &'a [S],
+}
+
+pub struct ColumnBuffers<S> {
+    values: Vec<f64>,
+    members: Vec<u32>,
+    sorted: SortedRows<S>,
+    routings: [Routing; 2],
+}
+
+impl<S> Default for ColumnBuffers<S> {
+    fn default() -> Self {
+        let (values, members, sorted, routings) = Default::default();
+        Self { values, members, sorted, routings }
+    }
+}
+
+impl<S: Copy> Columns<'_, S> {
+    /// The query's workers, if these columns have values enough to share.
+    pub fn workers_for<C>(&self, slots: &[usize], query: &Query<C>) -> Workers {
+        let per_column = match self.source {
+            Source::Dense(_) => self.rows.len(),
+            Source::Sparse(nonzeros) => {
+                nonzeros.n_entries().div_ceil(nonzeros.features.len().max(1))
+            }
+        };
+        query.workers.only_if(
+            slots.len() > 1 && slots.len() * per_column * 4 >= query.context.tuning.parallel_work,
+        )
+    }
+
+    pub fn varies(&self, slot: usize) -> bool {
+        match self.source {
+            Source::Dense(features) => self.table.varies(features[slot], self.rows),
+            Source::Sparse(nonzeros) => {
+                let values = || self.nonzeros(nonzeros, slot).map(|(value, _)| value);
+                (1..self.rows.len()).contains(&values().count()) || any_differ(values())
+            }
+        }
+    }
+
+    /// The column in order of value, unless it is plainly constant.
+    #[inline]
+    pub fn sorted<'b>(
+        &self,
+        slot: usize,
+        ColumnBuffers { values, sorted, .. }: &'b mut ColumnBuffers<S>,
+    ) -> Option<&'b SortedRows<S>> {
+        match self.source {
+            Source::Dense(features) => {
+                values.clear();
+                self.table.gather(features[slot] as usize, self.rows, values);
+                if !any_differ(values.iter().copied()) {
+                    return None;
+                }
+                sorted.sort(values, |member| self.samples[member]);
+            }
+            Source::Sparse(nonzeros) => {
+                let rows = self
+                    .nonzeros(nonzeros, slot)
+                    .map(|(value, member)| (value, self.samples[member as usize]));
+                sorted.copy_nonzeros(rows, self.rows.len());
+            }
+        }
+        Some(&*sorted).filter(|sorted| !sorted.is_empty())
+    }
+
+    /// The column in no order, a way to find each value's sample, and spare buffers.
+    #[inline]
+    pub fn unsorted<'b>(
+        &'b self,
+        slot: usize,
+        ColumnBuffers { values, members, routings, .. }: &'b mut ColumnBuffers<S>,
+    ) -> (Values<'b>, impl Fn(usize) -> S + 'b, &'b mut [Routing; 2]) {
+        values.clear();
+        members.clear();
+        match self.source {
+            Source::Dense(features) => {
+                self.table.gather(features[slot] as usize, self.rows, values)
+            }
+            Source::Sparse(nonzeros) => {
+                self.nonzeros(nonzeros, slot).for_each(|(value, member)| {
+                    values.push(value);
+                    members.push(member);
+                })
+            }
+        }
+        let members = members.as_slice();
+        let sample_at = move |position| {
+            self.samples[members.get(position).map_or(position, |&member| member as usize)]
+        };
+        (Values { listed: values, n_zeros: self.rows.len() - values.len() }, sample_at, routings)
+    }
+
+    #[inline]
+    fn nonzeros(&self, nonzeros: &Nonzeros, slot: usize) -> impl Iterator<Item = (f64, u32)> {
+        let (rows, values) = nonzeros.column(slot);
+        checkpoint_if_long(rows.len());
+        checkpoint_at(slot);
+        let members = rows.iter().map(|&row| self.member_of_row[row as usize]);
+        values.iter().copied().zip(members).filter(|&(_, member)| member != ABSENT)
+    }
+}
