@@ -5,7 +5,7 @@ from functools import partialmethod
 from unittest import mock
 
 from cartrs import _core
-from cartrs._problem import Problem
+from cartrs._fit._problem import Problem
 
 NEVER = 2**30
 

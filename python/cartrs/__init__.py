@@ -9,11 +9,9 @@ from cartrs._thread_limit import obey_threadpoolctl as _obey_threadpoolctl
 if TYPE_CHECKING:
     from sklearn.tree import BaseDecisionTree
 
-    from cartrs._classifier import DecisionTreeClassifier, ExtraTreeClassifier
-    from cartrs._model import Model
-    from cartrs._regressor import DecisionTreeRegressor, ExtraTreeRegressor
+    from cartrs._model._storage import load
+    from cartrs._model._tree import Model
     from cartrs._sklearn import _tree as _tree
-    from cartrs._storage import load
     from cartrs.export._diagrams._graphviz import export_graphviz
     from cartrs.export._diagrams._plot import plot_tree
     from cartrs.export._html import export_html
@@ -24,6 +22,8 @@ if TYPE_CHECKING:
     from cartrs.export._reports._text import export_text
     from cartrs.export._sql import export_sql
     from cartrs.export._surface import plot_surface
+    from cartrs.tree._classifier import DecisionTreeClassifier, ExtraTreeClassifier
+    from cartrs.tree._regressor import DecisionTreeRegressor, ExtraTreeRegressor
 
 __all__ = [
     "BaseDecisionTree",
@@ -51,11 +51,11 @@ __all__ = [
 _HOMES = {
     # scikit-learn's own, so that isinstance is true of both libraries' trees.
     "BaseDecisionTree": "sklearn.tree",
-    "DecisionTreeClassifier": "cartrs._classifier",
-    "DecisionTreeRegressor": "cartrs._regressor",
-    "ExtraTreeClassifier": "cartrs._classifier",
-    "ExtraTreeRegressor": "cartrs._regressor",
-    "Model": "cartrs._model",
+    "DecisionTreeClassifier": "cartrs.tree._classifier",
+    "DecisionTreeRegressor": "cartrs.tree._regressor",
+    "ExtraTreeClassifier": "cartrs.tree._classifier",
+    "ExtraTreeRegressor": "cartrs.tree._regressor",
+    "Model": "cartrs._model._tree",
     "_tree": "cartrs._sklearn",  # For the idiom tree._tree.TREE_LEAF.
     "export_dict": "cartrs.export._reports._dict",
     "export_graphviz": "cartrs.export._diagrams._graphviz",
@@ -64,7 +64,7 @@ _HOMES = {
     "export_rules": "cartrs.export._reports._rules",
     "export_sql": "cartrs.export._sql",
     "export_text": "cartrs.export._reports._text",
-    "load": "cartrs._storage",
+    "load": "cartrs._model._storage",
     "plot_pruning": "cartrs.export._pruning_plot",
     "plot_surface": "cartrs.export._surface",
     "plot_tree": "cartrs.export._diagrams._plot",

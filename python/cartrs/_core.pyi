@@ -4,11 +4,11 @@ from typing import Any, TypeAlias, TypedDict, final, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._growth import Growth
-from cartrs._problem import Problem
-from cartrs._pruning import Path
-from cartrs._table import Matrix
-from cartrs._target import Target
+from cartrs._data._matrix import Matrix
+from cartrs._data._targets import Target
+from cartrs._fit._growth import Growth
+from cartrs._fit._problem import Problem
+from cartrs._model._pruning import Path
 
 __all__ = [
     "Plan",

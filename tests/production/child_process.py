@@ -13,7 +13,7 @@ import pytest
 # Far longer than any of these tests needs, even on a busy machine.
 PATIENCE_SECONDS = 120
 # Imported once, so that each child starts in milliseconds.
-PRELOADED = ["cartrs._classifier", "cartrs._regressor", "pandas", "pytest"]
+PRELOADED = ["cartrs.tree._classifier", "cartrs.tree._regressor", "pandas", "pytest"]
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="forks, or reads /proc")
 

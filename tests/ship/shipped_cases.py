@@ -9,7 +9,7 @@ import pyarrow as pa
 from hypothesis import strategies as st
 
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
-from cartrs._tables._spelling import fold
+from cartrs._data._spelling import fold
 from shipped import memorize
 
 MICROSECOND = timedelta(microseconds=1)

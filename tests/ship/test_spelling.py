@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 
 from cartrs import DecisionTreeRegressor
-from cartrs._tables._spelling import Spellings, fold, replacements, tidy
+from cartrs._data._spelling import Spellings, fold, replacements, tidy
 from respelling import levels_and_values
 
 

@@ -19,7 +19,7 @@ from cartrs import (
     ExtraTreeClassifier,
     ExtraTreeRegressor,
 )
-from cartrs._storage._state import VERSION
+from cartrs._model._storage._state import VERSION
 
 DATA = Path(__file__).parents[1] / "data"
 

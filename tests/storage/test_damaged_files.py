@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import cartrs
 from cartrs import load
-from cartrs._storage._state import VERSION
+from cartrs._model._storage._state import VERSION
 from saved_trees import DATA, KINDS, rows
 
 ABSENT = object()

@@ -8,7 +8,7 @@ import re
 import pytest
 
 from cartrs import load
-from cartrs._storage._state import VERSION
+from cartrs._model._storage._state import VERSION
 from saved_trees import DATA, KINDS, answers, assert_same_bits, fitted, rows
 
 FILES = sorted(DATA.glob("format_*/*.pickle"))

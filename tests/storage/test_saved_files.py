@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cartrs import DecisionTreeRegressor, load
-from cartrs._storage import _files
+from cartrs._model._storage import _files
 
 OLD, NEW = (DecisionTreeRegressor().fit([[0]], [y]).model_ for y in (1, 2))
 

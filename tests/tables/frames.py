@@ -6,8 +6,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from cartrs._schema import Schema, learn_schema
-from cartrs._tables._cells import FEW_ROWS
+from cartrs._data._cells import FEW_ROWS
+from cartrs._model._schema import Schema, learn_schema
 
 nan = np.nan
 

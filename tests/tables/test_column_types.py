@@ -16,7 +16,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from cartrs._schema import Column, learn_schema
+from cartrs._model._schema import Column, learn_schema
 from frames import FORMS, arrow, each_form, each_length, frame, learn, nan, reread
 
 DAY = 864e8
@@ -263,7 +263,7 @@ def test_one_library_needs_no_other(library, absent):
 import sys; sys.modules.update(dict.fromkeys({absent}))
 from datetime import date
 from {library} import DataFrame
-from cartrs._schema import learn_schema
+from cartrs._model._schema import learn_schema
 X = DataFrame({{"a": ["x", None] * 50, "b": [date.min, None] * 50}})
 print(*(column.kind for column in learn_schema(X, "from_dtype")[1].columns))
 """

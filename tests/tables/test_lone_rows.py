@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from cartrs._schema import learn_schema
+from cartrs._model._schema import learn_schema
 from frames import arrow, each_form, frame, reread
 
 COLUMNS = {

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
-from cartrs._schema import Column
+from cartrs._model._schema import Column
 from frames import FORMS, arrow, each_form, each_length, frame, learn, nan, reread
 
 MARKERS = ["n/a", "N/A", "NA", " na ", "?", "null", "NULL", "None", "-", ".", "#N/A"]

@@ -13,8 +13,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from cartrs import DecisionTreeClassifier, export_text
-from cartrs._schema import learn_schema
-from cartrs._tables._levels import UNSEEN
+from cartrs._data._levels import UNSEEN
+from cartrs._model._schema import learn_schema
 from frames import arrow, each_form, each_length, frame, nan, reread
 
 DAY, NOON = date(1970, 1, 2), datetime(1970, 1, 1, 12)

@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from cartrs._schema import Column, Schema, learn_schema
-from cartrs._tables._label_state import label_from_state, label_to_state
+from cartrs._model._schema import Column, Schema, learn_schema
+from cartrs._model._storage._labels import label_from_state, label_to_state
+from cartrs._model._storage._schema import read_schema, write_schema
 
 SCHEMA = Schema(
     ("n", "kind", "size", "at"),
@@ -47,20 +48,20 @@ def test_labels_keep_their_type_and_value(label):
 
 
 def test_a_schema_round_trips():
-    assert Schema.from_state(through_json(SCHEMA.to_state())) == SCHEMA
+    assert read_schema(through_json(write_schema(SCHEMA))) == SCHEMA
 
 
 @pytest.mark.parametrize("dtype", ["?", "i1", ">f8", "g", "O", "U", "S", "T", "m8[s]"])
 def test_every_array_dtype_round_trips(dtype):
     _, schema = learn_schema(np.ones((1, 1), int).astype(dtype), None)
     assert np.dtype(schema.array_dtype).kind == np.dtype(dtype.replace("T", "U")).kind
-    assert Schema.from_state(through_json(schema.to_state())) == schema
+    assert read_schema(through_json(write_schema(schema))) == schema
 
 
 def test_a_wide_table_of_numbers_has_a_small_state():
     _, schema = learn_schema(sparse.csr_array((1, 10**6), dtype="f4"), "from_dtype")
     assert (schema.array_dtype, schema.n_levels) == ("float32", [])
-    assert len(json.dumps(schema.to_state())) < 100
+    assert len(json.dumps(write_schema(schema))) < 100
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_a_wide_table_of_numbers_has_a_small_state():
     ids=str,
 )
 def test_a_damaged_state_is_refused(path, value):
-    state = SCHEMA.to_state()
+    state = write_schema(SCHEMA)
     reduce(getitem, path[:-1], state)[path[-1]] = value
     with pytest.raises(ValueError, match="saved"):
-        Schema.from_state(state)
+        read_schema(state)

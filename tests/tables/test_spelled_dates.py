@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from cartrs import DecisionTreeClassifier
-from cartrs._schema import Column
+from cartrs._model._schema import Column
 from frames import arrow, each_form, frame, learn, reread
 
 DAYS = [date(2022, 1, 1) + timedelta(days) for days in range(400)]

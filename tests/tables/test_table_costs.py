@@ -10,10 +10,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from cartrs._schema import Schema, learn_schema
-from cartrs._tables._cells import SHORT_COLUMN
-from cartrs._tables._conversion import _THREADED_ROWS
-from cartrs._target import read_labels
+from cartrs._data._cells import SHORT_COLUMN
+from cartrs._data._conversion import _THREADED_ROWS
+from cartrs._data._targets import read_labels
+from cartrs._model._schema import Schema, learn_schema
 from frames import arrow, each_form, frame
 
 each_library = pytest.mark.parametrize(

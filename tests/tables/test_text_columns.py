@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from cartrs._schema import Column, learn_schema
+from cartrs._model._schema import Column, learn_schema
 from frames import arrow, each_form, frame, learn, nan
 
 NUMBERS = [str(number) for number in range(20)]

@@ -5,7 +5,7 @@ Without them, those tests would stop before they reached what they check.
 
 import numpy as np
 
-from cartrs._estimator import BaseTree
+from cartrs.tree._base import BaseTree
 
 
 class TreeWithLevels:

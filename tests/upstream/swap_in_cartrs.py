@@ -12,7 +12,7 @@ import pytest
 import sklearn.tree
 
 import cartrs
-from cartrs._estimator import BaseTree
+from cartrs.tree._base import BaseTree
 from exclusions import EXCLUSIONS
 from pinning import pin_failures, require_failures
 from private_names import lend_private_names

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cartrs._model import Model
-from cartrs._schema import Schema
+from cartrs._model._schema import Schema
+from cartrs._model._tree import Model
 
 
 def partial_dependence(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cartrs._model import Model
+from cartrs._model._tree import Model
 from cartrs._sklearn._trees import convert_model, foreign_split
 
 _FITTED_ATTRIBUTES = (

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cartrs._model import Model
-from cartrs._nodes import Nodes
+from cartrs._model._nodes import Nodes
+from cartrs._model._tree import Model
 from cartrs._sklearn._private import PrivateNameError, private
 
 # Tools that read a Tree round X to float32. Among many rows that moves a few across a

@@ -10,12 +10,12 @@ import numpy as np
 from dask.distributed import Client, Future
 from numpy.typing import NDArray
 
-from cartrs._schema import Schema, dtype_name, learn_schema
-from cartrs._tables._cells import Cells, Labels, Numbers, representatives
-from cartrs._tables._conversion import Conversion
-from cartrs._tables._declared import Declared, read_declared
-from cartrs._tables._libraries import open_table
-from cartrs._tables._names import Header, match_columns, read_header
+from cartrs._data._cells import Cells, Labels, Numbers, representatives
+from cartrs._data._conversion import Conversion
+from cartrs._data._declared import Declared, read_declared
+from cartrs._data._libraries import open_table
+from cartrs._data._names import Header, match_columns, read_header
+from cartrs._model._schema import Schema, dtype_name, learn_schema
 from cartrs.distributed._graph import Graph
 from cartrs.distributed._partitions import concatenate
 from cartrs.distributed._refusals import count_columns

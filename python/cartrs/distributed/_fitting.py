@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from dask.distributed import Client, as_completed
 
-from cartrs._growth import Growth
-from cartrs._model import Model
-from cartrs._problem import as_model
-from cartrs._progress import progress_bar
+from cartrs._fit._growth import Growth
+from cartrs._fit._problem import as_model
+from cartrs._fit._progress import progress_bar
+from cartrs._model._tree import Model
 from cartrs.distributed._budget import Budget, choose_budget
 from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._refusals import (
@@ -27,7 +27,7 @@ from cartrs.distributed._shards import make_shards
 from cartrs.distributed._subtrees import start_subtrees
 
 if TYPE_CHECKING:
-    from cartrs._estimator import BaseTree
+    from cartrs.tree._base import BaseTree
 
 _Tree = TypeVar("_Tree", bound="BaseTree")
 

@@ -6,14 +6,14 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model import Model
-from cartrs._tables._libraries import open_table
+from cartrs._data._libraries import open_table
+from cartrs._model._tree import Model
 from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._partitions import whole_rows
 from cartrs.distributed._refusals import check_features, count_columns
 
 if TYPE_CHECKING:
-    from cartrs._estimator import BaseTree
+    from cartrs.tree._base import BaseTree
 
 
 def predict(estimator: "BaseTree | Model", X: Any) -> Any:

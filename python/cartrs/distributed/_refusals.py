@@ -7,14 +7,14 @@ import numpy as np
 from dask.distributed import Client, Future, get_client
 from dask.task_spec import Alias
 
-from cartrs._costs import refuse_priors_with_weights
-from cartrs._slips import warn_of_target_column
-from cartrs._table import check_shape
-from cartrs._tables._libraries import library_of
-from cartrs._tables._row_values import refuse_column_name
+from cartrs._data._libraries import library_of
+from cartrs._data._matrix import check_shape
+from cartrs._data._row_values import refuse_column_name
+from cartrs._fit._costs import refuse_priors_with_weights
+from cartrs._fit._slips import warn_of_target_column
 
 if TYPE_CHECKING:
-    from cartrs._estimator import BaseTree
+    from cartrs.tree._base import BaseTree
 
 _SUPPORTED_VALUES: dict[str, tuple[object, ...]] = {
     "criterion": ("gini", "entropy", "log_loss", "squared_error", "poisson"),
@@ -30,7 +30,7 @@ def check_estimator(estimator: "BaseTree") -> None:
     """Name every parameter whose value only a local fit supports."""
     # Workers import this package too, and are spared scikit-learn.
     from cartrs import _sklearn
-    from cartrs._estimator import BaseTree
+    from cartrs.tree._base import BaseTree
 
     if not isinstance(estimator, BaseTree):
         raise TypeError(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dask.distributed import Client, Future
 from dask.task_spec import TaskRef
 
-from cartrs._growth import Growth
+from cartrs._fit._growth import Growth
 from cartrs.distributed import _steps
 from cartrs.distributed._budget import Budget
 from cartrs.distributed._graph import Graph, find_homes

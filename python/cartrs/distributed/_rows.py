@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._table import Floats
-from cartrs._target import Target
+from cartrs._data._matrix import Floats
+from cartrs._data._targets import Target
 
 Dense: TypeAlias = Floats | list[Floats]
 

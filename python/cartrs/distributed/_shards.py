@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import dask
 from dask.distributed import Client, Future
 
-from cartrs._schema import Schema
-from cartrs._table import Matrix, check_shape
+from cartrs._data._matrix import Matrix, check_shape
+from cartrs._model._schema import Schema
 from cartrs.distributed._columns import learn_common_schema
 from cartrs.distributed._graph import Graph, find_homes
 from cartrs.distributed._partitions import load
 from cartrs.distributed._targets import Targets, read_targets
 
 if TYPE_CHECKING:
-    from cartrs._estimator import BaseTree
+    from cartrs.tree._base import BaseTree
 
 
 class Shards(NamedTuple):

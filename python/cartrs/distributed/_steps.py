@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs import _core
-from cartrs._growth import Growth
-from cartrs._table import Matrix, readable
-from cartrs._target import Target
+from cartrs._data._matrix import Matrix, readable
+from cartrs._data._targets import Target
+from cartrs._fit._growth import Growth
 
 if TYPE_CHECKING:
     from cartrs.distributed._budget import Budget

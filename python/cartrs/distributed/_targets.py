@@ -7,14 +7,14 @@ from dask.distributed import Client, Future
 from dask.task_spec import TaskRef
 from numpy.typing import NDArray
 
-from cartrs._costs import Costs
-from cartrs._target import Target, encode_labels, read_numbers
-from cartrs._weights import read_weights
+from cartrs._data._targets import Target, encode_labels, read_numbers
+from cartrs._data._weights import read_weights
+from cartrs._fit._costs import Costs
 from cartrs.distributed._graph import Graph
 from cartrs.distributed._partitions import Partitions, cut_like
 
 if TYPE_CHECKING:
-    from cartrs._estimator import BaseTree
+    from cartrs.tree._base import BaseTree
 
 
 class Targets(NamedTuple):

@@ -10,8 +10,8 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from cartrs._nodes import Question
-from cartrs._schema import Column
+from cartrs._model._nodes import Question
+from cartrs._model._schema import Column
 from cartrs.export._outline import Visit
 from cartrs.export._subject import Subject
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cartrs._nodes import Nodes
+from cartrs._model._nodes import Nodes
 
 
 class Visit(NamedTuple):

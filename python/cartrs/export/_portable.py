@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model import Model
-from cartrs._nodes import Question
-from cartrs._tables._column import EPOCH, LABELLED, Column
-from cartrs._tables._labels import FLOAT64_INTEGERS
-from cartrs._tables._times import NANOSECOND_REACH, describe_labels
+from cartrs._data._column import EPOCH, LABELLED, Column
+from cartrs._data._labels import FLOAT64_INTEGERS
+from cartrs._data._times import NANOSECOND_REACH, describe_labels
+from cartrs._model._nodes import Question
+from cartrs._model._tree import Model
 from cartrs.export._subject import as_subject
 
 Form: TypeAlias = Literal["number", "boolean", "text", "datetime", "time", "duration"]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model import Model
+from cartrs._model._tree import Model
 from cartrs.export._extras import import_extra
 from cartrs.export._subject import as_subject
 from cartrs.export._wording._outcomes import counted

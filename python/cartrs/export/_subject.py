@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._caching import cached_property
-from cartrs._model import Model
-from cartrs._nodes import Nodes, Question
-from cartrs._schema import Column, Schema
+from cartrs._model._nodes import Nodes, Question
+from cartrs._model._schema import Column, Schema
+from cartrs._model._tree import Model
 
 
 class StockModel:

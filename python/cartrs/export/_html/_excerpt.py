@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cartrs._nodes import Nodes
+from cartrs._model._nodes import Nodes
 from cartrs.export._outline import Visit, outline
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from cartrs._model import Model
-from cartrs._schema import Column
-from cartrs._tables._text import MISSING_MARKERS, NUMBER
+from cartrs._data._text import MISSING_MARKERS, NUMBER
+from cartrs._model._schema import Column
+from cartrs._model._tree import Model
 from cartrs.export._onnx._graph import ROWS, TEXT, Graph
 from cartrs.export._onnx._labels import (
     number_positions,
@@ -132,7 +132,7 @@ def _replaced(graph: Graph, texts: str, pattern: str, replacement: str) -> str:
 
 
 def _microseconds(graph: Graph, ticks: str, feature: Feature) -> str:
-    """Round exactly as `cartrs._tables._times.microseconds` does."""
+    """Round exactly as `cartrs._data._times.microseconds` does."""
     whole, fraction = ticks, None
     if _counts_nanoseconds(feature):
         rest = graph.add("Mod", ticks, graph.constant(_NANOSECONDS))

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cartrs._tables._levels import UNSEEN, narrowed
-from cartrs._tables._spelling import Spellings, grouped
+from cartrs._data._levels import UNSEEN, narrowed
+from cartrs._data._spelling import Spellings, grouped
 from cartrs.export._onnx._graph import TEXT, Graph
 from cartrs.export._onnx._patterns import SPACE, padded, spelling_patterns
 from cartrs.export._portable import is_unicode

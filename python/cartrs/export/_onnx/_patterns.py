@@ -7,7 +7,7 @@ follows the machine's locale. So the patterns spell out what `fold` would accept
 from collections.abc import Collection
 from functools import cache
 
-from cartrs._tables._spelling import replacements
+from cartrs._data._spelling import replacements
 
 # What Python's `str.isspace` accepts.
 SPACE = r"[\t-\r\x1c-\x1f\x85\pZ]"

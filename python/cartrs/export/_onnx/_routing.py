@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model import Model
+from cartrs._model._tree import Model
 from cartrs.export._onnx._graph import ML, ROWS, Graph
 from cartrs.export._portable import Questions
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from cartrs._schema import Column
+from cartrs._model._schema import Column
 from cartrs.export._arguments import check_count
 from cartrs.export._branches import Interval, Sides, labels_of, read_split
 from cartrs.export._outline import outline

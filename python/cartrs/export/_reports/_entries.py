@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cartrs._schema import Column, Schema
-from cartrs._sparse import Sparse
-from cartrs._tables._cells import Cells, Labels, Numbers
-from cartrs._tables._column import LABELLED
-from cartrs._tables._labels import plain_labels
+from cartrs._data._cells import Cells, Labels, Numbers
+from cartrs._data._column import LABELLED
+from cartrs._data._labels import plain_labels
+from cartrs._data._sparse import Sparse
+from cartrs._model._schema import Column, Schema
 from cartrs.export._wording._values import label_text, number_text, value_text
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model import Model
+from cartrs._model._tree import Model
 from cartrs.export._reports._entries import entry_reader
 from cartrs.export._reports._listing import Listing
 from cartrs.export._reports._steps import Narrator, Step

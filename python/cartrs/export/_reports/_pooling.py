@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cartrs._model import Model
+from cartrs._model._tree import Model
 from cartrs.export._wording._outcomes import counted
 
 

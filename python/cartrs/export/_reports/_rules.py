@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from cartrs._schema import Column
+from cartrs._model._schema import Column
 from cartrs.export._branches import Branch, LevelSet, Values, labels_of, merge_paths
 from cartrs.export._outline import Visit, outline
 from cartrs.export._reports._alignment import aligned

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from cartrs._caching import cached_property
-from cartrs._model import Model
-from cartrs._schema import Column
+from cartrs._model._schema import Column
+from cartrs._model._tree import Model
 from cartrs.export._branches import Sides, read_split
 from cartrs.export._reports._entries import Entry
 from cartrs.export._wording._conditions import Condition, Wording

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cartrs._model import Model
+from cartrs._model._tree import Model
 from cartrs.export._branches import read_split, surrogate_figures
 from cartrs.export._outline import outline
 from cartrs.export._reports._alignment import aligned

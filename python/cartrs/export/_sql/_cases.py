@@ -8,7 +8,7 @@ nesting logarithmic in the leaves: it is the tree's Strahler order.
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from cartrs._nodes import Nodes
+from cartrs._model._nodes import Nodes
 
 
 class Case(NamedTuple):

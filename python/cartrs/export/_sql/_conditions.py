@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from cartrs._nodes import Question
+from cartrs._model._nodes import Question
 from cartrs.export._portable import Feature
 from cartrs.export._sql._dialect import Dialect
 from cartrs.export._sql._labels import TextLevels, stored_values

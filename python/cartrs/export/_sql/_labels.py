@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from cartrs._tables._column import Column
-from cartrs._tables._labels import FLOAT64_INTEGERS, as_datetime, family
-from cartrs._tables._spelling import Spellings, grouped, replacements
-from cartrs._tables._text import meaning
+from cartrs._data._column import Column
+from cartrs._data._labels import FLOAT64_INTEGERS, as_datetime, family
+from cartrs._data._spelling import Spellings, grouped, replacements
+from cartrs._data._text import meaning
 from cartrs.export._portable import Feature, describe_levels
 from cartrs.export._sql._dialect import Dialect
 

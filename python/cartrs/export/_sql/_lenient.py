@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from cartrs._tables._text import MISSING_MARKERS
+from cartrs._data._text import MISSING_MARKERS
 from cartrs.export._portable import Feature
 from cartrs.export._sql._dialect import UNICODE_SPACES, ByKind, Dialect, Escape
 

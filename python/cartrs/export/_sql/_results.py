@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from cartrs._model import Model
+from cartrs._model._tree import Model
 from cartrs.export._arguments import check_output, require
 from cartrs.export._portable import plain_classes
 from cartrs.export._sql._dialect import Dialect

@@ -6,8 +6,8 @@ from datetime import timedelta
 
 import numpy as np
 
-from cartrs._tables._column import EPOCH
-from cartrs._tables._times import microseconds
+from cartrs._data._column import EPOCH
+from cartrs._data._times import microseconds
 from cartrs.export._portable import Feature
 
 _LAST_TICK = 2**63 - 1

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from cartrs._tables._names import spell
+from cartrs._data._names import spell
 from cartrs.export._arguments import as_list, check_count, require
 from cartrs.export._extras import import_extra
 from cartrs.export._subject import Subject, as_subject

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._schema import Column
+from cartrs._model._schema import Column
 from cartrs.export._branches import Side, Sides, labels_of
 from cartrs.export._surface._units import units_for
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cartrs._schema import Schema
+from cartrs._model._schema import Schema
 from cartrs.export._surface._labelling import OTHER_LEVELS, shortened
 from cartrs.export._wording._values import value_text
 

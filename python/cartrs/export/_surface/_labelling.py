@@ -8,8 +8,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from cartrs._schema import Column
-from cartrs._tables._column import find_zone
+from cartrs._data._column import find_zone
+from cartrs._model._schema import Column
 from cartrs.export._diagrams._fitting import LITERAL_TEXT
 from cartrs.export._surface._axis import Axis, LevelAxis, NumberAxis
 from cartrs.export._surface._units import dates

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._target import read_labels, read_numbers
+from cartrs._data._targets import read_labels, read_numbers
 from cartrs.export._arguments import check_output, require
 from cartrs.export._subject import Subject
 from cartrs.export._surface._labelling import shortened

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from cartrs._table import table_shape
+from cartrs._data._matrix import table_shape
 from cartrs.export._subject import Subject
 from cartrs.export._surface._axis import Axis, axis_for
 from cartrs.export._surface._drawing import Picture, Points

@@ -7,7 +7,7 @@ import matplotlib.dates
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._schema import Column
+from cartrs._model._schema import Column
 from cartrs.export._wording._values import value_text
 
 dates: Any = matplotlib.dates  # which has no type hints

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from cartrs._schema import Column
-from cartrs._tables._column import TEMPORAL
+from cartrs._data._column import TEMPORAL
+from cartrs._model._schema import Column
 from cartrs.export._wording._names import printable
 
 _SECOND = 10**9  # in nanoseconds, like all lengths of time here

@@ -1,0 +1,102 @@
+"""Converting a table column by column, on several threads if it is tall."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from cartrs import _core
+from cartrs._data._cells import Cells, Labels
+from cartrs._data._column import LABELLED, Column
+from cartrs._data._declared import Declared
+from cartrs._data._encoding import describe_unknown_labels, encode
+from cartrs._data._labels import plain_labels
+from cartrs._data._learning import learn_column
+from cartrs._data._libraries import Library
+from cartrs._data._matrix import Floats
+from cartrs._data._spelling import describe_look_alikes
+from cartrs._data._text import refuse_unsplit_lines
+from cartrs._warnings import warn
+
+_Result = TypeVar("_Result")
+
+# From here, the libraries' calls, which release the GIL, outlast starting threads.
+_THREADED_ROWS = 50_000
+
+
+class Conversion(NamedTuple):
+    """A table's columns, in fitted order and as their library holds them."""
+
+    library: Library
+    sources: list[Any]
+    names: tuple[str, ...] | None
+    n_jobs: int | None
+
+    def learn(self, declared: list[Declared]) -> tuple[list[Floats], list[Column]]:
+        """Describe and encode each training column."""
+
+        def learn_one(feature: int) -> tuple[Floats, Column]:
+            is_listed = declared[feature] is Declared.CATEGORICAL
+            cells = self.read_cells(feature, is_listed)
+            column = learn_column(cells, declared[feature])
+            if self.names and len(self.names) == 1 and not is_listed:
+                refuse_unsplit_lines(self.names[0], column.levels)
+            return encode(cells, column), column
+
+        table, columns = zip(*self.map_columns(learn_one), strict=True)
+        for feature, column in enumerate(columns):
+            if alike := describe_look_alikes(column.levels):
+                warn(f"{self._title(feature)} has the levels {alike}")
+        return list(table), list(columns)
+
+    def encode(self, columns: tuple[Column, ...]) -> list[Floats]:
+        """Encode each column as the fitted one was."""
+
+        def encode_one(feature: int) -> Floats:
+            column = columns[feature]
+            cells = self.read_cells(feature, column.kind in LABELLED)
+            floats = encode(cells, column)
+            if column.expects_levels and isinstance(cells, Labels):
+                doubts[feature] = describe_unknown_labels(cells, floats, column)
+            return floats
+
+        doubts: dict[int, str | None] = {}
+        table = self.map_columns(encode_one)
+        for feature, doubt in sorted(doubts.items()):  # Warn on the caller's thread.
+            if doubt:
+                warn(f"{self._title(feature)} {doubt}")
+        return table
+
+    def read_cells(self, feature: int, as_labels: bool) -> Cells:
+        """Read one column, with any labels as plain Python values."""
+        cells = self.library.read(self.sources[feature], as_labels)
+        if isinstance(cells, Labels):
+            return Labels(cells.codes, plain_labels(cells.labels), *cells[2:])
+        return cells
+
+    def map_columns(self, task: Callable[[int], _Result]) -> list[_Result]:
+        """Call ``task`` on each column's position, naming the column in any error."""
+
+        def naming_errors(feature: int) -> _Result:
+            try:
+                return task(feature)
+            except TypeError as error:
+                raise TypeError(f"{self._title(feature)}: {error}") from None
+            except (ArithmeticError, NotImplementedError, ValueError) as error:
+                raise ValueError(f"{self._title(feature)}: {error}") from None
+
+        features = range(len(self.sources))
+        n_threads = self._count_threads()
+        if n_threads <= 1:
+            return list(map(naming_errors, features))
+        from concurrent.futures import ThreadPoolExecutor  # Slow to import.
+
+        with ThreadPoolExecutor(n_threads) as pool:
+            return list(pool.map(naming_errors, features))
+
+    def _count_threads(self) -> int:
+        if len(self.sources[0]) < _THREADED_ROWS:
+            return 1
+        n_slow = sum(not self.library.holds_floats(source) for source in self.sources)
+        return min(_core.count_threads(self.n_jobs), n_slow)
+
+    def _title(self, feature: int) -> str:
+        return f"Column {self.names[feature] if self.names else feature!r}"

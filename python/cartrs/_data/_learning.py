@@ -1,0 +1,75 @@
+"""Deciding what a training column holds."""
+
+from typing import Any
+
+from cartrs._data._cells import Cells, Labels, Numbers, Times
+from cartrs._data._column import NUMBER, Column
+from cartrs._data._declared import Declared
+from cartrs._data._labels import as_datetime, family, plain_labels
+from cartrs._data._text import quantity, read_quantities
+from cartrs._data._times import choose_origin, describe_labels
+
+
+def learn_column(cells: Cells, declared: Declared) -> Column:
+    """Describe cells whose labels, if they have any, are plain."""
+    if isinstance(cells, Numbers):
+        return Column("boolean") if cells.is_boolean else NUMBER
+    if isinstance(cells, Times):
+        return Column(cells.kind, zone=cells.zone, origin=choose_origin(cells.values))
+    labels = _distinct(cells.labels)
+    if declared is Declared.CATEGORICAL or (
+        declared is Declared.BY_DTYPE and cells.is_category
+    ):
+        return _categories(cells, labels)
+    if labels and not isinstance(labels[0], str):
+        return _quantities(labels)
+    if labels and (values := read_quantities(labels)):
+        return _quantities(values)
+    if declared is not Declared.NOT_CATEGORICAL:
+        # Even with no labels yet: whatever comes later is then unseen, not an error.
+        return _categories(cells, labels)
+    if labels:
+        raise ValueError(
+            f"it holds labels such as {_most_like_a_label(labels)!r:.60}, but "
+            "categorical_features says that it is not categorical."
+        )
+    return NUMBER
+
+
+def _distinct(labels: list[Any]) -> list[Any]:
+    distinct = dict.fromkeys(labels)
+    distinct.pop(None, None)
+    return list(distinct)
+
+
+def _categories(cells: Labels, labels: list[Any]) -> Column:
+    if (order := cells.order()) is not None:
+        labels = _distinct(plain_labels(order))
+    if labels and not isinstance(labels[0], str):
+        _refuse_mixed(labels)
+        if len(set(map(type, labels))) > 1:
+            labels = _distinct(list(map(as_datetime, labels)))
+    if order is not None:
+        return Column("ordered", tuple(labels))
+    return Column("levels", tuple(sorted(labels)))
+
+
+def _quantities(values: list[Any]) -> Column:
+    _refuse_mixed(values)
+    if not isinstance(values[0], int | float):
+        return describe_labels(values)
+    return Column("boolean") if set(map(type, values)) == {bool} else NUMBER
+
+
+def _refuse_mixed(values: list[Any]) -> None:
+    examples = dict(zip(map(family, values), values, strict=True))
+    if len(examples) > 1:
+        first, second, *_ = sorted(examples)
+        raise ValueError(
+            f"it mixes {first}, such as {examples[first]}, with {second}, such as "
+            f"{examples[second]}."
+        )
+
+
+def _most_like_a_label(labels: list[str]) -> str:
+    return min(labels, key=lambda label: (quantity(label) != label, label))

@@ -1,0 +1,90 @@
+"""Finding the module that reads a given table or series."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._data import _numpy
+from cartrs._data._cells import Cells
+
+_READERS = {"pandas": "_pandas", "polars": "_polars", "pyarrow": "_arrow"}
+
+
+class Library(Protocol):
+    """What each library's module provides."""
+
+    @property
+    def names(self) -> Callable[[Any], list[Any]]:
+        """List a table's column names."""
+
+    @property
+    def matrix(self) -> Callable[[Any], NDArray[Any] | None]:
+        """Give a table of plain numbers as one array, if that is the quickest way."""
+
+    @property
+    def first_row(self) -> Callable[[Any], list[Any] | None]:
+        """List the Python values in a table's first row, if that is worth doing."""
+
+    @property
+    def columns(self) -> Callable[[Any], list[Any]]:
+        """Split a table into columns."""
+
+    @property
+    def holds_floats(self) -> Callable[[Any], bool]:
+        """Whether a column is of floats that lie together, and so is quick to read."""
+
+    @property
+    def read(self) -> Callable[[Any, bool], Cells]:
+        """Read a column; if the flag is set, as labels whatever its type."""
+
+
+@cache
+def library_of(container: type) -> Library | None:
+    """Import the reader for a pandas, polars or pyarrow class, or a subclass of one."""
+    for base in container.__mro__:
+        if reader := _READERS.get(base.__module__.partition(".")[0]):
+            return import_module(f"{__package__}.{reader}")
+    return None
+
+
+def open_table(X: Any, has_labels: bool) -> tuple[Any, Library]:
+    """Give ``X`` as a frame or an array, with the module that reads it."""
+    if isinstance(X, np.ndarray):
+        return np.asarray(X) if isinstance(X, np.matrix) else X, _numpy
+    container: type = type(X)
+    if hasattr(container, "columns"):
+        library = library_of(container)
+        if library and hasattr(container, "shape"):
+            return X, library
+        if (frame := _from_other_library(X)) is not None:
+            return open_table(frame, has_labels)
+    if isinstance(X, list | tuple) and any(
+        hasattr(kind, "filled") for kind in set(map(type, X))
+    ):
+        return np.ma.array(X), _numpy  # np.asarray would drop the rows' masks.
+    array = np.asarray(X)
+    # NumPy gives all of a list's values one type: NaN would become text beside text,
+    # and a long identifier would be rounded beside a float.
+    if isinstance(X, list | tuple) and (has_labels or array.dtype.kind in "SU"):
+        array = np.array(X, object)
+    return array, _numpy
+
+
+def _from_other_library(X: Any) -> Any:
+    import narwhals.stable.v2 as nw  # Slow to import, and rarely needed.
+
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(
+            "X is a lazy frame. Collect or compute it first, or for Dask use "
+            "cartrs.distributed."
+        )
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    native = frame.to_native()
+    container: type = type(native)
+    return native if library_of(container) else frame.to_arrow()

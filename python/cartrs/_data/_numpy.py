@@ -1,0 +1,96 @@
+"""Reading NumPy arrays, and the Python objects that any library's column may hold."""
+
+from itertools import count
+from types import NoneType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._data._cells import FEW_ROWS, SHORT_COLUMN, Cells, Labels, Numbers, Times
+from cartrs._data._labels import FLOAT32_INTEGERS, unsupported
+from cartrs._data._matrix import as_floats
+
+
+def names(array: NDArray[Any]) -> list[Any]:
+    """List no names, since an array has none."""
+    return []
+
+
+def matrix(array: NDArray[Any]) -> NDArray[Any] | None:
+    """Give the array itself, unless its columns may differ in kind."""
+    return None if array.dtype.kind in "mMOSTU" else array
+
+
+def first_row(array: NDArray[Any]) -> list[Any] | None:
+    """List the first row's values, if they are Python's already."""
+    return array[0].tolist() if array.dtype.kind == "O" else None
+
+
+def columns(array: NDArray[Any]) -> list[Any]:
+    """Split into views of each column."""
+    return list(array.T)
+
+
+def holds_floats(column: NDArray[Any]) -> bool:
+    """Whether a column is of floats, and contiguous."""
+    return column.dtype.kind == "f" and column.flags.c_contiguous
+
+
+def read(column: NDArray[Any], as_labels: bool) -> Cells:
+    """Read a 1-D array, in which masked means missing."""
+    kind = column.dtype.kind
+    if kind not in "biufmM":
+        return read_objects(column.tolist(), as_labels)
+    if not as_labels and kind not in "mM":
+        if kind in "iu" and _is_long_and_narrow(column):
+            column = column.astype(np.float32)
+        return Numbers(as_floats(column, "X"), kind == "b")
+    if hasattr(column, "filled"):
+        if kind not in "mM":
+            return read_objects(column.tolist(), as_labels)
+        column = column.filled(np.array("NaT", column.dtype))
+    if not as_labels:
+        return Times(column, "datetime" if kind == "M" else "duration")
+    if len(column) <= FEW_ROWS:
+        return Labels.listed(list(column))
+    distinct, codes = np.unique(column, return_inverse=True)
+    return Labels(codes, list(distinct))
+
+
+def _is_long_and_narrow(integers: NDArray[Any]) -> bool:
+    """Whether float32 is exact, in a column long enough for the check to pay."""
+    if len(integers) <= SHORT_COLUMN:
+        return False
+    return bool(
+        integers.min() >= -FLOAT32_INTEGERS and integers.max() <= FLOAT32_INTEGERS
+    )
+
+
+def read_objects(objects: list[Any], as_labels: bool) -> Cells:
+    """Read Python objects, visiting each row only from compiled code."""
+    if not as_labels and _are_floats(objects):
+        return Numbers(np.array(objects, np.float64))
+    first_row: dict[Any, int] = {}
+    try:
+        rows = np.fromiter(map(first_row.setdefault, objects, count()), np.intp)
+    except TypeError:
+        raise unsupported(next(filter(_is_unhashable, objects))) from None
+    code_at = np.empty_like(rows)
+    code_at[list(first_row.values())] = np.arange(len(first_row))
+    return Labels(code_at.take(rows), list(first_row))
+
+
+def _are_floats(objects: list[Any]) -> bool:
+    """Whether they are all numbers or None, and not all missing."""
+    if not {float, int, NoneType}.issuperset(map(type, objects)):
+        return False
+    return any(value is not None and value == value for value in objects)
+
+
+def _is_unhashable(value: Any) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return True
+    return False

@@ -1,0 +1,123 @@
+"""Reading polars frames."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cartrs._data import _numpy
+from cartrs._data._cells import (
+    FEW_ROWS,
+    SHORT_COLUMN,
+    Cells,
+    Labels,
+    Numbers,
+    Times,
+    representatives,
+)
+
+_NUMPY_NUMBERS = {
+    *(pl.Float32, pl.Float64),
+    *(pl.Int8, pl.Int16, pl.Int32, pl.Int64),
+    *(pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
+}
+
+
+def names(frame: Any) -> list[Any]:
+    """List the columns' names."""
+    return list(frame.columns)
+
+
+def matrix(frame: Any) -> NDArray[Any] | None:
+    """Give a short frame of plain numbers as one array."""
+    if len(frame) <= SHORT_COLUMN and set(map(type, frame.dtypes)) <= _NUMPY_NUMBERS:
+        return np.asarray(frame.to_numpy())
+    return None
+
+
+def first_row(frame: Any) -> list[Any] | None:
+    """List the first row's values, unless one is a time that Python cannot hold."""
+    try:
+        return list(frame.row(0))
+    except pl.exceptions.PanicException:
+        return None
+
+
+def columns(frame: Any) -> list[Any]:
+    """Split into series."""
+    return list(frame.get_columns())
+
+
+def holds_floats(column: Any) -> bool:
+    """Whether a series is of floats, in one piece."""
+    return bool(column.dtype.is_float() and column.n_chunks() == 1)
+
+
+def read(column: Any, as_labels: bool) -> Cells:
+    """Read a series of any type."""
+    if as_labels and len(column) <= FEW_ROWS:
+        # Asking for an Enum's type would copy all of its categories.
+        return Labels.listed(column.to_list())._replace(order=lambda: _order(column))
+    dtype = column.dtype
+    base = type(dtype)
+    if base in _NUMPY_NUMBERS and not as_labels:
+        return _numpy.read(column.to_numpy(), as_labels)
+    if base in (pl.Categorical, pl.Enum):
+        return _read_categories(column)
+    if base is pl.String:
+        return _read_text(column)
+    is_quantity = dtype.is_numeric() or dtype.is_temporal() or base is pl.Boolean
+    if not is_quantity:
+        return _numpy.read_objects(column.to_list(), as_labels)
+    if as_labels:
+        return _factorise(column)
+    if dtype.is_temporal():
+        return _read_times(column)
+    if base is pl.Decimal:
+        column = column.cast(pl.String)  # Parsing gives the nearest float.
+    floats = column.cast(pl.Float32 if base is pl.Boolean else pl.Float64)
+    return Numbers(floats.to_numpy(), base is pl.Boolean)
+
+
+def _read_times(column: Any) -> Times:
+    if column.dtype == pl.Time:
+        return Times(column.to_physical().cast(pl.Duration("ns")).to_numpy(), "time")
+    if column.dtype == pl.Datetime:
+        return Times(column.to_numpy(), "datetime", column.dtype.time_zone)
+    return Times(column.to_numpy(), "date" if column.dtype == pl.Date else "duration")
+
+
+def _order(column: Any) -> list[Any] | None:
+    dtype = column.dtype
+    return dtype.categories.to_list() if dtype == pl.Enum else None
+
+
+def _read_text(column: Any) -> Labels:
+    if len(column) <= FEW_ROWS:
+        return Labels.listed(column.to_list())
+    # Categories of its own, so that the process-wide ones do not grow with each call.
+    coded = column.cast(pl.Categorical(pl.Categories.random()))
+    return _read_categories(coded)._replace(is_category=False)
+
+
+def _read_categories(column: Any) -> Labels:
+    codes = _codes(column)
+    size = int(codes.max()) + 1
+    rows = representatives(codes, size + 1)
+    cells = Labels.from_dictionary(
+        codes, size, lambda used: column.gather(rows[used]).to_list()
+    )
+    return cells._replace(is_category=True, order=lambda: _order(column))
+
+
+def _codes(column: Any) -> Any:
+    return column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _factorise(column: Any) -> Labels:
+    distinct = column.unique().drop_nulls()
+    codes = column.to_physical().replace_strict(
+        distinct.to_physical(), np.arange(len(distinct)), default=None
+    )
+    return Labels(_codes(codes), distinct.to_list())

@@ -1,0 +1,194 @@
+"""Labels and numeric targets, as the engine takes them."""
+
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._data._cells import FEW_ROWS, Labels, representatives
+from cartrs._data._libraries import library_of
+from cartrs._data._limits import check_count
+from cartrs._data._matrix import as_floats
+from cartrs._data._row_values import as_array, refuse_missing
+from cartrs._data._spelling import describe_look_alikes
+from cartrs._warnings import warn
+
+# Integer labels within this span are counted, which is much quicker than sorting.
+_COUNTED_SPAN = 1 << 16
+_SAMPLED_ROWS = 8192
+# Fewer texts would not repay the table of hashes.
+_HASHED_ROWS = 8192
+
+_Encoded = tuple[NDArray[Any], NDArray[np.uint32]]
+
+
+class Target(NamedTuple):
+    """What a tree is fitted to. Several outputs lie end to end in ``values``."""
+
+    criterion: str
+    values: NDArray[np.uint32] | NDArray[np.float64]
+    weights: NDArray[np.float64] | None
+    classes: tuple[NDArray[Any], ...] | None = None
+    quantile: float = 0.5
+
+    @property
+    def n_classes(self) -> int:
+        """The most classes in any output, or 0 for regression."""
+        return 0 if self.classes is None else max(map(len, self.classes))
+
+
+def read_numbers(y: Any, n_rows: int) -> NDArray[np.float64]:
+    """Read a row for each output. The engine refuses values that are not finite."""
+    return np.require(as_floats(_outputs(y, n_rows), "y"), np.float64, ["C", "A"])
+
+
+def read_labels(
+    y: Any, n_rows: int
+) -> tuple[tuple[NDArray[Any], ...], NDArray[np.uint32]]:
+    """Find each output's sorted classes, and every row's position among them."""
+    classes, codes = encode_labels(y, n_rows)
+    review_classes(classes, n_rows)
+    return classes, codes
+
+
+def encode_labels(
+    y: Any, n_rows: int
+) -> tuple[tuple[NDArray[Any], ...], NDArray[np.uint32]]:
+    """Do the same for a part of y, whose classes say nothing of the whole's."""
+    if text := _encode_text_series(y, n_rows):
+        encoded = [text]
+    else:
+        encoded = list(map(_encode_array, _outputs(y, n_rows)))
+    classes, codes = zip(*encoded, strict=True)
+    return classes, np.stack(codes) if len(codes) > 1 else codes[0][None]
+
+
+def review_classes(classes: tuple[NDArray[Any], ...], n_rows: int) -> None:
+    """Refuse too many classes, and warn of ones that look like a slip."""
+    check_count("y", max(map(len, classes)), "classes")
+    if n_rows > 20 and max(map(len, classes)) > round(n_rows / 2):
+        warn(
+            "The number of unique classes is greater than 50% of the number of "
+            "samples. If y is a quantity, use DecisionTreeRegressor."
+        )
+    for labels in classes:
+        if labels.dtype.kind in "OU" and (
+            alike := describe_look_alikes(labels, keep_case=True)
+        ):
+            warn(f"y has the classes {alike}")
+
+
+def _outputs(y: Any, n_rows: int) -> NDArray[Any]:
+    if y is None:
+        raise ValueError("A tree requires y to be passed, but the target y is None.")
+    if hasattr(y, "tocsr"):
+        raise TypeError("Sparse data was passed for y, but dense data is required.")
+    values = as_array(y, "y")
+    if values.ndim not in (1, 2) or 0 in values.shape[1:]:
+        raise ValueError(
+            "y should be a 1d array, or have a column for each output, but its shape "
+            f"is {values.shape}."
+        )
+    if len(values) != n_rows:
+        raise ValueError(
+            f"Number of labels={len(values)} does not match number of samples={n_rows}"
+        )
+    return values.reshape(n_rows, -1).T
+
+
+def _encode_text_series(y: Any, n_rows: int) -> _Encoded | None:
+    """Let a series' own library find its distinct text. Give None for any other y."""
+    container: type = type(y)
+    library = library_of(container)
+    # Series have `unique`, and frames `columns`; polars' frames have both.
+    is_series = hasattr(container, "unique") and not hasattr(container, "columns")
+    if library is None or not is_series or not FEW_ROWS < n_rows == len(y):
+        return None
+    first = np.asarray(y.head(1) if hasattr(y, "head") else y[:1])
+    if not isinstance(first[0], str):
+        return None
+    cells = library.read(y, True)
+    if not isinstance(cells, Labels) or cells.codes.min() < 0:
+        return None
+    classes, codes = _encode_objects(np.fromiter(cells.labels, object))
+    dtype = str if first.dtype.kind == "U" else object
+    return classes.astype(dtype), codes.take(cells.codes)
+
+
+def _encode_array(labels: NDArray[Any]) -> _Encoded:
+    if labels.dtype.kind in "biuf":
+        return _encode_numbers(labels)
+    if labels.dtype.kind == "U" and len(labels) > _HASHED_ROWS:
+        return _encode_by_hash(labels)
+    return _encode_objects(labels)
+
+
+def _encode_numbers(labels: NDArray[Any]) -> _Encoded:
+    lowest, highest = labels.min().item(), labels.max().item()
+    if labels.dtype.kind == "f":
+        _check_label(lowest)
+        _check_label(highest)
+    if max(-lowest, highest) < _COUNTED_SPAN:
+        whole = labels.astype(np.int32)
+        if labels.dtype.kind != "f" or (whole == labels).all():
+            if lowest:
+                whole -= int(lowest)
+            codes, used = whole.view(np.uint32), np.arange(int(highest - lowest) + 1)
+            if len(used) > 2:  # The two extremes are known to be used.
+                used, codes = _renumber(codes, len(used))
+            return (used + int(lowest)).astype(labels.dtype), codes
+    return _encode_objects(labels)
+
+
+def _renumber(codes: NDArray[np.uint32], size: int) -> _Encoded:
+    """Find which of ``size`` codes are used, and close the gaps between those."""
+    is_used = np.zeros(size, bool)
+    # A sample often shows that there are no gaps.
+    for rows in (codes[:: 1 + len(codes) // _SAMPLED_ROWS], codes):
+        is_used[rows] = True
+        (used,) = is_used.nonzero()
+        if len(used) == size:
+            return used, codes
+    return used, (np.cumsum(is_used) - 1).astype(np.uint32).take(codes)
+
+
+def _encode_by_hash(labels: NDArray[np.str_]) -> _Encoded:
+    """Group fixed-width text by a hash, so that only distinct labels become objects."""
+    letters = np.ascontiguousarray(labels).view(np.uint32).reshape(len(labels), -1)
+    factors = np.random.default_rng(0).integers(0, 2**32, letters.shape[1], np.uint32)
+    hashes = np.einsum("rl,l->r", letters, factors) // (2**32 // _COUNTED_SPAN)
+    used, groups = _renumber(hashes, _COUNTED_SPAN)
+    rows = representatives(groups, len(used))
+    if not np.array_equal(letters[rows].take(groups, axis=0), letters):
+        return _encode_objects(labels)  # Two labels share a hash.
+    classes, codes = _encode_objects(labels[rows])
+    return classes, codes.take(groups)
+
+
+def _encode_objects(labels: NDArray[Any]) -> _Encoded:
+    objects = labels.tolist()
+    distinct = set(objects)
+    for label in distinct:
+        _check_label(label)
+    try:
+        code_of = {label: code for code, label in enumerate(sorted(distinct))}
+    except TypeError as error:
+        raise TypeError(f"The labels in y cannot be put in order: {error}") from None
+    classes = np.fromiter(code_of, labels.dtype, len(code_of))
+    if labels.dtype == object and all(isinstance(label, Real) for label in code_of):
+        classes = np.array(list(code_of))  # scikit-learn's metrics refuse objects.
+    return classes, np.fromiter(map(code_of.get, objects), np.uint32, len(objects))
+
+
+def _check_label(label: Any) -> None:
+    refuse_missing([label], "y")
+    if isinstance(label, complex):
+        raise ValueError(f"Complex data not supported, but y contains {label}.")
+    if label in (np.inf, -np.inf):
+        raise ValueError("Input y contains infinity.")
+    if isinstance(label, Real) and label % 1 != 0:
+        raise ValueError(
+            f"Unknown label type: continuous. y contains {label}, but a classifier "
+            "expects discrete classes; use DecisionTreeRegressor for a quantity."
+        )

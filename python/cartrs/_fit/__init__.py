@@ -1,0 +1,1 @@
+"""An estimator's parameters and data, checked and handed to the engine."""

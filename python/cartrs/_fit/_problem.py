@@ -1,0 +1,109 @@
+"""Everything that the engine needs for one fit, and the model that comes of it."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs import _core
+from cartrs._data._matrix import Matrix
+from cartrs._data._targets import Target
+from cartrs._fit._costs import Costs
+from cartrs._fit._growth import Growth
+from cartrs._fit._progress import progress_bar
+from cartrs._model._pruning import tabulate
+from cartrs._model._schema import Schema
+from cartrs._model._tree import Model
+from cartrs._warnings import warn
+
+# An unused column with more rows than this for each level had its chance.
+_ROWS_TO_JUDGE_A_LEVEL = 10
+
+
+class Fold(NamedTuple):
+    """The rows to fit and to test, that fit's limits, and any weights of its own."""
+
+    train: NDArray[np.uint32]
+    test: NDArray[np.uint32]
+    weights: NDArray[np.float64] | None
+    growth: Growth
+
+
+class Problem(NamedTuple):
+    """A table, a target and settings, converted and checked."""
+
+    table: Matrix
+    schema: Schema
+    target: Target
+    costs: Costs
+    growth: Growth
+    # As given, whereas the target's weights include those of the classes.
+    given_weights: NDArray[np.float64] | None
+    # Each is made when the engine asks for it, since there may be one for every row.
+    folds: Iterator[Fold] | None = None
+    n_folds: int = 0
+
+    @property
+    def n_levels(self) -> list[int]:
+        """Each column's number of levels, as `Schema.n_levels`."""
+        return self.schema.n_levels
+
+    def grow(
+        self,
+        n_jobs: int | None,
+        tuning: _core.Tuning | None = None,
+        verbose: bool = False,
+    ) -> Model:
+        """Grow the whole tree, and cross-validate it if there are folds."""
+        with progress_bar(1 + self.n_folds) if verbose else nullcontext() as show:
+            grown = _core.grow(self, n_jobs, tuning, show)
+        return as_model(grown, self.schema, self.target, self.costs, self.growth)
+
+
+def as_model(
+    grown: "_core._Grown", schema: Schema, target: Target, costs: Costs, growth: Growth
+) -> Model:
+    """Give the engine's tree its names, labels and settings."""
+    tree, cv_table, class_weights = grown["tree"], None, costs.class_weights
+    if grown["scores"] is not None:
+        path, errors, spread = grown["scores"]
+        cv_table = tabulate(path, tree.root_risk, cv_error=errors, cv_std=spread)
+    if costs.priors is not None:
+        class_weights = (grown["prior_factors"],)
+    model = Model(
+        tree,
+        schema=schema,
+        criterion=target.criterion,
+        quantile=target.quantile,
+        classes=target.classes,
+        class_weights=class_weights,
+        missing="learn" if growth.max_surrogates is None else "surrogate",
+        had_missing=grown["had_missing"],
+        feature_ranges=grown["feature_ranges"],
+        pooled_levels=np.array(
+            grown["pooled_levels"] or np.zeros_like(grown["had_missing"]), np.int64
+        ),
+        cv_table=cv_table,
+    )
+    if growth.min_level_count is None:
+        _warn_of_ignored_columns(model)
+    return model
+
+
+def _warn_of_ignored_columns(model: Model) -> None:
+    """Name unused columns of nearly distinct labels, which may be misread numbers."""
+    if not model.pooled_levels.any():
+        return
+    n_rows = model._tree.n_rows
+    are_thin = model.pooled_levels * _ROWS_TO_JUDGE_A_LEVEL > n_rows
+    for feature in np.flatnonzero(are_thin & (model.feature_importances == 0)).tolist():
+        name = feature if model.feature_names is None else model.feature_names[feature]
+        example = model.schema.columns[feature].levels[0]
+        warn(
+            f"Column {name!r} was ignored: its {model.pooled_levels[feature]:,} "
+            f"different labels, such as {example!r:.60}, have too few rows each to "
+            "learn from. If they stand for quantities or dates, convert them. If they "
+            "identify rows, drop the column."
+        )

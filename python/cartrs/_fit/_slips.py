@@ -1,0 +1,109 @@
+"""Warnings for a target that is valid, but is probably not what the caller meant."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._data._matrix import Matrix, table_shape
+from cartrs._data._names import spell
+from cartrs._data._targets import Target
+from cartrs._data._text import meaning
+from cartrs._model._schema import Schema
+from cartrs._warnings import warn
+
+# In fewer rows, a column may well equal the target by chance.
+_TELLING_ROWS = 20
+# Most columns that agree in one row differ within this many.
+_PROBED_ROWS = 256
+
+
+def warn_of_row_order(X: Any, **arguments: Any) -> None:
+    """Warn of each pandas argument that has X's index in another order."""
+    if not hasattr(type(X), "iloc"):
+        return
+    for name, values in arguments.items():
+        if hasattr(type(values), "iloc") and _is_reordered(values.index, X.index):
+            warn(
+                f"{name} has the index of X in another order, but rows are paired by "
+                f"position. To pair them by label, pass {name}.loc[X.index]; if the "
+                f"order is right, pass {name}.to_numpy()."
+            )
+
+
+def _is_reordered(index: Any, other: Any) -> bool:
+    if len(index) != len(other) or index.nlevels != other.nlevels:
+        return False
+    return not index.equals(other) and bool(
+        index.isin(other).all() and other.isin(index).all()
+    )
+
+
+def warn_of_target_in_table(
+    X: Any, y: Any, table: Matrix, schema: Schema, target: Target
+) -> None:
+    """Warn of a column that equals an output, which a tree would do nothing but copy.
+
+    Made-up data often has one on purpose. So in an array, ``y`` must be a view of it,
+    and in a frame of few rows or one column, ``y`` must have its name.
+    """
+    is_frame = schema.array_dtype is None
+    are_arrays = isinstance(X, np.ndarray) and isinstance(y, np.ndarray)
+    if not (is_frame or (are_arrays and np.may_share_memory(X, y))):
+        return
+    n_rows, n_features = table_shape(table)
+    is_toy = n_rows < _TELLING_ROWS or n_features == 1
+    name = getattr(y, "name", None)
+    if is_toy and (name is None or not schema.names):
+        return
+    outputs: NDArray[Any] = target.values.reshape(-1, n_rows)
+    for output, values in enumerate(outputs):
+        classes = None if target.classes is None else target.classes[output]
+        for feature in _equal_columns(table, schema, values, classes):
+            if not is_toy or (schema.names or ())[feature] == spell(name):
+                warn_of_target_column(
+                    schema.names[feature] if schema.names else feature
+                )
+                return
+
+
+def warn_of_target_column(name: Any) -> None:
+    """Say that this column of X is y."""
+    warn(
+        f"y is also the column {name!r} of X, so the tree will predict y from itself. "
+        "Drop that column from X."
+    )
+
+
+def _equal_columns(
+    table: Any, schema: Schema, values: NDArray[Any], classes: NDArray[Any] | None
+) -> Iterator[int]:
+    """Find the columns that equal an output that varies. One row rules most out."""
+    row = values.argmax()
+    if values[row] == values.min():
+        return
+    labels = [] if classes is None else classes.tolist()
+    numbers = list(map(meaning, labels))
+    columns = table if isinstance(table, list) else table.T
+
+    def equals(feature: int, by_class: list[Any]) -> bool:
+        return all(
+            np.array_equal(
+                columns[feature][rows],
+                np.take(by_class, values[rows]) if by_class else values[rows],
+            )
+            for rows in (slice(_PROBED_ROWS), slice(None))
+        )
+
+    if all(isinstance(number, int | float) for number in numbers):
+        probe = [c[row] for c in table] if isinstance(table, list) else table[row]
+        wanted = numbers[values[row]] if numbers else values[row]
+        for feature in np.flatnonzero(np.equal(probe, wanted)).tolist():
+            if not schema.columns[feature].levels and equals(feature, numbers):
+                yield feature
+    for feature, column in schema._special.items() if labels else ():
+        if len(column.levels) == len(labels) and set(column.levels) == set(labels):
+            code_of = {level: code for code, level in enumerate(column.levels)}
+            if equals(feature, [code_of[label] for label in labels]):
+                yield feature

@@ -1,0 +1,195 @@
+"""The fitted columns, and matching a new table's columns to them."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._caching import cached_property
+from cartrs._data._column import LABELLED, NUMBER, TEMPORAL, Column
+from cartrs._data._conversion import Conversion
+from cartrs._data._declared import Declared, read_declared
+from cartrs._data._libraries import Library, open_table
+from cartrs._data._lone_row import read_lone_row
+from cartrs._data._matrix import Matrix, as_floats, check_dtype, check_shape, readable
+from cartrs._data._names import Header, match_columns, read_header, spell
+from cartrs._data._records import is_series, open_rows
+from cartrs._data._sparse import Sparse, compress
+
+__all__ = ["Column", "Schema", "learn_schema"]
+
+# A frame's row of more numbers is sooner read as a matrix than as Python values.
+_MOST_LISTED = 256
+_SPARSE_CATEGORIES = "Categorical features not supported with sparse X. Make it dense."
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns that a tree was fitted on.
+
+    Attributes
+    ----------
+    names : tuple of str, or None
+        The columns' names, if they had any. A label such as 2023 is named by its text.
+    columns : tuple of Column
+        What each column holds.
+    array_dtype : str or None
+        The name of the NumPy dtype of an array or sparse matrix; None for a frame.
+    has_nontext_labels : bool
+        Whether a frame's columns had labels other than text. With no ``names``, those
+        were the default 0, 1, 2 and so on.
+    """
+
+    names: tuple[str, ...] | None
+    columns: tuple[Column, ...]
+    array_dtype: str | None = None
+    has_nontext_labels: bool = False
+
+    @cached_property
+    def header(self) -> Header:
+        """What the columns are called, as a new table's are matched to it."""
+        return Header(self.names, self.has_nontext_labels)
+
+    @cached_property
+    def _special(self) -> dict[int, Column]:
+        """The columns that are not plain numbers, by position."""
+        if self.columns.count(NUMBER) == len(self.columns):
+            return {}
+        return {i: c for i, c in enumerate(self.columns) if c.kind != "number"}
+
+    @cached_property
+    def _has_times(self) -> bool:
+        return any(column.kind in TEMPORAL for column in self._special.values())
+
+    @property
+    def n_levels(self) -> list[int]:
+        """Each "levels" column's count and 0 for the rest; empty if there are none."""
+        if all(column.kind != "levels" for column in self._special.values()):
+            return []
+        return [len(c.levels) if c.kind == "levels" else 0 for c in self.columns]
+
+    @property
+    def is_categorical(self) -> NDArray[np.bool_] | None:
+        """Whether each column holds labels, or None if none does."""
+        if all(column.kind not in LABELLED for column in self._special.values()):
+            return None
+        return np.array([column.kind in LABELLED for column in self.columns])
+
+    def read(self, X: Any, n_jobs: int | None = None) -> Matrix:
+        """Convert new rows to the engine's table, with columns in fitted order."""
+        return self.read_with_order(X, n_jobs)[0]
+
+    def read_with_order(
+        self, X: Any, n_jobs: int | None = None
+    ) -> tuple[Matrix, list[int] | None]:
+        """Also give each fitted column's position in ``X``, if any has moved."""
+        if _is_sparse(X):
+            return self._read_sparse(X), None
+        table, library = self.open(X)
+        shape = table.shape
+        check_shape(shape)
+        order = self.locate(library.names(table), shape[1])
+        is_matrix_quicker = isinstance(table, np.ndarray) or shape[1] > _MOST_LISTED
+        may_be_listed = (self._special or not is_matrix_quicker) and not self._has_times
+        if shape[0] == 1 and may_be_listed:
+            row = read_lone_row(library, table, order, self._special)
+            if row is not None:
+                return row, order
+        if not self._special and (matrix := library.matrix(table)) is not None:
+            matrix = matrix[:, order] if order else matrix
+            return readable(as_floats(matrix, "X")), order
+        sources = library.columns(table)
+        if order:
+            sources = [sources[position] for position in order]
+        names = self.names or (None if order else read_header(library.names(table))[0])
+        return Conversion(library, sources, names, n_jobs).encode(self.columns), order
+
+    def open(self, X: Any) -> tuple[Any, Library]:
+        """Give dense rows as a table, with its reader. A series may be one row."""
+        if isinstance(X, np.ndarray) or hasattr(type(X), "columns"):
+            return open_table(X, bool(self._special))
+        if is_series(X):
+            names = set(self.header.spelled(len(self.columns)))
+            X = X if names.isdisjoint(map(spell, X.index[: len(names)])) else [X]
+        return open_rows(X, bool(self._special))
+
+    def locate(self, labels: list[Any], n_given: int) -> list[int] | None:
+        """Find each fitted column among a table's, or give None if all are in place."""
+        n_fitted = len(self.columns)
+        is_same = not self.has_nontext_labels and tuple(labels) == (self.names or ())
+        if is_same and n_given == n_fitted:
+            return None
+        return match_columns(read_header(labels), self.header, n_given, n_fitted)
+
+    def _read_sparse(self, X: Any) -> Sparse:
+        if any(column.kind in LABELLED for column in self._special.values()):
+            raise NotImplementedError(_SPARSE_CATEGORIES)
+        if self._has_times:
+            raise ValueError(
+                "X is sparse, but the tree was fitted with dates or times."
+            )
+        table = _compress(X, by_row=True)
+        self.locate([], table.shape[1])
+        return table
+
+    @staticmethod
+    def column_values(table: Matrix, feature: int) -> NDArray[np.float64]:
+        """Take one column of the engine's table."""
+        if isinstance(table, Sparse):
+            return table.column(feature)
+        values = table[feature] if isinstance(table, list) else table[:, feature]
+        return np.asarray(values, np.float64)
+
+
+def learn_schema(
+    X: Any, categorical_features: Any, n_jobs: int | None = None
+) -> tuple[Matrix, Schema]:
+    """Convert training rows to the engine's table, and describe their columns."""
+    if _is_sparse(X):
+        return _learn_sparse(X, categorical_features)
+    may_list = not isinstance(categorical_features, str | None)
+    table, library = open_rows(X, has_labels=may_list)
+    check_shape(table.shape)
+    labels, n_features = library.names(table), table.shape[1]
+    names, has_nontext_labels = read_header(labels)
+    listed, others = read_declared(categorical_features, labels, n_features)
+    dtype = dtype_name(table) if isinstance(table, np.ndarray) else None
+    if not listed and (matrix := library.matrix(table)) is not None:
+        schema = Schema(names, (NUMBER,) * n_features, dtype, has_nontext_labels)
+        return readable(as_floats(matrix, "X")), schema
+    conversion = Conversion(library, library.columns(table), names, n_jobs)
+    values, columns = conversion.learn(
+        [Declared.CATEGORICAL if i in listed else others for i in range(n_features)]
+    )
+    return values, Schema(names, tuple(columns), dtype, has_nontext_labels)
+
+
+def _learn_sparse(X: Any, categorical_features: Any) -> tuple[Sparse, Schema]:
+    table = _compress(X, by_row=False)
+    n_features = table.shape[1]
+    listed, _ = read_declared(categorical_features, [], n_features)
+    if listed:
+        raise NotImplementedError(_SPARSE_CATEGORIES)
+    return table, Schema(None, (NUMBER,) * n_features, dtype_name(X))
+
+
+def _is_sparse(X: Any) -> bool:
+    return not isinstance(X, np.ndarray) and hasattr(type(X), "tocsr")
+
+
+def _compress(X: Any, by_row: bool) -> Sparse:
+    check_dtype(X.dtype, "X")
+    check_shape(X.shape)
+    return compress(X, by_row)
+
+
+def dtype_name(array: Any) -> str:
+    """Name an array's dtype, without a string's length or a time's unit."""
+    return _scalar_name(array.dtype.type)
+
+
+@cache  # NumPy works a name out in Python.
+def _scalar_name(scalar: type) -> str:
+    return np.dtype(scalar).name

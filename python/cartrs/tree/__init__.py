@@ -1,0 +1,1 @@
+"""The public classes for a single tree: the estimators, and `Model`."""

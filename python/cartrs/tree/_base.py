@@ -1,0 +1,294 @@
+"""What the classifier and the regressor share."""
+
+import os
+from copy import copy, deepcopy
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import NotFittedError
+from sklearn.tree import BaseDecisionTree
+from sklearn.utils import Bunch, estimator_html_repr
+
+from cartrs import _sklearn
+from cartrs._fit._growth import Growth
+from cartrs._fit._preparation import Preparation
+from cartrs._fit._slips import warn_of_row_order
+from cartrs._model import _pruning
+from cartrs._model._tree import ByOutput, Model
+
+if TYPE_CHECKING:
+    from cartrs.export._reports._explain import Explanations
+    from cartrs.export._reports._summary import Summary
+
+
+class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
+    """Overrides each of scikit-learn's methods that grows, prunes or predicts."""
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments untouched, as scikit-learn requires."""
+        self.__dict__.update(item for item in arguments.items() if item[1] is not self)
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        check_input: bool = True,
+        *,
+        groups: Any = None,
+    ) -> Self:
+        """Grow the tree, and prune it as ``ccp_alpha`` says.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            Numbers, and in a frame also text, categories, booleans and times, any of
+            which may be missing. Contiguous float arrays are read in place.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The class or the value of each row.
+        sample_weight : array-like of shape (n_samples,), optional
+            A weight of zero drops its row, and none may be negative.
+        check_input : bool, default=True
+            Accepted for scikit-learn's sake. The input is always checked.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same label stay in one fold when ``cv`` is a count. A splitter
+            is given them to use as it will.
+
+        Returns
+        -------
+        self
+            The estimator. If fitting fails, it keeps any earlier model.
+        """
+        return self._fit(X, y, sample_weight, groups=groups)
+
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **_: Any
+    ) -> Self:
+        problem = self._prepare(X, y, sample_weight, self.random_state)
+        if isinstance(self.ccp_alpha, str):
+            warn_of_row_order(X, groups=groups)
+            problem = self._with_folds(problem, (X, y, groups))
+        model = problem.grow(self.n_jobs, verbose=self.verbose)
+        return self._finish_fit(model, problem.growth)
+
+    def _finish_fit(self, grown: Model, growth: Growth) -> Self:
+        """Prune a tree as ``ccp_alpha`` says, and make it the fitted one."""
+        self._adopt(self._pruned(grown))
+        self.max_features_ = growth.max_features
+        return self
+
+    def _pruned(self, model: Model) -> Model:
+        if model.cv_table is not None:
+            return model.prune(_pruning.choose_alpha(model.cv_table, self.ccp_alpha))
+        if self.ccp_alpha > 0 or self.prune_on == "error":
+            return model.prune(self.ccp_alpha)
+        return model._trimmed()
+
+    def _adopt(self, model: Model) -> None:
+        """Set the fitted attributes. Nothing here can fail and leave half of them."""
+        self.model_ = model
+        self.n_features_in_ = model.n_features
+        self.n_outputs_ = model.n_outputs
+        self.is_categorical_ = model.schema.is_categorical
+        if model.feature_names is None or model.schema.has_nontext_labels:
+            self.__dict__.pop("feature_names_in_", None)
+        else:
+            self.feature_names_in_ = np.array(model.feature_names, dtype=object)
+
+    def _fitted_model(self) -> Model:
+        try:
+            return self.model_
+        except AttributeError:
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' "
+                "before using it."
+            ) from None
+
+    def cost_complexity_pruning_path(
+        self, X: Any, y: Any, sample_weight: Any = None
+    ) -> Bunch:
+        """Find the values of ``ccp_alpha`` at which a tree grown on this data shrinks.
+
+        The estimator itself is not changed.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        sklearn.utils.Bunch
+            ``ccp_alphas``, which strictly increase from 0, and ``impurities``, the
+            leaves' total weighted impurity at each, or error if ``prune_on`` says so.
+        """
+        # A copy of the generator, so that the next fit grows this same tree.
+        random_state = deepcopy(self.random_state)
+        problem = self._prepare(X, y, sample_weight, random_state)
+        model = problem.grow(self.n_jobs, verbose=self.verbose)
+        alphas, risks, _ = model._tree.pruning_path()
+        return Bunch(ccp_alphas=alphas, impurities=risks)
+
+    def prune(
+        self,
+        alpha: float | None = None,
+        *,
+        cp: float | None = None,
+        n_leaves: int | None = None,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Make a pruned copy without refitting, chosen in one of four ways.
+
+        Parameters
+        ----------
+        alpha, cp, n_leaves, X, y, sample_weight
+            As for `Model.prune`.
+
+        Returns
+        -------
+        estimator
+            A fitted copy. Unless held-out rows chose the tree, its ``ccp_alpha`` is
+            that which grows the same tree again.
+        """
+        pruned = copy(self)
+        pruned.model_ = self._fitted_model().prune(
+            alpha, cp=cp, n_leaves=n_leaves, X=X, y=y, sample_weight=sample_weight
+        )
+        if X is None:
+            pruned.ccp_alpha = pruned.model_.ccp_alpha
+        return pruned
+
+    def predict(self, X: Any, check_input: bool = True) -> NDArray[Any]:
+        """Predict each row's class or value.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            Columns are matched by name, or by position if there are no names. A dict, a
+            list of dicts, or one row as a series is read by name too.
+        check_input : bool, default=True
+            Accepted for scikit-learn's sake. The input is always checked.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The class, or the value, of each row's leaf.
+        """
+        return self._fitted_model().predict(X, n_jobs=self.n_jobs)
+
+    def apply(self, X: Any, check_input: bool = True) -> NDArray[np.intp]:
+        """Find each row's leaf.
+
+        Parameters
+        ----------
+        X, check_input
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Positions in the arrays of ``tree_``.
+        """
+        return self._fitted_model().apply(X, n_jobs=self.n_jobs)
+
+    def decision_path(self, X: Any, check_input: bool = True) -> Any:
+        """Mark the nodes that each row passes through.
+
+        Parameters
+        ----------
+        X, check_input
+            As for `predict`.
+
+        Returns
+        -------
+        sparse matrix of shape (n_samples, n_nodes)
+            In CSR format, with one where a row meets a node.
+        """
+        paths = self._fitted_model().decision_path(X, n_jobs=self.n_jobs)
+        return _sklearn.as_configured(paths)
+
+    def explain(self, X: Any) -> "Explanations":
+        """Put each row's path into words, as `Model.explain` does."""
+        return self._fitted_model().explain(X)
+
+    def shap_values(self, X: Any) -> ByOutput:
+        """Share each prediction among the features, as `Model.shap_values` does."""
+        return self._fitted_model().shap_values(X, n_jobs=self.n_jobs)
+
+    def summary(self) -> "Summary":
+        """Report the tree's size, importances, pruning table and splits."""
+        return self._fitted_model().summary()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write ``model_`` as versioned JSON, which `load` reads back exactly."""
+        self._fitted_model().save(path)
+
+    def get_depth(self) -> int:
+        """Return the most splits between the root and a leaf."""
+        return self._fitted_model().depth
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves."""
+        return self._fitted_model().n_leaves
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each feature's share of the total decrease in impurity."""
+        return self._fitted_model().feature_importances
+
+    @property
+    def ccp_alpha_(self) -> float:
+        """The alpha that the tree is pruned at."""
+        return self._fitted_model().ccp_alpha
+
+    @property
+    def pruning_table_(self) -> _pruning.Table:
+        """The best subtrees, smallest first; see `Model.pruning_table`."""
+        return self._fitted_model().pruning_table
+
+    @property
+    def expected_value_(self) -> Any:
+        """The mean prediction, or probabilities, from which `shap_values` start."""
+        return self._fitted_model().expected_value
+
+    @property
+    def tree_(self) -> Any:
+        """The nodes in pre-order, as read-only arrays.
+
+        It is a scikit-learn ``Tree`` if that can describe every split.
+        """
+        return _sklearn.tree_view(self._fitted_model())
+
+    def to_sklearn(self) -> Any:
+        """Copy the tree to a stock estimator, for tools that look up the exact type.
+
+        Returns
+        -------
+        sklearn.tree.BaseDecisionTree
+            A fitted estimator of the class with the same name.
+
+        Raises
+        ------
+        ValueError
+            If it would predict differently: because of splits on categories or times,
+            surrogates, a loss matrix, or a cut too fine for float32.
+        """
+        return _sklearn.to_sklearn(self)
+
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn's routers what each method takes."""
+        return _sklearn.metadata_routing(self)
+
+    def _html_repr(self) -> str:
+        diagram: str = estimator_html_repr(self)
+        return (
+            diagram + self.model_._repr_html_() if "model_" in vars(self) else diagram
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Give defaults to parameters that are newer than the pickle."""
+        kind: Any = type(self)
+        super().__setstate__(_sklearn.defaults(kind) | state)

@@ -1,0 +1,217 @@
+"""The classification trees."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import tree
+from sklearn.metrics import accuracy_score
+
+from cartrs import _sklearn
+from cartrs._data._targets import Target, read_labels
+from cartrs._data._weights import weigh_classes, weigh_rows
+from cartrs._fit._costs import (
+    Costs,
+    read_losses,
+    read_priors,
+    refuse_priors_with_weights,
+)
+from cartrs._fit._slips import warn_of_row_order
+from cartrs._model._held_out import are_right
+from cartrs._model._tree import ByOutput
+from cartrs.tree._base import BaseTree
+from cartrs.tree._docs import with_shared_docs
+
+
+@with_shared_docs
+class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ignore[misc]
+    """An exact CART classification tree.
+
+    Parameters
+    ----------
+    criterion : {"gini", "entropy", "log_loss"}, default="gini"
+        The impurity that splits reduce. The last two both mean entropy, in bits.
+    class_weight : dict, list of dict or "balanced", optional
+        A weight for each label, which multiplies ``sample_weight``; a list has a dict
+        for each output. "balanced" weighs each class inversely to its total weight.
+    priors : array-like or dict, optional
+        Each class's share of the population, in ``classes_`` order or keyed by label,
+        if that is not its share of the rows. It cannot be given with ``class_weight``.
+    loss_matrix : array-like or dict of dicts, optional
+        ``loss_matrix[true][predicted]`` is the cost of that mistake. It steers the
+        splits and the predicted class, and not the probabilities.
+    {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels. With several outputs, a list of such arrays.
+    n_classes_ : int
+        The number of classes. With several outputs, an array of them.
+    {attributes}
+
+    Examples
+    --------
+    >>> from cartrs import DecisionTreeClassifier
+    >>> tree = DecisionTreeClassifier().fit([[1], [2], [8], [9]], list("aabb"))
+    >>> tree.predict([[4], [6]]).tolist()
+    ['a', 'b']
+    """
+
+    __module__ = "cartrs"
+    _parameter_constraints = _sklearn.constraints(
+        tree.DecisionTreeClassifier, {"gini", "entropy", "log_loss"}
+    )
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        ccp_alpha: float | str = 0.0,
+        monotonic_cst: Any = None,
+        categorical_features: Any = "from_dtype",
+        min_level_count: int | str = "auto",
+        missing: str = "learn",
+        max_surrogates: int = 5,
+        cv: Any = 10,
+        prune_on: str = "impurity",
+        priors: Any = None,
+        loss_matrix: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self._store(locals())
+
+    def _read_target(
+        self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
+    ) -> tuple[Target, Costs]:
+        refuse_priors_with_weights(self.priors, self.class_weight)
+        classes, codes = read_labels(y, n_rows)
+        class_weights = None
+        if self.class_weight is not None:
+            class_weights = weigh_classes(self.class_weight, classes, codes, weights)
+            weights = weigh_rows(class_weights, codes, weights)
+        if len(classes) > 1 and not (self.priors is None and self.loss_matrix is None):
+            raise ValueError("priors and loss_matrix need y to have a single output.")
+        priors = read_priors(self.priors, classes[0])
+        costs = Costs(class_weights, priors, read_losses(self.loss_matrix, classes[0]))
+        return Target(self.criterion, codes.ravel(), weights, classes), costs
+
+    @property
+    def classes_(self) -> Any:
+        """The sorted labels, or a list of them by output. Set it to rename them."""
+        classes = list(self._fitted_model().classes or ())
+        return classes if len(classes) > 1 else classes[0]
+
+    @classes_.setter
+    def classes_(self, labels: Any) -> None:
+        model = self._fitted_model()
+        self.model_ = model.relabelled(labels if model.n_outputs > 1 else [labels])
+
+    @property
+    def n_classes_(self) -> Any:
+        """The number of classes, or an array of them by output."""
+        sizes = np.array([len(labels) for labels in self._fitted_model().classes or ()])
+        return sizes if len(sizes) > 1 else sizes[0]
+
+    def predict_proba(self, X: Any, check_input: bool = True) -> ByOutput:
+        """Predict each row's class probabilities.
+
+        Parameters
+        ----------
+        X, check_input
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Each class's share of the weight in the row's leaf, in ``classes_`` order.
+            With several outputs, a list of such arrays.
+        """
+        return self._fitted_model().predict_proba(X, n_jobs=self.n_jobs)
+
+    def predict_log_proba(self, X: Any) -> ByOutput:
+        """Predict the natural logarithm of each row's class probabilities.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Minus infinity for a class that the row's leaf does not hold.
+        """
+        probabilities = self.predict_proba(X)
+        with np.errstate(divide="ignore"):
+            if isinstance(probabilities, list):
+                return [np.log(output) for output in probabilities]
+            return np.log(probabilities, out=probabilities)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Measure accuracy, on any labels that `fit` takes.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            The weighted share of rows whose class is predicted, in every output.
+        """
+        warn_of_row_order(X, y=y, sample_weight=sample_weight)
+        is_right = are_right(self.predict(X), y)
+        always = np.ones_like(is_right)
+        return float(accuracy_score(always, is_right, sample_weight=sample_weight))
+
+
+class ExtraTreeClassifier(DecisionTreeClassifier, tree.ExtraTreeClassifier):  # type: ignore[misc]
+    """An extremely randomised classification tree, for use in ensembles.
+
+    It is a `DecisionTreeClassifier` whose defaults are ``splitter="random"`` and
+    ``max_features="sqrt"``. Its parameters and attributes are otherwise the same.
+    """
+
+    __module__ = "cartrs"
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        splitter: str = "random",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = "sqrt",
+        random_state: int | np.random.RandomState | None = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        ccp_alpha: float | str = 0.0,
+        monotonic_cst: Any = None,
+        categorical_features: Any = "from_dtype",
+        min_level_count: int | str = "auto",
+        missing: str = "learn",
+        max_surrogates: int = 5,
+        cv: Any = 10,
+        prune_on: str = "impurity",
+        priors: Any = None,
+        loss_matrix: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self._store(locals())
