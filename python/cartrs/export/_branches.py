@@ -8,7 +8,7 @@ the column does not list it.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from cartrs._model._nodes import Question
 from cartrs._model._schema import Column
@@ -107,6 +107,16 @@ class Split(NamedTuple):
     surrogates: tuple[Sides, ...]  # best first
     default_is_left: bool
 
+    @classmethod
+    def of(cls, questions: Iterable[Question], default_is_left: bool) -> Self:
+        own, *surrogates = map(_read_sides, questions)
+        return cls(own, tuple(surrogates), default_is_left)
+
+    @property
+    def asked(self) -> tuple[Sides, ...]:
+        """The questions, in the order that they are tried."""
+        return (self.own, *self.surrogates)
+
     def branch(self, is_left: bool) -> Branch:
         """Find which values of the split's own column go to one side."""
         here, there = self.own.sent(is_left), self.own.sent(not is_left)
@@ -121,11 +131,10 @@ class Split(NamedTuple):
 
 def read_split(model: Subject, node: int) -> Split:
     """Describe a node that is not a leaf."""
-    own, *surrogates = map(read_sides, model.questions(node))
-    return Split(own, tuple(surrogates), bool(model.nodes.missing_go_to_left[node]))
+    return Split.of(model.questions(node), bool(model.nodes.missing_go_to_left[node]))
 
 
-def read_sides(question: Question) -> Sides:
+def _read_sides(question: Question) -> Sides:
     """Describe a split's own question, or a surrogate."""
     if not math.isnan(threshold := question.threshold):
         low, high = Interval(None, threshold), Interval(threshold, math.inf)

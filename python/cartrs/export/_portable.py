@@ -1,7 +1,7 @@
 """A model's columns as another system holds them, for the exports that run there."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable
 from datetime import date, datetime, time, timedelta
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -13,12 +13,13 @@ from cartrs._data._labels import FLOAT64_INTEGERS
 from cartrs._data._times import NANOSECOND_REACH, describe_labels
 from cartrs._model._nodes import Question
 from cartrs._model._tree import Model
+from cartrs.export._branches import Split
 from cartrs.export._subject import as_subject
 
 Form: TypeAlias = Literal["number", "boolean", "text", "datetime", "time", "duration"]
-Questions: TypeAlias = Sequence[tuple[Question, ...]]
+Splits: TypeAlias = dict[int, Split]  # One tree's, by node. Leaves have none.
 
-_DAY = 86_400 * 10**6  # In microseconds.
+DAY = 86_400 * 10**6  # In microseconds.
 
 
 class Feature(NamedTuple):
@@ -44,23 +45,33 @@ def as_model(tree: Any) -> Model:
     return model
 
 
-def read_questions(model: Model) -> Questions:
-    """List each node's questions, for systems that keep a date's time of day."""
+def read_splits(model: Model) -> Splits:
+    """Describe a tree's splits, for a system that may store a date with a time.
+
+    A cut between two dates moves to the end of the first, so that any hour of a day
+    goes the same way, as it does in `predict`.
+    """
     columns = model.schema.columns
 
     def to_end_of_day(question: Question) -> Question:
         if columns[question.feature].kind != "date" or question.threshold == np.inf:
             return question
-        return question._replace(threshold=(question.threshold // _DAY + 1) * _DAY - 1)
+        return question._replace(threshold=(question.threshold // DAY + 1) * DAY - 1)
 
-    nodes = range(len(model.nodes.feature))
-    return [tuple(map(to_end_of_day, model.questions(node))) for node in nodes]
+    defaults = model.nodes.missing_go_to_left.tolist()
+    return {
+        node: Split.of(map(to_end_of_day, model.questions(node)), defaults[node])
+        for node in np.flatnonzero(model.nodes.children_left >= 0).tolist()
+    }
 
 
 def check_names(
     names: list[str], needed: Collection[int], key: Callable[[str], object], system: str
 ) -> None:
-    """Refuse a needed name that is unwritable, or the same by `key` as another."""
+    """Refuse names that `system` cannot write or tell apart, for the columns `needed`.
+
+    It takes two names for one if `key` gives the same for both.
+    """
     keys = [key(name) if is_unicode(name) else None for name in names]
     counts = Counter(keys)
     for feature in needed:
@@ -81,25 +92,25 @@ def is_unicode(text: str) -> bool:
 
 
 def describe_features(
-    model: Model, questions: Questions, names: list[str]
+    columns: Iterable[Column], splits: Iterable[Split], names: list[str]
 ) -> list[Feature]:
-    """Describe every fitted column."""
-    # Whole microseconds have their midpoints on halves.
+    """Describe every fitted column, as finely as any of `splits` cuts it."""
+    # A cut between whole microseconds ends in .0 or .5. Any other needs nanoseconds.
     finely_cut = {
         question.feature
-        for asked in questions
-        for question in asked
+        for split in splits
+        for question, _, _ in split.asked
         if abs(question.threshold) <= NANOSECOND_REACH and question.threshold % 0.5
     }
     return [
         _describe(names[feature], column, feature in finely_cut)
-        for feature, column in enumerate(model.schema.columns)
+        for feature, column in enumerate(columns)
     ]
 
 
-def used_features(questions: Questions) -> list[int]:
+def used_features(splits: Iterable[Split]) -> list[int]:
     """List the columns that any split or surrogate asks about."""
-    return sorted({question.feature for asked in questions for question in asked})
+    return sorted({sides.feature for split in splits for sides in split.asked})
 
 
 def _describe(name: str, column: Column, is_finely_cut: bool) -> Feature:

@@ -44,10 +44,10 @@ def export_onnx(
         If ONNX cannot express a name, label or type that the tree needs.
     """
     tree = _portable.as_model(model)
-    questions = _portable.read_questions(tree)
-    used = _portable.used_features(questions)
+    splits = _portable.read_splits(tree)
+    used = _portable.used_features(splits.values())
     names = data_names(tree, feature_names)
-    features = _portable.describe_features(tree, questions, names)
+    features = _portable.describe_features(tree.schema.columns, splits.values(), names)
     if tree.schema.array_dtype is None:
         _portable.check_names(names, range(len(names)), str, "ONNX")
         graph = Graph(names)
@@ -60,7 +60,7 @@ def export_onnx(
 
     if columns:
         table = graph.add("Concat", *columns, axis=1) if columns[1:] else columns[0]
-        leaves = find_leaves(graph, tree, questions, table, used)
+        leaves = find_leaves(graph, tree, splits, table, used)
     else:
         leaves = first_leaf(graph, inputs[0].name)
     proto: ModelProto = graph.to_model(inputs, add_outputs(graph, tree, leaves))

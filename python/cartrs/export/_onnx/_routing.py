@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._data._levels import UNSEEN
 from cartrs._model._tree import Model
+from cartrs.export._branches import Interval, LevelSet
 from cartrs.export._onnx._graph import ML, ROWS, Graph
-from cartrs.export._portable import Questions
+from cartrs.export._portable import Splits
 
 # onnxruntime loads a tree operator by recursion, and gives its result in float32.
 _MAX_OPERATOR_DEPTH = 500
@@ -17,7 +19,7 @@ _MAX_OPERATOR_LEAVES = 2**24
 def find_leaves(
     graph: Graph,
     model: Model,
-    questions: Questions,
+    splits: Splits,
     table: str,
     features: list[int],
 ) -> str:
@@ -27,13 +29,15 @@ def find_leaves(
     fits_operator = (
         model.depth <= _MAX_OPERATOR_DEPTH
         and model.n_leaves <= _MAX_OPERATOR_LEAVES
-        and all(len(asked) <= 1 for asked in questions)
-        and not any(np.isnan(asked[0].threshold) for asked in questions if asked)
+        and all(
+            isinstance(split.own.left, Interval) and not split.surrogates
+            for split in splits.values()
+        )
     )
     if fits_operator:
         leaves = _by_tree_operator(graph, model, table, places)
     else:
-        leaves = _by_loop(graph, model, questions, table, places)
+        leaves = _by_loop(graph, model, splits, table, places)
     return graph.add("Squeeze", leaves, graph.constant([1]))
 
 
@@ -78,9 +82,11 @@ class _Steps:
     Every move is to a later step, but for a leaf's, which stays where it is.
     """
 
-    def __init__(self, model: Model, questions: Questions) -> None:
+    def __init__(self, model: Model, splits: Splits) -> None:
         nodes = model.nodes
-        starts = np.cumsum([0, *(len(asked) or 1 for asked in questions)]).tolist()
+        counts = np.ones(len(nodes.feature), np.int64)
+        counts[list(splits)] = [len(split.asked) for split in splits.values()]
+        starts = [0, *counts.cumsum().tolist()]
         n_steps = starts[-1]
         self.features = np.zeros(n_steps, np.int64)
         self.thresholds = np.full(n_steps, np.nan)
@@ -96,37 +102,38 @@ class _Steps:
         self.ranks[np.take(starts, leaves)] = np.arange(len(leaves))
 
         offset = 0
-        for node, asked in enumerate(questions):
+        for node, split in splits.items():
             left = starts[nodes.children_left[node]]
             right = starts[nodes.children_right[node]]
-            default = left if nodes.missing_go_to_left[node] else right
-            for step, question in enumerate(asked, starts[node]):
-                low, high = (right, left) if question.is_reversed else (left, right)
+            default = left if split.default_is_left else right
+            for step, sides in enumerate(split.asked, starts[node]):
                 unplaced = step + 1 if step + 1 < starts[node + 1] else default
-                self.features[step] = question.feature
-                self.thresholds[step] = question.threshold
-                self.moves[:, step] = low, high, unplaced
-                others = {True: low, False: high, None: unplaced}
-                self.other_moves[step] = others[question.others_go_left]
-                if np.isnan(question.threshold):
+                move = {True: left, False: right, None: unplaced}
+                self.features[step] = sides.feature
+                self.moves[:, step] = self.other_moves[step] = unplaced
+                _, lefts, rights = sides
+                if isinstance(lefts, LevelSet) and isinstance(rights, LevelSet):
+                    self.other_moves[step] = move[sides.side_of(UNSEEN)]
                     self.offsets[step] = offset
-                    self.level_moves |= {offset + i: low for i in question.left_levels}
-                    self.level_moves |= {
-                        offset + i: high for i in question.right_levels
-                    }
+                    for level in sorted(lefts.listed | rights.listed):
+                        self.level_moves[offset + level] = move[sides.side_of(level)]
                     # One more, since an unknown label's position is -1.
-                    offset += len(model.schema.columns[question.feature].levels) + 1
+                    offset += len(model.schema.columns[sides.feature].levels) + 1
+                else:
+                    self.thresholds[step] = sides.question.threshold
+                    low = sides.side_of(-np.inf)
+                    self.moves[:2, step] = move[low], move[not low]
 
 
 def _by_loop(
     graph: Graph,
     model: Model,
-    questions: Questions,
+    splits: Splits,
     table: str,
     places: NDArray[np.int64],
 ) -> str:
     """Move every row one step at a time, until none moves."""
-    steps = _Steps(model, questions)
+    steps = _Steps(model, splits)
     body = graph.inner()
     turn, is_running, step = map(body.name, ["turn", "is_running", "step"])
 

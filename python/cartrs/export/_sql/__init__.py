@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from cartrs.export import _portable
 from cartrs.export._arguments import require
-from cartrs.export._sql._cases import case_lines
-from cartrs.export._sql._conditions import Operand, condition
+from cartrs.export._sql._cases import write_cases
+from cartrs.export._sql._conditions import Conditions
 from cartrs.export._sql._dialect import Dialect
 from cartrs.export._sql._documented import (
     TSQL,
@@ -84,23 +84,14 @@ def export_sql(
     tree = _portable.as_model(model)
     writer = _find_dialect(dialect, tree.n_leaves)
     leaves = choose_result(tree, writer, result, label, output)
-    questions = _portable.read_questions(tree)
-    used = _portable.used_features(questions)
+    splits = _portable.read_splits(tree)
+    used = _portable.used_features(splits.values())
     names = data_names(tree, feature_names)
     _portable.check_names(names, used, writer.name_key, writer.title)
-    features = _portable.describe_features(tree, questions, names)
-    operands = {feature: Operand(writer, features[feature]) for feature in used}
-    missing_go_to_left = tree.nodes.missing_go_to_left.tolist()
-
-    def goes(node: int, is_left: bool) -> str:
-        takes_unplaced = missing_go_to_left[node] == is_left
-        return condition(writer, operands, questions[node], is_left, takes_unplaced)
-
-    lines = case_lines(tree.nodes, goes, leaves.write, writer.most_nested_cases)
-    reads = dict(
-        read for operand in operands.values() for read in operand.reads.items()
-    )
-    return writer.finish("\n".join(lines), reads, leaves.is_float)
+    features = _portable.describe_features(tree.schema.columns, splits.values(), names)
+    conditions = Conditions(writer, {feature: features[feature] for feature in used})
+    cases = write_cases(tree.nodes, splits, conditions, leaves.write)
+    return writer.finish(cases, conditions.reads, leaves.is_float)
 
 
 def _find_dialect(dialect: str, n_leaves: int) -> Dialect:

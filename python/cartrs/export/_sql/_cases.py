@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from cartrs._model._nodes import Nodes
+from cartrs.export._portable import Splits
+from cartrs.export._sql._conditions import Conditions
 
 
 class Case(NamedTuple):
@@ -18,20 +20,15 @@ class Case(NamedTuple):
     otherwise: str
 
 
-def case_lines(
-    nodes: Nodes,
-    condition: Callable[[int, bool], str],
-    value: Callable[[int], str],
-    most_nested: int,
-) -> list[str]:
-    """Write the tree, from each leaf's value and each split's test for one side.
-
-    ``condition(node, is_left)`` is true for the rows that go to that side.
-    """
+def write_cases(
+    nodes: Nodes, splits: Splits, conditions: Conditions, value: Callable[[int], str]
+) -> str:
+    """Write one tree as an expression that gives the `value` of each row's leaf."""
     lefts, rights = nodes.children_left.tolist(), nodes.children_right.tolist()
     orders = _orders(lefts, rights)
-    # In a bushy tree, this many orders share a CASE by repeating conditions.
-    stride = max(1, -(-orders[0] // most_nested))
+    # If that is still too deep for the engine, only every `stride`th order gets a new
+    # CASE. The others join their parent's, with its test repeated in each WHEN.
+    stride = max(1, -(-orders[0] // conditions.dialect.most_nested_cases))
     cases: dict[int, Case] = {}
     for node in reversed(range(len(lefts))):
         left, right = lefts[node], rights[node]
@@ -39,16 +36,17 @@ def case_lines(
             cases[node] = Case([], value(node))
             continue
         # On a tie, ask for the side without missing values: its test is shorter.
-        is_left = orders[left] < orders[right] + (not nodes.missing_go_to_left[node])
+        is_left = orders[left] < orders[right] + (not splits[node].default_is_left)
         asked, rest = (left, right) if is_left else (right, left)
-        test, branch, case = condition(node, is_left), cases.pop(asked), cases.pop(rest)
+        test = conditions.goes(splits[node], is_left)
+        branch, case = cases.pop(asked), cases.pop(rest)
         if orders[asked] % stride == 0:
             case.whens.append(((test,), branch))
         else:
             case.whens.append(((test,), Case([], branch.otherwise)))
             case.whens.extend(((test, *tests), then) for tests, then in branch.whens)
         cases[node] = case
-    return list(_lines(cases[0], "")) if orders[0] else [f"({cases[0].otherwise})"]
+    return "\n".join(_lines(cases[0], "")) if splits else f"({cases[0].otherwise})"
 
 
 def _orders(lefts: list[int], rights: list[int]) -> list[int]:

@@ -1,17 +1,41 @@
-"""The routing rule at one split, as an SQL condition."""
+"""The branches of a split, as SQL conditions."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
-from cartrs._model._nodes import Question
+from cartrs.export._branches import Interval, LevelSet, Present, Sides, Split, Values
 from cartrs.export._portable import Feature
 from cartrs.export._sql._dialect import Dialect
 from cartrs.export._sql._labels import TextLevels, stored_values
 from cartrs.export._sql._times import last_nanosecond
 
 
-class Operand:
+class Conditions:
+    """Writes the test for a branch of any split that asks about these `features`."""
+
+    def __init__(self, dialect: Dialect, features: Mapping[int, Feature]) -> None:
+        self.dialect = dialect
+        self._operands = {i: _Operand(dialect, each) for i, each in features.items()}
+
+    @property
+    def reads(self) -> dict[str, str]:
+        """The SQL behind each name that the tests use, for `Dialect.finish` to bind."""
+        operands = self._operands.values()
+        return {name: sql for each in operands for name, sql in each.reads.items()}
+
+    def goes(self, split: Split, is_left: bool) -> str:
+        """Be true for the rows that go to one side, and false or NULL for the rest."""
+        if not split.surrogates:
+            feature, values, _ = split.branch(is_left)
+            return self._operands[feature].is_among(values)
+        answers = [self._operands[s.feature].answers(s, is_left) for s in split.asked]
+        answers.append(self.dialect.boolean(is_left == split.default_is_left))
+        first = f"COALESCE({', '.join(answers)})"
+        return first if self.dialect.has_booleans else f"{first} = 1"
+
+
+class _Operand:
     """A column as conditions compare it. It is NULL where the value is missing."""
 
     def __init__(self, dialect: Dialect, feature: Feature) -> None:
@@ -30,61 +54,59 @@ class Operand:
             read = dialect.read(feature, name)
             self._literals = self._write_levels().__getitem__
         is_bound = dialect.is_bound(feature)
-        # What `Dialect.finish` must bind, for the conditions to refer to.
         self.reads = {name: read} if is_bound else {}
         self._sql = dialect.bound_name.format(name=name) if is_bound else read
 
-    def goes(self, question: Question, is_left: bool, takes_unplaced: bool) -> str:
-        """Be true for the rows that go to one side, and false or NULL for the rest."""
-        value = self._sql
-        if self._levels is None:
-            if question.threshold == math.inf and takes_unplaced != is_left:
-                return f"{value} IS {'NOT NULL' if is_left else 'NULL'}"
-            test: str | None = self._compare(question, is_left)
-        else:
-            test = self._has_level(question, is_left, takes_unplaced)
+    def is_among(self, values: Values) -> str:
+        """Be true for these values, and false or NULL for the rest."""
+        test = self._is_present_in(self._as_stored(values))
         if test is None:
-            return f"{value} IS NULL" if takes_unplaced else "1 = 0"
-        return f"({test} OR {value} IS NULL)" if takes_unplaced else test
+            return f"{self._sql} IS NULL" if values.has_missing else "1 = 0"
+        return f"({test} OR {self._sql} IS NULL)" if values.has_missing else test
 
-    def places(self, question: Question, is_left: bool) -> str:
+    def answers(self, sides: Sides, is_left: bool) -> str:
         """Be true for one side, false for the other, and NULL for a row of neither."""
-        if self._levels is None and self._dialect.has_booleans:
-            return self._compare(question, is_left)
-        here, there = (self.goes(question, s, False) for s in (is_left, not is_left))
+        here, there = (
+            self.is_among(Values(sides.sent(side), has_missing=False))
+            for side in (is_left, not is_left)
+        )
+        is_comparison = self._levels is None and sides.question.threshold < math.inf
+        if is_comparison and self._dialect.has_booleans:
+            return here
         yes, no = map(self._dialect.boolean, (True, False))
         return f"CASE WHEN {here} THEN {yes} WHEN {there} THEN {no} END"
 
-    def _compare(self, question: Question, is_left: bool) -> str:
-        operator = "<=" if is_left != question.is_reversed else ">"
-        return f"{self._sql} {operator} {self._threshold(question.threshold)}"
+    def _as_stored(self, values: Values) -> Present:
+        """Restate a range of ordered levels as a set, since SQL has only the labels."""
+        if self._levels is None or isinstance(values.present, LevelSet):
+            return values.present
+        within = frozenset(values.present.positions(len(self._levels)))
+        if values.has_missing:  # A label that has no place in the order is missing.
+            return LevelSet(frozenset(range(len(self._levels))) - within, True)
+        return LevelSet(within)
+
+    def _is_present_in(self, present: Present) -> str | None:
+        """Test for one side of one question. None if it has no values."""
+        if present.is_empty:
+            return None
+        match present:
+            case LevelSet(listed, False):
+                return self._among(sorted(listed), "=", "IN", "OR")
+            case LevelSet(listed, True) if listed:
+                return self._among(sorted(listed), "<>", "NOT IN", "AND")
+            case Interval(above) if above is not None:
+                return f"{self._sql} > {self._threshold(above)}"
+            case Interval(_, at_most) if at_most < math.inf:
+                return f"{self._sql} <= {self._threshold(at_most)}"
+        return f"{self._sql} IS NOT NULL"
 
     def _threshold(self, threshold: float) -> str:
-        if threshold == math.inf:
-            return self._sql  # Every value of any type is at most itself.
         if self._feature.form == "number":
             literal = self._dialect.number(threshold)
         else:
             last = last_nanosecond(threshold, self._feature)
             literal = self._dialect.time(last, self._feature)
         return self._dialect.threshold(literal, self._sql)
-
-    def _has_level(
-        self, question: Question, is_left: bool, takes_unplaced: bool
-    ) -> str | None:
-        """Test for the present values that go to one side. None if there are none."""
-        sides: list[Sequence[int]] = [question.left_levels, question.right_levels]
-        if not math.isnan(question.threshold):
-            positions = range(len(self._levels or ()))
-            n_low = sum(position <= question.threshold for position in positions)
-            sides = [positions[:n_low], positions[n_low:]]
-        here, there = sides if is_left != question.is_reversed else sides[::-1]
-        others_go_left = question.others_go_left
-        if takes_unplaced if others_go_left is None else others_go_left == is_left:
-            if not there:
-                return f"{self._sql} IS NOT NULL"
-            return self._among(there, "<>", "NOT IN", "AND")
-        return self._among(here, "=", "IN", "OR") if here else None
 
     def _among(self, positions: Sequence[int], one: str, many: str, join: str) -> str:
         literals = [literal for p in positions for literal in self._literals(p)]
@@ -107,19 +129,3 @@ class Operand:
         for value, position in values.items():
             literals[position].append(self._dialect.level(value, self._feature))
         return literals
-
-
-def condition(
-    dialect: Dialect,
-    operands: dict[int, Operand],
-    questions: tuple[Question, ...],
-    is_left: bool,
-    takes_unplaced: bool,
-) -> str:
-    """Be true for the rows that go to one side of a split."""
-    first, *surrogates = questions
-    if not surrogates:
-        return operands[first.feature].goes(first, is_left, takes_unplaced)
-    answers = [operands[q.feature].places(q, is_left) for q in questions]
-    answer = f"COALESCE({', '.join(answers)}, {dialect.boolean(takes_unplaced)})"
-    return answer if dialect.has_booleans else f"{answer} = 1"

@@ -8,10 +8,9 @@ import numpy as np
 
 from cartrs._data._column import EPOCH
 from cartrs._data._times import microseconds
-from cartrs.export._portable import Feature
+from cartrs.export._portable import DAY, Feature
 
 _LAST_TICK = 2**63 - 1
-_DAY = 86_400 * 10**6  # In microseconds.
 
 
 def last_nanosecond(threshold: float, feature: Feature) -> int:
@@ -28,7 +27,7 @@ def last_nanosecond(threshold: float, feature: Feature) -> int:
         return float(microseconds(np.array([tick], f"m8[{unit}]"), feature.origin)[0])
 
     last = ticks.start + bisect_right(ticks, threshold, key=as_float) - 1
-    if unit == "us" and (last + 1) % _DAY == 0:
+    if unit == "us" and (last + 1) % DAY == 0:
         return last * 1000 + 999  # A date lasts until midnight, at any precision.
     return last * 1000 // scale
 
