@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._model._tree import Model
+from cartrs._report import Listing, TextColumn
 from cartrs.export._reports._entries import entry_reader
-from cartrs.export._reports._listing import Listing
 from cartrs.export._reports._steps import Narrator, Step
 from cartrs.export._wording._names import data_names
 from cartrs.export._wording._outcomes import (
@@ -53,6 +53,14 @@ class Explanations(Listing[Explanation]):
 
     def text(self) -> str:
         return "\n\n".join(self)
+
+    def columns(self) -> list[TextColumn]:
+        headlines = [each.partition("\n")[0] for each in self]
+        paths = ["\n".join(step.text for step in each.steps) for each in self]
+        return [
+            TextColumn("prediction", headlines, is_words=True),
+            TextColumn("because", paths, is_words=True),
+        ]
 
 
 def explain(model: Model, X: Any) -> Explanations:

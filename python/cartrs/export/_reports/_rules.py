@@ -3,13 +3,12 @@
 import math
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cartrs._model._schema import Column
+from cartrs._report import Report, TextColumn
 from cartrs.export._branches import Branch, LevelSet, Values, labels_of, merge_paths
 from cartrs.export._outline import Visit, outline
-from cartrs.export._reports._alignment import aligned
-from cartrs.export._reports._listing import Listing
 from cartrs.export._subject import Subject, as_subject
 from cartrs.export._wording._conditions import Condition, Wording, as_lone_level
 from cartrs.export._wording._names import data_names, one_line
@@ -28,19 +27,15 @@ from cartrs.export._wording._values import plain_value
 _MOST_CLAUSES = 5_000_000
 
 
-class Rules(Listing[Record]):
+class Rules(Report):
     """The records of `export_rules`: a list of dicts that prints as a table."""
-
-    shown_at_a_prompt = 40
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
         super().__init__(records)
         self._legible: dict[str, str] = {}  # each rule, rounded and abridged
 
-    def text(self) -> str:
-        def field(key: str) -> list[Any]:
-            return [record[key] for record in self]
-
+    def columns(self) -> list[TextColumn]:
+        field = self.field
         are_classes = "weighted_rate" in self[0]
         predictions = field("prediction")
         write = prediction_writer(predictions, are_classes)
@@ -57,7 +52,7 @@ class Rules(Listing[Record]):
             columns |= {"rate": raw} if raw == weighted else both
         columns["rule"] = [self._legible.get(rule, rule) for rule in field("rule")]
         left = {"rule", "prediction"} if are_classes else {"rule"}
-        return "\n".join(aligned(columns, left))
+        return [TextColumn(key, cells, key in left) for key, cells in columns.items()]
 
 
 def export_rules(

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cartrs._model._tree import Model
+from cartrs._report import TextColumn, left_out, text_table
 from cartrs.export._branches import read_split, surrogate_figures
 from cartrs.export._outline import outline
-from cartrs.export._reports._alignment import aligned
-from cartrs.export._reports._listing import left_out
 from cartrs.export._reports._pooling import pooling_lines
 from cartrs.export._wording._conditions import Condition, Wording
 from cartrs.export._wording._names import plain_names
@@ -111,11 +110,13 @@ def _overview(model: Model) -> _Section:
 def _importances(model: Model, names: list[str]) -> _Section:
     shares = model.feature_importances
     ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
-    columns = {
-        "importance": list(map(percentages(shares), shares[ranked].tolist())),
-        "feature": [names[feature] for feature in ranked],
-    }
-    headings, *entries = aligned(columns, left={"feature"})
+    columns = [
+        TextColumn(
+            "importance", list(map(percentages(shares), shares[ranked].tolist()))
+        ),
+        TextColumn("feature", [names[feature] for feature in ranked], is_words=True),
+    ]
+    headings, *entries = text_table(columns)
     if n_others := len(names) - len(ranked):
         entries.append(f"{'0%':>{len('importance')}}  ({counted(n_others, 'other')})")
     return _Section(["Importances", headings], entries)
@@ -130,7 +131,7 @@ def _pruning(model: Model) -> _Section:
             map(significant(table[heading]), table[heading].tolist())
         )
     columns[""] = ["<- this tree" * (size == model.n_leaves) for size in sizes]
-    headings, *entries = aligned(columns, left={""})
+    headings, *entries = text_table([TextColumn(*each) for each in columns.items()])
     focus = sizes.index(model.n_leaves) if model.n_leaves in sizes else None
     title = "Pruning table (cp and errors are relative to the root's)"
     return _Section([title, headings], entries, focus)
