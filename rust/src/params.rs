@@ -21,6 +21,11 @@ pub struct Params {
     /// When set, the tree grows best first.
     pub max_leaf_nodes: Option<usize>,
     pub max_features: Option<usize>,
+    /// Whether only features that vary in a node count towards `max_features`, as in a forest.
+    pub draws_varying_features: bool,
+    /// Whether columns that tie on merit and margin draw lots, as in a forest, where always
+    /// taking the lowest would favour it in every tree.
+    pub breaks_ties_at_random: bool,
     /// For each feature, or for none: 1 if predictions must rise with it, -1 if fall, or 0.
     pub monotonic_cst: Vec<i8>,
     /// Decides which features and thresholds each node draws.
@@ -67,6 +72,8 @@ impl Default for Params {
             min_impurity_decrease: 0.0,
             max_leaf_nodes: None,
             max_features: None,
+            draws_varying_features: false,
+            breaks_ties_at_random: false,
             seed: 0,
             min_level_count: None,
             max_surrogates: None,

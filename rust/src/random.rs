@@ -22,6 +22,12 @@ impl Random {
         self.branch(2 + u64::from(feature))
     }
 
+    /// A feature's lot in a tie. It is the state of the feature's stream rather than its first
+    /// number, which places a random threshold.
+    pub fn tie_key(self, feature: u32) -> u64 {
+        self.for_feature(feature).0
+    }
+
     /// A number from 0 up to, but not including, 1.
     pub fn fraction(&mut self) -> f64 {
         (self.next() >> 11) as f64 / (1_u64 << 53) as f64

@@ -130,6 +130,8 @@ fn params(draws: &mut Draws, n_columns: usize) -> Params {
         min_impurity_decrease: draws.maybe(6, Draws::amount).unwrap_or(0.0),
         max_leaf_nodes: draws.maybe(4, |draws| draws.pick(&[2, 6, 1 << 31])),
         max_features: draws.maybe(4, |draws| 1 + draws.below(n_columns)),
+        draws_varying_features: draws.one_in(2),
+        breaks_ties_at_random: draws.one_in(4),
         monotonic_cst: signs.unwrap_or_default(),
         seed: draws.any::<u8>().into(),
         min_level_count: draws.maybe(2, |draws| draws.pick(&[1, 3, 1 << 31])),

@@ -7,7 +7,7 @@ use super::plan::{Plan, Summing};
 use super::state::{Record, Stage, State};
 use crate::criterion::{Additive, Summary};
 use crate::error::Result;
-use crate::grow::{Job, Origin};
+use crate::grow::{Job, Origin, ScratchPool};
 use crate::runtime::mutex::{into_inner, lock};
 use crate::runtime::threads::Workers;
 use crate::search::{Context, Found, NodeRows, Query, Remote};
@@ -43,7 +43,7 @@ impl Summing for Advance<'_> {
     fn run<C: Additive>(self, job: Job, criterion: &C) -> Result<Round> {
         let plan = self.plan;
         let mut state =
-            State { nodes: vec![Record::new(0, plan.masses.n_rows)], request: Request::default() };
+            State { nodes: vec![Record::new(0, plan.n_rows())], request: Request::default() };
         if let Some((last, answers)) = self.last {
             state = State::from_bytes(last);
             state.learn(&job.context(criterion), Answers::from_bytes(answers))?;
@@ -53,7 +53,15 @@ impl Summing for Advance<'_> {
             let origin = Origin::at_root(criterion, &root, plan.params.seed);
             let coordinator = Coordinator { plan, criterion, state: Mutex::new(state) };
             let context = Context { remote: Some(&coordinator), ..job.context(criterion) };
-            grown = Some((job.grow(context, NodeRows::remote((0, root)), origin.clone())?, origin));
+            grown = Some((
+                job.grow_node(
+                    context,
+                    NodeRows::remote((0, root)),
+                    origin.clone(),
+                    &ScratchPool::default(),
+                )?,
+                origin,
+            ));
             state = into_inner(coordinator.state);
         }
 

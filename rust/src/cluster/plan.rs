@@ -2,20 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::criterion::{Additive, merged};
-use crate::data::{ColumnStatistics, Matrix, Order, Table};
+use crate::criterion::Additive;
+use crate::data::{ColumnStatistics, Matrix, Order, Prepared, Table};
 use crate::error::{Error, Result, require};
-use crate::grow::{Job, MisclassificationCosts};
-use crate::learn::pooling::{LevelCounts, count_levels, level_columns};
+use crate::grow::Job;
 use crate::learn::{
-    ClassLoss, Dataset, Dispatch, Masses, NumberLoss, Target, Task, check_for_set_up,
+    ClassLoss, Dataset, Masses, NumberLoss, Sample, Setup, Target, Task, check_for_set_up,
     require_positive_target, require_rows,
 };
-use crate::params::{Params, PruneOn, Splitter, Tuning};
+use crate::params::{Params, Splitter, Tuning};
 use crate::runtime::threads::Workers;
 use crate::search::Searchable;
-use crate::split::LevelColumn;
-use crate::tree::Losses;
 
 /// A [`Target`] without its rows.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -32,7 +29,6 @@ pub struct Inventory {
     masses: Masses,
     suits_poisson: bool,
     statistics: ColumnStatistics,
-    levels: LevelCounts,
 }
 
 impl Inventory {
@@ -50,8 +46,12 @@ impl Inventory {
             is_weighted: data.weights.is_some(),
             masses: Masses::of(data.weights, &rows),
             suits_poisson: data.suits_poisson(&rows),
-            statistics: ColumnStatistics::of_dense(&data.table, &rows, Workers::SERIAL),
-            levels: count_levels(data, &rows, Workers::SERIAL),
+            statistics: ColumnStatistics::of_dense(
+                &data.table,
+                data.n_levels,
+                &rows,
+                Workers::SERIAL,
+            ),
         })
     }
 
@@ -60,12 +60,6 @@ impl Inventory {
             masses: self.masses.merge(other.masses),
             suits_poisson: self.suits_poisson || other.suits_poisson,
             statistics: self.statistics.merge(other.statistics),
-            levels: self
-                .levels
-                .into_iter()
-                .zip(other.levels)
-                .map(|(own, more)| merged(own, more))
-                .collect(),
             ..self
         }
     }
@@ -82,12 +76,8 @@ pub struct Budget {
 
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
-    goal: Goal,
-    is_weighted: bool,
-    pub(super) masses: Masses,
-    pub(super) statistics: ColumnStatistics,
-    pub(super) level_columns: Vec<Option<LevelColumn>>,
-    pub params: Params,
+    inventory: Inventory,
+    pub(super) params: Params,
     pub(super) budget: Budget,
     tuning: Tuning,
 }
@@ -106,58 +96,42 @@ impl Plan {
         budget: Budget,
         tuning: Tuning,
     ) -> Result<Self> {
-        let Inventory { goal, is_weighted, masses, suits_poisson, statistics, levels } = inventory;
-        require_rows(masses.n_rows)?;
-        require_positive_target(suits_poisson)?;
+        require_rows(inventory.masses.n_rows)?;
+        require_positive_target(inventory.suits_poisson)?;
         require!(
             params.splitter == Splitter::Best
                 && params.max_surrogates.is_none()
                 && params.monotonic_cst.is_empty(),
             "a fit on a cluster cannot use the random splitter, surrogates or monotonic constraints"
         );
-        let level_columns = level_columns(&levels, params.min_level_count);
-        Ok(Self { goal, is_weighted, masses, statistics, level_columns, params, budget, tuning })
+        Ok(Self { inventory, params, budget, tuning })
     }
 
     /// A data set like the whole one, with no rows.
     pub fn no_rows(&self) -> Result<Dataset<'static>> {
-        let table = Table::F64(Matrix::new(&[], 0, self.statistics.n_columns(), Order::RowMajor)?);
-        let target = match self.goal {
+        let Inventory { goal, is_weighted, ref statistics, .. } = self.inventory;
+        let table = Table::F64(Matrix::new(&[], 0, statistics.n_columns(), Order::RowMajor)?);
+        let target = match goal {
             Goal::Classes(n_classes, loss) => Target::Classes { labels: &[], n_classes, loss },
             Goal::Numbers(loss) => Target::Numbers { values: &[], loss },
         };
-        Ok(Dataset::new(table, target, self.is_weighted.then_some(&[])))
+        Ok(Dataset::new(table, target, is_weighted.then_some(&[])))
     }
 
-    /// Runs the task with the whole fit's criterion reading `data`.
-    pub(super) fn dispatch<T: Task>(&self, data: &Dataset, task: T) -> T::Output {
-        Dispatch { task, weights: data.weights, n_outputs: 1, masses: self.masses }.run(data.target)
+    pub(super) fn n_rows(&self) -> usize {
+        self.inventory.masses.n_rows
     }
 
-    /// Calls `run` with the whole fit's settings, over this `table`.
-    pub(super) fn with_job<R>(
+    /// Calls `run` with the whole fit's set-up, for these `rows` of one partition.
+    pub(super) fn with_setup<R>(
         &self,
-        table: Table,
-        workers: Workers,
-        run: impl FnOnce(Job) -> R,
-    ) -> R {
-        let Self { statistics, level_columns, params, tuning, .. } = self;
-        let costs = match (self.goal, params.prune_on) {
-            (Goal::Classes(n_classes, _), PruneOn::Error) => {
-                Some(MisclassificationCosts::new(Losses::UNIT, n_classes, &[], PruneOn::Error))
-            }
-            _ => None,
-        };
-        run(Job {
-            table,
-            statistics,
-            level_columns,
-            vote_weights: None,
-            costs: costs.as_ref(),
-            params,
-            tuning,
-            workers,
-        })
+        data: &Dataset,
+        rows: Vec<u32>,
+        run: impl FnOnce(Setup) -> Result<R>,
+    ) -> Result<R> {
+        let prepared = Prepared::part(data.table, &self.inventory.statistics);
+        let sample = Sample::part(*data, rows, self.inventory.masses, self.params.prune_on)?;
+        run(Setup::new(&prepared, sample, &self.params, &self.tuning))
     }
 
     pub(super) fn sum<S: Summing>(
@@ -166,7 +140,9 @@ impl Plan {
         workers: Workers,
         step: S,
     ) -> Result<S::Output> {
-        self.with_job(data.table, workers, |job| self.dispatch(data, WithSums(job, step)))
+        self.with_setup(data, Vec::new(), |setup| {
+            setup.dispatch(WithSums(setup.job(workers), step))
+        })
     }
 }
 

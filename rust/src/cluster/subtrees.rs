@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::Plan;
 use crate::error::{Result, require};
 use crate::grow::{Grown, Origin, best_first_subtree};
-use crate::learn::{Dataset, Fitted, Growth, pooling};
+use crate::learn::{Dataset, Fitted};
 use crate::runtime::threads::{Jobs, Workers};
-use crate::tree::{Header, Losses, Nodes, Tree};
+use crate::tree::Nodes;
 use crate::wire::Wire;
 
 /// The part of the tree that the whole cluster grew.
@@ -44,9 +44,7 @@ impl Plan {
     pub fn grow_subtree(&self, data: &Dataset, origin: &[u8], jobs: Jobs) -> Result<Vec<u8>> {
         let (rows, origin) = (data.valid_rows()?, Some(Origin::from_bytes(origin)));
         let grown = Workers::run(jobs, true, |workers| {
-            self.with_job(data.table, workers, |job| {
-                self.dispatch(data, Growth { job, rows, nonzeros: None, origin })
-            })
+            self.with_setup(data, rows, |mut setup| setup.grow(origin, workers))
         })??;
         Ok(grown.to_bytes())
     }
@@ -72,21 +70,13 @@ impl Plan {
             );
             (0..subtree.nodes.len()).for_each(|id| all.copy_from(&subtree, id, true));
         }
-        let (n_features, prune_on) = (self.statistics.n_columns(), self.params.prune_on);
-        let header =
-            Header { n_features, n_outputs: 1, gain_exponent, prune_on, losses: Losses::default() };
-        let mut tree = Tree::new(header, all)?;
+        let grown = Grown { nodes: all, gain_exponent, root_lacks_cut };
+        let mut fitted =
+            self.with_setup(&self.no_rows()?, Vec::new(), |setup| setup.finish(grown))?;
         // Each part was grown as if it had every leaf to itself.
         if let Some(max_leaves) = self.params.max_leaf_nodes {
-            tree = best_first_subtree(&tree, max_leaves)?;
+            fitted.tree = best_first_subtree(&fitted.tree, max_leaves)?;
         }
-        Ok(Fitted {
-            tree,
-            had_missing: self.statistics.has_missing(),
-            ranges: self.statistics.ranges(),
-            prior_factors: Vec::new(),
-            pooled_levels: pooling::pooled_levels(&self.level_columns),
-            root_lacks_cut,
-        })
+        Ok(fitted)
     }
 }

@@ -1,4 +1,4 @@
-//! One pass over the fitted rows for each column's finite range and missing values.
+//! Each column's finite range, missing values and level counts, over the fitted rows.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,15 @@ pub struct ColumnStatistics {
     extents: Extents,
     /// One over each finite range, or NaN where that would be imprecise.
     inverse_ranges: Vec<f64>,
+    /// For each column, the rows of each level and then the missing rows. A numeric column's
+    /// list is empty, and there are no lists if all columns are numeric.
+    pub level_counts: Vec<Vec<u32>>,
+}
+
+/// A categorical value's level, or `n_levels` if it is missing.
+#[inline]
+pub fn level_of(value: f64, n_levels: u32) -> u32 {
+    if value >= 0.0 { (value as u32).min(n_levels) } else { n_levels }
 }
 
 impl ColumnStatistics {
@@ -25,7 +34,7 @@ impl ColumnStatistics {
     /// Below this, a margin is no longer simply a gap times an inverse range.
     pub const TINY: f64 = 1e-300;
 
-    pub fn of_dense(table: &Table, rows: &[u32], workers: Workers) -> Self {
+    pub fn of_dense(table: &Table, n_levels: &[u32], rows: &[u32], workers: Workers) -> Self {
         let parts = workers.map(rows.chunks(workers.share(rows.len())), |rows| {
             let is_consecutive = are_consecutive(rows);
             match table {
@@ -38,7 +47,9 @@ impl ColumnStatistics {
                 _ => Extents::of_scattered(table, rows),
             }
         });
-        Self::new(parts.into_iter().fold(Extents::blank(table.n_columns()), Extents::merge))
+        let extents = parts.into_iter().fold(Extents::blank(table.n_columns()), Extents::merge);
+        let count = |(column, &n_levels)| count_levels(table, column, n_levels, rows);
+        Self::new(extents, workers.map(n_levels.iter().enumerate(), count))
     }
 
     pub fn of_nonzeros(nonzeros: &Nonzeros, n_columns: usize) -> Self {
@@ -53,15 +64,17 @@ impl ColumnStatistics {
             }
             extents.missing[feature] = values[values.len() - 1];
         }
-        Self::new(extents)
+        Self::new(extents, Vec::new())
     }
 
     /// The statistics of both sets of rows.
-    pub fn merge(self, other: Self) -> Self {
-        Self::new(self.extents.merge(other.extents))
+    pub fn merge(mut self, other: Self) -> Self {
+        let counts = self.level_counts.iter_mut().flatten();
+        counts.zip(other.level_counts.iter().flatten()).for_each(|(count, more)| *count += more);
+        Self::new(self.extents.merge(other.extents), self.level_counts)
     }
 
-    fn new(extents: Extents) -> Self {
+    fn new(extents: Extents, level_counts: Vec<Vec<u32>>) -> Self {
         let inverse = |(lowest, highest): (&f64, &f64)| {
             Some((highest - lowest).recip())
                 .filter(|inverse| inverse.is_normal())
@@ -70,6 +83,7 @@ impl ColumnStatistics {
         Self {
             inverse_ranges: extents.lowest.iter().zip(&extents.highest).map(inverse).collect(),
             extents,
+            level_counts,
         }
     }
 
@@ -222,6 +236,16 @@ impl Extents {
         (0..self.lowest.len()).for_each(|column| self.absorb(column, &other, column));
         self
     }
+}
+
+fn count_levels(table: &Table, column: usize, n_levels: u32, rows: &[u32]) -> Vec<u32> {
+    if n_levels == 0 {
+        return Vec::new();
+    }
+    let (mut levels, mut counts) = (Vec::new(), vec![0; n_levels as usize + 1]);
+    table.map_column(column, rows, &mut levels, |value| level_of(value, n_levels));
+    levels.iter().for_each(|&level| counts[level as usize] += 1);
+    counts
 }
 
 /// The rows are in increasing order, and there are some.

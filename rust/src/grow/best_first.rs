@@ -12,6 +12,7 @@ pub fn grow<C: Searchable>(
     grower: &Grower<C>,
     root: OpenNode<C>,
     max_leaves: usize,
+    scratch: &mut Scratch<C>,
 ) -> Result<Nodes> {
     let workers_for = |open: &OpenNode<C>| grower.workers.only_if(grower.is_worth_sharing(open));
     let add_leaf = |assembly: &mut Assembly, open: OpenNode<C>| {
@@ -19,12 +20,12 @@ pub fn grow<C: Searchable>(
         grower.record(&open, None, &mut leaf);
         assembly.add(open.position(), leaf);
     };
-    let (mut assembly, mut scratch) = (Assembly::new(grower.n_rows), Scratch::default());
+    let mut assembly = Assembly::new(grower.n_rows);
     let (mut frontier, mut unsearched) = (Frontier::default(), vec![root]);
     for _ in 1..max_leaves {
         for mut open in unsearched.drain(..) {
             let workers = workers_for(&open);
-            match grower.choose(&mut open, workers, &mut scratch) {
+            match grower.choose(&mut open, workers, scratch) {
                 Some(choice @ Choice { tolerance, .. }) => {
                     frontier.push([choice.split.gain, tolerance], open.offset, (open, choice))
                 }
@@ -34,7 +35,7 @@ pub fn grow<C: Searchable>(
         let Some((open, choice)) = frontier.pop() else { break };
         let (position, workers, mut split) =
             (open.position(), workers_for(&open), Nodes::default());
-        unsearched.extend(grower.split(open, choice, &mut split, workers, &mut scratch)?);
+        unsearched.extend(grower.split(open, choice, &mut split, workers, scratch)?);
         assembly.add(position, split);
         interrupt::checkpoint();
         interrupt::add_progress((max_leaves.min(grower.n_rows) as f64).recip());

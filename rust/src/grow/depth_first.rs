@@ -4,20 +4,24 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::assembly::{Assembly, Position};
-use super::{Grower, OpenNode};
+use super::{Grower, OpenNode, ScratchPool};
 use crate::error::Result;
 use crate::runtime::interrupt;
 use crate::runtime::mutex::{into_inner, lock};
 use crate::search::{Scratch, Searchable};
 use crate::tree::Nodes;
 
-pub fn grow<C: Searchable>(grower: &Grower<C>, root: OpenNode<C>) -> Result<Nodes> {
+pub fn grow<C: Searchable>(
+    grower: &Grower<C>,
+    root: OpenNode<C>,
+    scratch: &ScratchPool<C>,
+) -> Result<Nodes> {
     let tasks = Tasks {
         grower,
         waiting: Mutex::new(BTreeMap::from([(root.position(), root)])),
         grown: Mutex::new(Ok(Vec::new())),
         assembly: Mutex::new(Assembly::new(grower.n_rows)),
-        spare: Mutex::new(Vec::new()),
+        scratch,
     };
     grower.workers.until_done(&|| tasks.run_leftmost());
     tasks.assemble();
@@ -31,7 +35,7 @@ struct Tasks<'a, C: Searchable> {
     /// Parts that have yet to be joined, or the error that ended the growth.
     grown: Mutex<Result<Vec<(Position, Nodes)>>>,
     assembly: Mutex<Assembly>,
-    spare: Mutex<Vec<Scratch<C>>>,
+    scratch: &'a ScratchPool<C>,
 }
 
 impl<C: Searchable> Tasks<'_, C> {
@@ -39,11 +43,10 @@ impl<C: Searchable> Tasks<'_, C> {
     /// Going from the left keeps few nodes waiting, and lets the tree be joined as it grows.
     fn run_leftmost(&self) -> usize {
         let Some((position, open)) = lock(&self.waiting).pop_first() else { return 0 };
-        let (n_rows, mut scratch) =
-            (open.rows.summary.n_rows, lock(&self.spare).pop().unwrap_or_default());
+        let n_rows = open.rows.summary.n_rows;
         let (mut part, mut children) = (Nodes::default(), vec![open]);
-        let outcome = self.split_or_finish(&mut children, &mut part, &mut scratch);
-        lock(&self.spare).push(scratch);
+        let outcome =
+            self.scratch.lend(|scratch| self.split_or_finish(&mut children, &mut part, scratch));
         if children.is_empty() {
             interrupt::add_progress(n_rows as f64 / self.grower.n_rows as f64);
         }

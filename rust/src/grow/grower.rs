@@ -63,9 +63,8 @@ impl<C: Searchable> Grower<'_, C> {
     }
 
     fn query<'s>(&'s self, lineage: &'s Lineage, workers: Workers) -> Query<'s, C> {
-        let (context, n_features) = (&self.context, self.context.table.n_columns());
-        let max_features = context.params.max_features.unwrap_or(n_features);
-        let draw = Draw { n_features, max_features, random: lineage.random };
+        let context = &self.context;
+        let draw = Draw::new(context.params, context.table.n_columns(), lineage.random);
         Query { context, draw, lineage, workers }
     }
 

@@ -7,14 +7,16 @@ mod depth_first;
 mod frontier;
 mod grower;
 mod monotone;
+mod scratch;
 
 pub use costs::MisclassificationCosts;
 pub use frontier::best_first_subtree;
 use grower::{Choice, Grower, OpenNode};
+pub use scratch::ScratchPool;
 use serde::{Deserialize, Serialize};
 
 use crate::criterion::{Criterion, Summary};
-use crate::data::{ColumnStatistics, Table};
+use crate::data::Prepared;
 use crate::error::{Result, require};
 use crate::params::{Params, RELATIVE_TOLERANCE, Tuning};
 use crate::runtime::threads::Workers;
@@ -25,8 +27,7 @@ use crate::tree::Nodes;
 /// Everything about a fit but its criterion and its rows.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
-    pub table: Table<'a>,
-    pub statistics: &'a ColumnStatistics,
+    pub prepared: &'a Prepared<'a>,
     pub level_columns: &'a [Option<LevelColumn>],
     /// The rows' weights before priors and losses, by which surrogates are judged.
     pub vote_weights: Option<&'a [f64]>,
@@ -67,7 +68,7 @@ pub struct Grown {
 
 impl<'a> Job<'a> {
     pub fn context<C>(&self, criterion: &'a C) -> Context<'a, C> {
-        let Self { table, statistics, level_columns, params, tuning, .. } = *self;
+        let Self { prepared, level_columns, params, tuning, .. } = *self;
         let limits = Limits {
             rows: params.min_samples_leaf.max(1),
             weight: 0.0,
@@ -75,8 +76,8 @@ impl<'a> Job<'a> {
             skips_missing: params.max_surrogates.is_some(),
         };
         Context {
-            table,
-            statistics,
+            table: prepared.table,
+            statistics: &prepared.statistics,
             level_columns,
             criterion,
             params,
@@ -86,11 +87,28 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// Grows a tree, or the part below an `origin`, on any of the prepared rows. They have
+    /// positive weight, and are in increasing order.
     pub fn grow<C: Searchable>(
+        self,
+        criterion: &C,
+        rows: Vec<u32>,
+        origin: Option<Origin>,
+        scratch: &ScratchPool<C>,
+    ) -> Result<Grown> {
+        let context = self.context(criterion);
+        let rows = NodeRows::root(&context, rows, self.prepared.nonzeros.clone(), self.workers);
+        let origin =
+            origin.unwrap_or_else(|| Origin::at_root(criterion, &rows.summary, self.params.seed));
+        self.grow_node(context, rows, origin, scratch)
+    }
+
+    pub fn grow_node<C: Searchable>(
         self,
         mut context: Context<C>,
         rows: Box<NodeRows<C>>,
         origin: Origin,
+        scratch: &ScratchPool<C>,
     ) -> Result<Grown> {
         let Self { vote_weights, costs, params, workers, .. } = self;
         let Origin { lineage, root_weight, gain_exponent } = origin;
@@ -111,8 +129,10 @@ impl<'a> Job<'a> {
         };
         let root = OpenNode { rows, offset: 0, lineage };
         let nodes = match params.max_leaf_nodes {
-            Some(max_leaves) => best_first::grow(&grower, root, max_leaves)?,
-            None => depth_first::grow(&grower, root)?,
+            Some(max_leaves) => {
+                scratch.lend(|scratch| best_first::grow(&grower, root, max_leaves, scratch))?
+            }
+            None => depth_first::grow(&grower, root, scratch)?,
         };
         Ok(Grown { nodes, gain_exponent, root_lacks_cut: grower.root_lacks_cut.into_inner() })
     }

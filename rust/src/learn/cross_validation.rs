@@ -3,7 +3,7 @@
 use super::budget::check_for_set_up;
 use super::dataset::check_rows;
 use super::held_out::{ClassScore, Judge, LossSums};
-use super::{Dataset, Fitted, Target, fit_with};
+use super::{Dataset, Fitted, Sample, Target, grow};
 use crate::error::{Error, Result, require};
 use crate::params::{Params, Tuning};
 use crate::prune::Pruner;
@@ -74,7 +74,9 @@ pub fn cross_validate(
                     check_for_set_up(data)?;
                     let weights = fold.weights.as_deref().or(data.weights);
                     let part = Dataset { rows: Some(&fold.train), weights, ..*data };
-                    let tree = fit_with(&part, &fold.params, tuning, within)?.tree;
+                    let sample = Sample::new(part, fold.params.prune_on)?;
+                    let tree =
+                        grow(&sample.prepare(within), sample, &fold.params, tuning, within)?.tree;
                     Ok(changes_by_alpha(
                         &tree,
                         &judge.sums_by_node(&tree, fold.test.clone()),

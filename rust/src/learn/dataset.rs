@@ -59,8 +59,9 @@ impl<'a> Dataset<'a> {
         Self { table, target, weights, rows: None, n_levels: &[], priors: None, losses: None }
     }
 
+    /// One, if there are no rows to tell by.
     pub fn n_outputs(&self) -> usize {
-        self.n_targets() / self.table.n_rows()
+        self.n_targets().checked_div(self.table.n_rows()).unwrap_or(1)
     }
 
     /// Checks the targets and weights, and returns the rows of positive weight.

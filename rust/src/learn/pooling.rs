@@ -1,7 +1,5 @@
 //! Which columns have their levels pooled.
 
-use super::Dataset;
-use crate::runtime::threads::Workers;
 use crate::split::{FEWEST_ROWS, LevelColumn, Pooling};
 
 /// A column with this many levels is too small to overfit by, and is searched as it is.
@@ -9,26 +7,9 @@ const FEW: u32 = 12;
 /// So is one with this many, if they average two rows.
 const SEVERAL: u32 = 64;
 
-/// For each feature, or for none: the rows of each level and then the missing rows. A numeric
-/// feature's list is empty.
-pub type LevelCounts = Vec<Vec<u32>>;
-
-pub fn count_levels(data: &Dataset, rows: &[u32], workers: Workers) -> LevelCounts {
-    workers.map(data.n_levels.iter().enumerate(), |(feature, &n_levels)| {
-        if n_levels == 0 {
-            return Vec::new();
-        }
-        let column = LevelColumn { n_levels, n_met: 0, pooling: Pooling::None };
-        let (mut levels, mut counts) = (Vec::new(), vec![0; n_levels as usize + 1]);
-        data.table.map_column(feature, rows, &mut levels, |value| column.level(value));
-        levels.iter().for_each(|&level| counts[level as usize] += 1);
-        counts
-    })
-}
-
 /// `None` for a numeric feature. Without a `min_level_count`, many levels are pooled by evidence.
 pub fn level_columns(
-    counts: &LevelCounts,
+    counts: &[Vec<u32>],
     min_level_count: Option<u32>,
 ) -> Vec<Option<LevelColumn>> {
     let column = |counts: &Vec<u32>| {

@@ -2,10 +2,11 @@
 //! The Python tests compare the trees with a reference in exact arithmetic.
 
 use super::*;
-use crate::data::{Matrix, Order};
+use crate::data::{Matrix, Order, Table};
 use crate::predict::Predictor;
 use crate::prune::Pruner;
 use crate::random::Random;
+use crate::tree::Tree;
 
 const N_ROWS: usize = 700;
 const N_COLUMNS: usize = 5;
@@ -64,6 +65,44 @@ fn every_strategy_grows_the_same_tree() -> Result<()> {
                 assert_eq!(rules(&tree), rules(&expected));
             }
             assert_predicts_by_the_rule(expected, &table)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn forest_options_give_the_same_tree_under_every_strategy() -> Result<()> {
+    // Columns 1 and 3 are constant, and 4 repeats 0.
+    let mut random = Random::new(1);
+    let mut row = || {
+        let (first, second) = (random.below(50) as f64, random.below(4) as f64);
+        [first, 1.0, second, f64::NAN, first]
+    };
+    let values: Vec<f64> = (0..N_ROWS).flat_map(|_| row()).collect();
+    let table = Table::F64(Matrix::new(&values, N_ROWS, N_COLUMNS, Order::RowMajor)?);
+    let targets: Vec<f64> = (0..N_ROWS).map(|_| random.fraction()).collect();
+    let data = Dataset::new(
+        table,
+        Target::Numbers { values: &targets, loss: NumberLoss::SquaredError },
+        None,
+    );
+    let features = |params: &Params, tuning: &Tuning| -> Result<Vec<u32>> {
+        let tree = fit(&data, params, tuning, Jobs::new(Some(1))?)?.tree;
+        Ok(tree.nodes().iter().filter_map(|node| Some(node.rule()?.feature)).collect())
+    };
+    let of_every_column = features(&Params::default(), &Tuning::default())?;
+    assert!(!of_every_column.contains(&4));
+
+    let three = Params { max_features: Some(3), draws_varying_features: true, ..Params::default() };
+    let by_lot = Params { breaks_ties_at_random: true, ..Params::default() };
+    let both = Params { max_features: Some(2), breaks_ties_at_random: true, ..three.clone() };
+    assert_eq!(features(&three, &Tuning::default())?, of_every_column);
+    let drawn = features(&by_lot, &Tuning::default())?;
+    let [first, copy] = [0, 4].map(|column| drawn.iter().filter(|&&used| used == column).count());
+    assert!(first.abs_diff(copy) < (first + copy) / 4, "{first} and {copy}");
+    for params in [three, by_lot, both] {
+        for tuning in strategies() {
+            assert_eq!(features(&params, &tuning)?, features(&params, &Tuning::default())?);
         }
     }
     Ok(())

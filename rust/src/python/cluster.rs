@@ -166,7 +166,7 @@ impl PyPlan {
         subtrees: Vec<PyBackedBytes>,
     ) -> PyResult<Option<Grown<'py>>> {
         let fitted = enter(py, || self.0.assemble(state, &borrowed(&subtrees)))?;
-        Ok((!fitted.needs_every_level(&self.0.params)).then(|| Grown::new(py, fitted)))
+        Ok((!fitted.needs_every_level).then(|| Grown::new(py, fitted)))
     }
 }
 

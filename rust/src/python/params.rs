@@ -24,6 +24,7 @@ impl FromPyObject<'_, '_> for Params {
             min_level_count: params.getattr("min_level_count")?.extract()?,
             max_surrogates: params.getattr("max_surrogates")?.extract()?,
             prune_on: params.getattr("prune_on")?.extract()?,
+            ..Self::default()
         })
     }
 }

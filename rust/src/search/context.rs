@@ -8,7 +8,7 @@ use crate::data::{ColumnStatistics, Table};
 use crate::params::{Params, Tuning};
 use crate::random::Random;
 use crate::runtime::threads::Workers;
-use crate::split::{CredibleRows, Draw, LevelColumn, Limits, Monotone, Pooling};
+use crate::split::{CredibleRows, Draw, LevelColumn, Limits, Monotone, Pooling, TieRule};
 use crate::tree::Rule;
 
 /// What every node of one fit shares.
@@ -100,6 +100,12 @@ pub struct Query<'a, C> {
 }
 
 impl<C> Query<'_, C> {
+    #[inline]
+    pub fn tie_rule(&self) -> TieRule<'_> {
+        let lots = self.context.params.breaks_ties_at_random.then_some(self.lineage.random);
+        TieRule { statistics: self.context.statistics, lots }
+    }
+
     #[inline]
     pub fn limits(&self, feature: u32) -> Limits {
         let (context, range) = (self.context, self.lineage.range);

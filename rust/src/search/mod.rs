@@ -17,6 +17,8 @@ mod routing;
 mod searchable;
 mod surrogates;
 
+use std::sync::Arc;
+
 pub use binned::{Batch, Encoding, Fetched, OpenedBins, Partial, fetch, sample_of};
 pub use context::{Context, Division, Lineage, Query, Remote};
 use members::Members;
@@ -95,11 +97,11 @@ impl<S> Default for Buffers<S> {
 }
 
 impl<C: Searchable> NodeRows<C> {
-    /// `nonzeros` are those of `rows`, if the table is sparse.
+    /// `nonzeros` include those of `rows`, if the table is sparse.
     pub fn root(
         context: &Context<C>,
         rows: Vec<u32>,
-        nonzeros: Option<Nonzeros>,
+        nonzeros: Option<Arc<Nonzeros>>,
         workers: Workers,
     ) -> Box<Self> {
         let members = Members::new(context.criterion, rows, workers);

@@ -9,9 +9,7 @@ use super::{Query, Searchable};
 use crate::criterion::{Cursor, Groups};
 use crate::params::{GAIN_TOLERANCE, Splitter};
 use crate::runtime::interrupt::checkpoint_if_long;
-use crate::split::{
-    CredibleRows, Cut, Deck, Gap, LevelHistogram, Parts, Subsets, break_ties, without_missing,
-};
+use crate::split::{CredibleRows, Cut, Deck, Gap, LevelHistogram, Parts, Subsets, without_missing};
 use crate::tree::{Question, Rule, Side};
 
 /// A node's best cut. Its merit and the node's loss are in units of `2^exponent`.
@@ -129,7 +127,7 @@ impl<C: Searchable> LevelSearch<'_, C> {
         cuts.sort_by_key(|cut| cut.feature);
         let floor = first.merit.max(second.merit) - self.node_loss * GAIN_TOLERANCE;
         let finalists = cuts.into_iter().filter(|cut| cut.merit > floor);
-        let winner = break_ties(finalists, self.query.context.statistics)?;
+        let winner = self.query.tie_rule().best_cut(finalists)?;
         if winner.feature == first.feature { a } else { b }
     }
 

@@ -1,5 +1,6 @@
 //! Which features a node searches under `max_features`.
 
+use crate::params::Params;
 use crate::random::Random;
 
 /// One node's lottery. It runs over all of the table's features, so its outcome does not
@@ -8,6 +9,8 @@ use crate::random::Random;
 pub struct Draw {
     pub n_features: usize,
     pub max_features: usize,
+    /// Whether features that are constant in the node do not count towards `max_features`.
+    pub skips_constant: bool,
     pub random: Random,
 }
 
@@ -20,6 +23,13 @@ pub struct Deck {
 }
 
 impl Draw {
+    /// The draw of the node whose stream is `random`.
+    #[inline]
+    pub fn new(params: &Params, n_features: usize, random: Random) -> Self {
+        let max_features = params.max_features.unwrap_or(n_features);
+        Self { n_features, max_features, skips_constant: params.draws_varying_features, random }
+    }
+
     /// Searches the drawn features. If they are all constant, it draws until one is not.
     ///
     /// `features` are those that may still vary, in order. `search` gets positions among
@@ -32,7 +42,8 @@ impl Draw {
         varies: impl Fn(usize) -> bool,
         mut search: impl FnMut(&[usize]) -> Option<T>,
     ) -> Option<T> {
-        if self.max_features < self.n_features {
+        let n_eligible = if self.skips_constant { features.len() } else { self.n_features };
+        if self.max_features < n_eligible {
             return self.search_some(features, deck, &varies, &mut search);
         }
         deck.slots.clear();
@@ -57,6 +68,12 @@ impl Draw {
             }
         };
         slots.clear();
+        if self.skips_constant {
+            let in_play = (0..self.n_features).filter_map(|_| draw_one()).take(features.len());
+            slots.extend(in_play.filter(|&slot| varies(slot)).take(self.max_features));
+            slots.sort_unstable();
+            return search(slots);
+        }
         slots.extend((0..self.max_features).filter_map(|_| draw_one()));
         slots.sort_unstable();
         let cut = search(slots);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{Evidence, FEWEST_ROWS};
 use crate::criterion::{Additive, Criterion, Groups, Summary, SummedGroups};
-use crate::data::Table;
+use crate::data::{Table, level_of};
 use crate::tree::{Levels, Side};
 
 /// A categorical column, whose values are whole numbers below `n_levels`.
@@ -32,7 +32,7 @@ impl LevelColumn {
     /// A value's level, or `n_levels` if it is missing.
     #[inline]
     pub fn level(&self, value: f64) -> u32 {
-        if value >= 0.0 { (value as u32).min(self.n_levels) } else { self.n_levels }
+        level_of(value, self.n_levels)
     }
 
     pub fn needs_evidence(&self) -> bool {

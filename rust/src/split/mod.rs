@@ -21,4 +21,4 @@ pub use scan::{Moves, scan, start_sweep, sweeps, without_missing};
 pub use shortlist::{Candidate, Shortlist};
 pub use sorted_rows::SortedRows;
 pub use subsets::{Parts, Subsets};
-pub use ties::{Cut, Gap, break_ties};
+pub use ties::{Cut, Gap, TieRule};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::ColumnStatistics;
 use crate::params::RELATIVE_TOLERANCE;
+use crate::random::Random;
 use crate::tree::Side;
 
 /// The neighbouring values on either side of a cut.
@@ -55,33 +56,69 @@ impl Cut {
     }
 }
 
-/// Chooses among cuts of equal merit, which come in order of feature.
+/// Chooses among cuts of equal merit.
 ///
 /// Within a feature, the lowest threshold wins, and then missing rows on the right. Between
-/// features, the widest margin wins, and then the lowest feature. A handful of rows counts on
-/// that second rule to leave columns unscanned.
-#[inline]
-pub fn break_ties(cuts: impl Iterator<Item = Cut>, statistics: &ColumnStatistics) -> Option<Cut> {
-    // Each entrant is written to the slot that the leader is not in, which avoids a branch.
-    let (mut slots, mut leader, mut to_beat) = ([None; 2], 0, f64::NEG_INFINITY);
-    let mut enter = |cut: Cut| {
-        let margin = statistics.margin(cut.feature as usize, cut.gap.lower, cut.gap.upper);
-        let wins = margin > to_beat;
-        slots[leader ^ 1] = Some(cut);
-        leader ^= usize::from(wins);
-        to_beat = select_unpredictable(wins, margin + margin.abs() * RELATIVE_TOLERANCE, to_beat);
-    };
-    let order_in_feature = |cut: Cut| (cut.gap.lower, cut.missing == Some(Side::Left));
-    let last = cuts.reduce(|earliest, cut| {
-        if cut.feature != earliest.feature {
-            enter(earliest);
-        } else if order_in_feature(earliest) <= order_in_feature(cut) {
-            return earliest;
-        }
-        cut
-    })?;
-    enter(last);
-    slots[leader]
+/// features, the widest margin wins, and then the lowest feature, or the luckiest if lots are drawn.
+#[derive(Clone, Copy)]
+pub struct TieRule<'a> {
+    pub statistics: &'a ColumnStatistics,
+    /// The node's stream, if features of equal margin draw lots.
+    pub lots: Option<Random>,
+}
+
+impl TieRule<'_> {
+    /// The `cuts` come in order of feature.
+    #[inline]
+    pub fn best_cut(self, cuts: impl Iterator<Item = Cut>) -> Option<Cut> {
+        // Each cut is written to the slot that the best so far is not in, which avoids a branch.
+        let (mut slots, mut best, mut leader) = ([None; 2], 0, self.leader());
+        let mut enter = |cut: Cut| {
+            let margin = self.statistics.margin(cut.feature as usize, cut.gap.lower, cut.gap.upper);
+            slots[best ^ 1] = Some(cut);
+            best ^= usize::from(leader.yields_to(cut.feature, margin));
+        };
+        let order_in_feature = |cut: Cut| (cut.gap.lower, cut.missing == Some(Side::Left));
+        let last = cuts.reduce(|earliest, cut| {
+            if cut.feature != earliest.feature {
+                enter(earliest);
+            } else if order_in_feature(earliest) <= order_in_feature(cut) {
+                return earliest;
+            }
+            cut
+        })?;
+        enter(last);
+        slots[best]
+    }
+
+    /// Starts a comparison between features, for a caller that knows their margins already.
+    #[inline]
+    pub fn leader(self) -> Leader {
+        Leader { lots: self.lots, feature: 0, margin: f64::MIN * 0.75 }
+    }
+}
+
+/// The best so far of some features whose cuts have equal merit.
+pub struct Leader {
+    lots: Option<Random>,
+    feature: u32,
+    /// At first it is less than any cut's.
+    margin: f64,
+}
+
+impl Leader {
+    /// Whether `feature` takes the lead. Features must be offered in increasing order.
+    #[inline]
+    pub fn yields_to(&mut self, feature: u32, margin: f64) -> bool {
+        let slack = self.margin.abs() * RELATIVE_TOLERANCE;
+        let is_luckier = |lots: Random| {
+            margin >= self.margin - slack && lots.tie_key(feature) < lots.tie_key(self.feature)
+        };
+        let wins = self.lots.is_some_and(is_luckier) | (margin > self.margin + slack);
+        self.feature = select_unpredictable(wins, feature, self.feature);
+        self.margin = select_unpredictable(wins, margin, self.margin);
+        wins
+    }
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use super::histogram::{ColumnSums, Histogram};
 use super::source::{Batch, Fetched, Source};
 use crate::criterion::{Additive, GroupCursor, Summary};
 use crate::search::{Opened, Query, at_midpoint};
-use crate::split::{Cut, Gap, Limits, Moves, Shortlist, SortedRows, break_ties, scan};
+use crate::split::{Cut, Gap, Limits, Moves, Shortlist, SortedRows, scan};
 use crate::tree::Side;
 
 pub struct Search<'a, C: Additive> {
@@ -68,7 +68,7 @@ impl<'a, C: Additive> Search<'a, C> {
         let cuts = shortlist.finalists().map(|found| found.cut(feature_of(found.slot), |gap| gap));
         let mut cuts: Vec<Cut> = cuts.filter(|cut| cut.gap.lower <= cut.gap.upper).collect();
         cuts.sort_by_key(|cut| cut.feature);
-        break_ties(cuts.into_iter(), self.query.context.statistics)
+        self.query.tie_rule().best_cut(cuts.into_iter())
     }
 
     fn scan_edges(

@@ -17,7 +17,7 @@ use super::{Children, Division, Members, NodeRows, Opened, Query, Rows, Searchab
 use crate::criterion::{Criterion, Summary};
 use crate::data::{ABSENT, Nonzeros};
 use crate::params::Splitter;
-use crate::split::{Cut, Gap, Shortlist, break_ties, scan};
+use crate::split::{Cut, Gap, Shortlist, scan};
 
 pub struct OnDemand<T> {
     pub members: Members<T>,
@@ -41,8 +41,8 @@ impl<S> Default for OnDemandBuffers<S> {
 }
 
 impl<T: Copy + Send + Sync> OnDemand<T> {
-    pub fn sparse(members: Members<T>, nonzeros: Nonzeros) -> Self {
-        Self { members, source: Source::Sparse(Arc::new(nonzeros)) }
+    pub fn sparse(members: Members<T>, nonzeros: Arc<Nonzeros>) -> Self {
+        Self { members, source: Source::Sparse(nonzeros) }
     }
 
     /// `features` are those that may still vary.
@@ -195,5 +195,5 @@ fn best_cut<C: Criterion>(
         },
     );
     let cuts = shortlist.finalists().map(|found| found.cut(features[found.slot], |gap| gap));
-    break_ties(cuts, query.context.statistics)
+    query.tie_rule().best_cut(cuts)
 }

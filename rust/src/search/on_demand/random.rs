@@ -3,7 +3,7 @@
 use super::columns::{ColumnBuffers, Columns};
 use crate::criterion::Criterion;
 use crate::search::Query;
-use crate::split::{Cut, OneCut, Shortlist, break_ties, scan};
+use crate::split::{Cut, OneCut, Shortlist, scan};
 use crate::tree::Threshold;
 
 /// A drawn threshold, and whether the node has missing values for it to route.
@@ -56,7 +56,7 @@ pub fn best_drawn_cut<C: Criterion>(
         let gap = columns.unsorted(found.slot, buffers).0.gap_around(threshold.value);
         Cut::new(found.merit, features[found.slot], gap, has_missing.then_some(threshold.missing))
     });
-    let cut = break_ties(cuts, query.context.statistics)?;
+    let cut = query.tie_rule().best_cut(cuts)?;
     let (_, (threshold, _)) = finalists().find(|(found, _)| features[found.slot] == cut.feature)?;
     Some((cut, threshold.value))
 }

@@ -3,6 +3,8 @@
 //! So few rows can be parted in fewer ways than the columns have cuts. The bipartitions are scored
 //! first. Then all columns are asked at once whether they make the best one, and by what margin.
 
+use std::hint::select_unpredictable;
+
 use super::columns::Columns;
 use super::margins::{Bipartition, Margins};
 use crate::criterion::{Criterion, Cursor};
@@ -65,7 +67,18 @@ impl TinyNode {
         }
         self.margins.read(context, columns.rows, features);
         let widest = self.try_bipartitions(2.0 * GAIN_TOLERANCE * cursor.node_loss());
-        self.choose(slots, widest);
+        if self.keep_contenders(slots.len(), widest) {
+            let (mut leader, margins) = (query.tie_rule().leader(), self.margins.by_column());
+            let feature = |position: usize| columns.source.features()[slots[position]];
+            let mut winner = 0;
+            for &position in &self.candidates {
+                let leads = leader.yields_to(feature(position), margins[position]);
+                winner = select_unpredictable(leads, position, winner);
+            }
+            self.candidates.clear();
+            self.candidates.push(winner);
+        }
+        self.candidates.iter_mut().for_each(|position| *position = slots[*position]);
         context
             .tuning
             .effort
@@ -94,22 +107,23 @@ impl TinyNode {
         Some(self.untried.swap_remove(best))
     }
 
-    /// Keeps the columns that make a bipartition, or that only a scan can judge. Given the `widest`,
-    /// it drops those that `break_ties` would pass over: the narrower, and equals after the first.
+    /// Keeps the positions of the columns that make a bipartition, or that only a scan can judge.
+    /// Given the `widest` margin, it drops those that are clearly narrower. Returns whether the
+    /// margins alone decide among those that are kept.
     #[inline]
-    fn choose(&mut self, slots: &[usize], widest: Option<f64>) {
+    fn keep_contenders(&mut self, n_columns: usize, widest: Option<f64>) -> bool {
         let narrowest =
             widest.map(|widest| widest * NEARLY).filter(|&margin| margin >= ColumnStatistics::TINY);
-        let (mut to_beat, mut found) = (narrowest.unwrap_or(-f64::MIN_POSITIVE), 0);
-        self.candidates.resize(slots.len(), 0);
-        for (&slot, &margin) in slots.iter().zip(self.margins.by_column()) {
-            self.candidates[found] = slot;
+        let (to_beat, mut found, mut needs_scan) =
+            (narrowest.unwrap_or(-f64::MIN_POSITIVE), 0, false);
+        self.candidates.resize(n_columns, 0);
+        for (position, &margin) in self.margins.by_column()[..n_columns].iter().enumerate() {
+            self.candidates[found] = position;
             found += usize::from((margin > to_beat) | margin.is_nan());
-            if narrowest.is_some() {
-                to_beat = if margin > to_beat { margin } else { to_beat };
-            }
+            needs_scan |= margin.is_nan();
         }
         self.candidates.truncate(found);
+        narrowest.is_some() && !needs_scan
     }
 }
 

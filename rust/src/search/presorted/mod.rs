@@ -21,7 +21,7 @@ use crate::criterion::{Criterion, Summary};
 use crate::data::{Sorter, Table};
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::threads::Workers;
-use crate::split::{Cut, Gap, Shortlist, break_ties, scan};
+use crate::split::{Cut, Gap, Shortlist, scan};
 
 /// The entries in the widest vector. Buffers have this many to spare.
 const PADDING: usize = 16;
@@ -174,7 +174,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             let gap_at = |place| Gap { lower: value(place), upper: value(place + 1) };
             found.cut(self.features[found.slot], gap_at)
         });
-        break_ties(cuts, query.context.statistics)
+        query.tie_rule().best_cut(cuts)
     }
 
     #[inline]
