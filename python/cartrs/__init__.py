@@ -1,16 +1,14 @@
 """Exact, multithreaded CART decision trees with scikit-learn's interface."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from cartrs._core import __version__
+from cartrs._lazy import lazy_getattr as _lazy_getattr
 from cartrs._thread_limit import obey_threadpoolctl as _obey_threadpoolctl
 
 if TYPE_CHECKING:
     from sklearn.tree import BaseDecisionTree
 
-    from cartrs._model._storage import load
-    from cartrs._model._tree import Model
     from cartrs._sklearn import _tree as _tree
     from cartrs.export._diagrams._graphviz import export_graphviz
     from cartrs.export._diagrams._plot import plot_tree
@@ -23,6 +21,7 @@ if TYPE_CHECKING:
     from cartrs.export._sql import export_sql
     from cartrs.export._surface import plot_surface
     from cartrs.tree._classifier import DecisionTreeClassifier, ExtraTreeClassifier
+    from cartrs.tree._model import Model, load
     from cartrs.tree._regressor import DecisionTreeRegressor, ExtraTreeRegressor
 
 __all__ = [
@@ -48,15 +47,16 @@ __all__ = [
 
 # Each name is imported on first use, so that a process which only loads a model and
 # predicts never waits for scikit-learn.
-_HOMES = {
+_MODULES = {
     # scikit-learn's own, so that isinstance is true of both libraries' trees.
     "BaseDecisionTree": "sklearn.tree",
     "DecisionTreeClassifier": "cartrs.tree._classifier",
     "DecisionTreeRegressor": "cartrs.tree._regressor",
     "ExtraTreeClassifier": "cartrs.tree._classifier",
     "ExtraTreeRegressor": "cartrs.tree._regressor",
-    "Model": "cartrs._model._tree",
+    "Model": "cartrs.tree._model",
     "_tree": "cartrs._sklearn",  # For the idiom tree._tree.TREE_LEAF.
+    "distributed": "cartrs.distributed",  # Not in __all__, since it needs an extra.
     "export_dict": "cartrs.export._reports._dict",
     "export_graphviz": "cartrs.export._diagrams._graphviz",
     "export_html": "cartrs.export._html",
@@ -64,7 +64,7 @@ _HOMES = {
     "export_rules": "cartrs.export._reports._rules",
     "export_sql": "cartrs.export._sql",
     "export_text": "cartrs.export._reports._text",
-    "load": "cartrs._model._storage",
+    "load": "cartrs.tree._model",
     "plot_pruning": "cartrs.export._pruning_plot",
     "plot_surface": "cartrs.export._surface",
     "plot_tree": "cartrs.export._diagrams._plot",
@@ -74,16 +74,9 @@ _obey_threadpoolctl()
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *__all__})
 
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name == "distributed":  # Not in __all__, since it needs an extra.
-            return import_module("cartrs.distributed")
-        if name not in _HOMES:
-            raise AttributeError(f"module 'cartrs' has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(_HOMES[name]), name)
-        return value
+    __getattr__ = _lazy_getattr(__name__, _MODULES)

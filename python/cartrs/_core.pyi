@@ -5,10 +5,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._matrix import Matrix
-from cartrs._data._targets import Target
 from cartrs._fit._growth import Growth
 from cartrs._fit._problem import Problem
 from cartrs._model._pruning import Path
+from cartrs._model._task import Target
 
 __all__ = [
     "Plan",

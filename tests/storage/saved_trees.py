@@ -20,6 +20,7 @@ from cartrs import (
     ExtraTreeRegressor,
 )
 from cartrs._model._storage._state import VERSION
+from cartrs._model._task import Task
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -156,6 +157,9 @@ def _assert_same(ours, theirs, name):
     assert type(ours) is type(theirs), name
     if hasattr(ours, "arrays"):
         _assert_same(ours.arrays(), theirs.arrays(), name)
+    elif isinstance(ours, Task):
+        for key in {*vars(ours), *vars(theirs)} - {"_engine_labels"}:  # A cache.
+            _assert_same(getattr(ours, key), getattr(theirs, key), f"{name}.{key}")
     elif isinstance(ours, dict):
         assert list(ours) == list(theirs), name
         for key in ours:

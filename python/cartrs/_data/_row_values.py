@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._labels import is_missing
+from cartrs._warnings import warn
 
 
 def as_array(values: Any, name: str) -> NDArray[Any]:
@@ -47,3 +48,24 @@ def refuse_missing(labels: Iterable[Any], name: str) -> None:
 def missing_value(name: str, found: str = "NaN or another missing value") -> ValueError:
     """Describe a gap where there may be none."""
     return ValueError(f"Input {name} contains {found}. Drop or fill in those rows.")
+
+
+def warn_of_row_order(X: Any, **arguments: Any) -> None:
+    """Warn of each pandas argument that has X's index in another order."""
+    if not hasattr(type(X), "iloc"):
+        return
+    for name, values in arguments.items():
+        if hasattr(type(values), "iloc") and _is_reordered(values.index, X.index):
+            warn(
+                f"{name} has the index of X in another order, but rows are paired by "
+                f"position. To pair them by label, pass {name}.loc[X.index]; if the "
+                f"order is right, pass {name}.to_numpy()."
+            )
+
+
+def _is_reordered(index: Any, other: Any) -> bool:
+    if len(index) != len(other) or index.nlevels != other.nlevels:
+        return False
+    return not index.equals(other) and bool(
+        index.isin(other).all() and other.isin(index).all()
+    )

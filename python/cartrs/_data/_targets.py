@@ -1,7 +1,7 @@
 """Labels and numeric targets, as the engine takes them."""
 
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,21 +21,6 @@ _SAMPLED_ROWS = 8192
 _HASHED_ROWS = 8192
 
 _Encoded = tuple[NDArray[Any], NDArray[np.uint32]]
-
-
-class Target(NamedTuple):
-    """What a tree is fitted to. Several outputs lie end to end in ``values``."""
-
-    criterion: str
-    values: NDArray[np.uint32] | NDArray[np.float64]
-    weights: NDArray[np.float64] | None
-    classes: tuple[NDArray[Any], ...] | None = None
-    quantile: float = 0.5
-
-    @property
-    def n_classes(self) -> int:
-        """The most classes in any output, or 0 for regression."""
-        return 0 if self.classes is None else max(map(len, self.classes))
 
 
 def read_numbers(y: Any, n_rows: int) -> NDArray[np.float64]:
@@ -77,6 +62,25 @@ def review_classes(classes: tuple[NDArray[Any], ...], n_rows: int) -> None:
             alike := describe_look_alikes(labels, keep_case=True)
         ):
             warn(f"y has the classes {alike}")
+
+
+def mark_correct(predicted: NDArray[Any], y: Any) -> NDArray[np.bool_]:
+    """Mark the rows whose predicted class is their label, in every output."""
+    n_rows = len(predicted)
+    outputs = predicted.reshape(n_rows, -1).T
+    given, codes = encode_labels(y, n_rows)
+    if len(given) != len(outputs):
+        raise ValueError(f"y has {len(given)} outputs, not {len(outputs)}.")
+    is_correct = np.ones(n_rows, bool)
+    for labels, rows, output in zip(given, codes, outputs, strict=True):
+        label, guess = labels[0], output[0]
+        if isinstance(label, str) != isinstance(guess, str):
+            raise ValueError(
+                f"Only one of y and the fitted classes is text, so a label such as "
+                f"{label!r} could never equal a class such as {guess!r}."
+            )
+        is_correct &= labels.take(rows) == output
+    return is_correct
 
 
 def _outputs(y: Any, n_rows: int) -> NDArray[Any]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._matrix import as_floats
+from cartrs._model._task import Task
 
 # Priors typed to two decimals may miss one by this much.
 _PRIOR_SLACK = 0.02
@@ -15,12 +16,20 @@ _Entries: TypeAlias = Mapping[Any, Any] | Sequence[Any]
 
 
 class Costs(NamedTuple):
-    """What makes some classes matter more than their share of the rows."""
+    """Priors, and misclassification costs with their rows end to end."""
 
-    # By output. The target's weights include them already.
-    class_weights: tuple[NDArray[np.float64], ...] | None = None
     priors: NDArray[np.float64] | None = None
     losses: NDArray[np.float64] | None = None
+
+
+def read_costs(priors: Any, loss_matrix: Any, task: Task) -> Costs:
+    """Read both parameters, given the classes that were found in y."""
+    if priors is None and loss_matrix is None:
+        return Costs()
+    if len(task.classes) > 1:
+        raise ValueError("priors and loss_matrix need y to have a single output.")
+    (classes,) = task.classes
+    return Costs(_read_priors(priors, classes), _read_losses(loss_matrix, classes))
 
 
 def refuse_priors_with_weights(priors: Any, class_weight: Any) -> None:
@@ -32,7 +41,7 @@ def refuse_priors_with_weights(priors: Any, class_weight: Any) -> None:
         )
 
 
-def read_priors(priors: Any, classes: NDArray[Any]) -> NDArray[np.float64] | None:
+def _read_priors(priors: Any, classes: NDArray[Any]) -> NDArray[np.float64] | None:
     """Read a number for each class. The engine scales them to those that have rows."""
     if priors is None:
         return None
@@ -44,7 +53,7 @@ def read_priors(priors: Any, classes: NDArray[Any]) -> NDArray[np.float64] | Non
     return _numbers(_in_order(given, classes, "priors"), classes.shape, "priors")
 
 
-def read_losses(matrix: Any, classes: NDArray[Any]) -> NDArray[np.float64] | None:
+def _read_losses(matrix: Any, classes: NDArray[Any]) -> NDArray[np.float64] | None:
     """Read ``matrix[true][predicted]``, with its rows end to end."""
     if matrix is None:
         return None

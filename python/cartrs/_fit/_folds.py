@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._row_values import as_array, refuse_missing
-from cartrs._data._targets import Target
+from cartrs._model._task import Classification, Target
 
 Rows: TypeAlias = NDArray[np.uint32]
 
@@ -57,7 +57,7 @@ def _deal(
         n_cards, keys = len(sizes), -sizes
     else:
         n_cards, card_of_row, keys = len(rows), None, None
-        if target.classes is not None:
+        if isinstance(target.task, Classification):
             # NumPy sorts narrow integers by counting.
             keys = target.values[rows].astype(np.min_scalar_type(target.n_classes))
     if n_cards < 2:

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from cartrs import _core
 from cartrs._data._matrix import Matrix
-from cartrs._data._targets import Target
 from cartrs._fit._costs import Costs
 from cartrs._fit._growth import Growth
 from cartrs._fit._progress import progress_bar
 from cartrs._model._pruning import tabulate
 from cartrs._model._schema import Schema
-from cartrs._model._tree import Model
+from cartrs._model._task import Classification, Target
+from cartrs._model._tree import FittedTree
 from cartrs._warnings import warn
 
 # An unused column with more rows than this for each level had its chance.
@@ -55,7 +55,7 @@ class Problem(NamedTuple):
         n_jobs: int | None,
         tuning: _core.Tuning | None = None,
         verbose: bool = False,
-    ) -> Model:
+    ) -> FittedTree:
         """Grow the whole tree, and cross-validate it if there are folds."""
         with progress_bar(1 + self.n_folds) if verbose else nullcontext() as show:
             grown = _core.grow(self, n_jobs, tuning, show)
@@ -64,21 +64,18 @@ class Problem(NamedTuple):
 
 def as_model(
     grown: "_core._Grown", schema: Schema, target: Target, costs: Costs, growth: Growth
-) -> Model:
+) -> FittedTree:
     """Give the engine's tree its names, labels and settings."""
-    tree, cv_table, class_weights = grown["tree"], None, costs.class_weights
+    tree, task, cv_table = grown["tree"], target.task, None
     if grown["scores"] is not None:
         path, errors, spread = grown["scores"]
         cv_table = tabulate(path, tree.root_risk, cv_error=errors, cv_std=spread)
     if costs.priors is not None:
-        class_weights = (grown["prior_factors"],)
-    model = Model(
+        task = Classification(task.criterion, task.classes, (grown["prior_factors"],))
+    model = FittedTree(
         tree,
         schema=schema,
-        criterion=target.criterion,
-        quantile=target.quantile,
-        classes=target.classes,
-        class_weights=class_weights,
+        task=task,
         missing="learn" if growth.max_surrogates is None else "surrogate",
         had_missing=grown["had_missing"],
         feature_ranges=grown["feature_ranges"],
@@ -92,7 +89,7 @@ def as_model(
     return model
 
 
-def _warn_of_ignored_columns(model: Model) -> None:
+def _warn_of_ignored_columns(model: FittedTree) -> None:
     """Name unused columns of nearly distinct labels, which may be misread numbers."""
     if not model.pooled_levels.any():
         return

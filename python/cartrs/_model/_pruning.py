@@ -2,15 +2,12 @@
 
 import math
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._warnings import warn
-
-if TYPE_CHECKING:
-    from cartrs._model._tree import Model
 
 Table: TypeAlias = dict[str, NDArray[Any]]
 Path: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]
@@ -48,19 +45,15 @@ def choose_alpha(table: Table, rule: str) -> float:
     return float(table["alpha"][row])
 
 
-def read_alpha(model: "Model", alpha: Any, cp: Any, n_leaves: Any) -> float:
-    """Find the alpha that whichever is given asks for, or the model's own if higher."""
-    if n_leaves is not None:
-        alpha = alpha_for_size(model.pruning_table, n_leaves)
-    elif cp is not None:
-        alpha = read_cost(cp, "cp") * (model._tree.root_risk or 1.0)
+def read_alpha(alpha: Any, current: float) -> float:
+    """Read an alpha to prune at, which cannot be below the tree's ``current`` one."""
     cost = read_cost(alpha, "alpha")
-    if cost < model.ccp_alpha * (1 - TOLERANCE):
+    if cost < current * (1 - TOLERANCE):
         warn(
-            f"The tree is already pruned at alpha {model.ccp_alpha:.6g}, so it "
+            f"The tree is already pruned at alpha {current:.6g}, so it "
             f"stays as it is. For the larger tree, fit with ccp_alpha={cost!r}."
         )
-    return max(cost, model.ccp_alpha)
+    return max(cost, current)
 
 
 def alpha_for_size(table: Table, n_leaves: Any) -> float:

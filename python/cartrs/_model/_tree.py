@@ -1,9 +1,8 @@
-"""A fitted tree with the names of its columns and classes. Needs no scikit-learn."""
+"""A fitted tree with its schema and task: all that exports and storage read."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,61 +10,25 @@ from numpy.typing import ArrayLike, NDArray
 from cartrs import _core
 from cartrs._caching import cached_property
 from cartrs._data._matrix import table_shape
-from cartrs._fit._slips import warn_of_row_order
+from cartrs._data._row_values import warn_of_row_order
+from cartrs._data._weights import read_weights
 from cartrs._model import _pruning
 from cartrs._model._nodes import Nodes, Question
 from cartrs._model._schema import Schema
+from cartrs._model._task import ByOutput, Task, relabel, require_classes
 from cartrs._model._trimming import trim
-
-if TYPE_CHECKING:
-    from cartrs.export._reports._explain import Explanations
-    from cartrs.export._reports._summary import Summary
-
-# An array, or for several outputs of a classifier, a list of them.
-ByOutput = NDArray[np.float64] | list[NDArray[np.float64]]
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
-    """A fitted tree, as `load` returns it and an estimator holds it in ``model_``.
-
-    Attributes
-    ----------
-    schema : Schema
-        The fitted columns: their names, their kinds, and the levels in use.
-    criterion : str
-        The impurity that the tree was grown by.
-    quantile : float
-        The quantile that it predicts, if that is its criterion.
-    classes : tuple of ndarray, or None
-        Each output's sorted labels, or None for regression.
-    class_weights : tuple of ndarray, or None
-        What ``class_weight`` or ``priors`` multiplied each class's weight by.
-    missing : {"learn", "surrogate"}
-        How missing values are placed.
-    had_missing : ndarray of bool
-        Whether each feature had missing values in training.
-    feature_ranges : ndarray of float
-        The width of each feature's finite range in training, or 0 if it is not used.
-    pooled_levels : ndarray of int
-        For each feature whose levels could be pooled, how many it had; otherwise 0.
-    ccp_alpha : float
-        The alpha that the tree has been pruned at.
-    cv_table : dict or None
-        The `pruning_table`, if cross-validation made it.
-    """
-
-    __module__ = "cartrs"
+class FittedTree:
+    """The engine's tree, in the caller's terms. `cartrs.Model` describes the fields."""
 
     _tree: _core.Tree
     _: KW_ONLY
     schema: Schema
-    criterion: str
-    quantile: float
-    classes: tuple[NDArray[Any], ...] | None
-    class_weights: tuple[NDArray[np.float64], ...] | None
+    task: Task
     missing: Literal["learn", "surrogate"]
     had_missing: NDArray[np.bool_]
     feature_ranges: NDArray[np.float64]
@@ -127,9 +90,7 @@ class Model:
     def loss_matrix(self) -> NDArray[np.float64] | None:
         """The cost of each prediction (columns) for each true class (rows), if set."""
         losses = self._tree.losses
-        return (
-            losses.reshape(-1, *map(len, self.classes or ())) if len(losses) else None
-        )
+        return losses.reshape(-1, *self.task.widths) if len(losses) else None
 
     @cached_property
     def _arrays(self) -> dict[str, Any]:
@@ -155,7 +116,7 @@ class Model:
     @cached_property
     def class_counts(self) -> NDArray[np.int64]:
         """The training rows of each node, output and class, whatever their weights."""
-        self._require_classes("class counts")
+        require_classes(self.task, "class counts")
         nodes, counts = self.nodes, self._arrays["class_counts"]
         if len(counts) == 0:
             counts = np.rint(nodes.value * nodes.n_node_samples[:, None, None])
@@ -194,17 +155,7 @@ class Model:
         ndarray of shape (n_samples,) or (n_samples, n_outputs)
             The class, or the value, of each row's leaf.
         """
-        table = self.schema.read(X, n_jobs)
-        if self.classes is None:
-            values = self._tree.values(table, n_jobs)
-            return values if self.n_outputs == 1 else values.reshape(-1, self.n_outputs)
-        words, are_labels = self._class_words
-        found = self._tree.classify(table, words, n_jobs)
-        if len(self.classes) == 1:
-            labels = self.classes[0]
-            return found.view(labels.dtype) if are_labels else labels.take(found)
-        by_output = found.reshape(-1, len(self.classes)).T
-        return np.column_stack(list(map(np.take, self.classes, by_output)))
+        return self.task.predict(self._tree, self.schema.read(X, n_jobs), n_jobs)
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:
         """Predict each row's class probabilities.
@@ -222,9 +173,9 @@ class Model:
             Each class's share of the weight in the row's leaf. With several outputs, a
             list of such arrays.
         """
-        self._require_classes("class probabilities")
+        require_classes(self.task, "class probabilities")
         shares = self._tree.values(self.schema.read(X, n_jobs), n_jobs)
-        return self._by_output(shares, -1)
+        return self.task.reshape(shares, -1)
 
     def apply(self, X: Any, *, n_jobs: int | None = None) -> NDArray[np.intp]:
         """Find each row's leaf.
@@ -268,25 +219,6 @@ class Model:
             )
         return csr_array((marks, nodes, ends), shape)
 
-    def explain(self, X: Any) -> "Explanations":
-        """Put each row's path into words, in the table's own units and labels.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            The rows.
-
-        Returns
-        -------
-        list of str
-            For each row, its prediction and then its steps. A step says so if a missing
-            value, an unseen level or a surrogate decided it. Each text also has
-            ``leaf``, ``prediction`` and ``steps`` as attributes.
-        """
-        from cartrs.export._reports._explain import explain
-
-        return explain(self, X)
-
     def shap_values(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:
         """Share each prediction among the features, by exact path-dependent TreeSHAP.
 
@@ -311,25 +243,13 @@ class Model:
         if order:
             by_feature = values.reshape(table_shape(table)[0], self.n_features, -1)
             values = by_feature.take(np.argsort(order), axis=1)
-        return self._by_output(values, -1, self.n_features)
+        return self.task.reshape(values, -1, self.n_features)
 
     @property
     def expected_value(self) -> Any:
         """The mean prediction, or probabilities, from which `shap_values` start."""
-        mean = self._by_output(self._tree.expected_value())
+        mean = self.task.reshape(self._tree.expected_value())
         return mean if isinstance(mean, list) else mean[()]
-
-    def summary(self) -> "Summary":
-        """Report the tree's size, importances, pruning table and splits.
-
-        Returns
-        -------
-        str
-            Text that also displays as it is, at a prompt or in a notebook.
-        """
-        from cartrs.export._reports._summary import summary
-
-        return summary(self)
 
     @property
     def pruning_table(self) -> _pruning.Table:
@@ -353,7 +273,7 @@ class Model:
         X: Any = None,
         y: Any = None,
         sample_weight: Any = None,
-    ) -> "Model":
+    ) -> Self:
         """Make a pruned copy without refitting, chosen in one of four ways.
 
         Parameters
@@ -379,22 +299,14 @@ class Model:
             raise ValueError("Give exactly one of alpha, cp, n_leaves, or X with y.")
         if has_rows:
             return self._pruned_by(X, y, sample_weight)
-        alpha = _pruning.read_alpha(self, alpha, cp, n_leaves)
+        if n_leaves is not None:
+            alpha = _pruning.alpha_for_size(self.pruning_table, n_leaves)
+        elif cp is not None:
+            alpha = _pruning.read_cost(cp, "cp") * (self._tree.root_risk or 1.0)
+        alpha = _pruning.read_alpha(alpha, self.ccp_alpha)
         return replace(self, _tree=self._tree.pruned(alpha), ccp_alpha=alpha)._trimmed()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as versioned JSON, which `load` reads back exactly.
-
-        Parameters
-        ----------
-        path : str or path-like
-            A file that is there already is replaced in one step, or not at all.
-        """
-        from cartrs._model._storage import save
-
-        save(self, path)
-
-    def relabelled(self, classes: Sequence[ArrayLike]) -> "Model":
+    def relabelled(self, classes: Sequence[ArrayLike]) -> Self:
         """Copy the model, with other labels for its classes.
 
         Parameters
@@ -407,74 +319,23 @@ class Model:
         Model
             The same tree, predicting the new labels.
         """
-        labels = tuple(np.array(output) for output in classes)
-        given = [output.shape for output in labels]
-        expected = [output.shape for output in self.classes or ()]
-        if given != expected:
-            raise ValueError(f"Expected labels of shapes {expected}, but got {given}.")
-        return replace(self, classes=labels or None)
+        return replace(self, task=relabel(self.task, classes))
 
-    def _pruned_by(self, X: Any, y: Any, sample_weight: Any) -> "Model":
-        from cartrs._model._held_out import read_held_out
-
+    def _pruned_by(self, X: Any, y: Any, sample_weight: Any) -> Self:
         if X is None or y is None:
             raise ValueError("Pruning on held-out rows needs both X and y.")
         warn_of_row_order(X, y=y, sample_weight=sample_weight)
         table = self.schema.read(X)
-        target = read_held_out(self, y, sample_weight, table_shape(table)[0])
+        n_rows, _ = table_shape(table)
+        target = self.task.read(y, read_weights(sample_weight, n_rows), n_rows)
         tree = self._tree.pruned_by_validation(table, target)
         # The tree has left the sequence that cross-validation scored.
         return replace(self, _tree=tree, cv_table=None)._trimmed()
 
-    def _trimmed(self) -> "Model":
+    def _trimmed(self) -> Self:
         """Copy the model, without the labels and ranges that no question uses."""
         tree, schema, ranges = trim(self._tree, self.schema, self.feature_ranges)
         return replace(self, _tree=tree, schema=schema, feature_ranges=ranges)
-
-    @cached_property
-    def _class_words(self) -> tuple[NDArray[np.int64], bool]:
-        """What the engine writes for each class, and whether that is the label itself.
-
-        Eight-byte labels can be, which saves a pass. Others are found by position.
-        """
-        first, *others = classes = self.classes or ()
-        if not others and first.itemsize == 8 and not first.dtype.hasobject:
-            return first.view(np.int64), True
-        return np.arange(max(map(len, classes)), dtype=np.int64), False
-
-    def _require_classes(self, wanted: str) -> None:
-        if self.classes is None:
-            raise TypeError(f"A regression tree has no {wanted}.")
-
-    def _by_output(self, values: NDArray[np.float64], *shape: int) -> ByOutput:
-        """Give the engine's flat values this shape, and an axis for a node's values."""
-        if self.classes is None:
-            return values.reshape(shape + (self.n_outputs,) * (self.n_outputs > 1))
-        if len(self.classes) == 1:
-            return values.reshape(*shape, len(self.classes[0]))
-        sizes = list(map(len, self.classes))
-        values = values.reshape(*shape, len(sizes), max(sizes))
-        return [values[..., output, :size] for output, size in enumerate(sizes)]
-
-    def __repr__(self) -> str:
-        kind = "regression" if self.classes is None else "classification"
-        size = f"{self.n_leaves:,} leaves, depth {self.depth:,}"
-        return f"<cartrs.Model: {kind} tree, {size}, {self.n_features:,} features>"
-
-    def _repr_html_(self) -> str:
-        from cartrs.export._html import notebook_html
-
-        return notebook_html(self)
-
-    def __getstate__(self) -> dict[str, Any]:
-        from cartrs._model._storage import to_state
-
-        return to_state(self)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        from cartrs._model._storage import from_state
-
-        vars(self).update(vars(from_state(state)))
 
 
 def _read_only(array: _Array) -> _Array:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cartrs._model._schema import Schema
-from cartrs._model._tree import Model
+from cartrs._model._tree import FittedTree
 
 
 def partial_dependence(
-    model: Model, grid: Any, features: ArrayLike
+    model: FittedTree, grid: Any, features: ArrayLike
 ) -> NDArray[np.float64]:
     """Average each output over all but ``features``, set to each row of ``grid``."""
     positions = np.asarray(features, np.intp).tolist()

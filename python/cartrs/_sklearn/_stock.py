@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cartrs._model._tree import Model
+from cartrs._model._tree import FittedTree
 from cartrs._sklearn._trees import convert_model, foreign_split
 
 _FITTED_ATTRIBUTES = (
@@ -38,7 +38,7 @@ def _stock_class(kind: type) -> type[Any]:
     )
 
 
-def _require_same_rules(model: Model) -> None:
+def _require_same_rules(model: FittedTree) -> None:
     obstacle = foreign_split(model)
     is_leaf = model.nodes.feature < 0
     if model.loss_matrix is not None and not np.array_equal(
@@ -51,7 +51,7 @@ def _require_same_rules(model: Model) -> None:
         )
 
 
-def _require_float32_cuts(model: Model) -> None:
+def _require_float32_cuts(model: FittedTree) -> None:
     too_fine = np.flatnonzero(model.needs_float64)
     if len(too_fine) == 0:
         return

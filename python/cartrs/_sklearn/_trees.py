@@ -8,14 +8,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from cartrs._model._nodes import Nodes
-from cartrs._model._tree import Model
+from cartrs._model._tree import FittedTree
 from cartrs._sklearn._private import PrivateNameError, private
 
 # Tools that read a Tree round X to float32. Among many rows that moves a few across a
 # cut by chance, so the tools are turned away only if it moves more than this share.
 _MOST_MISPLACED = 1 / 1000
 _FIELD_OF = {"children_left": "left_child", "children_right": "right_child"}
-_VIEWS: WeakKeyDictionary[Model, Any] = WeakKeyDictionary()
+_VIEWS: WeakKeyDictionary[FittedTree, Any] = WeakKeyDictionary()
 
 
 def _refuse_edit(tree: Any, name: str, value: Any) -> NoReturn:
@@ -29,7 +29,7 @@ class TreeArrays:
     object, which is why its ``repr`` says what to use instead.
     """
 
-    def __init__(self, model: Model, obstacle: str) -> None:
+    def __init__(self, model: FittedTree, obstacle: str) -> None:
         vars(self).update(model.nodes._asdict(), **_sizes(model), _obstacle=obstacle)
 
     def __repr__(self) -> str:
@@ -88,14 +88,14 @@ def _read_only(tree_class: Any) -> type:
     return TreeView
 
 
-def tree_view(model: Model) -> Any:
+def tree_view(model: FittedTree) -> Any:
     """Get the model's view, which is built on first use and never pickled with it."""
     if model not in _VIEWS:
         _VIEWS[model] = _make_view(model)
     return _VIEWS[model]
 
 
-def _make_view(model: Model) -> Any:
+def _make_view(model: FittedTree) -> Any:
     if split := foreign_split(model):
         return TreeArrays(model, f"It has {split}.")
     # A row that would cross two cuts counts twice, which errs towards refusing.
@@ -113,7 +113,7 @@ def _make_view(model: Model) -> Any:
         return TreeArrays(model, str(error))
 
 
-def foreign_split(model: Model) -> str | None:
+def foreign_split(model: FittedTree) -> str | None:
     """Name a kind of split in the model that is not a threshold on X's own numbers."""
     features = model.nodes.feature
     for feature in np.unique(features[features >= 0]).tolist():
@@ -125,15 +125,16 @@ def foreign_split(model: Model) -> str | None:
     return None if model.is_plain else "surrogate splits"
 
 
-def convert_model(model: Model, feature: str, *, is_read_only: bool = False) -> Any:
+def convert_model(
+    model: FittedTree, feature: str, *, is_read_only: bool = False
+) -> Any:
     """Copy a model into a new ``Tree``, for the sake of the named feature."""
     return _compile(model.nodes._asdict() | _sizes(model), feature, is_read_only)
 
 
-def _sizes(model: Model) -> dict[str, Any]:
+def _sizes(model: FittedTree) -> dict[str, Any]:
     """Give the attributes of a ``Tree`` other than its arrays of nodes."""
-    classes = model.classes
-    widths = [1] * model.n_outputs if classes is None else list(map(len, classes))
+    widths = model.task.widths
     return {
         "node_count": len(model.nodes.value),
         "capacity": len(model.nodes.value),

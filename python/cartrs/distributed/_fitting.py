@@ -11,7 +11,7 @@ from dask.distributed import Client, as_completed
 from cartrs._fit._growth import Growth
 from cartrs._fit._problem import as_model
 from cartrs._fit._progress import progress_bar
-from cartrs._model._tree import Model
+from cartrs._model._tree import FittedTree
 from cartrs.distributed._budget import Budget, choose_budget
 from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._refusals import (
@@ -105,12 +105,12 @@ def _grow(
     budget: Budget | None,
     on_round: Callable[[int | None], None],
     growth: Growth | None,
-) -> tuple[Model | None, Growth]:
+) -> tuple[FittedTree | None, Growth]:
     """Grow the tree, or give None if pooling left its root nothing to split on."""
     shards = make_shards(client, estimator, *data)
     schema, (_, common, costs, n_rows) = shards.schema, shards.targets
     n_features, n_jobs = len(schema.columns), estimator.n_jobs or 1
-    growth = growth or estimator._growth(n_rows, n_features, estimator.random_state)
+    growth = growth or estimator._growth(n_rows, n_features)
     budget = budget or choose_budget(client, n_rows, n_features, growth.max_depth)
 
     # For the bar: each level takes about as long, and a balanced tree has this many.

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._libraries import open_table
-from cartrs._model._tree import Model
+from cartrs._model._task import Classification, require_classes
 from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._partitions import whole_rows
 from cartrs.distributed._refusals import check_features, count_columns
+from cartrs.tree._model import Model
 
 if TYPE_CHECKING:
     from cartrs.tree._base import BaseTree
@@ -32,7 +33,9 @@ def predict(estimator: "BaseTree | Model", X: Any) -> Any:
         Partitioned as ``X`` is. A frame gives a series with the same index.
     """
     model = _checked_model(estimator, X)
-    values = np.empty(0) if model.classes is None else model.classes[0]
+    values = (
+        model.task.classes[0] if isinstance(model.task, Classification) else np.empty(0)
+    )
     return _map_rows(model, "predict", X, values[:0])
 
 
@@ -50,8 +53,8 @@ def predict_proba(estimator: "BaseTree | Model", X: Any) -> Any:
         In ``classes_`` order. A frame gives a frame with a column named for each class.
     """
     model = _checked_model(estimator, X)
-    model._require_classes("class probabilities")
-    (classes,) = model.classes or ()
+    require_classes(model.task, "class probabilities")
+    (classes,) = model.task.classes
     return _map_rows(model, "predict_proba", X, np.empty((0, len(classes))), classes)
 
 

@@ -11,7 +11,7 @@ from cartrs._data._libraries import library_of
 from cartrs._data._matrix import check_shape
 from cartrs._data._row_values import refuse_column_name
 from cartrs._fit._costs import refuse_priors_with_weights
-from cartrs._fit._slips import warn_of_target_column
+from cartrs._fit._leakage import warn_of_target_column
 
 if TYPE_CHECKING:
     from cartrs.tree._base import BaseTree
@@ -28,15 +28,12 @@ _SHUFFLES = ("p2pshuffle", "hashjoinp2p", "diskshuffle", "taskshuffle", "simples
 
 def check_estimator(estimator: "BaseTree") -> None:
     """Name every parameter whose value only a local fit supports."""
-    # Workers import this package too, and are spared scikit-learn.
-    from cartrs import _sklearn
-    from cartrs.tree._base import BaseTree
-
-    if not isinstance(estimator, BaseTree):
+    # Workers import this module too, and importing the class would load scikit-learn.
+    if not hasattr(estimator, "_fitted_model") or isinstance(estimator, type):
         raise TypeError(
             f"estimator must be a cartrs tree, not {_type_name(estimator)}."
         )
-    _sklearn.validate_parameters(estimator)
+    estimator._validate_params()
     given = estimator.get_params()
     refuse_priors_with_weights(given.get("priors"), estimator.class_weight)
     refused = [

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._matrix import Floats
-from cartrs._data._targets import Target
+from cartrs._model._task import Target
 
 Dense: TypeAlias = Floats | list[Floats]
 

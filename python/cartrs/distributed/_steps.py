@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from cartrs import _core
 from cartrs._data._matrix import Matrix, readable
-from cartrs._data._targets import Target
 from cartrs._fit._growth import Growth
+from cartrs._model._task import Target
 
 if TYPE_CHECKING:
     from cartrs.distributed._budget import Budget

@@ -10,7 +10,7 @@ from dask.distributed import Client, Future
 from dask.task_spec import TaskRef
 
 from cartrs import _core
-from cartrs._data._targets import Target
+from cartrs._model._task import Target
 from cartrs.distributed._graph import Graph, find_homes
 from cartrs.distributed._rounds import Top
 from cartrs.distributed._rows import Dense, Rows, stack

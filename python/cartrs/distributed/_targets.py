@@ -7,9 +7,10 @@ from dask.distributed import Client, Future
 from dask.task_spec import TaskRef
 from numpy.typing import NDArray
 
-from cartrs._data._targets import Target, encode_labels, read_numbers
+from cartrs._data._targets import encode_labels, read_numbers
 from cartrs._data._weights import read_weights
 from cartrs._fit._costs import Costs
+from cartrs._model._task import Classification, Target
 from cartrs.distributed._graph import Graph
 from cartrs.distributed._partitions import Partitions, cut_like
 
@@ -80,7 +81,7 @@ def read_targets(
     recodings = np.split(brief.values, ends)[:-1]
     (parts,) = graph.submit(
         [
-            graph.add(_as_target, part, codes, common, costs, home=home)
+            graph.add(_as_target, part, codes, common, home=home)
             for part, codes, home in zip(outcomes, recodings, homes, strict=True)
         ]
     )
@@ -115,13 +116,11 @@ def _tally(outcomes: _Outcomes) -> _Tally:
     return _Tally(labels, totals, np.bincount(weighed, minlength=len(labels)))
 
 
-def _as_target(
-    outcomes: _Outcomes, codes: NDArray[Any], common: Target, costs: Costs
-) -> Target:
-    values, weights, classes = outcomes
-    if classes is not None:
+def _as_target(outcomes: _Outcomes, codes: NDArray[Any], common: Target) -> Target:
+    values, weights, _ = outcomes
+    if isinstance(common.task, Classification):
         values = codes.take(values)
-    if costs.class_weights is not None:
-        of_class = costs.class_weights[0].take(values)
+    if common.task.class_weights is not None:
+        of_class = common.task.class_weights[0].take(values)
         weights = of_class if weights is None else weights * of_class
     return common._replace(values=values, weights=weights)

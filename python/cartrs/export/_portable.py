@@ -12,7 +12,7 @@ from cartrs._data._column import EPOCH, LABELLED, Column
 from cartrs._data._labels import FLOAT64_INTEGERS
 from cartrs._data._times import NANOSECOND_REACH, describe_labels
 from cartrs._model._nodes import Question
-from cartrs._model._tree import Model
+from cartrs._model._tree import FittedTree
 from cartrs.export._branches import Split
 from cartrs.export._subject import as_subject
 
@@ -34,10 +34,10 @@ class Feature(NamedTuple):
     has_nanoseconds: bool = False
 
 
-def as_model(tree: Any) -> Model:
+def as_model(tree: Any) -> FittedTree:
     """Get the model of a fitted cartrs estimator, or pass one through."""
     model = as_subject(tree)
-    if not isinstance(model, Model):
+    if not isinstance(model, FittedTree):
         raise TypeError(
             "Expected a cartrs tree. scikit-learn's round their input to float32, so "
             "an exact export would not agree with them."
@@ -45,7 +45,7 @@ def as_model(tree: Any) -> Model:
     return model
 
 
-def read_splits(model: Model) -> Splits:
+def read_splits(model: FittedTree) -> Splits:
     """Describe a tree's splits, for a system that may store a date with a time.
 
     A cut between two dates moves to the end of the first, so that any hour of a day

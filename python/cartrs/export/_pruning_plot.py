@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model._tree import Model
+from cartrs._model._task import Classification
+from cartrs._model._tree import FittedTree
 from cartrs.export._extras import import_extra
 from cartrs.export._subject import as_subject
 from cartrs.export._wording._outcomes import counted
@@ -46,7 +47,7 @@ def plot_pruning(decision_tree: object, ax: "Axes | None" = None) -> "Axes":
     'Leaves'
     """
     model = as_subject(decision_tree)
-    if not isinstance(model, Model):
+    if not isinstance(model, FittedTree):
         raise TypeError(
             "plot_pruning needs a cartrs tree: scikit-learn's keep no pruning table."
         )
@@ -61,7 +62,9 @@ def plot_pruning(decision_tree: object, ax: "Axes | None" = None) -> "Axes":
     sizes = table["n_leaves"]
     marked = _spread(sizes)
     # A regression's impurity is its error, but a classifier's is another measure.
-    is_impurity = model.classes is not None and model.prune_on == "impurity"
+    is_impurity = (
+        isinstance(model.task, Classification) and model.prune_on == "impurity"
+    )
     ax.plot(
         sizes,
         table["rel_error"],

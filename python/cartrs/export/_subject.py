@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from cartrs._caching import cached_property
 from cartrs._model._nodes import Nodes, Question
 from cartrs._model._schema import Column, Schema
-from cartrs._model._tree import Model
+from cartrs._model._task import Classification, Regression, Task
+from cartrs._model._tree import FittedTree
 
 
 class StockModel:
-    """A fitted scikit-learn tree, with the part of `Model` that the exports read.
+    """A fitted scikit-learn tree, with the part of `FittedTree` that the exports read.
 
     Its nodes keep their numbers, which need not be in pre-order.
     """
@@ -24,12 +25,12 @@ class StockModel:
         self.n_outputs: int = tree.n_outputs
 
         criterion = estimator.criterion
-        self.criterion = criterion if isinstance(criterion, str) else "impurity"
-
-        self.classes: tuple[NDArray[Any], ...] | None = None
+        criterion = criterion if isinstance(criterion, str) else "impurity"
+        self.task: Task = Regression(criterion, self.n_outputs)
         if hasattr(estimator, "classes_"):
             classes = estimator.classes_
-            self.classes = tuple(classes) if self.n_outputs > 1 else (classes,)
+            by_output = tuple(classes) if self.n_outputs > 1 else (classes,)
+            self.task = Classification(criterion, by_output)
 
         names = getattr(estimator, "feature_names_in_", None)
         self.feature_names = None if names is None else tuple(names)
@@ -58,15 +59,15 @@ class StockModel:
         return (Question(int(feature), float(threshold)),)
 
 
-Subject: TypeAlias = Model | StockModel
+Subject: TypeAlias = FittedTree | StockModel
 
 
 def as_subject(tree: Any) -> Subject:
     """Get the model of a fitted estimator from either library, or pass one through."""
-    if isinstance(tree, Model):
+    if isinstance(tree, FittedTree):
         return tree
     if hasattr(type(tree), "_fitted_model"):
-        model: Model = tree._fitted_model()
+        model: FittedTree = tree._fitted_model()
         return model
     return _read_stock(tree)
 
@@ -90,7 +91,7 @@ def node_weights(model: Subject, nodes: list[int]) -> NDArray[np.float64]:
 
 
 def _read_stock(tree: Any) -> StockModel:
-    # Imported here, since a Model can be exported without scikit-learn.
+    # Imported here, since a FittedTree can be exported without scikit-learn.
     from sklearn.tree import BaseDecisionTree
     from sklearn.utils.validation import check_is_fitted
 

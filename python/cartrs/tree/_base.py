@@ -1,8 +1,9 @@
 """What the classifier and the regressor share."""
 
 import os
+from abc import abstractmethod
 from copy import copy, deepcopy
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,19 +11,20 @@ from sklearn.exceptions import NotFittedError
 from sklearn.tree import BaseDecisionTree
 from sklearn.utils import Bunch, estimator_html_repr
 
-from cartrs import _sklearn
+from cartrs import _sklearn, export
+from cartrs._data._row_values import warn_of_row_order
+from cartrs._data._weights import Weights
+from cartrs._fit._costs import Costs
 from cartrs._fit._growth import Growth
-from cartrs._fit._preparation import Preparation
-from cartrs._fit._slips import warn_of_row_order
+from cartrs._fit._preparation import read_growth, read_problem, with_folds
+from cartrs._fit._problem import Problem
 from cartrs._model import _pruning
-from cartrs._model._tree import ByOutput, Model
-
-if TYPE_CHECKING:
-    from cartrs.export._reports._explain import Explanations
-    from cartrs.export._reports._summary import Summary
+from cartrs._model._task import ByOutput, Target
+from cartrs._model._tree import FittedTree
+from cartrs.tree._model import Model
 
 
-class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
+class BaseTree(BaseDecisionTree):  # type: ignore[misc]
     """Overrides each of scikit-learn's methods that grows, prunes or predicts."""
 
     def _store(self, arguments: dict[str, Any]) -> None:
@@ -68,13 +70,31 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
         problem = self._prepare(X, y, sample_weight, self.random_state)
         if isinstance(self.ccp_alpha, str):
             warn_of_row_order(X, groups=groups)
-            problem = self._with_folds(problem, (X, y, groups))
+            problem = with_folds(self, problem, (X, y, groups))
         model = problem.grow(self.n_jobs, verbose=self.verbose)
         return self._finish_fit(model, problem.growth)
 
-    def _finish_fit(self, grown: Model, growth: Growth) -> Self:
+    def _growth(self, n_rows: int, n_features: int) -> Growth:
+        return read_growth(self, n_rows, n_features, self.random_state)
+
+    def _validate_params(self) -> None:
+        _sklearn.validate_parameters(self)
+
+    def _prepare(
+        self, X: Any, y: Any, sample_weight: Any, random_state: Any
+    ) -> Problem:
+        self._validate_params()
+        return read_problem(self, self._read_target, X, y, sample_weight, random_state)
+
+    @abstractmethod
+    def _read_target(
+        self, y: Any, weights: Weights | None, n_rows: int
+    ) -> tuple[Target, Costs]:
+        """Learn this estimator's task from y."""
+
+    def _finish_fit(self, grown: FittedTree, growth: Growth) -> Self:
         """Prune a tree as ``ccp_alpha`` says, and make it the fitted one."""
-        self._adopt(self._pruned(grown))
+        self._adopt(self._pruned(Model._of(grown)))
         self.max_features_ = growth.max_features
         return self
 
@@ -210,7 +230,7 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
         paths = self._fitted_model().decision_path(X, n_jobs=self.n_jobs)
         return _sklearn.as_configured(paths)
 
-    def explain(self, X: Any) -> "Explanations":
+    def explain(self, X: Any) -> "export.Explanations":
         """Put each row's path into words, as `Model.explain` does."""
         return self._fitted_model().explain(X)
 
@@ -218,7 +238,7 @@ class BaseTree(Preparation, BaseDecisionTree):  # type: ignore[misc]
         """Share each prediction among the features, as `Model.shap_values` does."""
         return self._fitted_model().shap_values(X, n_jobs=self.n_jobs)
 
-    def summary(self) -> "Summary":
+    def summary(self) -> "export.Summary":
         """Report the tree's size, importances, pruning table and splits."""
         return self._fitted_model().summary()
 

@@ -8,17 +8,14 @@ from sklearn import tree
 from sklearn.metrics import accuracy_score
 
 from cartrs import _sklearn
-from cartrs._data._targets import Target, read_labels
-from cartrs._data._weights import weigh_classes, weigh_rows
+from cartrs._data._row_values import warn_of_row_order
+from cartrs._data._targets import mark_correct
 from cartrs._fit._costs import (
     Costs,
-    read_losses,
-    read_priors,
+    read_costs,
     refuse_priors_with_weights,
 )
-from cartrs._fit._slips import warn_of_row_order
-from cartrs._model._held_out import are_right
-from cartrs._model._tree import ByOutput
+from cartrs._model._task import ByOutput, Classification, Target
 from cartrs.tree._base import BaseTree
 from cartrs.tree._docs import with_shared_docs
 
@@ -96,21 +93,15 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
         self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
     ) -> tuple[Target, Costs]:
         refuse_priors_with_weights(self.priors, self.class_weight)
-        classes, codes = read_labels(y, n_rows)
-        class_weights = None
-        if self.class_weight is not None:
-            class_weights = weigh_classes(self.class_weight, classes, codes, weights)
-            weights = weigh_rows(class_weights, codes, weights)
-        if len(classes) > 1 and not (self.priors is None and self.loss_matrix is None):
-            raise ValueError("priors and loss_matrix need y to have a single output.")
-        priors = read_priors(self.priors, classes[0])
-        costs = Costs(class_weights, priors, read_losses(self.loss_matrix, classes[0]))
-        return Target(self.criterion, codes.ravel(), weights, classes), costs
+        target = Classification.learn(
+            y, weights, n_rows, self.criterion, self.class_weight
+        )
+        return target, read_costs(self.priors, self.loss_matrix, target.task)
 
     @property
     def classes_(self) -> Any:
         """The sorted labels, or a list of them by output. Set it to rename them."""
-        classes = list(self._fitted_model().classes or ())
+        classes = list(self._fitted_model().task.classes)
         return classes if len(classes) > 1 else classes[0]
 
     @classes_.setter
@@ -121,7 +112,7 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
     @property
     def n_classes_(self) -> Any:
         """The number of classes, or an array of them by output."""
-        sizes = np.array([len(labels) for labels in self._fitted_model().classes or ()])
+        sizes = np.array(self._fitted_model().task.widths)
         return sizes if len(sizes) > 1 else sizes[0]
 
     def predict_proba(self, X: Any, check_input: bool = True) -> ByOutput:
@@ -173,9 +164,9 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
             The weighted share of rows whose class is predicted, in every output.
         """
         warn_of_row_order(X, y=y, sample_weight=sample_weight)
-        is_right = are_right(self.predict(X), y)
-        always = np.ones_like(is_right)
-        return float(accuracy_score(always, is_right, sample_weight=sample_weight))
+        is_correct = mark_correct(self.predict(X), y)
+        always = np.ones_like(is_correct)
+        return float(accuracy_score(always, is_correct, sample_weight=sample_weight))
 
 
 class ExtraTreeClassifier(DecisionTreeClassifier, tree.ExtraTreeClassifier):  # type: ignore[misc]

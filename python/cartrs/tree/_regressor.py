@@ -8,9 +8,10 @@ from sklearn import tree
 from sklearn.metrics import r2_score
 
 from cartrs import _sklearn
-from cartrs._data._targets import Target, read_numbers
+from cartrs._data._row_values import warn_of_row_order
+from cartrs._data._targets import read_numbers
 from cartrs._fit._costs import Costs
-from cartrs._fit._slips import warn_of_row_order
+from cartrs._model._task import Regression, Target
 from cartrs._warnings import warn
 from cartrs.tree._base import BaseTree
 from cartrs.tree._docs import with_shared_docs
@@ -79,13 +80,13 @@ class DecisionTreeRegressor(BaseTree, tree.DecisionTreeRegressor):  # type: igno
     def _read_target(
         self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
     ) -> tuple[Target, Costs]:
-        criterion, values = _current_name(self.criterion), read_numbers(y, n_rows)
+        criterion = _current_name(self.criterion)
+        target = Regression.learn(y, weights, n_rows, criterion, self.quantile)
         if criterion != "quantile" and self.quantile != 0.5:
             warn(
                 f"quantile={self.quantile} has no effect with criterion={criterion!r}. "
                 'Pass criterion="quantile" to predict it.'
             )
-        target = Target(criterion, values.ravel(), weights, quantile=self.quantile)
         return target, Costs()
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -16,7 +16,8 @@ from cartrs._model._storage._fields import Field
 from cartrs._model._storage._migration import from_format_1
 from cartrs._model._storage._schema import read_schema, write_schema
 from cartrs._model._storage._tree import read_tree, write_tree
-from cartrs._model._tree import Model
+from cartrs._model._task import Classification, Regression, Task
+from cartrs._model._tree import FittedTree
 
 FORMAT = "cartrs"
 VERSION = 2
@@ -42,27 +43,27 @@ _REGRESSION_CRITERIA = ("squared_error", "absolute_error", "poisson", "quantile"
 _CV_COLUMNS = ("alpha", "cp", "n_leaves", "rel_error", "cv_error", "cv_std")
 
 
-def to_state(model: Model) -> dict[str, Any]:
+def to_state(model: FittedTree) -> dict[str, Any]:
     """Take everything that `from_state` needs to rebuild the model."""
     return {
         "format": FORMAT,
         "version": VERSION,
-        "criterion": str(model.criterion),
-        "quantile": float(model.quantile),
+        "criterion": str(model.task.criterion),
+        "quantile": float(model.task.quantile),
         "missing": model.missing,
         "ccp_alpha": float(model.ccp_alpha),
         "schema": write_schema(model.schema),
         "had_missing": model.had_missing,
         "feature_ranges": model.feature_ranges,
         "pooled_levels": model.pooled_levels,
-        "classes": model.classes and list(model.classes),
-        "class_weights": model.class_weights and list(model.class_weights),
+        "classes": list(model.task.classes) or None,
+        "class_weights": model.task.class_weights and list(model.task.class_weights),
         "cv_table": model.cv_table,
         "tree": write_tree(model._tree),
     }
 
 
-def from_state(state: Any) -> Model:
+def from_state(state: Any) -> FittedTree:
     """Rebuild a model, or raise a ValueError that names what is wrong."""
     _check_version(state)
     if state["version"] == 1:
@@ -90,13 +91,15 @@ def from_state(state: Any) -> Model:
     if not ccp_alpha >= 0:
         saved["ccp_alpha"].refuse("at least 0")
 
-    return Model(
-        read_tree(saved["tree"], schema, sizes),
+    tree = read_tree(saved["tree"], schema, sizes)
+    class_weights = _read_class_weights(saved["class_weights"], sizes)
+    task: Task = Regression(criterion, tree.n_outputs, quantile)
+    if classes:
+        task = Classification(criterion, classes, class_weights)
+    return FittedTree(
+        tree,
         schema=schema,
-        criterion=criterion,
-        quantile=quantile,
-        classes=classes,
-        class_weights=_read_class_weights(saved["class_weights"], sizes),
+        task=task,
         missing=saved["missing"].choice(("learn", "surrogate")),
         had_missing=had_missing,
         feature_ranges=ranges,

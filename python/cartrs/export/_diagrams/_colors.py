@@ -25,7 +25,7 @@ def node_fills(
 ) -> dict[int, str]:
     """Map each node within the depth limit to a colour written as ``#rrggbb``."""
     shown = [visit.node for visit in visits if not visit.is_beyond]
-    count = 1 if model.classes is None else len(model.classes[0])
+    count = model.task.widths[0]
     palette = (
         _even_hues(count) if fill_colors is None else _parse(fill_colors, count, caller)
     )

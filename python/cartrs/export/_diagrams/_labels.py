@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cartrs._model._task import Classification
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._outline import Visit
 from cartrs.export._subject import Subject, node_weights, predicted_classes
@@ -127,8 +128,8 @@ def _statistics(
     if options.impurity:
         # Rounding can leave a pure node just off zero, but a regression's impurity is
         # in the target's units, so it may really be that small.
-        floor = 0.0 if model.classes is None else NOISE
-        statistics[model.criterion] = [
+        floor = NOISE if isinstance(model.task, Classification) else 0.0
+        statistics[model.task.criterion] = [
             numbers.within(impurity, max(floor, abs(impurity) / 10))
             for impurity in nodes.impurity[shown].tolist()
         ]
@@ -179,10 +180,10 @@ def _class_texts(
     model: Subject, class_names: Collection[object] | bool | None, notation: Notation
 ) -> list[str]:
     """Name each class, or none if boxes are to have no class line."""
-    if model.classes is None or model.n_outputs > 1:
+    if not isinstance(model.task, Classification) or model.n_outputs > 1:
         return []
     if isinstance(class_names, bool | np.bool_):
-        count = len(model.classes[0]) if class_names else 0
+        count = len(model.task.classes[0]) if class_names else 0
         return ["y" + notation.subscript.format(index) for index in range(count)]
     if class_names is None and not has_worded_classes(model):
         return []

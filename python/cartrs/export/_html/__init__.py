@@ -102,4 +102,4 @@ def notebook_html(model: object) -> str:
 
 
 def _kind(model: Subject) -> str:
-    return "Regression tree" if model.classes is None else "Classification tree"
+    return f"{model.task.name.capitalize()} tree"

@@ -59,7 +59,7 @@ def describe(
         },
     }
     return {
-        "criterion": model.criterion,
+        "criterion": model.task.criterion,
         "depth": branch_levels(model.nodes, [0])[0] - 1,
         "features": features,
         "nodes": nodes | _figures(model, shown),

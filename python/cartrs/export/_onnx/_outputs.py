@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model._tree import Model
+from cartrs._model._task import Classification
+from cartrs._model._tree import FittedTree
 from cartrs.export._onnx._graph import ROWS, Graph
 from cartrs.export._portable import is_unicode, plain_classes
 
 
-def add_outputs(graph: Graph, model: Model, ranks: str) -> list[Any]:
+def add_outputs(graph: Graph, model: FittedTree, ranks: str) -> list[Any]:
     """Give what `predict`, `predict_proba` and `apply` would for each row's leaf."""
     leaves = np.flatnonzero(model.nodes.children_left < 0).astype(np.int64)
     values = model.nodes.value[leaves]
@@ -20,7 +21,7 @@ def add_outputs(graph: Graph, model: Model, ranks: str) -> list[Any]:
         rows = graph.take(table, ranks, name)
         return graph.port(rows, table.dtype, [ROWS, *table.shape[1:]])
 
-    if model.classes is None:
+    if not isinstance(model.task, Classification):
         return [
             output("prediction", values.reshape(-1, *shape)),
             output("leaf", leaves),
@@ -28,12 +29,12 @@ def add_outputs(graph: Graph, model: Model, ranks: str) -> list[Any]:
 
     # Labels are picked from a flat list, since onnxruntime drops all but the first
     # string of a row that it gathers.
-    labels = _labels(model.classes)
-    starts = np.cumsum([0, *map(len, model.classes[:-1])], dtype=np.int64)
+    labels = _labels(model.task.classes)
+    starts = np.cumsum([0, *map(len, model.task.classes[:-1])], dtype=np.int64)
     positions = (model.node_classes[leaves] + starts).reshape(-1, *shape)
     prediction = graph.take(labels, graph.take(positions, ranks), "prediction")
     outputs = [graph.port(prediction, labels.dtype, [ROWS, *shape])]
-    for position, classes in enumerate(model.classes):
+    for position, classes in enumerate(model.task.classes):
         name = f"probabilities_{position}" if shape else "probabilities"
         outputs.append(output(name, values[:, position, : len(classes)]))
     return [*outputs, output("leaf", leaves)]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._levels import UNSEEN
-from cartrs._model._tree import Model
+from cartrs._model._tree import FittedTree
 from cartrs.export._branches import Interval, LevelSet
 from cartrs.export._onnx._graph import ML, ROWS, Graph
 from cartrs.export._portable import Splits
@@ -18,7 +18,7 @@ _MAX_OPERATOR_LEAVES = 2**24
 
 def find_leaves(
     graph: Graph,
-    model: Model,
+    model: FittedTree,
     splits: Splits,
     table: str,
     features: list[int],
@@ -49,7 +49,7 @@ def first_leaf(graph: Graph, rows: str, shape: Sequence[int] = ()) -> str:
 
 
 def _by_tree_operator(
-    graph: Graph, model: Model, table: str, places: NDArray[np.int64]
+    graph: Graph, model: FittedTree, table: str, places: NDArray[np.int64]
 ) -> str:
     """Use ONNX's own tree, which is quickest but knows only thresholds."""
     nodes = model.nodes
@@ -82,7 +82,7 @@ class _Steps:
     Every move is to a later step, but for a leaf's, which stays where it is.
     """
 
-    def __init__(self, model: Model, splits: Splits) -> None:
+    def __init__(self, model: FittedTree, splits: Splits) -> None:
         nodes = model.nodes
         counts = np.ones(len(nodes.feature), np.int64)
         counts[list(splits)] = [len(split.asked) for split in splits.values()]
@@ -127,7 +127,7 @@ class _Steps:
 
 def _by_loop(
     graph: Graph,
-    model: Model,
+    model: FittedTree,
     splits: Splits,
     table: str,
     places: NDArray[np.int64],

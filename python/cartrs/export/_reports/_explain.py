@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model._tree import Model
+from cartrs._model._task import Classification
+from cartrs._model._tree import FittedTree
 from cartrs._report import Listing, TextColumn
 from cartrs.export._reports._entries import entry_reader
 from cartrs.export._reports._steps import Narrator, Step
@@ -63,12 +64,12 @@ class Explanations(Listing[Explanation]):
         ]
 
 
-def explain(model: Model, X: Any) -> Explanations:
+def explain(model: FittedTree, X: Any) -> Explanations:
     """Tell each row's path in words, with its values as they were given.
 
     Parameters
     ----------
-    model : Model
+    model : FittedTree
         The fitted tree.
     X : array, sparse matrix or data frame of shape (n_samples, n_features)
         The rows.
@@ -103,7 +104,9 @@ def explain(model: Model, X: Any) -> Explanations:
     return explanations
 
 
-def _paths(model: Model, leaves: NDArray[np.intp]) -> dict[int, list[tuple[int, bool]]]:
+def _paths(
+    model: FittedTree, leaves: NDArray[np.intp]
+) -> dict[int, list[tuple[int, bool]]]:
     """Map each leaf that a row reached to the splits above it, and the side taken."""
     paths, n_steps = {}, 0
     reached, n_rows = np.unique(leaves, return_counts=True)
@@ -118,7 +121,7 @@ def _paths(model: Model, leaves: NDArray[np.intp]) -> dict[int, list[tuple[int, 
     return paths
 
 
-def _descend(model: Model, leaf: int) -> Iterator[tuple[int, bool]]:
+def _descend(model: FittedTree, leaf: int) -> Iterator[tuple[int, bool]]:
     right_child = model.nodes.children_right.item
     node = 0
     while node != leaf:
@@ -128,11 +131,13 @@ def _descend(model: Model, leaf: int) -> Iterator[tuple[int, bool]]:
         node = node + 1 if is_left else right_child(node)
 
 
-def _headlines(model: Model, outcomes: dict[int, Record]) -> Iterator[tuple[int, str]]:
+def _headlines(
+    model: FittedTree, outcomes: dict[int, Record]
+) -> Iterator[tuple[int, str]]:
     # Digits are chosen among all leaves, so a row reads the same in any batch.
     is_leaf = model.nodes.children_left < 0
     values = model.nodes.value[is_leaf]
-    are_classes = model.classes is not None
+    are_classes = isinstance(model.task, Classification)
     write_prediction = prediction_writer(values[..., 0], are_classes)
     if are_classes:
         predicted = model.node_classes[is_leaf, :, None]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cartrs._model._tree import Model
+from cartrs._model._tree import FittedTree
 from cartrs.export._wording._outcomes import counted
 
 
-def pooling_lines(model: Model, names: list[str]) -> list[str]:
+def pooling_lines(model: FittedTree, names: list[str]) -> list[str]:
     """Say, for each such column, how many of its levels the tree tells apart."""
     pooled = np.flatnonzero(model.pooled_levels).tolist()
     named: dict[int, set[int]] = {}

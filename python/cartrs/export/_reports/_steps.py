@@ -8,7 +8,7 @@ import numpy as np
 
 from cartrs._caching import cached_property
 from cartrs._model._schema import Column
-from cartrs._model._tree import Model
+from cartrs._model._tree import FittedTree
 from cartrs.export._branches import Sides, read_split
 from cartrs.export._reports._entries import Entry
 from cartrs.export._wording._conditions import Condition, Wording
@@ -53,7 +53,7 @@ class Step(NamedTuple):
 class Narrator:
     """Puts into words the steps that rows take through a tree."""
 
-    def __init__(self, model: Model, names: list[str]) -> None:
+    def __init__(self, model: FittedTree, names: list[str]) -> None:
         nodes = model.nodes
         thresholds = cache(lambda f: np.unique(nodes.threshold[nodes.feature == f]))
 

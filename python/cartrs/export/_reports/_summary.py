@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cartrs._model._tree import Model
+from cartrs._model._task import Classification
+from cartrs._model._tree import FittedTree
 from cartrs._report import TextColumn, left_out, text_table
 from cartrs.export._branches import read_split, surrogate_figures
 from cartrs.export._outline import outline
@@ -59,12 +60,12 @@ class _Section(NamedTuple):
         return "\n  ".join("\n".join(lines).split("\n"))
 
 
-def summary(model: Model) -> Summary:
+def summary(model: FittedTree) -> Summary:
     """Report a tree's size, importances, pruning table and splits.
 
     Parameters
     ----------
-    model : Model
+    model : FittedTree
         The fitted tree.
 
     Returns
@@ -87,19 +88,19 @@ def summary(model: Model) -> Summary:
     return report
 
 
-def _overview(model: Model) -> _Section:
-    task = "Regression" if model.classes is None else "Classification"
+def _overview(model: FittedTree) -> _Section:
+    task = model.task.name.capitalize()
     size = f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth:,}"
     rows = model.nodes.n_node_samples.item(0)
     data = f"{counted(rows, 'row')}, {counted(model.n_features, 'feature')}"
     if model.n_outputs > 1:
         data += f", {model.n_outputs:,} outputs"
     facts = [f"fitted on: {data}"]
-    for labels in model.classes or ():
+    for labels in model.task.classes:
         facts.append(f"classes: {level_set(list(labels), LEVELS_IN_PROSE)}")
-    quantile = f" {model.quantile:g}" if model.criterion == "quantile" else ""
+    quantile = f" {model.task.quantile:g}" if model.task.criterion == "quantile" else ""
     losses = "" if model.loss_matrix is None else ", with a loss matrix"
-    facts.append(f"criterion: {model.criterion}{quantile}{losses}")
+    facts.append(f"criterion: {model.task.criterion}{quantile}{losses}")
     if model.missing == "surrogate":
         facts.append("missing values: placed by surrogates")
     if model.ccp_alpha > 0 or model.prune_on == "error":
@@ -107,7 +108,7 @@ def _overview(model: Model) -> _Section:
     return _Section([f"{task} tree: {size}"], facts)
 
 
-def _importances(model: Model, names: list[str]) -> _Section:
+def _importances(model: FittedTree, names: list[str]) -> _Section:
     shares = model.feature_importances
     ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
     columns = [
@@ -122,7 +123,7 @@ def _importances(model: Model, names: list[str]) -> _Section:
     return _Section(["Importances", headings], entries)
 
 
-def _pruning(model: Model) -> _Section:
+def _pruning(model: FittedTree) -> _Section:
     table = model.pruning_table
     sizes = table["n_leaves"].tolist()
     columns = {"n_leaves": [f"{size:,}" for size in sizes]}
@@ -137,7 +138,7 @@ def _pruning(model: Model) -> _Section:
     return _Section([title, headings], entries, focus)
 
 
-def _splits(model: Model, names: list[str]) -> _Section:
+def _splits(model: FittedTree, names: list[str]) -> _Section:
     nodes = model.nodes
     visits = outline(nodes, None)
     described = _describe_nodes(model)
@@ -170,10 +171,10 @@ def _splits(model: Model, names: list[str]) -> _Section:
     return _Section(["Splits, level by level"], entries)
 
 
-def _describe_nodes(model: Model) -> list[str]:
+def _describe_nodes(model: FittedTree) -> list[str]:
     is_leaf = (model.nodes.children_left < 0).tolist()
     outcomes = node_outcomes(model, list(range(len(is_leaf))))
-    are_classes = model.classes is not None
+    are_classes = isinstance(model.task, Classification)
     write = prediction_writer([each["prediction"] for each in outcomes], are_classes)
     write_rate = rate_writer([each.get("weighted_rate") for each in outcomes])
     described = []

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from cartrs._model._tree import Model
+from cartrs._model._task import Classification
+from cartrs._model._tree import FittedTree
 from cartrs.export._arguments import check_output, require
 from cartrs.export._portable import plain_classes
 from cartrs.export._sql._dialect import Dialect
@@ -20,7 +21,7 @@ class Result(NamedTuple):
 
 
 def choose_result(
-    model: Model, dialect: Dialect, result: str, label: Any, output: int | None
+    model: FittedTree, dialect: Dialect, result: str, label: Any, output: int | None
 ) -> Result:
     """Check the arguments of `export_sql` that say what to compute."""
     require(result in _RESULTS, "result", result, f"one of {_RESULTS}")
@@ -31,8 +32,8 @@ def choose_result(
     if output is not None or model.n_outputs > 1:
         check_output(output, model.n_outputs)
     output = int(output or 0)
-    if result == "prediction" and model.classes is not None:
-        labels = plain_classes(model.classes[output])
+    if result == "prediction" and isinstance(model.task, Classification):
+        labels = plain_classes(model.task.classes[output])
         write_class = cache(lambda position: _label(dialect, labels.item(position)))
         positions = model.node_classes[:, output].tolist()
         return Result(lambda n: write_class(positions[n]), labels.dtype.kind == "f")
@@ -41,10 +42,10 @@ def choose_result(
     return Result(lambda node: dialect.number(values[node]), is_float=True)
 
 
-def _class_position(model: Model, output: int, label: Any) -> int:
-    if model.classes is None:
-        raise ValueError("A regression tree has no class probabilities.")
-    classes = model.classes[output]
+def _class_position(model: FittedTree, output: int, label: Any) -> int:
+    if not isinstance(model.task, Classification):
+        raise ValueError(f"A {model.task.name} tree has no class probabilities.")
+    classes = model.task.classes[output]
     if label is None and len(classes) == 2:
         return 1
     matches = [position for position, known in enumerate(classes) if known == label]

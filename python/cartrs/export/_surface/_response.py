@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._targets import read_labels, read_numbers
+from cartrs._model._task import Classification
 from cartrs.export._arguments import check_output, require
 from cartrs.export._subject import Subject
 from cartrs.export._surface._labelling import shortened
@@ -44,7 +45,7 @@ def choose_output(
 ) -> Output:
     """Check the arguments of the same names."""
     check_output(output, model.n_outputs)
-    if model.classes is None:
+    if not isinstance(model.task, Classification):
         require(
             target_class is None, "target_class", target_class, "None for regression"
         )
@@ -83,7 +84,7 @@ def read_targets(model: Subject, y: Any, n_rows: int, output: int) -> NDArray[An
     """Read one output of `y`: its values, or positions among the model's classes."""
     labels, outputs = (
         ((), read_numbers(y, n_rows))
-        if model.classes is None
+        if not isinstance(model.task, Classification)
         else read_labels(y, n_rows)
     )
     if len(outputs) != model.n_outputs:
@@ -97,7 +98,7 @@ def read_targets(model: Subject, y: Any, n_rows: int, output: int) -> NDArray[An
 
 
 def _positions(model: Subject, output: int, labels: Any, parameter: str) -> list[int]:
-    known = (model.classes or ())[output]
+    known = model.task.classes[output]
     position = {label: index for index, label in enumerate(known)}
     for label in labels:
         if label not in position:

@@ -9,6 +9,7 @@ from datetime import datetime
 from numbers import Number
 from typing import Any
 
+from cartrs._model._task import Classification
 from cartrs.export._arguments import TooFewNamesError, as_list
 from cartrs.export._subject import Subject
 
@@ -48,17 +49,21 @@ def class_labels(
 
     As in scikit-learn, the caller's names apply only if there is one output.
     """
-    if model.classes is None:
+    if not isinstance(model.task, Classification):
         return []
     if given is not None and model.n_outputs == 1:
-        names = _checked("class_names", given, len(model.classes[0]), allow_extra)
-        return [list(map(printable, _aligned("class_names", names, model.classes[0])))]
-    return [[printable(label) for label in labels] for labels in model.classes]
+        names = _checked("class_names", given, len(model.task.classes[0]), allow_extra)
+        return [
+            list(map(printable, _aligned("class_names", names, model.task.classes[0])))
+        ]
+    return [[printable(label) for label in labels] for labels in model.task.classes]
 
 
 def has_worded_classes(model: Subject) -> bool:
     """Tell whether the fitted labels are anything other than numbers."""
-    return model.classes is not None and not isinstance(model.classes[0][0], Number)
+    return isinstance(model.task, Classification) and not isinstance(
+        model.task.classes[0][0], Number
+    )
 
 
 def _given_columns(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cartrs._model._task import Task, relabel
 from cartrs.export._arguments import require
 from cartrs.export._subject import Subject, node_weights
 from cartrs.export._wording._names import class_labels, one_line
@@ -18,16 +19,7 @@ def node_outcomes(
     model: Subject, nodes: list[int], class_names: Collection[object] | None = None
 ) -> list[Record]:
     """Describe each of `nodes`. With several outputs, each has a place in a list."""
-    if model.classes is None:
-        by_output = [
-            {"prediction": values}
-            for values in model.nodes.value[nodes, :, 0].T.tolist()
-        ]
-    else:
-        by_output = [
-            _class_fields(model, nodes, output, labels)
-            for output, labels in enumerate(_labels(model, class_names))
-        ]
+    by_output = _with_names(model, class_names).describe(model, nodes)
     predicted = by_output[0]
     if len(by_output) > 1:
         predicted = {
@@ -64,39 +56,12 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
-def _labels(model: Subject, given: Collection[object] | None) -> list[list[Any]]:
-    if given is None or model.n_outputs > 1:
-        return [_plain_labels(labels) for labels in model.classes or ()]
+def _with_names(model: Subject, given: Collection[object] | None) -> Task:
+    if given is None or model.n_outputs > 1 or not model.task.classes:
+        return model.task
     (names,) = class_labels(model, given)
     require(len(set(names)) == len(names), "class_names", given, "all different")
-    return [names]
-
-
-def _plain_labels(labels: np.ndarray[Any, Any]) -> list[Any]:
-    if labels.dtype.kind in "mM":  # Python's own types would lose nanoseconds.
-        return list(labels)
-    return [each.item() if isinstance(each, np.generic) else each for each in labels]
-
-
-def _class_fields(
-    model: Subject, nodes: list[int], output: int, labels: list[Any]
-) -> dict[str, list[Any]]:
-    winners = model.node_classes[nodes, output]
-    shares = model.nodes.value[nodes, output, : len(labels)]
-    each = np.arange(len(nodes))
-    raw_rates: list[Any] = [None] * len(nodes)
-    tallies: list[Any] = [None] * len(nodes)
-    if model.class_counts is not None:
-        counts = model.class_counts[nodes, output, : len(labels)]
-        raw_rates = (counts[each, winners] / counts.sum(axis=1)).tolist()
-        tallies = [dict(zip(labels, row, strict=True)) for row in counts.tolist()]
-    return {
-        "prediction": [labels[winner] for winner in winners.tolist()],
-        "raw_rate": raw_rates,
-        "weighted_rate": shares[each, winners].tolist(),
-        "counts": tallies,
-        "probabilities": [dict(zip(labels, r, strict=True)) for r in shares.tolist()],
-    }
+    return relabel(model.task, [np.array(names, object)])
 
 
 def _each_output(field: Any) -> list[Any]:

@@ -1,6 +1,7 @@
-"""Warnings for a target that is valid, but is probably not what the caller meant."""
+"""Warning of target leakage in its plainest form: y left in X as a column."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -8,36 +9,16 @@ from numpy.typing import NDArray
 
 from cartrs._data._matrix import Matrix, table_shape
 from cartrs._data._names import spell
-from cartrs._data._targets import Target
 from cartrs._data._text import meaning
 from cartrs._model._schema import Schema
+from cartrs._model._task import Target
 from cartrs._warnings import warn
 
 # In fewer rows, a column may well equal the target by chance.
 _TELLING_ROWS = 20
 # Most columns that agree in one row differ within this many.
 _PROBED_ROWS = 256
-
-
-def warn_of_row_order(X: Any, **arguments: Any) -> None:
-    """Warn of each pandas argument that has X's index in another order."""
-    if not hasattr(type(X), "iloc"):
-        return
-    for name, values in arguments.items():
-        if hasattr(type(values), "iloc") and _is_reordered(values.index, X.index):
-            warn(
-                f"{name} has the index of X in another order, but rows are paired by "
-                f"position. To pair them by label, pass {name}.loc[X.index]; if the "
-                f"order is right, pass {name}.to_numpy()."
-            )
-
-
-def _is_reordered(index: Any, other: Any) -> bool:
-    if len(index) != len(other) or index.nlevels != other.nlevels:
-        return False
-    return not index.equals(other) and bool(
-        index.isin(other).all() and other.isin(index).all()
-    )
+_NO_CLASSES = np.empty(0)
 
 
 def warn_of_target_in_table(
@@ -58,9 +39,10 @@ def warn_of_target_in_table(
     if is_toy and (name is None or not schema.names):
         return
     outputs: NDArray[Any] = target.values.reshape(-1, n_rows)
-    for output, values in enumerate(outputs):
-        classes = None if target.classes is None else target.classes[output]
-        for feature in _equal_columns(table, schema, values, classes):
+    for values, classes in zip_longest(
+        outputs, target.task.classes, fillvalue=_NO_CLASSES
+    ):
+        for feature in _equal_columns(table, schema, values, classes.tolist()):
             if not is_toy or (schema.names or ())[feature] == spell(name):
                 warn_of_target_column(
                     schema.names[feature] if schema.names else feature
@@ -77,13 +59,12 @@ def warn_of_target_column(name: Any) -> None:
 
 
 def _equal_columns(
-    table: Any, schema: Schema, values: NDArray[Any], classes: NDArray[Any] | None
+    table: Any, schema: Schema, values: NDArray[Any], labels: list[Any]
 ) -> Iterator[int]:
     """Find the columns that equal an output that varies. One row rules most out."""
     row = values.argmax()
     if values[row] == values.min():
         return
-    labels = [] if classes is None else classes.tolist()
     numbers = list(map(meaning, labels))
     columns = table if isinstance(table, list) else table.T
 

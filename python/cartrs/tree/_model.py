@@ -1,0 +1,151 @@
+"""The public `Model`: a fitted tree that can also explain, show and save itself."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs import export
+from cartrs._model import _storage
+from cartrs._model._tree import FittedTree
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(FittedTree):
+    """A fitted tree, as `load` returns it and an estimator holds it in ``model_``.
+
+    Attributes
+    ----------
+    schema : Schema
+        The fitted columns: their names, their kinds, and the levels in use.
+    missing : {"learn", "surrogate"}
+        How missing values are placed.
+    had_missing : ndarray of bool
+        Whether each feature had missing values in training.
+    feature_ranges : ndarray of float
+        The width of each feature's finite range in training, or 0 if it is not used.
+    pooled_levels : ndarray of int
+        For each feature whose levels could be pooled, how many it had; otherwise 0.
+    ccp_alpha : float
+        The alpha that the tree has been pruned at.
+    cv_table : dict or None
+        The `pruning_table`, if cross-validation made it.
+    """
+
+    __module__ = "cartrs"
+
+    @classmethod
+    def _of(cls, tree: FittedTree) -> Self:
+        model = cls.__new__(cls)
+        vars(model).update(vars(tree))
+        return model
+
+    @property
+    def criterion(self) -> str:
+        """The impurity that the tree was grown by."""
+        return self.task.criterion
+
+    @property
+    def quantile(self) -> float:
+        """The quantile that the tree predicts, if that is its criterion."""
+        return self.task.quantile
+
+    @property
+    def classes(self) -> tuple[NDArray[Any], ...] | None:
+        """Each output's sorted labels, or None for regression."""
+        return self.task.classes or None
+
+    @property
+    def class_weights(self) -> tuple[NDArray[np.float64], ...] | None:
+        """What ``class_weight`` or ``priors`` multiplied each class's weight by."""
+        return self.task.class_weights
+
+    def explain(self, X: Any) -> "export.Explanations":
+        """Put each row's path into words, in the table's own units and labels.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        list of str
+            For each row, its prediction and then its steps. A step says so if a missing
+            value, an unseen level or a surrogate decided it. Each text also has
+            ``leaf``, ``prediction`` and ``steps`` as attributes.
+        """
+        return export.explain(self, X)
+
+    def summary(self) -> "export.Summary":
+        """Report the tree's size, importances, pruning table and splits.
+
+        Returns
+        -------
+        str
+            Text that also displays as it is, at a prompt or in a notebook.
+        """
+        return export.summary(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as versioned JSON, which `load` reads back exactly.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A file that is there already is replaced in one step, or not at all.
+        """
+        _storage.save(self, path)
+
+    def __repr__(self) -> str:
+        size = f"{self.n_leaves:,} leaves, depth {self.depth:,}"
+        features = f"{self.n_features:,} features"
+        return f"<cartrs.Model: {self.task.name} tree, {size}, {features}>"
+
+    def _repr_html_(self) -> str:
+        return export.notebook_html(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _storage.to_state(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(_storage.from_state(state)))
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a model that ``save`` wrote, in this release of cartrs or an earlier one.
+
+    The file is data only, and every field is checked. Neither loading nor predicting
+    imports scikit-learn.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A JSON file of at most 4 GiB.
+
+    Returns
+    -------
+    Model
+        The saved estimator's ``model_``, which predicts, explains, prunes and exports.
+
+    Raises
+    ------
+    ValueError
+        If the file is not a model, is damaged, is too large, or is in a newer format.
+    OSError
+        If it cannot be read.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from cartrs import DecisionTreeClassifier, load
+    >>> tree = DecisionTreeClassifier().fit([[1], [9]], ["low", "high"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     tree.save(f"{folder}/tree.json")
+    ...     model = load(f"{folder}/tree.json")
+    >>> model.predict([[2], [8]]).tolist()
+    ['low', 'high']
+    """
+    return Model._of(_storage.load(path))
