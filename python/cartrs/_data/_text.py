@@ -52,6 +52,18 @@ _FORMATTED_DATE = re.compile(
     """,
     re.VERBOSE,
 )
+# A lone capital straight after a whole number is a seat or a flat, as in "12A".
+_MEASUREMENT = re.compile(
+    r"""
+    (?! \d+ [A-Z] $ ) [-+]? \d [\d.,]{0,30} \s?
+    (?P<unit> [^\d\s.,-] \S{0,11} (\s [^\d\s]{1,6})? )
+    | (?P<currency> [A-Z]{3} | [A-Z]{0,2} [$€£¥₹] ) \s? [-+]? \d [\d,]* \. \d+
+    """,
+    re.VERBOSE,
+)
+# A column may mix a few, such as "day" and "days". Addresses have many more.
+_MOST_UNITS = 3
+_SAMPLED_LEVELS = 200
 # A comma before a space is prose, as in "City, state".
 _SEPARATOR = re.compile(r"[;\t|]|,(?! )")
 # Fewer formatted values than this may well be labels, such as "1,2" for two choices.
@@ -125,6 +137,19 @@ def _are_codes(texts: list[str]) -> bool:
     widths = set(map(len, padded))
     is_fixed = 3 * sum(len(text) in widths for text in texts) >= 2 * len(texts)
     return is_fixed and (max(widths) >= _CODE_WIDTH or 20 * len(padded) >= len(texts))
+
+
+def are_measurements(levels: tuple[Any, ...]) -> bool:
+    """Whether there are many levels, and nearly all are numbers with a unit."""
+    if len(levels) <= _MANY or not isinstance(levels[0], str):
+        return False
+    sample = levels[:: 1 + len(levels) // _SAMPLED_LEVELS]
+    texts = [text.strip() for text in sample if not is_marker(text)]
+    if not texts or _few_strays(_MEASUREMENT.fullmatch, texts) is None:
+        return False
+    matches = filter(None, map(_MEASUREMENT.fullmatch, texts))
+    units = {(match["unit"] or match["currency"]).lower() for match in matches}
+    return len(units) <= _MOST_UNITS
 
 
 def refuse_unsplit_lines(name: str, levels: tuple[Any, ...]) -> None:

@@ -11,15 +11,12 @@ from cartrs import _core
 from cartrs._data._matrix import Matrix
 from cartrs._fit._costs import Costs
 from cartrs._fit._growth import Growth
+from cartrs._fit._lost_columns import warn_of_lost_columns
 from cartrs._fit._progress import progress_bar
 from cartrs._model._pruning import tabulate
 from cartrs._model._schema import Schema
 from cartrs._model._task import Classification, Target
 from cartrs._model._tree import FittedTree
-from cartrs._warnings import warn
-
-# An unused column with more rows than this for each level had its chance.
-_ROWS_TO_JUDGE_A_LEVEL = 10
 
 
 class Fold(NamedTuple):
@@ -84,23 +81,5 @@ def as_model(
         ),
         cv_table=cv_table,
     )
-    if growth.min_level_count is None:
-        _warn_of_ignored_columns(model)
+    warn_of_lost_columns(model, is_pooling_automatic=growth.min_level_count is None)
     return model
-
-
-def _warn_of_ignored_columns(model: FittedTree) -> None:
-    """Name unused columns of nearly distinct labels, which may be misread numbers."""
-    if not model.pooled_levels.any():
-        return
-    n_rows = model._tree.n_rows
-    are_thin = model.pooled_levels * _ROWS_TO_JUDGE_A_LEVEL > n_rows
-    for feature in np.flatnonzero(are_thin & (model.feature_importances == 0)).tolist():
-        name = feature if model.feature_names is None else model.feature_names[feature]
-        example = model.schema.columns[feature].levels[0]
-        warn(
-            f"Column {name!r} was ignored: its {model.pooled_levels[feature]:,} "
-            f"different labels, such as {example!r:.60}, have too few rows each to "
-            "learn from. If they stand for quantities or dates, convert them. If they "
-            "identify rows, drop the column."
-        )
