@@ -87,6 +87,7 @@ class Tuning:
 class _Grown(TypedDict):
     tree: Tree
     had_missing: NDArray[np.bool_]
+    whole_numbers: NDArray[np.bool_]
     feature_ranges: _Floats
     prior_factors: _Floats
     pooled_levels: list[int]

@@ -1,4 +1,4 @@
-//! Each column's finite range, missing values and level counts, over the fitted rows.
+//! Each column's finite range, missing values, fractions and level counts, over the fitted rows.
 
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +63,8 @@ impl ColumnStatistics {
                 extents.highest[feature] = extents.highest[feature].max(value);
             }
             extents.missing[feature] = values[values.len() - 1];
+            extents.fraction[feature] =
+                values.iter().map(|value| value.fract().abs()).find(|&f| f > 0.0).unwrap_or(0.0);
         }
         Self::new(extents, Vec::new())
     }
@@ -93,6 +95,11 @@ impl ColumnStatistics {
 
     pub fn has_missing(&self) -> Vec<bool> {
         self.extents.missing.iter().map(|mark| mark.is_nan()).collect()
+    }
+
+    /// Whether each column's finite values are all whole numbers.
+    pub fn are_whole(&self) -> Vec<bool> {
+        self.extents.fraction.iter().map(|&fraction| fraction == 0.0).collect()
     }
 
     /// Each column's finite range, or zero if it has no finite value.
@@ -148,6 +155,8 @@ struct Extents {
     highest: Vec<f64>,
     /// NaN if the column has any, which is quicker to keep than a flag.
     missing: Vec<f64>,
+    /// Above zero if any value has a fractional part.
+    fraction: Vec<f64>,
 }
 
 impl Extents {
@@ -156,6 +165,7 @@ impl Extents {
             lowest: vec![f64::INFINITY; n_columns],
             highest: vec![f64::NEG_INFINITY; n_columns],
             missing: vec![0.0; n_columns],
+            fraction: vec![0.0; n_columns],
         }
     }
 
@@ -214,13 +224,16 @@ impl Extents {
         vectorized!(
             for values in stretches.into_iter().flat_map(|values| values.chunks(n_lanes)) {
                 let facts = self.lowest.iter_mut().zip(&mut self.highest).zip(&mut self.missing);
-                for (((lowest, highest), missing), &value) in facts.zip(values) {
+                let facts = facts.zip(&mut self.fraction);
+                for ((((lowest, highest), missing), fraction), &value) in facts.zip(values) {
                     let value: f64 = value.into();
                     // An infinity times zero is NaN, and NaN loses both comparisons.
                     let finite = value * 0.0 + value;
                     *lowest = if finite < *lowest { finite } else { *lowest };
                     *highest = if finite > *highest { finite } else { *highest };
                     *missing = if value.is_nan() { value } else { *missing };
+                    let own = value.fract().abs();
+                    *fraction = if own > *fraction { own } else { *fraction };
                 }
             }
         );
@@ -230,6 +243,7 @@ impl Extents {
         self.lowest[column] = self.lowest[column].min(other.lowest[other_column]);
         self.highest[column] = self.highest[column].max(other.highest[other_column]);
         self.missing[column] += other.missing[other_column];
+        self.fraction[column] = self.fraction[column].max(other.fraction[other_column]);
     }
 
     fn merge(mut self, other: Self) -> Self {

@@ -118,6 +118,7 @@ impl<'a> Setup<'a> {
         Ok(Fitted {
             tree: Tree::new(header, nodes)?,
             had_missing: statistics.has_missing(),
+            whole_numbers: statistics.are_whole(),
             ranges: statistics.ranges(),
             prior_factors: self.sample.weighing.prior_factors.clone(),
             pooled_levels,
@@ -130,6 +131,7 @@ pub struct Fitted {
     pub tree: Tree,
     /// Whether each feature was missing in any of the fitted rows.
     pub had_missing: Vec<bool>,
+    pub whole_numbers: Vec<bool>,
     /// Each feature's finite range over those rows.
     pub ranges: Vec<f64>,
     /// Each class's prior over its share of those rows' weight. Empty without priors.

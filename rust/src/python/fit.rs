@@ -51,6 +51,7 @@ fn next_fold(py: Python, folds: &Py<PyIterator>) -> PyResult<Option<Fold>> {
 pub struct Grown<'py> {
     tree: PyTree,
     had_missing: Array<'py, bool>,
+    whole_numbers: Array<'py, bool>,
     feature_ranges: Array<'py, f64>,
     prior_factors: Array<'py, f64>,
     pooled_levels: Vec<u32>,
@@ -63,6 +64,7 @@ impl<'py> Grown<'py> {
         Self {
             tree: fitted.tree.into(),
             had_missing: PyArray1::from_vec(py, fitted.had_missing),
+            whole_numbers: PyArray1::from_vec(py, fitted.whole_numbers),
             feature_ranges: PyArray1::from_vec(py, fitted.ranges),
             prior_factors: PyArray1::from_vec(py, fitted.prior_factors),
             pooled_levels: fitted.pooled_levels,
