@@ -349,6 +349,7 @@ def test_markers_of_a_gap_are_missing_or_an_error(engine, kind):
             ["9", "10", " 9.5 ", "1e2", "-.5", "+2", "NaN", "nan", "inf", "-Infinity"],
         ),
         ([None, False, True], ["true", "False", "1", "0"]),
+        ([None, False, True], [" true", "False ", "NaN"]),
         ([False, None, True], [1, 0]),
         ([None, False, True], [1.0, 0.0, np.nan]),
         (

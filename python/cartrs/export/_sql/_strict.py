@@ -67,8 +67,9 @@ class DuckDB(Dialect):
     readers: ClassVar[ByKind] = {
         "number": "NULLIF(CAST({column} AS DOUBLE), 'NaN')",
         "boolean": (
-            "CASE WHEN CAST({column} AS TEXT) NOT LIKE '%nan' "
-            "THEN CAST({column} AS BOOLEAN) END"
+            "CASE WHEN CAST({column} AS TEXT) ILIKE '%nan' THEN NULL "
+            "WHEN TYPEOF({column}) = 'VARCHAR' THEN TRIM({column}::TEXT)::BOOLEAN "
+            "ELSE CAST({column} AS BOOLEAN) END"
         ),
         "text": (
             "CASE WHEN TYPEOF({column}) = 'BLOB' THEN DECODE({column}::TEXT::BLOB)\n"
