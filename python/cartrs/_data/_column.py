@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from cartrs._caching import cached_property
-from cartrs._data._level_types import STAND_INS
+from cartrs._data._level_types import PLACEHOLDERS
 from cartrs._data._levels import UNSEEN, LevelIndex
 
 Kind: TypeAlias = Literal[
@@ -53,14 +53,14 @@ class Column:
     expects_levels: bool = field(default=False, compare=False, repr=False)
 
     @property
-    def stand_ins(self) -> tuple[Any, ...]:
+    def placeholders(self) -> tuple[Any, ...]:
         """A made-up label of each type that was dropped."""
-        return tuple(STAND_INS[name] for name in self.dropped)
+        return tuple(PLACEHOLDERS[name] for name in self.dropped)
 
     @property
     def holds_text(self) -> bool:
         """Whether its labels were text, or it had none."""
-        examples = self.levels[:1] or self.stand_ins or ("",)
+        examples = self.levels[:1] or self.placeholders or ("",)
         return str in map(type, examples)
 
     @cached_property
@@ -68,7 +68,7 @@ class Column:
         """The lookup from labels to positions, kept between predictions."""
         # An order has no place for an unseen label, so there it is missing.
         unseen = UNSEEN if self.kind == "levels" else math.nan
-        return LevelIndex(self.levels, self.stand_ins, unseen)
+        return LevelIndex(self.levels, self.placeholders, unseen)
 
     def decode(self, number: float) -> Any:
         """Give back the user's value for one of the engine's numbers.

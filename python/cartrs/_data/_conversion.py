@@ -18,7 +18,7 @@ from cartrs._warnings import warn
 
 _Result = TypeVar("_Result")
 
-# From here, the libraries' calls, which release the GIL, outlast starting threads.
+# From this many rows, threads repay their start: the libraries release the GIL.
 _THREADED_ROWS = 50_000
 
 
@@ -55,14 +55,16 @@ class Conversion(NamedTuple):
             cells = self.read_cells(feature, column.kind in LABELLED)
             floats = encode(cells, column)
             if column.expects_levels and isinstance(cells, Labels):
-                doubts[feature] = describe_unknown_labels(cells, floats, column)
+                messages[feature] = describe_unknown_labels(cells, floats, column)
             return floats
 
-        doubts: dict[int, str | None] = {}
+        messages: dict[int, str | None] = {}
         table = self.map_columns(encode_one)
-        for feature, doubt in sorted(doubts.items()):  # Warn on the caller's thread.
-            if doubt:
-                warn(f"{self._title(feature)} {doubt}")
+        for feature, message in sorted(
+            messages.items()
+        ):  # Warn on the caller's thread.
+            if message:
+                warn(f"{self._title(feature)} {message}")
         return table
 
     def read_cells(self, feature: int, as_labels: bool) -> Cells:

@@ -15,7 +15,7 @@ class Declared(Enum):
 
     CATEGORICAL = auto()
     BY_DTYPE = auto()
-    UNLISTED = auto()  # Only if its values cannot be quantities.
+    UNLISTED = auto()  # Categorical only if its values are not numbers or times.
     NOT_CATEGORICAL = auto()
 
 
@@ -49,9 +49,8 @@ def read_declared(
 
 
 def _python(item: Any) -> Any:
-    return (
-        item.as_py() if hasattr(item, "as_py") else item
-    )  # Arrow has its own scalars.
+    """Unwrap an Arrow scalar."""
+    return item.as_py() if hasattr(item, "as_py") else item
 
 
 def _are_positions(integers: list[int], labels: list[Any]) -> bool:

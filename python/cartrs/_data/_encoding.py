@@ -21,8 +21,8 @@ _FAMILIES = {
     "duration": "durations",
 }
 # Fewer rows than this may all have new labels by chance.
-_TELLING_ROWS = 20
-# A fold of "0" and "1" is read as numbers, though the whole column also has "2+".
+_MIN_ROWS_TO_WARN = 20
+# Training rows of only "0" and "1" are read as numbers, and a later "2+" then fails.
 _DECLARE = " If its values are labels, name it in categorical_features and fit again."
 
 
@@ -49,7 +49,7 @@ def describe_unknown_labels(
     cells: Labels, floats: Floats, column: Column
 ) -> str | None:
     """Point out a batch whose labels are all unknown, as after a change of coding."""
-    if len(floats) < _TELLING_ROWS or floats[0] >= 0 or (floats >= 0).any():
+    if len(floats) < _MIN_ROWS_TO_WARN or floats[0] >= 0 or (floats >= 0).any():
         return None
     labels = [label for label in dict.fromkeys(cells.labels) if label is not None]
     # A batch for one group may well hold a single label that the model has dropped.

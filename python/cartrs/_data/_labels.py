@@ -12,7 +12,8 @@ import numpy as np
 FLOAT32_INTEGERS = 2**24
 FLOAT64_INTEGERS = 2**53
 
-# Their text is a faithful label, and naming them spares importing their libraries.
+# Types whose text serves as their label. They are matched by name, to avoid importing
+# their libraries.
 _SPELLED_OUT = {"Interval", "UUID"}
 
 
@@ -56,7 +57,7 @@ def _plain_label(value: Any) -> Any:
 
 
 def _plain_number(value: Any) -> int | float:
-    """Make whole numbers integers, as they would be had no NaN been among them."""
+    """Make whole floats integers, since one NaN turns a column of those to floats."""
     if isinstance(value, Integral):
         return int(value)
     number = float(value)

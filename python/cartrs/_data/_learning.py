@@ -11,7 +11,7 @@ from cartrs._data._times import choose_origin, describe_labels
 
 
 def learn_column(cells: Cells, declared: Declared) -> Column:
-    """Describe cells whose labels, if they have any, are plain."""
+    """Describe a column. Any labels must have been through `plain_labels`."""
     if isinstance(cells, Numbers):
         return Column("boolean") if cells.is_boolean else NUMBER
     if isinstance(cells, Times):
@@ -26,7 +26,8 @@ def learn_column(cells: Cells, declared: Declared) -> Column:
     if labels and (values := read_quantities(labels)):
         return _quantities(values)
     if declared is not Declared.NOT_CATEGORICAL:
-        # Even with no labels yet: whatever comes later is then unseen, not an error.
+        # An empty column is categorical too, so that a label met when predicting is
+        # an unseen level and not an error.
         return _categories(cells, labels)
     if labels:
         raise ValueError(

@@ -11,7 +11,7 @@ from cartrs._data._labels import FLOAT64_INTEGERS, family
 from cartrs._data._text import meaning
 
 # A label of each type, to put in the place of the real ones.
-STAND_INS: dict[str, Any] = {
+PLACEHOLDERS: dict[str, Any] = {
     "text": "",
     "boolean": False,
     "number": 0,
@@ -21,7 +21,7 @@ STAND_INS: dict[str, Any] = {
     "time": time(),
     "duration": timedelta(),
 }
-_BY_FAMILY = {family(label): name for name, label in STAND_INS.items()}
+_BY_FAMILY = {family(label): name for name, label in PLACEHOLDERS.items()}
 
 
 def types_of_labels(labels: Sequence[Any]) -> set[str]:

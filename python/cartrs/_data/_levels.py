@@ -13,7 +13,7 @@ from cartrs._data._labels import (
     family,
 )
 from cartrs._data._matrix import Floats
-from cartrs._data._spelling import Spellings, find_twins, grouped
+from cartrs._data._spelling import Spellings, find_look_alikes, grouped
 from cartrs._data._text import meaning
 from cartrs._warnings import warn
 
@@ -27,11 +27,11 @@ class LevelIndex:
     def __init__(
         self,
         levels: tuple[Any, ...],
-        stand_ins: tuple[Any, ...],
+        placeholders: tuple[Any, ...],
         unseen: float = UNSEEN,
     ) -> None:
         self._levels = levels
-        self._stand_ins = stand_ins
+        self._placeholders = placeholders
         self._unseen = unseen
         self._exact: dict[Any, float] = dict(
             zip(levels, range(len(levels)), strict=True)
@@ -51,15 +51,15 @@ class LevelIndex:
         is_narrow = len(self._levels) <= FLOAT32_INTEGERS
         return np.array(found, np.float32 if is_narrow else np.float64)
 
-    def with_rivals(self, needed: list[int]) -> list[int]:
-        """Add the levels that compete with these positions' for some value.
+    def with_confusable(self, needed: list[int]) -> list[int]:
+        """Add to these positions those of the levels that could be mistaken for them.
 
-        Without its rival "oslo", the level "Oslo" would take that one's rows.
+        If "oslo" were dropped and "Oslo" kept, rows of "oslo" would match "Oslo".
         """
         labels = [self._levels[position] for position in needed]
         kept = set(needed)
         if labels and self._is_text:
-            kept.update(find_twins(labels, self._levels))
+            kept.update(find_look_alikes(labels, self._levels))
         values = {narrowed(as_datetime(meaning(label))) for label in labels}
         if not all(isinstance(value, str) for value in values):
             meanings = enumerate(map(narrowed, self._meanings))
@@ -74,11 +74,15 @@ class LevelIndex:
         matches = (self._spellings.fitting if is_text else self._same_in_meaning)(label)
         if len(matches) > 1:
             first, second, *_ = (self._levels[position] for position in matches)
-            doubt = f"{label!r:.80} could be the level {first!r:.80} or {second!r:.80}"
+            ambiguity = (
+                f"{label!r:.80} could be the level {first!r:.80} or {second!r:.80}"
+            )
             if not is_text:
-                raise ValueError(f"{doubt}. Give the labels as they were in fitting.")
+                raise ValueError(
+                    f"{ambiguity}. Give the labels as they were in fitting."
+                )
             # SQL and ONNX cannot refuse a row, and all three must agree.
-            warn(f"{doubt}, so it is treated as unseen.")
+            warn(f"{ambiguity}, so it is treated as unseen.")
             matches = []
         return matches[0] if matches else self._unseen
 
@@ -92,7 +96,7 @@ class LevelIndex:
             )
         if matches := self._by_meaning.get(value):
             return matches
-        # One side may have passed through float32.
+        # Either the level or the label may have been rounded to float32.
         single = narrowed(value)
         if single == value:
             return self._by_narrowed.get(value, [])
@@ -119,7 +123,7 @@ class LevelIndex:
 
     @cached_property
     def _families(self) -> set[str]:
-        values = [*self._meanings, *self._stand_ins]
+        values = [*self._meanings, *self._placeholders]
         return {family(value) for value in values if value == value}
 
     @cached_property

@@ -1,4 +1,8 @@
-"""Finding the module that reads a given table or series."""
+"""Finding the module that reads a given table or series.
+
+pandas, polars and Arrow each have their own, since a common interface costs several
+times as much for one row. narwhals converts any other library's frame to Arrow.
+"""
 
 from collections.abc import Callable
 from functools import cache

@@ -15,8 +15,8 @@ class Header(NamedTuple):
     """What a table's columns are called.
 
     Labels that are not text, such as 2023, are named by their text. An array has no
-    names. Nor has a frame with pandas' default labels, 0, 1, 2 and so on, but those do
-    count against another frame that has the same labels in another order.
+    names. Nor has a frame with pandas' default labels, 0, 1, 2 and so on, but those are
+    still matched by label to a frame that has them in another order.
     """
 
     names: tuple[str, ...] | None = None

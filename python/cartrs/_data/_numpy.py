@@ -1,6 +1,5 @@
 """Reading NumPy arrays, and the Python objects that any library's column may hold."""
 
-from itertools import count
 from types import NoneType
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._cells import FEW_ROWS, SHORT_COLUMN, Cells, Labels, Numbers, Times
+from cartrs._data._factorize import factorize, factorize_objects
 from cartrs._data._labels import FLOAT32_INTEGERS, unsupported
 from cartrs._data._matrix import as_floats
 
@@ -40,6 +40,9 @@ def holds_floats(column: NDArray[Any]) -> bool:
 def read(column: NDArray[Any], as_labels: bool) -> Cells:
     """Read a 1-D array, in which masked means missing."""
     kind = column.dtype.kind
+    if kind == "U" and len(column) > FEW_ROWS and not hasattr(column, "filled"):
+        distinct, codes = factorize(column)
+        return Labels(codes, distinct.tolist())
     if kind not in "biufmM":
         return read_objects(column.tolist(), as_labels)
     if not as_labels and kind not in "mM":
@@ -54,7 +57,7 @@ def read(column: NDArray[Any], as_labels: bool) -> Cells:
         return Times(column, "datetime" if kind == "M" else "duration")
     if len(column) <= FEW_ROWS:
         return Labels.listed(list(column))
-    distinct, codes = np.unique(column, return_inverse=True)
+    distinct, codes = factorize(column)
     return Labels(codes, list(distinct))
 
 
@@ -68,17 +71,14 @@ def _is_long_and_narrow(integers: NDArray[Any]) -> bool:
 
 
 def read_objects(objects: list[Any], as_labels: bool) -> Cells:
-    """Read Python objects, visiting each row only from compiled code."""
+    """Read Python objects, as numbers if they all are and labels are not asked for."""
     if not as_labels and _are_floats(objects):
         return Numbers(np.array(objects, np.float64))
-    first_row: dict[Any, int] = {}
     try:
-        rows = np.fromiter(map(first_row.setdefault, objects, count()), np.intp)
+        distinct, codes = factorize_objects(objects)
     except TypeError:
         raise unsupported(next(filter(_is_unhashable, objects))) from None
-    code_at = np.empty_like(rows)
-    code_at[list(first_row.values())] = np.arange(len(first_row))
-    return Labels(code_at.take(rows), list(first_row))
+    return Labels(codes, distinct)
 
 
 def _are_floats(objects: list[Any]) -> bool:

@@ -46,7 +46,7 @@ def refuse_missing(labels: Iterable[Any], name: str) -> None:
 
 
 def missing_value(name: str, found: str = "NaN or another missing value") -> ValueError:
-    """Describe a gap where there may be none."""
+    """Make the error for a missing value in an argument that allows none."""
     return ValueError(f"Input {name} contains {found}. Drop or fill in those rows.")
 
 

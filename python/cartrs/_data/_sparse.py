@@ -49,8 +49,8 @@ def compress(matrix: Any, by_row: bool) -> Sparse:
 def _checked(matrix: Any) -> Any:
     """Wrap the same arrays anew, and check them.
 
-    SciPy's conversions trust the indices, and crash on bad ones. A matrix also notes
-    that they were in order, though they may have been edited since.
+    SciPy's conversions trust the indices, and crash on bad ones. A matrix also caches
+    that its indices are sorted, which is stale if they have been edited since.
     """
     from scipy import sparse  # Slow to import, and dense tables do without it.
 
@@ -58,7 +58,7 @@ def _checked(matrix: Any) -> Any:
         return sparse.coo_array((matrix.data, matrix.coords), matrix.shape)
     if not hasattr(matrix, "check_format"):
         matrix = matrix.tocsr()
-    # SciPy leaves this out if the last is zero.
+    # SciPy skips this check when the last entry of indptr is zero.
     if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
         raise ValueError("indptr must not decrease")
     fresh = type(matrix)((matrix.data, matrix.indices, matrix.indptr), matrix.shape)

@@ -96,7 +96,7 @@ class Spellings:
         return self._by(fold)
 
     def _by(self, simplify: Callable[[str], str]) -> dict[str, list[int]]:
-        """Group the levels. One's own spelling comes before another's variant."""
+        """Group levels by spelling. A level's own overrides another's `variants`."""
         by_variant: dict[str, list[int]] = {}
         for position, level in enumerate(self._levels):
             for key in dict.fromkeys(map(simplify, variants(level))):
@@ -104,13 +104,13 @@ class Spellings:
         return by_variant | grouped(map(simplify, self._levels))
 
 
-def find_twins(labels: Iterable[str], levels: Sequence[str]) -> list[int]:
+def find_look_alikes(labels: Iterable[str], levels: Sequence[str]) -> list[int]:
     """Find the positions of the levels that share a spelling with any of `labels`."""
     keys = {fold(text) for label in labels for text in [label, *variants(label)]}
     return [
         position
         for position, level in enumerate(levels)
-        # In ASCII, a label is a variant of each of its own variants.
+        # ASCII variants are mutual, so `keys` already covers an ASCII level's.
         if fold(level) in keys
         or not (level.isascii() or keys.isdisjoint(map(fold, variants(level))))
     ]

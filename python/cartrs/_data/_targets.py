@@ -1,26 +1,20 @@
 """Labels and numeric targets, as the engine takes them."""
 
+from itertools import starmap
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._data._cells import FEW_ROWS, Labels, representatives
+from cartrs._data._cells import FEW_ROWS, Labels
+from cartrs._data._factorize import Factorized, factorize
 from cartrs._data._libraries import library_of
 from cartrs._data._limits import check_count
 from cartrs._data._matrix import as_floats
 from cartrs._data._row_values import as_array, refuse_missing
 from cartrs._data._spelling import describe_look_alikes
 from cartrs._warnings import warn
-
-# Integer labels within this span are counted, which is much quicker than sorting.
-_COUNTED_SPAN = 1 << 16
-_SAMPLED_ROWS = 8192
-# Fewer texts would not repay the table of hashes.
-_HASHED_ROWS = 8192
-
-_Encoded = tuple[NDArray[Any], NDArray[np.uint32]]
 
 
 def read_numbers(y: Any, n_rows: int) -> NDArray[np.float64]:
@@ -33,24 +27,22 @@ def read_labels(
 ) -> tuple[tuple[NDArray[Any], ...], NDArray[np.uint32]]:
     """Find each output's sorted classes, and every row's position among them."""
     classes, codes = encode_labels(y, n_rows)
-    review_classes(classes, n_rows)
+    _check_classes(classes, n_rows)
     return classes, codes
 
 
 def encode_labels(
     y: Any, n_rows: int
 ) -> tuple[tuple[NDArray[Any], ...], NDArray[np.uint32]]:
-    """Do the same for a part of y, whose classes say nothing of the whole's."""
-    if text := _encode_text_series(y, n_rows):
-        encoded = [text]
-    else:
-        encoded = list(map(_encode_array, _outputs(y, n_rows)))
-    classes, codes = zip(*encoded, strict=True)
+    """Do as `read_labels` does, without judging the classes: y may be only a part."""
+    series = _factorize_text_series(y, n_rows)
+    outputs = [series] if series else map(factorize, _outputs(y, n_rows))
+    classes, codes = zip(*starmap(_as_classes, outputs), strict=True)
     return classes, np.stack(codes) if len(codes) > 1 else codes[0][None]
 
 
-def review_classes(classes: tuple[NDArray[Any], ...], n_rows: int) -> None:
-    """Refuse too many classes, and warn of ones that look like a slip."""
+def _check_classes(classes: tuple[NDArray[Any], ...], n_rows: int) -> None:
+    """Refuse too many classes, and warn of ones that look like a mistake."""
     check_count("y", max(map(len, classes)), "classes")
     if n_rows > 20 and max(map(len, classes)) > round(n_rows / 2):
         warn(
@@ -101,7 +93,7 @@ def _outputs(y: Any, n_rows: int) -> NDArray[Any]:
     return values.reshape(n_rows, -1).T
 
 
-def _encode_text_series(y: Any, n_rows: int) -> _Encoded | None:
+def _factorize_text_series(y: Any, n_rows: int) -> Factorized | None:
     """Let a series' own library find its distinct text. Give None for any other y."""
     container: type = type(y)
     library = library_of(container)
@@ -115,74 +107,29 @@ def _encode_text_series(y: Any, n_rows: int) -> _Encoded | None:
     cells = library.read(y, True)
     if not isinstance(cells, Labels) or cells.codes.min() < 0:
         return None
-    classes, codes = _encode_objects(np.fromiter(cells.labels, object))
-    dtype = str if first.dtype.kind == "U" else object
-    return classes.astype(dtype), codes.take(cells.codes)
+    refuse_missing(cells.labels, "y")
+    distinct = np.fromiter(cells.labels, object)
+    return distinct.astype(str) if first.dtype.kind == "U" else distinct, cells.codes
 
 
-def _encode_array(labels: NDArray[Any]) -> _Encoded:
-    if labels.dtype.kind in "biuf":
-        return _encode_numbers(labels)
-    if labels.dtype.kind == "U" and len(labels) > _HASHED_ROWS:
-        return _encode_by_hash(labels)
-    return _encode_objects(labels)
-
-
-def _encode_numbers(labels: NDArray[Any]) -> _Encoded:
-    lowest, highest = labels.min().item(), labels.max().item()
-    if labels.dtype.kind == "f":
-        _check_label(lowest)
-        _check_label(highest)
-    if max(-lowest, highest) < _COUNTED_SPAN:
-        whole = labels.astype(np.int32)
-        if labels.dtype.kind != "f" or (whole == labels).all():
-            if lowest:
-                whole -= int(lowest)
-            codes, used = whole.view(np.uint32), np.arange(int(highest - lowest) + 1)
-            if len(used) > 2:  # The two extremes are known to be used.
-                used, codes = _renumber(codes, len(used))
-            return (used + int(lowest)).astype(labels.dtype), codes
-    return _encode_objects(labels)
-
-
-def _renumber(codes: NDArray[np.uint32], size: int) -> _Encoded:
-    """Find which of ``size`` codes are used, and close the gaps between those."""
-    is_used = np.zeros(size, bool)
-    # A sample often shows that there are no gaps.
-    for rows in (codes[:: 1 + len(codes) // _SAMPLED_ROWS], codes):
-        is_used[rows] = True
-        (used,) = is_used.nonzero()
-        if len(used) == size:
-            return used, codes
-    return used, (np.cumsum(is_used) - 1).astype(np.uint32).take(codes)
-
-
-def _encode_by_hash(labels: NDArray[np.str_]) -> _Encoded:
-    """Group fixed-width text by a hash, so that only distinct labels become objects."""
-    letters = np.ascontiguousarray(labels).view(np.uint32).reshape(len(labels), -1)
-    factors = np.random.default_rng(0).integers(0, 2**32, letters.shape[1], np.uint32)
-    hashes = np.einsum("rl,l->r", letters, factors) // (2**32 // _COUNTED_SPAN)
-    used, groups = _renumber(hashes, _COUNTED_SPAN)
-    rows = representatives(groups, len(used))
-    if not np.array_equal(letters[rows].take(groups, axis=0), letters):
-        return _encode_objects(labels)  # Two labels share a hash.
-    classes, codes = _encode_objects(labels[rows])
-    return classes, codes.take(groups)
-
-
-def _encode_objects(labels: NDArray[Any]) -> _Encoded:
-    objects = labels.tolist()
-    distinct = set(objects)
-    for label in distinct:
-        _check_label(label)
+def _as_classes(
+    distinct: NDArray[Any], codes: NDArray[np.integer[Any]]
+) -> tuple[NDArray[Any], NDArray[np.uint32]]:
+    """Check one output's labels, and number them in sorted order."""
+    labels, dtype = distinct.tolist(), distinct.dtype
+    if dtype.kind not in "biu":
+        for label in reversed(labels):  # NaN sorts last, and should be reported first.
+            _check_label(label)
+    if dtype.kind in "biufmM":
+        return distinct, codes.astype(np.uint32, copy=False)
     try:
-        code_of = {label: code for code, label in enumerate(sorted(distinct))}
+        code_of = {label: code for code, label in enumerate(sorted(set(labels)))}
     except TypeError as error:
         raise TypeError(f"The labels in y cannot be put in order: {error}") from None
-    classes = np.fromiter(code_of, labels.dtype, len(code_of))
-    if labels.dtype == object and all(isinstance(label, Real) for label in code_of):
+    classes = np.fromiter(code_of, dtype, len(code_of))
+    if dtype.kind == "O" and all(isinstance(label, Real) for label in code_of):
         classes = np.array(list(code_of))  # scikit-learn's metrics refuse objects.
-    return classes, np.fromiter(map(code_of.get, objects), np.uint32, len(objects))
+    return classes, np.fromiter(map(code_of.get, labels), np.uint32).take(codes)
 
 
 def _check_label(label: Any) -> None:

@@ -92,7 +92,8 @@ def _balance(
 def _look_up(weight_of: Mapping[Any, Any], classes: NDArray[Any]) -> Weights:
     labels = classes.tolist()
     unweighted = [label for label in labels if label not in weight_of]
-    # A key may name a class that this fold lacks; with a class left out, it is a slip.
+    # An extra key may name a class that this fold lacks. But an extra key together
+    # with a class that has none suggests a misspelling.
     if unweighted and len(labels) - len(unweighted) < len(weight_of):
         raise ValueError(f"The classes, {unweighted}, are not in class_weight.")
     weights = as_floats([weight_of.get(label, 1) for label in labels], "class_weight")

@@ -28,7 +28,7 @@ def split_rows(
     X, y, groups = data
     labels = None if groups is None else as_array(groups, "groups")
     if isinstance(cv, Integral):
-        return _deal(int(cv), labels, target, n_rows, random)
+        return _make_folds(int(cv), labels, target, n_rows, random)
     if hasattr(cv, "split") and hasattr(cv, "get_n_splits"):
         n_folds, pairs = cv.get_n_splits(X, y, groups), cv.split(X, y, groups)
     else:
@@ -41,38 +41,42 @@ def split_rows(
     return n_folds, chain([first], folds)
 
 
-def _deal(
+def _make_folds(
     n_folds: int,
     groups: NDArray[Any] | None,
     target: Target,
     n_rows: int,
     random: np.random.RandomState,
 ) -> tuple[int, Iterator[tuple[Rows, Rows]]]:
-    """Deal shuffled rows out a class at a time, or whole groups from the largest."""
+    """Assign rows to folds in turn, stratified by class, or else whole groups.
+
+    A unit is a row or a group. Units are shuffled and then sorted, rows by class and
+    groups from the largest, so that taking turns gives each fold a like share.
+    """
     weights = target.weights
     rows = np.arange(n_rows, dtype=np.uint32)
     rows = rows if weights is None else rows[weights > 0]
     if groups is not None:
-        card_of_row, sizes = _number_groups(groups, rows, n_rows)
-        n_cards, keys = len(sizes), -sizes
+        unit_of_row, sizes = _number_groups(groups, rows, n_rows)
+        n_units, keys = len(sizes), -sizes
     else:
-        n_cards, card_of_row, keys = len(rows), None, None
+        n_units, unit_of_row, keys = len(rows), None, None
         if isinstance(target.task, Classification):
             # NumPy sorts narrow integers by counting.
             keys = target.values[rows].astype(np.min_scalar_type(target.n_classes))
-    if n_cards < 2:
+    if n_units < 2:
         unit = "rows" if groups is None else "groups"
-        raise ValueError(f"Cross-validation needs at least 2 {unit}, not {n_cards}.")
+        raise ValueError(f"Cross-validation needs at least 2 {unit}, not {n_units}.")
 
-    deck = random.permutation(n_cards)
+    order = random.permutation(n_units)
     if keys is not None:
-        deck = deck[np.argsort(keys[deck], kind="stable")]
-    n_folds = min(n_folds, n_cards)
-    fold_of = np.empty(n_cards, np.min_scalar_type(n_folds))
+        order = order[np.argsort(keys[order], kind="stable")]
+    n_folds = min(n_folds, n_units)
+    fold_of = np.empty(n_units, np.min_scalar_type(n_folds))
     for fold in range(n_folds):
-        fold_of[deck[fold::n_folds]] = fold
-    if card_of_row is not None:
-        fold_of = fold_of[card_of_row]
+        fold_of[order[fold::n_folds]] = fold
+    if unit_of_row is not None:
+        fold_of = fold_of[unit_of_row]
     masks = (fold_of == fold for fold in range(n_folds))
     return n_folds, ((rows[~is_tested], rows[is_tested]) for is_tested in masks)
 

@@ -15,7 +15,7 @@ from cartrs._model._task import Target
 from cartrs._warnings import warn
 
 # In fewer rows, a column may well equal the target by chance.
-_TELLING_ROWS = 20
+_MIN_ROWS_TO_WARN = 20
 # Most columns that agree in one row differ within this many.
 _PROBED_ROWS = 256
 _NO_CLASSES = np.empty(0)
@@ -34,7 +34,7 @@ def warn_of_target_in_table(
     if not (is_frame or (are_arrays and np.may_share_memory(X, y))):
         return
     n_rows, n_features = table_shape(table)
-    is_toy = n_rows < _TELLING_ROWS or n_features == 1
+    is_toy = n_rows < _MIN_ROWS_TO_WARN or n_features == 1
     name = getattr(y, "name", None)
     if is_toy and (name is None or not schema.names):
         return
@@ -83,7 +83,7 @@ def _equal_columns(
         for feature in np.flatnonzero(np.equal(probe, wanted)).tolist():
             if not schema.columns[feature].levels and equals(feature, numbers):
                 yield feature
-    for feature, column in schema._special.items() if labels else ():
+    for feature, column in schema._non_numeric.items() if labels else ():
         if len(column.levels) == len(labels) and set(column.levels) == set(labels):
             code_of = {level: code for code, level in enumerate(column.levels)}
             if equals(feature, [code_of[label] for label in labels]):

@@ -11,7 +11,7 @@ _ROWS_TO_JUDGE_A_LEVEL = 10
 def warn_of_lost_columns(model: FittedTree, *, is_pooling_automatic: bool) -> None:
     """Name each column that was ignored, or holds numbers with units, with a value."""
     ignored = _find_ignored(model) if is_pooling_automatic else {}
-    for feature, column in model.schema._special.items():
+    for feature, column in model.schema._non_numeric.items():
         if feature in ignored:
             problem = (
                 f"{ignored[feature]}: no split uses its {len(column.levels):,} "

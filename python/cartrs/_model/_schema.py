@@ -12,15 +12,16 @@ from cartrs._data._column import LABELLED, NUMBER, TEMPORAL, Column
 from cartrs._data._conversion import Conversion
 from cartrs._data._declared import Declared, read_declared
 from cartrs._data._libraries import Library, open_table
-from cartrs._data._lone_row import read_lone_row
 from cartrs._data._matrix import Matrix, as_floats, check_dtype, check_shape, readable
 from cartrs._data._names import Header, match_columns, read_header, spell
 from cartrs._data._records import is_series, open_rows
+from cartrs._data._single_row import read_single_row
 from cartrs._data._sparse import Sparse, compress
 
 __all__ = ["Column", "Schema", "learn_schema"]
 
-# A frame's row of more numbers is sooner read as a matrix than as Python values.
+# Beyond this many columns, a frame's single row of numbers is quicker to read as a
+# matrix than as a list of Python values.
 _MOST_LISTED = 256
 _SPARSE_CATEGORIES = "Categorical features not supported with sparse X. Make it dense."
 
@@ -53,7 +54,7 @@ class Schema:
         return Header(self.names, self.has_nontext_labels)
 
     @cached_property
-    def _special(self) -> dict[int, Column]:
+    def _non_numeric(self) -> dict[int, Column]:
         """The columns that are not plain numbers, by position."""
         if self.columns.count(NUMBER) == len(self.columns):
             return {}
@@ -61,19 +62,19 @@ class Schema:
 
     @cached_property
     def _has_times(self) -> bool:
-        return any(column.kind in TEMPORAL for column in self._special.values())
+        return any(column.kind in TEMPORAL for column in self._non_numeric.values())
 
     @property
     def n_levels(self) -> list[int]:
         """Each "levels" column's count and 0 for the rest; empty if there are none."""
-        if all(column.kind != "levels" for column in self._special.values()):
+        if all(column.kind != "levels" for column in self._non_numeric.values()):
             return []
         return [len(c.levels) if c.kind == "levels" else 0 for c in self.columns]
 
     @property
     def is_categorical(self) -> NDArray[np.bool_] | None:
         """Whether each column holds labels, or None if none does."""
-        if all(column.kind not in LABELLED for column in self._special.values()):
+        if all(column.kind not in LABELLED for column in self._non_numeric.values()):
             return None
         return np.array([column.kind in LABELLED for column in self.columns])
 
@@ -92,12 +93,14 @@ class Schema:
         check_shape(shape)
         order = self.locate(library.names(table), shape[1])
         is_matrix_quicker = isinstance(table, np.ndarray) or shape[1] > _MOST_LISTED
-        may_be_listed = (self._special or not is_matrix_quicker) and not self._has_times
+        may_be_listed = (
+            self._non_numeric or not is_matrix_quicker
+        ) and not self._has_times
         if shape[0] == 1 and may_be_listed:
-            row = read_lone_row(library, table, order, self._special)
+            row = read_single_row(library, table, order, self._non_numeric)
             if row is not None:
                 return row, order
-        if not self._special and (matrix := library.matrix(table)) is not None:
+        if not self._non_numeric and (matrix := library.matrix(table)) is not None:
             matrix = matrix[:, order] if order else matrix
             return readable(as_floats(matrix, "X")), order
         sources = library.columns(table)
@@ -109,11 +112,11 @@ class Schema:
     def open(self, X: Any) -> tuple[Any, Library]:
         """Give dense rows as a table, with its reader. A series may be one row."""
         if isinstance(X, np.ndarray) or hasattr(type(X), "columns"):
-            return open_table(X, bool(self._special))
+            return open_table(X, bool(self._non_numeric))
         if is_series(X):
             names = set(self.header.spelled(len(self.columns)))
             X = X if names.isdisjoint(map(spell, X.index[: len(names)])) else [X]
-        return open_rows(X, bool(self._special))
+        return open_rows(X, bool(self._non_numeric))
 
     def locate(self, labels: list[Any], n_given: int) -> list[int] | None:
         """Find each fitted column among a table's, or give None if all are in place."""
@@ -124,7 +127,7 @@ class Schema:
         return match_columns(read_header(labels), self.header, n_given, n_fitted)
 
     def _read_sparse(self, X: Any) -> Sparse:
-        if any(column.kind in LABELLED for column in self._special.values()):
+        if any(column.kind in LABELLED for column in self._non_numeric.values()):
             raise NotImplementedError(_SPARSE_CATEGORIES)
         if self._has_times:
             raise ValueError(

@@ -1,6 +1,6 @@
-"""Taking out of a model whatever it knows of the columns that its questions do not use.
+"""Dropping from a model the levels and ranges that no split or surrogate uses.
 
-A file or an export often travels further than the training data may.
+They come from the training data, and a model is often shared where that may not be.
 """
 
 from dataclasses import replace
@@ -27,23 +27,23 @@ def trim(
     is_asked = np.zeros(len(ranges), bool)
     is_asked[features] = True
     listed = arrays["level"]
-    askers = features[np.isnan(thresholds)]
-    owners = np.repeat(askers, arrays["n_levels"])
+    level_features = features[np.isnan(thresholds)]
+    feature_of_level = np.repeat(level_features, arrays["n_levels"])
     is_split_unpooled = np.zeros(len(ranges), bool)
     is_split_unpooled[arrays["feature"][arrays["feature"] >= 0]] = True
-    is_split_unpooled[askers[arrays["others_side"] != 0]] = False
-    by_owner = np.argsort(owners, kind="stable")
-    starts = np.searchsorted(owners[by_owner], np.arange(len(ranges) + 1))
+    is_split_unpooled[level_features[arrays["others_side"] != 0]] = False
+    by_feature = np.argsort(feature_of_level, kind="stable")
+    starts = np.searchsorted(feature_of_level[by_feature], np.arange(len(ranges) + 1))
 
     columns, renumbered = list(schema.columns), listed.copy()
-    for feature, column in schema._special.items():
+    for feature, column in schema._non_numeric.items():
         if not is_asked[feature]:
             columns[feature] = _emptied(column)
         elif column.kind == "levels":
-            entries = by_owner[starts[feature] : starts[feature + 1]]
+            entries = by_feature[starts[feature] : starts[feature + 1]]
             needed = np.unique(listed[entries]).tolist()
             if len(needed) < len(column.levels):
-                kept = column.level_index.with_rivals(needed)
+                kept = column.level_index.with_confusable(needed)
                 columns[feature] = _keeping(column, kept)
                 renumbered[entries] = np.searchsorted(kept, listed[entries])
         expects_levels = bool(is_split_unpooled[feature] and columns[feature].levels)
@@ -51,13 +51,13 @@ def trim(
             columns[feature] = replace(columns[feature], expects_levels=expects_levels)
     if (renumbered != listed).any():
         tree = _core.Tree(arrays | {"level": renumbered})
-    if schema._special:
+    if schema._non_numeric:
         schema = replace(schema, columns=tuple(columns))
     return tree, schema, np.where(is_asked, ranges, 0.0)
 
 
 def list_questions(arrays: dict[str, NDArray[Any]]) -> list[NDArray[Any]]:
-    """Find each question's node, feature and threshold, in the order of the levels."""
+    """Find each question's node, feature and threshold, in the order of "level"."""
     splits = np.flatnonzero(arrays["feature"] >= 0)
     counts = arrays["n_surrogates"]
     own = splits, arrays["feature"][splits], arrays["threshold"][splits]

@@ -13,15 +13,15 @@ _SHARE_OF_MEMORY = 0.1
 _FLOAT_BYTES = 8
 # A value, a target and a weight.
 _FETCHED_ROW_BYTES = 3 * _FLOAT_BYTES
-# Gathering the rows of subtrees takes about as long as this many levels of rounds.
-_LEVELS_PER_GATHERING = 2
+# Gathering the rows of subtrees takes as long as growing about this many depths.
+_DEPTHS_PER_GATHERING = 2
 
 
 class Budget(NamedTuple):
     """Limits that decide where the work is done, but never the tree."""
 
-    subtree_rows: int  # A node of no more is finished by one worker.
-    fetch_rows: int  # The most that travel in a round.
+    subtree_rows: int  # A node of at most this many rows is finished by one worker.
+    fetch_rows: int  # The most rows that are sent to the coordinator in a round.
     tuning: tuple[tuple[str, int], ...] = ()  # Arguments of `_core.Tuning`.
 
 
@@ -36,10 +36,10 @@ def choose_budget(
         for worker in workers
     )
     n_threads = sum(worker["nthreads"] for worker in workers)
-    # A level of rounds costs about three of the local engine's, so the subtrees are as
-    # large as memory allows, while leaving work for every thread.
+    # Growing one depth in rounds costs about three times what it does locally, so the
+    # subtrees are as large as memory allows, while leaving work for every thread.
     n_subtrees = max(n_rows * _FLOAT_BYTES * (n_features + 2) / room, n_threads, 2)
-    deepest_in_rounds = math.log2(n_subtrees) + _LEVELS_PER_GATHERING
+    deepest_in_rounds = math.log2(n_subtrees) + _DEPTHS_PER_GATHERING
     is_shallow = max_depth is not None and max_depth <= deepest_in_rounds
     return Budget(
         subtree_rows=1 if is_shallow else math.ceil(n_rows / n_subtrees),

@@ -43,7 +43,7 @@ class _Sampler(NamedTuple):
         header = read_header(library.names(table))
         order = match_columns(header, self.header, table.shape[1], self.n_features)
         sources = library.columns(table)
-        return self._thin([sources[i] for i in order] if order else sources)
+        return self._subsample([sources[i] for i in order] if order else sources)
 
     def merge_samples(self, *parts: list[_Sample]) -> list[_Sample]:
         """Join several partitions' samples, and drop what they repeat."""
@@ -57,7 +57,7 @@ class _Sampler(NamedTuple):
         joined = self.conversion([s.values for s in parts[0]]).map_columns(join)
         return [
             merged._replace(has_every_value=all(s.has_every_value for s in samples))
-            for merged, samples in zip(self._thin(joined), by_column, strict=True)
+            for merged, samples in zip(self._subsample(joined), by_column, strict=True)
         ]
 
     def conversion(self, sources: list[Any]) -> Conversion:
@@ -65,18 +65,18 @@ class _Sampler(NamedTuple):
         _, library = open_table(self.meta, has_labels=True)
         return Conversion(library, sources, self.header.names, n_jobs=1)
 
-    def _thin(self, sources: list[Any]) -> list[_Sample]:
+    def _subsample(self, sources: list[Any]) -> list[_Sample]:
         conversion = self.conversion(sources)
 
-        def thin(feature: int) -> _Sample:
+        def subsample(feature: int) -> _Sample:
             source = sources[feature]
             if len(source):
                 cells = conversion.read_cells(feature, feature in self.in_full)
-                if len(rows := _telling_rows(cells)):
+                if len(rows := _decisive_rows(cells)):
                     return _Sample(source.take(rows), False, isinstance(cells, Labels))
             return _Sample(source.take(np.arange(min(len(source), 1))), True, True)
 
-        return conversion.map_columns(thin)
+        return conversion.map_columns(subsample)
 
 
 def learn_common_schema(
@@ -118,8 +118,11 @@ def _longest(samples: tuple[_Sample, ...]) -> Any:
     return max((sample.values for sample in samples), key=len)
 
 
-def _telling_rows(cells: Cells) -> NDArray[np.intp]:
-    """Find rows, none of them missing, that say all that learning asks of a column."""
+def _decisive_rows(cells: Cells) -> NDArray[np.intp]:
+    """Find a few rows, none missing, from which a column is learned as from all.
+
+    Labels need one row each. Times need their extremes, and any with nanoseconds.
+    """
     if isinstance(cells, Labels):
         present = np.flatnonzero(cells.codes >= 0)
         rows = present[representatives(cells.codes[present], len(cells.labels))]

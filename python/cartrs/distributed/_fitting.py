@@ -17,9 +17,9 @@ from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._refusals import (
     check_estimator,
     check_features,
-    check_outcomes,
     check_own_column,
     check_row_order,
+    check_target,
     current_client,
 )
 from cartrs.distributed._rounds import grow_top
@@ -85,7 +85,7 @@ def fit_within(
     unlock_expressions()
     check_estimator(estimator)
     check_features(X)
-    check_outcomes(y, sample_weight)
+    check_target(y, sample_weight)
     check_own_column(X, y)
     client = client or current_client()
     check_row_order(X, y=y, sample_weight=sample_weight)
@@ -106,22 +106,23 @@ def _grow(
     on_round: Callable[[int | None], None],
     growth: Growth | None,
 ) -> tuple[FittedTree | None, Growth]:
-    """Grow the tree, or give None if pooling left its root nothing to split on."""
+    """Grow the tree, or give None if pooling rare levels left nothing to split on."""
     shards = make_shards(client, estimator, *data)
     schema, (_, common, costs, n_rows) = shards.schema, shards.targets
     n_features, n_jobs = len(schema.columns), estimator.n_jobs or 1
     growth = growth or estimator._growth(n_rows, n_features)
     budget = budget or choose_budget(client, n_rows, n_features, growth.max_depth)
 
-    # For the bar: each level takes about as long, and a balanced tree has this many.
-    n_levels = min(growth.max_depth or math.inf, math.log2(n_rows + 1)) + 1
+    # For the progress bar: each depth takes about as long, and a balanced tree has
+    # this many.
+    n_depths = min(growth.max_depth or math.inf, math.log2(n_rows + 1)) + 1
     with progress_bar(1) if estimator.verbose else nullcontext(lambda _: None) as show:
         done = 0.0
 
         def start_round(depth: int) -> None:
             nonlocal done
             on_round(depth)
-            show(done := max(done, depth / max(n_levels, depth + 1)))
+            show(done := max(done, depth / max(n_depths, depth + 1)))
 
         top = grow_top(client, shards, growth, budget, n_jobs, start_round)
         plan, state = top.plan.result(), top.state
@@ -130,7 +131,7 @@ def _grow(
         if subtrees := plan.subtrees(state):
             most_rows = budget.subtree_rows
             bundles = start_subtrees(client, shards, top, subtrees, most_rows, n_jobs)
-        del shards, top  # Each table can now be freed as soon as it has been dealt.
+        del shards, top  # Each table can now be freed as soon as its rows are sent.
         for n_grown, _ in enumerate(as_completed(bundles, loop=client.loop), 1):
             show(done + (1 - done) * n_grown / len(bundles))
         parts = [part for bundle in client.gather(bundles) for part in bundle]

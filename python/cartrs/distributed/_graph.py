@@ -22,21 +22,21 @@ class Graph:
         self._client = client
         self._name = uuid4().hex
         self._tasks: dict[Any, Task] = {}
-        self._homes: dict[Any, list[str]] = {}
+        self._workers: dict[Any, list[str]] = {}
         self._priorities: dict[Any, int] = {}
 
     def add(
         self,
         function: Callable[..., Any],
         *arguments: Any,
-        home: str | None = None,
+        worker: str | None = None,
         priority: int = 0,
     ) -> TaskRef:
         """Add a call. Futures and tasks among its arguments stand for their results."""
         key = (f"{function.__name__.strip('_')}-{self._name}", len(self._tasks))
         inputs = (TaskRef(a.key) if isinstance(a, Future) else a for a in arguments)
         self._tasks[key] = Task(key, function, *inputs)
-        self._homes[key] = [home] if home else []
+        self._workers[key] = [worker] if worker else []
         self._priorities[key] = priority
         return TaskRef(key)
 
@@ -57,24 +57,24 @@ class Graph:
         def join(group: Sequence[TaskRef]) -> TaskRef:
             if len(group) == 1:
                 return group[0]
-            home = self.home(group[0])
+            worker = self.worker_of(group[0])
             return self.add(
-                merge, *arguments, *group, home=home, priority=_MERGE_PRIORITY
+                merge, *arguments, *group, worker=worker, priority=_MERGE_PRIORITY
             )
 
-        by_home = defaultdict(list)
+        by_worker = defaultdict(list)
         for part in parts:
-            by_home[self.home(part)].append(part)
-        return to_one(list(map(to_one, by_home.values())))
+            by_worker[self.worker_of(part)].append(part)
+        return to_one(list(map(to_one, by_worker.values())))
 
-    def home(self, task: TaskRef) -> str | None:
+    def worker_of(self, task: TaskRef) -> str | None:
         """Give the worker that a task of this graph should run on, if it has one."""
-        return next(iter(self._homes[task.key]), None)
+        return next(iter(self._workers[task.key]), None)
 
     def submit(self, *groups: Sequence[TaskRef]) -> list[list[Future]]:
         """Start the work. Only these results are kept, while their futures live."""
         annotations = {
-            "workers": self._homes.get,
+            "workers": self._workers.get,
             "allow_other_workers": True,
             "priority": self._priorities.get,
         }
@@ -89,7 +89,7 @@ class Graph:
         return list(self._client.gather(futures))
 
 
-def find_homes(client: Client, futures: Sequence[Future]) -> list[str | None]:
+def find_workers(client: Client, futures: Sequence[Future]) -> list[str | None]:
     """Name a worker that holds each result, or None for one that is not there yet."""
     holders = client.who_has(futures)
     return [min(holders.get(future.key, ()), default=None) for future in futures]

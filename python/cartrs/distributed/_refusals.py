@@ -56,7 +56,7 @@ def check_features(X: Any) -> None:
     check_shape((1, count_columns(X)) if X.ndim == 2 else X._meta.shape)
 
 
-def check_outcomes(y: Any, sample_weight: Any) -> None:
+def check_target(y: Any, sample_weight: Any) -> None:
     """Require one target for each row, and one weight for each or for all."""
     refuse_column_name(y, "y")
     _check_collection(y, "y")

@@ -10,7 +10,7 @@ from dask.task_spec import TaskRef
 from cartrs._fit._growth import Growth
 from cartrs.distributed import _steps
 from cartrs.distributed._budget import Budget
-from cartrs.distributed._graph import Graph, find_homes
+from cartrs.distributed._graph import Graph, find_workers
 from cartrs.distributed._shards import Shards
 
 
@@ -42,17 +42,17 @@ def grow_top(
     requests = []
     while (progress := report.result()).state is None:
         on_round(progress.depth)
-        graph, homes = Graph(client), find_homes(client, shards.tables)
+        graph, workers = Graph(client), find_workers(client, shards.tables)
         places: list[TaskRef] = list(located)
         if has_new_splits := progress.n_splits > n_located:
-            places = _locate(graph, shards, homes, plan, located, request)
+            places = _locate(graph, shards, workers, plan, located, request)
             n_located = progress.n_splits
             requests.append(request)
-        tables = shards.tables if progress.reads_table else [None] * len(homes)
+        tables = shards.tables if progress.reads_table else [None] * len(workers)
         answers = [
-            graph.add(_steps.answer, plan, *shard, request, n_jobs, home=home)
-            for *shard, home in zip(
-                tables, shards.targets.parts, places, homes, strict=True
+            graph.add(_steps.answer, plan, *shard, request, n_jobs, worker=worker)
+            for *shard, worker in zip(
+                tables, shards.targets.parts, places, workers, strict=True
             )
         ]
         merged = graph.reduce(_steps.merge_answers, answers, plan)
@@ -66,9 +66,9 @@ def grow_top(
 def _plan(graph: Graph, shards: Shards, growth: Growth, budget: Budget) -> TaskRef:
     n_levels, starts = shards.schema.n_levels, [0, *accumulate(shards.lengths[:-1])]
     inventories = [
-        graph.add(_steps.take_inventory, *shard, n_levels, home=home, priority=1)
-        for *shard, home in zip(
-            shards.tables, shards.targets.parts, starts, shards.homes, strict=True
+        graph.add(_steps.take_inventory, *shard, n_levels, worker=worker, priority=1)
+        for *shard, worker in zip(
+            shards.tables, shards.targets.parts, starts, shards.workers, strict=True
         )
     ]
     inventory = graph.reduce(_steps.merge_inventories, inventories)
@@ -78,17 +78,18 @@ def _plan(graph: Graph, shards: Shards, growth: Growth, budget: Budget) -> TaskR
 def _locate(
     graph: Graph,
     shards: Shards,
-    homes: list[str | None],
+    workers: list[str | None],
     plan: Future,
     located: list[Future],
     request: Future,
 ) -> list[TaskRef]:
-    before: Sequence[Future | None] = located or [None] * len(homes)
-    # Behind the answers, so that a spilled table is read back once for both.
+    before: Sequence[Future | None] = located or [None] * len(workers)
+    # At a low priority, so that each partition answers right after it is located, and
+    # a table that was spilled to disk is read back once for both.
     return [
-        graph.add(_steps.locate, plan, *shard, request, home=home, priority=-1)
-        for *shard, home in zip(
-            shards.tables, shards.targets.parts, before, homes, strict=True
+        graph.add(_steps.locate, plan, *shard, request, worker=worker, priority=-1)
+        for *shard, worker in zip(
+            shards.tables, shards.targets.parts, before, workers, strict=True
         )
     ]
 
@@ -97,7 +98,7 @@ def _advance(
     graph: Graph, plan: TaskRef, step: Future | None, answers: TaskRef | None
 ) -> list[TaskRef]:
     """Add the next step, its request, and its report to the client."""
-    home = graph.home(answers) if answers else None
-    following = graph.add(_steps.advance, plan, step, answers, home=home)
+    worker = graph.worker_of(answers) if answers else None
+    following = graph.add(_steps.advance, plan, step, answers, worker=worker)
     parts = (_steps.get_request, _steps.get_progress)
-    return [following, *(graph.add(get, following, home=home) for get in parts)]
+    return [following, *(graph.add(get, following, worker=worker) for get in parts)]

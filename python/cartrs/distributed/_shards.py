@@ -9,7 +9,7 @@ from dask.distributed import Client, Future
 from cartrs._data._matrix import Matrix, check_shape
 from cartrs._model._schema import Schema
 from cartrs.distributed._columns import learn_common_schema
-from cartrs.distributed._graph import Graph, find_homes
+from cartrs.distributed._graph import Graph, find_workers
 from cartrs.distributed._partitions import load
 from cartrs.distributed._targets import Targets, read_targets
 
@@ -24,7 +24,7 @@ class Shards(NamedTuple):
     tables: list[Future]
     targets: Targets
     lengths: list[int]
-    homes: list[str | None]
+    workers: list[str | None]
 
 
 def make_shards(
@@ -41,20 +41,20 @@ def make_shards(
     lengths = client.gather(counting)
     check_shape((sum(lengths), len(schema.columns)))
     parts, lengths = list(compress(parts, lengths)), list(filter(None, lengths))
-    homes = find_homes(client, parts)
+    workers = find_workers(client, parts)
     weights = loaded.get("weights", sample_weight)
-    targets = read_targets(client, estimator, loaded["y"], weights, lengths, homes)
+    targets = read_targets(client, estimator, loaded["y"], weights, lengths, workers)
 
     graph = Graph(client)
     # As a task's result, the levels travel once to each worker.
     shared = graph.add(_share_schema, schema)
     (tables,) = graph.submit(
         [
-            graph.add(_convert, shared, part, home=home)
-            for part, home in zip(parts, homes, strict=True)
+            graph.add(_convert, shared, part, worker=worker)
+            for part, worker in zip(parts, workers, strict=True)
         ]
     )
-    return Shards(schema, tables, targets, lengths, homes)
+    return Shards(schema, tables, targets, lengths, workers)
 
 
 def _share_schema(schema: Schema) -> Schema:

@@ -1,4 +1,7 @@
-"""Gathering the rows of small nodes, so that the local engine can finish them."""
+"""Gathering the rows of small nodes, so that the local engine can finish them.
+
+Nodes travel in bundles: runs of them whose rows together fit in one worker.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +14,7 @@ from dask.task_spec import TaskRef
 
 from cartrs import _core
 from cartrs._model._task import Target
-from cartrs.distributed._graph import Graph, find_homes
+from cartrs.distributed._graph import Graph, find_workers
 from cartrs.distributed._rounds import Top
 from cartrs.distributed._rows import Dense, Rows, stack
 from cartrs.distributed._shards import Shards
@@ -38,12 +41,14 @@ def start_subtrees(
     bundles = list(_runs(sizes, most_rows))
     graph = Graph(client)
     pieces: list[list[TaskRef]] = [[] for _ in bundles]
-    for turn, (home, inputs) in enumerate(_groups(client, shards, top, most_rows)):
+    for turn, (worker, inputs) in enumerate(_groups(client, shards, top, most_rows)):
         for bundle, own in zip(bundles, pieces, strict=True):
-            # A group deals to every bundle before the next starts, so that a spilled
-            # table is read back only once.
+            # Each group of partitions serves every bundle before the next group
+            # starts, so that a table spilled to disk is read back only once.
             wanted = nodes[bundle]
-            own.append(graph.add(_deal, wanted, *inputs, home=home, priority=-turn))
+            own.append(
+                graph.add(_take_pieces, wanted, *inputs, worker=worker, priority=-turn)
+            )
     tasks = []
     for bundle, own in zip(bundles, pieces, strict=True):
         arguments = top.plan, origins[bundle], n_jobs, *own
@@ -57,13 +62,13 @@ def _groups(
     client: Client, shards: Shards, top: Top, most_rows: int
 ) -> Iterator[tuple[str | None, list[Future]]]:
     """Group each worker's small partitions, since each group has a task per bundle."""
-    by_home = defaultdict(list)
-    for position, home in enumerate(find_homes(client, shards.tables)):
-        by_home[home].append(position)
+    by_worker = defaultdict(list)
+    for position, worker in enumerate(find_workers(client, shards.tables)):
+        by_worker[worker].append(position)
     inputs = list(zip(shards.tables, shards.targets.parts, top.located, strict=True))
-    for home, positions in by_home.items():
+    for worker, positions in by_worker.items():
         for run in _runs([shards.lengths[i] for i in positions], most_rows):
-            yield home, [future for i in positions[run] for future in inputs[i]]
+            yield worker, [future for i in positions[run] for future in inputs[i]]
 
 
 def _runs(sizes: Sequence[int], most: int) -> Iterator[slice]:
@@ -77,7 +82,7 @@ def _runs(sizes: Sequence[int], most: int) -> Iterator[slice]:
     yield slice(start, len(sizes))
 
 
-def _deal(nodes: Sequence[int], *inputs: Any) -> list[_Piece]:
+def _take_pieces(nodes: Sequence[int], *inputs: Any) -> list[_Piece]:
     """Take a piece from each partition, given as its table, target and located rows."""
     triples = (inputs[start : start + 3] for start in range(0, len(inputs), 3))
     return [_take_piece(nodes, *triple) for triple in triples]
@@ -93,9 +98,9 @@ def _take_piece(
 
 
 def _grow_subtrees(
-    plan: _core.Plan, origins: Sequence[bytes], n_jobs: int, *dealt: list[_Piece]
+    plan: _core.Plan, origins: Sequence[bytes], n_jobs: int, *sent: list[_Piece]
 ) -> list[bytes]:
-    pieces = [piece for group in dealt for piece in group]
+    pieces = [piece for group in sent for piece in group]
     grown = []
     for position, origin in enumerate(origins):
         own = [

@@ -27,7 +27,7 @@ class Targets(NamedTuple):
     n_rows: int  # Of positive weight.
 
 
-class _Outcomes(NamedTuple):
+class _OwnTarget(NamedTuple):
     """One partition's targets. Codes are positions among its own ``classes``."""
 
     values: NDArray[Any]
@@ -35,7 +35,7 @@ class _Outcomes(NamedTuple):
     classes: NDArray[Any] | None
 
 
-class _Tally(NamedTuple):
+class _ClassCounts(NamedTuple):
     """Each label in a partition, with its weight and its rows of positive weight."""
 
     labels: NDArray[Any]
@@ -49,7 +49,7 @@ def read_targets(
     y: Partitions,
     weights: Partitions | float | None,
     lengths: list[int],
-    homes: list[str | None],
+    workers: list[str | None],
 ) -> Targets:
     """Make targets for partitions of these lengths, on these workers."""
     graph = Graph(client)
@@ -59,33 +59,34 @@ def read_targets(
         weighing = _aligned(client, graph, weights, lengths, "sample_weight")
     has_classes = estimator.__sklearn_tags__().estimator_type == "classifier"
     reading = [
-        graph.add(_read_outcomes, *pair, has_classes, home=home)
-        for *pair, home in zip(labels, weighing, homes, strict=True)
+        graph.add(_read_own_target, *pair, has_classes, worker=worker)
+        for *pair, worker in zip(labels, weighing, workers, strict=True)
     ]
     outcomes, counting = graph.submit(
-        reading, [graph.add(_tally, part, priority=1) for part in reading]
+        reading, [graph.add(_count_classes, part, priority=1) for part in reading]
     )
-    tallies: list[_Tally] = client.gather(counting)
+    by_partition: list[_ClassCounts] = client.gather(counting)
 
-    # The estimator reads a row for each label in each partition, which gives the same
-    # classes and class weights. Padding keeps it from finding too many classes.
-    seen, totals, counts = map(np.concatenate, zip(*tallies, strict=True))
+    # A summary with one weighted row for each label in each partition has the same
+    # classes and class weights as the whole of y. Weightless rows are added so that
+    # the estimator does not warn that most rows have a class of their own.
+    seen, totals, counts = map(np.concatenate, zip(*by_partition, strict=True))
     n_padded = min(2 * len(seen), sum(lengths))
-    brief, costs = estimator._read_target(
+    summary, costs = estimator._read_target(
         np.resize(seen, n_padded), np.pad(totals, (0, n_padded - len(seen))), n_padded
     )
-    common = brief._replace(values=brief.values[:0], weights=None)
-    ends = np.cumsum([len(tally.labels) for tally in tallies])
+    common = summary._replace(values=summary.values[:0], weights=None)
+    ends = np.cumsum([len(counted.labels) for counted in by_partition])
 
     graph = Graph(client)
-    recodings = np.split(brief.values, ends)[:-1]
+    recodings = np.split(summary.values, ends)[:-1]
     (parts,) = graph.submit(
         [
-            graph.add(_as_target, part, codes, common, home=home)
-            for part, codes, home in zip(outcomes, recodings, homes, strict=True)
+            graph.add(_as_target, part, codes, common, worker=worker)
+            for part, codes, worker in zip(outcomes, recodings, workers, strict=True)
         ]
     )
-    is_weighed = np.asarray(brief.weights)[: len(seen)] > 0
+    is_weighed = np.asarray(summary.weights)[: len(seen)] > 0
     return Targets(parts, common, costs, int(counts[is_weighed].sum()))
 
 
@@ -98,25 +99,25 @@ def _aligned(
     return list(cut_like(graph, column.parts, lengths, wanted))
 
 
-def _read_outcomes(y: Any, sample_weight: Any, has_classes: bool) -> _Outcomes:
+def _read_own_target(y: Any, sample_weight: Any, has_classes: bool) -> _OwnTarget:
     weights = read_weights(sample_weight, len(y))
     if not has_classes:
-        return _Outcomes(read_numbers(y, len(y)).ravel(), weights, None)
+        return _OwnTarget(read_numbers(y, len(y)).ravel(), weights, None)
     (classes,), codes = encode_labels(y, len(y))
-    return _Outcomes(codes.ravel(), weights, classes)
+    return _OwnTarget(codes.ravel(), weights, classes)
 
 
-def _tally(outcomes: _Outcomes) -> _Tally:
+def _count_classes(outcomes: _OwnTarget) -> _ClassCounts:
     """Count by class. A regression's rows are all counted under one label."""
     codes, weights, labels = outcomes
     if labels is None:
         codes, labels = np.zeros(len(codes), np.uint8), np.zeros(1)
     weighed = codes if weights is None else codes[weights > 0]
     totals = np.bincount(codes, weights).astype(np.float64)
-    return _Tally(labels, totals, np.bincount(weighed, minlength=len(labels)))
+    return _ClassCounts(labels, totals, np.bincount(weighed, minlength=len(labels)))
 
 
-def _as_target(outcomes: _Outcomes, codes: NDArray[Any], common: Target) -> Target:
+def _as_target(outcomes: _OwnTarget, codes: NDArray[Any], common: Target) -> Target:
     values, weights, _ = outcomes
     if isinstance(common.task, Classification):
         values = codes.take(values)

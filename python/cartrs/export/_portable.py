@@ -125,7 +125,7 @@ def _describe(name: str, column: Column, is_finely_cut: bool) -> Feature:
 
 def describe_levels(name: str, column: Column) -> Feature:
     """Describe a column of levels by the one type that holds them all."""
-    levels, examples = column.levels, column.levels + column.stand_ins
+    levels, examples = column.levels, column.levels + column.placeholders
     if examples and all(isinstance(label, bool) for label in examples):
         return Feature(name, "boolean", levels)
     if examples and all(map(_is_exact_float, examples)):

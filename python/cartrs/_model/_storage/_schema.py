@@ -7,7 +7,7 @@ import numpy as np
 
 from cartrs._data._column import LABELLED, NUMBER, TEMPORAL, Column, Kind
 from cartrs._data._labels import family
-from cartrs._data._level_types import STAND_INS
+from cartrs._data._level_types import PLACEHOLDERS
 from cartrs._data._limits import MOST
 from cartrs._model._schema import Schema
 from cartrs._model._storage._labels import label_from_state, label_to_state
@@ -24,7 +24,7 @@ def write_schema(schema: Schema) -> dict[str, Any]:
         "n_features": len(schema.columns),
         "names": None if schema.names is None else list(schema.names),
         "array_dtype": schema.array_dtype,
-        "columns": [_write_column(*item) for item in schema._special.items()],
+        "columns": [_write_column(*item) for item in schema._non_numeric.items()],
     } | ({_NONTEXT: True} if schema.has_nontext_labels else {})
 
 
@@ -92,14 +92,15 @@ def _read_column(entry: dict[str, Any]) -> Column:
     levels = _read_levels(entry.get("levels"), subject) if kind in LABELLED else ()
     dropped = entry.get("dropped", [])
     _require(
-        isinstance(dropped, list) and all(name in list(STAND_INS) for name in dropped),
+        isinstance(dropped, list)
+        and all(name in list(PLACEHOLDERS) for name in dropped),
         f"{subject}'s dropped must be a list of types of label",
     )
     column = Column(entry["kind"], levels, zone, origin, tuple(dropped))
     # Only text can stand for other types as well as its own.
     is_text = "text" in dropped and all(isinstance(level, str) for level in levels[:1])
     _require(
-        is_text or len(set(map(family, levels[:1] + column.stand_ins))) <= 1,
+        is_text or len(set(map(family, levels[:1] + column.placeholders))) <= 1,
         f"{subject}'s dropped labels are not of its levels' type",
     )
     return column

@@ -94,7 +94,7 @@ def read_tree(saved: Field, schema: Schema, sizes: list[int]) -> _core.Tree:
 
 
 def _check_questions(arrays: dict[str, NDArray[Any]], schema: Schema) -> None:
-    if not (schema._special or len(arrays["n_levels"])):
+    if not (schema._non_numeric or len(arrays["n_levels"])):
         return  # Every question is a threshold on a number, where any will do.
     nodes, features, thresholds = list_questions(arrays)
     used, position = np.unique(features, return_inverse=True)

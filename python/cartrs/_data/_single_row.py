@@ -14,19 +14,22 @@ _NUMBERS = {float, int, bool, NoneType}
 _LABELS = {str, *_NUMBERS}
 
 
-def read_lone_row(
-    library: Library, table: Any, order: list[int] | None, special: dict[int, Column]
+def read_single_row(
+    library: Library,
+    table: Any,
+    order: list[int] | None,
+    non_numeric: dict[int, Column],
 ) -> Floats | None:
     """Take a row's numbers and look up its labels, or give None if it needs more.
 
-    Reading by column then does the parsing and checking, and words any error.
+    The caller then reads it by column, which parses text and reports any error.
     """
     try:
         if (values := library.first_row(table)) is None:
             return None
         if order:
             values = [values[position] for position in order]
-        for feature, column in special.items():
+        for feature, column in non_numeric.items():
             value = values[feature]
             if column.kind in LABELLED and type(value) in _LABELS:
                 found = column.level_index.positions(plain_labels([value]))
