@@ -3,6 +3,7 @@
 X's levels and y's classes are both found here, unless a frame's own library finds them.
 """
 
+from collections import defaultdict
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -37,13 +38,9 @@ def factorize(values: NDArray[Any]) -> Factorized:
 
 def factorize_objects(objects: list[Any]) -> tuple[list[Any], NDArray[np.intp]]:
     """Factorize hashable objects, visiting each row only from compiled code."""
-    first_row: dict[Any, int] = {}
-    rows = np.fromiter(
-        map(first_row.setdefault, objects, count()), np.intp, len(objects)
-    )
-    code_at = np.empty_like(rows)
-    code_at[list(first_row.values())] = np.arange(len(first_row))
-    return list(first_row), code_at.take(rows)
+    code_of: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(code_of.__getitem__, objects), np.intp, len(objects))
+    return list(code_of), codes
 
 
 def _by_counting(values: NDArray[Any]) -> Factorized | None:

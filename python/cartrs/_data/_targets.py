@@ -134,6 +134,8 @@ def _as_classes(
 
 def _check_label(label: Any) -> None:
     refuse_missing([label], "y")
+    if isinstance(label, str):
+        return
     if isinstance(label, complex):
         raise ValueError(f"Complex data not supported, but y contains {label}.")
     if label in (np.inf, -np.inf):

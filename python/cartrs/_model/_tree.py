@@ -335,6 +335,8 @@ class FittedTree:
     def _trimmed(self) -> Self:
         """Copy the model, without the labels and ranges that no question uses."""
         tree, schema, ranges = trim(self._tree, self.schema, self.feature_ranges)
+        if ranges is self.feature_ranges:  # Nothing was unused.
+            return self
         return replace(self, _tree=tree, schema=schema, feature_ranges=ranges)
 
 
