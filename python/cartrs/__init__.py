@@ -74,7 +74,7 @@ _obey_threadpoolctl()
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return sorted({*globals(), *_MODULES})
 
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.

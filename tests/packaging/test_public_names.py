@@ -25,17 +25,18 @@ def documented():
 def test_type_checkers_see_the_names_that_are_imported_lazily():
     source = ast.parse(inspect.getsource(cartrs))
     for_types = next(node for node in source.body if isinstance(node, ast.If)).body
-    homes = {alias.name: line.module for line in for_types for alias in line.names}
-    assert homes == cartrs._HOMES
+    modules = {alias.name: line.module for line in for_types for alias in line.names}
+    assert modules | {"distributed": "cartrs.distributed"} == cartrs._MODULES
 
 
 def test_a_star_import_and_dir_give_every_public_name():
     namespace = {}
     exec("from cartrs import *", namespace)
-    assert set(namespace) - {"__builtins__"} == {*cartrs._HOMES, "__version__"} - {
-        "_tree"
+    assert set(namespace) - {"__builtins__"} == {*cartrs._MODULES, "__version__"} - {
+        "_tree",
+        "distributed",
     }
-    assert {*cartrs.__all__, "_tree"} <= set(dir(cartrs))
+    assert {*cartrs.__all__, "_tree", "distributed"} <= set(dir(cartrs))
 
 
 def test_an_unknown_name_is_an_attribute_error():
