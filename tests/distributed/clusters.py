@@ -62,6 +62,7 @@ def assert_same_fit(spread, local):
     assert vars(spread).keys() == vars(local).keys()
     for name in (
         "had_missing",
+        "whole_numbers",
         "feature_ranges",
         "class_weights",
         "classes",

@@ -17,6 +17,17 @@ from cartrs._data._spelling import describe_look_alikes
 from cartrs._warnings import warn
 
 
+def read_target_names(y: Any) -> tuple[str, ...] | None:
+    """Find each output's name, if ``y`` is a series or a frame named in text."""
+    container = type(y)  # pandas would look for a missing attribute among the labels.
+    if hasattr(container, "columns"):
+        names = y.column_names if hasattr(container, "column_names") else [*y.columns]
+    else:
+        names = [y.name] if hasattr(container, "name") else []
+    are_text = all(isinstance(name, str) and name for name in names)
+    return tuple(map(str, names)) if names and are_text else None
+
+
 def read_numbers(y: Any, n_rows: int) -> NDArray[np.float64]:
     """Read a row for each output. The engine refuses values that are not finite."""
     return np.require(as_floats(_outputs(y, n_rows), "y"), np.float64, ["C", "A"])

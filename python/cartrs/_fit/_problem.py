@@ -75,6 +75,7 @@ def as_model(
         task=task,
         missing="learn" if growth.max_surrogates is None else "surrogate",
         had_missing=grown["had_missing"],
+        whole_numbers=grown["whole_numbers"],
         feature_ranges=grown["feature_ranges"],
         pooled_levels=np.array(
             grown["pooled_levels"] or np.zeros_like(grown["had_missing"]), np.int64

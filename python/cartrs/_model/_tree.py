@@ -31,8 +31,10 @@ class FittedTree:
     task: Task
     missing: Literal["learn", "surrogate"]
     had_missing: NDArray[np.bool_]
+    whole_numbers: NDArray[np.bool_]
     feature_ranges: NDArray[np.float64]
     pooled_levels: NDArray[np.int64]
+    target_names: tuple[str, ...] | None = None
     ccp_alpha: float = 0.0
     cv_table: _pruning.Table | None = None
 

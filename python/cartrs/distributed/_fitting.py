@@ -95,7 +95,7 @@ def fit_within(
     if model is None:
         model, growth = grow(growth._replace(min_level_count=1))
     assert model is not None
-    return estimator._finish_fit(model, growth)
+    return estimator._finish_fit(model, growth, y)
 
 
 def _grow(

@@ -3,6 +3,7 @@
 import os
 from abc import abstractmethod
 from copy import copy, deepcopy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.utils import Bunch, estimator_html_repr
 
 from cartrs import _sklearn, export
 from cartrs._data._row_values import warn_of_row_order
+from cartrs._data._targets import read_target_names
 from cartrs._data._weights import Weights
 from cartrs._fit._costs import Costs
 from cartrs._fit._growth import Growth
@@ -72,7 +74,7 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
             warn_of_row_order(X, groups=groups)
             problem = with_folds(self, problem, (X, y, groups))
         model = problem.grow(self.n_jobs, verbose=self.verbose)
-        return self._finish_fit(model, problem.growth)
+        return self._finish_fit(model, problem.growth, y)
 
     def _growth(self, n_rows: int, n_features: int) -> Growth:
         return read_growth(self, n_rows, n_features, self.random_state)
@@ -92,8 +94,10 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
     ) -> tuple[Target, Costs]:
         """Learn this estimator's task from y."""
 
-    def _finish_fit(self, grown: FittedTree, growth: Growth) -> Self:
+    def _finish_fit(self, grown: FittedTree, growth: Growth, y: Any) -> Self:
         """Prune a tree as ``ccp_alpha`` says, and make it the fitted one."""
+        if names := read_target_names(y):
+            grown = replace(grown, target_names=names)
         self._adopt(self._pruned(Model._of(grown)))
         self.max_features_ = growth.max_features
         return self

@@ -24,10 +24,14 @@ class Model(FittedTree):
         How missing values are placed.
     had_missing : ndarray of bool
         Whether each feature had missing values in training.
+    whole_numbers : ndarray of bool
+        Whether each feature held only whole numbers in training.
     feature_ranges : ndarray of float
         The width of each feature's finite range in training, or 0 if it is not used.
     pooled_levels : ndarray of int
         For each feature whose levels could be pooled, how many it had; otherwise 0.
+    target_names : tuple of str, or None
+        The name of each output, if ``y`` was a named series or a data frame.
     ccp_alpha : float
         The alpha that the tree has been pruned at.
     cv_table : dict or None

@@ -28,7 +28,12 @@ class Field:
 
     def __getitem__(self, key: str | int) -> "Field":
         step = f".{key}" if isinstance(key, str) else f"[{key}]"
-        return Field(self.value[key], (self.path + step).removeprefix("."))
+        path = (self.path + step).removeprefix(".")
+        if isinstance(key, str) and not (
+            isinstance(self.value, dict) and key in self.value
+        ):
+            raise ValueError(f"{path} is absent.")
+        return Field(self.value[key], path)
 
     def refuse(self, expected: str) -> NoReturn:
         """Raise the error for a value that is not what it should be."""

@@ -21,5 +21,7 @@ def from_format_1(state: dict[str, Any]) -> dict[str, Any]:
     n_features = len(saved["had_missing"].array(np.bool_))
     return state | {
         "pooled_levels": np.zeros(n_features, np.int64),
+        "whole_numbers": np.zeros(n_features, np.bool_),
+        "target_names": None,
         "tree": kept | added,
     }

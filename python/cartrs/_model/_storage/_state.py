@@ -31,8 +31,10 @@ _FIELDS = (
     "ccp_alpha",
     "schema",
     "had_missing",
+    "whole_numbers",
     "feature_ranges",
     "pooled_levels",
+    "target_names",
     "classes",
     "class_weights",
     "cv_table",
@@ -54,8 +56,10 @@ def to_state(model: FittedTree) -> dict[str, Any]:
         "ccp_alpha": float(model.ccp_alpha),
         "schema": write_schema(model.schema),
         "had_missing": model.had_missing,
+        "whole_numbers": model.whole_numbers,
         "feature_ranges": model.feature_ranges,
         "pooled_levels": model.pooled_levels,
+        "target_names": model.target_names and list(model.target_names),
         "classes": list(model.task.classes) or None,
         "class_weights": model.task.class_weights and list(model.task.class_weights),
         "cv_table": model.cv_table,
@@ -102,8 +106,10 @@ def from_state(state: Any) -> FittedTree:
         task=task,
         missing=saved["missing"].choice(("learn", "surrogate")),
         had_missing=had_missing,
+        whole_numbers=saved["whole_numbers"].array(np.bool_, len(had_missing)),
         feature_ranges=ranges,
         pooled_levels=pooled_levels,
+        target_names=_read_target_names(saved["target_names"], len(task.widths)),
         ccp_alpha=ccp_alpha,
         cv_table=_read_cv_table(saved["cv_table"]),
     )._trimmed()
@@ -128,6 +134,15 @@ def _read_schema(saved: Field, n_features: int) -> Schema:
         count = Field(saved.value.get("n_features"), "schema.n_features")
         count.refuse(f"{n_features}, the length of had_missing")
     return read_schema(saved.value)
+
+
+def _read_target_names(saved: Field, n_outputs: int) -> tuple[str, ...] | None:
+    if saved.value is None:
+        return None
+    names = tuple(name.value for name in saved.items())
+    if len(names) != n_outputs or not all(isinstance(name, str) for name in names):
+        saved.refuse("null, or a name for each output")
+    return names
 
 
 def _read_class_weights(
