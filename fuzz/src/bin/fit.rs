@@ -8,7 +8,6 @@ use cartrs::learn::{
     ClassLoss, Dataset, Fitted, Fold, NumberLoss, Target, cross_validate, fit, prune_by_validation,
 };
 use cartrs::params::{Params, PruneOn, Splitter, Tuning};
-use cartrs::prune::Pruner;
 use cartrs::runtime::threads::Jobs;
 use cartrs::tree::Losses;
 use cartrs_fuzz::{Draws, use_tree};
@@ -65,8 +64,7 @@ fn hold_out(
         (0..data.table.n_rows() as u32).partition(|_| draws.any());
     let fold = |train, test| Fold { train, test, weights: None, params: params.clone() };
     let folds = [fold(train.clone(), test.clone()), fold(test, train)];
-    let alphas = Pruner::new(&fitted.tree).path().alphas;
-    cross_validate(data, fitted, &alphas, folds.into_iter(), tuning, Jobs::new(Some(1))?)?;
+    cross_validate(data, params, folds.into_iter(), tuning, Jobs::new(Some(1))?)?;
     prune_by_validation(&fitted.tree, data).map(drop)
 }
 

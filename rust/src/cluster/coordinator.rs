@@ -7,10 +7,10 @@ use super::plan::{Plan, Summing};
 use super::state::{Record, Stage, State};
 use crate::criterion::{Additive, Summary};
 use crate::error::Result;
-use crate::grow::{Job, Origin, ScratchPool};
+use crate::grow::{Job, Origin, Remote};
 use crate::runtime::mutex::{into_inner, lock};
 use crate::runtime::threads::Workers;
-use crate::search::{Context, Found, NodeRows, Query, Remote};
+use crate::search::{Found, Query};
 use crate::wire::Wire;
 
 /// The outcome of one round.
@@ -52,16 +52,7 @@ impl Summing for Advance<'_> {
         if let Some(root) = state.summary(0, criterion, plan) {
             let origin = Origin::at_root(criterion, &root, plan.params.seed);
             let coordinator = Coordinator { plan, criterion, state: Mutex::new(state) };
-            let context = Context { remote: Some(&coordinator), ..job.context(criterion) };
-            grown = Some((
-                job.grow_node(
-                    context,
-                    NodeRows::remote((0, root)),
-                    origin.clone(),
-                    &ScratchPool::default(),
-                )?,
-                origin,
-            ));
+            grown = Some((job.grow_remote(criterion, &coordinator, root, origin.clone())?, origin));
             state = into_inner(coordinator.state);
         }
 

@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::passes::Pass;
 use super::plan::{Plan, Summing};
+use super::sums::Partial;
 use crate::criterion::Additive;
-use crate::data::Bins;
+use crate::data::{Bins, Encoding};
 use crate::error::Result;
 use crate::grow::Job;
 use crate::runtime::threads::Workers;
-use crate::search::{Batch, Encoding, Fetched, Partial};
+use crate::search::binned::{Batch, Fetched};
 use crate::tree::Rule;
 use crate::wire::Wire;
 

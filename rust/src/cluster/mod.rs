@@ -12,6 +12,7 @@ mod plan;
 mod shard;
 mod state;
 mod subtrees;
+mod sums;
 
 pub use coordinator::Round;
 pub use plan::{Budget, Inventory, Plan};

@@ -1,5 +1,7 @@
 //! What every step must know about the whole data set.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use crate::criterion::Additive;
@@ -129,7 +131,7 @@ impl Plan {
         rows: Vec<u32>,
         run: impl FnOnce(Setup) -> Result<R>,
     ) -> Result<R> {
-        let prepared = Prepared::part(data.table, &self.inventory.statistics);
+        let prepared = Prepared::dense(data.table, Cow::Borrowed(&self.inventory.statistics));
         let sample = Sample::part(*data, rows, self.inventory.masses, self.params.prune_on)?;
         run(Setup::new(&prepared, sample, &self.params, &self.tuning))
     }

@@ -3,12 +3,14 @@
 use super::messages::{Answer, Answers, Ask, Request, Splits};
 use super::passes::summarize;
 use super::plan::{Plan, Summing};
+use super::sums::{Partial, fetch};
 use crate::criterion::Additive;
+use crate::data::sample_of;
 use crate::error::{Error, Result};
 use crate::grow::Job;
 use crate::learn::Dataset;
 use crate::runtime::threads::{Jobs, Workers};
-use crate::search::{Context, Partial, fetch, sample_of};
+use crate::search::Context;
 use crate::wire::Wire;
 
 /// A partition's rows of positive weight, grouped by node.

@@ -6,12 +6,14 @@ use super::messages::{Answer, Answers, Ask, Request};
 use super::passes::{Pass, summarize};
 use super::plan::Plan;
 use super::subtrees::{PendingSubtree, Top};
+use super::sums::{OpenedBins, Partial};
 use crate::criterion::{Additive, Summary};
-use crate::data::{Matrix, Order, Table};
+use crate::data::{Binner, Encoding, Matrix, Order, Table};
 use crate::error::{Error, Result};
 use crate::grow::{Grown, Origin};
 use crate::runtime::threads::Workers;
-use crate::search::{Context, Encoding, Found, Lineage, OpenedBins, Partial, Query};
+use crate::search::binned::binner;
+use crate::search::{Context, Found, Lineage, Query};
 
 /// About how many rows are sampled to choose a node's bins, and the fewest that will do.
 const SAMPLE_ROWS: usize = 2048;
@@ -67,12 +69,8 @@ impl<C: Additive> State<C> {
                         Table::F64(Matrix::new(&values, n_rows, n_columns, Order::RowMajor)?);
                     let (rows, features): (Vec<_>, Vec<_>) =
                         ((0..n_rows as u32).collect(), context.useful_features().collect());
-                    let encoding = Encoding::for_sample(
-                        &Context { table, ..*context },
-                        &rows,
-                        &features,
-                        Workers::SERIAL,
-                    );
+                    let encoding = Binner { table, ..binner(context, Workers::SERIAL) }
+                        .choose_bins(&features, &rows);
                     *stage = Stage::Binned(encoding, n_rows);
                 }
                 (Some(Answer::Sums(sums)), _, stage) => {

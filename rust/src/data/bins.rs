@@ -225,7 +225,7 @@ fn bin_starts(sorted: &[f64], cells: &Cells, max_bins: usize) -> Vec<usize> {
     starts
 }
 
-/// Which of a column's bins hold one distinct value. Those never need opened_bins.
+/// Which of a column's bins hold one distinct value. Those never need opening.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Contents(#[serde(with = "serde_big_array::BigArray")] [u64; 256]);
 

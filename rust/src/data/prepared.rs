@@ -1,9 +1,9 @@
 //! A table with all that depends on X alone, worked out once for any number of trees.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::{ColumnStatistics, Nonzeros, Table};
+use super::{ABSENT, Binner, ColumnStatistics, EncodedTable, Nonzeros, Table};
 use crate::runtime::threads::Workers;
 
 /// Trees may be grown on any subset of the rows that it was prepared for. They all break ties
@@ -13,23 +13,72 @@ pub struct Prepared<'a> {
     pub statistics: Cow<'a, ColumnStatistics>,
     /// Each column in order of value, if the table is sparse.
     pub nonzeros: Option<Arc<Nonzeros>>,
+    /// Set if the table is to serve several trees. A lone tree is better off writing its own
+    /// codes, which it frees as it grows.
+    pub shared_codes: Option<Arc<SharedCodes>>,
 }
 
 impl<'a> Prepared<'a> {
     /// `n_levels` has one number for each column, zero if it is numeric, or is empty if all are.
     /// The `rows` are in increasing order.
     pub fn new(table: Table<'a>, n_levels: &[u32], rows: &[u32], workers: Workers) -> Self {
-        let Table::Sparse(matrix) = &table else {
-            let statistics = ColumnStatistics::of_dense(&table, n_levels, rows, workers);
-            return Self { table, statistics: Cow::Owned(statistics), nonzeros: None };
-        };
-        let nonzeros = Nonzeros::sorted(matrix, rows, workers);
-        let statistics = ColumnStatistics::of_nonzeros(&nonzeros, table.n_columns());
-        Self { table, statistics: Cow::Owned(statistics), nonzeros: Some(Arc::new(nonzeros)) }
+        match &table {
+            Table::Sparse(matrix) => Self::sparse(table, Nonzeros::sorted(matrix, rows, workers)),
+            _ => Self::dense(
+                table,
+                Cow::Owned(ColumnStatistics::of_dense(&table, n_levels, rows, workers)),
+            ),
+        }
     }
 
-    /// Some rows of a larger dense table, which has these `statistics`.
-    pub fn part(table: Table<'a>, statistics: &'a ColumnStatistics) -> Self {
-        Self { table, statistics: Cow::Borrowed(statistics), nonzeros: None }
+    /// A dense table whose statistics are known. They may be those of a larger one.
+    pub fn dense(table: Table<'a>, statistics: Cow<'a, ColumnStatistics>) -> Self {
+        Self { table, statistics, nonzeros: None, shared_codes: None }
+    }
+
+    fn sparse(table: Table<'a>, nonzeros: Nonzeros) -> Self {
+        let statistics = Cow::Owned(ColumnStatistics::of_nonzeros(&nonzeros, table.n_columns()));
+        Self { table, statistics, nonzeros: Some(Arc::new(nonzeros)), shared_codes: None }
+    }
+
+    /// Lets the trees that are grown on it share their bins.
+    pub fn for_many_trees(self) -> Self {
+        Self { shared_codes: Some(Arc::default()), ..self }
+    }
+
+    /// Prepares the table for other `rows` than its `own_rows`, so that a tree on them is the one
+    /// that a fit on them alone would give. That is quick if they are most of its own.
+    pub fn for_other_rows(&self, own_rows: &[u32], rows: &[u32], workers: Workers) -> Self {
+        let (table, mut member_of_row) = (self.table, vec![ABSENT; self.table.n_rows()]);
+        (0..).zip(rows).for_each(|(member, &row)| member_of_row[row as usize] = member);
+        let left_out: Vec<u32> =
+            own_rows.iter().copied().filter(|&row| member_of_row[row as usize] == ABSENT).collect();
+        let is_subset = left_out.len() + rows.len() == own_rows.len();
+        let prepared = match &self.nonzeros {
+            Some(nonzeros) if is_subset => {
+                Self::sparse(table, nonzeros.select(&member_of_row, rows.len(), workers))
+            }
+            None if is_subset && left_out.len() < rows.len() => Self::dense(
+                table,
+                Cow::Owned(self.statistics.without(&table, &left_out, rows, workers)),
+            ),
+            _ => Self::new(table, &self.statistics.levels_by_column(), rows, workers),
+        };
+        Self { shared_codes: self.shared_codes.clone(), ..prepared }
+    }
+}
+
+/// The table's bin codes, written when a tree first wants them.
+#[derive(Default)]
+pub struct SharedCodes(OnceLock<EncodedTable>);
+
+impl SharedCodes {
+    pub fn get(&self, binner: Binner) -> &EncodedTable {
+        // The work is done outside the lock, since a thread that waits for its helpers may
+        // take up another tree and come here again.
+        self.0.get().unwrap_or_else(|| {
+            let encoded = EncodedTable::new(binner);
+            self.0.get_or_init(|| encoded)
+        })
     }
 }

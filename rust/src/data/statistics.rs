@@ -69,6 +69,32 @@ impl ColumnStatistics {
         Self::new(extents, Vec::new())
     }
 
+    /// The ranges and level counts of the `kept` rows of a dense table, where these are those of
+    /// the `kept` and `left_out` together. What is known of missing values and fractions stays.
+    ///
+    /// A range can shrink only if a row at its end is left out, so few columns are read again.
+    pub fn without(&self, table: &Table, left_out: &[u32], kept: &[u32], workers: Workers) -> Self {
+        let gone = Self::of_dense(table, &self.levels_by_column(), left_out, workers);
+        let (whole, mut extents) = (&self.extents, self.extents.clone());
+        for column in 0..self.n_columns() {
+            if gone.extents.lowest[column] == whole.lowest[column] {
+                extents.lowest[column] = f64::INFINITY;
+            }
+            if gone.extents.highest[column] == whole.highest[column] {
+                extents.highest[column] = f64::NEG_INFINITY;
+            }
+        }
+        let (mut in_doubt, mut buffers) = (Vec::from_iter(0..self.n_columns() as u32), Vec::new());
+        for rows in kept.chunks(ROWS_TOGETHER) {
+            in_doubt.retain(|&column| extents.ends(column) != whole.ends(column));
+            extents.absorb_rows(table, &in_doubt, rows, &mut buffers);
+        }
+        let mut level_counts = self.level_counts.clone();
+        let counts = level_counts.iter_mut().flatten();
+        counts.zip(gone.level_counts.iter().flatten()).for_each(|(count, fewer)| *count -= fewer);
+        Self::new(extents, level_counts)
+    }
+
     /// The statistics of both sets of rows.
     pub fn merge(mut self, other: Self) -> Self {
         let counts = self.level_counts.iter_mut().flatten();
@@ -91,6 +117,16 @@ impl ColumnStatistics {
 
     pub fn n_columns(&self) -> usize {
         self.inverse_ranges.len()
+    }
+
+    /// Zero for a numeric column.
+    pub fn n_levels(&self, column: usize) -> u32 {
+        self.level_counts.get(column).map_or(0, |counts| counts.len().saturating_sub(1) as u32)
+    }
+
+    /// Each column's number of levels, or nothing if all columns are numeric.
+    pub fn levels_by_column(&self) -> Vec<u32> {
+        (0..self.level_counts.len()).map(|column| self.n_levels(column)).collect()
     }
 
     pub fn has_missing(&self) -> Vec<bool> {
@@ -169,6 +205,10 @@ impl Extents {
         }
     }
 
+    fn ends(&self, column: u32) -> [f64; 2] {
+        [self.lowest[column as usize], self.highest[column as usize]]
+    }
+
     /// The values of consecutive rows are one stretch of memory, or one for each column.
     fn of_stretches<T: Float>(matrix: &Matrix<T>, rows: &[u32]) -> Self {
         let mut extents = Self::blank(matrix.n_columns);
@@ -196,14 +236,24 @@ impl Extents {
         let (mut extents, mut buffers) = (Self::blank(table.n_columns()), Vec::new());
         let columns: Vec<u32> = (0..table.n_columns() as u32).collect();
         for rows in rows.chunks(ROWS_TOGETHER) {
-            checkpoint_if_long(rows.len());
-            table.for_each_column(&columns, rows, &mut buffers, |column, values| {
-                let mut lanes = Self::lanes(1, rows.len() / 8 + 1);
-                lanes.note([values]);
-                extents.absorb_lanes(column, 1, &lanes);
-            });
+            extents.absorb_rows(table, &columns, rows, &mut buffers);
         }
         extents
+    }
+
+    fn absorb_rows(
+        &mut self,
+        table: &Table,
+        columns: &[u32],
+        rows: &[u32],
+        buffers: &mut Vec<Vec<f64>>,
+    ) {
+        checkpoint_if_long(rows.len());
+        table.for_each_column(columns, rows, buffers, |position, values| {
+            let mut lanes = Self::lanes(1, rows.len() / 8 + 1);
+            lanes.note([values]);
+            self.absorb_lanes(columns[position] as usize, 1, &lanes);
+        });
     }
 
     /// Room to read `n_columns` side by side, each in several lanes if there are rows enough.

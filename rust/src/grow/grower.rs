@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{MisclassificationCosts, assembly, monotone};
+use super::{HeldOut, MisclassificationCosts, Remote, assembly, monotone};
 use crate::criterion::Summary;
 use crate::error::{Result, require};
 use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
@@ -22,6 +22,9 @@ pub struct OpenNode<C: Searchable> {
     /// The number of rows in nodes to its left.
     pub offset: usize,
     pub lineage: Lineage,
+    /// Its number, if the rows are [`Remote`].
+    pub remote_id: usize,
+    pub held_out: Option<HeldOut>,
 }
 
 impl<C: Searchable> OpenNode<C> {
@@ -41,8 +44,9 @@ pub struct Choice {
     pub tolerance: f64,
 }
 
-pub struct Grower<'a, C> {
+pub struct Grower<'a, C: Searchable> {
     pub context: Context<'a, C>,
+    pub remote: Option<&'a dyn Remote<C>>,
     pub vote_weights: Option<&'a [f64]>,
     pub costs: Option<&'a MisclassificationCosts<'a>>,
     pub workers: Workers,
@@ -56,6 +60,17 @@ pub struct Grower<'a, C> {
 impl<C: Searchable> Grower<'_, C> {
     fn depth_left(&self, depth: usize) -> usize {
         self.context.params.max_depth.unwrap_or(usize::MAX).saturating_sub(depth)
+    }
+
+    /// The stopping rules that apply before a search.
+    #[inline]
+    fn may_split(&self, node: &Summary<C::Detail>, depth: usize) -> bool {
+        let Context { params, limits, .. } = &self.context;
+        !node.is_pure
+            && self.depth_left(depth) > 0
+            && node.n_rows >= params.min_samples_split
+            && node.n_rows / 2 >= limits.rows
+            && node.weight / 2.0 >= limits.weight
     }
 
     pub fn is_worth_sharing(&self, open: &OpenNode<C>) -> bool {
@@ -73,6 +88,11 @@ impl<C: Searchable> Grower<'_, C> {
         libm::scalbn(node.weight, -self.root_weight.1) / self.root_weight.0
     }
 
+    /// The node's loss as a leaf, in the units of gains.
+    fn risk(&self, node: &Summary<C::Detail>) -> f64 {
+        self.share(node) * libm::scalbn(node.impurity, -self.gain_exponent)
+    }
+
     /// The split to make, or `None` if the node is a leaf.
     pub fn choose(
         &self,
@@ -81,7 +101,11 @@ impl<C: Searchable> Grower<'_, C> {
         scratch: &mut Scratch<C>,
     ) -> Option<Choice> {
         let (context, node) = (&self.context, &open.rows.summary);
-        if !context.may_split(node, self.depth_left(open.lineage.depth)) {
+        let loss = || node.impurity.is_normal().then(|| self.risk(node));
+        let is_needed = |held_out: &HeldOut| held_out.needs_branch(loss);
+        if !(self.may_split(node, open.lineage.depth)
+            && open.held_out.as_ref().is_none_or(is_needed))
+        {
             return None;
         }
         let (params, query) = (context.params, self.query(&open.lineage, workers));
@@ -91,7 +115,10 @@ impl<C: Searchable> Grower<'_, C> {
             let n_takers = if workers.is_serial() { self.workers.threads().min(2) } else { 1 };
             memory::ensure(open.rows.footprint(&query) * n_takers, "a node's rows");
         }
-        let found = open.rows.search(&query, scratch);
+        let found = match self.remote {
+            None => open.rows.search(&query, scratch),
+            Some(remote) => remote.search(open.remote_id, node, &query),
+        };
         if open.lineage.depth == 0 {
             self.root_lacks_cut.store(found.is_none(), Ordering::Relaxed);
         }
@@ -125,8 +152,14 @@ impl<C: Searchable> Grower<'_, C> {
         let (context, depth) = (&self.context, open.lineage.depth + 1);
         let places_all = self.add_surrogates(&open, &mut choice.split, workers, scratch);
         let (rule, depth_left) = (&choice.split.rule, self.depth_left(depth));
-        let division = Division { context, rule, depth_left, workers };
-        let [left, right] = open.rows.divide(&division, scratch);
+        let may_split = &|child: &Summary<C::Detail>| self.may_split(child, depth);
+        let division = Division { context, rule, may_split, depth_left, workers };
+        let [(left_id, left), (right_id, right)] = match self.remote {
+            None => open.rows.divide(&division, scratch).map(|rows| (0, rows)),
+            Some(remote) => {
+                remote.children(open.remote_id).map(|(id, node)| (id, NodeRows::without_rows(node)))
+            }
+        };
         let children = [&left.summary, &right.summary];
         require!(
             children.iter().all(|child| child.n_rows > 0),
@@ -142,6 +175,12 @@ impl<C: Searchable> Grower<'_, C> {
         }
         let is_rising = context.params.is_rising(choice.split.rule.feature);
         open.lineage.credible_rows.set(choice.split.rule.feature, choice.credible_rows);
+        let mut held_out = match open.held_out.take() {
+            None => [None, None],
+            Some(rows) => {
+                rows.divide(&context.table, &choice.split.rule, choice.split.gain).map(Some)
+            }
+        };
         self.record(&open, Some(choice), nodes);
 
         let ranges = match is_rising {
@@ -151,12 +190,14 @@ impl<C: Searchable> Grower<'_, C> {
             }
         };
         let offsets = [open.offset, open.offset + left.summary.n_rows];
-        let child = |side: usize, rows| OpenNode {
+        let mut child = |side: usize, remote_id, rows| OpenNode {
             rows,
             offset: offsets[side],
             lineage: open.lineage.child(side, ranges[side]),
+            remote_id,
+            held_out: held_out[side].take(),
         };
-        Ok([child(0, left), child(1, right)])
+        Ok([child(0, left_id, left), child(1, right_id, right)])
     }
 
     /// Gives the split its surrogates, if the fit uses them. Returns false if it left rows
@@ -182,9 +223,8 @@ impl<C: Searchable> Grower<'_, C> {
 
     /// The gain from a node to its children, unless an impurity has left the range of floats.
     fn fall(&self, node: &Summary<C::Detail>, children: [&Summary<C::Detail>; 2]) -> Option<f64> {
-        let risk =
-            |node: &Summary<_>| self.share(node) * libm::scalbn(node.impurity, -self.gain_exponent);
-        node.impurity.is_normal().then(|| risk(node) - (risk(children[0]) + risk(children[1])))
+        let [left, right] = children.map(|child| self.risk(child));
+        node.impurity.is_normal().then(|| self.risk(node) - (left + right))
     }
 
     pub fn record(&self, open: &OpenNode<C>, choice: Option<Choice>, all: &mut Nodes) {

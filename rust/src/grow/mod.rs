@@ -6,12 +6,16 @@ mod costs;
 mod depth_first;
 mod frontier;
 mod grower;
+mod held_out;
 mod monotone;
+mod remote;
 mod scratch;
 
 pub use costs::MisclassificationCosts;
 pub use frontier::best_first_subtree;
 use grower::{Choice, Grower, OpenNode};
+use held_out::HeldOut;
+pub use remote::Remote;
 pub use scratch::ScratchPool;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +36,8 @@ pub struct Job<'a> {
     /// The rows' weights before priors and losses, by which surrogates are judged.
     pub vote_weights: Option<&'a [f64]>,
     pub costs: Option<&'a MisclassificationCosts<'a>>,
+    /// Set if the tree serves only to score its pruned subtrees on these rows; see [`held_out`].
+    pub held_out: Option<&'a [u32]>,
     pub params: &'a Params,
     pub tuning: &'a Tuning,
     pub workers: Workers,
@@ -83,7 +89,7 @@ impl<'a> Job<'a> {
             params,
             tuning,
             limits,
-            remote: None,
+            shared_codes: prepared.shared_codes.as_deref(),
         }
     }
 
@@ -100,12 +106,25 @@ impl<'a> Job<'a> {
         let rows = NodeRows::root(&context, rows, self.prepared.nonzeros.clone(), self.workers);
         let origin =
             origin.unwrap_or_else(|| Origin::at_root(criterion, &rows.summary, self.params.seed));
-        self.grow_node(context, rows, origin, scratch)
+        self.grow_node(context, None, rows, origin, scratch)
     }
 
-    pub fn grow_node<C: Searchable>(
+    /// Grows as much of a tree as `remote` knows.
+    pub fn grow_remote<C: Searchable>(
+        self,
+        criterion: &C,
+        remote: &dyn Remote<C>,
+        root: Summary<C::Detail>,
+        origin: Origin,
+    ) -> Result<Grown> {
+        let (context, root) = (self.context(criterion), NodeRows::without_rows(root));
+        self.grow_node(context, Some(remote), root, origin, &ScratchPool::default())
+    }
+
+    fn grow_node<C: Searchable>(
         self,
         mut context: Context<C>,
+        remote: Option<&dyn Remote<C>>,
         rows: Box<NodeRows<C>>,
         origin: Origin,
         scratch: &ScratchPool<C>,
@@ -119,6 +138,7 @@ impl<'a> Job<'a> {
         let (n_rows, root_weight) = (rows.summary.n_rows, libm::frexp(root_weight));
         let grower = Grower {
             context,
+            remote,
             vote_weights,
             costs,
             workers,
@@ -127,7 +147,15 @@ impl<'a> Job<'a> {
             gain_exponent,
             root_lacks_cut: false.into(),
         };
-        let root = OpenNode { rows, offset: 0, lineage };
+        // Best first, a branch that is left out would give its leaves to others.
+        let held_out = self.held_out.filter(|_| params.max_leaf_nodes.is_none());
+        let root = OpenNode {
+            rows,
+            offset: 0,
+            lineage,
+            remote_id: 0,
+            held_out: held_out.map(HeldOut::at_root),
+        };
         let nodes = match params.max_leaf_nodes {
             Some(max_leaves) => {
                 scratch.lend(|scratch| best_first::grow(&grower, root, max_leaves, scratch))?

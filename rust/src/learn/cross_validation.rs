@@ -3,13 +3,16 @@
 use super::budget::check_for_set_up;
 use super::dataset::check_rows;
 use super::held_out::{ClassScore, Judge, LossSums};
-use super::{Dataset, Fitted, Sample, Target, grow};
+use super::{Dataset, Fitted, Sample, Target, grow, with_sample};
+use crate::data::Prepared;
 use crate::error::{Error, Result, require};
 use crate::params::{Params, Tuning};
-use crate::prune::Pruner;
+use crate::prune::{Path, Pruner};
 use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::Tree;
 
+/// With no more rows than this in a leaf, a regression tree has many that no held-out row reaches.
+const ROWS_IN_SMALL_LEAF: usize = 4;
 /// Folds that are started together for each thread. Each holds a list as long as the path.
 const FOLDS_PER_THREAD: usize = 16;
 
@@ -22,39 +25,35 @@ pub struct Fold {
     pub params: Params,
 }
 
-/// For each alpha, the mean held-out loss and its standard error, over the root's own loss.
-pub struct HeldOutErrors {
-    pub means: Vec<f64>,
+/// The tree of all rows, and how each subtree on its pruning path fared.
+pub struct CrossValidated {
+    pub fitted: Fitted,
+    pub path: Path,
+    /// For each alpha, the mean held-out loss over the root's own loss.
+    pub errors: Vec<f64>,
     pub standard_errors: Vec<f64>,
 }
 
-/// Scores each of the increasing `alphas` at which the tree `fitted` to all of `data` shrinks.
+/// Fits a tree to all of `data`, and scores each alpha at which it shrinks.
 ///
 /// The `folds` are taken a few at a time, since there may be as many as there are rows.
 pub fn cross_validate(
     data: &Dataset,
-    fitted: &Fitted,
-    alphas: &[f64],
+    params: &Params,
     mut folds: impl Iterator<Item = Fold>,
     tuning: &Tuning,
     jobs: Jobs,
-) -> Result<HeldOutErrors> {
-    let score = ClassScore::for_pruning(fitted.tree.header());
-    let root_loss = root_loss(data, score, &fitted.tree);
-    require!(root_loss.is_finite(), "the loss on y is more than a float64 can hold; scale y down");
-    let has_spread = matches!(data.target, Target::Numbers { .. }) && fitted.tree.n_leaves() > 1;
-    require!(
-        root_loss.is_normal() || !has_spread,
-        "the loss on y is less than a float64 can hold; scale y up"
-    );
-    let judge = Judge::new(
-        data,
-        score,
-        &fitted.prior_factors,
-        if root_loss > 0.0 { root_loss } else { 1.0 },
-    );
+) -> Result<CrossValidated> {
+    let (fitted, grower) = with_sample(data, params, tuning, jobs, |sample, workers| {
+        let (prepared, rows) = (sample.prepare(workers).for_many_trees(), sample.rows.clone());
+        let fitted = grow(&prepared, sample, params, tuning, workers)?;
+        let skips_branches = matches!(data.target, Target::Numbers { .. })
+            && fitted.tree.n_leaves() * ROWS_IN_SMALL_LEAF >= rows.len();
+        Ok((fitted, FoldGrower { data, prepared, rows, skips_branches, tuning }))
+    })?;
+    let (judge, path) = (judge_for(data, &fitted)?, Pruner::new(&fitted.tree).path());
     // A subtree is the best from its own alpha to the next, so it is tested between them.
-    let middles = alphas.windows(2).map(|pair| pair[0].sqrt() * pair[1].sqrt());
+    let middles = path.alphas.windows(2).map(|pair| pair[0].sqrt() * pair[1].sqrt());
     let tested: Vec<f64> = middles.chain([f64::INFINITY]).collect();
 
     let mut changes = vec![LossSums::default(); tested.len() + 1];
@@ -63,32 +62,10 @@ pub fn cross_validate(
         Vec::from_iter(folds.by_ref().take(FOLDS_PER_THREAD * jobs.threads()))
     });
     for batch in batches.take_while(|batch| !batch.is_empty()) {
-        let n_values = data.table.n_values();
-        let parts =
-            Workers::run(jobs, n_values * batch.len() >= tuning.parallel_work / 4, |workers| {
-                let within = workers.only_if(
-                    batch.len() < 2 * workers.threads() && n_values >= tuning.parallel_work,
-                );
-                workers.map(&batch, |fold| {
-                    check_rows(&fold.test, data.table.n_rows())?;
-                    check_for_set_up(data)?;
-                    let weights = fold.weights.as_deref().or(data.weights);
-                    let part = Dataset { rows: Some(&fold.train), weights, ..*data };
-                    let sample = Sample::new(part, fold.params.prune_on)?;
-                    let tree =
-                        grow(&sample.prepare(within), sample, &fold.params, tuning, within)?.tree;
-                    Ok(changes_by_alpha(
-                        &tree,
-                        &judge.sums_by_node(&tree, fold.test.clone()),
-                        &tested,
-                    ))
-                })
-            })?;
+        let parts = grower.score_each(&batch, jobs, |fold, tree| {
+            changes_by_alpha(tree, &judge.sums_by_node(tree, fold.test.clone()), &tested)
+        })?;
         for part in parts {
-            let part = part.map_err(|error| match error {
-                Error::Invalid(cause) => Error::Invalid(format!("In one fold of cv: {cause}")),
-                other => other,
-            })?;
             changes.iter_mut().zip(part).for_each(|(change, more)| *change += more);
         }
         for row_weight in batch.iter().flat_map(|fold| &fold.test).map(|&row| judge.weight(row)) {
@@ -98,7 +75,7 @@ pub fn cross_validate(
 
     require!(weight > 0.0, "cv leaves no row of positive weight to test");
     let mut sums = LossSums::default();
-    let (means, standard_errors) = changes[..tested.len()]
+    let (errors, standard_errors) = changes[..tested.len()]
         .iter()
         .map(|&change| {
             sums += change;
@@ -107,7 +84,65 @@ pub fn cross_validate(
             (mean, scatter.max(0.0).sqrt() / weight)
         })
         .unzip();
-    Ok(HeldOutErrors { means, standard_errors })
+    Ok(CrossValidated { fitted, path, errors, standard_errors })
+}
+
+/// What the trees of all folds share.
+struct FoldGrower<'a> {
+    data: &'a Dataset<'a>,
+    prepared: Prepared<'a>,
+    /// Those that the table was prepared for.
+    rows: Vec<u32>,
+    /// Whether it pays to follow held-out rows, and leave out branches that cannot affect them.
+    skips_branches: bool,
+    tuning: &'a Tuning,
+}
+
+impl FoldGrower<'_> {
+    /// Grows each fold's tree, and keeps only its `score`.
+    fn score_each<R: Send>(
+        &self,
+        folds: &[Fold],
+        jobs: Jobs,
+        score: impl Fn(&Fold, &Tree) -> R + Sync,
+    ) -> Result<Vec<R>> {
+        let (n_values, parallel_work) = (self.data.table.n_values(), self.tuning.parallel_work);
+        let scores = Workers::run(jobs, n_values * folds.len() >= parallel_work / 4, |workers| {
+            // A thread for each fold wastes least, unless there are too few folds to go round.
+            let within =
+                workers.only_if(folds.len() < 2 * workers.threads() && n_values >= parallel_work);
+            workers.map(folds, |fold| Ok(score(fold, &self.grow(fold, within)?)))
+        })?;
+        scores.into_iter().collect::<Result<_>>().map_err(|error| match error {
+            Error::Invalid(cause) => Error::Invalid(format!("In one fold of cv: {cause}")),
+            other => other,
+        })
+    }
+
+    fn grow(&self, fold: &Fold, workers: Workers) -> Result<Tree> {
+        check_rows(&fold.test, self.data.table.n_rows())?;
+        check_for_set_up(self.data)?;
+        let weights = fold.weights.as_deref().or(self.data.weights);
+        let data = Dataset { rows: Some(&fold.train), weights, ..*self.data };
+        let mut sample = Sample::new(data, fold.params.prune_on)?;
+        sample.held_out = self.skips_branches.then_some(&fold.test);
+        let prepared = self.prepared.for_other_rows(&self.rows, &sample.rows, workers);
+        Ok(grow(&prepared, sample, &fold.params, self.tuning, workers)?.tree)
+    }
+}
+
+/// Measures held-out losses against the loss of the `fitted` tree's root.
+fn judge_for<'a>(data: &'a Dataset, fitted: &'a Fitted) -> Result<Judge<'a>> {
+    let score = ClassScore::for_pruning(fitted.tree.header());
+    let root_loss = root_loss(data, score, &fitted.tree);
+    require!(root_loss.is_finite(), "the loss on y is more than a float64 can hold; scale y down");
+    let has_spread = matches!(data.target, Target::Numbers { .. }) && fitted.tree.n_leaves() > 1;
+    require!(
+        root_loss.is_normal() || !has_spread,
+        "the loss on y is less than a float64 can hold; scale y up"
+    );
+    let unit = if root_loss > 0.0 { root_loss } else { 1.0 };
+    Ok(Judge::new(data, score, &fitted.prior_factors, unit))
 }
 
 /// The mean loss of the root's prediction on the fitted rows.
@@ -127,7 +162,13 @@ fn changes_by_alpha(tree: &Tree, sums: &[LossSums], alphas: &[f64]) -> Vec<LossS
     let (pruner, mut changes) = (Pruner::new(tree), vec![LossSums::default(); alphas.len() + 1]);
     let mut waiting = vec![(0, alphas.len())];
     while let Some((id, end)) = waiting.pop() {
-        let start = alphas[..end].partition_point(|&alpha| !pruner.collapses(id, alpha));
+        let stays = |&alpha: &f64| !pruner.collapses(id, alpha);
+        // Most nodes are leaves from the first alpha or never, and need no search.
+        let start = match &alphas[..end] {
+            [first, ..] if !stays(first) => 0,
+            [.., last] if stays(last) => end,
+            alphas => alphas.partition_point(stays),
+        };
         if start < end {
             changes[start] += sums[id];
             changes[end] -= sums[id];

@@ -11,7 +11,7 @@ mod setup;
 
 pub(crate) use budget::check_for_set_up;
 pub(crate) use criteria::{Dispatch, Masses, Task};
-pub use cross_validation::{Fold, HeldOutErrors, cross_validate};
+pub use cross_validation::{CrossValidated, Fold, cross_validate};
 pub use dataset::{ClassLoss, Dataset, MAX_ROWS, NumberLoss, Target};
 pub(crate) use dataset::{require_positive_target, require_rows};
 pub use held_out::prune_by_validation;
@@ -24,14 +24,24 @@ use crate::params::{Params, Tuning};
 use crate::runtime::threads::{Jobs, Workers};
 
 pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Result<Fitted> {
+    with_sample(data, params, tuning, jobs, |sample, workers| {
+        grow(&sample.prepare(workers), sample, params, tuning, workers)
+    })
+}
+
+/// Checks all that a fit relies on, and then runs `task` with threads to suit the table.
+fn with_sample<'a, R: Send>(
+    data: &Dataset<'a>,
+    params: &Params,
+    tuning: &Tuning,
+    jobs: Jobs,
+    task: impl FnOnce(Sample<'a>, Workers) -> Result<R> + Send,
+) -> Result<R> {
     data.check_for_fit(params)?;
     budget::check_for_classes(data, params)?;
     budget::check_for_set_up(data)?;
     let is_large = data.table.n_values() >= tuning.parallel_work;
-    Workers::run(jobs, is_large, |workers| {
-        let sample = Sample::new(*data, params.prune_on)?;
-        grow(&sample.prepare(workers), sample, params, tuning, workers)
-    })?
+    Workers::run(jobs, is_large, |workers| task(Sample::new(*data, params.prune_on)?, workers))?
 }
 
 /// Grows one tree on a sample of the rows that the table was `prepared` for.

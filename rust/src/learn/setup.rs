@@ -16,6 +16,8 @@ pub struct Sample<'a> {
     pub data: Dataset<'a>,
     /// Those of positive weight, in increasing order.
     pub rows: Vec<u32>,
+    /// Set if the tree serves only to score its pruned subtrees on these other rows.
+    pub held_out: Option<&'a [u32]>,
     weighing: Weighing<'a>,
     masses: Masses,
 }
@@ -27,7 +29,7 @@ impl<'a> Sample<'a> {
         let mut rows = data.checked_rows()?;
         let weighing = priors::weigh(&data, prune_on, &mut rows)?;
         let masses = Masses::of(weighing.weights.as_deref().or(data.weights), &rows);
-        Ok(Self { data, rows, weighing, masses })
+        Ok(Self { data, rows, held_out: None, weighing, masses })
     }
 
     /// Some `rows` of a larger sample, which has these `masses` and neither priors nor losses.
@@ -38,7 +40,7 @@ impl<'a> Sample<'a> {
         prune_on: PruneOn,
     ) -> Result<Self> {
         let weighing = priors::weigh(&data, prune_on, &mut rows)?;
-        Ok(Self { data, rows, weighing, masses })
+        Ok(Self { data, rows, held_out: None, weighing, masses })
     }
 
     /// The weights that splits are chosen by.
@@ -83,6 +85,7 @@ impl<'a> Setup<'a> {
             level_columns: &self.level_columns,
             vote_weights: self.sample.data.weights,
             costs: self.sample.weighing.costs.as_ref(),
+            held_out: None,
             params: self.params,
             tuning: self.tuning,
             workers,
@@ -99,7 +102,8 @@ impl<'a> Setup<'a> {
     /// Grows a whole tree, or the part below an `origin`. This uses up the sample's list of rows.
     pub fn grow(&mut self, origin: Option<Origin>, workers: Workers) -> Result<Grown> {
         let rows = std::mem::take(&mut self.sample.rows);
-        self.dispatch(Growth { job: self.job(workers), rows, origin })
+        let job = Job { held_out: self.sample.held_out, ..self.job(workers) };
+        self.dispatch(Growth { job, rows, origin })
     }
 
     /// Makes a tree of nodes that were grown with this set-up.

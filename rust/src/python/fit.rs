@@ -9,9 +9,8 @@ use super::table::PyTable;
 use super::target::{PyTarget, optional};
 use super::tree::{Array, PyPath, PyTree};
 use super::tuning::PyTuning;
-use crate::learn::{Dataset, Fitted, Fold, cross_validate, fit};
+use crate::learn::{CrossValidated, Dataset, Fitted, Fold, cross_validate, fit};
 use crate::params::{Params, Tuning};
-use crate::prune::Pruner;
 use crate::runtime::threads::Jobs;
 use crate::tree::Losses;
 
@@ -89,16 +88,15 @@ pub fn grow<'py>(
     let (usual, jobs) = (Tuning::default(), Jobs::new(n_jobs)?);
     let tuning = tuning.map_or(&usual, |tuning| &tuning.0);
     let (fitted, scores) = enter_with_progress(py, on_progress, || {
-        let fitted = fit(&data, params, tuning, jobs)?;
-        let Some(folds) = folds else { return Ok((fitted, None)) };
+        let Some(folds) = folds else { return Ok((fit(&data, params, tuning, jobs)?, None)) };
         let folds = std::iter::from_fn(|| call_back(|py| next_fold(py, folds))).fuse();
-        let path = Pruner::new(&fitted.tree).path();
-        let errors = cross_validate(&data, &fitted, &path.alphas, folds, tuning, jobs)?;
-        Ok((fitted, Some((path, errors))))
+        let CrossValidated { fitted, path, errors, standard_errors } =
+            cross_validate(&data, params, folds, tuning, jobs)?;
+        Ok((fitted, Some((path, errors, standard_errors))))
     })?;
     let array = |values| PyArray1::from_vec(py, values);
-    let scores = scores.map(|(path, errors)| {
-        (PyPath::new(py, path), array(errors.means), array(errors.standard_errors))
+    let scores = scores.map(|(path, errors, standard_errors)| {
+        (PyPath::new(py, path), array(errors), array(standard_errors))
     });
     Ok(Grown { scores, ..Grown::new(py, fitted) })
 }

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Found;
 use crate::criterion::{Criterion, Summary};
-use crate::data::{ColumnStatistics, Table};
+use crate::data::{ColumnStatistics, SharedCodes, Table};
 use crate::params::{Params, Tuning};
 use crate::random::Random;
 use crate::runtime::threads::Workers;
@@ -22,21 +21,7 @@ pub struct Context<'a, C> {
     pub tuning: &'a Tuning,
     /// Those on a leaf's size.
     pub limits: Limits,
-    /// Set where the rows are on other machines, and the table is empty.
-    pub remote: Option<&'a dyn Remote<C>>,
-}
-
-/// The nodes of a tree whose rows are on other machines, by number.
-pub trait Remote<C>: Sync {
-    /// Also `None` while the cut, or a summary of either child, is still to be learned.
-    fn search(&self, id: usize, node: &Summary<C::Detail>, query: &Query<C>) -> Option<Found>
-    where
-        C: Criterion;
-
-    /// Those of a node whose cut has been found.
-    fn children(&self, id: usize) -> [(usize, Summary<C::Detail>); 2]
-    where
-        C: Criterion;
+    pub shared_codes: Option<&'a SharedCodes>,
 }
 
 impl<'a, C> Context<'a, C> {
@@ -51,18 +36,6 @@ impl<'a, C> Context<'a, C> {
     #[inline]
     pub fn level_column(&self, feature: u32) -> Option<&'a LevelColumn> {
         self.level_columns.get(feature as usize)?.as_ref()
-    }
-}
-
-impl<C: Criterion> Context<'_, C> {
-    /// Whether a node is worth searching, with `depth_left` allowed to it and below it.
-    #[inline]
-    pub fn may_split(&self, node: &Summary<C::Detail>, depth_left: usize) -> bool {
-        !node.is_pure
-            && depth_left > 0
-            && node.n_rows >= self.params.min_samples_split
-            && node.n_rows / 2 >= self.limits.rows
-            && node.weight / 2.0 >= self.limits.weight
     }
 }
 
@@ -116,17 +89,12 @@ impl<C> Query<'_, C> {
 }
 
 /// The division of one node.
-pub struct Division<'a, C> {
+pub struct Division<'a, C: Criterion> {
     pub context: &'a Context<'a, C>,
     pub rule: &'a Rule,
-    /// The levels of splits allowed to the children and below them.
+    /// Whether a child will be searched. One that will not need not be given its rows.
+    pub may_split: &'a dyn Fn(&Summary<C::Detail>) -> bool,
+    /// How deep the children's subtrees may grow, which says whether sorting would be repaid.
     pub depth_left: usize,
     pub workers: Workers,
-}
-
-impl<C: Criterion> Division<'_, C> {
-    #[inline]
-    pub fn may_split(&self, child: &Summary<C::Detail>) -> bool {
-        self.context.may_split(child, self.depth_left)
-    }
 }

@@ -6,7 +6,7 @@
 //! - [`presorted`] sorts a small node once, and keeps the order through its whole subtree;
 //! - [`on_demand`] keeps just the rows, and reads each column when a node draws it.
 
-mod binned;
+pub mod binned;
 mod context;
 mod members;
 mod on_demand;
@@ -19,14 +19,13 @@ mod surrogates;
 
 use std::sync::Arc;
 
-pub use binned::{Batch, Encoding, Fetched, OpenedBins, Partial, fetch, sample_of};
-pub use context::{Context, Division, Lineage, Query, Remote};
-use members::Members;
+pub use context::{Context, Division, Lineage, Query};
+pub use members::{Members, pick};
 use on_demand::OnDemand;
 use opened::{Opened, at_midpoint};
 use presorted::Presorted;
-pub use primary::Found;
-use routing::Routing;
+pub use primary::{Found, best_split};
+pub use routing::Routing;
 use searchable::Binning;
 pub use searchable::Searchable;
 pub use surrogates::Primary;
@@ -45,21 +44,19 @@ pub struct NodeRows<C: Searchable> {
 pub type Children<C> = [Box<NodeRows<C>>; 2];
 
 enum Rows<C: Searchable> {
-    /// Not kept, since the node is a leaf.
+    /// Not kept, since the node will not be searched here.
     Dropped,
     /// Every node that is not the child of a binned or presorted one starts this way.
     OnDemand(OnDemand<C::Target>),
     Binned(Box<C::Binned>),
     Presorted(Presorted<C::Target>),
-    /// The node's number in [`Context::remote`].
-    Remote(usize),
 }
 
 impl<C: Searchable> Rows<C> {
     /// The rows' positions in the table.
     fn blocks(&self) -> Vec<&[u32]> {
         match self {
-            Self::Dropped | Self::Remote(_) => Vec::new(),
+            Self::Dropped => Vec::new(),
             Self::OnDemand(on_demand) => vec![&on_demand.members.rows],
             Self::Binned(binned) => binned.blocks(),
             Self::Presorted(presorted) => vec![&presorted.members.rows],
@@ -113,8 +110,8 @@ impl<C: Searchable> NodeRows<C> {
         Self::new(summary, Rows::OnDemand(on_demand))
     }
 
-    pub fn remote((id, summary): (usize, Summary<C::Detail>)) -> Box<Self> {
-        Self::new(summary, Rows::Remote(id))
+    pub fn without_rows(summary: Summary<C::Detail>) -> Box<Self> {
+        Self::new(summary, Rows::Dropped)
     }
 
     #[inline]
@@ -125,7 +122,7 @@ impl<C: Searchable> NodeRows<C> {
     /// About how many values a search of every column would read.
     pub fn n_values(&self, context: &Context<C>) -> usize {
         match &self.rows {
-            Rows::Dropped | Rows::Remote(_) => 0,
+            Rows::Dropped => 0,
             Rows::OnDemand(on_demand) => on_demand.n_values(),
             _ => self.summary.n_rows * context.table.n_columns(),
         }
@@ -163,7 +160,6 @@ impl<C: Searchable> NodeRows<C> {
         let task = |opened: Opened<C>| primary::best_split(opened, query, scratch);
         let mut found = match &mut self.rows {
             Rows::Dropped => None,
-            Rows::Remote(id) => return query.context.remote?.search(*id, node, query),
             Rows::OnDemand(on_demand) => {
                 on_demand.narrow(query, buffers);
                 on_demand.open(node, &on_demand.members.targets, query, buffers, task)
@@ -185,17 +181,13 @@ impl<C: Searchable> NodeRows<C> {
 
     /// Sends each row to its child. A child keeps its rows only if it may be split.
     pub fn divide(&mut self, division: &Division<C>, scratch: &mut Scratch<C>) -> Children<C> {
-        let mut children =
-            match (std::mem::replace(&mut self.rows, Rows::Dropped), division.context.remote) {
-                (Rows::Remote(id), Some(remote)) => remote.children(id).map(Self::remote),
-                (Rows::Dropped | Rows::Remote(_), _) => {
-                    unreachable!("a node without rows has no cut")
-                }
-                (Rows::OnDemand(on_demand), _) => on_demand.divide(division, &mut scratch.buffers),
-                (Rows::Binned(binned), _) => binned.divide(division),
-                (Rows::Presorted(presorted), _) => presorted.divide(division, &mut scratch.buffers),
-            };
-        for child in children.iter_mut().filter(|child| !division.may_split(&child.summary)) {
+        let mut children = match std::mem::replace(&mut self.rows, Rows::Dropped) {
+            Rows::Dropped => unreachable!("a node without rows has no cut"),
+            Rows::OnDemand(on_demand) => on_demand.divide(division, &mut scratch.buffers),
+            Rows::Binned(binned) => binned.divide(division),
+            Rows::Presorted(presorted) => presorted.divide(division, &mut scratch.buffers),
+        };
+        for child in children.iter_mut().filter(|child| !(division.may_split)(&child.summary)) {
             child.rows = Rows::Dropped;
         }
         children

@@ -80,7 +80,7 @@ impl<C: Searchable> NodeRows<C> {
             params,
             tuning,
             limits: LIMITS,
-            remote: None,
+            shared_codes: None,
         };
         let query =
             &Query { context, draw: query.draw, lineage: query.lineage, workers: query.workers };
@@ -91,7 +91,7 @@ impl<C: Searchable> NodeRows<C> {
         let task = |opened: Opened<Agreement>| search.best(opened, by_level);
         let surrogates = match &self.rows {
             _ if primary.max_surrogates == 0 => Vec::new(),
-            Rows::Dropped | Rows::Remote(_) => Vec::new(),
+            Rows::Dropped => Vec::new(),
             Rows::OnDemand(on_demand) => on_demand.open(node, votes, query, buffers, task),
             Rows::Binned(binned) => binned.open_for_votes(node, votes, query, task),
             Rows::Presorted(presorted) => presorted.open(node, votes, query, buffers, task),

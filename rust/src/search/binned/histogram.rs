@@ -4,10 +4,9 @@ use std::ops::SubAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::encoding::{Encoding, PANEL};
-use super::pages::{LANES, PageView};
+use super::pages::PageView;
 use crate::criterion::{Additive, add_cells, merged};
-use crate::data::Contents;
+use crate::data::{Contents, Encoding, LANES, PANEL};
 use crate::runtime::interrupt::checkpoint;
 use crate::runtime::threads::Workers;
 

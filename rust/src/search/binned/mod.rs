@@ -6,29 +6,27 @@
 
 mod bin_set;
 mod candidate_bins;
-mod encoding;
 mod histogram;
 mod pages;
 mod route;
-mod scattered;
 mod search;
 mod source;
 
 use std::sync::Arc;
 
-pub use encoding::{Encoding, sample_of};
-use histogram::Histogram;
-use pages::{LANES, Page, Pages};
-pub use scattered::{OpenedBins, Partial, fetch};
-use search::Search;
+pub use histogram::Histogram;
+use pages::Page;
+pub use pages::Pages;
+pub use search::Search;
 use source::Local;
-pub use source::{Batch, Fetched};
+pub use source::{Batch, Fetched, ScanBatch, Source};
 
 use super::{
     Binning, Children, Context, Division, Members, NodeRows, OnDemand, Opened, Presorted, Query,
     Rows, presorted,
 };
 use crate::criterion::{Additive, Agreement, Summary, Tally, Vote};
+use crate::data::{Binner, Encoding, LANES};
 use crate::runtime::threads::Workers;
 
 /// Coding a value again costs about this many times less than opening a row.
@@ -61,16 +59,24 @@ impl<C: Additive> Binning<C> for Binned<C> {
         node: &Summary<C::Detail>,
         workers: Workers,
     ) -> Option<Self> {
-        Self::is_large(context, node.n_rows, usize::MAX, MOST_CODES).then(|| {
-            let pages = Pages::new(context, members.take(), workers);
-            Self::new(context, pages, features, context.criterion.scale(node), workers)
-        })
+        if !Self::is_large(context, node.n_rows, usize::MAX, MOST_CODES) {
+            return None;
+        }
+        let mut pages = Pages::new(context, members.take(), workers);
+        let (scale, binner) = (context.criterion.scale(node), binner(context, workers));
+        let Some(shared) = context.shared_codes else {
+            return Some(Self::with_own_bins(pages, features, scale, binner));
+        };
+        let encoded = shared.get(binner);
+        pages.set_codes(workers.map(pages.blocks(), |rows| encoded.codes_of(rows)));
+        let live = features.iter().map(|&feature| encoded.encoding.column_of(feature)).collect();
+        Some(Self::new(pages, Arc::clone(&encoded.encoding), live, scale))
     }
 
     fn footprint(context: &Context<C>, n_rows: usize, workers: Workers) -> Option<usize> {
         let (n_columns, width) = (context.table.n_columns(), context.criterion.width());
         let histogram =
-            n_columns * (encoding::max_bins(context) + 1) * width * size_of::<C::Cell>();
+            n_columns * (binner(context, workers).max_bins + 1) * width * size_of::<C::Cell>();
         let per_row = n_columns.next_multiple_of(LANES) + 2 * (4 + size_of::<C::Target>()) + 16;
         let n_histograms = histogram::n_row_shares(n_columns, workers) + 2;
         let n_encoders = n_rows.div_ceil(pages::page_rows(context)).min(4 * workers.threads()) + 1;
@@ -121,11 +127,11 @@ impl<C: Additive> Binning<C> for Binned<C> {
     }
 
     fn blocks(&self) -> Vec<&[u32]> {
-        self.pages.pages.iter().map(|page| page.members.rows.as_slice()).collect()
+        self.pages.blocks()
     }
 
     fn divide(mut self, division: &Division<C>) -> Children<C> {
-        let Division { context, rule, depth_left, workers } = *division;
+        let Division { context, rule, depth_left, workers, .. } = *division;
         let column = self.encoding.column_of(rule.feature);
         let pages = self.take_pages(depth_left > 0 && !self.is_crowded, column);
         let router = route::Router::new(context.table, rule, &self.encoding, column);
@@ -133,7 +139,7 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let summaries = halves.each_ref().map(|pages| pages.summarize(context, workers));
         let bins_to_budget = self.bins_to_budget();
         let stays_binned = summaries.each_ref().map(|node| {
-            division.may_split(node)
+            (division.may_split)(node)
                 && Self::is_large(context, node.n_rows, depth_left, bins_to_budget)
         });
         let inherits = [0, 1].map(|side| {
@@ -155,7 +161,7 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let features: Arc<[u32]> = self.encoding.features(&self.live).into();
         let mut child = |side: usize, pages: Pages<C::Target>, summary| {
             if !stays_binned[side] {
-                let rows = if division.may_split(&summary) {
+                let rows = if (division.may_split)(&summary) {
                     self.unbinned(context, &pages, &features, workers)
                 } else {
                     Rows::Dropped
@@ -167,17 +173,10 @@ impl<C: Additive> Binning<C> for Binned<C> {
                 if inherits[side] { self.scale.clone() } else { context.criterion.scale(&summary) };
             let child = if self.is_crowded {
                 context.tuning.effort.rebinned_nodes.add(1);
-                Self::new(context, pages, &features, scale, workers)
+                Self::with_own_bins(pages, &features, scale, binner(context, workers))
             } else {
-                let (encoding, live) = (Arc::clone(&self.encoding), self.live.clone());
-                Self {
-                    pages,
-                    encoding,
-                    live,
-                    scale,
-                    histogram: histograms[side].take(),
-                    is_crowded: false,
-                }
+                let child = Self::new(pages, Arc::clone(&self.encoding), self.live.clone(), scale);
+                Self { histogram: histograms[side].take(), ..child }
             };
             NodeRows::new(summary, Rows::Binned(Box::new(child)))
         };
@@ -186,23 +185,33 @@ impl<C: Additive> Binning<C> for Binned<C> {
     }
 }
 
+/// What chooses a node's bins. With very many classes, fewer bins keep a histogram affordable.
+pub fn binner<'a, C: Additive>(context: &Context<'a, C>, workers: Workers) -> Binner<'a> {
+    let max_bins = context.tuning.max_bins.min(((1 << 16) / context.criterion.width()).max(4));
+    Binner { table: context.table, statistics: context.statistics, max_bins, workers }
+}
+
 impl<C: Additive> Binned<C> {
     fn new(
-        context: &Context<C>,
+        pages: Pages<C::Target>,
+        encoding: Arc<Encoding>,
+        live: Vec<usize>,
+        scale: C::Scale,
+    ) -> Self {
+        Self { pages, encoding, live, scale, histogram: None, is_crowded: false }
+    }
+
+    /// Chooses bins to suit these rows.
+    fn with_own_bins(
         mut pages: Pages<C::Target>,
         features: &[u32],
         scale: C::Scale,
-        workers: Workers,
+        binner: Binner,
     ) -> Self {
-        let encoding = Arc::new(Encoding::apply(context, &mut pages, features, workers));
-        Self {
-            pages,
-            encoding,
-            live: (0..features.len()).collect(),
-            scale,
-            histogram: None,
-            is_crowded: false,
-        }
+        pages.drop_codes();
+        let (encoding, codes) = binner.encode(features, &pages.blocks());
+        pages.set_codes(codes);
+        Self::new(pages, Arc::new(encoding), (0..features.len()).collect(), scale)
     }
 
     /// Whether histograms beat presorting. Large ones need more rows to do so, and a sort

@@ -5,15 +5,12 @@
 
 use super::bin_set::BinSet;
 use crate::criterion::{Criterion, Summary};
+use crate::data::{Codes, LANES};
 use crate::runtime::simd::vectorized;
 use crate::runtime::threads::Workers;
 use crate::search::members::{Members, SharedBlocks, pick};
 use crate::search::{Context, Routing};
 use crate::tree::Side;
-
-/// Columns whose codes lie together, so that one machine word moves them all.
-pub const LANES: usize = 8;
-pub type Codes = Vec<[u8; LANES]>;
 
 pub struct Page<T> {
     pub members: Members<T>,
@@ -110,8 +107,17 @@ impl<T: Copy + Send + Sync> Pages<T> {
         Self { pages: std::mem::take(&mut self.pages), page_rows: self.page_rows }
     }
 
+    /// Each page's rows.
+    pub fn blocks(&self) -> Vec<&[u32]> {
+        self.pages.iter().map(|page| page.members.rows.as_slice()).collect()
+    }
+
     pub fn drop_codes(&mut self) {
         self.pages.iter_mut().for_each(|page| page.codes.clear());
+    }
+
+    pub fn set_codes(&mut self, by_page: Vec<Vec<Codes>>) {
+        self.pages.iter_mut().zip(by_page).for_each(|(page, codes)| page.codes = codes);
     }
 
     pub fn members(&self) -> Members<T> {

@@ -1,9 +1,8 @@
 //! Routing a page's rows by their codes, and by their values only where a code cannot tell.
 
 use super::bin_set::BinSet;
-use super::encoding::Encoding;
 use super::pages::PageView;
-use crate::data::Table;
+use crate::data::{Encoding, Table};
 use crate::search::Routing;
 use crate::search::members::pick;
 use crate::tree::{Question, Rule, Side};

@@ -2,10 +2,10 @@
 //! of them, then fetch, sort and scan those bins' rows.
 
 use super::bin_set::BinSet;
-use super::encoding::Encoding;
 use super::histogram::{ColumnSums, Histogram};
 use super::source::{Batch, Fetched, Source};
 use crate::criterion::{Additive, GroupCursor, Summary};
+use crate::data::Encoding;
 use crate::search::{Opened, Query, at_midpoint};
 use crate::split::{Cut, Gap, Limits, Moves, Shortlist, SortedRows, scan};
 use crate::tree::Side;

@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::bin_set::BinSet;
-use super::encoding::Encoding;
 use super::pages::PageView;
 use crate::criterion::{Additive, Summary, SummedGroups};
-use crate::data::Bins;
+use crate::data::{Bins, Encoding};
 use crate::runtime::interrupt::checkpoint;
 use crate::runtime::memory;
 use crate::search::members::pick;

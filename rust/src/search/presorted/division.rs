@@ -29,7 +29,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         self.route(context, rule, &mut routing.sides);
         let halves = self.members.divide(routing);
         let summaries = halves.each_ref().map(|half| context.criterion.summarize(&half.targets));
-        let may_split = summaries.each_ref().map(|node| division.may_split(node));
+        let may_split = summaries.each_ref().map(division.may_split);
         let n_rows = summaries.each_ref().map(|node| node.n_rows);
         let keeps_orders =
             [0, 1].map(|side| may_split[side] && n_rows[side] > context.tuning.tiny_rows);

@@ -7,17 +7,12 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::encoding::Encoding;
-use super::histogram::Histogram;
-use super::pages::{LANES, Pages};
-use super::search::Search;
-use super::source::{Batch, Fetched, ScanBatch, Source};
 use crate::criterion::{Additive, Summary, SummedGroups, add_cells};
-use crate::data::Bins;
+use crate::data::{Bins, Encoding, LANES};
 use crate::runtime::mutex::lock;
 use crate::runtime::threads::Workers;
-use crate::search::members::pick;
-use crate::search::{Context, Found, Members, Query, Routing, primary};
+use crate::search::binned::{Batch, Fetched, Histogram, Pages, ScanBatch, Search, Source};
+use crate::search::{Context, Found, Members, Query, Routing, best_split, pick};
 use crate::split::{Candidate, Evidence, Gap, LevelColumn, LevelHistogram, Shortlist};
 
 /// Rows whose values are read together.
@@ -68,7 +63,7 @@ where
         let (criterion, scale) = (context.criterion, &context.criterion.scale(node));
         let mut pages =
             Pages::new(context, Members::new(criterion, rows.to_vec(), workers), workers);
-        encoding.write_codes(&context.table, &mut pages, workers);
+        pages.set_codes(encoding.encode(&context.table, &pages.blocks(), workers));
         let all: Vec<usize> = (0..encoding.columns.len()).collect();
         let histogram = Histogram::of(criterion, scale, &pages.views(), &encoding, &all, workers);
 
@@ -127,7 +122,7 @@ where
         };
         let search =
             Search { node, source, encoding, scale: &criterion.scale(node), histogram, query };
-        search.open(&live, |opened| primary::best_split(opened, query, &mut Default::default())).0
+        search.open(&live, |opened| best_split(opened, query, &mut Default::default())).0
     }
 }
 
