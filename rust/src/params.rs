@@ -35,6 +35,8 @@ pub struct Params {
     /// When set, surrogates place missing values, which otherwise learn a side.
     pub max_surrogates: Option<usize>,
     pub prune_on: PruneOn,
+    /// The cost of a leaf, for a splitter that judges whole trees. Pruning is a separate step.
+    pub ccp_alpha: f64,
 }
 
 /// The risk that pruning weighs against a tree's size.
@@ -78,6 +80,7 @@ impl Default for Params {
             min_level_count: None,
             max_surrogates: None,
             prune_on: PruneOn::Impurity,
+            ccp_alpha: 0.0,
         }
     }
 }

@@ -20,12 +20,19 @@ class Growth(NamedTuple):
     min_impurity_decrease: float
     max_leaf_nodes: int | None
     max_features: int
-    is_random: bool
+    splitter: str
     monotonic_cst: list[int]
     seed: int
     min_level_count: int | None
     max_surrogates: int | None
     prune_on: str
+    # Zero if it is to be cross-validated.
+    ccp_alpha: float = 0.0
+
+    @property
+    def is_random(self) -> bool:
+        """Whether thresholds are drawn at random."""
+        return self.splitter == "random"
 
 
 def limit(count: int | None) -> int | None:

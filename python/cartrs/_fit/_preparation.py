@@ -57,8 +57,7 @@ def read_growth(
 ) -> Growth:
     """Read how a tree grows, on this many rows of positive weight."""
     max_features = count_features(settings.max_features, n_features)
-    is_random = settings.splitter == "random"
-    draws = is_random or max_features < n_features
+    draws = settings.splitter == "random" or max_features < n_features
     is_auto = isinstance(settings.min_level_count, str)
     has_surrogates = settings.missing == "surrogate"
     return Growth(
@@ -69,12 +68,13 @@ def read_growth(
         min_impurity_decrease=settings.min_impurity_decrease,
         max_leaf_nodes=limit(settings.max_leaf_nodes),
         max_features=max_features,
-        is_random=is_random,
+        splitter=settings.splitter,
         monotonic_cst=read_constraints(settings.monotonic_cst),
         seed=_draw_seed(random_state) if draws else 0,
         min_level_count=None if is_auto else limit(settings.min_level_count),
         max_surrogates=limit(settings.max_surrogates) if has_surrogates else None,
         prune_on=settings.prune_on,
+        ccp_alpha=0.0 if isinstance(settings.ccp_alpha, str) else settings.ccp_alpha,
     )
 
 

@@ -9,9 +9,8 @@ impl FromPyObject<'_, '_> for Params {
     type Error = PyErr;
 
     fn extract(params: Borrowed<PyAny>) -> PyResult<Self> {
-        let is_random: bool = params.getattr("is_random")?.extract()?;
         Ok(Self {
-            splitter: if is_random { Splitter::Random } else { Splitter::Best },
+            splitter: params.getattr("splitter")?.extract()?,
             monotonic_cst: params.getattr("monotonic_cst")?.extract()?,
             max_depth: params.getattr("max_depth")?.extract()?,
             min_samples_split: params.getattr("min_samples_split")?.extract()?,
@@ -24,8 +23,21 @@ impl FromPyObject<'_, '_> for Params {
             min_level_count: params.getattr("min_level_count")?.extract()?,
             max_surrogates: params.getattr("max_surrogates")?.extract()?,
             prune_on: params.getattr("prune_on")?.extract()?,
+            ccp_alpha: params.getattr("ccp_alpha")?.extract()?,
             ..Self::default()
         })
+    }
+}
+
+impl FromPyObject<'_, '_> for Splitter {
+    type Error = PyErr;
+
+    fn extract(name: Borrowed<PyAny>) -> PyResult<Self> {
+        match name.extract::<String>()?.as_str() {
+            "best" => Ok(Self::Best),
+            "random" => Ok(Self::Random),
+            name => Err(PyValueError::new_err(format!("unknown splitter {name:?}"))),
+        }
     }
 }
 
