@@ -135,6 +135,7 @@ fn params(draws: &mut Draws, n_columns: usize) -> Params {
         min_level_count: draws.maybe(2, |draws| draws.pick(&[1, 3, 1 << 31])),
         max_surrogates: draws.maybe(3, |draws| draws.pick(&[5, 1, 0, 1 << 31])),
         prune_on: draws.pick(&[PruneOn::Impurity, PruneOn::Error]),
+        ..Params::default()
     }
 }
 
