@@ -1,11 +1,10 @@
 """A fitted tree with its schema and task: all that exports and storage read."""
 
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from cartrs import _core
 from cartrs._caching import cached_property
@@ -13,45 +12,25 @@ from cartrs._data._matrix import table_shape
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import read_weights
 from cartrs._model import _pruning
+from cartrs._model._fitted import FittedModel
 from cartrs._model._nodes import Nodes, Question
-from cartrs._model._schema import Schema
-from cartrs._model._task import ByOutput, Task, relabel, require_classes
+from cartrs._model._task import require_classes
 from cartrs._model._trimming import trim
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FittedTree:
+class FittedTree(FittedModel):
     """The engine's tree, in the caller's terms. `cartrs.Model` describes the fields."""
 
     _tree: _core.Tree
     _: KW_ONLY
-    schema: Schema
-    task: Task
-    missing: Literal["learn", "surrogate"]
-    had_missing: NDArray[np.bool_]
-    whole_numbers: NDArray[np.bool_]
-    feature_ranges: NDArray[np.float64]
-    pooled_levels: NDArray[np.int64]
-    target_names: tuple[str, ...] | None = None
-    ccp_alpha: float = 0.0
     cv_table: _pruning.Table | None = None
 
     @property
-    def feature_names(self) -> tuple[str, ...] | None:
-        """The names of the fitted columns as text, if they had any."""
-        return self.schema.names
-
-    @property
-    def n_features(self) -> int:
-        """The number of fitted columns."""
-        return len(self.had_missing)
-
-    @property
-    def n_outputs(self) -> int:
-        """The number of targets that the tree predicts."""
-        return self._tree.n_outputs
+    def _engine(self) -> _core.Tree:
+        return self._tree
 
     @property
     def depth(self) -> int:
@@ -62,11 +41,6 @@ class FittedTree:
     def n_leaves(self) -> int:
         """The number of leaves."""
         return self._tree.n_leaves
-
-    @property
-    def feature_importances(self) -> NDArray[np.float64]:
-        """Each feature's share of the total decrease in impurity."""
-        return self._tree.feature_importances()
 
     @property
     def needs_float64(self) -> NDArray[np.bool_]:
@@ -142,43 +116,6 @@ class FittedTree:
         """
         return tuple(Question(*fields) for fields in self._tree.questions(node))
 
-    def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
-        """Predict each row's class or value.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            The rows.
-        n_jobs : int, optional
-            The number of threads; by default, all that the process may use.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,) or (n_samples, n_outputs)
-            The class, or the value, of each row's leaf.
-        """
-        return self.task.predict(self._tree, self.schema.read(X, n_jobs), n_jobs)
-
-    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:
-        """Predict each row's class probabilities.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            The rows.
-        n_jobs : int, optional
-            The number of threads; by default, all that the process may use.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-            Each class's share of the weight in the row's leaf. With several outputs, a
-            list of such arrays.
-        """
-        require_classes(self.task, "class probabilities")
-        shares = self._tree.values(self.schema.read(X, n_jobs), n_jobs)
-        return self.task.reshape(shares, -1)
-
     def apply(self, X: Any, *, n_jobs: int | None = None) -> NDArray[np.intp]:
         """Find each row's leaf.
 
@@ -220,38 +157,6 @@ class FittedTree:
                 (marks, nodes.view(np.int32), ends.astype(np.int32)), shape
             )
         return csr_array((marks, nodes, ends), shape)
-
-    def shap_values(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:
-        """Share each prediction among the features, by exact path-dependent TreeSHAP.
-
-        A step that a surrogate decides is credited to the split's own feature.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            The rows.
-        n_jobs : int, optional
-            The number of threads; by default, all that the process may use.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_values)
-            With `expected_value`, a row's values sum to its prediction or its class
-            probabilities. Features are in the order of ``X``'s columns. A classifier
-            with several outputs gives a list of arrays.
-        """
-        table, order = self.schema.read_with_order(X, n_jobs)
-        values = self._tree.shap_values(table, n_jobs)
-        if order:
-            by_feature = values.reshape(table_shape(table)[0], self.n_features, -1)
-            values = by_feature.take(np.argsort(order), axis=1)
-        return self.task.reshape(values, -1, self.n_features)
-
-    @property
-    def expected_value(self) -> Any:
-        """The mean prediction, or probabilities, from which `shap_values` start."""
-        mean = self.task.reshape(self._tree.expected_value())
-        return mean if isinstance(mean, list) else mean[()]
 
     @property
     def pruning_table(self) -> _pruning.Table:
@@ -307,21 +212,6 @@ class FittedTree:
             alpha = _pruning.read_cost(cp, "cp") * (self._tree.root_risk or 1.0)
         alpha = _pruning.read_alpha(alpha, self.ccp_alpha)
         return replace(self, _tree=self._tree.pruned(alpha), ccp_alpha=alpha)._trimmed()
-
-    def relabelled(self, classes: Sequence[ArrayLike]) -> Self:
-        """Copy the model, with other labels for its classes.
-
-        Parameters
-        ----------
-        classes : sequence of array-like
-            For each output, a label to replace each of the present ones.
-
-        Returns
-        -------
-        Model
-            The same tree, predicting the new labels.
-        """
-        return replace(self, task=relabel(self.task, classes))
 
     def _pruned_by(self, X: Any, y: Any, sample_weight: Any) -> Self:
         if X is None or y is None:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cartrs._model._fitted import FittedModel
 from cartrs._model._schema import Schema
-from cartrs._model._tree import FittedTree
 
 
 def partial_dependence(
-    model: FittedTree, grid: Any, features: ArrayLike
+    model: FittedModel, grid: Any, features: ArrayLike
 ) -> NDArray[np.float64]:
     """Average each output over all but ``features``, set to each row of ``grid``."""
     positions = np.asarray(features, np.intp).tolist()
@@ -21,7 +21,7 @@ def partial_dependence(
         if order := model.schema.locate(library.names(table), table.shape[1]):
             positions = [order.index(position) for position in positions]
     schema = Schema(None, tuple(model.schema.columns[each] for each in positions))
-    means = model._tree.partial_dependence(schema.read(grid), positions)
+    means = model._engine.partial_dependence(schema.read(grid), positions)
     return means.reshape(-1, model.n_outputs).T
 
 

@@ -1,37 +1,29 @@
 """What the classifier and the regressor share."""
 
 import os
-from abc import abstractmethod
 from copy import copy, deepcopy
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import NotFittedError
 from sklearn.tree import BaseDecisionTree
 from sklearn.utils import Bunch, estimator_html_repr
 
 from cartrs import _sklearn, export
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._targets import read_target_names
-from cartrs._data._weights import Weights
-from cartrs._fit._costs import Costs
+from cartrs._estimator._base import Estimator
 from cartrs._fit._growth import Growth
 from cartrs._fit._preparation import read_growth, read_problem, with_folds
 from cartrs._fit._problem import Problem
 from cartrs._model import _pruning
-from cartrs._model._task import ByOutput, Target
 from cartrs._model._tree import FittedTree
 from cartrs.tree._model import Model
 
 
-class BaseTree(BaseDecisionTree):  # type: ignore[misc]
+class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
     """Overrides each of scikit-learn's methods that grows, prunes or predicts."""
-
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's arguments untouched, as scikit-learn requires."""
-        self.__dict__.update(item for item in arguments.items() if item[1] is not self)
 
     def fit(
         self,
@@ -79,20 +71,11 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
     def _growth(self, n_rows: int, n_features: int) -> Growth:
         return read_growth(self, n_rows, n_features, self.random_state)
 
-    def _validate_params(self) -> None:
-        _sklearn.validate_parameters(self)
-
     def _prepare(
         self, X: Any, y: Any, sample_weight: Any, random_state: Any
     ) -> Problem:
         self._validate_params()
         return read_problem(self, self._read_target, X, y, sample_weight, random_state)
-
-    @abstractmethod
-    def _read_target(
-        self, y: Any, weights: Weights | None, n_rows: int
-    ) -> tuple[Target, Costs]:
-        """Learn this estimator's task from y."""
 
     def _finish_fit(self, grown: FittedTree, growth: Growth, y: Any) -> Self:
         """Prune a tree as ``ccp_alpha`` says, and make it the fitted one."""
@@ -108,26 +91,6 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         if self.ccp_alpha > 0 or self.prune_on == "error":
             return model.prune(self.ccp_alpha)
         return model._trimmed()
-
-    def _adopt(self, model: Model) -> None:
-        """Set the fitted attributes. Nothing here can fail and leave half of them."""
-        self.model_ = model
-        self.n_features_in_ = model.n_features
-        self.n_outputs_ = model.n_outputs
-        self.is_categorical_ = model.schema.is_categorical
-        if model.feature_names is None or model.schema.has_nontext_labels:
-            self.__dict__.pop("feature_names_in_", None)
-        else:
-            self.feature_names_in_ = np.array(model.feature_names, dtype=object)
-
-    def _fitted_model(self) -> Model:
-        try:
-            return self.model_
-        except AttributeError:
-            raise NotFittedError(
-                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' "
-                "before using it."
-            ) from None
 
     def cost_complexity_pruning_path(
         self, X: Any, y: Any, sample_weight: Any = None
@@ -238,10 +201,6 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         """Put each row's path into words, as `Model.explain` does."""
         return self._fitted_model().explain(X)
 
-    def shap_values(self, X: Any) -> ByOutput:
-        """Share each prediction among the features, as `Model.shap_values` does."""
-        return self._fitted_model().shap_values(X, n_jobs=self.n_jobs)
-
     def summary(self) -> "export.Summary":
         """Report the tree's size, importances, pruning table and splits."""
         return self._fitted_model().summary()
@@ -259,11 +218,6 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         return self._fitted_model().n_leaves
 
     @property
-    def feature_importances_(self) -> NDArray[np.float64]:
-        """Each feature's share of the total decrease in impurity."""
-        return self._fitted_model().feature_importances
-
-    @property
     def ccp_alpha_(self) -> float:
         """The alpha that the tree is pruned at."""
         return self._fitted_model().ccp_alpha
@@ -272,11 +226,6 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
     def pruning_table_(self) -> _pruning.Table:
         """The best subtrees, smallest first; see `Model.pruning_table`."""
         return self._fitted_model().pruning_table
-
-    @property
-    def expected_value_(self) -> Any:
-        """The mean prediction, or probabilities, from which `shap_values` start."""
-        return self._fitted_model().expected_value
 
     @property
     def tree_(self) -> Any:
@@ -311,8 +260,3 @@ class BaseTree(BaseDecisionTree):  # type: ignore[misc]
         return (
             diagram + self.model_._repr_html_() if "model_" in vars(self) else diagram
         )
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Give defaults to parameters that are newer than the pickle."""
-        kind: Any = type(self)
-        super().__setstate__(_sklearn.defaults(kind) | state)

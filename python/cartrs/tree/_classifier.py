@@ -3,25 +3,18 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn import tree
-from sklearn.metrics import accuracy_score
 
 from cartrs import _sklearn
-from cartrs._data._row_values import warn_of_row_order
-from cartrs._data._targets import mark_correct
-from cartrs._fit._costs import (
-    Costs,
-    read_costs,
-    refuse_priors_with_weights,
-)
-from cartrs._model._task import ByOutput, Classification, Target
+from cartrs._estimator._classifier import Classifier
+from cartrs._estimator._docs import with_shared_docs
+from cartrs._model._task import ByOutput
 from cartrs.tree._base import BaseTree
-from cartrs.tree._docs import with_shared_docs
+from cartrs.tree._model import Model
 
 
 @with_shared_docs
-class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ignore[misc]
+class DecisionTreeClassifier(Classifier[Model], BaseTree, tree.DecisionTreeClassifier):  # type: ignore[misc]
     """An exact CART classification tree.
 
     Parameters
@@ -89,32 +82,6 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
     ) -> None:
         self._store(locals())
 
-    def _read_target(
-        self, y: Any, weights: NDArray[np.float64] | None, n_rows: int
-    ) -> tuple[Target, Costs]:
-        refuse_priors_with_weights(self.priors, self.class_weight)
-        target = Classification.learn(
-            y, weights, n_rows, self.criterion, self.class_weight
-        )
-        return target, read_costs(self.priors, self.loss_matrix, target.task)
-
-    @property
-    def classes_(self) -> Any:
-        """The sorted labels, or a list of them by output. Set it to rename them."""
-        classes = list(self._fitted_model().task.classes)
-        return classes if len(classes) > 1 else classes[0]
-
-    @classes_.setter
-    def classes_(self, labels: Any) -> None:
-        model = self._fitted_model()
-        self.model_ = model.relabelled(labels if model.n_outputs > 1 else [labels])
-
-    @property
-    def n_classes_(self) -> Any:
-        """The number of classes, or an array of them by output."""
-        sizes = np.array(self._fitted_model().task.widths)
-        return sizes if len(sizes) > 1 else sizes[0]
-
     def predict_proba(self, X: Any, check_input: bool = True) -> ByOutput:
         """Predict each row's class probabilities.
 
@@ -130,43 +97,6 @@ class DecisionTreeClassifier(BaseTree, tree.DecisionTreeClassifier):  # type: ig
             With several outputs, a list of such arrays.
         """
         return self._fitted_model().predict_proba(X, n_jobs=self.n_jobs)
-
-    def predict_log_proba(self, X: Any) -> ByOutput:
-        """Predict the natural logarithm of each row's class probabilities.
-
-        Parameters
-        ----------
-        X : array-like or data frame of shape (n_samples, n_features)
-            As for `predict`.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-            Minus infinity for a class that the row's leaf does not hold.
-        """
-        probabilities = self.predict_proba(X)
-        with np.errstate(divide="ignore"):
-            if isinstance(probabilities, list):
-                return [np.log(output) for output in probabilities]
-            return np.log(probabilities, out=probabilities)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Measure accuracy, on any labels that `fit` takes.
-
-        Parameters
-        ----------
-        X, y, sample_weight
-            As for `fit`.
-
-        Returns
-        -------
-        float
-            The weighted share of rows whose class is predicted, in every output.
-        """
-        warn_of_row_order(X, y=y, sample_weight=sample_weight)
-        is_correct = mark_correct(self.predict(X), y)
-        always = np.ones_like(is_correct)
-        return float(accuracy_score(always, is_correct, sample_weight=sample_weight))
 
 
 class ExtraTreeClassifier(DecisionTreeClassifier, tree.ExtraTreeClassifier):  # type: ignore[misc]

@@ -142,7 +142,7 @@ fn judge_for<'a>(data: &'a Dataset, fitted: &'a Fitted) -> Result<Judge<'a>> {
         "the loss on y is less than a float64 can hold; scale y up"
     );
     let unit = if root_loss > 0.0 { root_loss } else { 1.0 };
-    Ok(Judge::new(data, score, &fitted.prior_factors, unit))
+    Ok(Judge::new(data, score, &fitted.facts.prior_factors, unit))
 }
 
 /// The mean loss of the root's prediction on the fitted rows.

@@ -15,7 +15,7 @@ pub use cross_validation::{CrossValidated, Fold, cross_validate};
 pub use dataset::{ClassLoss, Dataset, MAX_ROWS, NumberLoss, Target};
 pub(crate) use dataset::{require_positive_target, require_rows};
 pub use held_out::prune_by_validation;
-pub use setup::Fitted;
+pub use setup::{Facts, Fitted};
 pub(crate) use setup::{Sample, Setup};
 
 use crate::data::Prepared;

@@ -116,23 +116,33 @@ impl<'a> Setup<'a> {
             prune_on: self.params.prune_on,
             losses: data.losses.cloned().unwrap_or_default(),
         };
-        let pooled_levels = pooling::pooled_levels(&self.level_columns);
-        let pools_by_evidence = self.params.min_level_count.is_none()
-            && pooled_levels.iter().any(|&n_levels| n_levels > 0);
         Ok(Fitted {
             tree: Tree::new(header, nodes)?,
+            facts: self.facts(),
+            needs_every_level: root_lacks_cut && self.pools_by_evidence(),
+        })
+    }
+
+    pub fn facts(&self) -> Facts {
+        let statistics = &self.prepared.statistics;
+        Facts {
             had_missing: statistics.has_missing(),
             whole_numbers: statistics.are_whole(),
             ranges: statistics.ranges(),
             prior_factors: self.sample.weighing.prior_factors.clone(),
-            pooled_levels,
-            needs_every_level: root_lacks_cut && pools_by_evidence,
-        })
+            pooled_levels: pooling::pooled_levels(&self.level_columns),
+        }
+    }
+
+    /// Whether the data is left to say which of some column's levels are pooled.
+    pub fn pools_by_evidence(&self) -> bool {
+        self.params.min_level_count.is_none()
+            && pooling::pooled_levels(&self.level_columns).iter().any(|&n_levels| n_levels > 0)
     }
 }
 
-pub struct Fitted {
-    pub tree: Tree,
+/// What a model remembers of its training data, besides its trees.
+pub struct Facts {
     /// Whether each feature was missing in any of the fitted rows.
     pub had_missing: Vec<bool>,
     pub whole_numbers: Vec<bool>,
@@ -142,6 +152,11 @@ pub struct Fitted {
     pub prior_factors: Vec<f64>,
     /// For each feature, or for none: its number of levels if any may be pooled, or else zero.
     pub pooled_levels: Vec<u32>,
+}
+
+pub struct Fitted {
+    pub tree: Tree,
+    pub facts: Facts,
     /// Whether pooling by evidence left the root nothing to split on. The levels are then all
     /// that there is to learn from, so the tree is to be grown again with none pooled.
     pub needs_every_level: bool,

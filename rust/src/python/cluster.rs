@@ -4,9 +4,10 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArra
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyDict;
 use pyo3::types::PyType;
 
-use super::fit::Grown;
+use super::fit::describe_tree;
 use super::gateway::enter;
 use super::table::{PyTable, View};
 use super::target::PyTarget;
@@ -164,9 +165,9 @@ impl PyPlan {
         py: Python<'py>,
         state: &[u8],
         subtrees: Vec<PyBackedBytes>,
-    ) -> PyResult<Option<Grown<'py>>> {
+    ) -> PyResult<Option<Bound<'py, PyDict>>> {
         let fitted = enter(py, || self.0.assemble(state, &borrowed(&subtrees)))?;
-        Ok((!fitted.needs_every_level).then(|| Grown::new(py, fitted)))
+        (!fitted.needs_every_level).then(|| describe_tree(py, fitted, None)).transpose()
     }
 }
 

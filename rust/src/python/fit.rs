@@ -2,15 +2,16 @@
 
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::PyIterator;
+use pyo3::types::{PyDict, PyIterator};
 
 use super::gateway::{call_back, enter_with_progress};
 use super::table::PyTable;
 use super::target::{PyTarget, optional};
-use super::tree::{Array, PyPath, PyTree};
+use super::tree::{PyPath, PyTree};
 use super::tuning::PyTuning;
-use crate::learn::{CrossValidated, Dataset, Fitted, Fold, cross_validate, fit};
+use crate::learn::{CrossValidated, Dataset, Facts, Fitted, Fold, cross_validate, fit};
 use crate::params::{Params, Tuning};
+use crate::prune::Path;
 use crate::runtime::threads::Jobs;
 use crate::tree::Losses;
 
@@ -46,30 +47,46 @@ fn next_fold(py: Python, folds: &Py<PyIterator>) -> PyResult<Option<Fold>> {
     Ok(Some(Fold { train: train.to_vec()?, test: test.to_vec()?, weights, params }))
 }
 
-#[derive(IntoPyObject)]
-pub struct Grown<'py> {
-    tree: PyTree,
-    had_missing: Array<'py, bool>,
-    whole_numbers: Array<'py, bool>,
-    feature_ranges: Array<'py, f64>,
-    prior_factors: Array<'py, f64>,
-    pooled_levels: Vec<u32>,
-    /// With folds: the pruning path, and the held-out error and its standard error at each step.
-    scores: Option<(PyPath<'py>, Array<'py, f64>, Array<'py, f64>)>,
+impl PyProblem<'_> {
+    /// Calls `work` with the problem as the engine takes it.
+    pub fn with_data<R>(
+        &self,
+        tuning: Option<&PyTuning>,
+        work: impl FnOnce(&Dataset, &Params, &Tuning) -> PyResult<R>,
+    ) -> PyResult<R> {
+        let Self { table, n_levels, target, costs, growth, .. } = self;
+        let (view, priors) = (table.view()?, optional(&costs.priors)?);
+        let losses = optional(&costs.losses)?.map(Losses::new).transpose()?;
+        let data = Dataset { n_levels, priors, losses: losses.as_ref(), ..target.dataset(&view)? };
+        work(&data, growth, tuning.map_or(&Tuning::default(), |tuning| &tuning.0))
+    }
 }
 
-impl<'py> Grown<'py> {
-    pub fn new(py: Python<'py>, fitted: Fitted) -> Self {
-        Self {
-            tree: fitted.tree.into(),
-            had_missing: PyArray1::from_vec(py, fitted.had_missing),
-            whole_numbers: PyArray1::from_vec(py, fitted.whole_numbers),
-            feature_ranges: PyArray1::from_vec(py, fitted.ranges),
-            prior_factors: PyArray1::from_vec(py, fitted.prior_factors),
-            pooled_levels: fitted.pooled_levels,
-            scores: None,
-        }
-    }
+/// A dict of the facts, to which the caller adds what was grown.
+pub fn describe(py: Python<'_>, facts: Facts) -> PyResult<Bound<'_, PyDict>> {
+    let described = PyDict::new(py);
+    described.set_item("had_missing", PyArray1::from_vec(py, facts.had_missing))?;
+    described.set_item("whole_numbers", PyArray1::from_vec(py, facts.whole_numbers))?;
+    described.set_item("feature_ranges", PyArray1::from_vec(py, facts.ranges))?;
+    described.set_item("prior_factors", PyArray1::from_vec(py, facts.prior_factors))?;
+    described.set_item("pooled_levels", facts.pooled_levels)?;
+    Ok(described)
+}
+
+/// With folds, `scores` are the pruning path, and each step's error and standard error.
+pub fn describe_tree(
+    py: Python<'_>,
+    fitted: Fitted,
+    scores: Option<(Path, Vec<f64>, Vec<f64>)>,
+) -> PyResult<Bound<'_, PyDict>> {
+    let array = |values| PyArray1::from_vec(py, values);
+    let scores = scores.map(|(path, errors, standard_errors)| {
+        (PyPath::new(py, path), array(errors), array(standard_errors))
+    });
+    let described = describe(py, fitted.facts)?;
+    described.set_item("tree", PyTree::from(fitted.tree))?;
+    described.set_item("scores", scores)?;
+    Ok(described)
 }
 
 #[pyfunction]
@@ -80,23 +97,16 @@ pub fn grow<'py>(
     n_jobs: Option<i64>,
     tuning: Option<&PyTuning>,
     on_progress: Option<Py<PyAny>>,
-) -> PyResult<Grown<'py>> {
-    let PyProblem { table, n_levels, target, costs, growth: params, folds } = &problem;
-    let (view, priors) = (table.view()?, optional(&costs.priors)?);
-    let losses = optional(&costs.losses)?.map(Losses::new).transpose()?;
-    let data = Dataset { n_levels, priors, losses: losses.as_ref(), ..target.dataset(&view)? };
-    let (usual, jobs) = (Tuning::default(), Jobs::new(n_jobs)?);
-    let tuning = tuning.map_or(&usual, |tuning| &tuning.0);
-    let (fitted, scores) = enter_with_progress(py, on_progress, || {
-        let Some(folds) = folds else { return Ok((fit(&data, params, tuning, jobs)?, None)) };
-        let folds = std::iter::from_fn(|| call_back(|py| next_fold(py, folds))).fuse();
-        let CrossValidated { fitted, path, errors, standard_errors } =
-            cross_validate(&data, params, folds, tuning, jobs)?;
-        Ok((fitted, Some((path, errors, standard_errors))))
+) -> PyResult<Bound<'py, PyDict>> {
+    let (folds, jobs) = (&problem.folds, Jobs::new(n_jobs)?);
+    let (fitted, scores) = problem.with_data(tuning, |data, params, tuning| {
+        enter_with_progress(py, on_progress, || {
+            let Some(folds) = folds else { return Ok((fit(data, params, tuning, jobs)?, None)) };
+            let folds = std::iter::from_fn(|| call_back(|py| next_fold(py, folds))).fuse();
+            let CrossValidated { fitted, path, errors, standard_errors } =
+                cross_validate(data, params, folds, tuning, jobs)?;
+            Ok((fitted, Some((path, errors, standard_errors))))
+        })
     })?;
-    let array = |values| PyArray1::from_vec(py, values);
-    let scores = scores.map(|(path, errors, standard_errors)| {
-        (PyPath::new(py, path), array(errors), array(standard_errors))
-    });
-    Ok(Grown { scores, ..Grown::new(py, fitted) })
+    describe_tree(py, fitted, scores)
 }

@@ -1,0 +1,1 @@
+"""What the estimators of `cartrs.tree` and `cartrs.ensemble` share."""

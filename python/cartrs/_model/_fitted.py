@@ -1,0 +1,148 @@
+"""What a fitted tree and a fitted forest both hold, and both can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cartrs._data._matrix import Matrix, table_shape
+from cartrs._model._schema import Schema
+from cartrs._model._task import ByOutput, Predictor, Task, relabel, require_classes
+
+
+class Engine(Predictor, Protocol):
+    """The engine's tree or forest."""
+
+    def feature_importances(self) -> NDArray[np.float64]: ...
+    def shap_values(self, table: Matrix, n_jobs: int | None) -> NDArray[np.float64]: ...
+    def expected_value(self) -> NDArray[np.float64]: ...
+    def partial_dependence(
+        self, grid: Matrix, features: list[int]
+    ) -> NDArray[np.float64]: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FittedModel(ABC):
+    """The engine's model in the caller's terms. `cartrs.Model` describes the fields."""
+
+    schema: Schema
+    task: Task
+    missing: Literal["learn", "surrogate"]
+    had_missing: NDArray[np.bool_]
+    whole_numbers: NDArray[np.bool_]
+    feature_ranges: NDArray[np.float64]
+    pooled_levels: NDArray[np.int64]
+    target_names: tuple[str, ...] | None = None
+    ccp_alpha: float = 0.0
+
+    @property
+    @abstractmethod
+    def _engine(self) -> Engine: ...
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        """The names of the fitted columns as text, if they had any."""
+        return self.schema.names
+
+    @property
+    def n_features(self) -> int:
+        """The number of fitted columns."""
+        return len(self.had_missing)
+
+    @property
+    def n_outputs(self) -> int:
+        """The number of targets that the model predicts."""
+        return len(self.task.widths)
+
+    @property
+    def feature_importances(self) -> NDArray[np.float64]:
+        """Each feature's share of the total decrease in impurity."""
+        return self._engine.feature_importances()
+
+    def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
+        """Predict each row's class or value.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows.
+        n_jobs : int, optional
+            The number of threads; by default, all that the process may use.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The class, or the value, of each row's leaf. A forest averages its trees'
+            values, or their probabilities.
+        """
+        return self.task.predict(self._engine, self.schema.read(X, n_jobs), n_jobs)
+
+    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:
+        """Predict each row's class probabilities.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows.
+        n_jobs : int, optional
+            The number of threads; by default, all that the process may use.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Each class's share of the weight in the row's leaf, or a forest's mean of
+            those. With several outputs, a list of such arrays.
+        """
+        require_classes(self.task, "class probabilities")
+        shares = self._engine.values(self.schema.read(X, n_jobs), n_jobs)
+        return self.task.reshape(shares, -1)
+
+    def shap_values(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:
+        """Share each prediction among the features, by exact path-dependent TreeSHAP.
+
+        A step that a surrogate decides is credited to the split's own feature.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows.
+        n_jobs : int, optional
+            The number of threads; by default, all that the process may use.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_values)
+            With `expected_value`, a row's values sum to its prediction or its class
+            probabilities. Features are in the order of ``X``'s columns. A classifier
+            with several outputs gives a list of arrays.
+        """
+        table, order = self.schema.read_with_order(X, n_jobs)
+        values = self._engine.shap_values(table, n_jobs)
+        if order:
+            by_feature = values.reshape(table_shape(table)[0], self.n_features, -1)
+            values = by_feature.take(np.argsort(order), axis=1)
+        return self.task.reshape(values, -1, self.n_features)
+
+    @property
+    def expected_value(self) -> Any:
+        """The mean prediction, or probabilities, from which `shap_values` start."""
+        mean = self.task.reshape(self._engine.expected_value())
+        return mean if isinstance(mean, list) else mean[()]
+
+    def relabelled(self, classes: Sequence[ArrayLike]) -> Self:
+        """Copy the model, with other labels for its classes.
+
+        Parameters
+        ----------
+        classes : sequence of array-like
+            For each output, a label to replace each of the present ones.
+
+        Returns
+        -------
+        Model
+            The same model, predicting the new labels.
+        """
+        return replace(self, task=relabel(self.task, classes))
