@@ -86,12 +86,12 @@ impl Default for Params {
 }
 
 /// Sizes that choose between search strategies. They change the speed and never a split;
-/// tests shrink them to send a handful of rows down the paths built for millions.
+/// tests shrink them to send a dozen rows down the paths built for millions.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Tuning {
     /// Nodes with more rows than this are binned.
     pub presort_rows: usize,
-    /// Nodes of up to this many rows score every way of parting them. It is at most 16.
+    /// Nodes of up to this many rows score every bipartition of their rows. It is at most 16.
     pub tiny_rows: usize,
     /// Presorted nodes with this many rows bound each column before scanning any.
     pub screen_rows: usize,
@@ -99,7 +99,7 @@ pub struct Tuning {
     pub max_bins: usize,
     /// Rows in a page of a binned node.
     pub page_rows: usize,
-    /// Columns are sorted on demand when there are this many for each one drawn.
+    /// Columns are sorted on demand if the table has this many times `max_features`.
     pub on_demand_ratio: usize,
     /// The fewest values (rows × columns) worth sharing between threads.
     pub parallel_work: usize,
@@ -148,7 +148,7 @@ impl Effort {
     }
 }
 
-/// By default it counts nothing, since threads would vie for it at every node.
+/// By default it counts nothing, since threads would contend for it at every node.
 #[derive(Debug, Default)]
 pub struct Counter(Option<AtomicUsize>);
 

@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 
 use super::messages::{Answers, Ask, Request};
-use super::plan::{Plan, Summing};
-use super::state::{Record, Stage, State};
+use super::plan::{AdditiveStep, Plan};
+use super::state::{NodeState, Stage, State};
 use crate::criterion::{Additive, Summary};
 use crate::error::Result;
 use crate::grow::{Job, Origin, Remote};
@@ -21,14 +21,14 @@ pub struct Round {
     pub n_splits: usize,
     /// Whether answering needs the table, and not just the targets.
     pub reads_table: bool,
-    /// That of the shallowest node asked about.
+    /// The depth of the shallowest node that the request asks about.
     pub depth: usize,
 }
 
 impl Plan {
     /// Takes the last step's state and the merged answers to its request, or neither to begin.
     pub fn advance(&self, last: Option<(&[u8], &[u8])>) -> Result<Round> {
-        self.sum(&self.no_rows()?, Workers::SERIAL, Advance { plan: self, last })
+        self.run_step(&self.no_rows()?, Workers::SERIAL, Advance { plan: self, last })
     }
 }
 
@@ -37,13 +37,13 @@ struct Advance<'a> {
     last: Option<(&'a [u8], &'a [u8])>,
 }
 
-impl Summing for Advance<'_> {
+impl AdditiveStep for Advance<'_> {
     type Output = Round;
 
     fn run<C: Additive>(self, job: Job, criterion: &C) -> Result<Round> {
         let plan = self.plan;
         let mut state =
-            State { nodes: vec![Record::new(0, plan.n_rows())], request: Request::default() };
+            State { nodes: vec![NodeState::new(0, plan.n_rows())], request: Request::default() };
         if let Some((last, answers)) = self.last {
             state = State::from_bytes(last);
             state.learn(&job.context(criterion), Answers::from_bytes(answers))?;
@@ -96,7 +96,9 @@ impl<C: Additive> Remote<C> for Coordinator<'_, C> {
         let summary = |child| {
             (
                 child,
-                state.summary(child, self.criterion, self.plan).expect("its search saw to that"),
+                state
+                    .summary(child, self.criterion, self.plan)
+                    .expect("a cut is reported only with both summaries"),
             )
         };
         [left, left + 1].map(summary)

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::passes::Pass;
-use super::plan::{Plan, Summing};
-use super::sums::Partial;
+use super::plan::{AdditiveStep, Plan};
+use super::sums::NodeSums;
 use crate::criterion::Additive;
 use crate::data::{Bins, Encoding};
 use crate::error::Result;
@@ -20,9 +20,9 @@ pub type Splits = Vec<(usize, Rule)>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Request {
-    /// These come first, so that they can be read alone.
+    /// These are encoded first, so that a partition can route its rows without decoding the rest.
     pub splits: Splits,
-    /// Each is about one node.
+    /// Each question, with the number of the node that it is about.
     pub asks: Vec<(usize, Ask)>,
 }
 
@@ -46,7 +46,7 @@ pub enum Answer<C: Additive> {
     Pass(Pass),
     /// The rows' values, end to end.
     Sample(Vec<f64>),
-    Sums(Partial<C::Cell>),
+    Sums(NodeSums<C::Cell>),
     Rows(Vec<Fetched<C::Target>>),
     Misplaced(u32),
 }
@@ -76,13 +76,13 @@ impl<C: Additive> Answer<C> {
 impl Plan {
     /// Joins several partitions' answers to one request.
     pub fn merge(&self, answers: &[&[u8]]) -> Result<Vec<u8>> {
-        self.sum(&self.no_rows()?, Workers::SERIAL, Merge(answers))
+        self.run_step(&self.no_rows()?, Workers::SERIAL, Merge(answers))
     }
 }
 
 struct Merge<'a>(&'a [&'a [u8]]);
 
-impl Summing for Merge<'_> {
+impl AdditiveStep for Merge<'_> {
     type Output = Vec<u8>;
 
     fn run<C: Additive>(self, _: Job, _: &C) -> Result<Vec<u8>> {

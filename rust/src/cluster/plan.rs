@@ -18,7 +18,7 @@ use crate::search::Searchable;
 
 /// A [`Target`] without its rows.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-enum Goal {
+enum TargetKind {
     Classes(usize, ClassLoss),
     Numbers(NumberLoss),
 }
@@ -26,10 +26,10 @@ enum Goal {
 /// Facts about some partitions, which merge into those about them all.
 #[derive(Serialize, Deserialize)]
 pub struct Inventory {
-    goal: Goal,
+    target_kind: TargetKind,
     is_weighted: bool,
     masses: Masses,
-    suits_poisson: bool,
+    has_positive_sums: bool,
     statistics: ColumnStatistics,
 }
 
@@ -41,13 +41,13 @@ impl Inventory {
         require!(data.n_outputs() == 1, "a fit on a cluster needs y to have a single output");
         require!(!matches!(data.table, Table::Sparse(_)), "a fit on a cluster needs a dense X");
         Ok(Self {
-            goal: match data.target {
-                Target::Classes { n_classes, loss, .. } => Goal::Classes(n_classes, loss),
-                Target::Numbers { loss, .. } => Goal::Numbers(loss),
+            target_kind: match data.target {
+                Target::Classes { n_classes, loss, .. } => TargetKind::Classes(n_classes, loss),
+                Target::Numbers { loss, .. } => TargetKind::Numbers(loss),
             },
             is_weighted: data.weights.is_some(),
             masses: Masses::of(data.weights, &rows),
-            suits_poisson: data.suits_poisson(&rows),
+            has_positive_sums: data.has_positive_sums(&rows),
             statistics: ColumnStatistics::of_dense(
                 &data.table,
                 data.n_levels,
@@ -60,7 +60,7 @@ impl Inventory {
     pub fn merge(self, other: Self) -> Self {
         Self {
             masses: self.masses.merge(other.masses),
-            suits_poisson: self.suits_poisson || other.suits_poisson,
+            has_positive_sums: self.has_positive_sums || other.has_positive_sums,
             statistics: self.statistics.merge(other.statistics),
             ..self
         }
@@ -76,6 +76,7 @@ pub struct Budget {
     pub fetch_rows: usize,
 }
 
+/// The settings of a fit and the facts about its data. Every machine has a copy.
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     inventory: Inventory,
@@ -84,8 +85,8 @@ pub struct Plan {
     tuning: Tuning,
 }
 
-/// A step that is compiled for each criterion of plain sums.
-pub(super) trait Summing {
+/// A step that is compiled for each additive criterion. A cluster can use no other kind.
+pub(super) trait AdditiveStep {
     type Output;
 
     fn run<C: Additive>(self, job: Job, criterion: &C) -> Result<Self::Output>;
@@ -99,7 +100,7 @@ impl Plan {
         tuning: Tuning,
     ) -> Result<Self> {
         require_rows(inventory.masses.n_rows)?;
-        require_positive_target(inventory.suits_poisson)?;
+        require_positive_target(inventory.has_positive_sums)?;
         require!(
             params.splitter == Splitter::Best
                 && params.max_surrogates.is_none()
@@ -111,11 +112,13 @@ impl Plan {
 
     /// A data set like the whole one, with no rows.
     pub fn no_rows(&self) -> Result<Dataset<'static>> {
-        let Inventory { goal, is_weighted, ref statistics, .. } = self.inventory;
+        let Inventory { target_kind, is_weighted, ref statistics, .. } = self.inventory;
         let table = Table::F64(Matrix::new(&[], 0, statistics.n_columns(), Order::RowMajor)?);
-        let target = match goal {
-            Goal::Classes(n_classes, loss) => Target::Classes { labels: &[], n_classes, loss },
-            Goal::Numbers(loss) => Target::Numbers { values: &[], loss },
+        let target = match target_kind {
+            TargetKind::Classes(n_classes, loss) => {
+                Target::Classes { labels: &[], n_classes, loss }
+            }
+            TargetKind::Numbers(loss) => Target::Numbers { values: &[], loss },
         };
         Ok(Dataset::new(table, target, is_weighted.then_some(&[])))
     }
@@ -136,21 +139,22 @@ impl Plan {
         run(Setup::new(&prepared, sample, &self.params, &self.tuning))
     }
 
-    pub(super) fn sum<S: Summing>(
+    /// Runs the step with the whole fit's criterion reading `data`.
+    pub(super) fn run_step<S: AdditiveStep>(
         &self,
         data: &Dataset,
         workers: Workers,
         step: S,
     ) -> Result<S::Output> {
         self.with_setup(data, Vec::new(), |setup| {
-            setup.dispatch(WithSums(setup.job(workers), step))
+            setup.dispatch(AdditiveTask(setup.job(workers), step))
         })
     }
 }
 
-struct WithSums<'a, S>(Job<'a>, S);
+struct AdditiveTask<'a, S>(Job<'a>, S);
 
-impl<S: Summing> Task for WithSums<'_, S> {
+impl<S: AdditiveStep> Task for AdditiveTask<'_, S> {
     type Output = Result<S::Output>;
 
     fn run<C: Searchable>(self, _: &C) -> Self::Output {

@@ -2,8 +2,8 @@
 
 use super::messages::{Answer, Answers, Ask, Request, Splits};
 use super::passes::summarize;
-use super::plan::{Plan, Summing};
-use super::sums::{Partial, fetch};
+use super::plan::{AdditiveStep, Plan};
+use super::sums::{NodeSums, fetch};
 use crate::criterion::Additive;
 use crate::data::sample_of;
 use crate::error::{Error, Result};
@@ -16,7 +16,7 @@ use crate::wire::Wire;
 /// A partition's rows of positive weight, grouped by node.
 pub struct Located<Rows> {
     pub rows: Rows,
-    /// Where each node's rows start and end. They are in order only for a node with no split.
+    /// Where each node's rows start and end in `rows`. They stay sorted until the node is split.
     pub ranges: Vec<[u32; 2]>,
 }
 
@@ -48,7 +48,7 @@ impl Plan {
         jobs: Jobs,
     ) -> Result<Vec<u8>> {
         let step = Respond { located, request: Request::from_bytes(request) };
-        Workers::run(jobs, true, |workers| self.sum(data, workers, step))?
+        Workers::run(jobs, true, |workers| self.run_step(data, workers, step))?
     }
 }
 
@@ -57,7 +57,7 @@ struct Respond<'a> {
     request: Request,
 }
 
-impl Summing for Respond<'_> {
+impl AdditiveStep for Respond<'_> {
     type Output = Vec<u8>;
 
     fn run<C: Additive>(self, job: Job, criterion: &C) -> Result<Vec<u8>> {
@@ -91,7 +91,7 @@ fn answer<C: Additive>(
         }
         Ask::Sums(mut passes, encoding) => {
             let node = summarize(criterion, &mut passes, &[]).map_err(|_| out_of_step())?;
-            Answer::Sums(Partial::of(context, &node, encoding, rows, workers))
+            Answer::Sums(NodeSums::of(context, &node, encoding, rows, workers))
         }
         Ask::Misplaced(rule) => Answer::Misplaced(rule.count_float32_misplaced(&table, rows)),
         Ask::Rows(feature, bins, batches) => {

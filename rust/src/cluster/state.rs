@@ -6,7 +6,7 @@ use super::messages::{Answer, Answers, Ask, Request};
 use super::passes::{Pass, summarize};
 use super::plan::Plan;
 use super::subtrees::{PendingSubtree, Top};
-use super::sums::{OpenedBins, Partial};
+use super::sums::{Fetches, NodeSums};
 use crate::criterion::{Additive, Summary};
 use crate::data::{Binner, Encoding, Matrix, Order, Table};
 use crate::error::{Error, Result};
@@ -22,13 +22,13 @@ const FEWEST_SAMPLED: usize = 512;
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub struct State<C: Additive> {
-    pub nodes: Vec<Record<C>>,
+    pub nodes: Vec<NodeState<C>>,
     pub request: Request,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-pub struct Record<C: Additive> {
+pub struct NodeState<C: Additive> {
     pub depth: usize,
     /// A guess at its rows, for sampling them before they are counted.
     likely_rows: usize,
@@ -40,26 +40,28 @@ pub struct Record<C: Additive> {
 #[serde(bound = "")]
 pub enum Stage<C: Additive> {
     New,
-    /// With bins chosen from this many rows.
+    /// With its bins, and the number of sampled rows that they were chosen from.
     Binned(Encoding, usize),
-    Summed(Partial<C::Cell>, OpenedBins<C::Target>),
-    /// With its left child, which the right one follows.
+    /// With its histogram.
+    Summed(NodeSums<C::Cell>, Fetches<C::Target>),
+    /// With the number of its left child. The right child has the next.
     Cut(Found, usize),
     Leaf,
-    /// Left for one worker.
-    Small(Lineage),
+    /// Small enough for one worker to grow its subtree.
+    Pending(Lineage),
 }
 
-impl<C: Additive> Record<C> {
+impl<C: Additive> NodeState<C> {
     pub fn new(depth: usize, likely_rows: usize) -> Self {
         Self { depth, likely_rows, passes: Vec::new(), stage: Stage::New }
     }
 }
 
 impl<C: Additive> State<C> {
+    /// Files each answer to the last request under its node.
     pub fn learn(&mut self, context: &Context<C>, answers: Answers<C>) -> Result<()> {
         for ((id, ask), answer) in std::mem::take(&mut self.request.asks).into_iter().zip(answers) {
-            let Record { passes, stage, .. } = &mut self.nodes[id];
+            let NodeState { passes, stage, .. } = &mut self.nodes[id];
             match (answer, ask, stage) {
                 (Some(Answer::Pass(pass)), ..) => passes.push(pass),
                 (Some(Answer::Sample(values)), _, stage) => {
@@ -74,14 +76,10 @@ impl<C: Additive> State<C> {
                     *stage = Stage::Binned(encoding, n_rows);
                 }
                 (Some(Answer::Sums(sums)), _, stage) => {
-                    *stage = Stage::Summed(sums, OpenedBins::default())
+                    *stage = Stage::Summed(sums, Fetches::default())
                 }
-                (
-                    Some(Answer::Rows(rows)),
-                    Ask::Rows(.., batches),
-                    Stage::Summed(_, opened_bins),
-                ) => {
-                    opened_bins.fetched.extend(batches.into_iter().zip(rows));
+                (Some(Answer::Rows(rows)), Ask::Rows(.., batches), Stage::Summed(_, fetches)) => {
+                    fetches.fetched.extend(batches.into_iter().zip(rows));
                 }
                 (Some(Answer::Misplaced(n_rows)), _, Stage::Cut(found, _)) => {
                     found.float32_misplaced = n_rows
@@ -92,9 +90,9 @@ impl<C: Additive> State<C> {
         Ok(())
     }
 
-    /// Asks for the next pass over the node's targets if it needs one.
+    /// The node's summary, or `None` after asking for the next pass over its targets.
     pub fn summary(&mut self, id: usize, criterion: &C, plan: &Plan) -> Option<Summary<C::Detail>> {
-        let Record { depth, likely_rows, ref mut passes, .. } = self.nodes[id];
+        let NodeState { depth, likely_rows, ref mut passes, .. } = self.nodes[id];
         let summary = summarize(criterion, passes, &[]).ok();
         if summary.is_none() {
             // Sampling now, in case the node is searched, saves a round.
@@ -109,10 +107,10 @@ impl<C: Additive> State<C> {
     /// Takes the node's search as far as it can go, and asks for what it then lacks.
     pub fn search(&mut self, id: usize, node: &Summary<C::Detail>, query: &Query<C>, plan: &Plan) {
         let (Request { splits, asks }, first_child) = (&mut self.request, self.nodes.len());
-        let Record { depth, passes, stage, .. } = &mut self.nodes[id];
+        let NodeState { depth, passes, stage, .. } = &mut self.nodes[id];
         match stage {
             _ if node.n_rows <= plan.budget.subtree_rows => {
-                *stage = Stage::Small(query.lineage.clone())
+                *stage = Stage::Pending(query.lineage.clone())
             }
             Stage::Binned(encoding, n_sampled) if *n_sampled >= node.n_rows.min(FEWEST_SAMPLED) => {
                 asks.push((id, Ask::Sums(passes.clone(), encoding.clone())));
@@ -120,18 +118,18 @@ impl<C: Additive> State<C> {
             Stage::New | Stage::Binned(..) => {
                 asks.push((id, Ask::Sample(node.n_rows.div_ceil(SAMPLE_ROWS))))
             }
-            Stage::Summed(sums, opened_bins) => match sums.search(node, query, opened_bins) {
-                _ if !opened_bins.wanted.is_empty() => {
-                    let fetches = asks.iter().filter_map(|(_, ask)| {
+            Stage::Summed(sums, fetches) => match sums.search(node, query, fetches) {
+                _ if !fetches.wanted.is_empty() => {
+                    let asked = asks.iter().filter_map(|(_, ask)| {
                         if let Ask::Rows(.., batches) = ask { Some(batches) } else { None }
                     });
-                    let mut n_rows: usize = fetches.flatten().map(|batch| batch.n_rows).sum();
-                    opened_bins.wanted.retain(|batch| {
+                    let mut n_rows: usize = asked.flatten().map(|batch| batch.n_rows).sum();
+                    fetches.wanted.retain(|batch| {
                         let fits = n_rows == 0 || n_rows + batch.n_rows <= plan.budget.fetch_rows;
                         n_rows += batch.n_rows * usize::from(fits);
                         fits
                     });
-                    for batches in opened_bins.wanted.chunk_by(|a, b| a.column == b.column) {
+                    for batches in fetches.wanted.chunk_by(|a, b| a.column == b.column) {
                         let column = &sums.encoding.columns[batches[0].column];
                         asks.push((
                             id,
@@ -147,24 +145,24 @@ impl<C: Additive> State<C> {
                     }
                     *stage = Stage::Cut(found, first_child);
                     let children =
-                        [(); 2].map(|()| Record::new(*depth + 1, node.n_rows.div_ceil(2)));
+                        [(); 2].map(|()| NodeState::new(*depth + 1, node.n_rows.div_ceil(2)));
                     self.nodes.extend(children);
                 }
             },
-            Stage::Cut(..) | Stage::Leaf | Stage::Small(_) => {}
+            Stage::Cut(..) | Stage::Leaf | Stage::Pending(_) => {}
         }
     }
 
-    /// Finds which leaves of the grown tree were left for single workers.
+    /// Finds which leaves of the grown tree are pending subtrees.
     pub fn top(&self, grown: Grown, origin: Origin) -> Top {
         let (mut pending, mut waiting) = (Vec::new(), vec![0]);
         for (position, node) in grown.nodes.nodes.iter().enumerate() {
             let id = waiting.pop().unwrap_or(0);
             match self.nodes[id] {
-                Record { stage: Stage::Cut(_, left), .. } if node.split.is_some() => {
+                NodeState { stage: Stage::Cut(_, left), .. } if node.split.is_some() => {
                     waiting.extend([left + 1, left])
                 }
-                Record { stage: Stage::Small(ref lineage), .. } => {
+                NodeState { stage: Stage::Pending(ref lineage), .. } => {
                     pending.push(PendingSubtree {
                         position,
                         id,

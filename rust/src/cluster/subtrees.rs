@@ -17,30 +17,25 @@ pub struct Top {
     pub pending: Vec<PendingSubtree>,
 }
 
-/// A leaf of the top, which one worker is to grow on.
+/// A leaf of the top, below which one worker is to grow the rest.
 #[derive(Serialize, Deserialize)]
 pub struct PendingSubtree {
-    /// Among the top's nodes.
+    /// Its place among the top's nodes, in pre-order.
     pub position: usize,
-    /// Its number in the requests.
+    /// The node's number in the coordinator's requests.
     pub id: usize,
     pub n_rows: u32,
     pub origin: Origin,
 }
 
 impl Plan {
-    /// From the last step's state: each subtree_root's number, its rows, and its origin.
+    /// From the last step's state: each pending subtree's number, its rows, and its origin.
     pub fn subtrees(&self, state: &[u8]) -> Vec<(usize, u32, Vec<u8>)> {
-        Top::from_bytes(state)
-            .pending
-            .iter()
-            .map(|subtree_root| {
-                (subtree_root.id, subtree_root.n_rows, subtree_root.origin.to_bytes())
-            })
-            .collect()
+        let Top { pending, .. } = Top::from_bytes(state);
+        pending.iter().map(|leaf| (leaf.id, leaf.n_rows, leaf.origin.to_bytes())).collect()
     }
 
-    /// `data` has all of a subtree_root's rows.
+    /// `data` has all of a pending subtree's rows.
     pub fn grow_subtree(&self, data: &Dataset, origin: &[u8], jobs: Jobs) -> Result<Vec<u8>> {
         let (rows, origin) = (data.valid_rows()?, Some(Origin::from_bytes(origin)));
         let grown = Workers::run(jobs, true, |workers| {
@@ -56,16 +51,14 @@ impl Plan {
         require!(pending.len() == subtrees.len(), "the tree needs {} subtrees", pending.len());
         let (mut all, mut grafts) = (Nodes::default(), pending.iter().zip(subtrees).peekable());
         for position in 0..top.nodes.len() {
-            let Some((subtree_root, bytes)) =
-                grafts.next_if(|(subtree_root, _)| subtree_root.position == position)
-            else {
+            let Some((leaf, bytes)) = grafts.next_if(|(leaf, _)| leaf.position == position) else {
                 all.copy_from(&top, position, true);
                 continue;
             };
             let Grown { nodes: subtree, root_lacks_cut: lacks_cut, .. } = Grown::from_bytes(bytes);
             root_lacks_cut = lacks_cut;
             require!(
-                subtree.nodes[0].n_rows == subtree_root.n_rows,
+                subtree.nodes[0].n_rows == leaf.n_rows,
                 "X or y changed while the tree was being fitted"
             );
             (0..subtree.nodes.len()).for_each(|id| all.copy_from(&subtree, id, true));

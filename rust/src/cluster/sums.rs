@@ -1,7 +1,8 @@
 //! Bound and refine for a node whose rows are scattered over machines.
 //!
-//! Each machine sums its own rows, and the sums merge. The usual search then runs on those,
-//! and notes the batches whose rows it lacks. It is run again once they have come.
+//! Each machine makes a histogram of its own rows, and the histograms are added up. The usual
+//! binned search runs on the total, and notes the bins whose rows it would have to sort. It is
+//! run again once those rows have been fetched.
 
 use std::sync::Mutex;
 
@@ -18,12 +19,12 @@ use crate::split::{Candidate, Evidence, Gap, LevelColumn, LevelHistogram, Shortl
 /// Rows whose values are read together.
 const ROWS_PER_READ: usize = 4096;
 
-/// The sums over some of a node's rows.
+/// The sums over some or all of a node's rows.
 #[derive(Serialize, Deserialize)]
-pub struct Partial<Cell> {
+pub struct NodeSums<Cell> {
     pub encoding: Encoding,
     histogram: Histogram<Cell>,
-    /// For each column whose levels need more than the histogram.
+    /// Set for each column that has more levels than bins, or that pools its levels by evidence.
     by_level: Vec<Option<LevelSums<Cell>>>,
 }
 
@@ -34,21 +35,21 @@ struct LevelSums<Cell> {
     evidence: Option<Evidence>,
 }
 
-/// How far a node's candidate bins have been scanned.
+/// A node's batches of candidate bins: those scanned, those fetched since, and those yet to fetch.
 #[derive(Serialize, Deserialize)]
-pub struct OpenedBins<T> {
+pub struct Fetches<T> {
     scanned: Vec<(Batch, Vec<Candidate<Gap>>)>,
     pub fetched: Vec<(Batch, Fetched<T>)>,
     pub wanted: Vec<Batch>,
 }
 
-impl<T> Default for OpenedBins<T> {
+impl<T> Default for Fetches<T> {
     fn default() -> Self {
         Self { scanned: Vec::new(), fetched: Vec::new(), wanted: Vec::new() }
     }
 }
 
-impl<Cell> Partial<Cell>
+impl<Cell> NodeSums<Cell>
 where
     Cell: Copy + Default + std::ops::AddAssign + std::ops::SubAssign + Send + Sync,
 {
@@ -101,32 +102,29 @@ where
         }
     }
 
-    /// Searches the whole node's sums. The result stands only if `opened_bins` then wants nothing.
+    /// Searches the whole node's sums. The result is final only if `fetches.wanted` is then empty.
     pub fn search<C: Additive<Cell = Cell>>(
         &self,
         node: &Summary<C::Detail>,
         query: &Query<C>,
-        opened_bins: &mut OpenedBins<C::Target>,
+        fetches: &mut Fetches<C::Target>,
     ) -> Option<Found> {
         let (Self { encoding, histogram, .. }, criterion) = (self, query.context.criterion);
         let varies = |&column: &usize| {
             !histogram.column(criterion, encoding, column).is_constant(node.n_rows)
         };
         let live: Vec<usize> = (0..encoding.columns.len()).filter(varies).collect();
-        opened_bins.wanted.clear();
+        fetches.wanted.clear();
         live.first()?;
-        let source = &Scattered {
-            criterion,
-            by_level: &self.by_level,
-            opened_bins: Mutex::new(opened_bins),
-        };
+        let source =
+            &RemoteRows { criterion, by_level: &self.by_level, fetches: Mutex::new(fetches) };
         let search =
             Search { node, source, encoding, scale: &criterion.scale(node), histogram, query };
         search.open(&live, |opened| best_split(opened, query, &mut Default::default())).0
     }
 }
 
-/// Those of `rows` that are in each of the `batches` of one feature.
+/// For each of one feature's `batches`, the values and targets of the `rows` in its bins.
 pub fn fetch<C: Additive>(
     context: &Context<C>,
     (feature, bins): (u32, &Bins),
@@ -153,21 +151,21 @@ pub fn fetch<C: Additive>(
     all
 }
 
-struct Scattered<'a, C: Additive> {
+struct RemoteRows<'a, C: Additive> {
     criterion: &'a C,
     by_level: &'a [Option<LevelSums<C::Cell>>],
-    opened_bins: Mutex<&'a mut OpenedBins<C::Target>>,
+    fetches: Mutex<&'a mut Fetches<C::Target>>,
 }
 
-impl<C: Additive> Source<C> for Scattered<'_, C> {
+impl<C: Additive> Source<C> for RemoteRows<'_, C> {
     fn open_bins(
         &self,
         batch: &Batch,
         shortlist: &mut Shortlist<Gap>,
         scan: &mut ScanBatch<C::Target>,
     ) {
-        let OpenedBins { scanned, fetched, wanted } = &mut **lock(&self.opened_bins);
-        if let Some(position) = fetched.iter().position(|(come, _)| come == batch) {
+        let Fetches { scanned, fetched, wanted } = &mut **lock(&self.fetches);
+        if let Some(position) = fetched.iter().position(|(arrived, _)| arrived == batch) {
             let mut own = shortlist.offshoot();
             scan(&fetched.swap_remove(position).1, &mut own);
             scanned.push((*batch, own.finalists().copied().collect()));

@@ -47,7 +47,7 @@ impl Nonzeros {
             let likely = entries.len() * n_rows / self.n_rows * 9 / 8;
             part.rows.reserve(likely);
             part.values.reserve(likely);
-            // Kept entries are found first, without a branch and across columns.
+            // Kept entries are found without a branch, in blocks that ignore the ends of columns.
             let mut kept = [0; 256];
             for (first, rows) in
                 entries.clone().step_by(kept.len()).zip(self.rows[entries].chunks(kept.len()))

@@ -74,9 +74,10 @@ impl Sorter {
         }
     }
 
-    /// Returns how many bits would tell every value apart.
+    /// Gives each value a key of at most `most_bits`, and returns how many bits would tell every
+    /// value apart.
     ///
-    /// None is spent on an offset, on the floats between zero and the smallest magnitude, or on
+    /// No bit is spent on an offset, on the floats between zero and the smallest magnitude, or on
     /// trailing bits that no value uses. Small whole numbers then need only a few.
     fn write_keys(&mut self, values: &[f64], most_bits: u32) -> u32 {
         self.keys.resize(values.len(), 0);

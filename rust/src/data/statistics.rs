@@ -256,7 +256,8 @@ impl Extents {
         });
     }
 
-    /// Room to read `n_columns` side by side, each in several lanes if there are rows enough.
+    /// Blank extents for reading `n_columns` side by side. Each column gets several vector lanes if
+    /// there are rows enough, and [`Self::absorb_lanes`] merges them afterwards.
     fn lanes(n_columns: usize, n_rows: usize) -> Self {
         Self::blank(
             n_columns * LANES.div_ceil(n_columns).min(n_rows.div_ceil(16)).next_power_of_two(),
@@ -268,7 +269,7 @@ impl Extents {
         columns.enumerate().for_each(|(lane, column)| self.absorb(column, lanes, lane));
     }
 
-    /// Deals each stretch of values out to the columns in turn.
+    /// Updates the lanes from each stretch of values, giving one value to each lane in turn.
     fn note<'v, T: Float + 'v>(&mut self, stretches: impl IntoIterator<Item = &'v [T]>) {
         let n_lanes = self.lowest.len();
         vectorized!(

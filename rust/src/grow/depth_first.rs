@@ -72,6 +72,8 @@ impl<C: Searchable> Tasks<'_, C> {
         }
     }
 
+    /// Splits the node on the `stack` once if it is large, leaving its children there, or else
+    /// grows its whole subtree.
     fn split_or_finish(
         &self,
         stack: &mut Vec<OpenNode<C>>,

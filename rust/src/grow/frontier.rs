@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::params::GAIN_TOLERANCE;
 use crate::tree::Tree;
 
-/// The bits of a gain, which is never negative and so sorts as they do, and then a position.
+/// The greatest gain first, and then the leftmost leaf. A float that is not negative sorts as
+/// its bits do.
 type Priority = (Reverse<u64>, usize);
 
 /// Leaves that wait to be split, each with the least gain that would tie with its own.

@@ -28,7 +28,7 @@ use crate::search::{Context, Lineage, NodeRows, Searchable};
 use crate::split::{LevelColumn, Limits};
 use crate::tree::Nodes;
 
-/// Everything about a fit but its criterion and its rows.
+/// Everything that growth needs, apart from the criterion and the rows.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub prepared: &'a Prepared<'a>,

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::params::Params;
 use crate::runtime::memory;
 
-/// Room for what comes before the root: the rows, their weights, and facts about each column.
+/// Checks that there is room for what precedes growth: the rows, their weights, and facts about each column.
 pub fn check_for_set_up(data: &Dataset) -> Result<()> {
     let (table, has_costs) = (data.table, data.priors.is_some() || data.losses.is_some());
     let per_row = 4 + 24 * usize::from(has_costs) + 24 * usize::from(!data.n_levels.is_empty());
@@ -14,7 +14,8 @@ pub fn check_for_set_up(data: &Dataset) -> Result<()> {
     memory::check(table.n_rows() * per_row + table.n_columns() * 200 + nonzeros, "the table")
 }
 
-/// Every node holds a share of every class, and each class wants a leaf of its own.
+/// Checks that there is room for the smallest likely tree: a leaf for each class, with a
+/// probability for every class in every node.
 pub fn check_for_classes(data: &Dataset, params: &Params) -> Result<()> {
     let Target::Classes { n_classes, .. } = data.target else { return Ok(()) };
     let limits = [

@@ -11,9 +11,9 @@ use crate::prune::{Path, Pruner};
 use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::Tree;
 
-/// With no more rows than this in a leaf, a regression tree has many that no held-out row reaches.
+/// If leaves average no more rows than this, held-out rows reach few of them.
 const ROWS_IN_SMALL_LEAF: usize = 4;
-/// Folds that are started together for each thread. Each holds a list as long as the path.
+/// Limits the folds in one batch, since each holds a list as long as the pruning path.
 const FOLDS_PER_THREAD: usize = 16;
 
 pub struct Fold {

@@ -68,12 +68,12 @@ impl<'a> Dataset<'a> {
     pub fn checked_rows(&self) -> Result<Vec<u32>> {
         let rows = self.valid_rows()?;
         require_rows(rows.len())?;
-        require_positive_target(self.suits_poisson(&rows))?;
+        require_positive_target(self.has_positive_sums(&rows))?;
         Ok(rows)
     }
 
     /// False if the loss is Poisson's, and some output is zero in all of these rows.
-    pub fn suits_poisson(&self, rows: &[u32]) -> bool {
+    pub fn has_positive_sums(&self, rows: &[u32]) -> bool {
         let Target::Numbers { values, loss: NumberLoss::Poisson } = self.target else {
             return true;
         };
@@ -164,10 +164,10 @@ impl<'a> Dataset<'a> {
                         );
                     }
                 }
-                if let NumberLoss::Quantile(level) = loss {
+                if let NumberLoss::Quantile(quantile) = loss {
                     require!(
-                        (1e-9..=1.0 - 1e-9).contains(&level),
-                        "quantile is {level:?}, but must be at least 1e-9 from both 0 and 1"
+                        (1e-9..=1.0 - 1e-9).contains(&quantile),
+                        "quantile is {quantile:?}, but must be at least 1e-9 from both 0 and 1"
                     );
                 }
             }

@@ -2,10 +2,10 @@
 
 use crate::split::{FEWEST_ROWS, LevelColumn, Pooling};
 
-/// A column with this many levels is too small to overfit by, and is searched as it is.
-const FEW: u32 = 12;
-/// So is one with this many, if they average two rows.
-const SEVERAL: u32 = 64;
+/// A column of up to this many levels gives little room to overfit, so none is pooled.
+const FEW_LEVELS: u32 = 12;
+/// Nor is any in a column of up to this many, if its levels average two rows or more.
+const SEVERAL_LEVELS: u32 = 64;
 
 /// `None` for a numeric feature. Without a `min_level_count`, many levels are pooled by evidence.
 pub fn level_columns(
@@ -21,7 +21,7 @@ pub fn level_columns(
                 Pooling::Fixed(counts.iter().map(|&rows| rows < fewest).collect())
             }
             Some(_) => Pooling::None,
-            None if n_met <= (n_rows / 2).clamp(FEW, SEVERAL) => Pooling::None,
+            None if n_met <= (n_rows / 2).clamp(FEW_LEVELS, SEVERAL_LEVELS) => Pooling::None,
             None if n_missing == 0 && met.max() < Some(&FEWEST_ROWS) => Pooling::Everything,
             None => Pooling::ByEvidence,
         };

@@ -16,7 +16,7 @@ pub struct Weighing<'a> {
     pub costs: Option<MisclassificationCosts<'a>>,
 }
 
-/// Also drops from `rows` those of any class whose prior is zero.
+/// Applies the priors and the loss matrix. Rows of a class whose prior is zero leave `rows`.
 pub fn weigh<'a>(
     data: &Dataset<'a>,
     prune_on: PruneOn,
@@ -60,7 +60,7 @@ pub fn weigh<'a>(
     Ok(Weighing { weights: Some(weights), prior_factors, costs: Some(costs) })
 }
 
-/// The criterion's sums are the same in any order of rows.
+/// Each class's share of the weight, by a criterion's sums, which do not depend on row order.
 fn class_shares(targets: &Vec<(u32, f64)>, n_classes: usize) -> Vec<f64> {
     let (criterion, mut shares) =
         (WeightedClasses::<Gini, WIDE>::new(&[], &[], n_classes), Vec::new());

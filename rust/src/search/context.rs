@@ -19,13 +19,14 @@ pub struct Context<'a, C> {
     pub criterion: &'a C,
     pub params: &'a Params,
     pub tuning: &'a Tuning,
-    /// Those on a leaf's size.
+    /// The least rows and weight that a leaf may have.
     pub limits: Limits,
+    /// Set if several trees on this table share their bins.
     pub shared_codes: Option<&'a SharedCodes>,
 }
 
 impl<'a, C> Context<'a, C> {
-    /// All but those whose every level is pooled.
+    /// The features that can be split: all but those whose every level is pooled.
     pub fn useful_features(&self) -> impl Iterator<Item = u32> {
         let is_useful = |&feature: &u32| {
             self.level_column(feature).is_none_or(|column| column.pooling != Pooling::Everything)
@@ -46,6 +47,7 @@ pub struct Lineage {
     pub random: Random,
     /// What monotonic constraints let the node and its children predict.
     pub range: [f64; 2],
+    /// For each pooled column, how many rows let a level stand alone.
     pub credible_rows: CredibleRows,
 }
 

@@ -1,4 +1,4 @@
-//! A list of rows, each with its target.
+//! A node's rows, each with its target. A *member* is a row numbered within its node.
 
 use super::Routing;
 use crate::criterion::{Blocks, Criterion, Summary};
@@ -49,7 +49,7 @@ impl<T: Copy + Send + Sync> Members<T> {
             .summarize(&SharedBlocks { blocks: self.targets.chunks(BLOCK_ROWS).collect(), workers })
     }
 
-    /// The members on each of `routing`'s sides, whose positions are left in it.
+    /// The members that `routing.sides` sends left and right. It also fills `routing.positions`.
     #[inline]
     pub fn divide(&self, routing: &mut Routing) -> [Self; 2] {
         routing.find_positions();
@@ -87,6 +87,7 @@ impl<T: Sync> Blocks<T> for SharedBlocks<'_, T> {
     }
 }
 
+/// Appends the items of `from` at these positions.
 #[inline]
 pub fn pick<T: Copy>(into: &mut Vec<T>, from: &[T], positions: &[u32]) {
     into.extend(positions.iter().map(|&position| from[position as usize]));

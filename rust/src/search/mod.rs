@@ -46,7 +46,7 @@ pub type Children<C> = [Box<NodeRows<C>>; 2];
 enum Rows<C: Searchable> {
     /// Not kept, since the node will not be searched here.
     Dropped,
-    /// Every node that is not the child of a binned or presorted one starts this way.
+    /// The root starts this way, and moves to another strategy if one suits it; see [`prepare`].
     OnDemand(OnDemand<C::Target>),
     Binned(Box<C::Binned>),
     Presorted(Presorted<C::Target>),
@@ -168,7 +168,7 @@ impl<C: Searchable> NodeRows<C> {
             Rows::Presorted(presorted) => {
                 let found =
                     presorted.open(node, &presorted.members.targets, query, buffers, task)?;
-                presorted.choose(&query.context.table, &found.cut, &buffers.presorted);
+                presorted.remember_cut(&query.context.table, &found.cut, &buffers.presorted);
                 Some(found)
             }
         }?;
@@ -194,14 +194,14 @@ impl<C: Searchable> NodeRows<C> {
     }
 }
 
-/// Whether the work of preparing every column would be repaid.
+/// Whether binning or sorting every column would be repaid, as it is if most are searched.
 fn prepares_columns<C>(&Query { context, draw, .. }: &Query<C>) -> bool {
     let draws_few =
         draw.max_features.saturating_mul(context.tuning.on_demand_ratio) <= draw.n_features;
     !draws_few && context.params.splitter == Splitter::Best
 }
 
-/// Moves the rows to a strategy that prepares every column, if one suits them.
+/// Moves the rows to the binned or the presorted strategy, if either suits them.
 fn prepare<C: Searchable>(
     on_demand: &mut OnDemand<C::Target>,
     node: &Summary<C::Detail>,

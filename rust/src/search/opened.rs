@@ -5,7 +5,7 @@ use crate::split::{Cut, LevelColumn, LevelHistogram};
 
 /// A column is named by its *slot*, which is its position in `features`.
 pub struct Opened<'a, C: Searchable> {
-    /// Those that may still vary, in order.
+    /// The features that may still vary in the node, in increasing order.
     pub features: &'a [u32],
     pub cursor: &'a mut C::Cursor,
     pub varies: &'a dyn Fn(usize) -> bool,

@@ -17,9 +17,10 @@ use crate::tree::{Question, Rule, Side};
 pub struct Found {
     pub cut: Cut,
     pub rule: Rule,
-    /// Counted later, by whoever has the rows, if [`Self::needs_float64`].
+    /// The rows that rounding to float32 would move across the cut. It is zero until they are
+    /// counted, which is done only if [`Self::needs_float64`].
     pub float32_misplaced: u32,
-    /// What the node hands down for the cut's feature; see [`CredibleRows`].
+    /// The rows that let a level of this feature stand alone below here; see [`CredibleRows`].
     pub credible_rows: u32,
     pub node_loss: f64,
     pub exponent: i32,
@@ -41,8 +42,8 @@ pub struct PrimaryBuffers<G> {
 }
 
 type LevelBuffers<G> = (LevelHistogram<G>, Subsets);
-/// A column's best cut, its question, and the rows that made its levels credible.
-type Entrant = (Cut, Question, u32);
+/// A column's best cut, its question, and its [`Found::credible_rows`].
+type ColumnCut = (Cut, Question, u32);
 
 #[inline]
 pub fn best_split<C: Searchable>(
@@ -89,39 +90,39 @@ struct LevelSearch<'a, C: Searchable> {
 }
 
 impl<C: Searchable> LevelSearch<'_, C> {
-    /// The best of the `leader` and the subsets of these columns' levels.
+    /// The best of the `leader`, which is numeric, and the cuts of these categorical columns.
     #[inline(never)]
     fn challenge(
         &self,
-        mut leader: Option<Entrant>,
+        mut leader: Option<ColumnCut>,
         slots: &[usize],
         cursor: &mut C::Cursor,
         buffers: &mut LevelBuffers<C::Groups>,
-    ) -> Option<Entrant> {
+    ) -> Option<ColumnCut> {
         let tolerance = self.node_loss * GAIN_TOLERANCE;
-        let enough = |leader: &Option<Entrant>| {
+        let enough = |leader: &Option<ColumnCut>| {
             leader.as_ref().map_or(f64::NEG_INFINITY, |(cut, ..)| cut.merit) - 2.0 * tolerance
         };
         let is_unbeatable =
-            |(cut, ..): &Entrant| cut.merit > self.node_loss - tolerance && cut.gap.is_finite();
+            |(cut, ..): &ColumnCut| cut.merit > self.node_loss - tolerance && cut.gap.is_finite();
         if leader.as_ref().is_some_and(is_unbeatable) {
             return leader;
         }
         let workers = self.query.workers;
         if workers.is_serial() {
             for &slot in slots {
-                let entrant = self.best_subset(slot, enough(&leader), cursor, buffers);
-                leader = self.winner(leader, entrant);
+                let challenger = self.best_subset(slot, enough(&leader), cursor, buffers);
+                leader = self.winner(leader, challenger);
             }
             return leader;
         }
-        let entrants = workers.map(slots, |&slot| {
+        let challengers = workers.map(slots, |&slot| {
             self.best_subset(slot, enough(&leader), &mut cursor.clone(), &mut Default::default())
         });
-        entrants.into_iter().fold(leader, |leader, entrant| self.winner(leader, entrant))
+        challengers.into_iter().fold(leader, |leader, challenger| self.winner(leader, challenger))
     }
 
-    fn winner(&self, a: Option<Entrant>, b: Option<Entrant>) -> Option<Entrant> {
+    fn winner(&self, a: Option<ColumnCut>, b: Option<ColumnCut>) -> Option<ColumnCut> {
         let (Some((first, ..)), Some((second, ..))) = (&a, &b) else { return a.or(b) };
         let mut cuts = [*first, *second];
         cuts.sort_by_key(|cut| cut.feature);
@@ -131,13 +132,14 @@ impl<C: Searchable> LevelSearch<'_, C> {
         if winner.feature == first.feature { a } else { b }
     }
 
+    /// The best subset of one column's levels, unless its merit is below `enough`.
     fn best_subset(
         &self,
         slot: usize,
         enough: f64,
         cursor: &mut C::Cursor,
         (by_level, subsets): &mut LevelBuffers<C::Groups>,
-    ) -> Option<Entrant> {
+    ) -> Option<ColumnCut> {
         let (context, feature) = (self.query.context, self.features[slot]);
         let column = context.level_column(feature)?;
         checkpoint_if_long(cursor.rows().iter().sum());

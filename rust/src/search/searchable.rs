@@ -1,4 +1,5 @@
-//! What each criterion is searched with: sums if it has them, and otherwise rows.
+//! Which strategies each criterion can use. Only an additive one can be binned, and can sum
+//! the rows of a level; the others keep the rows themselves.
 
 use super::binned::Binned;
 use super::{Children, Context, Division, Members, Opened, Query};
@@ -29,6 +30,7 @@ impl<const W: usize> Searchable for Quantile<'_, W, NARROW> {
     type Groups = RowGroups<Self::Sample>;
 }
 
+/// The binned strategy, as a trait so that criteria without it compile none of it.
 pub trait Binning<C: Searchable>: Send + Sized {
     /// Takes the members, if there are enough of them for histograms to pay.
     fn if_large(
@@ -64,7 +66,7 @@ pub trait Binning<C: Searchable>: Send + Sized {
     fn divide(self, division: &Division<C>) -> Children<C>;
 }
 
-/// The binned nodes of a criterion that has no sums to bin.
+/// Stands for the binned nodes of a criterion that is not additive. None can be made.
 pub enum Never {}
 
 impl<C: Searchable> Binning<C> for Never {

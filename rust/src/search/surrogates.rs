@@ -1,4 +1,4 @@
-//! Breiman's surrogates: the cuts of other columns that best imitate a node's split.
+//! Breiman's surrogates: the cuts of other columns that agree best with a node's split.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::tree::{Question, Side, Surrogate};
 /// A numeric surrogate needs two rows on each side.
 const LIMITS: Limits = Limits { rows: 2, weight: 0.0, monotone: None, skips_missing: true };
 
-/// The split that is to be imitated.
+/// The split that surrogates are to stand in for.
 pub struct Primary<'a> {
     pub feature: u32,
     pub question: &'a Question,
@@ -26,6 +26,7 @@ pub struct FoundSurrogates {
     pub surrogates: Vec<Surrogate>,
     /// The heavier side among rows that the split places; right, if they are equal.
     pub heavier: Side,
+    /// Whether the split's own question places every row of the node.
     pub places_all: bool,
 }
 
@@ -38,7 +39,7 @@ pub struct SurrogateBuffers {
 }
 
 impl<C: Searchable> NodeRows<C> {
-    /// The node has been searched with this `query`.
+    /// Finds surrogates for the split that a search with this `query` has just chosen.
     pub fn find_surrogates(
         &self,
         primary: &Primary,
@@ -117,14 +118,14 @@ impl Search<'_> {
         let Opened { features, cursor, best_cut, group_levels, .. } = opened;
         let mut found = Vec::new();
         for (slot, &feature) in features.iter().enumerate() {
-            // As a surrogate, a constrained feature would move rows with no bounds behind it.
+            // A surrogate sets no bounds on the children, so it could break a monotonic constraint.
             let is_constrained =
                 self.monotonic_cst.get(feature as usize).is_some_and(|&sign| sign != 0);
             if feature == self.primary.feature || is_constrained {
                 continue;
             }
             found.extend(if let Some(column) = self.query.context.level_column(feature) {
-                // What is known of the target says nothing of the votes.
+                // Evidence that levels differ in the target is no evidence that they differ in votes.
                 by_level.credible_rows = CredibleRows::NEVER;
                 group_levels(slot, column, by_level);
                 self.by_levels(feature, by_level)

@@ -3,7 +3,7 @@
 use crate::params::Params;
 use crate::random::Random;
 
-/// One node's lottery. It runs over all of the table's features, so its outcome does not
+/// One node's draw of features. It runs over all of the table's features, so its outcome does not
 /// depend on which constant ones a strategy has noticed and dropped.
 #[derive(Clone, Copy, Debug)]
 pub struct Draw {

@@ -97,7 +97,8 @@ impl<C: Additive> Search<'_, C> {
         kept
     }
 
-    /// Calls `on_candidate`, perhaps twice, with the code and the rows of each bin that could hold the best cut.
+    /// Calls `on_candidate` with the code and the rows of each bin that could hold the best cut.
+    /// A bin may come twice, once for each side that missing rows can take.
     fn bound_bins(
         &self,
         column: usize,

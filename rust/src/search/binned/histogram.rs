@@ -10,7 +10,7 @@ use crate::data::{Contents, Encoding, LANES, PANEL};
 use crate::runtime::interrupt::checkpoint;
 use crate::runtime::threads::Workers;
 
-/// Enough runs of pages that threads finish close together.
+/// Each thread takes about this many runs of pages, so that threads finish close together.
 const RUNS_PER_SHARE: usize = 32;
 
 /// The cells of columns that are no longer live hold nothing of use.
@@ -73,7 +73,8 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
     }
 }
 
-/// Threads share out the columns first, since sharing rows means merging afterwards.
+/// How many threads take separate rows. Columns are shared out first, since sharing rows means
+/// merging histograms afterwards.
 pub fn n_row_shares(n_columns: usize, workers: Workers) -> usize {
     workers.threads().div_ceil((n_columns / PANEL).max(1))
 }

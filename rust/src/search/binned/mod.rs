@@ -29,14 +29,15 @@ use crate::criterion::{Additive, Agreement, Summary, Tally, Vote};
 use crate::data::{Binner, Encoding, LANES};
 use crate::runtime::threads::Workers;
 
-/// Coding a value again costs about this many times less than opening a row.
+/// Opening a row costs about as much as giving this many values new codes.
 const OPENING_COST: usize = 10;
-/// A bin of up to this many bytes counts as one.
+/// A bin wider than this costs as much as several.
 const NARROW_BIN_BYTES: usize = 32;
-/// A sort is repaid in full by this many levels. Each one fewer halves the rows that bins need.
+/// Presorting pays off fully in a subtree this deep. Each step shallower halves the size of the
+/// smallest node that is binned.
 const DEPTH_TO_REPAY_SORT: usize = 5;
 const MOST_CODES: usize = 256;
-/// What a column costs a node, apart from its bins, as a number of them.
+/// A column's fixed cost in a node is about that of this many bins.
 const BINS_OF_OVERHEAD: usize = 12;
 
 pub struct Binned<C: Additive> {
@@ -45,7 +46,7 @@ pub struct Binned<C: Additive> {
     /// The columns of the encoding that may still vary.
     live: Vec<usize>,
     scale: C::Scale,
-    /// Present if it was cheaper to get from the parent's.
+    /// Set before the search if the parent's division gave it, and kept for the children's sake.
     histogram: Option<Histogram<C::Cell>>,
     /// Whether the search met so many rows in few bins that the children need new ones.
     is_crowded: bool,
@@ -137,10 +138,10 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let router = route::Router::new(context.table, rule, &self.encoding, column);
         let halves = pages.divide(workers, |page, sides| router.route(&page, sides));
         let summaries = halves.each_ref().map(|pages| pages.summarize(context, workers));
-        let bins_to_budget = self.bins_to_budget();
+        let assumed_bins = self.assumed_bins();
         let stays_binned = summaries.each_ref().map(|node| {
             (division.may_split)(node)
-                && Self::is_large(context, node.n_rows, depth_left, bins_to_budget)
+                && Self::is_large(context, node.n_rows, depth_left, assumed_bins)
         });
         let inherits = [0, 1].map(|side| {
             stays_binned[side] && context.criterion.can_inherit(&self.scale, &summaries[side])
@@ -168,7 +169,7 @@ impl<C: Additive> Binning<C> for Binned<C> {
                 };
                 return NodeRows::new(summary, rows);
             }
-            // The scale never depends on the bins, which follow the order of the rows.
+            // New bins do not bring a new scale, or rounding would depend on the order of the rows.
             let scale =
                 if inherits[side] { self.scale.clone() } else { context.criterion.scale(&summary) };
             let child = if self.is_crowded {
@@ -214,25 +215,27 @@ impl<C: Additive> Binned<C> {
         Self::new(pages, Arc::new(encoding), (0..features.len()).collect(), scale)
     }
 
-    /// Whether histograms beat presorting. Large ones need more rows to do so, and a sort
-    /// needs some levels below it to be repaid.
+    /// Whether histograms beat presorting. The more bins and the wider their cells, the more rows
+    /// that takes; the less depth is left to repay a sort, the fewer.
     fn is_large(
         context: &Context<C>,
         n_rows: usize,
         depth_left: usize,
-        bins_to_budget: usize,
+        assumed_bins: usize,
     ) -> bool {
         let widening =
             (context.criterion.width() * size_of::<C::Cell>()).div_ceil(NARROW_BIN_BYTES);
-        let bins = (bins_to_budget + BINS_OF_OVERHEAD).min(MOST_CODES);
+        let bins = (assumed_bins + BINS_OF_OVERHEAD).min(MOST_CODES);
         let fewest = (context.tuning.presort_rows.saturating_mul(widening * bins) / MOST_CODES)
             >> DEPTH_TO_REPAY_SORT.saturating_sub(depth_left);
         n_rows > fewest.min(presorted::MAX_ROWS)
     }
 
-    /// Bins follow the order of the rows, so they may choose a strategy only where no strategy
-    /// rounds: for counts, which need no scale.
-    fn bins_to_budget(&self) -> usize {
+    /// The number of bins in a column, as [`Self::is_large`] is to assume it.
+    ///
+    /// Bins come from a sample, and so depend on the order of the rows. Strategies may round
+    /// fixed-point sums differently, so the true number may steer the choice only for counts.
+    fn assumed_bins(&self) -> usize {
         let sums_are_counts = size_of::<C::Scale>() == 0;
         if !sums_are_counts {
             return MOST_CODES;
@@ -241,8 +244,8 @@ impl<C: Additive> Binned<C> {
         self.live.iter().map(n_codes).sum::<usize>() / self.live.len()
     }
 
-    /// The rows of a child that is too small for bins. Where codes say all that values do, it
-    /// is presorted now, by counting them.
+    /// The rows of a child that is too small for bins. If some column's bins each hold a single
+    /// value, the child is presorted now, while that column can be sorted by counting its codes.
     fn unbinned(
         &self,
         context: &Context<C>,

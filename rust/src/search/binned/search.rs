@@ -21,7 +21,7 @@ pub struct Search<'a, C: Additive> {
 
 impl<'a, C: Additive> Search<'a, C> {
     /// Runs `task` on the `live` columns, of which there are some. Also returns how many rows
-    /// it met in crowded bins.
+    /// it opened in crowded bins: those with far more than an even share of the node.
     pub fn open<R>(&self, live: &[usize], task: impl FnOnce(Opened<C>) -> R) -> (R, usize) {
         let (context, features) = (self.query.context, self.encoding.features(live));
         let mut crowded_rows = 0;

@@ -1,4 +1,4 @@
-//! Where bound and refine turns when a histogram is not enough.
+//! What the binned search asks of a node's rows when its histogram is not enough.
 
 use serde::{Deserialize, Serialize};
 
@@ -41,14 +41,14 @@ pub trait Source<C: Additive>: Sync {
         scan: &mut ScanBatch<C::Target>,
     );
 
-    /// Each column's sums by fine code, if the rows are at hand.
+    /// Each column's histogram over finer bins, unless the rows are not in this process.
     fn sum_finely(&self, _columns: &[usize]) -> Option<Vec<Vec<C::Cell>>> {
         None
     }
 
     fn varies(&self, column: usize) -> bool;
 
-    /// For a column whose histogram is not enough: it has more levels than bins, or needs evidence.
+    /// Groups the rows of a column that has more levels than bins, or that pools them by evidence.
     fn group_levels(
         &self,
         node: &Summary<C::Detail>,

@@ -24,8 +24,8 @@ impl Source {
         }
     }
 
-    /// Whether a node should have its own non-zeros: a fair share of the inherited ones are
-    /// not its own, and its subtree will read more columns than copying would.
+    /// Whether a node should copy out its own non-zeros. It should once an eighth of the listed
+    /// rows belong to other nodes, provided that its subtree will read more columns than the copy.
     pub fn is_too_wide(&self, n_rows: usize, draw: Draw) -> bool {
         matches!(self, Self::Sparse(nonzeros)
             if n_rows * 8 <= nonzeros.n_rows * 7

@@ -1,4 +1,4 @@
-//! Asking all columns at once whether one of their cuts parts a few rows in a given way.
+//! Asking all columns at once whether one of their cuts makes a given bipartition of a few rows.
 
 use fearless_simd::{Level, dispatch, prelude::*};
 

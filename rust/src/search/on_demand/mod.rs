@@ -1,7 +1,7 @@
 //! The strategy that prepares nothing: a column is read when a node draws it.
 //!
-//! It serves sparse tables, the random splitter, nodes that draw few of many columns, nodes of
-//! a handful of rows, and large nodes whose criterion cannot be binned.
+//! It serves sparse tables, the random splitter, nodes that draw few of many columns, tiny
+//! nodes, and large nodes whose criterion cannot be binned.
 
 mod columns;
 mod margins;
@@ -68,7 +68,7 @@ impl<T: Copy + Send + Sync> OnDemand<T> {
         }
     }
 
-    /// Stops sharing an ancestor's non-zeros, if that will pay.
+    /// Gives a sparse node a copy of its own non-zeros in place of an ancestor's, if that will pay.
     pub fn narrow<C>(&mut self, query: &Query<C>, buffers: &mut super::Buffers<impl Sized>) {
         let (n_rows, member_of_row) = (self.members.len(), &mut buffers.on_demand.member_of_row);
         if let Source::Sparse(nonzeros) = &self.source
@@ -155,6 +155,7 @@ impl<T: Copy + Send + Sync> OnDemand<T> {
         })
     }
 
+    /// For a sparse table, notes each row's number in this node until [`Self::unmark_members`].
     fn mark_members(&self, n_rows: usize, member_of_row: &mut Vec<u32>) {
         if let Source::Sparse(_) = self.source {
             member_of_row.resize(n_rows, ABSENT);

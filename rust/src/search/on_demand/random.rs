@@ -33,8 +33,8 @@ pub fn best_drawn_cut<C: Criterion>(
                 let Some((threshold, has_missing)) = values.draw_threshold(random) else {
                     continue;
                 };
-                // Any one row is likelier to be on the larger side, so the other is moved.
-                // Zeros that are not listed cannot be moved at all.
+                // The cursor takes the rows of one side. The first row is likelier to be on the
+                // larger side, so it takes the other. A sparse column's zeros must stay.
                 let staying = if values.n_zeros > 0 { 0.0 } else { values.listed[0] };
                 let side = threshold.side(staying).opposite();
                 let (limits, listed) = (query.limits(feature), values.listed.iter());

@@ -1,6 +1,6 @@
-//! Ruling out most columns of a node with a handful of rows, as two in three of a full tree's are.
+//! Ruling out most columns of a tiny node. Two in three of a full tree's splits are in such nodes.
 //!
-//! So few rows can be parted in fewer ways than the columns have cuts. The bipartitions are scored
+//! A few rows have fewer bipartitions than the columns have cuts, so the bipartitions are scored
 //! first. Then all columns are asked at once whether they make the best one, and by what margin.
 
 use std::hint::select_unpredictable;
@@ -67,7 +67,7 @@ impl TinyNode {
         }
         self.margins.read(context, columns.rows, features);
         let widest = self.try_bipartitions(2.0 * GAIN_TOLERANCE * cursor.node_loss());
-        if self.keep_contenders(slots.len(), widest) {
+        if self.keep_candidates(slots.len(), widest) {
             let (mut leader, margins) = (query.tie_rule().leader(), self.margins.by_column());
             let feature = |position: usize| columns.source.features()[slots[position]];
             let mut winner = 0;
@@ -87,8 +87,8 @@ impl TinyNode {
         &self.candidates
     }
 
-    /// Goes on until none is left that could tie with one that a column makes. If the columns
-    /// make only one, margins alone decide between them, and it returns the widest.
+    /// Tries bipartitions from the best down, until it has the best that some column makes and
+    /// all that tie with it. If there is just one, returns the widest margin that it is made by.
     fn try_bipartitions(&mut self, tolerance: f64) -> Option<f64> {
         let (mut floor, mut n_made, mut widest) = (f64::NEG_INFINITY, 0, 0.0);
         while let Some((merit, bipartition)) = self.take_best().filter(|&(merit, _)| merit >= floor)
@@ -111,7 +111,7 @@ impl TinyNode {
     /// Given the `widest` margin, it drops those that are clearly narrower. Returns whether the
     /// margins alone decide among those that are kept.
     #[inline]
-    fn keep_contenders(&mut self, n_columns: usize, widest: Option<f64>) -> bool {
+    fn keep_candidates(&mut self, n_columns: usize, widest: Option<f64>) -> bool {
         let narrowest =
             widest.map(|widest| widest * NEARLY).filter(|&margin| margin >= ColumnStatistics::TINY);
         let (to_beat, mut found, mut needs_scan) =
@@ -127,6 +127,7 @@ impl TinyNode {
     }
 }
 
+/// The members on the left.
 #[inline]
 fn members(bipartition: Bipartition) -> impl Iterator<Item = usize> {
     let without_lowest = |rest: &Bipartition| Some(rest & (rest - 1)).filter(|&rest| rest != 0);

@@ -1,4 +1,4 @@
-//! Dividing a presorted node, with few looks at the table.
+//! Dividing a presorted node, mostly from its orders, without reading the table.
 
 use std::sync::Arc;
 
@@ -57,7 +57,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         [child(0, left_half, left), child(1, right_half, right)]
     }
 
-    /// Replaces `sides` with each member's.
+    /// Replaces `sides` with the side that each member goes to.
     #[inline]
     fn route<C>(&self, context: &Context<C>, rule: &Rule, sides: &mut Vec<Side>) {
         let (table, rows) = (&context.table, &self.members.rows);
@@ -87,7 +87,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         missing.iter().for_each(|&entry| of_member[member(entry)] = unplaced(entry));
     }
 
-    /// Also replaces `slots` with theirs.
+    /// The features that vary in this node. Their slots are written to `slots`.
     #[inline]
     fn varying_features(&self, slots: &mut Vec<usize>) -> Arc<[u32]> {
         slots.resize(self.features.len(), 0);
@@ -105,7 +105,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         slots.iter().map(|&slot| self.features[slot]).collect()
     }
 
-    /// The orders of the varying features, for children with these many rows.
+    /// The orders of the varying features, for children of `n_rows` each.
     fn divide_orders(
         &self,
         n_rows: [usize; 2],

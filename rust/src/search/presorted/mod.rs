@@ -26,12 +26,13 @@ use crate::split::{Cut, Gap, Shortlist, scan};
 /// The entries in the widest vector. Buffers have this many to spare.
 const PADDING: usize = 16;
 
-/// Gives a column's number of codes, and each member's code, if those say all that its values do.
+/// If each of a column's bins holds a single value, writes each member's bin and returns the
+/// number of bins. Such a column is sorted by counting.
 pub type Coded<'a> = dyn Fn(usize, &mut Vec<u8>) -> Option<usize> + Sync + 'a;
 
 pub struct Presorted<T> {
     pub members: Members<T>,
-    /// Those that varied in the parent.
+    /// The features that varied in the parent.
     features: Arc<[u32]>,
     /// Each feature's order, end to end.
     entries: Vec<Entry>,
@@ -102,7 +103,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
 
     /// Notes where a cut from the last search lies, to save looking up every row's value.
     #[inline]
-    pub fn choose(
+    pub fn remember_cut(
         &mut self,
         table: &Table,
         cut: &Cut,

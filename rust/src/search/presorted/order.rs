@@ -55,6 +55,7 @@ pub fn rank_by_level(values: &[f64], column: &LevelColumn, order: &mut [Entry]) 
     }
 }
 
+/// Sorts and ranks members by their `values`.
 pub fn write_order(values: &[f64], sorter: &mut Sorter, order: &mut [Entry]) {
     let (mut rank, mut previous) = (0, f64::INFINITY);
     for (entry, member) in order.iter_mut().zip(sorter.order(values)) {
@@ -65,7 +66,7 @@ pub fn write_order(values: &[f64], sorter: &mut Sorter, order: &mut [Entry]) {
     }
 }
 
-/// The same from bins that each hold a single value, the last of `n_codes` being for missing.
+/// Sorts members by counting their bins, which each hold a single value. The last bin is for missing.
 pub fn write_order_of_codes(codes: &[u8], n_codes: usize, order: &mut [Entry]) {
     let mut slots = [0_u32; 256];
     codes.iter().for_each(|&code| slots[usize::from(code)] += 1);

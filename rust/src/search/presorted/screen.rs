@@ -1,7 +1,9 @@
 //! A quick bound on each column's best gain, so that most columns need no scan.
 //!
-//! The bound from the criterion's [`Scores`] is worked out for every cut in single precision,
-//! a vector at a time, with room left for rounding.
+//! The criterion gives each row [`Scores`], in one or more series, whose fall in squared error is
+//! at least a cut's gain. If k of n rows go left, and a centred series sums to D there, that fall
+//! is Σ D² n / (k (n − k)). It is worked out for every cut in single precision, a vector at a
+//! time, with room left for rounding. A column's *peak* is the greatest.
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
@@ -12,9 +14,9 @@ use crate::criterion::{Cursor, Scores};
 use crate::runtime::simd::{nearest_integer, vectorized_if_long};
 use crate::split::Limits;
 
-/// Entries summed before any are weighed, few enough to stay in the nearest cache.
+/// Entries that are processed together, few enough to stay in the nearest cache.
 const BATCH: usize = 2048;
-/// What scores' sizes, or weights, sum to as integers.
+/// Scores and weights are scaled to integers whose magnitudes sum to at most this.
 const TOTAL: f64 = (1 << 30) as f64;
 
 #[derive(Default)]
@@ -123,13 +125,13 @@ impl Screen {
         bound_all(entries, bounds);
 
         // A column with missing rows is bounded again with those on the left.
-        let gappy = || {
+        let with_missing = || {
             (first..)
                 .zip(entries.chunks(self.n_rows))
                 .filter(|(_, order)| count_present(order) < order.len())
         };
         missing_first.clear();
-        for (_, order) in gappy() {
+        for (_, order) in with_missing() {
             let (present, missing) = order.split_at(count_present(order));
             missing_first.extend_from_slice(missing);
             missing_first.extend_from_slice(present);
@@ -137,9 +139,9 @@ impl Screen {
         if !missing_first.is_empty() {
             let end = bounds.len();
             bound_all(&missing_first, bounds);
-            for ((column, _), again) in gappy().zip(end..) {
-                // A cut of the present rows alone gains no more than parting its left side
-                // from all others, and its right side from all others, would together.
+            for ((column, _), again) in with_missing().zip(end..) {
+                // A cut scored on the present rows alone gains no more than the sum of two cuts:
+                // its left side against all other rows, and its right side against all others.
                 let [right, left] = [bounds[column], bounds[again]];
                 bounds[column] = if self.skips_missing { right + left } else { right.max(left) };
             }
@@ -163,7 +165,7 @@ impl Screen {
         if let Some(counted) = self.classes.as_ref().filter(|_| self.counts_classes) {
             counted.write(entries, classes, squares);
         }
-        // Each score lost at most one unit, and the first took up the total lost.
+        // Rounding moved each score by at most one, and the first by as much as all together.
         let error = (2 * self.n_rows + 8) as f32;
         for (index, series) in self.series[..self.n_series].iter().enumerate() {
             // A series sums to zero over a column, so its running sum needs no restart.
