@@ -2,7 +2,7 @@
 
 use super::assembly::Assembly;
 use super::frontier::Frontier;
-use super::{Choice, Grower, OpenNode};
+use super::{Choice, Grower, OpenNode, Started};
 use crate::error::Result;
 use crate::runtime::interrupt;
 use crate::search::{Scratch, Searchable};
@@ -10,7 +10,7 @@ use crate::tree::Nodes;
 
 pub fn grow<C: Searchable>(
     grower: &Grower<C>,
-    root: OpenNode<C>,
+    Started { mut assembly, open: mut unsearched, n_splits }: Started<C>,
     max_leaves: usize,
     scratch: &mut Scratch<C>,
 ) -> Result<Nodes> {
@@ -20,9 +20,8 @@ pub fn grow<C: Searchable>(
         grower.record(&open, None, &mut leaf);
         assembly.add(open.position(), leaf);
     };
-    let mut assembly = Assembly::new(grower.n_rows);
-    let (mut frontier, mut unsearched) = (Frontier::default(), vec![root]);
-    for _ in 1..max_leaves {
+    let mut frontier = Frontier::default();
+    for _ in n_splits + 1..max_leaves {
         for mut open in unsearched.drain(..) {
             let workers = workers_for(&open);
             match grower.choose(&mut open, workers, scratch) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::assembly::{Assembly, Position};
-use super::{Grower, OpenNode, ScratchPool};
+use super::{Grower, OpenNode, ScratchPool, Started};
 use crate::error::Result;
 use crate::runtime::interrupt;
 use crate::runtime::mutex::{into_inner, lock};
@@ -13,17 +13,20 @@ use crate::tree::Nodes;
 
 pub fn grow<C: Searchable>(
     grower: &Grower<C>,
-    root: OpenNode<C>,
+    Started { assembly, open, .. }: Started<C>,
     scratch: &ScratchPool<C>,
 ) -> Result<Nodes> {
     let tasks = Tasks {
         grower,
-        waiting: Mutex::new(BTreeMap::from([(root.position(), root)])),
+        waiting: Mutex::default(),
         grown: Mutex::new(Ok(Vec::new())),
-        assembly: Mutex::new(Assembly::new(grower.n_rows)),
+        assembly: Mutex::new(assembly),
         scratch,
     };
-    grower.workers.until_done(&|| tasks.run_leftmost());
+    for node in open {
+        lock(&tasks.waiting).insert(node.position(), node);
+        grower.workers.until_done(&|| tasks.run_leftmost());
+    }
     tasks.assemble();
     into_inner(tasks.grown)?;
     Ok(into_inner(tasks.assembly).finish())

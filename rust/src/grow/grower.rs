@@ -37,9 +37,11 @@ impl<C: Searchable> OpenNode<C> {
 pub struct Choice {
     pub split: Split,
     /// Whether the node has missing values, which have then chosen their side.
-    meets_missing: bool,
-    float32_misplaced: u32,
-    credible_rows: u32,
+    pub(super) meets_missing: bool,
+    pub(super) float32_misplaced: u32,
+    pub(super) credible_rows: u32,
+    /// Whether an outline asked for it, and so may ask to split its children.
+    pub is_given: bool,
     /// How much less a gain can be and still tie with this one.
     pub tolerance: f64,
 }
@@ -77,7 +79,7 @@ impl<C: Searchable> Grower<'_, C> {
         open.rows.n_values(&self.context) >= self.context.tuning.parallel_work
     }
 
-    fn query<'s>(&'s self, lineage: &'s Lineage, workers: Workers) -> Query<'s, C> {
+    pub fn query<'s>(&'s self, lineage: &'s Lineage, workers: Workers) -> Query<'s, C> {
         let context = &self.context;
         let draw = Draw::new(context.params, context.table.n_columns(), lineage.random);
         Query { context, draw, lineage, workers }
@@ -122,22 +124,31 @@ impl<C: Searchable> Grower<'_, C> {
         if open.lineage.depth == 0 {
             self.root_lacks_cut.store(found.is_none(), Ordering::Relaxed);
         }
-        let Found { cut, rule, float32_misplaced, credible_rows, node_loss, exponent } = found?;
+        let found = found?;
+        let (gain, tolerance) = (found.cut.merit, found.node_loss * GAIN_TOLERANCE);
+        let least = params.min_impurity_decrease;
+        let is_enough =
+            least == 0.0 || (gain > 0.0 && self.decrease(gain + tolerance, found.exponent) > least);
+        is_enough.then(|| self.choice(found))
+    }
 
-        let tolerance = node_loss * GAIN_TOLERANCE;
-        let gain = cut.merit.max(0.0);
-        let (weight, weight_exponent) = self.root_weight;
-        let decrease =
-            |loss: f64, unit: i32| libm::scalbn(loss / weight, exponent - weight_exponent - unit);
-        let is_enough = params.min_impurity_decrease == 0.0
-            || (gain > 0.0 && decrease(gain + tolerance, 0) > params.min_impurity_decrease);
-        is_enough.then(|| Choice {
-            split: Split { rule, gain: decrease(gain, self.gain_exponent) },
+    /// A `loss` in units of `2^exponent`, for each unit of the root's weight.
+    fn decrease(&self, loss: f64, exponent: i32) -> f64 {
+        libm::scalbn(loss / self.root_weight.0, exponent - self.root_weight.1)
+    }
+
+    #[inline]
+    pub fn choice(&self, found: Found) -> Choice {
+        let Found { cut, rule, float32_misplaced, credible_rows, node_loss, exponent } = found;
+        let decrease = |loss| self.decrease(loss, exponent - self.gain_exponent);
+        Choice {
+            split: Split { rule, gain: decrease(cut.merit.max(0.0)) },
             meets_missing: cut.missing.is_some(),
             float32_misplaced,
             credible_rows,
-            tolerance: decrease(tolerance, self.gain_exponent),
-        })
+            is_given: false,
+            tolerance: decrease(node_loss * GAIN_TOLERANCE),
+        }
     }
 
     /// Appends the node to `nodes` as a split, and returns its children.
@@ -152,7 +163,8 @@ impl<C: Searchable> Grower<'_, C> {
         let (context, depth) = (&self.context, open.lineage.depth + 1);
         let places_all = self.add_surrogates(&open, &mut choice.split, workers, scratch);
         let (rule, depth_left) = (&choice.split.rule, self.depth_left(depth));
-        let may_split = &|child: &Summary<C::Detail>| self.may_split(child, depth);
+        let may_split =
+            &|child: &Summary<C::Detail>| self.may_split(child, depth) || choice.is_given;
         let division = Division { context, rule, may_split, depth_left, workers };
         let [(left_id, left), (right_id, right)] = match self.remote {
             None => open.rows.divide(&division, scratch).map(|rows| (0, rows)),

@@ -8,6 +8,7 @@ mod frontier;
 mod grower;
 mod held_out;
 mod monotone;
+mod outline;
 mod remote;
 mod scratch;
 
@@ -15,6 +16,8 @@ pub use costs::MisclassificationCosts;
 pub use frontier::best_first_subtree;
 use grower::{Choice, Grower, OpenNode};
 use held_out::HeldOut;
+use outline::Started;
+pub use outline::{GivenSplit, Planned};
 pub use remote::Remote;
 pub use scratch::ScratchPool;
 use serde::{Deserialize, Serialize};
@@ -38,6 +41,8 @@ pub struct Job<'a> {
     pub costs: Option<&'a MisclassificationCosts<'a>>,
     /// Set if the tree serves only to score its pruned subtrees on these rows; see [`held_out`].
     pub held_out: Option<&'a [u32]>,
+    /// The splits to make first. They count towards `max_leaf_nodes`, but it cannot stop them.
+    pub outline: &'a [Planned],
     pub params: &'a Params,
     pub tuning: &'a Tuning,
     pub workers: Workers,
@@ -156,11 +161,13 @@ impl<'a> Job<'a> {
             remote_id: 0,
             held_out: held_out.map(HeldOut::at_root),
         };
+        let started =
+            scratch.lend(|scratch| outline::follow(&grower, self.outline, root, scratch))?;
         let nodes = match params.max_leaf_nodes {
             Some(max_leaves) => {
-                scratch.lend(|scratch| best_first::grow(&grower, root, max_leaves, scratch))?
+                scratch.lend(|scratch| best_first::grow(&grower, started, max_leaves, scratch))?
             }
-            None => depth_first::grow(&grower, root, scratch)?,
+            None => depth_first::grow(&grower, started, scratch)?,
         };
         Ok(Grown { nodes, gain_exponent, root_lacks_cut: grower.root_lacks_cut.into_inner() })
     }

@@ -20,6 +20,7 @@ pub(crate) use setup::{Sample, Setup};
 
 use crate::data::Prepared;
 use crate::error::Result;
+pub use crate::grow::{GivenSplit, Planned};
 use crate::params::{Params, Tuning};
 use crate::runtime::threads::{Jobs, Workers};
 

@@ -4,7 +4,7 @@ use super::priors::{self, Weighing};
 use super::{Dataset, Dispatch, Masses, Task, pooling};
 use crate::data::Prepared;
 use crate::error::Result;
-use crate::grow::{Grown, Job, Origin, ScratchPool};
+use crate::grow::{Grown, Job, Origin, Planned, ScratchPool};
 use crate::params::{Params, PruneOn, Tuning};
 use crate::runtime::threads::Workers;
 use crate::search::Searchable;
@@ -63,6 +63,8 @@ pub struct Setup<'a> {
     pub sample: Sample<'a>,
     pub params: &'a Params,
     pub tuning: &'a Tuning,
+    /// The splits to make first. There are none until it is set.
+    pub outline: &'a [Planned],
     level_columns: Vec<Option<LevelColumn>>,
 }
 
@@ -76,7 +78,7 @@ impl<'a> Setup<'a> {
     ) -> Self {
         let level_columns =
             pooling::level_columns(&prepared.statistics.level_counts, params.min_level_count);
-        Self { prepared, sample, params, tuning, level_columns }
+        Self { prepared, sample, params, tuning, outline: &[], level_columns }
     }
 
     pub fn job(&self, workers: Workers) -> Job<'_> {
@@ -86,6 +88,7 @@ impl<'a> Setup<'a> {
             vote_weights: self.sample.data.weights,
             costs: self.sample.weighing.costs.as_ref(),
             held_out: None,
+            outline: self.outline,
             params: self.params,
             tuning: self.tuning,
             workers,

@@ -64,6 +64,7 @@ fn every_strategy_grows_the_same_tree() -> Result<()> {
                 let tree = fit(&data, &params, &tuning, Jobs::new(Some(3))?)?.tree;
                 assert_eq!(rules(&tree), rules(&expected));
             }
+            assert_follows_its_own_outline(&expected, data, &params)?;
             assert_predicts_by_the_rule(expected, &table)?;
         }
     }
@@ -104,6 +105,39 @@ fn forest_options_give_the_same_tree_under_every_strategy() -> Result<()> {
         for tuning in strategies() {
             assert_eq!(features(&params, &tuning)?, features(&params, &Tuning::default())?);
         }
+    }
+    Ok(())
+}
+
+/// Some splits are given whole, some by their feature alone, and the rest are grown again.
+fn assert_follows_its_own_outline(tree: &Tree, data: Dataset, params: &Params) -> Result<()> {
+    let (mut outline, mut waiting) = (Vec::new(), vec![(0, 0)]);
+    while let Some((id, depth)) = waiting.pop() {
+        let Some(rule) = tree.nodes()[id].rule().filter(|_| depth < 4) else {
+            outline.push(if depth < 4 { Planned::Leaf } else { Planned::Grow });
+            continue;
+        };
+        let question = (id % 3 > 0).then(|| rule.question.clone());
+        // Missing rows of next to no weight tie on either side, and a search may take the left.
+        let missing = data.weights.map(|_| rule.missing);
+        let given = GivenSplit { feature: rule.feature, question, missing, is_pinned: false };
+        outline.push(Planned::Split(given));
+        waiting.extend(tree.children(id).into_iter().rev().map(|child| (child, depth + 1)));
+    }
+    let followed = Workers::run(Jobs::default(), false, |workers| {
+        let (sample, tuning) = (Sample::new(data, params.prune_on)?, Tuning::default());
+        let prepared = sample.prepare(workers);
+        let mut setup = Setup::new(&prepared, sample, params, &tuning);
+        setup.outline = &outline;
+        let grown = setup.grow(None, workers)?;
+        setup.finish(grown)
+    })??;
+    assert_eq!(followed.tree.n_leaves(), tree.n_leaves());
+    for (node, expected) in followed.tree.nodes().iter().zip(tree.nodes()) {
+        assert_eq!((node.rule(), node.n_rows), (expected.rule(), expected.n_rows));
+        let [gain, expected] =
+            [node, expected].map(|it| it.split.as_ref().map_or(0.0, |it| it.gain));
+        assert!((gain - expected).abs() <= 1e-9 * expected, "{gain} and {expected}");
     }
     Ok(())
 }

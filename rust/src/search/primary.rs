@@ -78,7 +78,7 @@ pub fn best_split<C: Searchable>(
         search.challenge(leader, categorical, cursor, levels)
     })?;
     let missing = cut.missing.unwrap_or(Side::Right);
-    let rule = Rule { feature: cut.feature, question, missing, surrogates: None };
+    let rule = Rule { feature: cut.feature, question, missing, surrogates: None, is_pinned: false };
     Some(Found { cut, rule, float32_misplaced: 0, credible_rows, node_loss, exponent })
 }
 

@@ -12,6 +12,8 @@ pub struct Draw {
     /// Whether features that are constant in the node do not count towards `max_features`.
     pub skips_constant: bool,
     pub random: Random,
+    /// The one feature to search, in place of all.
+    pub only: Option<u32>,
 }
 
 /// Buffers that make a draw's cost follow the features drawn, however many there are.
@@ -27,7 +29,8 @@ impl Draw {
     #[inline]
     pub fn new(params: &Params, n_features: usize, random: Random) -> Self {
         let max_features = params.max_features.unwrap_or(n_features);
-        Self { n_features, max_features, skips_constant: params.draws_varying_features, random }
+        let skips_constant = params.draws_varying_features;
+        Self { n_features, max_features, skips_constant, random, only: None }
     }
 
     /// Searches the drawn features. If they are all constant, it draws until one is not.
@@ -47,7 +50,10 @@ impl Draw {
             return self.search_some(features, deck, &varies, &mut search);
         }
         deck.slots.clear();
-        deck.slots.extend(0..features.len());
+        match self.only {
+            None => deck.slots.extend(0..features.len()),
+            Some(feature) => deck.slots.push(features.binary_search(&feature).ok()?),
+        }
         search(&deck.slots)
     }
 

@@ -149,6 +149,7 @@ impl Reader<'_> {
                         question,
                         missing: Side::right_if(!goes_left),
                         surrogates,
+                        is_pinned: false,
                     },
                     gain,
                 })

@@ -82,6 +82,8 @@ pub struct Rule {
     /// Where a row goes if no question can place it.
     pub missing: Side,
     pub surrogates: Option<Arc<Surrogates>>,
+    /// Whether it was set by hand, so that pruning must keep it.
+    pub is_pinned: bool,
 }
 
 impl Rule {
