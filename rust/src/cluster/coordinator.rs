@@ -5,9 +5,10 @@ use std::sync::Mutex;
 use super::messages::{Answers, Ask, Request};
 use super::plan::{AdditiveStep, Plan};
 use super::state::{NodeState, Stage, State};
-use crate::criterion::{Additive, Summary};
+use crate::criterion::Summary;
 use crate::error::Result;
 use crate::grow::{Job, Origin, Remote};
+use crate::learn::Portable;
 use crate::runtime::mutex::{into_inner, lock};
 use crate::runtime::threads::Workers;
 use crate::search::{Found, Query};
@@ -40,7 +41,7 @@ struct Advance<'a> {
 impl AdditiveStep for Advance<'_> {
     type Output = Round;
 
-    fn run<C: Additive>(self, job: Job, criterion: &C) -> Result<Round> {
+    fn run<C: Portable>(self, job: Job, criterion: &C) -> Result<Round> {
         let plan = self.plan;
         let mut state =
             State { nodes: vec![NodeState::new(0, plan.n_rows())], request: Request::default() };
@@ -73,13 +74,13 @@ impl AdditiveStep for Advance<'_> {
 
 /// Stands in for the rows while the engine grows the tree. A node that awaits an answer looks
 /// like a leaf, so the tree is the true one only in a round that asks for nothing.
-struct Coordinator<'a, C: Additive> {
+struct Coordinator<'a, C: Portable> {
     plan: &'a Plan,
     criterion: &'a C,
     state: Mutex<State<C>>,
 }
 
-impl<C: Additive> Remote<C> for Coordinator<'_, C> {
+impl<C: Portable> Remote<C> for Coordinator<'_, C> {
     fn search(&self, id: usize, node: &Summary<C::Detail>, query: &Query<C>) -> Option<Found> {
         let mut state = lock(&self.state);
         state.search(id, node, query, self.plan);

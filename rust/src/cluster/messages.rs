@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::passes::Pass;
 use super::plan::{AdditiveStep, Plan};
 use super::sums::NodeSums;
-use crate::criterion::Additive;
 use crate::data::{Bins, Encoding};
 use crate::error::Result;
 use crate::grow::Job;
+use crate::learn::Portable;
 use crate::runtime::threads::Workers;
 use crate::search::binned::{Batch, Fetched};
 use crate::tree::Rule;
@@ -42,7 +42,7 @@ pub enum Ask {
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-pub enum Answer<C: Additive> {
+pub enum Answer<C: Portable> {
     Pass(Pass),
     /// The rows' values, end to end.
     Sample(Vec<f64>),
@@ -54,7 +54,7 @@ pub enum Answer<C: Additive> {
 /// One for each ask, or `None` where no row is in the node.
 pub type Answers<C> = Vec<Option<Answer<C>>>;
 
-impl<C: Additive> Answer<C> {
+impl<C: Portable> Answer<C> {
     fn merge(mut self, other: Self) -> Self {
         match (&mut self, other) {
             (Self::Pass(parts), Self::Pass(more)) => parts.extend(more),
@@ -85,7 +85,7 @@ struct Merge<'a>(&'a [&'a [u8]]);
 impl AdditiveStep for Merge<'_> {
     type Output = Vec<u8>;
 
-    fn run<C: Additive>(self, _: Job, _: &C) -> Result<Vec<u8>> {
+    fn run<C: Portable>(self, _: Job, _: &C) -> Result<Vec<u8>> {
         let join = |(own, more): (Option<Answer<C>>, Option<_>)| {
             own.into_iter().chain(more).reduce(Answer::merge)
         };

@@ -4,13 +4,12 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::criterion::Additive;
 use crate::data::{ColumnStatistics, Matrix, Order, Prepared, Table};
 use crate::error::{Error, Result, require};
 use crate::grow::Job;
 use crate::learn::{
-    ClassLoss, Dataset, Masses, NumberLoss, Sample, Setup, Target, Task, check_for_set_up,
-    require_positive_target, require_rows,
+    ClassLoss, Dataset, Masses, NumberLoss, Portable, Sample, Setup, Target, Task,
+    check_for_set_up, require_positive_target, require_rows,
 };
 use crate::params::{Params, Splitter, Tuning};
 use crate::runtime::threads::Workers;
@@ -89,7 +88,7 @@ pub struct Plan {
 pub(super) trait AdditiveStep {
     type Output;
 
-    fn run<C: Additive>(self, job: Job, criterion: &C) -> Result<Self::Output>;
+    fn run<C: Portable>(self, job: Job, criterion: &C) -> Result<Self::Output>;
 }
 
 impl Plan {
@@ -161,7 +160,7 @@ impl<S: AdditiveStep> Task for AdditiveTask<'_, S> {
         Err(Error::Invalid("a fit on a cluster cannot use absolute error or quantiles".into()))
     }
 
-    fn run_with_sums<C: Additive>(self, criterion: &C) -> Self::Output {
+    fn run_with_sums<C: Portable>(self, criterion: &C) -> Self::Output {
         self.1.run(self.0, criterion)
     }
 }

@@ -4,11 +4,10 @@ use super::messages::{Answer, Answers, Ask, Request, Splits};
 use super::passes::summarize;
 use super::plan::{AdditiveStep, Plan};
 use super::sums::{NodeSums, fetch};
-use crate::criterion::Additive;
 use crate::data::sample_of;
 use crate::error::{Error, Result};
 use crate::grow::Job;
-use crate::learn::Dataset;
+use crate::learn::{Dataset, Portable};
 use crate::runtime::threads::{Jobs, Workers};
 use crate::search::Context;
 use crate::wire::Wire;
@@ -60,7 +59,7 @@ struct Respond<'a> {
 impl AdditiveStep for Respond<'_> {
     type Output = Vec<u8>;
 
-    fn run<C: Additive>(self, job: Job, criterion: &C) -> Result<Vec<u8>> {
+    fn run<C: Portable>(self, job: Job, criterion: &C) -> Result<Vec<u8>> {
         let (context, Located { rows, ranges }) = (&job.context(criterion), self.located);
         let answers = job.workers.map(self.request.asks, |(node, ask)| {
             let rows = &rows[ranges[node][0] as usize..ranges[node][1] as usize];
@@ -70,7 +69,7 @@ impl AdditiveStep for Respond<'_> {
     }
 }
 
-fn answer<C: Additive>(
+fn answer<C: Portable>(
     context: &Context<C>,
     ask: Ask,
     rows: &[u32],

@@ -7,10 +7,11 @@ use super::passes::{Pass, summarize};
 use super::plan::Plan;
 use super::subtrees::{PendingSubtree, Top};
 use super::sums::{Fetches, NodeSums};
-use crate::criterion::{Additive, Summary};
+use crate::criterion::Summary;
 use crate::data::{Binner, Encoding, Matrix, Order, Table};
 use crate::error::{Error, Result};
 use crate::grow::{Grown, Origin};
+use crate::learn::Portable;
 use crate::runtime::threads::Workers;
 use crate::search::binned::binner;
 use crate::search::{Context, Found, Lineage, Query};
@@ -21,14 +22,14 @@ const FEWEST_SAMPLED: usize = 512;
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-pub struct State<C: Additive> {
+pub struct State<C: Portable> {
     pub nodes: Vec<NodeState<C>>,
     pub request: Request,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-pub struct NodeState<C: Additive> {
+pub struct NodeState<C: Portable> {
     pub depth: usize,
     /// A guess at its rows, for sampling them before they are counted.
     likely_rows: usize,
@@ -38,7 +39,7 @@ pub struct NodeState<C: Additive> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-pub enum Stage<C: Additive> {
+pub enum Stage<C: Portable> {
     New,
     /// With its bins, and the number of sampled rows that they were chosen from.
     Binned(Encoding, usize),
@@ -51,13 +52,13 @@ pub enum Stage<C: Additive> {
     Pending(Lineage),
 }
 
-impl<C: Additive> NodeState<C> {
+impl<C: Portable> NodeState<C> {
     pub fn new(depth: usize, likely_rows: usize) -> Self {
         Self { depth, likely_rows, passes: Vec::new(), stage: Stage::New }
     }
 }
 
-impl<C: Additive> State<C> {
+impl<C: Portable> State<C> {
     /// Files each answer to the last request under its node.
     pub fn learn(&mut self, context: &Context<C>, answers: Answers<C>) -> Result<()> {
         for ((id, ask), answer) in std::mem::take(&mut self.request.asks).into_iter().zip(answers) {

@@ -1,16 +1,30 @@
 //! Criteria that need only a few sums over a group of rows, and so can use histograms.
 
-use std::ops::{AddAssign, SubAssign};
-
-use super::{Criterion, Cursor, Summary};
+use super::passes::AtHand;
+use super::sum::Sum;
+use super::{Blocks, Criterion, GroupCursor, Passes, Summary};
 use crate::runtime::simd::vectorized_if_long;
-use crate::wire::Wire;
 
 pub trait Additive: Criterion<Cursor: GroupCursor<Cell = Self::Cell>> {
+    /// What a pass over some of a node's rows adds up, towards its summary.
+    type Totals: Send;
     /// The units in which a node's rows are turned into integers.
     type Scale: Clone + Send + Sync;
     /// A running sum. A group of rows is summed in [`Self::width`] of them.
-    type Cell: Copy + Default + AddAssign + SubAssign + Send + Sync + Wire;
+    type Cell: Sum;
+
+    /// [`Criterion::summarize`] for rows that may be elsewhere. It stops at the first pass that
+    /// is pending, and asks for the same passes in the same order each time that it is called.
+    fn summarize_in_passes<P: Passes<Self::Target, Self::Totals>>(
+        &self,
+        rows: &mut P,
+    ) -> Result<Summary<Self::Detail>, P::Pending>;
+
+    #[inline]
+    fn summarize_at_hand(&self, targets: &impl Blocks<Self::Target>) -> Summary<Self::Detail> {
+        let Ok(node) = self.summarize_in_passes(&mut AtHand(targets));
+        node
+    }
 
     fn scale(&self, node: &Summary<Self::Detail>) -> Self::Scale;
 
@@ -42,6 +56,7 @@ pub trait Additive: Criterion<Cursor: GroupCursor<Cell = Self::Cell>> {
         );
     }
 
+    /// How many cells a group of rows takes.
     fn width(&self) -> usize;
 
     /// Adds a row to the group whose cells begin at `start`.
@@ -56,47 +71,4 @@ pub trait Additive: Criterion<Cursor: GroupCursor<Cell = Self::Cell>> {
         scale: &Self::Scale,
         totals: &[Self::Cell],
     ) -> Self::Cursor;
-
-    /// [`Criterion::measure`], in the node's own scale.
-    #[inline]
-    fn measure_by_sums(
-        &self,
-        node: &Summary<Self::Detail>,
-        targets: &[Self::Target],
-        samples: &mut Vec<Self::Sample>,
-    ) -> Self::Cursor {
-        let scale = self.scale(node);
-        self.sample_all(&scale, targets, samples);
-        let (mut few, mut many) = ([Self::Cell::default(); 2], Vec::new());
-        let totals = few.get_mut(..self.width()).unwrap_or_else(|| {
-            many.resize(self.width(), Self::Cell::default());
-            &mut many
-        });
-        samples.iter().for_each(|&sample| self.tally(totals, 0, sample));
-        self.cursor(node, &scale, totals)
-    }
-}
-
-/// A cursor that can take a summed group of rows at once.
-pub trait GroupCursor: Cursor {
-    type Cell;
-
-    fn take_group(&mut self, group: &[Self::Cell]);
-
-    /// At least the gain of any cut that takes some, all or none of `bin` to the left.
-    /// The work stops at the first bound that is below `enough`.
-    fn bound(&self, bin: &[Self::Cell], enough: f64) -> f64;
-}
-
-/// Adds `part` to `cells`, element by element.
-pub fn add_cells<T: Copy + AddAssign>(cells: &mut [T], part: &[T]) {
-    for (cell, &extra) in cells.iter_mut().zip(part) {
-        *cell += extra;
-    }
-}
-
-/// The sum of two tallies.
-pub fn merged<T: Copy + AddAssign>(mut cells: Vec<T>, part: Vec<T>) -> Vec<T> {
-    add_cells(&mut cells, &part);
-    cells
 }

@@ -1,12 +1,13 @@
-//! How well a cut imitates a split. As a criterion, it lets the usual search find surrogates.
+//! How well a cut agrees with a split. As a criterion, it lets the usual search find surrogates.
 
 use std::cmp::Ordering;
-use std::ops::{AddAssign, SubAssign};
 
 use serde::{Deserialize, Serialize};
 
 use super::fixed::{exponent_above, power_of_two};
-use super::{Additive, Blocks, Criterion, Cursor, GroupCursor, Predictions, Ratio, Summary};
+use super::sum::sum_by_field;
+use super::summing::{Formula, SummingCursor};
+use super::{Additive, Blocks, Criterion, Passes, Predictions, Ratio, Summary};
 use crate::params::RELATIVE_TOLERANCE;
 
 /// A row's weight in fixed point: positive if the split sends it left, negative if right,
@@ -66,25 +67,7 @@ impl Tally {
     }
 }
 
-impl AddAssign for Tally {
-    #[inline]
-    fn add_assign(&mut self, other: Self) {
-        self.balance += other.balance;
-        self.weight += other.weight;
-        self.voters += other.voters;
-        self.rows += other.rows;
-    }
-}
-
-impl SubAssign for Tally {
-    #[inline]
-    fn sub_assign(&mut self, other: Self) {
-        self.balance -= other.balance;
-        self.weight -= other.weight;
-        self.voters -= other.voters;
-        self.rows -= other.rows;
-    }
-}
+sum_by_field!([] Tally: balance, weight, voters, rows);
 
 /// A cut's gain is the weight that it sends the split's way, less [`Tally::to_beat`].
 pub struct Agreement<'a> {
@@ -95,27 +78,14 @@ impl Criterion for Agreement<'_> {
     type Target = Vote;
     type Detail = Tally;
     type Sample = Vote;
-    type Cursor = AgreementCursor;
+    type Cursor = SummingCursor<Agreeing>;
 
     fn target(&self, row: usize) -> Vote {
         (self.vote_of)(row)
     }
 
     fn summarize(&self, votes: &impl Blocks<Vote>) -> Summary<Tally> {
-        let sum = |mut total: Tally, more| {
-            total += more;
-            total
-        };
-        let count =
-            |votes: &[Vote]| votes.iter().copied().map(Tally::of).fold(Tally::default(), sum);
-        let total = votes.reduce(count, sum);
-        Summary {
-            n_rows: total.rows as usize,
-            weight: total.weight as f64,
-            impurity: 1.0 - total.majority() as f64 / total.weight as f64,
-            is_pure: total.majority() == total.weight,
-            detail: total,
-        }
+        self.summarize_at_hand(votes)
     }
 
     #[inline]
@@ -132,15 +102,33 @@ impl Criterion for Agreement<'_> {
         node: &Summary<Tally>,
         votes: &[Vote],
         samples: &mut Vec<Vote>,
-    ) -> AgreementCursor {
+    ) -> Self::Cursor {
         votes.clone_into(samples);
         self.cursor(node, &(), &[node.detail])
     }
 }
 
 impl Additive for Agreement<'_> {
+    type Totals = Tally;
     type Scale = ();
     type Cell = Tally;
+
+    fn summarize_in_passes<P: Passes<Vote, Tally>>(
+        &self,
+        rows: &mut P,
+    ) -> Result<Summary<Tally>, P::Pending> {
+        let count = |votes: &[Vote]| {
+            votes.iter().fold(Tally::default(), |sum, &vote| sum + Tally::of(vote))
+        };
+        let total = rows.totals(count, |a, b| a + b)?;
+        Ok(Summary {
+            n_rows: total.rows as usize,
+            weight: total.weight as f64,
+            impurity: 1.0 - total.majority() as f64 / total.weight as f64,
+            is_pure: total.majority() == total.weight,
+            detail: total,
+        })
+    }
 
     fn scale(&self, _: &Summary<Tally>) {}
 
@@ -165,96 +153,84 @@ impl Additive for Agreement<'_> {
         group[0].rows as usize
     }
 
-    fn cursor(&self, node: &Summary<Tally>, (): &(), totals: &[Tally]) -> AgreementCursor {
-        AgreementCursor { total: totals[0], left: Tally::default(), to_beat: node.detail.to_beat() }
+    fn cursor(&self, node: &Summary<Tally>, (): &(), totals: &[Tally]) -> Self::Cursor {
+        SummingCursor::new(Agreeing { node: totals[0], to_beat: node.detail.to_beat() }, totals[0])
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct AgreementCursor {
-    total: Tally,
-    left: Tally,
+#[derive(Clone)]
+pub struct Agreeing {
+    node: Tally,
     to_beat: i64,
 }
 
-impl AgreementCursor {
+impl Agreeing {
     /// The weight sent the split's way less that sent the other, if the left has this balance.
     #[inline]
     fn lead(&self, balance: i64) -> i64 {
-        2 * balance - self.total.balance
+        2 * balance - self.node.balance
     }
 
     #[inline]
     fn gain_at(&self, balance: i64) -> f64 {
-        (((self.total.weight + self.lead(balance).abs()) >> 1) - self.to_beat) as f64
+        (((self.node.weight + self.lead(balance).abs()) >> 1) - self.to_beat) as f64
     }
 }
 
-impl Cursor for AgreementCursor {
+impl Formula for Agreeing {
     type Sample = Vote;
+    type Cell = Tally;
+    type Sums = Tally;
 
     const SPLITS_WITHOUT_GAIN: bool = false;
 
     #[inline]
-    fn rewind(&mut self) {
-        self.left = Tally::default();
+    fn take_row(&mut self, vote: Vote) -> Tally {
+        Tally::of(vote)
     }
 
     #[inline]
-    fn take_row(&mut self, vote: Vote) {
-        self.left += Tally::of(vote);
+    fn take_group(&mut self, group: &[Tally]) -> Tally {
+        group[0]
     }
 
-    fn mirror(&mut self) {
-        self.left = self.remainder().total;
-    }
-
-    fn remainder(&self) -> Self {
-        let mut total = self.total;
-        total -= self.left;
-        Self { total, left: Tally::default(), ..*self }
+    fn remainder(&self, right: Tally) -> Self {
+        Self { node: right, ..*self }
     }
 
     /// Only rows that vote count.
-    #[inline]
-    fn rows(&self) -> [usize; 2] {
-        [self.left.voters, self.total.voters - self.left.voters].map(|rows| rows as usize)
+    fn rows(side: Tally) -> u32 {
+        side.voters
     }
 
-    fn predictions(&self) -> Predictions {
-        let sides = [self.left, self.remainder().total];
+    fn weight(&self, side: Tally) -> f64 {
+        side.voters.into()
+    }
+
+    fn node_loss(&self) -> f64 {
+        self.node.weight as f64
+    }
+
+    #[inline]
+    fn ceiling(&self, [left, _]: [Tally; 2]) -> Ratio {
+        Ratio(self.gain_at(left.balance), 1.0)
+    }
+
+    /// At best, a cut takes all of the bin's votes for one side and none for the other.
+    #[inline]
+    fn bound(&self, [left, _]: [Tally; 2], bin: &[Tally], _: f64) -> f64 {
+        let taking = |weight: i64| self.gain_at(left.balance + (bin[0].balance + weight) / 2);
+        taking(bin[0].weight).max(taking(-bin[0].weight))
+    }
+
+    fn predictions(&self, sides: [Tally; 2]) -> Predictions {
         Predictions::probabilities(
             sides.map(|side| 0.5 - side.balance as f64 / side.weight as f64 / 2.0),
         )
     }
 
     #[inline]
-    fn is_reversed(&self) -> bool {
-        self.lead(self.left.balance) < 0
-    }
-
-    fn node_loss(&self) -> f64 {
-        self.total.weight as f64
-    }
-
-    #[inline]
-    fn ceiling(&self) -> Ratio {
-        Ratio(self.gain_at(self.left.balance), 1.0)
-    }
-}
-
-impl GroupCursor for AgreementCursor {
-    type Cell = Tally;
-
-    #[inline]
-    fn take_group(&mut self, group: &[Tally]) {
-        self.left += group[0];
-    }
-
-    /// At best, a cut takes all of the bin's votes for one side and none for the other.
-    #[inline]
-    fn bound(&self, bin: &[Tally], _: f64) -> f64 {
-        let taking = |weight: i64| self.gain_at(self.left.balance + (bin[0].balance + weight) / 2);
-        taking(bin[0].weight).max(taking(-bin[0].weight))
+    fn is_reversed(&self, [left, _]: [Tally; 2]) -> bool {
+        self.lead(left.balance) < 0
     }
 }

@@ -24,9 +24,7 @@ pub trait Cursor: Clone + Send + Sync {
 
     fn rows(&self) -> [usize; 2];
 
-    fn weights(&self) -> [f64; 2] {
-        self.rows().map(|rows| f64::from(rows as u32))
-    }
+    fn weights(&self) -> [f64; 2];
 
     #[inline]
     fn node_weight(&self) -> f64 {
@@ -35,14 +33,12 @@ pub trait Cursor: Clone + Send + Sync {
 
     fn predictions(&self) -> Predictions;
 
-    /// Appends numbers that place the left side among other parts of the node, and returns
-    /// whether they are means. Sorting parts by a single mean puts the best cut in their order.
-    fn push_profile(&self, profile: &mut Vec<f64>) -> bool {
-        profile.push(self.predictions().deviations[0]);
-        true
-    }
+    /// Appends what the left side predicts, as a point by which groups of rows can be sorted.
+    /// Returns whether those are means: the best subset of groups is then a run of their order
+    /// by a single mean.
+    fn push_profile(&self, profile: &mut Vec<f64>) -> bool;
 
-    /// Whether the gain counts on the two sides being swapped, as a surrogate's may.
+    /// Whether a surrogate agrees best with its split when its two sides are swapped.
     fn is_reversed(&self) -> bool {
         false
     }
@@ -72,10 +68,9 @@ pub trait Cursor: Clone + Send + Sync {
         false
     }
 
-    /// The rows' labels and how many there can be, if the scores would be many, and just the
-    /// indicators of those classes.
-    fn gini_labels<'s>(&self, _samples: &'s [Self::Sample]) -> Option<(&'s [u32], usize)> {
-        None
+    /// Adds the rows' labels in place of scores, if the gain is Gini's and classes are many.
+    fn add_labels(&self, _samples: &[Self::Sample], _scores: &mut Scores) -> bool {
+        false
     }
 }
 

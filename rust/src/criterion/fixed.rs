@@ -4,6 +4,8 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use serde::{Deserialize, Serialize};
 
+use super::sum::Sum;
+use super::weights::Units;
 use crate::runtime::simd::{nearest_integer, nearest_whole};
 
 /// Limbs for weights of ordinary spread; see [`fits_narrow`].
@@ -17,9 +19,11 @@ const LIGHTEST: f64 = 1e-51;
 pub const SPARE_BITS: i32 = 8;
 /// The most bits in one term of a sum, which [`nearest_integer`] can round.
 pub const TERM_BITS: i32 = 50;
+/// A generous allowance for rounding, as a share of the numbers rounded.
+pub const ROUNDING: f64 = 1e-14;
 
-/// Whether [`NARROW`] limbs hold each of `n_rows` weights to 42 bits. A loss is monotone
-/// and homogeneous in the weights, so it is then just as precise.
+/// Whether [`NARROW`] limbs hold each of `n_rows` weights to 42 bits. Changing every weight by
+/// some share changes a loss by no more than that share, so losses are then as precise.
 pub fn fits_narrow(n_rows: usize, lightest: f64, heaviest: f64) -> bool {
     let spread = exponent_above(heaviest) - exponent_above(lightest);
     NARROW as i32 * limb_bits(n_rows) - spread >= 42
@@ -48,7 +52,7 @@ fn limb_bits(n_terms: usize) -> i32 {
 
 /// A number in `N` signed digits, most significant first. Sums never carry between them.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fixed<const N: usize>(#[serde(with = "serde_big_array::BigArray")] [i64; N]);
+pub struct Fixed<const N: usize>(#[serde(with = "serde_big_array::BigArray")] pub(super) [i64; N]);
 
 impl<const N: usize> Fixed<N> {
     /// The least positive number, and twice the most that a term is rounded by.
@@ -102,6 +106,25 @@ impl<const N: usize> SubAssign for Fixed<N> {
     }
 }
 
+/// A [`Fixed`] with any number of limbs.
+pub trait Limbs: Sum {
+    fn encode(term: f64, radix: Radix) -> Self;
+
+    fn decode(self, radix: Radix) -> f64;
+}
+
+impl<const N: usize> Limbs for Fixed<N> {
+    #[inline]
+    fn encode(term: f64, radix: Radix) -> Self {
+        radix.encode(term)
+    }
+
+    #[inline]
+    fn decode(self, radix: Radix) -> f64 {
+        radix.decode(self)
+    }
+}
+
 /// The base in which terms between -1 and 1 are written.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Radix {
@@ -141,6 +164,7 @@ impl Radix {
         }
     }
 
+    /// Whether `sum` is at least the goal, usually without decoding it.
     #[inline]
     pub fn reaches<const N: usize>(self, sum: Fixed<N>, goal: Goal) -> bool {
         // The lower limbs of each term are worth under one unit of the first.
@@ -180,16 +204,20 @@ impl WeightScale {
     pub fn apply_to_sum(&self, weight: f64) -> f64 {
         weight * self.factor
     }
+}
 
-    /// A sum of scaled weights, back in the caller's units.
+impl Units for WeightScale {
+    fn exponent(&self) -> i32 {
+        self.exponent
+    }
+
     #[inline]
-    pub fn undo(&self, weight: f64) -> f64 {
+    fn undo(&self, weight: f64) -> f64 {
         weight / self.factor
     }
 
-    /// Whether this scale will do for a node whose own would be `fresh`.
-    pub fn suits(&self, fresh: &Self) -> bool {
-        self.exponent - fresh.exponent <= SPARE_BITS
+    fn suits(&self, own: &Self) -> bool {
+        self.exponent - own.exponent <= SPARE_BITS
     }
 }
 

@@ -3,51 +3,49 @@
 //! A node's *loss* is its impurity times its weight, and a cut's *gain* is the loss that it
 //! removes. Every sum over rows is a sum of integers, so it is the same in any order and a
 //! part can be subtracted from the whole without error.
+//!
+//! A [`Criterion`] summarises a node and gives a [`Cursor`] to score its cuts. One that needs only
+//! sums is [`Additive`], and supplies just a formula to the cursor in `summing`. The kind of
+//! [`Weight`] is a type parameter of each formula.
 
 mod additive;
 mod agreement;
-mod around_bin;
 mod classes;
 mod cursor;
 mod divergence;
 mod fixed;
 mod groups;
-mod impurity;
-mod moments;
+mod numbers;
 mod outputs;
-mod poisson;
+mod passes;
 mod predictions;
 mod quantile;
 mod scores;
-mod squared_error;
-mod two_classes;
-mod weighted_classes;
-mod weighted_squared_error;
+mod sum;
+mod summing;
+mod weights;
 
-pub use additive::{Additive, GroupCursor, add_cells, merged};
+pub use additive::Additive;
 pub use agreement::{Agreement, Ballot, Tally, Vote};
-pub use classes::Classes;
+pub use classes::{Classes, Impurity, ManyClasses, TwoClasses};
 pub use cursor::{Cursor, Ratio};
 pub use divergence::divergence;
 pub use fixed::{Fixed, NARROW, Radix, WIDE, fits_narrow};
 pub use groups::{Groups, RowGroups, SummedGroups};
-pub use impurity::{Entropy, Gini};
+pub use numbers::{Numbers, Poisson, SquaredError};
 pub use outputs::Outputs;
-pub use poisson::Poisson;
+pub use passes::{Blocks, Extent, Passes};
 pub use predictions::Predictions;
 pub use quantile::{Pinball, Quantile};
 pub use scores::Scores;
-pub use squared_error::SquaredError;
-pub use two_classes::TwoClasses;
-pub use weighted_classes::WeightedClasses;
-pub use weighted_squared_error::WeightedSquaredError;
-
-use crate::wire::Wire;
+pub use sum::{add_cells, merged};
+pub use summing::GroupCursor;
+pub use weights::{Count, One, Real, Weight};
 
 /// A way to describe a set of rows, and to score cuts through it.
 pub trait Criterion: Sync {
     /// A row's target and weight, as given.
-    type Target: Copy + Send + Sync + Wire;
+    type Target: Copy + Send + Sync;
     /// What a [`Summary`] holds for this criterion alone.
     type Detail: Send + Sync;
     /// A row as a cursor takes it.
@@ -69,8 +67,9 @@ pub trait Criterion: Sync {
         1
     }
 
-    /// A row of the node as numbers from -1 to 1, by which levels are told apart: an indicator
-    /// of its class, or how its target deviates. Each comes with its kind; the rest are zero.
+    /// What a row shows about its level of a category, when deciding whether levels differ: an
+    /// indicator of its class, or its target's deviation, from -1 to 1. Each number comes with
+    /// its kind, such as the class. Kinds that are left out are zero.
     fn outcomes(
         &self,
         node: &Summary<Self::Detail>,
@@ -106,41 +105,4 @@ pub struct Summary<D> {
     /// Whether all targets are equal. The impurity cannot tell, as it may underflow.
     pub is_pure: bool,
     pub detail: D,
-}
-
-impl<D> Summary<D> {
-    fn map<E>(self, convert: impl FnOnce(D) -> E) -> Summary<E> {
-        let Self { n_rows, weight, impurity, is_pure, detail } = self;
-        Summary { n_rows, weight, impurity, is_pure, detail: convert(detail) }
-    }
-}
-
-/// A node's targets, which may be held in several blocks, or even on several machines.
-pub trait Blocks<T> {
-    /// Merges the results of `measure` on each block, in order.
-    fn reduce<A: Send + Wire>(
-        &self,
-        measure: impl Fn(&[T]) -> A + Sync,
-        merge: impl Fn(A, A) -> A + Sync,
-    ) -> A;
-
-    /// `convert` of every target, in one list.
-    fn collect<A: Send + Wire>(&self, convert: impl Fn(&T) -> A + Sync) -> Vec<A> {
-        let join = |mut all: Vec<A>, more| {
-            all.extend(more);
-            all
-        };
-        self.reduce(|block| block.iter().map(&convert).collect(), join)
-    }
-}
-
-impl<T> Blocks<T> for Vec<T> {
-    #[inline]
-    fn reduce<A: Send + Wire>(
-        &self,
-        measure: impl Fn(&[T]) -> A + Sync,
-        _: impl Fn(A, A) -> A + Sync,
-    ) -> A {
-        measure(self)
-    }
 }

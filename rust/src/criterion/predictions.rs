@@ -1,6 +1,6 @@
 //! What the two sides of a cut would predict, kept precise enough to compare.
 
-use super::moments::Centring;
+use super::numbers::Centring;
 use crate::params::RELATIVE_TOLERANCE;
 
 /// A quantity, or the probability of the second class, for the left side and the right.

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::impurity::Impurity;
+use super::{Impurity, Weight};
 
 /// A cut whose sides weigh L and R gains at most Σ D² (L + R) / (L R), where the sum is over
 /// the series, and D is a series' total on the left.
@@ -14,20 +14,28 @@ pub struct Scores {
     pub weights: Vec<f64>,
     /// Whether the gain may be well below the bound, and not equal to it.
     pub are_loose: bool,
+    /// Each row's class, if there is no series. The weights are then whole numbers.
+    pub labels: Vec<u32>,
+    pub n_labels: usize,
     /// A spare buffer.
     of_class: Vec<f64>,
 }
 
 impl Scores {
+    /// The most that rows with [`Self::labels`] may weigh together, so that its square has 32 bits.
+    pub const MOST_LABELLED_WEIGHT: u32 = u16::MAX as u32;
+
     pub fn clear(&mut self) {
         self.series.clear();
         self.weights.clear();
+        self.labels.clear();
         self.are_loose = false;
     }
 
     /// All outputs have the same weights, so only the first's are kept.
-    pub fn set_weights(&mut self, weights: impl Iterator<Item = f64>) {
-        if self.weights.is_empty() {
+    #[inline]
+    pub fn set_weights<W: Weight>(&mut self, weights: impl Iterator<Item = f64>) {
+        if !W::IS_ONE && self.weights.is_empty() {
             self.weights.extend(weights);
         }
     }
@@ -43,18 +51,19 @@ impl Scores {
     /// Adds a series for each class after the first, which contrasts it with those before.
     ///
     /// `classes` are the node's labels with their masses, and `rows` its labels with weights.
-    pub fn add_contrasts<I: Impurity>(
+    pub fn add_contrasts(
         &mut self,
+        impurity: Impurity,
         classes: impl Iterator<Item = (usize, f64)> + Clone,
         rows: impl Iterator<Item = (u32, f64)> + Clone,
     ) {
         let (n_labels, total) =
             classes.clone().fold((0, 0.0), |(_, total), (label, mass)| (label + 1, total + mass));
-        self.are_loose |= !I::IS_GINI;
+        self.are_loose |= impurity != Impurity::Gini;
         self.of_class.resize(n_labels, 0.0);
         let (mut spread_before, mut share_before) = (0.0, 0.0);
         for (contrasted, mass) in classes.clone() {
-            let (share, spread) = (mass / total, I::spread(mass / total));
+            let (share, spread) = (mass / total, impurity.spread(mass / total));
             if spread_before > 0.0 {
                 let size = (spread * spread_before * (spread + spread_before)).sqrt().recip();
                 let (earlier, own) = (spread * size, -spread_before * size);

@@ -1,13 +1,17 @@
 //! The one place that turns run-time options into type parameters.
+//!
+//! The whole engine is compiled again for each criterion that reaches [`Task::run`], so a
+//! combination gets its own only where that makes a common fit faster.
 
 use serde::{Deserialize, Serialize};
 
 use super::{ClassLoss, NumberLoss, Target};
 use crate::criterion::{
-    Additive, Classes, Criterion, Entropy, Gini, NARROW, Outputs, Pinball, Poisson, Quantile,
-    SquaredError, TwoClasses, WIDE, WeightedClasses, WeightedSquaredError, fits_narrow,
+    Additive, Classes, Count, Criterion, Impurity, ManyClasses, NARROW, Numbers, One, Outputs,
+    Pinball, Poisson, Quantile, Real, SquaredError, TwoClasses, WIDE, fits_narrow,
 };
 use crate::search::Searchable;
+use crate::wire::Wire;
 
 /// Work that is compiled for each criterion.
 pub trait Task: Sized {
@@ -16,32 +20,46 @@ pub trait Task: Sized {
     fn run<C: Searchable>(self, criterion: &C) -> Self::Output;
 
     /// For a criterion of plain sums.
-    fn run_with_sums<C: Additive>(self, criterion: &C) -> Self::Output {
+    fn run_with_sums<C: Portable>(self, criterion: &C) -> Self::Output {
         self.run(criterion)
     }
 }
 
-/// What the choice of a criterion depends on, of all the rows being fitted.
+/// An additive criterion whose targets and sums can be sent to another process.
+pub trait Portable: Additive<Target: Wire, Cell: Wire, Totals: Wire> {}
+
+impl<C: Additive<Target: Wire, Cell: Wire, Totals: Wire>> Portable for C {}
+
+/// The facts about the weights of all the fitted rows that decide how they are summed.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Masses {
     pub n_rows: usize,
     lightest: f64,
     heaviest: f64,
+    /// Used only if the weights are whole, when the order of summing cannot change it.
+    total: f64,
+    are_whole: bool,
+}
+
+enum WeightKind {
+    One,
+    Count,
+    Narrow,
+    Wide,
 }
 
 impl Masses {
     pub fn of(weights: Option<&[f64]>, rows: &[u32]) -> Self {
-        let Some(weights) = weights else {
-            return Self { n_rows: rows.len(), lightest: 1.0, heaviest: 1.0 };
+        let alike = |n_rows: usize, weight: f64| Self {
+            n_rows,
+            lightest: weight,
+            heaviest: weight,
+            total: n_rows as f64 * weight,
+            are_whole: f64::from(weight as u32) == weight,
         };
-        let one = |&row: &u32| Self {
-            n_rows: 1,
-            lightest: weights[row as usize],
-            heaviest: weights[row as usize],
-        };
-        rows.iter()
-            .map(one)
-            .fold(Self { n_rows: 0, lightest: f64::MAX, heaviest: 0.0 }, Self::merge)
+        let Some(weights) = weights else { return alike(rows.len(), 1.0) };
+        let empty = Self { lightest: f64::MAX, ..alike(0, 0.0) };
+        rows.iter().map(|&row| alike(1, weights[row as usize])).fold(empty, Self::merge)
     }
 
     pub fn merge(self, other: Self) -> Self {
@@ -49,6 +67,20 @@ impl Masses {
             n_rows: self.n_rows + other.n_rows,
             lightest: self.lightest.min(other.lightest),
             heaviest: self.heaviest.max(other.heaviest),
+            total: self.total + other.total,
+            are_whole: self.are_whole & other.are_whole,
+        }
+    }
+
+    fn kind(&self) -> WeightKind {
+        if self.are_whole && self.heaviest == 1.0 {
+            WeightKind::One
+        } else if self.are_whole && Count::can_hold(self.heaviest, self.total) {
+            WeightKind::Count
+        } else if fits_narrow(self.n_rows, self.lightest, self.heaviest) {
+            WeightKind::Narrow
+        } else {
+            WeightKind::Wide
         }
     }
 }
@@ -63,79 +95,85 @@ pub struct Dispatch<'a, T> {
 
 impl<'a, T: Task> Dispatch<'a, T> {
     pub fn run(self, target: Target<'a>) -> T::Output {
-        let Masses { n_rows, lightest, heaviest } = self.masses;
-        let is_narrow = self.weights.is_none() || fits_narrow(n_rows, lightest, heaviest);
         match target {
-            Target::Classes { labels, n_classes, loss } => match self.weights {
-                None => self.classes(labels, n_classes, loss),
-                Some(weights) if is_narrow => {
-                    self.weighted_classes::<NARROW>(labels, n_classes, loss, weights)
+            Target::Classes { labels, n_classes, loss } => self.classes(labels, n_classes, loss),
+            Target::Numbers { values, loss } => match loss {
+                NumberLoss::SquaredError => self.squared_error(values),
+                NumberLoss::Poisson => self.poisson(values),
+                NumberLoss::AbsoluteError => self.quantile(values, Pinball::ABSOLUTE_ERROR),
+                NumberLoss::Quantile(quantile) => {
+                    self.quantile(values, Pinball { quantile, doublings: 0 })
                 }
-                Some(weights) => self.weighted_classes::<WIDE>(labels, n_classes, loss, weights),
             },
-            Target::Numbers { values, loss } if is_narrow => self.numbers::<NARROW>(values, loss),
-            Target::Numbers { values, loss } => self.numbers::<WIDE>(values, loss),
         }
     }
 
-    fn classes(self, labels: &[u32], n_classes: usize, loss: ClassLoss) -> T::Output {
-        match loss {
-            ClassLoss::Gini if n_classes == 2 => {
-                self.with_sums(labels, |labels| TwoClasses { labels })
-            }
-            ClassLoss::Gini => {
-                self.with_sums(labels, |labels| Classes { labels, n_classes, impurity: &Gini })
-            }
-            ClassLoss::Entropy => {
-                let impurity = &Entropy::new(self.masses.n_rows);
-                self.with_sums(labels, |labels| Classes { labels, n_classes, impurity })
-            }
-        }
-    }
-
-    fn weighted_classes<const N: usize>(
-        self,
-        labels: &[u32],
-        n_classes: usize,
-        loss: ClassLoss,
-        weights: &[f64],
-    ) -> T::Output {
-        match loss {
-            ClassLoss::Gini => self.with_sums(labels, |labels| {
-                WeightedClasses::<Gini, N>::new(labels, weights, n_classes)
-            }),
-            ClassLoss::Entropy => self.with_sums(labels, |labels| {
-                WeightedClasses::<Entropy, N>::new(labels, weights, n_classes)
-            }),
-        }
-    }
-
-    fn numbers<const N: usize>(self, values: &[f64], loss: NumberLoss) -> T::Output {
-        let weights = self.weights;
-        let sums = |targets| WeightedSquaredError::<N> { targets, weights };
-        let pinball = match loss {
-            NumberLoss::SquaredError if weights.is_none() => {
-                return self.with_sums(values, |targets| SquaredError { targets });
-            }
-            NumberLoss::SquaredError => return self.with_sums(values, sums),
-            NumberLoss::Poisson => return self.with_sums(values, |targets| Poisson(sums(targets))),
-            NumberLoss::AbsoluteError => Pinball::ABSOLUTE_ERROR,
-            NumberLoss::Quantile(level) => Pinball { level, doublings: 0 },
+    fn classes(self, labels: &'a [u32], n_classes: usize, loss: ClassLoss) -> T::Output {
+        let impurity = match loss {
+            ClassLoss::Gini => Impurity::Gini,
+            ClassLoss::Entropy => Impurity::Entropy,
         };
-        match weights {
-            None => self.with_rows(values, |targets| Quantile::<1, NARROW> {
-                targets,
-                weights,
-                pinball,
-            }),
-            Some(_) if N == NARROW => {
-                self.with_rows(values, |targets| Quantile::<NARROW, NARROW> {
+        let weights = self.weights;
+        macro_rules! run {
+            ($formula:ident<$weight:ty>) => {
+                self.with_sums(labels, |labels| {
+                    Classes::<$weight, $formula<_>>::new(labels, weights, n_classes, impurity)
+                })
+            };
+        }
+        match (self.masses.kind(), n_classes, impurity) {
+            (WeightKind::One, 2, Impurity::Gini) => run!(TwoClasses<One>),
+            (WeightKind::Count, 2, Impurity::Gini) => run!(TwoClasses<Count>),
+            (WeightKind::Narrow, 2, Impurity::Gini) => run!(TwoClasses<Real<NARROW>>),
+            (WeightKind::One, ..) => run!(ManyClasses<One>),
+            (WeightKind::Count, ..) => run!(ManyClasses<Count>),
+            (WeightKind::Narrow, ..) => run!(ManyClasses<Real<NARROW>>),
+            (WeightKind::Wide, ..) => run!(ManyClasses<Real<WIDE>>),
+        }
+    }
+
+    fn squared_error(self, values: &'a [f64]) -> T::Output {
+        match self.masses.kind() {
+            WeightKind::One => self.means::<One, SquaredError<_>>(values),
+            WeightKind::Count => self.means::<Count, SquaredError<_>>(values),
+            WeightKind::Narrow => self.means::<Real<NARROW>, SquaredError<_>>(values),
+            WeightKind::Wide => self.means::<Real<WIDE>, SquaredError<_>>(values),
+        }
+    }
+
+    /// Whole weights are summed as any others here, since small rates need the precision.
+    fn poisson(self, values: &'a [f64]) -> T::Output {
+        match self.masses.kind() {
+            WeightKind::Wide => self.means::<Real<WIDE>, Poisson<WIDE>>(values),
+            _ => self.means::<Real<NARROW>, Poisson<NARROW>>(values),
+        }
+    }
+
+    fn means<W, F>(self, values: &'a [f64]) -> T::Output
+    where
+        Numbers<'a, W, F>: Portable,
+    {
+        let weights = self.weights;
+        self.with_sums(values, |targets| Numbers::<W, F>::new(targets, weights))
+    }
+
+    fn quantile(self, values: &'a [f64], pinball: Pinball) -> T::Output {
+        let weights = self.weights;
+        match self.masses.kind() {
+            // One limb holds a whole weight exactly.
+            WeightKind::One | WeightKind::Count => {
+                self.with_rows(values, |targets| Quantile::<1, NARROW> {
                     targets,
                     weights,
                     pinball,
                 })
             }
-            Some(_) => self.with_outputs(values, |targets| Quantile::<WIDE, WIDE> {
+            WeightKind::Narrow => self.with_rows(values, |targets| Quantile::<NARROW, NARROW> {
+                targets,
+                weights,
+                pinball,
+            }),
+            WeightKind::Wide => self.with_outputs(values, |targets| Quantile::<WIDE, WIDE> {
                 targets,
                 weights,
                 pinball,
@@ -144,10 +182,10 @@ impl<'a, T: Task> Dispatch<'a, T> {
     }
 
     /// A single output gets the task compiled for its criterion.
-    fn with_sums<'t, V, C: Additive>(
+    fn with_sums<V, C: Portable>(
         self,
-        outputs: &'t [V],
-        criterion_for: impl Fn(&'t [V]) -> C,
+        outputs: &'a [V],
+        criterion_for: impl Fn(&'a [V]) -> C,
     ) -> T::Output {
         match self.n_outputs {
             1 => self.task.run_with_sums(&criterion_for(outputs)),
@@ -155,10 +193,10 @@ impl<'a, T: Task> Dispatch<'a, T> {
         }
     }
 
-    fn with_rows<'t, V, C: Searchable>(
+    fn with_rows<V, C: Searchable>(
         self,
-        outputs: &'t [V],
-        criterion_for: impl Fn(&'t [V]) -> C,
+        outputs: &'a [V],
+        criterion_for: impl Fn(&'a [V]) -> C,
     ) -> T::Output {
         match self.n_outputs {
             1 => self.task.run(&criterion_for(outputs)),
@@ -166,10 +204,11 @@ impl<'a, T: Task> Dispatch<'a, T> {
         }
     }
 
-    fn with_outputs<'t, V, C: Criterion>(
+    /// Shares one compiled engine between all criteria, at the cost of a call for each row.
+    fn with_outputs<V, C: Criterion>(
         self,
-        outputs: &'t [V],
-        criterion_for: impl Fn(&'t [V]) -> C,
+        outputs: &'a [V],
+        criterion_for: impl Fn(&'a [V]) -> C,
     ) -> T::Output {
         let criteria: Vec<C> =
             outputs.chunks(outputs.len() / self.n_outputs).map(criterion_for).collect();

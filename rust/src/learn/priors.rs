@@ -1,7 +1,7 @@
 //! The weights that priors and a loss matrix give the rows of one fit.
 
 use super::{Dataset, Target};
-use crate::criterion::{Criterion, Gini, WIDE, WeightedClasses};
+use crate::criterion::{Classes, Criterion, Impurity, ManyClasses, Real, WIDE, Weight};
 use crate::error::{Result, require};
 use crate::grow::MisclassificationCosts;
 use crate::params::PruneOn;
@@ -41,7 +41,8 @@ pub fn weigh<'a>(
     );
 
     let weight = |row: usize| data.weights.map_or(1.0, |weights| weights[row]);
-    let targets = rows.iter().map(|&row| (labels[row as usize], weight(row as usize))).collect();
+    let targets =
+        rows.iter().map(|&row| (labels[row as usize], Real::new(weight(row as usize)))).collect();
     let shares = class_shares(&targets, n_classes);
     let priors = data.priors.map_or(Ok(shares.clone()), |priors| among_present(priors, &shares))?;
     let factor = |(prior, share): (&f64, &f64)| if *share > 0.0 { prior / share } else { 0.0 };
@@ -61,9 +62,9 @@ pub fn weigh<'a>(
 }
 
 /// Each class's share of the weight, by a criterion's sums, which do not depend on row order.
-fn class_shares(targets: &Vec<(u32, f64)>, n_classes: usize) -> Vec<f64> {
-    let (criterion, mut shares) =
-        (WeightedClasses::<Gini, WIDE>::new(&[], &[], n_classes), Vec::new());
+fn class_shares(targets: &Vec<(u32, Real<WIDE>)>, n_classes: usize) -> Vec<f64> {
+    let criterion = Classes::<_, ManyClasses<_>>::new(&[], None, n_classes, Impurity::Gini);
+    let mut shares = Vec::new();
     criterion.push_value(&criterion.summarize(targets), &mut shares);
     shares
 }

@@ -51,12 +51,13 @@ fn every_strategy_grows_the_same_tree() -> Result<()> {
     ];
     let mild: Vec<f64> = (0..N_ROWS).map(|_| random.below(30) as f64 / 10.0).collect();
     let wild: Vec<f64> = mild.iter().map(|weight| weight.powi(20)).collect();
+    let counts: Vec<f64> = mild.iter().map(|weight| weight.powi(6).round()).collect();
 
     let params = Params { max_depth: Some(12), ..Params::default() };
     let rules =
         |tree: &Tree| -> Vec<_> { tree.nodes().iter().map(|node| node.rule().cloned()).collect() };
     for target in targets {
-        for weights in [None, Some(mild.as_slice()), Some(wild.as_slice())] {
+        for weights in [None, Some(&counts[..]), Some(&mild[..]), Some(&wild[..])] {
             let data = Dataset::new(table, target, weights);
             let expected = fit(&data, &params, &Tuning::default(), Jobs::new(Some(1))?)?.tree;
             assert!(expected.n_leaves() > 10);
@@ -162,5 +163,24 @@ fn tied_branches_are_pruned_together() -> Result<()> {
     let path = Pruner::new(&tree).path();
     assert_eq!((path.alphas, path.risks), (vec![0.0, 0.125, 25.0], vec![0.0, 0.25, 25.25]));
     assert_eq!(Pruner::new(&tree).prune(0.125)?.n_leaves(), 2);
+    Ok(())
+}
+
+/// In the unit that suits a small node, this node's terms of entropy would overflow.
+#[test]
+fn entropy_is_summed_over_many_rows_and_classes() -> Result<()> {
+    let labels: Vec<u32> = (0..60_000).map(|row| row / 10_000).collect();
+    let values: Vec<f64> = (0..60_000).map(f64::from).collect();
+    let table = Table::F64(Matrix::new(&values, values.len(), 1, Order::RowMajor)?);
+    let target = Target::Classes { labels: &labels, n_classes: 6, loss: ClassLoss::Entropy };
+    let params = Params { max_depth: Some(1), ..Params::default() };
+    for weight in [1.0, 30_000.0, 0.1] {
+        let weights = vec![weight; labels.len()];
+        let data = Dataset::new(table, target, Some(&weights));
+        let tree = fit(&data, &params, &Tuning::default(), Jobs::default())?.tree;
+        let leaf = |row: usize| tree.leaf(|_| values[row]);
+        assert_eq!((leaf(0), leaf(30_000)), (leaf(29_999), leaf(59_999)));
+        assert_ne!(leaf(29_999), leaf(30_000));
+    }
     Ok(())
 }

@@ -4,7 +4,6 @@ use super::Routing;
 use crate::criterion::{Blocks, Criterion, Summary};
 use crate::runtime::memory;
 use crate::runtime::threads::Workers;
-use crate::wire::Wire;
 
 /// The fewest targets worth giving to another thread.
 const BLOCK_ROWS: usize = 1 << 14;
@@ -75,7 +74,7 @@ pub struct SharedBlocks<'a, T> {
 }
 
 impl<T: Sync> Blocks<T> for SharedBlocks<'_, T> {
-    fn reduce<A: Send + Wire>(
+    fn reduce<A: Send>(
         &self,
         measure: impl Fn(&[T]) -> A + Sync,
         merge: impl Fn(A, A) -> A + Sync,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::pyramid::{Finger, Pyramid, Sums};
 use super::{Pinball, Ranking};
 use crate::criterion::fixed::{WeightScale, larger};
-use crate::criterion::moments::Centring;
+use crate::criterion::numbers::Centring;
+use crate::criterion::weights::Units;
 use crate::criterion::{Cursor, Predictions, Ratio};
 use crate::runtime::interrupt::checkpoint_at;
 
@@ -52,7 +53,7 @@ pub struct QuantileCursor<const W: usize, const D: usize> {
 }
 
 impl<const W: usize, const D: usize> QuantileCursor<W, D> {
-    /// Also replaces `samples` with one for each of the node's `rows`.
+    /// A cursor for the node's `rows`. It replaces `samples` with one for each of them.
     pub fn new(
         pinball: Pinball,
         ranking: &Ranking,
@@ -81,7 +82,7 @@ impl<const W: usize, const D: usize> QuantileCursor<W, D> {
                 Sample { sums, rank, reach: ((weight * larger(low, high)) as f32).next_up() }
             },
         ));
-        let goal = weights.radix.goal(pinball.level * weights.radix.decode(whole.total.weight));
+        let goal = weights.radix.goal(pinball.quantile * weights.radix.decode(whole.total.weight));
         whole.finger.seek(weights.radix, goal, all.n_tiers, |tier, rank| all.block(tier, rank));
         Self {
             node: Arc::new(Node {
@@ -119,15 +120,16 @@ impl<const W: usize, const D: usize> QuantileCursor<W, D> {
 
     #[inline(always)]
     fn loss(&mut self, part: usize) -> f64 {
-        let Node { pinball: Pinball { level, .. }, weights, centring, ref distinct, .. } =
+        let Node { pinball: Pinball { quantile, .. }, weights, centring, ref distinct, .. } =
             *self.node;
-        let finger = self.find(part, level * self.weight(part));
-        let quantile = centring.deviation(distinct[finger.rank]);
+        let finger = self.find(part, quantile * self.weight(part));
+        let prediction = centring.deviation(distinct[finger.rank]);
         let error = |sums: Sums<W, D>| {
-            weights.radix.decode(sums.deviations) - quantile * weights.radix.decode(sums.weight)
+            weights.radix.decode(sums.deviations) - prediction * weights.radix.decode(sums.weight)
         };
         self.parts[part].finger = finger;
-        level * error(self.parts[part].total - finger.below) + (level - 1.0) * error(finger.below)
+        quantile * error(self.parts[part].total - finger.below)
+            + (quantile - 1.0) * error(finger.below)
     }
 
     fn by_side(&self, of_part: impl Fn(usize) -> f64) -> [f64; 2] {

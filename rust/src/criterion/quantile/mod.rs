@@ -11,31 +11,33 @@ use std::ops::Add;
 use cursor::{QuantileCursor, Sample};
 
 use super::fixed::{Fixed, WeightScale, larger};
-use super::moments::Centring;
+use super::numbers::Centring;
+use super::weights::Units;
 use super::{Blocks, Criterion, Summary};
 use crate::data::Sorter;
 use crate::params::RELATIVE_TOLERANCE;
 use crate::runtime::interrupt::checkpoint_at;
 
-/// A target above the prediction costs `level` per unit, and one below it `1 - level`.
+/// A target above the prediction costs `quantile` per unit, and one below it `1 - quantile`.
 #[derive(Clone, Copy, Debug)]
 pub struct Pinball {
-    pub level: f64,
+    pub quantile: f64,
     /// Losses are multiplied by two to this power.
     pub doublings: i32,
 }
 
 impl Pinball {
-    pub const ABSOLUTE_ERROR: Self = Self { level: 0.5, doublings: 1 };
+    pub const ABSOLUTE_ERROR: Self = Self { quantile: 0.5, doublings: 1 };
 
     fn cost(self, error: f64) -> f64 {
-        larger(self.level * error, (self.level - 1.0) * error)
+        larger(self.quantile * error, (self.quantile - 1.0) * error)
     }
 
-    /// The least and the most weight that may lie at or below the quantile's edge.
+    /// The weight that lies at or below the quantile, less and plus a tolerance. If the two fall
+    /// on different targets, any value between those is a quantile, and the midpoint is predicted.
     fn shares(self, weight: f64) -> [f64; 2] {
         [1.0 - RELATIVE_TOLERANCE, 1.0 + RELATIVE_TOLERANCE]
-            .map(|slack| (self.level * slack).min(1.0) * weight)
+            .map(|slack| (self.quantile * slack).min(1.0) * weight)
     }
 }
 
@@ -107,7 +109,7 @@ impl<const W: usize, const D: usize> Criterion for Quantile<'_, W, D> {
         }
     }
 
-    /// Only its side of the node's quantile, since an outlier moves a quantile no further.
+    /// Only which side of the node's quantile the row is on, since how far does not move a quantile.
     #[inline]
     fn outcomes(
         &self,

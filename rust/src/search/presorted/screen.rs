@@ -43,6 +43,7 @@ pub struct Screen {
 #[derive(Default)]
 pub struct Buffers {
     running: Vec<u32>,
+    running_weights: Vec<u32>,
     squares: Vec<f32>,
     classes: class_squares::Buffers,
     missing_first: Vec<Entry>,
@@ -58,10 +59,9 @@ impl Screen {
         limits: &Limits,
     ) -> bool {
         self.scores.clear();
-        let labels = cursor.gini_labels(samples);
-        self.counts_classes = labels.is_some();
-        if let Some((labels, n_labels)) = labels {
-            self.classes.get_or_insert_default().prepare(labels, n_labels);
+        self.counts_classes = cursor.add_labels(samples, &mut self.scores);
+        if self.counts_classes {
+            self.classes.get_or_insert_default().prepare(&self.scores);
         } else if !cursor.add_scores(samples, &mut self.scores) || self.scores.series.is_empty() {
             return false;
         }
@@ -103,9 +103,12 @@ impl Screen {
                 .enumerate()
                 .for_each(|(cut, slot)| *slot = factor((cut + min_rows) as i32));
         } else {
-            let weight_scale = TOTAL / total_size(weights);
+            // Where classes are counted, the weights are whole numbers already.
+            let size = total_size(weights);
+            let total = if self.counts_classes { size } else { TOTAL };
+            let weight_scale = total / size;
             self.total_weight = round(weights, weight_scale, &mut self.weights);
-            self.unit *= TOTAL * weight_scale;
+            self.unit *= total * weight_scale;
             allowed.fill(1.0);
         }
     }
@@ -155,21 +158,30 @@ impl Screen {
     fn write_squares(
         &self,
         entries: &[Entry],
-        Buffers { running, squares, classes, .. }: &mut Buffers,
+        Buffers { running, running_weights, squares, classes, .. }: &mut Buffers,
     ) {
         if running.len() < entries.len() + PADDING {
             running.resize(entries.len() + PADDING, 0);
+            running_weights.resize(entries.len() + PADDING, 0);
             squares.resize(entries.len() + PADDING, 0.0);
         }
         let squares = &mut squares[..entries.len()];
+        let is_weighted = !self.scores.weights.is_empty();
+        if is_weighted && self.counts_classes {
+            running_sums(entries, [&self.weights], [running_weights]);
+        }
         if let Some(counted) = self.classes.as_ref().filter(|_| self.counts_classes) {
-            counted.write(entries, classes, squares);
+            counted.write(entries, is_weighted.then_some(running_weights), classes, squares);
         }
         // Rounding moved each score by at most one, and the first by as much as all together.
         let error = (2 * self.n_rows + 8) as f32;
         for (index, series) in self.series[..self.n_series].iter().enumerate() {
             // A series sums to zero over a column, so its running sum needs no restart.
-            running_sums(entries, series, running);
+            if is_weighted && index == 0 {
+                running_sums(entries, [series, &self.weights], [running, running_weights]);
+            } else {
+                running_sums(entries, [series], [running]);
+            }
             for (total, &sum) in squares.iter_mut().zip(&*running) {
                 let square = ((sum as i32 as f32).abs() + error).powi(2);
                 *total = if index == 0 { square } else { *total + square };
@@ -185,14 +197,10 @@ impl Screen {
         &self,
         simd: S,
         entries: &[Entry],
-        Buffers { running, squares, .. }: &mut Buffers,
+        Buffers { running_weights, squares, .. }: &mut Buffers,
         bounds: &mut Vec<f64>,
     ) {
         let is_weighted = !self.scores.weights.is_empty();
-        if is_weighted {
-            running_sums(entries, &self.weights, running);
-        }
-
         let (lanes, total) = (S::f32s::LEN, self.total_weight);
         for column in 0..entries.len() / self.n_rows {
             let mut peak = S::f32s::splat(simd, 0.0);
@@ -202,7 +210,7 @@ impl Screen {
                 let mut gain = S::f32s::from_slice(simd, &squares[at..at + lanes])
                     * S::f32s::from_slice(simd, &self.factors[cut..cut + lanes]);
                 if is_weighted {
-                    let left = S::u32s::from_slice(simd, &running[at..at + lanes])
+                    let left = S::u32s::from_slice(simd, &running_weights[at..at + lanes])
                         - total.wrapping_mul(column as u32);
                     let right = S::u32s::splat(simd, total) - left;
                     gain /= left.to_float::<S::f32s>() * right.to_float::<S::f32s>();
@@ -225,26 +233,32 @@ fn total_size(values: &[f64]) -> f64 {
     lanes.iter().chain(rest).map(|value| value.abs()).sum()
 }
 
-/// Writes the scaled values rounded towards zero, and returns their wrapping sum.
+/// Writes the scaled values rounded towards zero (whole ones stay as they are), and returns their wrapping sum.
 #[inline(always)]
 fn round(values: &[f64], scale: f64, rounded: &mut ByMember) -> u32 {
     let write = |(rounded, value): (&mut u32, &f64)| {
-        *rounded = nearest_integer(value * scale - 0.5_f64.copysign(*value)) as u32;
+        *rounded = nearest_integer(value * scale - 0.499_999_9_f64.copysign(*value)) as u32;
         *rounded
     };
     rounded.as_mut_slice().iter_mut().zip(values).map(write).fold(0, u32::wrapping_add)
 }
 
+/// Writes the running sums of each of the `series`, in the order of the `entries`.
 #[inline(never)]
-fn running_sums(entries: &[Entry], terms: &ByMember, running: &mut [u32]) {
-    let mut sum = 0_u32;
-    let mut add = |(running, &entry): (&mut u32, &Entry)| {
-        sum = sum.wrapping_add(terms.get(entry));
-        *running = sum;
+fn running_sums<const N: usize>(entries: &[Entry], series: [&ByMember; N], sums: [&mut [u32]; N]) {
+    let (mut totals, mut sums) = ([0_u32; N], sums.map(|sums| &mut sums[..entries.len()]));
+    let mut add = |index: usize, entry: Entry| {
+        totals[index] = totals[index].wrapping_add(series[index].get(entry));
+        totals[index]
     };
     let (eights, rest) = entries.as_chunks::<8>();
-    for (running, entries) in running.as_chunks_mut::<8>().0.iter_mut().zip(eights) {
-        running.iter_mut().zip(entries).for_each(&mut add);
+    let mut outputs = sums.each_mut().map(|sums| sums.as_chunks_mut::<8>());
+    for (at, &eight) in eights.iter().enumerate() {
+        for (index, (sums, _)) in outputs.iter_mut().enumerate() {
+            sums[at].iter_mut().zip(eight).for_each(|(sum, entry)| *sum = add(index, entry));
+        }
     }
-    running[8 * eights.len()..].iter_mut().zip(rest).for_each(add);
+    for (index, (_, sums)) in outputs.iter_mut().enumerate() {
+        sums.iter_mut().zip(rest).for_each(|(sum, &entry)| *sum = add(index, entry));
+    }
 }

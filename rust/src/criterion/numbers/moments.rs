@@ -1,11 +1,10 @@
 //! The mean and variance of a node, and the units in which its targets are summed.
 
-use serde::{Deserialize, Serialize};
-
-use super::fixed::{Fixed, SPARE_BITS, WeightScale, exponent_above, larger, power_of_two};
-
-use super::{Blocks, Summary};
-
+use crate::criterion::fixed::{
+    Limbs, SPARE_BITS, WeightScale, exponent_above, larger, power_of_two,
+};
+use crate::criterion::weights::{Units, Weight};
+use crate::criterion::{Passes, Summary};
 use crate::runtime::simd::vectorized_if_long;
 
 /// Maps a node's targets to their distances from a centre, between -1 and 1.
@@ -23,6 +22,7 @@ pub struct Centring {
 
 impl Centring {
     pub const NONE: Self = Self { shrink: 1.0, centre: 0.0, stretch: 1.0, exponent: 0 };
+
     #[inline]
     pub fn spanning(lowest: f64, highest: f64) -> Self {
         let size = exponent_above(larger(lowest.abs(), highest.abs()));
@@ -58,38 +58,26 @@ pub struct Moments {
     pub centring: Centring,
     /// The mean squared deviation, in the units of `centring`.
     pub variance: f64,
+    /// Under Poisson deviance, the impurity over the mean.
+    pub relative_deviance: f64,
 }
 
 impl Moments {
-    /// Summarises rows whose target and weight `unpack` gives, with sums of `N` limbs.
+    /// Reads the rows for their range, then for their mean, and then for their variance.
     #[inline]
-    pub fn summarize<T: Copy, const N: usize>(
-        rows: &impl Blocks<T>,
-        unpack: impl Fn(T) -> (f64, f64) + Sync,
-    ) -> Summary<Self> {
-        let extent = |block: &[T]| {
-            let extents = block.iter().map(|&row| Extent::of(unpack(row)));
-            vectorized_if_long(
-                block.len(),
-                #[inline(always)]
-                || extents.fold(Extent::EMPTY, Extent::merge),
-            )
-        };
-        let Extent { n_rows, lowest, highest, heaviest } = rows.reduce(extent, Extent::merge);
-        let [lowest, highest, heaviest] = [lowest, highest, heaviest].map(Ordered::value);
-        let weights = WeightScale::new(n_rows, heaviest);
+    pub fn summarize<W: Weight, L: Limbs, P: Passes<(f64, W), [L; 2]>>(
+        rows: &mut P,
+    ) -> Result<Summary<Self>, P::Pending> {
+        let extent = rows.extent(|(target, weight)| (target, weight.value()))?;
+        let (n_rows, [lowest, highest]) = (extent.n_rows, extent.range());
+        let weights = WeightScale::new(n_rows, extent.heaviest());
         let mut centring = Centring::spanning(lowest, highest);
-        let scaled = |row| {
-            let (target, weight) = unpack(row);
-            (target, weights.apply(weight))
-        };
         let [weight, sum] = if n_rows == 1 {
-            [weights.apply(heaviest), 0.0]
+            [weights.apply(extent.heaviest()), 0.0]
         } else {
-            sums::<T, N>(rows, &weights, |row| {
-                let (target, weight) = scaled(row);
+            sum_pairs(rows, &weights, |target, weight| {
                 [weight, weight * (target * centring.shrink)]
-            })
+            })?
         };
         let is_pure = lowest == highest;
         let (mut mean, mut variance) = (lowest + 0.0, 0.0);
@@ -97,11 +85,10 @@ impl Moments {
             centring.centre =
                 (sum / weight).clamp(lowest * centring.shrink, highest * centring.shrink);
             for is_last_try in [false, true] {
-                let [first, second] = sums::<T, N>(rows, &weights, |row| {
-                    let (target, weight) = scaled(row);
+                let [first, second] = sum_pairs(rows, &weights, |target, weight| {
                     let deviation = centring.deviation(target);
                     [weight * deviation, weight * deviation * deviation]
-                });
+                })?;
                 let offset = first / weight;
                 variance = larger(second / weight - offset * offset, 0.0);
                 // The centre is an ulp or so from the mean. That matters only when nearly
@@ -113,13 +100,13 @@ impl Moments {
             }
             mean = centring.centre / centring.shrink;
         }
-        Summary {
+        Ok(Summary {
             n_rows,
             weight: weights.undo(weight),
             impurity: if is_pure { 0.0 } else { libm::scalbn(variance, 2 * centring.exponent) },
             is_pure,
-            detail: Self { mean, weights, centring, variance },
-        }
+            detail: Self { mean, weights, centring, variance, relative_deviance: 0.0 },
+        })
     }
 
     /// Whether sums in the units of these moments are precise enough for a descendant.
@@ -137,76 +124,23 @@ impl Moments {
     }
 }
 
-/// Two sums over the rows, of terms between -1 and 1.
+/// Sums two `terms` of each row's target and scaled weight. Each lies between -1 and 1.
 #[inline]
-pub fn sums<T: Copy, const N: usize>(
-    rows: &impl Blocks<T>,
+pub fn sum_pairs<W: Weight, L: Limbs, P: Passes<(f64, W), [L; 2]>>(
+    rows: &mut P,
     weights: &WeightScale,
-    terms: impl Fn(T) -> [f64; 2] + Sync,
-) -> [f64; 2] {
-    let radix = weights.radix;
-    let add = |a: [Fixed<N>; 2], b: [Fixed<N>; 2]| [a[0] + b[0], a[1] + b[1]];
-    let encode = |&row: &T| terms(row).map(|term| radix.encode(term));
-    let sum_block = |block: &[T]| {
+    terms: impl Fn(f64, f64) -> [f64; 2] + Sync,
+) -> Result<[f64; 2], P::Pending> {
+    let encode = |&(target, weight): &(f64, W)| {
+        terms(target, weights.apply(weight.value())).map(|term| L::encode(term, weights.radix))
+    };
+    let add = |a: [L; 2], b: [L; 2]| [a[0] + b[0], a[1] + b[1]];
+    let sum_block = |block: &[(f64, W)]| {
         vectorized_if_long(
             block.len(),
             #[inline(always)]
             || block.iter().map(encode).fold(Default::default(), add),
         )
     };
-    rows.reduce(sum_block, add).map(|sum| radix.decode(sum))
-}
-
-/// A float as an integer in the same order, whose extremes can be found a vector at a time.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Ordered(i64);
-
-impl Ordered {
-    #[inline]
-    fn new(value: f64) -> Self {
-        Self(Self::flip_negative(value.to_bits() as i64))
-    }
-
-    #[inline]
-    fn value(self) -> f64 {
-        f64::from_bits(Self::flip_negative(self.0) as u64)
-    }
-
-    #[inline]
-    fn flip_negative(bits: i64) -> i64 {
-        bits ^ (bits >> 63 & i64::MAX)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Extent {
-    n_rows: usize,
-    lowest: Ordered,
-    highest: Ordered,
-    heaviest: Ordered,
-}
-
-impl Extent {
-    const EMPTY: Self = Self {
-        n_rows: 0,
-        lowest: Ordered(i64::MAX),
-        highest: Ordered(i64::MIN),
-        heaviest: Ordered(0),
-    };
-
-    #[inline]
-    fn of((target, weight): (f64, f64)) -> Self {
-        let target = Ordered::new(target);
-        Self { n_rows: 1, lowest: target, highest: target, heaviest: Ordered::new(weight) }
-    }
-
-    #[inline]
-    fn merge(self, other: Self) -> Self {
-        Self {
-            n_rows: self.n_rows + other.n_rows,
-            lowest: Ordered(self.lowest.0.min(other.lowest.0)),
-            highest: Ordered(self.highest.0.max(other.highest.0)),
-            heaviest: Ordered(self.heaviest.0.max(other.heaviest.0)),
-        }
-    }
+    Ok(rows.totals(sum_block, add)?.map(|sum| sum.decode(weights.radix)))
 }

@@ -1,7 +1,6 @@
 //! Bounding the fall in squared error from a cut inside a bin.
 
-use super::fixed::larger;
-use super::impurity::ROUNDING;
+use crate::criterion::fixed::{ROUNDING, larger};
 
 /// Sums before, in and after a bin.
 #[derive(Clone, Copy)]
@@ -27,7 +26,7 @@ impl AroundBin {
         (self.weights[1] * self.spread()).sqrt() / 2.0
     }
 
-    /// The work stops at the first bound that is below `enough`.
+    /// A quick, loose bound is returned if it is already below `enough`.
     #[inline]
     pub fn bound(&self, enough: f64) -> f64 {
         let total = |[before, bin, after]: [f64; 3]| before + bin + after;
