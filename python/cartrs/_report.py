@@ -58,7 +58,7 @@ class Listing(list[Item]):
 
     def _excerpt(self) -> tuple[Self, list[str]]:
         more = len(self) - self.shown_at_a_prompt
-        remarks = [left_out(more) if more > 0 else "", self.note]
+        remarks = [f"... {more:,} more, which print() shows" * (more > 0), self.note]
         return self[: self.shown_at_a_prompt], list(filter(None, remarks))
 
 
@@ -155,7 +155,3 @@ def html_table(columns: Sequence[TextColumn]) -> str:
         '<table class="tex2jax_ignore mathjax_ignore">'
         f"<thead>{head}</thead><tbody>{body}</tbody></table>"
     )
-
-
-def left_out(count: int) -> str:
-    return f"... {count:,} more, which print() shows"

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import load_iris
 
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
@@ -47,3 +48,24 @@ def noise(n_rows, n_classes=None, weighted=False, seed=0, n_outputs=1):
         return DecisionTreeRegressor().fit(X, values, weights)
     labels = np.arange(n_rows)[:, None] % (n_classes + np.arange(n_outputs))
     return DecisionTreeClassifier().fit(X, labels, weights)
+
+
+def loans(events=(4, 50, 380)):
+    """Make three grades of a thousand loans, with this many defaults in each."""
+    defaults = np.concatenate([np.arange(1000) < count for count in events])
+    X = pd.DataFrame({"grade": np.arange(3).repeat(1000)})
+    return X, pd.Series(defaults.astype(int), name="default")
+
+
+@cache
+def rare_events():
+    """Fit three leaves that all predict 0, at rates of 0.4%, 5% and 38%."""
+    return DecisionTreeClassifier().fit(*loans())
+
+
+@cache
+def prices():
+    """Fit a leaf whose mean is 388,040.083, and whose standard deviation is 96,938."""
+    y = [100_000, 388_040.083 - 96_938, 388_040.083 + 96_938]
+    X = pd.DataFrame({"rooms": [0, 1, 1]})
+    return DecisionTreeRegressor().fit(X, pd.Series(y, name="price"))

@@ -112,9 +112,9 @@ def test_diagrams_abridge_levels_and_text_does_not():
     tree = stump(towns, [0] * 100 + [1] * 200, min_level_count=1)
     assert branches(tree)[0] == f"x in {{{', '.join(towns[:100])}}}"
     lines = root_box(tree).splitlines()
-    assert " ".join(lines) == f"x in {{{', '.join(towns[:6])}, ... 94 more}}"
+    assert " ".join(lines) == f"x in {{{', '.join(towns[:6])}, ... 94 more}} [1]"
     assert max(map(len, lines)) <= 30
-    assert lines[-1] == "... 94 more}"
+    assert lines[-1] == "... 94 more} [1]"
     assert r"\n".join(lines) in export_graphviz(tree)
 
 

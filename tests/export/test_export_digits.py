@@ -127,7 +127,7 @@ def test_default_shows_regression_values(y, expected):
 
 def page_output(tree):
     page = export_html(tree)
-    data, _ = json.JSONDecoder().raw_decode(page, page.index('{"criterion"'))
+    data, _ = json.JSONDecoder().raw_decode(page, page.index('{"depth"'))
     return data["outputs"][0]
 
 
@@ -136,16 +136,16 @@ def leaf_boxes(tree, **options):
     return re.findall(r'label="samples = (.*?)\\nvalue = (.*?)"', source)
 
 
-def leaf_reports(tree, pattern):
+def leaf_reports(tree, pattern, **options):
     """Find what the summary, and each leaf's own explanation, print after `pattern`."""
-    leaves = dict(re.findall(rf"leaf (\d+): .*?{pattern}", tree.summary()))
+    leaves = dict(re.findall(rf"leaf (\d+): .*?{pattern}", tree.summary(**options)))
     yield [leaves[leaf] for leaf in sorted(leaves, key=int)]
-    told = [tree.explain([[x]])[0] for x in range(tree.get_n_leaves())]
+    told = [tree.explain([[x]], **options)[0] for x in range(tree.get_n_leaves())]
     yield [re.search(pattern, text)[1] for text in told]
 
 
 def assert_in_strict_order(texts, count):
-    numbers = [float(text.removesuffix("%")) for text in texts]
+    numbers = [float(text.removesuffix("%").replace(",", "")) for text in texts]
     assert len(numbers) == count
     assert numbers == sorted(set(numbers))
 
@@ -163,7 +163,7 @@ def test_leaves_that_differ_print_in_order_in_every_view(steps, exponent, offset
         leaf_values(tree),
         [value for _, value in leaf_boxes(tree)],
         [line.split()[1] for line in str(export_rules(tree)).splitlines()[1:]],
-        np.array(page_output(tree)["values"])[is_leaf],
+        np.array(page_output(tree)["scale"]["texts"])[is_leaf],
         *leaf_reports(tree, r"[Pp]redict(?:s|ed) (\S+)"),
     ):
         assert_in_strict_order(texts, len(y))
@@ -178,8 +178,8 @@ def with_rates(rates):
 
 def test_small_rates():
     tree = with_rates([0.0002, 0.0008])
-    assert re.findall(r"\S+%", str(export_rules(tree)))[1::2] == ["99.98%", "99.92%"]
-    assert list(leaf_reports(tree, r"([\d.]+%)")) == [["99.98%", "99.92%"]] * 2
+    assert re.findall(r"\S+%", str(export_rules(tree)))[1::2] == ["0.02%", "0.08%"]
+    assert list(leaf_reports(tree, r"([\d.]+%)")) == [["0.02%", "0.08%"]] * 2
     values = [value for _, value in leaf_boxes(tree, proportion=True)]
     assert values == ["[0.9998, 0.0002]", "[0.9992, 0.0008]"]
 
@@ -194,9 +194,9 @@ def test_rates_that_differ_print_in_order_and_short_of_all(steps, exponent, offs
     tree = with_rates(rates)
     shares = page_output(tree)["shares"]
     for texts in (
-        re.findall(r"\S+%", str(export_rules(tree)))[1::2],
+        re.findall(r"\S+%", str(export_rules(tree, target_class=0)))[1::2],
         [shares[leaf][0][1] for leaf in np.flatnonzero(tree.tree_.children_left < 0)],
-        *leaf_reports(tree, r"([\d.]+%)"),
+        *leaf_reports(tree, r"([\d.]+%)", target_class=0),
     ):
         assert_in_strict_order([*texts, "100%"], len(rates) + 1)
     weights = re.findall(r"weights: (.*) class", export_text(tree, show_weights=True))

@@ -126,6 +126,6 @@ def test_every_view_gives_a_tie_to_the_first_class(n_rows):
     assert boxes(tree)[0].endswith("class = first")
     assert export_rules(tree)[0]["prediction"] == "first"
     assert export_dict(tree)["prediction"] == "first"
-    assert tree.summary().endswith("predicts first (50.0%)")
-    assert tree.explain(rows)[0].startswith("Predicted first with probability 50.0%")
+    assert tree.summary().endswith("predicts first (rate of second: 50.0%)")
+    assert tree.explain(rows)[0].startswith("Predicted first; second has probability")
     assert '"predicted":[0]' in export_html(tree)

@@ -116,7 +116,8 @@ def test_or_is_bracketed_beside_and():
 
 def test_raw_rate_is_beside_the_weighted_one():
     tree = DecisionTreeClassifier(class_weight={"ill": 9, "well": 1})
-    rules = export_rules(tree.fit([[0]] * 4, ["ill", "well", "well", "well"]))
+    tree.fit([[0]] * 4, ["ill", "well", "well", "well"])
+    rules = export_rules(tree, target_class="ill")
     assert rules == [
         {
             "leaf": 0,
@@ -132,8 +133,8 @@ def test_raw_rate_is_beside_the_weighted_one():
         }
     ]
     assert str(rules).splitlines() == [
-        "leaf  prediction  rows  raw rate  weighted rate  rule",
-        "   0  ill            4     25.0%          75.0%  always",
+        "leaf  prediction  rows  raw rate of ill  weighted rate of ill  rule",
+        "   0  ill            4            25.0%                 75.0%  always",
     ]
 
 
@@ -171,7 +172,7 @@ def test_a_stock_tree_has_no_raw_rate():
 
 def test_a_very_deep_tree():
     rules = export_rules(chain(20_001))
-    assert rules[10_000]["rule"] == "9999.5 < feature_0 <= 10000.5"
+    assert rules[10_000]["rule"] == "feature_0 = 10000"
     assert repr(rules).endswith("\n... 19,961 more, which print() shows")
 
 

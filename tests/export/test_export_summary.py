@@ -4,13 +4,15 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from sklearn.datasets import load_iris
 
-from cartrs import DecisionTreeClassifier
+from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
 from raw_tables import cases
-from sample_trees import chain, noise, regressor
+from sample_trees import chain, regressor
 
 
 def test_the_whole_report():
@@ -40,9 +42,9 @@ def test_the_whole_report():
         "         2   0.000  0.000      0.000  <- this tree",
         "",
         "Splits, level by level",
-        "  node 0: 8 rows, predicts yes (62.5%); gain 0.4688",
-        "    left   x <= 5  ->  leaf 1: 3 rows, predicts no (100%)",
-        "    right  x > 5  ->  leaf 2: 5 rows, predicts yes (100%)",
+        "  node 0: 8 rows, predicts yes (rate of yes: 62.5%); gain 0.4688",
+        "    left   x <= 5  ->  leaf 1: 3 rows, predicts no (rate of yes: 0%)",
+        "    right  x > 5  ->  leaf 2: 5 rows, predicts yes (rate of yes: 100%)",
         "    surrogate for left  z = a  (agreement 0.875, adjusted 0.667)",
     ]
 
@@ -51,7 +53,7 @@ def test_the_whole_report():
 @given(cases(awkward_names=True))
 def test_every_split_and_surrogate_has_its_line(case):
     model = case.tree.model_
-    lines = case.tree.summary().partition("\n\nSplits")[2].split("\n")[1:]
+    lines = case.tree.summary(full=True).partition("\n\nSplits")[2].split("\n")[1:]
     questions = [model.questions(node) for node in range(2 * model.n_leaves - 1)]
     assert len(lines) == sum(2 + len(asked) for asked in questions if asked)
     for line in lines:
@@ -66,22 +68,31 @@ def test_the_chosen_row_of_the_pruning_table_is_marked():
     assert "cv_error" in tree.summary()
 
 
-def test_a_prompt_shows_the_start_of_each_section_and_the_chosen_row():
-    report = noise(300).summary()
-    assert report.count("; gain ") == 299
-    assert repr(report).count("; gain ") == 15
-    assert "... 284 more, which print() shows" in repr(report)
-    assert "<- this tree" in repr(report)
+@pytest.mark.parametrize("missing", ["learn", "surrogate"])
+@pytest.mark.parametrize("ccp_alpha", [0.0, 0.01, "cv-1se"])
+def test_it_fits_two_screens_unless_it_is_to_be_full(missing, ccp_alpha):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 1)) + rng.normal(size=(400, 30))
+    tree = DecisionTreeRegressor(missing=missing, ccp_alpha=ccp_alpha, cv=3)
+    report = tree.fit(X, X[:, 0] + rng.normal(size=400)).summary()
+    assert len(report.splitlines()) <= 120
+    assert "<- this tree" in report
+    assert "more, which full=True shows" in report
+    whole = tree.summary(full=True)
+    assert "more, which" not in whole
+    assert whole.count("; gain ") == tree.get_n_leaves() - 1
 
 
 def test_a_single_leaf():
-    assert regressor([2.5]).summary().endswith("leaf 0: 1 row, predicts 2.5")
+    assert (
+        regressor([2.5]).summary().endswith("leaf 0: 1 row, predicts 2.5 (std dev 0)")
+    )
 
 
 def test_a_very_deep_tree():
-    report = chain(20_001).summary()
+    report = chain(20_001).summary(full=True)
     assert report.startswith("Classification tree: 20,001 leaves, depth 20,000\n")
-    assert max(map(len, report.splitlines())) < 100
+    assert max(map(len, report.splitlines())) < 110
 
 
 def test_a_loaded_model_is_read_without_scikit_learn(tmp_path):

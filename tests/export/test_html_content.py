@@ -105,7 +105,7 @@ def test_dates_and_surrogates(tab):
     tab.open(tree.fit(X, np.arange(10) > 3))
     tab.press("Enter")
     assert tab.texts(".steps .condition") == ["day <= 2024-03-04", "day > 2024-03-04"]
-    assert tab.texts("td")[-3:] == ["stock > 5.5", "90%", "75%"]
+    assert tab.texts("td")[-3:] == ["stock >= 6", "90%", "75%"]
     assert "takes the second branch" in tab.texts("#panel")[0]
 
 
@@ -135,7 +135,7 @@ def assert_shows(view, name):
     view.press("#tree", "Enter")
     level = label_text(f"a{name}a")
     assert view.text_content(".path .condition") == f"{name} = {level}"
-    assert view.text_content("#node-2 .named") == f"2{name}"
+    assert view.text_content("#node-2 .named") == f"100% 2{name}"
 
 
 @settings(max_examples=6)
@@ -201,8 +201,8 @@ def test_a_huge_tree_is_cut_down_for_a_notebook(tab, options):
 def test_a_notebook_keeps_the_splits_with_most_rows():
     page = html.unescape(notebook_html(chain(1000)))
     assert "Showing the 255 of 999 splits" in page
-    assert '"> 254.5"' in page
-    assert '"> 255.5"' not in page
+    assert '">= 255"' in page
+    assert '">= 256"' not in page
 
 
 @pytest.mark.parametrize(

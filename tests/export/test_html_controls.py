@@ -40,7 +40,7 @@ def test_folding_away_the_selection_moves_it_to_the_fold(tab):
 def test_a_step_of_the_path_leads_to_its_node(tab):
     page = tab.open(FULL)
     page.click("#node-5")
-    assert tab.texts(".path .condition") == ["feature_0 > 1.5", "feature_0 <= 2.5"]
+    assert tab.texts(".path .condition") == ["feature_0 >= 2", "feature_0 <= 2"]
     page.click(".path button")
     assert tab.selected() == 4
     assert page.evaluate("document.activeElement.id") == "tree"
@@ -163,11 +163,11 @@ def test_ten_thousand_nodes_cost_only_the_cards_in_view(tab):
 
 def test_search_unfolds_the_way_to_each_match(tab):
     page = tab.open(chain(50))
-    page.fill("#query", "FEATURE_0 > 4")
-    assert tab.texts("#found") == ["10 matches"]  # 4.5, and 40.5 to 48.5
+    page.fill("#query", "FEATURE_0 >= 4")
+    assert tab.texts("#found") == ["11 matches"]  # 4, and 40 to 49
     for key in "Enter", "Enter", "Enter", "Shift+Enter":
         page.press("#query", key)
-    assert tab.texts(".path .test")[-1] == "> 40.5"
+    assert tab.texts(".path .test")[-1] == ">= 40"
     page.fill("#query", "#97")
     page.press("#query", "Enter")
     assert tab.selected() == 97
@@ -181,7 +181,7 @@ def test_the_end_of_a_very_deep_chain_can_be_reached(tab):
     steps = tab.texts(".path button")
     assert len(steps) == 31
     assert steps[15] == "Show 19,970 more steps"
-    assert steps[-1].startswith("feature_0 > 19999.5")
+    assert steps[-1].startswith("feature_0 >= 20000")
 
     page = tab.open(chain(50))
     tab.press("*", "End", "Enter")

@@ -70,8 +70,8 @@ def test_an_export_handles_it(tree, name):
 
 
 def test_the_reports_handle_it(tree):
-    assert "19999.5" in str(tree.summary())
-    assert "19999.5" in str(tree.explain(X[-1:]))
+    assert ">= 20000" in str(tree.summary(full=True))
+    assert "at least 20000" in str(tree.explain(X[-1:]))
 
 
 def test_the_plots_handle_it(tree):

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._report import Report
 from cartrs._warnings import warn
 
 Table: TypeAlias = dict[str, NDArray[Any]]
@@ -14,6 +15,16 @@ Path: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int
 
 # Errors or alphas that differ by less than this share are equal.
 TOLERANCE = 1e-10
+
+
+class PruningTable(dict[str, NDArray[Any]]):
+    """A dict of columns that shows as a table in a notebook."""
+
+    def _repr_html_(self) -> str:
+        rows = zip(*(column.tolist() for column in self.values()), strict=True)
+        records = (dict(zip(self, row, strict=True)) for row in rows)
+        report = Report(records, formats={"alpha": ".4g", "cp": ".4g"})
+        return report._repr_html_()
 
 
 def tabulate(path: Path, root_risk: float, **held_out: NDArray[np.float64]) -> Table:

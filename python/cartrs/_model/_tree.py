@@ -1,5 +1,6 @@
 """A fitted tree with its schema and task: all that exports and storage read."""
 
+import copy
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self, TypeVar
 
@@ -166,10 +167,10 @@ class FittedTree(FittedModel):
         it also has ``cv_error`` and ``cv_std``, and runs up to the unpruned tree.
         """
         if self.cv_table is not None:
-            return {name: column.copy() for name, column in self.cv_table.items()}
+            return _pruning.PruningTable(copy.deepcopy(self.cv_table))
         path = self._tree.pruning_path()
         path[0][0] = self.ccp_alpha
-        return _pruning.tabulate(path, self._tree.root_risk)
+        return _pruning.PruningTable(_pruning.tabulate(path, self._tree.root_risk))
 
     def prune(
         self,

@@ -56,3 +56,29 @@ def branch_levels(nodes: Nodes, roots: list[int]) -> dict[int, int]:
         )
         branch = np.concatenate([branch, branch])
     return dict(zip(roots, levels.tolist(), strict=True))
+
+
+def busiest_part(
+    nodes: Nodes, n_splits: int, among: list[int] | None = None
+) -> list[Visit]:
+    """Outline the `n_splits` splits with most rows. Those below them count as leaves.
+
+    They hang together, since a split has at least the rows of any below it. They are
+    chosen from all splits, or from `among` those of another outline.
+    """
+    is_split = nodes.children_left >= 0
+    splits = np.flatnonzero(is_split) if among is None else np.array(among, np.intp)
+    ranked = splits[np.argsort(-nodes.n_node_samples[splits], kind="stable")]
+    children = np.full_like(nodes.children_left, -1)
+    children[ranked[:n_splits]] = nodes.children_left[ranked[:n_splits]]
+    return outline(nodes._replace(children_left=children), None)
+
+
+def leaf_counts(nodes: Nodes) -> list[int]:
+    """Count the leaves in each node's branch."""
+    left, right = nodes.children_left.tolist(), nodes.children_right.tolist()
+    counts = [1] * len(left)
+    for node in reversed(range(len(left))):  # children come after their parents
+        if left[node] >= 0:
+            counts[node] = counts[left[node]] + counts[right[node]]
+    return counts

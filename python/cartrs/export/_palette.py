@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 _HUES = "0072b2 e69f00 009e73 cc79a7 56b4e9 d55e00 f0e442 999999"
 # Points along viridis, short of the ends that a light or a dark page would hide.
 _RAMP = "46499a 2d708e 1f9e89 5ec962 d8e219"
-_RAMP_STEPS = 64
+# From calm blue to alarming red, since a rate is so often that of a bad event.
+_RATE_RAMP = "3d85c6 8fb3cc f2c14e ec7f24 c0281e"
+_RAMP_STEPS = 128
 
 
 def class_colors(count: int) -> list[str]:
@@ -24,8 +26,17 @@ def class_colors(count: int) -> list[str]:
 
 def value_ramp() -> list[str]:
     """List evenly spaced colours, from that of the lowest value to the highest."""
-    stops = _parse(_RAMP)
-    steps = np.linspace(0, len(stops) - 1, _RAMP_STEPS)
+    return _ramp(_RAMP, np.linspace(0, 1, _RAMP_STEPS))
+
+
+def rate_ramp() -> list[str]:
+    """Do the same from a rate of zero. Colours change fastest where rare events lie."""
+    return _ramp(_RATE_RAMP, np.linspace(0, 1, _RAMP_STEPS) ** 0.6)
+
+
+def _ramp(colors: str, places: NDArray[np.float64]) -> list[str]:
+    stops = _parse(colors)
+    steps = places * (len(stops) - 1)
     channels = [np.interp(steps, range(len(stops)), channel) for channel in stops.T]
     return _write(np.column_stack(channels))
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model._task import Classification
+from cartrs._model._pruning import Table
 from cartrs._model._tree import FittedTree
 from cartrs.export._extras import import_extra
 from cartrs.export._subject import as_subject
@@ -62,9 +62,7 @@ def plot_pruning(decision_tree: object, ax: "Axes | None" = None) -> "Axes":
     sizes = table["n_leaves"]
     marked = _spread(sizes)
     # A regression's impurity is its error, but a classifier's is another measure.
-    is_impurity = (
-        isinstance(model.task, Classification) and model.prune_on == "impurity"
-    )
+    is_impurity = bool(model.task.classes) and model.prune_on == "impurity"
     ax.plot(
         sizes,
         table["rel_error"],
@@ -83,6 +81,8 @@ def plot_pruning(decision_tree: object, ax: "Axes | None" = None) -> "Axes":
     ax.scatter(
         sizes[is_chosen], errors[is_chosen], 110, "none", edgecolors=_GUIDE, zorder=3
     )
+    if "cv_error" in table:
+        _close_in(ax, table, is_chosen)
     _label_axes(ax, int(sizes.max()))
     return ax
 
@@ -125,6 +125,18 @@ def _draw_held_out(
     )
 
 
+def _close_in(ax: "Axes", table: Table, is_chosen: NDArray[np.bool_]) -> None:
+    """Fit the axis to the trees worth choosing among, and let the largest run off it.
+
+    Their training error falls to zero, and their held-out error may soar.
+    """
+    errors, spreads = table["cv_error"], table["cv_std"]
+    lowest = min([(errors - spreads).min(), *table["rel_error"][is_chosen]])
+    highest = errors[0] + spreads[0]
+    if 0 < (span := highest - lowest) < np.inf:
+        ax.set_ylim(lowest - span / 4, highest + span / 4)
+
+
 def _label_axes(ax: "Axes", largest: int) -> None:
     from matplotlib import ticker
 
@@ -138,5 +150,4 @@ def _label_axes(ax: "Axes", largest: int) -> None:
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.set_xlabel("Leaves")
     ax.set_ylabel("Error relative to a single leaf")
-    ax.set_ylim(bottom=0)
     ax.legend(loc="best", fontsize="small")

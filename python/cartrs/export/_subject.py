@@ -1,5 +1,6 @@
 """What an export is asked to show: a cartrs model, or a scikit-learn tree."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from cartrs._model._nodes import Nodes, Question
 from cartrs._model._schema import Column, Schema
 from cartrs._model._task import Classification, Regression, Task
 from cartrs._model._tree import FittedTree
+from cartrs.export._arguments import require
 
 
 class StockModel:
@@ -36,11 +38,12 @@ class StockModel:
         self.feature_names = None if names is None else tuple(names)
         self.schema = Schema(self.feature_names, (Column(),) * self.n_features)
         self.node_classes: NDArray[np.int64] = self.nodes.value.argmax(axis=2)
-        self.loss_matrix = None
+        self.loss_matrix, self.missing = None, "learn"
 
         # scikit-learn records none of these, so assume the least.
-        self.class_counts = None
+        self.class_counts = self.target_names = None
         self.had_missing = np.zeros(self.n_features, np.bool_)
+        self.whole_numbers = np.zeros(self.n_features, np.bool_)
         self.feature_ranges = np.full(self.n_features, np.inf)
 
     @cached_property
@@ -76,6 +79,39 @@ def predicted_classes(model: Subject, nodes: list[int]) -> list[list[int]]:
     """For each output, find the position of the class that each node predicts."""
     positions: list[list[int]] = model.node_classes[nodes].T.tolist()
     return positions
+
+
+def find_classes(
+    model: Subject, labels: Iterable[Any], parameter: str, output: int = 0
+) -> list[int]:
+    """Find each label's position among an output's classes, or refuse `parameter`."""
+    known = model.task.classes[output]
+    position = {label: index for index, label in enumerate(known)}
+    for label in labels:
+        require(isinstance(label, Hashable), parameter, label, "a label")
+        if label not in position:
+            shown = label.item() if isinstance(label, np.generic) else label
+            raise ValueError(
+                f"{parameter} has the label {shown!r}, which is not among the tree's "
+                f"classes: {np.array2string(known, threshold=10)}"
+            )
+    return [position[label] for label in labels]
+
+
+def choose_target(
+    model: Subject, target_class: object, output: int | None = None
+) -> int | None:
+    """Find the class whose rate to show: the one asked for, or the second of two.
+
+    A view that shows one `output` names it. Others show rates only for a lone output.
+    """
+    if not model.task.classes or (output is None and model.n_outputs > 1):
+        expected = "None for regression, or for several outputs"
+        require(target_class is None, "target_class", target_class, expected)
+        return None
+    if target_class is None:
+        return 1 if model.task.widths[output or 0] == 2 else None
+    return find_classes(model, [target_class], "target_class", output or 0)[0]
 
 
 def node_weights(model: Subject, nodes: list[int]) -> NDArray[np.float64]:

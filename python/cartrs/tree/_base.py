@@ -197,13 +197,15 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         paths = self._fitted_model().decision_path(X, n_jobs=self.n_jobs)
         return _sklearn.as_configured(paths)
 
-    def explain(self, X: Any) -> "export.Explanations":
+    def explain(self, X: Any, *, target_class: object = None) -> "export.Explanations":
         """Put each row's path into words, as `Model.explain` does."""
-        return self._fitted_model().explain(X)
+        return self._fitted_model().explain(X, target_class=target_class)
 
-    def summary(self) -> "export.Summary":
-        """Report the tree's size, importances, pruning table and splits."""
-        return self._fitted_model().summary()
+    def summary(
+        self, *, target_class: object = None, full: bool = False
+    ) -> "export.Summary":
+        """Report the tree in a screen or two, as `Model.summary` does."""
+        return self._fitted_model().summary(target_class=target_class, full=full)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write ``model_`` as versioned JSON, which `load` reads back exactly."""

@@ -66,13 +66,16 @@ class Model(FittedTree):
         """What ``class_weight`` or ``priors`` multiplied each class's weight by."""
         return self.task.class_weights
 
-    def explain(self, X: Any) -> "export.Explanations":
+    def explain(self, X: Any, *, target_class: object = None) -> "export.Explanations":
         """Put each row's path into words, in the table's own units and labels.
 
         Parameters
         ----------
         X : array, sparse matrix or data frame of shape (n_samples, n_features)
             The rows.
+        target_class : label, optional
+            The class whose probability to give. By default, the second of two, or else
+            the one that is predicted.
 
         Returns
         -------
@@ -81,17 +84,28 @@ class Model(FittedTree):
             value, an unseen level or a surrogate decided it. Each text also has
             ``leaf``, ``prediction`` and ``steps`` as attributes.
         """
-        return export.explain(self, X)
+        return export.explain(self, X, target_class)
 
-    def summary(self) -> "export.Summary":
+    def summary(
+        self, *, target_class: object = None, full: bool = False
+    ) -> "export.Summary":
         """Report the tree's size, importances, pruning table and splits.
+
+        Parameters
+        ----------
+        target_class : label, optional
+            The class whose probability to give. By default, the second of two, or else
+            the one that is predicted.
+        full : bool, default=False
+            Whether to list every feature, subtree and split. Otherwise the report keeps
+            to a screen or two.
 
         Returns
         -------
         str
             Text that also displays as it is, at a prompt or in a notebook.
         """
-        return export.summary(self)
+        return export.summary(self, target_class, full)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as versioned JSON, which `load` reads back exactly.

@@ -1,4 +1,4 @@
-"""The fill of each box in a diagram: a hue for the class, paler when less certain."""
+"""The fill of each box in a diagram: a class's hue, paler where it is less likely."""
 
 import colorsys
 from collections.abc import Collection
@@ -21,6 +21,7 @@ def node_fills(
     model: Subject,
     visits: list[Visit],
     fill_colors: Collection[Any] | None,
+    target: int | None,
     caller: str,
 ) -> dict[int, str]:
     """Map each node within the depth limit to a colour written as ``#rrggbb``."""
@@ -30,7 +31,11 @@ def node_fills(
         _even_hues(count) if fill_colors is None else _parse(fill_colors, count, caller)
     )
     nodes = model.nodes
-    if model.n_outputs == 1 and count > 1:
+    if target is not None:
+        rates = nodes.value[shown, 0, target]
+        # A square root tells low rates apart, as a rare class needs.
+        choice, strength = [target] * len(shown), np.sqrt(rates / (rates.max() or 1))
+    elif model.n_outputs == 1 and count > 1:
         (choice,) = predicted_classes(model, shown)
         strength = _lead(nodes.value[shown, 0], model.loss_matrix)
     else:

@@ -17,6 +17,7 @@ from cartrs.export._diagrams._fitting import (
     Fit,
     Fitter,
 )
+from cartrs.export._diagrams._labels import FOOTNOTE_LINE, Labels
 from cartrs.export._diagrams._layout import Size
 from cartrs.export._outline import Visit
 
@@ -26,27 +27,28 @@ _LONGEST_SIDE, _LARGEST_AREA = 200.0, 4000.0
 # The share of the axes that the tree may cover; the rest keeps its frames unclipped.
 _COVER = 0.98
 _LINE_HEIGHT = 1.2  # roughly, in multiples of the font size
+_FOOTNOTE_WIDTH = 0.6 * FOOTNOTE_LINE  # likewise
 
 
 def draw_tree(
     visits: list[Visit],
-    labels: dict[int, str],
+    labels: Labels,
     fills: dict[int, str],
     rounded: bool,
     fontsize: float | None,
     ax: Axes | None,
 ) -> list[Annotation]:
     """Draw on `ax`, the current axes, or a new figure made to measure."""
-    texts = [labels.get(visit.node, "\n  (...)  \n") for visit in visits]
+    texts = [labels.boxes.get(visit.node, "\n  (...)  \n") for visit in visits]
     if ax is None:
-        ax = _default_axes(visits, texts, fontsize)
+        ax = _default_axes(visits, texts, len(labels.footnotes), fontsize)
     ax.clear()
     ax.set_axis_off()
 
-    tree = _TreeArtist(ax, visits, texts, fills, rounded, fontsize)
+    tree = _TreeArtist(ax, visits, texts, labels.footnotes, fills, rounded, fontsize)
     ax.add_artist(tree)
     fit = tree.refit()
-    if fit.scale_to(_room(ax)) < _COVER:
+    if fit.scale_to(tree.room()) < _COVER:
         width, height = _inches(fit.layout.size)
         warnings.warn(
             f"The tree needs {width:.1f} by {height:.1f} inches at font size "
@@ -75,6 +77,7 @@ class _TreeArtist(Artist):
         ax: Axes,
         visits: list[Visit],
         texts: list[str],
+        footnotes: list[str],
         fills: dict[int, str],
         rounded: bool,
         fontsize: float | None,
@@ -87,6 +90,16 @@ class _TreeArtist(Artist):
         self._requested_fontsize = fontsize
         self._applied_fontsize: float = mpl.rcParams["font.size"]
         self._fitted_to: tuple[Size, float] | None = None
+        self._n_footnotes = len(footnotes)
+        if footnotes:
+            self._footnotes = ax.text(
+                0,
+                0,
+                "\n".join(footnotes),
+                transform=ax.transAxes,
+                va="bottom",
+                **LITERAL_TEXT,
+            )
         self._boxes: list[Annotation] = []
         self._answers: dict[int, Annotation] = {}
         self.annotations: list[Annotation] = []
@@ -103,22 +116,37 @@ class _TreeArtist(Artist):
             self.refit(renderer)
 
     def refit(self, renderer: RendererBase | None = None) -> Fit:
-        room = _room(self._ax)
+        room = self.room()
+        if self._n_footnotes:
+            self._footnotes.set_fontsize(self._footnote_size())
         if self._requested_fontsize is None:
             fit = self._fitter.within(room, renderer)
         else:
             fit = self._fitter.at(self._requested_fontsize, renderer)
         self._place(fit, room)
         self._resize(fit.fontsize)
-        self._fitted_to = (room, self._ax.figure.dpi)
+        self._fitted_to = (_room(self._ax), self._ax.figure.dpi)
         return fit
+
+    def room(self) -> Size:
+        """Return the points that the boxes may cover, above any footnotes."""
+        width, height = _room(self._ax)
+        return Size(
+            width, height - _footnote_height(self._n_footnotes) * self._footnote_size()
+        )
+
+    def _footnote_size(self) -> float:
+        """Find a font size at which the footnotes take at most a third of the axes."""
+        width, height = _room(self._ax)
+        tallest = height / 3 / (_footnote_height(self._n_footnotes) or 1)
+        return min(_READABLE_FONT, width / _FOOTNOTE_WIDTH, tallest)
 
     def _place(self, fit: Fit, room: Size) -> None:
         layout = fit.layout
         # Spare room spreads the boxes out. A tree that is too large keeps its size.
         stretch_x = max(1.0, room.width / layout.size.width)
         stretch_y = max(1.0, room.height / layout.size.height)
-        unit_x, unit_y = _COVER / room.width, _COVER / room.height
+        unit_x, unit_y = (_COVER / side for side in _room(self._ax))
         # Centre the tree, unless that would leave its root outside the axes.
         middle = layout.size.width / 2
         reach = max(0.0, room.width - fit.boxes[0].width) / 2
@@ -204,7 +232,7 @@ def _line_width(fontsize: float) -> float:
 
 
 def _default_axes(
-    visits: list[Visit], texts: list[str], fontsize: float | None
+    visits: list[Visit], texts: list[str], n_footnotes: int, fontsize: float | None
 ) -> Axes:
     # Only here, so that drawing on the caller's own axes starts no GUI backend.
     import matplotlib.pyplot as plt
@@ -213,7 +241,10 @@ def _default_axes(
         return plt.gca()
     figure = plt.figure(layout="none")
     fit = Fitter(figure, visits, texts).at(fontsize or _READABLE_FONT)
-    needed = _inches(fit.layout.size)
+    across, down = fit.layout.size
+    needed = _inches(
+        Size(across, down + _footnote_height(n_footnotes) * _READABLE_FONT)
+    )
     shrinkage = _shrinkage(needed)
     width, height = figure.get_size_inches()
     figure.set_size_inches(
@@ -221,6 +252,11 @@ def _default_axes(
     )
     figure.subplots_adjust(left=0, bottom=0, right=1, top=1)
     return figure.add_subplot()
+
+
+def _footnote_height(n_lines: int) -> float:
+    """Measure footnotes and the gap above them, in multiples of their font size."""
+    return _LINE_HEIGHT * (n_lines + 1) if n_lines else 0
 
 
 def _room(ax: Axes) -> Size:

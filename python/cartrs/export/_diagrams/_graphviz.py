@@ -42,6 +42,7 @@ def export_graphviz(
     precision: int | None = None,
     fontname: str = "helvetica",
     fill_colors: Collection[Any] | None = None,
+    target_class: object = None,
 ) -> str | None:
     r"""Write a tree in DOT, for Graphviz to draw: ``dot -Tsvg tree.dot -o tree.svg``.
 
@@ -90,6 +91,9 @@ def export_graphviz(
     fill_colors : array-like of matplotlib colours, default=None
         With `filled`, a colour for each class, or a single one for regression.
         Needs matplotlib.
+    target_class : label, default=None
+        A class whose rate each box also gives. With `filled`, boxes take its colour,
+        deepest at the highest rate.
 
     Returns
     -------
@@ -120,7 +124,7 @@ def export_graphviz(
         special_characters=special_characters,
     )
     options = LabelOptions(
-        class_names, label, impurity, node_ids, proportion, precision
+        class_names, label, impurity, node_ids, proportion, precision, target_class
     )
     columns = column_names(model, feature_names)
     for name in () if feature_names is None else feature_names:
@@ -128,8 +132,11 @@ def export_graphviz(
 
     visits = outline(model.nodes, max_depth)
     notation, enclosed = (_HTML, "<{}>") if special_characters else (_QUOTED, '"{}"')
-    labels = node_labels(model, visits, columns, options, notation)
-    fills = node_fills(model, visits, fill_colors, "export_graphviz") if filled else {}
+    labels, footnotes = node_labels(model, visits, columns, options, notation)
+    fills = {}
+    if filled:
+        target = options.target(model)
+        fills = node_fills(model, visits, fill_colors, target, "export_graphviz")
 
     statements = list(_defaults(filled, rounded, leaves_parallel, rotate, fontname))
     for visit in visits:
@@ -140,6 +147,10 @@ def export_graphviz(
             statements.append(_edge(visit, rotate))
     if leaves_parallel:
         statements.extend(_ranks(visits))
+    if footnotes:
+        text = "".join(rf"{_escape_quoted(line)}\l" for line in footnotes)
+        font = f'fontname="{_escape_quoted(fontname)}"'
+        statements.append(rf'graph [label="\n{text}", labelloc=b, labeljust=l, {font}]')
     source = "digraph Tree {\n" + " ;\n".join(statements) + " ;\n}"
 
     if out_file is None:

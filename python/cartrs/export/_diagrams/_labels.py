@@ -3,23 +3,31 @@
 import textwrap
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from cartrs._model._task import Classification
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._outline import Visit
-from cartrs.export._subject import Subject, node_weights, predicted_classes
+from cartrs.export._subject import (
+    Subject,
+    choose_target,
+    node_weights,
+    predicted_classes,
+)
 from cartrs.export._wording._conditions import Condition, Wording
 from cartrs.export._wording._names import class_labels, has_worded_classes
-from cartrs.export._wording._numbers import NOISE, NumberFormat
-from cartrs.export._wording._sentences import claim, level_texts, remark
+from cartrs.export._wording._numbers import LARGE, NOISE, NumberFormat, quantities
+from cartrs.export._wording._outcomes import node_rates, node_spread
+from cartrs.export._wording._sentences import claim, level_set, level_texts, remark
 
 # A list of values breaks where scikit-learn's does: each item takes up its own
 # length and a fixed overhead, out of this much room on a line.
 _LIST_ROOM, _ITEM_OVERHEAD = 74, 4
 # Characters of a set of levels that a box shows, and of those on one line.
 _LEVELS_ROOM, _LEVELS_LINE = 60, 30
+FOOTNOTE_LINE = 100
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,7 @@ class LabelOptions:
     node_ids: bool
     proportion: bool
     precision: int | None
+    target_class: object
 
     def __post_init__(self) -> None:
         is_known = isinstance(self.label, str) and self.label in ("all", "root", "none")
@@ -52,6 +61,18 @@ class LabelOptions:
             impurity=self.impurity, node_ids=self.node_ids, proportion=self.proportion
         )
 
+    def target(self, model: Subject) -> int | None:
+        """Find the class whose rate to show. As in scikit-learn, by default none."""
+        is_given = self.target_class is not None
+        return choose_target(model, self.target_class) if is_given else None
+
+
+class Labels(NamedTuple):
+    """A diagram's text."""
+
+    boxes: dict[int, str]  # for each node within the depth limit
+    footnotes: list[str]  # lines, unescaped, that list the sets which boxes abridge
+
 
 def node_labels(
     model: Subject,
@@ -59,11 +80,13 @@ def node_labels(
     columns: list[str] | None,
     options: LabelOptions,
     notation: Notation,
-) -> dict[int, str]:
-    """Map each node within the depth limit to its label."""
+) -> Labels:
+    """Write all that a diagram of `visits` says."""
     numbers = NumberFormat(options.precision, usual=3, padded=False)
-    wording = Wording.of_splits(model, numbers, visits)
-    splits = {visit.node for visit in visits if visit.shows_split}
+    wording = Wording.of_splits(model, numbers, visits, is_literal=True)
+    conditions = wording.branches(visits)
+    questions = {v.parent: conditions[v.node] for v in visits if v.is_left}
+    footnotes: dict[str, int] = {}  # the number of each abridged set
     names = [notation.escape(name) for name in columns or ()]
     shown = [visit.node for visit in visits if not visit.is_beyond]
     statistics = _statistics(model, shown, options, numbers, notation)
@@ -75,15 +98,22 @@ def node_labels(
         if options.node_ids:
             number = f"{notation.number_sign}{node}"
             lines.append(f"node {number}" if is_captioned else number)
-        if node in splits:
-            lines.extend(_question(wording.leaving(node, True), names, notation))
+        if question := questions.get(node):
+            mark, whole = "", level_set(question.levels)
+            if whole != level_set(question.levels, _LEVELS_ROOM):
+                mark = f" [{footnotes.setdefault(whole, len(footnotes) + 1)}]"
+            lines.extend(_question(question, mark, names, notation))
         for caption, texts in statistics.items():
             lines.append(f"{caption} = {texts[row]}" if is_captioned else texts[row])
         labels[node] = notation.newline.join(lines)
-    return labels
+    notes = (f"[{number}] {levels}" for levels, number in footnotes.items())
+    wrap = textwrap.TextWrapper(FOOTNOTE_LINE, break_on_hyphens=False).wrap
+    return Labels(labels, [line for note in notes for line in wrap(note)])
 
 
-def _question(left: Condition, names: list[str], notation: Notation) -> list[str]:
+def _question(
+    left: Condition, mark: str, names: list[str], notation: Notation
+) -> list[str]:
     """Write the statement that is true of the rows going left."""
     feature = left.feature
     relation, operand = claim(left, _LEVELS_ROOM)
@@ -92,6 +122,7 @@ def _question(left: Condition, names: list[str], notation: Notation) -> list[str
     lines = [f"{name} {symbol}"]
     if left.levels and len(f"{name} {operand}") > _LEVELS_LINE:
         lines.extend(map(notation.escape, _folded(left.levels)))
+        lines[-1] += mark
     elif operand:
         lines[0] += f" {notation.escape(operand)}"
     if others := remark(left):
@@ -125,7 +156,14 @@ def _statistics(
     """Map the caption of each line of figures to its text in every box."""
     nodes = model.nodes
     statistics = {}
-    if options.impurity:
+    # Prices and the like are unreadable with decimals, or with their impurity squared.
+    values = nodes.value[shown, 0, 0]
+    is_large = (
+        numbers.is_adaptive and model.n_outputs == 1 and abs(values).max() >= LARGE
+    )
+    if options.impurity and is_large and (spread := node_spread(model, shown)):
+        statistics[spread.name] = spread.texts
+    elif options.impurity:
         # Rounding can leave a pure node just off zero, but a regression's impurity is
         # in the target's units, so it may really be that small.
         floor = NOISE if isinstance(model.task, Classification) else 0.0
@@ -143,14 +181,18 @@ def _statistics(
         write = digits.shares(parts, whole=100)
         statistics["samples"] = [f"{write(part)}%" for part in parts]
 
-    statistics["value"] = [
-        _value_text(table, notation)
-        for table in _value_tables(model, shown, options.proportion, numbers)
-    ]
+    if is_large:
+        statistics["value"] = list(map(quantities(values), values.tolist()))
+    else:
+        tables = _value_tables(model, shown, options.proportion, numbers)
+        statistics["value"] = [_value_text(table, notation) for table in tables]
     classes = _class_texts(model, options.class_names, notation)
     if len(classes) > 1:
         (winners,) = predicted_classes(model, shown)
         statistics["class"] = [classes[winner] for winner in winners]
+    if (target := options.target(model)) is not None:
+        label = (classes or _class_names(model, None, notation))[target]
+        statistics[f"rate of {label}"] = node_rates(model, shown, target)
     return statistics
 
 
@@ -187,6 +229,12 @@ def _class_texts(
         return ["y" + notation.subscript.format(index) for index in range(count)]
     if class_names is None and not has_worded_classes(model):
         return []
+    return _class_names(model, class_names, notation)
+
+
+def _class_names(
+    model: Subject, class_names: Collection[object] | None, notation: Notation
+) -> list[str]:
     (labels,) = class_labels(model, class_names, allow_extra=True)
     return [notation.escape(label) for label in labels]
 

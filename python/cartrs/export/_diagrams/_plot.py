@@ -38,6 +38,7 @@ def plot_tree(
     ax: "Axes | None" = None,
     fontsize: float | None = None,
     fill_colors: Collection[Any] | None = None,
+    target_class: object = None,
 ) -> "list[Annotation]":
     """Draw a tree with matplotlib, in boxes that never overlap.
 
@@ -79,6 +80,9 @@ def plot_tree(
         The size of the text in points. By default it follows the size of the axes.
     fill_colors : array-like of matplotlib colours, default=None
         With `filled`, a colour for each class, or a single one for regression.
+    target_class : label, default=None
+        A class whose rate each box also gives. With `filled`, boxes take its colour,
+        deepest at the highest rate.
 
     Returns
     -------
@@ -109,14 +113,17 @@ def plot_tree(
     is_size = isinstance(fontsize, Real) and 0 <= float(fontsize) < math.inf
     require(fontsize is None or is_size, "fontsize", fontsize, "a size in points")
     options = LabelOptions(
-        class_names, label, impurity, node_ids, proportion, precision
+        class_names, label, impurity, node_ids, proportion, precision, target_class
     )
     # scikit-learn lets plot_tree have all of a frame's columns, the target last.
     columns = column_names(model, feature_names, allow_extra=True)
 
     visits = outline(model.nodes, max_depth)
     labels = node_labels(model, visits, columns, options, Notation(_fold))
-    fills = node_fills(model, visits, fill_colors, "plot_tree") if filled else {}
+    fills = {}
+    if filled:
+        target = options.target(model)
+        fills = node_fills(model, visits, fill_colors, target, "plot_tree")
     return draw_tree(visits, labels, fills, rounded, fontsize, ax)
 
 

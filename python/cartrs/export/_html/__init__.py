@@ -7,12 +7,11 @@ import html
 from collections.abc import Collection
 
 from cartrs.export._arguments import check_count, require
-from cartrs.export._html._content import describe
-from cartrs.export._html._excerpt import busiest_part
+from cartrs.export._html._content import Options, describe
 from cartrs.export._html._page import render
-from cartrs.export._outline import outline
+from cartrs.export._outline import busiest_part, outline
 from cartrs.export._subject import Subject, as_subject
-from cartrs.export._wording._names import class_labels, one_line, plain_names
+from cartrs.export._wording._names import one_line, target_name
 
 # A notebook stores each display, so one has a budget, in splits and in characters.
 _NOTEBOOK_SPLITS, _NOTEBOOK_SIZE, _NOTEBOOK_LEVEL_ROOM = 255, 200_000, 200
@@ -29,6 +28,7 @@ def export_html(
     feature_names: Collection[object] | None = None,
     class_names: Collection[object] | None = None,
     max_depth: int | None = None,
+    target_class: object = None,
 ) -> str:
     """Write a tree as an interactive web page that needs no other file or network.
 
@@ -37,7 +37,7 @@ def export_html(
     model : estimator or Model
         A fitted tree, from cartrs or from scikit-learn.
     title : str, default=None
-        The page's heading. By default, "Classification tree" or "Regression tree".
+        The page's heading. By default, the kind of tree and its target's name.
     feature_names : array-like of shape (n_features,), default=None
         What to call the columns. By default, the names seen in `fit`, or else
         ``feature_0``, ``feature_1`` and so on.
@@ -47,6 +47,9 @@ def export_html(
     max_depth : int, default=None
         The depth of the last splits to include; the root's is 0. By default the page
         holds the whole tree, folded to what fits the window.
+    target_class : label, default=None
+        The class whose rate cards show and are coloured by. By default, the second of
+        two. With more, cards show the predicted class.
 
     Returns
     -------
@@ -63,12 +66,8 @@ def export_html(
     subject = as_subject(model)
     require(title is None or isinstance(title, str), "title", title, "text, or None")
     check_count("max_depth", max_depth)
-    content = describe(
-        subject,
-        outline(subject.nodes, max_depth),
-        plain_names(subject, feature_names),
-        class_labels(subject, class_names),
-    )
+    options = Options(feature_names, class_names, target_class)
+    content = describe(subject, outline(subject.nodes, max_depth), options)
     return render(content, one_line(title or _kind(subject)))
 
 
@@ -78,12 +77,11 @@ def notebook_html(model: object) -> str:
     It sits in a sandboxed frame, so it shares no style, name or key with the notebook.
     """
     subject = as_subject(model)
-    names, classes = plain_names(subject), class_labels(subject, None)
     n_splits = int((subject.nodes.children_left >= 0).sum())
     n_shown = min(n_splits, _NOTEBOOK_SPLITS)
     while True:
         visits = busiest_part(subject.nodes, n_shown)
-        content = describe(subject, visits, names, classes, _NOTEBOOK_LEVEL_ROOM)
+        content = describe(subject, visits, Options(level_room=_NOTEBOOK_LEVEL_ROOM))
         page = html.escape(render(content, _kind(subject)))
         if len(page) <= _NOTEBOOK_SIZE or n_shown <= 1:
             break
@@ -91,15 +89,18 @@ def notebook_html(model: object) -> str:
 
     style = _FRAME_STYLE.format(min(300 + 60 * n_shown, 640))
     frame = (
-        f'<iframe title="{_kind(subject)}" sandbox="allow-scripts" style="{style}" '
+        f'<iframe title="{html.escape(_kind(subject))}" style="{style}" '
+        'sandbox="allow-scripts allow-downloads" '
         f'srcdoc="{page}"></iframe>'
     )
     caption = (
         f"<p>Showing the {n_shown:,} of {n_splits:,} splits that have most rows. "
         "<code>cartrs.export_html</code> gives the whole tree.</p>"
     )
-    return f"<div>{frame}{caption if n_shown < n_splits else ''}</div>"
+    display = f"<div>{frame}{caption if n_shown < n_splits else ''}</div>"
+    return display.encode("ascii", "xmlcharrefreplace").decode()
 
 
 def _kind(model: Subject) -> str:
-    return f"{model.task.name.capitalize()} tree"
+    kind, name = f"{model.task.name.capitalize()} tree", target_name(model)
+    return f"{kind} for {name}" if name else kind

@@ -3,30 +3,70 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from cartrs.export._palette import class_colors, heights, value_ramp
-from cartrs.export._subject import Subject, predicted_classes
-from cartrs.export._wording._numbers import PROSE, Writer, percentages
+from cartrs.export._palette import class_colors, heights, rate_ramp, value_ramp
+from cartrs.export._subject import Subject
+from cartrs.export._wording._names import has_worded_classes, named_outcome, target_name
+from cartrs.export._wording._numbers import Writer, percentages, quantities
 
 
 def describe_outputs(
-    model: Subject, shown: list[int], classes: list[list[str]]
+    model: Subject, shown: list[int], classes: list[list[str]], target: int | None
 ) -> list[dict[str, Any]]:
     """Describe each output's prediction at each of the nodes `shown`."""
-    if not classes:
-        return [_values(model, shown, k) for k in range(model.n_outputs)]
-    return [
-        {
-            "classes": labels,
-            "colors": class_colors(len(labels)),
-            "predicted": predicted,
-            "shares": _shares(model, shown, output),
-        }
-        for output, (labels, predicted) in enumerate(
-            zip(classes, predicted_classes(model, shown), strict=True)
-        )
-    ]
+    outputs = []
+    for output in range(model.n_outputs):
+        unnamed = f"Output {output}" if model.n_outputs > 1 else "Prediction"
+        facts: dict[str, Any] = {"name": target_name(model, output) or unnamed}
+        if classes:
+            facts |= {
+                "classes": classes[output],
+                "colors": class_colors(len(classes[output])),
+                "predicted": model.node_classes[shown, output].tolist(),
+                "shares": _shares(model, shown, output),
+            }
+        if target is not None:
+            facts["scale"] = _rate_scale(model, shown, classes[0][target], target)
+        elif not classes:
+            values = model.nodes.value[shown, output, 0]
+            facts["scale"] = _scale(facts["name"], values, quantities(values))
+        outputs.append(facts)
+    return outputs
+
+
+def _rate_scale(
+    model: Subject, shown: list[int], label: str, target: int
+) -> dict[str, Any]:
+    rates = model.nodes.value[shown, 0, target]
+    title = f"Rate of {named_outcome(model, label)}"
+    scale = _scale(title, rates, percentages(rates))
+    return scale | {
+        "unit": f" {label}" if has_worded_classes(model) else "",  # not "38% 1"
+        "ramp": rate_ramp(),
+        "heights": scale["ends"],
+        "lowest": "0%",
+    }
+
+
+def _scale(title: str, values: NDArray[np.float64], write: Writer) -> dict[str, Any]:
+    """Describe a number for each node.
+
+    Its colour is at its height, from 0 for the lowest to 1 for the highest. Its bar
+    runs from ``zero`` to its end, in a track that holds zero and every number.
+    """
+    *ends, zero = heights(np.append(values, 0)).round(3).tolist()
+    return {
+        "title": title,
+        "texts": list(map(write, values.tolist())),
+        "unit": "",
+        "ramp": value_ramp(),
+        "heights": heights(values).round(3).tolist(),
+        "lowest": write(values.min().item()),
+        "highest": write(values.max().item()),
+        "ends": ends,
+        "zero": zero,
+    }
 
 
 def _shares(model: Subject, shown: list[int], output: int) -> list[list[Any]]:
@@ -54,15 +94,3 @@ def percentage_writer(shares: ArrayLike) -> Writer:
     """Print any of `shares` as the page does: 36% rather than 36.0%."""
     write = percentages(shares)
     return lambda share: write(share).replace(".0%", "%")
-
-
-def _values(model: Subject, shown: list[int], output: int) -> dict[str, Any]:
-    values = model.nodes.value[shown, output, 0]
-    texts = list(map(PROSE.values(values), values.tolist()))
-    return {
-        "values": texts,
-        "heights": np.round(heights(values), 3).tolist(),
-        "lowest": texts[values.argmin()],
-        "highest": texts[values.argmax()],
-        "ramp": value_ramp(),
-    }

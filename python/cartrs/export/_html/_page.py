@@ -8,16 +8,19 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-_STYLES = ["page.css", "tree.css", "details.css"]
+_STYLES = ["page.css", "tree.css", "details.css", "sheet.css"]
 # They share one scope, and each uses only those before it.
 _SCRIPTS = [
     "elements",
     "outputs",
+    "sizes",
     "tree",
     "camera",
     "branches",
     "cards",
     "details",
+    "drawing",
+    "sheet",
     "viewer",
     "pointer",
     "keyboard",

@@ -71,7 +71,7 @@ def export_dict(
     names, printed = data_names(model, feature_names), plain_names(model, feature_names)
     visits = [visit for visit in outline(model.nodes, max_depth) if not visit.is_beyond]
     outcomes = node_outcomes(model, [visit.node for visit in visits], class_names)
-    wording = Wording(model)
+    conditions = Wording(model, is_literal=True).branches(visits)
 
     records: dict[int, Record] = {}
     for visit, outcome in zip(visits, outcomes, strict=True):
@@ -82,7 +82,7 @@ def export_dict(
             record |= _split(model, node, names)
         record = records[node] = _for_json(record)
         if visit.depth > 0:
-            condition = wording.leaving(visit.parent, visit.is_left)
+            condition = conditions[node]
             record["condition"] = sentence(condition, printed[condition.feature])
             records[visit.parent][_side(visit.is_left)] = record
     return records[0]

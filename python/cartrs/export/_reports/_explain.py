@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model._task import Classification
 from cartrs._model._tree import FittedTree
 from cartrs._report import Listing, TextColumn
 from cartrs.export._reports._entries import entry_reader
 from cartrs.export._reports._steps import Narrator, Step
-from cartrs.export._wording._names import data_names
+from cartrs.export._subject import choose_target
+from cartrs.export._wording._names import data_names, named_outcome, one_line
 from cartrs.export._wording._outcomes import (
     Record,
     counted,
@@ -64,32 +64,14 @@ class Explanations(Listing[Explanation]):
         ]
 
 
-def explain(model: FittedTree, X: Any) -> Explanations:
-    """Tell each row's path in words, with its values as they were given.
-
-    Parameters
-    ----------
-    model : FittedTree
-        The fitted tree.
-    X : array, sparse matrix or data frame of shape (n_samples, n_features)
-        The rows.
-
-    Returns
-    -------
-    list of str
-        For each row, a line for its prediction and one for each split. Each text also
-        has the attributes ``leaf``, ``prediction`` and ``steps``.
-
-    Raises
-    ------
-    ValueError
-        If the rows take more than five million steps between them.
-    """
+def explain(model: FittedTree, X: Any, target_class: object = None) -> Explanations:
+    """Tell each row's path in words, as `Model.explain` describes."""
+    target = choose_target(model, target_class)
     entry_at = entry_reader(model.schema, X)
     leaves = model.apply(X)
     paths = _paths(model, leaves)
     outcomes = dict(zip(paths, node_outcomes(model, list(paths)), strict=True))
-    headlines = dict(_headlines(model, outcomes))
+    headlines = dict(_headlines(model, outcomes, target))
     narrator = Narrator(model, data_names(model))
 
     explanations = Explanations()
@@ -132,21 +114,27 @@ def _descend(model: FittedTree, leaf: int) -> Iterator[tuple[int, bool]]:
 
 
 def _headlines(
-    model: FittedTree, outcomes: dict[int, Record]
+    model: FittedTree, outcomes: dict[int, Record], target: int | None
 ) -> Iterator[tuple[int, str]]:
     # Digits are chosen among all leaves, so a row reads the same in any batch.
     is_leaf = model.nodes.children_left < 0
     values = model.nodes.value[is_leaf]
-    are_classes = isinstance(model.task, Classification)
+    are_classes = bool(model.task.classes)
     write_prediction = prediction_writer(values[..., 0], are_classes)
-    if are_classes:
+    if target is not None:
+        write_rate = rate_writer(values[..., target])
+    elif are_classes:
         predicted = model.node_classes[is_leaf, :, None]
         write_rate = rate_writer(np.take_along_axis(values, predicted, axis=2))
     for leaf, outcome in outcomes.items():
-        prediction = write_prediction(outcome["prediction"])
-        if are_classes:
+        prediction = named_outcome(model, write_prediction(outcome["prediction"]))
+        is_about_another = target is not None and target != model.node_classes[leaf, 0]
+        if are_classes and not is_about_another:
             prediction += f" with probability {write_rate(outcome['weighted_rate'])}"
         if model.loss_matrix is not None:
             prediction += ", for the least expected loss"
+        if target is not None and is_about_another:
+            label, rate = list(outcome["probabilities"].items())[target]
+            prediction += f"; {one_line(label)} has probability {write_rate(rate)}"
         rows = counted(outcome["rows"], "training row")
         yield leaf, f"Predicted {prediction} (leaf {leaf}, {rows})"

@@ -1,21 +1,23 @@
 """A tree as a rule for each leaf."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
+from types import MappingProxyType
 from typing import NamedTuple
 
 from cartrs._model._schema import Column
-from cartrs._report import Report, TextColumn
+from cartrs._report import Report, TextColumn, write_column
 from cartrs.export._branches import Branch, LevelSet, Values, labels_of, merge_paths
 from cartrs.export._outline import Visit, outline
-from cartrs.export._subject import Subject, as_subject
+from cartrs.export._subject import Subject, as_subject, choose_target
 from cartrs.export._wording._conditions import Condition, Wording, as_lone_level
-from cartrs.export._wording._names import data_names, one_line
-from cartrs.export._wording._numbers import PROSE
+from cartrs.export._wording._names import data_names, one_line, target_name
+from cartrs.export._wording._numbers import PROSE, quantity
 from cartrs.export._wording._outcomes import (
     Record,
     node_outcomes,
+    node_spread,
     prediction_writer,
     rate_writer,
 )
@@ -30,29 +32,47 @@ _MOST_CLAUSES = 5_000_000
 class Rules(Report):
     """The records of `export_rules`: a list of dicts that prints as a table."""
 
-    def __init__(self, records: Iterable[Record] = ()) -> None:
-        super().__init__(records)
-        self._legible: dict[str, str] = {}  # each rule, rounded and abridged
+    _legible: Mapping[str, str] = MappingProxyType({})  # each rule, as it is printed
+    _target: int | None = None  # the position of the class whose rate is printed
+    _target_name = _spread_name = ""
 
     def columns(self) -> list[TextColumn]:
-        field = self.field
         are_classes = "weighted_rate" in self[0]
-        predictions = field("prediction")
-        write = prediction_writer(predictions, are_classes)
-        columns = {
-            "leaf": list(map(str, field("leaf"))),
-            "prediction": list(map(write, predictions)),
-            "rows": [f"{rows:,}" for rows in field("rows")],
-        }
+        predictions = self.field("prediction")
+        texts = list(map(prediction_writer(predictions, are_classes), predictions))
+        heading = (
+            f"predicted {self._target_name}" if self._target_name else "prediction"
+        )
+        columns = [
+            TextColumn("leaf", list(map(str, self.field("leaf")))),
+            TextColumn(heading, texts, is_words=are_classes),
+            write_column("rows", self.field("rows")),
+        ]
         if are_classes:
-            rates = field("raw_rate"), field("weighted_rate")
-            write = rate_writer(rates)
-            raw, weighted = (list(map(write, each)) for each in rates)
-            both = {"raw rate": raw, "weighted rate": weighted}
-            columns |= {"rate": raw} if raw == weighted else both
-        columns["rule"] = [self._legible.get(rule, rule) for rule in field("rule")]
-        left = {"rule", "prediction"} if are_classes else {"rule"}
-        return [TextColumn(key, cells, key in left) for key, cells in columns.items()]
+            columns += self._rate_columns()
+        elif self._spread_name:
+            spreads = list(map(quantity, self.field("spread")))
+            columns.append(TextColumn(self._spread_name, spreads))
+        rules = [self._legible.get(rule, rule) for rule in self.field("rule")]
+        return [*columns, TextColumn("rule", rules, is_words=True)]
+
+    def _rate_columns(self) -> list[TextColumn]:
+        """Give the share of the rows, and also of the weight if that differs."""
+        heading = "rate"
+        raw, weighted = self.field("raw_rate"), self.field("weighted_rate")
+        if self._target is not None:
+            label = list(self[0]["probabilities"])[self._target]
+            heading = f"rate of {one_line(label)}"
+            raw = [n and n[label] / sum(n.values()) for n in self.field("counts")]
+            weighted = [shares[label] for shares in self.field("probabilities")]
+        write = rate_writer([raw, weighted])
+        raw, weighted = list(map(write, raw)), list(map(write, weighted))
+        if raw == weighted or self[0]["counts"] is None:
+            return [TextColumn(heading, weighted)]
+        return [
+            TextColumn(f"raw {heading}", raw),
+            TextColumn(f"weighted {heading}", weighted),
+        ]
 
 
 def export_rules(
@@ -60,6 +80,7 @@ def export_rules(
     *,
     feature_names: Collection[object] | None = None,
     class_names: Collection[object] | None = None,
+    target_class: object = None,
 ) -> Rules:
     """Write a rule for each leaf, with one merged condition for each column it uses.
 
@@ -73,6 +94,9 @@ def export_rules(
     class_names : array-like of shape (n_classes,), default=None
         What to call the classes, in the order of ``classes_``. By default, their
         labels. It is ignored for regression, and if there are several outputs.
+    target_class : label, default=None
+        The class whose rate the table prints. By default, the second of two, or else
+        each leaf's predicted class.
 
     Returns
     -------
@@ -86,6 +110,8 @@ def export_rules(
         - ``prediction``; ``rows`` and ``weight`` in training.
         - For classes, the predicted one's share of the rows, ``raw_rate``, and of the
           weight, ``weighted_rate``; and each one's ``counts`` and ``probabilities``.
+        - For squared or absolute error and one output, the targets' ``spread``: their
+          standard deviation, or mean absolute deviation.
         - ``conditions``: a dict for each column. It has the ``feature``; ``above`` and
           ``at_most``, or ``in``, or ``not_in``; whether ``missing`` values meet it; and
           whether rows that fail it may still come ``by_surrogate``.
@@ -100,23 +126,42 @@ def export_rules(
     >>> from cartrs import DecisionTreeClassifier, export_rules
     >>> tree = DecisionTreeClassifier().fit([[20], [40], [50]], ["no", "yes", "no"])
     >>> export_rules(tree, feature_names=["age"])
-    leaf  prediction  rows  rate  rule
-       1  no             1  100%  age <= 30
-       3  yes            1  100%  30 < age <= 45
-       4  no             1  100%  age > 45
+    leaf  prediction  rows  rate of yes  rule
+       1  no             1           0%  age <= 30
+       3  yes            1         100%  30 < age <= 45
+       4  no             1           0%  age > 45
     """
     model = as_subject(decision_tree)
-    names = data_names(model, feature_names)
     visits = outline(model.nodes, None)
-    leaves = [visit.node for visit in visits if visit.is_leaf]
-    outcomes = node_outcomes(model, leaves, class_names)
     _check_size(model, visits)
+    names = data_names(model, feature_names)
+    return write_rules(model, visits, names, class_names, target_class)
 
+
+def write_rules(
+    model: Subject,
+    visits: list[Visit],
+    names: list[str],
+    class_names: Collection[object] | None,
+    target_class: object,
+    level_room: int | None = LEVELS_IN_PROSE,
+) -> Rules:
+    """Write a rule for each of `visits` that shows no split."""
     rules = Rules()
-    paths = _leaf_clauses(model, visits, names)
+    legible: dict[str, str] = {}
+    rules._legible, rules._target_name = legible, target_name(model)
+    rules._target = choose_target(model, target_class)
+    leaves = [visit.node for visit in visits if not visit.shows_split]
+    outcomes = node_outcomes(model, leaves, class_names)
+    if spread := node_spread(model, leaves):
+        rules._spread_name = spread.name
+        for outcome, value in zip(outcomes, spread.values, strict=True):
+            outcome["spread"] = value
+
+    paths = _leaf_clauses(model, visits, names, level_room)
     for leaf, outcome, clauses in zip(leaves, outcomes, paths, strict=True):
         rule = conjunction([clause.exact for clause in clauses])
-        rules._legible[rule] = conjunction([clause.legible for clause in clauses])
+        legible[rule] = conjunction([clause.legible for clause in clauses])
         conditions = [clause.data.copy() for clause in clauses]
         rules.append({"leaf": leaf, "rule": rule, **outcome, "conditions": conditions})
     return rules
@@ -143,7 +188,7 @@ def _check_size(model: Subject, visits: list[Visit]) -> None:
 
 
 def _leaf_clauses(
-    model: Subject, visits: list[Visit], names: list[str]
+    model: Subject, visits: list[Visit], names: list[str], level_room: int | None
 ) -> Iterator[list[_Clause]]:
     exact, rounded = Wording(model), Wording.of_splits(model, PROSE, visits)
 
@@ -156,11 +201,11 @@ def _leaf_clauses(
         return _Clause(
             {"feature": name} | _clause_data(branch, column),
             (whole, sentence(whole, one_line(name))),
-            (short, sentence(short, one_line(name), LEVELS_IN_PROSE)),
+            (short, sentence(short, one_line(name), level_room)),
         )
 
     for visit, merged in merge_paths(model, visits):
-        if visit.is_leaf:
+        if not visit.shows_split:
             yield list(map(clause, merged.values()))
 
 

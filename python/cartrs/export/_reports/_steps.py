@@ -1,5 +1,6 @@
 """Why a row took one branch of a split, in words."""
 
+import operator
 from collections.abc import Callable
 from functools import cache
 from typing import Literal, NamedTuple
@@ -11,17 +12,19 @@ from cartrs._model._schema import Column
 from cartrs._model._tree import FittedTree
 from cartrs.export._branches import Sides, read_split
 from cartrs.export._reports._entries import Entry
-from cartrs.export._wording._conditions import Condition, Wording
+from cartrs.export._wording._conditions import Condition, Relation, Wording
 from cartrs.export._wording._names import one_line
 from cartrs.export._wording._numbers import PROSE
 from cartrs.export._wording._sentences import LEVELS_IN_PROSE, claim, sentence
 from cartrs.export._wording._thresholds import Cut
 from cartrs.export._wording._values import number_text
 
+_COMPARISONS = {"<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _FOR_MOMENTS = {"<=": "not after", ">": "after"}
 _IN_WORDS = {
     "<=": "at most",
     ">": "above",
+    ">=": "at least",
     "in": "one of",
     "not in": "not one of",
     "!=": "not",
@@ -122,10 +125,13 @@ class _WordedQuestion:
         side, comparison = self._conditions[is_left], self._comparisons[is_left]
         if self._column.kind == "number" and side.operand:
             # Rounding must not leave the value on the wrong side of the threshold.
-            is_at_most = float(entry.text or "nan") <= float(side.operand)
-            if is_at_most != (side.relation == "<="):
+            compare = _COMPARISONS[side.relation]
+            if not compare(float(entry.text or "nan"), float(side.operand)):
+                relation: Relation = "<=" if side.relation == "<=" else ">"
                 threshold = number_text(self._sides.question.threshold)
-                comparison = self._comparison(side._replace(operand=threshold))
+                comparison = self._comparison(
+                    Condition(self.feature, relation, threshold)
+                )
                 entry = entry._replace(text=number_text(entry.number))
         return f"{self._label} = {entry.text}{comparison}"
 
@@ -149,7 +155,7 @@ class _WordedQuestion:
         if side.is_about_presence:
             return f", which {side.relation}"
         relation, operand = claim(side, LEVELS_IN_PROSE)
-        if relation == "=":
+        if relation == "=":  # The value has been given already.
             return ""
         is_moment = self._column.kind in ("datetime", "date", "time")
         words = _FOR_MOMENTS if is_moment else _IN_WORDS

@@ -1,94 +1,69 @@
 """A report of a fitted tree."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+import sys
 
 import numpy as np
 
-from cartrs._model._task import Classification
+from cartrs._model._pruning import Table
 from cartrs._model._tree import FittedTree
-from cartrs._report import TextColumn, left_out, text_table
+from cartrs._report import TextColumn, text_table
+from cartrs.export._arguments import check_flags
 from cartrs.export._branches import read_split, surrogate_figures
-from cartrs.export._outline import outline
+from cartrs.export._outline import busiest_part
 from cartrs.export._reports._pooling import pooling_lines
+from cartrs.export._subject import choose_target
 from cartrs.export._wording._conditions import Condition, Wording
-from cartrs.export._wording._names import plain_names
+from cartrs.export._wording._names import one_line, plain_names, target_name
 from cartrs.export._wording._numbers import (
     PROSE,
     NumberFormat,
     percentages,
+    quantity,
     significant,
 )
 from cartrs.export._wording._outcomes import (
     counted,
     node_outcomes,
+    node_rates,
+    node_spread,
     prediction_writer,
     rate_writer,
 )
 from cartrs.export._wording._sentences import LEVELS_IN_PROSE, level_set, sentence
 
-_SHOWN_AT_A_PROMPT = 15  # entries in each section
+# What a summary lists unless it is to be full. Surrogates make each split longer.
+_MOST_ENTRIES, _MOST_SPLITS, _MOST_SPLITS_WITH_SURROGATES = 10, 20, 9
 _AGREEMENT = NumberFormat(None, usual=3, padded=True)
-_TABLE_HEADINGS = ("n_leaves", "alpha", "cp", "rel_error", "cv_error", "cv_std")
 
 
 class Summary(str):
-    """Text that shows as itself at a prompt, with its long sections cut short."""
-
-    _brief: str
+    """Text that shows as itself at a prompt."""
 
     def __repr__(self) -> str:
-        return self._brief
+        return str(self)
 
 
-class _Section(NamedTuple):
-    heading: list[str]
-    entries: list[str]
-    focus: int | None = None  # an entry that is never cut
-
-    def text(self, is_brief: bool) -> str:
-        count = len(self.entries)
-        kept: Iterable[int] = range(count)
-        if is_brief and count > _SHOWN_AT_A_PROMPT + 1:
-            kept = sorted({*range(_SHOWN_AT_A_PROMPT), self.focus or 0})
-        lines, expected = list(self.heading), 0
-        for position in [*kept, count]:
-            if position > expected:
-                lines.append(left_out(position - expected))
-            lines.extend(self.entries[position : position + 1])
-            expected = position + 1
-        return "\n  ".join("\n".join(lines).split("\n"))
-
-
-def summary(model: FittedTree) -> Summary:
-    """Report a tree's size, importances, pruning table and splits.
-
-    Parameters
-    ----------
-    model : FittedTree
-        The fitted tree.
-
-    Returns
-    -------
-    str
-        The report. A prompt or a notebook shows the start of each section, and
-        `print` shows all of it.
-    """
-    names = plain_names(model)
+def summary(model: FittedTree, target_class: object, full: bool) -> Summary:
+    """Report a tree's size, importances, pruning table and splits."""
+    check_flags(full=full)
+    target, names = choose_target(model, target_class), plain_names(model)
+    most = sys.maxsize if full else _MOST_ENTRIES
     sections = [_overview(model)]
     if model.n_leaves > 1:
-        sections.append(_importances(model, names))
+        sections.append(_importances(model, names, most))
     if pooling := pooling_lines(model, names):
-        sections.append(_Section(["Pooled levels"], pooling))
-    if len(model.pruning_table["n_leaves"]) > 1:
-        sections.append(_pruning(model))
-    sections.append(_splits(model, names))
-    report = Summary("\n\n".join(each.text(is_brief=False) for each in sections))
-    report._brief = "\n\n".join(each.text(is_brief=True) for each in sections)
-    return report
+        sections.append(["Pooled levels", *pooling[:most], *_more(len(pooling) - most)])
+    if len((table := model.pruning_table)["n_leaves"]) > 1:
+        sections.append(_pruning(table, model.n_leaves, most))
+    sections.append(_splits(model, names, target, full))
+    return Summary("\n\n".join("\n  ".join(lines) for lines in sections))
 
 
-def _overview(model: FittedTree) -> _Section:
+def _more(count: int) -> list[str]:
+    return [f"... {count:,} more, which full=True shows"] * (count > 0)
+
+
+def _overview(model: FittedTree) -> list[str]:
     task = model.task.name.capitalize()
     size = f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth:,}"
     rows = model.nodes.n_node_samples.item(0)
@@ -96,6 +71,8 @@ def _overview(model: FittedTree) -> _Section:
     if model.n_outputs > 1:
         data += f", {model.n_outputs:,} outputs"
     facts = [f"fitted on: {data}"]
+    if name := target_name(model):
+        facts.append(f"target: {name}")
     for labels in model.task.classes:
         facts.append(f"classes: {level_set(list(labels), LEVELS_IN_PROSE)}")
     quantile = f" {model.task.quantile:g}" if model.task.criterion == "quantile" else ""
@@ -104,83 +81,100 @@ def _overview(model: FittedTree) -> _Section:
     if model.missing == "surrogate":
         facts.append("missing values: placed by surrogates")
     if model.ccp_alpha > 0 or model.prune_on == "error":
-        facts.append(f"pruned: on {model.prune_on}, at alpha {model.ccp_alpha:.4g}")
-    return _Section([f"{task} tree: {size}"], facts)
-
-
-def _importances(model: FittedTree, names: list[str]) -> _Section:
-    shares = model.feature_importances
-    ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
-    columns = [
-        TextColumn(
-            "importance", list(map(percentages(shares), shares[ranked].tolist()))
-        ),
-        TextColumn("feature", [names[feature] for feature in ranked], is_words=True),
-    ]
-    headings, *entries = text_table(columns)
-    if n_others := len(names) - len(ranked):
-        entries.append(f"{'0%':>{len('importance')}}  ({counted(n_others, 'other')})")
-    return _Section(["Importances", headings], entries)
-
-
-def _pruning(model: FittedTree) -> _Section:
-    table = model.pruning_table
-    sizes = table["n_leaves"].tolist()
-    columns = {"n_leaves": [f"{size:,}" for size in sizes]}
-    for heading in filter(table.__contains__, _TABLE_HEADINGS[1:]):
-        columns[heading] = list(
-            map(significant(table[heading]), table[heading].tolist())
+        facts.append(
+            f"pruned: on {model.prune_on}, at alpha {quantity(model.ccp_alpha)}"
         )
-    columns[""] = ["<- this tree" * (size == model.n_leaves) for size in sizes]
-    headings, *entries = text_table([TextColumn(*each) for each in columns.items()])
-    focus = sizes.index(model.n_leaves) if model.n_leaves in sizes else None
+    return [f"{task} tree: {size}", *facts]
+
+
+def _importances(model: FittedTree, names: list[str], most: int) -> list[str]:
+    shares = model.feature_importances
+    n_used = int(np.count_nonzero(shares))
+    ranked = np.argsort(-shares, kind="stable")[: min(n_used, most)].tolist()
+    texts = list(map(percentages(shares), shares[ranked].tolist()))
+    features = TextColumn("feature", [names[i] for i in ranked], is_words=True)
+    lines = text_table([TextColumn("importance", texts), features]) + _more(
+        n_used - most
+    )
+    if n_unused := len(names) - n_used:
+        lines.append(f"{'0%':>{len('importance')}}  ({counted(n_unused, 'other')})")
+    return ["Importances", *lines]
+
+
+def _pruning(table: Table, n_leaves: int, most: int) -> list[str]:
+    """List the subtrees nearest this one, with the smallest, largest and best."""
+    sizes = table["n_leaves"]
+    here = int(sizes.searchsorted(n_leaves))
+    nearest = np.argsort(abs(np.arange(len(sizes)) - here), kind="stable")[:most]
+    best = table.get("cv_error", table["rel_error"]).argmin()
+    rows = np.union1d(nearest, [0, best, len(sizes) - 1])
+    shown = sizes[rows].tolist()
+    columns = [TextColumn("n_leaves", [f"{size:,}" for size in shown])]
+    for heading, values in table.items():
+        if heading != "n_leaves":
+            cells = map(significant(values[rows]), values[rows].tolist())
+            columns.append(TextColumn(heading, list(cells)))
+    columns.append(TextColumn("", ["<- this tree" * (n == n_leaves) for n in shown]))
     title = "Pruning table (cp and errors are relative to the root's)"
-    return _Section([title, headings], entries, focus)
+    return [title, *text_table(columns), *_more(len(sizes) - len(rows))]
 
 
-def _splits(model: FittedTree, names: list[str]) -> _Section:
-    nodes = model.nodes
-    visits = outline(nodes, None)
-    described = _describe_nodes(model)
-    wording = Wording.of_splits(model, PROSE, visits, with_surrogates=True)
-    by_depth = sorted(visits, key=lambda visit: visit.depth)
-    splits = {v.node: read_split(model, v.node) for v in by_depth if not v.is_leaf}
-    write_share = _AGREEMENT.shares(surrogate_figures(splits.values()))
+def _splits(
+    model: FittedTree, names: list[str], target: int | None, full: bool
+) -> list[str]:
+    nodes, has_surrogates = model.nodes, model.missing == "surrogate"
+    most = _MOST_SPLITS_WITH_SURROGATES if has_surrogates else _MOST_SPLITS
+    visits = busiest_part(nodes, model.n_leaves if full else most)
+    described = _describe_nodes(model, [visit.node for visit in visits], target)
+    wording = Wording.of_splits(model, PROSE, visits, with_surrogates=has_surrogates)
+    conditions = wording.branches(visits)
+    splits = [v.node for v in sorted(visits, key=lambda v: v.depth) if v.shows_split]
+    with_surrogates = {n: read_split(model, n) for n in splits if has_surrogates}
+    write_share = _AGREEMENT.shares(surrogate_figures(with_surrogates.values()))
 
     def words(condition: Condition) -> str:
         return sentence(condition, names[condition.feature], LEVELS_IN_PROSE)
 
-    entries = []
-    for node, split in splits.items():
-        lines = [f"{described[node]}; gain {model.gains.item(node):.4g}"]
-        children = nodes.children_left.item(node), nodes.children_right.item(node)
-        for is_left, child in zip((True, False), children, strict=True):
-            side = "left " if is_left else "right"
-            condition = words(wording.branch(split.branch(is_left)))
-            lines.append(f"  {side}  {condition}  ->  {described[child]}")
-        for question, left, _ in split.surrogates:
-            condition = words(wording.values(question.feature, left))
-            agreement, adjusted = map(
-                write_share, (question.agreement, question.adjusted)
-            )
-            figures = f"agreement {agreement}, adjusted {adjusted}"
+    lines = []
+    for node in splits:
+        left, right = nodes.children_left.item(node), nodes.children_right.item(node)
+        lines += [
+            f"{described[node]}; gain {quantity(model.gains.item(node))}",
+            f"  left   {words(conditions[left])}  ->  {described[left]}",
+            f"  right  {words(conditions[right])}  ->  {described[right]}",
+        ]
+        for question, sent, _ in (
+            with_surrogates[node].surrogates if has_surrogates else ()
+        ):
+            condition = words(wording.values(question.feature, sent))
+            shares = map(write_share, (question.agreement, question.adjusted))
+            figures = "agreement {}, adjusted {}".format(*shares)
             lines.append(f"  surrogate for left  {condition}  ({figures})")
-        entries.append("\n".join(lines))
-    if not entries:
-        return _Section(["No splits"], described)
-    return _Section(["Splits, level by level"], entries)
+    if not splits:
+        return ["No splits", described[0]]
+    return ["Splits, level by level", *lines, *_more(model.n_leaves - 1 - len(splits))]
 
 
-def _describe_nodes(model: FittedTree) -> list[str]:
-    is_leaf = (model.nodes.children_left < 0).tolist()
-    outcomes = node_outcomes(model, list(range(len(is_leaf))))
-    are_classes = isinstance(model.task, Classification)
-    write = prediction_writer([each["prediction"] for each in outcomes], are_classes)
-    write_rate = rate_writer([each.get("weighted_rate") for each in outcomes])
-    described = []
-    for node, outcome in enumerate(outcomes):
-        kind = "leaf" if is_leaf[node] else "node"
-        rows, text = counted(outcome["rows"], "row"), write(outcome["prediction"])
-        rate = f" ({write_rate(outcome['weighted_rate'])})" if are_classes else ""
-        described.append(f"{kind} {node}: {rows}, predicts {text}{rate}")
-    return described
+def _describe_nodes(
+    model: FittedTree, nodes: list[int], target: int | None
+) -> dict[int, str]:
+    outcomes = node_outcomes(model, nodes)
+    are_classes = bool(model.task.classes)
+    predictions = [each["prediction"] for each in outcomes]
+    texts = list(map(prediction_writer(predictions, are_classes), predictions))
+    remarks = [""] * len(nodes)
+    if target is not None:
+        label = one_line(model.task.classes[0][target])
+        remarks = [f" (rate of {label}: {r})" for r in node_rates(model, nodes, target)]
+    elif are_classes:
+        rates = [each["weighted_rate"] for each in outcomes]
+        remarks = [f" ({rate})" for rate in map(rate_writer(rates), rates)]
+    elif spread := node_spread(model, nodes):
+        remarks = [f" ({spread.name} {text})" for text in spread.texts]
+    kinds = np.where(model.nodes.children_left[nodes] < 0, "leaf", "node").tolist()
+    return {
+        node: f"{kind} {node}: {counted(each['rows'], 'row')}, predicts {text}{remark}"
+        for node, kind, each, text, remark in zip(
+            nodes, kinds, outcomes, texts, remarks, strict=True
+        )
+    }

@@ -4,11 +4,22 @@ from collections.abc import Collection, Iterable
 
 from cartrs.export._arguments import check_count, check_flags
 from cartrs.export._outline import branch_levels, outline
-from cartrs.export._subject import Subject, as_subject, node_weights, predicted_classes
+from cartrs.export._subject import (
+    Subject,
+    as_subject,
+    choose_target,
+    node_weights,
+    predicted_classes,
+)
 from cartrs.export._wording._conditions import Condition, Wording
-from cartrs.export._wording._names import class_labels, one_line, plain_names
+from cartrs.export._wording._names import (
+    across_outputs,
+    class_labels,
+    one_line,
+    plain_names,
+)
 from cartrs.export._wording._numbers import NumberFormat
-from cartrs.export._wording._outcomes import across_outputs
+from cartrs.export._wording._outcomes import node_rates
 from cartrs.export._wording._sentences import claim, remark
 
 
@@ -21,6 +32,7 @@ def export_text(
     spacing: int | None = 3,
     decimals: int | None = None,
     show_weights: bool = False,
+    target_class: object = None,
 ) -> str:
     """Write a tree as indented text, with a line for each branch and each leaf.
 
@@ -44,6 +56,8 @@ def export_text(
         threshold or a value.
     show_weights : bool, default=False
         Whether a leaf also gives the training weight of each class.
+    target_class : label, default=None
+        A class whose rate each leaf also gives.
 
     Returns
     -------
@@ -70,20 +84,25 @@ def export_text(
 
     numbers = NumberFormat(decimals, usual=2, padded=True)
     visits = outline(model.nodes, max_depth)
-    wording = Wording.of_splits(model, numbers, visits)
+    wording = Wording.of_splits(model, numbers, visits, is_literal=True)
+    conditions = wording.branches(visits)
     leaves = [visit.node for visit in visits if visit.is_leaf]
     hidden = [visit.node for visit in visits if visit.is_beyond and not visit.is_leaf]
     predictions = _predictions(model, leaves, classes, numbers, show_weights)
     endings = dict(zip(leaves, predictions, strict=True))
+    if target_class is not None:
+        target = choose_target(model, target_class) or 0
+        for leaf, rate in zip(leaves, node_rates(model, leaves, target), strict=True):
+            endings[leaf] += f" (rate of {classes[0][target]}: {rate})"
     for node, levels in branch_levels(model.nodes, hidden).items():
         endings[node] = f"truncated branch of depth {levels}"
 
     width = spacing or 3
     indent, twig = "|" + " " * width, "|" + "-" * width
     lines = []
-    for node, parent, depth, is_left, _, _ in visits:
+    for node, _, depth, _, _, _ in visits:
         if depth > 0:
-            phrase = _phrase(wording.leaving(parent, is_left), columns)
+            phrase = _phrase(conditions[node], columns)
             lines.append(f"{indent * (depth - 1)}{twig} {phrase}\n")
         if node in endings:
             lines.append(f"{indent * depth}{twig} {endings[node]}\n")

@@ -65,8 +65,10 @@ class Coloring:
 
     def _probability_scale(self) -> ScalarMappable:
         hue = _rgba(self.palette[self._response.output.target_class or 0])
-        ends = self._blend(hue, np.array([0.04, 0.7]))
-        return _scale(0, 1, ends)
+        ends = self._blend(hue, np.array([0.04, 0.55]))
+        # A rare class would be pale all over on a scale that ran to 1.
+        highest = self._response.heights.max()
+        return _scale(0, highest if 0 < highest < 0.5 else 1, ends)
 
     def _value_scale(self) -> ScalarMappable:
         values = self._response.heights

@@ -57,7 +57,8 @@ class Picture:
             bands = [_corners(cell.box[0], Span(0, 1)) for cell in self._cells]
             tints = self._coloring.tints(0.14)
             _fill(ax, bands, tints, transform=ax.get_xaxis_transform())
-            ax.set_ylim(-0.14, 1.05)
+            top = 1 if target is None else self._coloring.scale.get_clim()[1]
+            ax.set_ylim(-0.14 * top, 1.05 * top)
 
         lows, highs = self._boxes[:, 0].T
         order = lows.argsort()

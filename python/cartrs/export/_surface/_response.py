@@ -1,6 +1,6 @@
 """What is drawn for each cell and each row: a value, a probability or a class."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +8,15 @@ from numpy.typing import NDArray
 
 from cartrs._data._targets import read_labels, read_numbers
 from cartrs._model._task import Classification
-from cartrs.export._arguments import check_output, require
-from cartrs.export._subject import Subject
+from cartrs.export._arguments import check_output
+from cartrs.export._subject import Subject, choose_target, find_classes
 from cartrs.export._surface._labelling import shortened
-from cartrs.export._wording._names import class_labels, one_line
+from cartrs.export._wording._names import (
+    class_labels,
+    named_outcome,
+    one_line,
+    target_name,
+)
 
 
 class Output(NamedTuple):
@@ -45,17 +50,9 @@ def choose_output(
 ) -> Output:
     """Check the arguments of the same names."""
     check_output(output, model.n_outputs)
-    if not isinstance(model.task, Classification):
-        require(
-            target_class is None, "target_class", target_class, "None for regression"
-        )
-        return Output(output, [], None)
-    names = [one_line(name) for name in class_labels(model, class_names)[output]]
-    if target_class is None:
-        return Output(output, names, None)
-    require(isinstance(target_class, Hashable), "target_class", target_class, "a label")
-    (target,) = _positions(model, output, [target_class], "target_class")
-    return Output(output, names, target)
+    names = class_labels(model, class_names)
+    target = choose_target(model, target_class, output)
+    return Output(output, list(map(one_line, names[output])) if names else [], target)
 
 
 def read_response(model: Subject, leaves: list[int], output: Output) -> Response:
@@ -65,17 +62,17 @@ def read_response(model: Subject, leaves: list[int], output: Output) -> Response
     probabilities = values[:, : len(class_names)]
     suffix = f" (output {position})" if model.n_outputs > 1 else ""
     if not class_names:
-        return Response(
-            output, f"Prediction{suffix}", values[:, 0], probabilities, None
-        )
+        title = f"Prediction{suffix}"
+        if name := target_name(model, position):
+            title = f"Predicted {shortened(name)}"
+        return Response(output, title, values[:, 0], probabilities, None)
 
     predicted = model.node_classes[leaves, position]
-    if target is None and len(class_names) == 2:
-        target = 1
     if target is None:
         name, heights = "the predicted class", values[range(len(leaves)), predicted]
     else:
-        name, heights = shortened(class_names[target]), values[:, target]
+        name = shortened(named_outcome(model, class_names[target], position))
+        heights = values[:, target]
     title = f"Probability of {name}{suffix}"
     return Response(output, title, heights, probabilities, predicted)
 
@@ -93,17 +90,5 @@ def read_targets(model: Subject, y: Any, n_rows: int, output: int) -> NDArray[An
         )
     if not labels:
         return np.asarray(outputs[output])
-    positions = np.array(_positions(model, output, labels[output], "y"))
+    positions = np.array(find_classes(model, labels[output], "y", output))
     return np.asarray(positions[outputs[output]])
-
-
-def _positions(model: Subject, output: int, labels: Any, parameter: str) -> list[int]:
-    known = model.task.classes[output]
-    position = {label: index for index, label in enumerate(known)}
-    for label in labels:
-        if label not in position:
-            raise ValueError(
-                f"{parameter} has the label {np.asarray(label).item()!r}, which is not "
-                f"among the tree's classes: {np.array2string(known, threshold=10)}"
-            )
-    return [position[label] for label in labels]

@@ -7,11 +7,13 @@ import math
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, Self
 
+from cartrs._data._labels import FLOAT64_INTEGERS
 from cartrs.export._branches import (
     Branch,
     Interval,
     LevelSet,
     Present,
+    Split,
     labels_of,
     read_split,
 )
@@ -24,6 +26,8 @@ from cartrs.export._wording._values import value_text
 Relation = Literal[
     "<=",
     ">",
+    ">=",
+    "=",
     "in",
     "not in",
     "is not missing",
@@ -47,9 +51,9 @@ class Condition(NamedTuple):
 
     feature: int
     relation: Relation
-    operand: str = ""  # the threshold of "<=" and ">", ready to print
+    operand: str = ""  # the number or time that it is compared with, ready to print
     levels: tuple[Any, ...] = ()  # the labels of "in" and "not in"; booleans have one
-    above: str = ""  # a lower bound to go with "<="
+    lower: str = ""  # a bound with its sign, such as "30 <", to go with "<="
     # Whether missing values come this way too. None if that needs no saying, or if
     # it is up to surrogates.
     takes_missing: bool | None = None
@@ -66,6 +70,11 @@ class Wording:
     """Words a model's conditions. Thresholds are exact, unless they are among `cuts`.
 
     Those are rounded by `numbers`, to digits that tell them apart.
+
+    Unless it `is_literal`, it speaks of the values that training had: ``Sex = male``
+    for ``Sex != female``, and ``n <= 2`` and ``n >= 3`` for a cut between whole
+    numbers. A row that meets such a condition does take the branch. A third level, or
+    2.5, meets neither side's.
     """
 
     def __init__(
@@ -73,7 +82,10 @@ class Wording:
         model: Subject,
         numbers: NumberFormat | None = None,
         cuts: Iterable[Cut] = (),
+        *,
+        is_literal: bool = False,
     ) -> None:
+        self._is_literal = is_literal
         self._model = model
         self._columns = columns = model.schema.columns
         self._rounded: dict[tuple[int, float], str] = {}
@@ -93,6 +105,7 @@ class Wording:
         visits: list[Visit],
         *,
         with_surrogates: bool = False,
+        is_literal: bool = False,
     ) -> Self:
         """Round the thresholds of the splits that `visits` show."""
         feature, threshold = model.nodes.feature.item, model.nodes.threshold.item
@@ -102,19 +115,32 @@ class Wording:
             cuts += [
                 Cut(q.feature, q.threshold) for q in model.questions(visit.node)[1:]
             ]
-        return cls(model, numbers, cuts)
+        return cls(model, numbers, cuts, is_literal=is_literal)
 
-    def leaving(self, node: int, is_left: bool) -> Condition:
-        """Describe the rows that go from a split to one of its children."""
-        return self.branch(read_split(self._model, node).branch(is_left))
+    def branches(self, visits: list[Visit]) -> dict[int, Condition]:
+        """Describe the branch into each of `visits` but the root, by node."""
+        conditions = {}
+        splits: dict[int, Split] = {}  # those whose right branch is still to come
+        # The features whose missing values have left the path, and at what depth.
+        left_path: dict[int, int] = {}
+        for node, parent, depth, is_left, _, _ in visits[1:]:
+            while left_path and next(reversed(left_path.values())) >= depth:
+                left_path.popitem()
+            if is_left:
+                splits[parent] = read_split(self._model, parent)
+            branch = (splits[parent] if is_left else splits.pop(parent)).branch(is_left)
+            conditions[node] = self.branch(branch, branch.feature not in left_path)
+            if not branch.possible.has_missing:
+                left_path.setdefault(branch.feature, depth)
+        return conditions
 
-    def branch(self, branch: Branch) -> Condition:
+    def branch(self, branch: Branch, can_be_missing: bool = True) -> Condition:
         """Describe a branch. It mentions missing values only if training had some."""
         feature, certain, possible = branch
         condition = self.values(feature, certain.present)
         if certain.present.is_empty and not certain.has_missing:
             condition = Condition(feature, "in")  # Only surrogates send rows here.
-        had_missing = self._model.had_missing.item(feature)
+        had_missing = can_be_missing and self._model.had_missing.item(feature)
         if certain != possible if had_missing else certain.present != possible.present:
             return condition._replace(by_surrogate=True)
         if had_missing and not condition.is_about_presence:
@@ -130,18 +156,38 @@ class Wording:
             present = as_lone_level(present, 2)
         match present:
             case LevelSet(listed, is_inverted) if listed:
-                labels = tuple(map(labels_of(column).__getitem__, sorted(listed)))
-                return Condition(feature, "not in" if is_inverted else "in", "", labels)
-            case Interval(above, at_most) if at_most < math.inf:
-                low = "" if above is None else self._bound(feature, above)
-                return Condition(
-                    feature, "<=", self._bound(feature, at_most), above=low
-                )
-            case Interval(above) if above is not None:
-                return Condition(feature, ">", self._bound(feature, above))
+                labels = labels_of(column)
+                has_two = len(labels) == 2 and not (column.dropped or self._is_literal)
+                if is_inverted and has_two and len(listed) == 1:
+                    listed, is_inverted = frozenset({0, 1}) - listed, False
+                levels = tuple(labels[level] for level in sorted(listed))
+                return Condition(feature, "not in" if is_inverted else "in", "", levels)
+            case Interval(above, at_most) if above is not None or at_most < math.inf:
+                return self._between(feature, above, at_most)
         return Condition(feature, _ANY_VALUE.get(column.kind, "is not missing"))
 
-    def _bound(self, feature: int, threshold: float) -> str:
+    def _between(self, feature: int, above: float | None, at_most: float) -> Condition:
+        is_whole = (
+            not self._is_literal
+            and self._columns[feature].kind == "number"
+            and self._model.whole_numbers.item(feature)
+        )
+        high = self._bound(feature, at_most, is_whole) if at_most < math.inf else ""
+        if above is None:
+            return Condition(feature, "<=", high)
+        is_closed = is_whole and above % 1 > 0
+        low = self._bound(feature, math.ceil(above) if is_closed else above, is_whole)
+        if not high:
+            return Condition(feature, ">=" if is_closed else ">", low)
+        if is_closed and low == high:
+            return Condition(feature, "=", high)
+        return Condition(
+            feature, "<=", high, lower=f"{low} {'<=' if is_closed else '<'}"
+        )
+
+    def _bound(self, feature: int, threshold: float, is_whole: bool) -> str:
+        if is_whole and abs(threshold) < FLOAT64_INTEGERS:
+            return str(math.floor(threshold))
         rounded = self._rounded.get((feature, threshold))
         return rounded or value_text(self._columns[feature], threshold)
 

@@ -9,7 +9,6 @@ from datetime import datetime
 from numbers import Number
 from typing import Any
 
-from cartrs._model._task import Classification
 from cartrs.export._arguments import TooFewNamesError, as_list
 from cartrs.export._subject import Subject
 
@@ -49,21 +48,33 @@ def class_labels(
 
     As in scikit-learn, the caller's names apply only if there is one output.
     """
-    if not isinstance(model.task, Classification):
-        return []
-    if given is not None and model.n_outputs == 1:
-        names = _checked("class_names", given, len(model.task.classes[0]), allow_extra)
-        return [
-            list(map(printable, _aligned("class_names", names, model.task.classes[0])))
-        ]
-    return [[printable(label) for label in labels] for labels in model.task.classes]
+    classes = model.task.classes
+    if given is not None and len(classes) == 1:
+        names = _checked("class_names", given, len(classes[0]), allow_extra)
+        return [list(map(printable, _aligned("class_names", names, classes[0])))]
+    return [list(map(printable, labels)) for labels in classes]
+
+
+def named_outcome(model: Subject, outcome: str, output: int | None = None) -> str:
+    """Put the target's name, if it has one, before a class or value: ``sold = yes``."""
+    name = target_name(model, output)
+    return f"{name} = {outcome}" if name else outcome
+
+
+def target_name(model: Subject, output: int | None = None) -> str:
+    """Name what the tree predicts, on one line. It is empty if ``y`` had no name."""
+    names = list(map(one_line, model.target_names or ()))
+    return across_outputs(names if output is None else names[output : output + 1])
+
+
+def across_outputs(texts: Collection[str]) -> str:
+    """Join a text for each output. A lone output needs no brackets."""
+    return f"[{', '.join(texts)}]" if len(texts) > 1 else "".join(texts)
 
 
 def has_worded_classes(model: Subject) -> bool:
     """Tell whether the fitted labels are anything other than numbers."""
-    return isinstance(model.task, Classification) and not isinstance(
-        model.task.classes[0][0], Number
-    )
+    return any(not isinstance(labels[0], Number) for labels in model.task.classes[:1])
 
 
 def _given_columns(

@@ -1,6 +1,7 @@
 """How many digits a number is printed with."""
 
 import math
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -16,6 +17,8 @@ Writer: TypeAlias = Callable[[float], str]
 _SMALLEST_POSITIONAL, _LARGEST_POSITIONAL = 1e-4, 1e16
 # Relative differences below this come from float64 arithmetic, not from the data.
 NOISE = 1e-14
+# From here up, a quantity reads better with its thousands marked, and no decimals.
+LARGE = 10_000
 
 
 class NumberFormat:
@@ -103,6 +106,28 @@ class _ProseFormat(NumberFormat):
 
 
 PROSE = _ProseFormat(None, usual=3, padded=False)
+
+
+def quantities(compared: ArrayLike) -> Writer:
+    """Print any of `compared` as a person would: 2.125, 152.1 or 388,040.
+
+    The largest gets four significant digits, and any gets more to tell it from others.
+    """
+    largest = np.abs(np.extract(np.isfinite(compared), compared)).max(initial=1)
+    decimals = max(0, 3 - math.floor(math.log10(largest)))
+    write = _ProseFormat(None, usual=decimals, padded=False).values(compared)
+    return write if largest < LARGE else lambda value: _grouped(write(value))
+
+
+def quantity(value: float) -> str:
+    """Print a lone figure in the same way."""
+    if 1000 <= abs(value) < _LARGEST_POSITIONAL:
+        return f"{value:,.0f}"
+    return f"{value:.4g}"
+
+
+def _grouped(text: str) -> str:
+    return re.sub(r"^(-?)(\d+)", lambda match: f"{match[1]}{int(match[2]):,}", text)
 
 
 def percentages(shares: ArrayLike) -> Writer:

@@ -2,17 +2,50 @@
 
 from collections.abc import Callable, Collection
 from operator import call
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cartrs._model._task import Task, relabel
 from cartrs.export._arguments import require
 from cartrs.export._subject import Subject, node_weights
-from cartrs.export._wording._names import class_labels, one_line
-from cartrs.export._wording._numbers import PROSE, percentages
+from cartrs.export._wording._names import across_outputs, class_labels, one_line
+from cartrs.export._wording._numbers import percentages, quantities, quantity
 
 Record = dict[str, Any]
+
+# For each criterion that measures a spread: its name, and the power of the impurity
+# that is in the target's units.
+_SPREADS = {
+    "squared_error": ("std dev", 0.5),
+    "friedman_mse": ("std dev", 0.5),
+    "absolute_error": ("mean abs dev", 1.0),
+}
+
+
+class Spread(NamedTuple):
+    """How far the targets in some nodes lay from the prediction."""
+
+    name: str
+    values: list[float]
+
+    @property
+    def texts(self) -> list[str]:
+        return list(map(quantity, self.values))
+
+
+def node_spread(model: Subject, nodes: list[int]) -> Spread | None:
+    """Restate impurity in the target's units. None if it has no such meaning."""
+    if model.task.criterion not in _SPREADS or model.n_outputs > 1:
+        return None
+    name, power = _SPREADS[model.task.criterion]
+    return Spread(name, (model.nodes.impurity[nodes].clip(0) ** power).tolist())
+
+
+def node_rates(model: Subject, nodes: list[int], target: int) -> list[str]:
+    """Print each node's probability of one class."""
+    rates = model.nodes.value[nodes, 0, target]
+    return list(map(percentages(rates), rates.tolist()))
 
 
 def node_outcomes(
@@ -40,7 +73,7 @@ def prediction_writer(compared: Any, are_classes: bool) -> Callable[[Any], str]:
     if are_classes:
         return lambda label: across_outputs(list(map(one_line, _each_output(label))))
     outputs = np.reshape(compared, (len(compared), -1)).T
-    writers = list(map(PROSE.values, outputs))
+    writers = list(map(quantities, outputs))
     return lambda value: across_outputs(list(map(call, writers, _each_output(value))))
 
 
@@ -66,8 +99,3 @@ def _with_names(model: Subject, given: Collection[object] | None) -> Task:
 
 def _each_output(field: Any) -> list[Any]:
     return field if isinstance(field, list) else [field]
-
-
-def across_outputs(texts: Collection[str]) -> str:
-    """Join a text for each output. A lone output needs no brackets."""
-    return f"[{', '.join(texts)}]" if len(texts) > 1 else "".join(texts)

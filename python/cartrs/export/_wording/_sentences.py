@@ -7,6 +7,7 @@ from cartrs.export._wording._conditions import Condition
 from cartrs.export._wording._values import label_text
 
 LEVELS_IN_PROSE = 60  # characters
+_NEVER_ABRIDGED = 8  # levels
 _FOR_ONE_LEVEL = {"in": "=", "not in": "!="}
 
 
@@ -15,8 +16,7 @@ def sentence(condition: Condition, name: str, room: int | None = None) -> str:
 
     `name` is the column's. A set of levels is abridged to about `room` characters.
     """
-    low = condition.above and f"{condition.above} <"
-    words = [low, name, *claim(condition, room), remark(condition)]
+    words = [condition.lower, name, *claim(condition, room), remark(condition)]
     return " ".join(filter(None, words))
 
 
@@ -53,6 +53,8 @@ def level_set(levels: Sequence[Any], room: int | None = None) -> str:
 
 def level_texts(levels: Sequence[Any], room: int | None) -> list[str]:
     """Write the items of a `level_set`."""
+    if len(levels) <= _NEVER_ABRIDGED:
+        room = None
     texts: list[str] = []
     used = 0
     for level in levels:

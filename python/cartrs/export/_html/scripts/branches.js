@@ -1,7 +1,23 @@
 // The canvas: the branches, and from afar the nodes too.
 
-const WIDEST_BRANCH = 0.62; // of a card's height
-const THINNEST_BRANCH = 1.25; // in pixels
+const WIDEST_BRANCH = 40; // in pixels
+const THINNEST_BRANCH = 1.25;
+
+/** The SVG path and the width of the branch into a node, between these two boxes. */
+function branchCurve(tree, node, from, to) {
+  const parent = tree.parent[node];
+  const shrinkage = to.height / tree.sizes.height(node);
+  const perRow = Math.max(WIDEST_BRANCH * shrinkage, 8) / tree.rows[0];
+  // The two branches leave side by side, and together are as wide as the one before.
+  const side = node === parent + 1 ? -1 : 1;
+  const shift = (side * perRow * (tree.rows[parent] - tree.rows[node])) / 2;
+  const [startX, startY] = [from.x + from.width, from.y + from.height / 2 + shift];
+  const [bendX, endY] = [(startX + to.x) / 2, to.y + to.height / 2];
+  return {
+    path: `M${startX} ${startY}C${bendX} ${startY} ${bendX} ${endY} ${to.x} ${endY}`,
+    width: Math.max(perRow * tree.rows[node], THINNEST_BRANCH),
+  };
+}
 
 class Branches {
   constructor(canvas, tree, camera) {
@@ -50,19 +66,11 @@ class Branches {
     };
     if (!this.camera.sees(span)) return;
 
-    const perRow = Math.max(to.height * WIDEST_BRANCH, 8) / tree.rows[0];
-    // The two branches leave side by side, and together are as wide as the one before.
-    const side = node === parent + 1 ? -1 : 1;
-    const shift = (side * perRow * (tree.rows[parent] - tree.rows[node])) / 2;
-    const [startX, startY] = [from.x + from.width, from.y + from.height / 2 + shift];
-    const [bendX, endY] = [(startX + to.x) / 2, to.y + to.height / 2];
+    const { path, width } = branchCurve(tree, node, from, to);
     pen.globalAlpha = opacity;
     pen.strokeStyle = color;
-    pen.lineWidth = Math.max(perRow * tree.rows[node], THINNEST_BRANCH);
-    pen.beginPath();
-    pen.moveTo(startX, startY);
-    pen.bezierCurveTo(bendX, startY, bendX, endY, to.x, endY);
-    pen.stroke();
+    pen.lineWidth = width;
+    pen.stroke(new Path2D(path));
   }
 
   #block(box, color, opacity, least = 1.5) {

@@ -1,7 +1,6 @@
 // Where each node is on the screen. Positions stay in doubles until they are relative
 // to the window, since a browser's own transforms blur millions of pixels out.
 
-const GAP = { x: 52, y: 12 };
 const MARGIN = { x: 44, y: 16 };
 const LEGIBLE_ZOOM = 0.45;
 const OPENING_ZOOM = 0.8;
@@ -16,10 +15,9 @@ class Camera {
   offset = { x: 0, y: 0 }; // where the top left corner of the tree is
   room = { x: 0, y: 0 };
 
-  constructor(tree, card) {
+  constructor(tree) {
     this.tree = tree;
-    this.card = card;
-    this.pitch = perAxis((axis) => card[axis] + GAP[axis]);
+    this.card = { x: tree.sizes.width, y: tree.sizes.leastHeight };
   }
 
   get isAfar() {
@@ -34,19 +32,13 @@ class Camera {
     return this.#fittingZoom >= WHOLE_TREE_ZOOM;
   }
 
-  /** How many columns and rows of cards can be read at once. */
+  /** How much of the tree can be read at once, in its own pixels. */
   get capacity() {
-    const room = (axis) => (this.room[axis] - 2 * MARGIN[axis]) / OPENING_ZOOM + GAP[axis];
-    return perAxis((axis) => Math.max(2, Math.floor(room(axis) / this.pitch[axis])));
-  }
-
-  #extent(axis) {
-    const count = axis === "x" ? this.tree.columnCount : this.tree.rowCount;
-    return count * this.pitch[axis] - GAP[axis];
+    return perAxis((axis) => (this.room[axis] - 2 * MARGIN[axis]) / OPENING_ZOOM);
   }
 
   #fitting(axis) {
-    return Math.max(this.room[axis] - 2 * MARGIN[axis], 1) / this.#extent(axis);
+    return Math.max(this.room[axis] - 2 * MARGIN[axis], 1) / this.tree.extent[axis];
   }
 
   get #fittingZoom() {
@@ -60,13 +52,16 @@ class Camera {
 
   /** Return a function that finds a node's box, until the camera or the tree changes. */
   projection() {
-    const { scale, offset, pitch, card, tree } = this;
-    return (node) => ({
-      x: offset.x + tree.depth[node] * pitch.x * scale.x,
-      y: offset.y + tree.row[node] * pitch.y * scale.y,
-      width: card.x * scale.x,
-      height: card.y * scale.y,
-    });
+    const { scale, offset, tree } = this;
+    return (node) => {
+      const { x, y, width, height } = tree.box(node);
+      return {
+        x: offset.x + x * scale.x,
+        y: offset.y + y * scale.y,
+        width: width * scale.x,
+        height: height * scale.y,
+      };
+    };
   }
 
   centreOf(node) {
@@ -95,7 +90,7 @@ class Camera {
   fit() {
     this.zoom = this.#fittingZoom;
     const { scale } = this;
-    this.offset = perAxis((axis) => (this.room[axis] - this.#extent(axis) * scale[axis]) / 2);
+    this.offset = perAxis((axis) => (this.room[axis] - this.tree.extent[axis] * scale[axis]) / 2);
   }
 
   /** Move the tree, but never right out of the window. */
@@ -103,7 +98,7 @@ class Camera {
     const { scale } = this;
     this.offset = perAxis((axis) => {
       const kept = this.card[axis] * scale[axis] + MARGIN[axis];
-      const lowest = kept - this.#extent(axis) * scale[axis];
+      const lowest = kept - this.tree.extent[axis] * scale[axis];
       return clamp(this.offset[axis] + by[axis], lowest, this.room[axis] - kept);
     });
   }
@@ -130,8 +125,9 @@ class Camera {
   reveal(node) {
     if (this.isAfar) this.zoomAbout(this.centreOf(node), 1 / this.zoom);
     const centre = this.centreOf(node);
+    const { width: x, height: y } = this.projection()(node);
     for (const axis of AXES) {
-      const edge = Math.min((this.card[axis] * this.zoom) / 2 + MARGIN[axis], this.middle[axis]);
+      const edge = Math.min({ x, y }[axis] / 2 + MARGIN[axis], this.middle[axis]);
       this.offset[axis] += clamp(centre[axis], edge, this.room[axis] - edge) - centre[axis];
     }
   }

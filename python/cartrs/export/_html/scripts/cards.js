@@ -1,43 +1,11 @@
 // A card for each node in view, as an item of an ARIA tree. Those out of view do not exist.
 
-const OUTPUTS_ON_A_CARD = 3;
-const CARD_WIDTH = { least: 150, mostOnOneLine: 200, most: 232, padding: 28 };
-const CARD_HEIGHT = { frame: 16, line: 18, output: 27 };
-
-/** The size of every card. A name goes above its test unless all fit side by side. */
-function cardSize(tree) {
-  const pen = new OffscreenCanvas(1, 1).getContext("2d");
-  const { fontSize, fontFamily } = getComputedStyle(document.body);
-  const widest = (texts, weight = 400) => {
-    pen.font = `${weight} ${fontSize} ${fontFamily}`;
-    const longest = texts.toSorted((a, b) => b.length - a.length).slice(0, 20);
-    return Math.max(...longest.map((text) => pen.measureText(text).width));
-  };
-  const conditions = tree.parent.map((_, node) => tree.condition(node));
-  const name = widest([...new Set(conditions.map(({ name }) => name))], 600);
-  const test = widest(conditions.map(({ test }) => ` ${test}`));
-  const labels = new Set(tree.parent.map((_, node) => tree.outputs[0].label(node)));
-  const prediction = widest(
-    [...labels].map((label) => `\u25cf ${label} ${counted(tree.rows[0], "row")}`),
-  );
-
-  const { least, mostOnOneLine, most, padding } = CARD_WIDTH;
-  const { frame, line, output } = CARD_HEIGHT;
-  const lines = name + test + padding <= mostOnOneLine ? 1 : 2;
-  const width = Math.max(lines === 1 ? name + test : Math.max(name, test), prediction);
-  return {
-    x: clamp(Math.ceil(width) + padding, least, most),
-    y: frame + line * lines + output * Math.min(tree.outputs.length, OUTPUTS_ON_A_CARD),
-    lines,
-  };
-}
-
 class Cards {
   #cards = new Map();
 
   constructor(list, tree, camera) {
     Object.assign(this, { list, tree, camera });
-    list.classList.toggle("two-lines", camera.card.lines === 2);
+    list.classList.toggle("two-lines", tree.sizes.isStacked);
   }
 
   draw(selected, isTracing) {
@@ -76,15 +44,14 @@ class Cards {
   }
 
   #make(node) {
-    const { tree, camera } = this;
+    const { tree } = this;
     const { name, test } = tree.condition(node);
     const rows = counted(tree.rows[node], "row");
-    const card = element("div.card", conditionText({ name, test }));
-    const outputs = tree.outputs.slice(0, OUTPUTS_ON_A_CARD);
-    for (const [index, output] of outputs.entries()) {
-      const prediction = named(output.label(node), output.color(node));
-      card.append(element("div.line", prediction, element("span.faint", index ? "" : rows)));
-      card.append(output.bar(node));
+    const lines = tree.sizes.lines(node).join("\n");
+    const card = element("div.card", conditionText({ name, test: lines }));
+    for (const { label, color, note, segments } of tree.figures(node)) {
+      card.append(element("div.line", named(label, color), element("span.faint", note)));
+      card.append(bar(segments));
     }
 
     const leaves = counted(tree.leaves[node], "leaf", "leaves");
@@ -92,7 +59,7 @@ class Cards {
     else card.append(element("span.toggle", "\u2026"));
     card.classList.toggle("cut", tree.isCut(node));
 
-    const predictions = outputs.map((output) => output.label(node)).join(", ");
+    const predictions = tree.outputs.slice(0, OUTPUTS_ON_A_CARD).flatMap(labelsAt(node)).join(", ");
     const below = tree.isLeaf(node) ? "leaf" : tree.isCut(node) ? `${leaves} not shown` : leaves;
     Object.assign(card, {
       id: `node-${tree.id[node]}`,
@@ -104,8 +71,8 @@ class Cards {
       ariaPosInSet: node === tree.parent[node] + 1 ? 1 : 2,
     });
     card.dataset.node = node;
-    card.style.width = `${camera.card.x}px`;
-    card.style.height = `${camera.card.y}px`;
+    card.style.width = `${tree.sizes.width}px`;
+    card.style.height = `${tree.sizes.height(node)}px`;
     card.style.setProperty("--color", tree.outputs[0].color(node));
     return card;
   }

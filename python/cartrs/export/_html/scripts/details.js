@@ -13,7 +13,7 @@ class Details {
       element("h2", `${tree.isLeaf(node) ? "Leaf" : "Node"} ${tree.id[node]}`),
       this.#figures(node),
       ...this.#path(node),
-      ...tree.outputs.flatMap((output) => this.#prediction(node, output)),
+      ...tree.outputs.flatMap((output) => this.#prediction(node, output.prediction)),
       ...this.#split(node),
     ];
     this.panel.replaceChildren(container("div", parts));
@@ -25,7 +25,7 @@ class Details {
     const figures = [
       ["Rows", `${grouped(rows)} (${tree.shareOfRows[rows]})`],
       ["Weight", tree.weight?.[node]],
-      [`Impurity (${tree.criterion})`, tree.impurity[node]],
+      [tree.spread.name, tree.spread.texts[node]],
       ["Gain of the split", !tree.isLeaf(node) && tree.gain[node]],
       ["Leaves below", !tree.isLeaf(node) && grouped(tree.leaves[node])],
     ];
@@ -40,7 +40,7 @@ class Details {
     return [
       element("h3", output.name),
       element("p.prediction", named(output.label(node), output.color(node))),
-      output.bar(node),
+      bar(output.segments(node)),
       ...output.breakdown(node),
     ];
   }

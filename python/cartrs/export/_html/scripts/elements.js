@@ -31,8 +31,9 @@ function named(name, color) {
 }
 
 function bar(segments) {
-  const parts = segments.map(({ share, color }) => {
+  const parts = segments.map(({ start, share, color }) => {
     const part = painted("span", color);
+    part.style.left = `${100 * start}%`;
     part.style.width = `${100 * share}%`;
     return part;
   });
@@ -41,7 +42,8 @@ function bar(segments) {
 
 function table(headings, rows) {
   const row = (tag, cells) => element("tr", ...cells.map((cell) => element(tag, cell)));
-  return container("table", [row("th", headings), ...rows.map((cells) => row("td", cells))]);
+  const lines = rows.map((cells) => row("td", cells));
+  return element("table", element("thead", row("th", headings)), container("tbody", lines));
 }
 
 function conditionText({ name, test }) {

@@ -9,11 +9,7 @@ byId("size").textContent = [
   counted(tree.rows[0], "row"),
 ].join(" \u00b7 ");
 
-for (const output of tree.outputs.slice(0, OUTPUTS_ON_A_CARD)) {
-  const key = container("div.key", output.key());
-  key.prepend(element("span.faint", output.name));
-  byId("legend").append(key);
-}
+byId("legend").append(...tree.outputs.slice(0, OUTPUTS_ON_A_CARD).map(legendKey));
 
 const viewer = new Viewer(tree);
 listenToPointer(byId("stage"), viewer);
@@ -23,7 +19,17 @@ listenToSearch(byId("query"), byId("found"), viewer);
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 prefersDark.addEventListener("change", () => viewer.draw());
 
+addEventListener("beforeprint", () => fillSheet(byId("sheet"), data));
+matchMedia("print").addEventListener("change", () => fillSheet(byId("sheet"), data));
+byId("print").hidden = window.parent !== window; // A notebook's frame may not print.
+
 const buttons = {
+  leaves: () => {
+    fillSheet(byId("sheet"), data);
+    byId("leaves").ariaPressed = document.body.classList.toggle("shows-sheet");
+  },
+  print: () => print(),
+  download: () => downloadTree(data),
   "unfold-all": () => {
     viewer.unfoldBranch(0);
     viewer.fit();

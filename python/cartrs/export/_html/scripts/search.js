@@ -6,7 +6,7 @@ function matchingNodes(tree, query) {
   const matches = (node) => {
     if (/^#\d+$/.test(wanted) && tree.id[node] === Number(wanted.slice(1))) return true;
     const { name, test } = tree.condition(node);
-    const labels = tree.isLeaf(node) ? tree.outputs.map((output) => output.label(node)) : [];
+    const labels = tree.isLeaf(node) ? tree.outputs.map((each) => each.prediction.label(node)) : [];
     return [`${name} ${test}`, ...labels].some((text) => text.toLowerCase().includes(wanted));
   };
   const nodes = wanted ? [...tree.parent.keys()].filter(matches) : [];

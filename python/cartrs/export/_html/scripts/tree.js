@@ -1,12 +1,12 @@
 // The tree, what is folded, and where the rest goes. A node is its place in pre-order,
 // so a branch is a run of nodes, and nothing here recurses.
 
+const GAP = { x: 52, y: 12 }; // between cards
+const OUTPUTS_ON_A_CARD = 3;
+
 class Tree {
-  constructor({ nodes, features, outputs, criterion }) {
-    Object.assign(this, nodes, { features, criterion });
-    this.outputs = outputs.map((output, index) =>
-      readOutput({ ...output, name: outputs.length > 1 ? `Output ${index}` : "Prediction" }),
-    );
+  constructor({ nodes, features, outputs }) {
+    Object.assign(this, nodes, { features, outputs: outputs.map(readOutput) });
     this.size = this.parent.length;
     this.depth = new Int32Array(this.size);
     this.end = Int32Array.from(this.parent, (_, node) => node + 1); // just past the branch
@@ -18,7 +18,9 @@ class Tree {
       this.end[parent] = Math.max(this.end[parent], this.end[node]);
     }
     this.isOpen = new Uint8Array(this.size);
-    this.row = new Float64Array(this.size);
+    this.top = 0; // the node whose branch is laid out
+    this.sizes = new CardSizes(this);
+    this.middle = new Float64Array(this.size); // of each card, in pixels from the top
     this.#arrange();
   }
 
@@ -39,9 +41,35 @@ class Tree {
     return !this.isLeaf(node) && !this.hasChildren(node);
   }
 
+  /** Whether the node is a split that is folded or cut. */
+  hidesLeaves(node) {
+    return !this.isLeaf(node) && !(this.isOpen[node] && this.hasChildren(node));
+  }
+
   /** What a row must meet to get here from the parent. */
   condition(node) {
     return node ? this.phrase(this.conditions[node]) : { name: "All rows", test: "" };
+  }
+
+  /** The lines of a card beneath its condition. */
+  figures(node) {
+    return this.outputs.slice(0, OUTPUTS_ON_A_CARD).map((output, index) => ({
+      label: output.label(node),
+      color: output.color(node),
+      segments: output.segments(node),
+      note: index ? "" : counted(this.rows[node], "row"),
+    }));
+  }
+
+  /** Where a card is, in pixels from the top left corner of the tree. */
+  box(node) {
+    const [width, height] = [this.sizes.width, this.sizes.height(node)];
+    const x = this.#column(node) * (width + GAP.x);
+    return { x, y: this.middle[node] - height / 2, width, height };
+  }
+
+  #column(node) {
+    return this.depth[node] - this.depth[this.top];
   }
 
   phrase([feature, test]) {
@@ -74,30 +102,44 @@ class Tree {
     this.#arrange();
   }
 
-  /** Unfold the splits with most rows that fit in a grid of this size, and no others. */
-  unfoldWithin(columns, rows) {
+  /** Show the branch under `top`: the splits with most rows that fit in this many pixels. */
+  unfoldWithin(room, top = 0) {
+    this.top = top;
+    const { sizes } = this;
+    const columns = Math.max(2, Math.floor((room.x + GAP.x) / (sizes.width + GAP.x)));
     const splits = [...this.parent.keys()]
-      .filter((node) => this.hasChildren(node) && this.depth[node] + 1 < columns)
+      .slice(top, this.end[top])
+      .filter((node) => this.hasChildren(node) && this.#column(node) + 1 < columns)
       .sort((a, b) => this.rows[b] - this.rows[a]);
     this.isOpen.fill(0);
-    for (const node of splits.slice(0, rows - 1)) this.isOpen[node] = 1;
+    let height = sizes.height(top);
+    for (const node of splits) {
+      const [left, right] = this.children(node);
+      height += sizes.height(left) + GAP.y + sizes.height(right) - sizes.height(node);
+      if (node !== top && height > room.y) break;
+      this.isOpen[node] = 1;
+    }
     this.#arrange();
   }
 
-  /** Give each tip a row of its own, and put each parent midway between its children. */
+  /** Stack the tips one above another, and put each parent midway between its children. */
   #arrange() {
+    const { sizes, middle, top, end } = this;
     const isTip = (node) => !(this.isOpen[node] && this.hasChildren(node));
     this.shown = [];
-    this.rowCount = this.columnCount = 0;
-    for (let node = 0; node < this.size; node = isTip(node) ? this.end[node] : node + 1) {
+    let [columns, y] = [0, 0];
+    for (let node = top; node < end[top]; node = isTip(node) ? end[node] : node + 1) {
       this.shown.push(node);
-      if (isTip(node)) this.row[node] = this.rowCount++;
-      this.columnCount = Math.max(this.columnCount, this.depth[node] + 1);
+      columns = Math.max(columns, this.#column(node) + 1);
+      if (!isTip(node)) continue;
+      middle[node] = y + sizes.height(node) / 2;
+      y += sizes.height(node) + GAP.y;
     }
     for (const node of this.shown.toReversed()) {
       if (isTip(node)) continue;
       const [left, right] = this.children(node);
-      this.row[node] = (this.row[left] + this.row[right]) / 2;
+      middle[node] = (middle[left] + middle[right]) / 2;
     }
+    this.extent = { x: columns * (sizes.width + GAP.x) - GAP.x, y: y - GAP.y };
   }
 }

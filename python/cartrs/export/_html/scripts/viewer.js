@@ -7,7 +7,7 @@ class Viewer {
 
   constructor(tree) {
     this.tree = tree;
-    this.camera = new Camera(tree, cardSize(tree));
+    this.camera = new Camera(tree);
     this.branches = new Branches(byId("branches"), tree, this.camera);
     this.cards = new Cards(byId("tree"), tree, this.camera);
     this.details = new Details(byId("details"), tree, (node) => {
@@ -17,6 +17,7 @@ class Viewer {
     this.#measure();
     this.reset();
     new ResizeObserver(() => {
+      if (!byId("stage").clientWidth) return; // hidden behind the table, or in print
       this.#measure();
       if (this.#isUntouched) this.reset();
       else this.draw();
@@ -28,9 +29,8 @@ class Viewer {
   }
 
   reset() {
-    const { x: columns, y: rows } = this.camera.capacity;
     this.tree.unfoldBranch(0);
-    if (!this.camera.canShowAll) this.tree.unfoldWithin(columns, rows);
+    if (!this.camera.canShowAll) this.tree.unfoldWithin(this.camera.capacity);
     this.#setSelected(0);
     this.fit();
     this.#isUntouched = true;
