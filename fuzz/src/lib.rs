@@ -1,7 +1,7 @@
 //! What the targets share: drawing awkward inputs, and putting a tree to every use.
 
 use cartrs::data::{Matrix, Order, Table};
-use cartrs::predict::shap::shap_values;
+use cartrs::predict::shap::add_shap_values;
 use cartrs::predict::{Predictor, expected_value, partial_dependence};
 use cartrs::prune::Pruner;
 use cartrs::runtime::threads::Jobs;
@@ -78,23 +78,28 @@ pub fn use_tree(tree: Tree, rows: &[f64]) {
     let tree = predictor.tree();
 
     let mut leaves = vec![0; n_rows];
-    predictor.map_leaves(&table, jobs, &mut leaves, |leaf, slot| slot[0] = leaf as u32).unwrap();
+    predictor
+        .map_leaves(&table, jobs, &mut leaves, |leaf, slot| slot[0] = leaf.id() as u32)
+        .unwrap();
     for (row, &leaf) in leaves.iter().enumerate() {
-        assert_eq!(leaf as usize, tree.leaf(|feature| table.value(row, feature)));
+        assert_eq!(leaf as usize, tree.leaf(|feature| table.value(row, feature)).id());
     }
     let (ancestry, mut ends) = (predictor.ancestry(), vec![0; n_rows + 1]);
     ancestry.measure(&leaves, &mut ends);
     let n_steps = ends[n_rows] as usize;
     ancestry.write(&leaves, &ends, jobs, (&mut vec![0; n_steps], &mut vec![0; n_steps])).unwrap();
-    predictor.classes();
+    predictor.leaf_classes();
     tree.feature_importances();
 
-    shap_values(tree, &table, jobs, &mut vec![0.0; rows.len() * tree.values_per_node()]).unwrap();
+    add_shap_values(tree, &table, 1.0, jobs, &mut vec![0.0; rows.len() * tree.values_per_node()])
+        .unwrap();
     expected_value(tree).unwrap();
     partial_dependence(tree, &table, &Vec::from_iter(0..n_features)).unwrap();
 
     let mut pruner = Pruner::new(tree);
     for alpha in pruner.path().alphas {
-        pruner.prune(alpha).unwrap().audit().unwrap();
+        let pruned = pruner.prune(alpha).unwrap();
+        // Sums of extreme leaves may overflow, so only recorded figures are sure to stay sound.
+        assert!(pruned.audit().is_ok() || tree.is_summed());
     }
 }

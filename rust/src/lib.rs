@@ -3,6 +3,7 @@
 //! `docs/architecture.md` maps the modules and explains why the search is exact.
 //! Each group below imports only from the groups above it.
 
+mod divergence;
 pub mod error;
 pub mod params;
 mod random;

@@ -40,8 +40,9 @@ pub struct Params {
 }
 
 /// The risk that pruning weighs against a tree's size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PruneOn {
+    #[default]
     Impurity,
     /// The cost of misclassification. For a quantity, it is the impurity.
     Error,

@@ -98,7 +98,7 @@ def test_a_file_that_is_not_a_model_is_refused(path, content, cause):
         ("cross_validated", "cv_table.n_leaves.1", 1, "rising counts"),
         ("cross_validated", "cv_table.alpha.1", 9, "at most the alpha before it"),
         ("cross_validated", "cv_table.cv_std.1", -1, "must be at least 0"),
-        ("cross_validated", "tree.class_counts.0", 0, "counts that do not sum"),
+        ("cross_validated", "tree.class_counts.0", 0, "class counts of node 0"),
         ("array", "tree.n_outputs", 2, "n_outputs must be 1, the length of classes"),
         ("array", "tree.feature.0", 3, "node 0 asks about feature 3 of 3"),
         ("array", "tree.feature.0", 0.0, r"tree.feature\[0\] must be a whole number"),

@@ -7,11 +7,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use cartrs::error::Result;
 use cartrs::params::PruneOn;
+use cartrs::runtime::threads::{Jobs, Workers};
 use cartrs::tree::{
-    Flat, Header, Levels, Losses, Node, Nodes, Question, Rule, Side, Split, Surrogate, Surrogates,
-    Tree,
+    Builder, Figures, Flat, Header, Levels, Losses, Measure, Packed, Question, Rule, Side, Split,
+    Surrogate, Surrogates, Tree,
 };
 use cartrs_fuzz::{Draws, use_tree};
 
@@ -19,50 +19,97 @@ const N_FEATURES: usize = 4;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let draws = &mut Draws::new(bytes);
-    let mut flat = Flat::of(&nodes(draws));
-    for _ in 0..draws.below(3) {
-        damage(draws, &mut flat);
-    }
-    if let Ok(tree) = load(draws, &flat) {
+    let Some(tree) = tree(draws) else { return };
+    let loaded = if draws.any() { through_flat(draws, &tree) } else { through_packed(draws, tree) };
+    if let Some(tree) = loaded {
         use_tree(tree, &draws.list(9 * N_FEATURES, Draws::number));
     }
 });
 
-fn load(draws: &mut Draws, flat: &Flat) -> Result<Tree> {
-    let nodes = flat.to_nodes()?;
-    let (n_outputs, n_classes) = (draws.pick(&[1, 1, 2, 0]), 1 + draws.below(3));
-    let n_values = nodes.len() * n_outputs * n_classes + usize::from(draws.one_in(32));
+/// As in a JSON file.
+fn through_flat(draws: &mut Draws, tree: &Tree) -> Option<Tree> {
+    let mut flat = Flat::of(tree).unwrap();
+    for _ in 0..draws.below(3) {
+        damage(draws, &mut flat);
+    }
+    flat.to_tree(N_FEATURES).ok()
+}
+
+/// As in a pickle or a forest's file.
+fn through_packed(draws: &mut Draws, tree: Tree) -> Option<Tree> {
+    let n_classes = match tree.values_per_output() {
+        1 => Vec::new(),
+        n_classes => vec![n_classes; tree.header().n_outputs],
+    };
+    let mut packed = Packed::of(&[tree]).unwrap();
+    for _ in 0..draws.below(3) {
+        let (number, byte) = (draws.number(), draws.any());
+        match draws.below(5) {
+            0 => edit_one(draws, [&mut packed.trees], (number - 2.0) as i64),
+            1 => edit_one(draws, [&mut packed.value_starts], number as u32),
+            2 => edit_one(draws, [&mut packed.values, &mut packed.losses], number),
+            3 => edit_one(
+                draws,
+                [&mut packed.level_sides, &mut packed.rules, &mut packed.figures],
+                byte,
+            ),
+            _ => {
+                let at = draws.below(packed.splits.len());
+                packed
+                    .splits
+                    .to_mut()
+                    .get_mut(at)
+                    .into_iter()
+                    .for_each(|word| *word ^= 1 << (byte % 64));
+            }
+        }
+    }
+    let load = |workers| packed.to_trees(N_FEATURES, &n_classes, workers);
+    Workers::run(Jobs::default(), false, load).unwrap().ok()?.pop()
+}
+
+fn tree(draws: &mut Draws) -> Option<Tree> {
+    let (n_outputs, n_classes) = (draws.pick(&[1, 1, 2]), 1 + draws.below(3));
     let losses = draws.maybe(4, |draws| [0.0, draws.number(), draws.number(), 0.0]);
     let header = Header {
         n_features: N_FEATURES,
         n_outputs,
-        gain_exponent: draws.pick(&[0, 1, -1100, 1100, -8191, 8191, i32::MIN]),
+        gain_exponent: draws.pick(&[0, 1, -1100, 1100, -8191, 8191]),
         prune_on: draws.pick(&[PruneOn::Impurity, PruneOn::Error]),
-        losses: Losses::new(losses.as_ref().map_or(&[], |losses| losses))?,
+        losses: Losses::new(losses.as_ref().map_or(&[], |losses| losses)).ok()?,
     };
-    let (n_counts, n_errors) =
-        (draws.pick(&[0, 0, n_values, 1]), draws.pick(&[0, nodes.len(), nodes.len(), 1]));
-    let contents = Nodes {
-        nodes,
-        values: draws.list(n_values, |draws| draws.amount() * draws.pick(&[1.0, -1.0])),
-        class_counts: draws.list(n_counts, Draws::any),
-        errors: draws.list(n_errors, Draws::amount),
-    };
-    let tree = Tree::new(header, contents)?;
-    tree.audit().map(|()| tree)
+    let tree = nodes(draws, n_outputs, n_classes).finish(header).unwrap();
+    let measures = [Measure::Variance, Measure::Entropy, Measure::PoissonDeviance];
+    match draws.maybe(3, |draws| draws.pick(&measures)) {
+        Some(measure) => tree.summed(measure).ok(),
+        None => Some(tree),
+    }
 }
 
-fn nodes(draws: &mut Draws) -> Vec<Node> {
-    let (has_surrogates, mut nodes) = (draws.one_in(3), Vec::new());
-    let mut waiting = vec![draws.pick(&[40, u32::MAX])];
+fn nodes(draws: &mut Draws, n_outputs: usize, n_classes: usize) -> Builder {
+    let [has_surrogates, has_errors, has_counts] = [(); 3].map(|()| draws.one_in(3));
+    let (mut nodes, mut waiting) = (Builder::default(), vec![draws.pick(&[40, u32::MAX])]);
     while let Some(n_rows) = waiting.pop() {
-        let split = (n_rows > 1 && nodes.len() < 60 && draws.below(3) > 0).then(|| {
+        let (mut values, mut counts) = (vec![0.0; n_classes], vec![0; n_classes]);
+        values[draws.below(n_classes)] += 0.5;
+        values[draws.below(n_classes)] += if n_classes == 1 { draws.number() } else { 0.5 };
+        counts[draws.below(n_classes)] = n_rows;
+        let figures = Figures {
+            n_rows,
+            weight: draws.amount().max(5e-324),
+            impurity: draws.amount(),
+            values: &values.repeat(n_outputs),
+            class_counts: &counts.repeat(if has_counts { n_outputs } else { 0 }),
+            error: has_errors.then(|| draws.amount()),
+        };
+        if n_rows > 1 && nodes.shape().len() < 60 && draws.below(3) > 0 {
             let n_left = 1 + draws.below(n_rows as usize - 1) as u32;
             waiting.extend([n_rows - n_left, n_left]);
-            Split { rule: rule(draws, has_surrogates), gain: draws.amount() }
-        });
-        let (weight, impurity) = (draws.amount().max(5e-324), draws.amount());
-        nodes.push(Node { split, float32_misplaced: 0, n_rows, weight, impurity });
+            let split = Split { rule: rule(draws, has_surrogates), gain: draws.amount() };
+            nodes.push_recorded_split(&split, draws.below(2) as u32, &figures);
+        } else {
+            nodes.push_leaf(&figures);
+        }
     }
     nodes
 }
@@ -70,13 +117,10 @@ fn nodes(draws: &mut Draws) -> Vec<Node> {
 fn rule(draws: &mut Draws, has_surrogates: bool) -> Rule {
     let surrogates = has_surrogates.then(|| {
         let count = draws.below(3);
-        Arc::new(Surrogates {
-            surrogates: draws.list(count, surrogate),
-            present_gain: draws.amount(),
-        })
+        Arc::new(Surrogates { ranked: draws.list(count, surrogate), present_gain: draws.amount() })
     });
     let (feature, missing) = (draws.below(N_FEATURES) as u32, Side::right_if(draws.any()));
-    Rule { feature, question: question(draws), missing, surrogates }
+    Rule { feature, question: question(draws), missing, surrogates, is_pinned: draws.one_in(8) }
 }
 
 fn surrogate(draws: &mut Draws) -> Surrogate {
@@ -106,10 +150,14 @@ fn damage(draws: &mut Draws, flat: &mut Flat) {
         &mut flat.n_levels,
         &mut flat.others_side,
         &mut flat.level,
+        &mut flat.class_counts,
     ];
     let floats = [
         &mut flat.threshold,
         &mut flat.gain,
+        &mut flat.value,
+        &mut flat.error,
+        &mut flat.losses,
         &mut flat.impurity,
         &mut flat.weighted_n_node_samples,
         &mut flat.present_gain,

@@ -157,17 +157,16 @@ impl<C: Portable> State<C> {
     /// Finds which leaves of the grown tree are pending subtrees.
     pub fn top(&self, grown: Grown, origin: Origin) -> Top {
         let (mut pending, mut waiting) = (Vec::new(), vec![0]);
-        for (position, node) in grown.nodes.nodes.iter().enumerate() {
+        for (position, &is_split) in grown.nodes.shape().iter().enumerate() {
             let id = waiting.pop().unwrap_or(0);
             match self.nodes[id] {
-                NodeState { stage: Stage::Cut(_, left), .. } if node.split.is_some() => {
+                NodeState { stage: Stage::Cut(_, left), .. } if is_split => {
                     waiting.extend([left + 1, left])
                 }
                 NodeState { stage: Stage::Pending(ref lineage), .. } => {
                     pending.push(PendingSubtree {
                         position,
                         id,
-                        n_rows: node.n_rows,
                         origin: origin.at_node(lineage.clone()),
                     });
                 }

@@ -7,7 +7,7 @@ use crate::error::{Result, require};
 use crate::grow::{Grown, Origin, best_first_subtree};
 use crate::learn::{Dataset, Fitted};
 use crate::runtime::threads::{Jobs, Workers};
-use crate::tree::Nodes;
+use crate::tree::Builder;
 use crate::wire::Wire;
 
 /// The part of the tree that the whole cluster grew.
@@ -24,15 +24,22 @@ pub struct PendingSubtree {
     pub position: usize,
     /// The node's number in the coordinator's requests.
     pub id: usize,
-    pub n_rows: u32,
     pub origin: Origin,
 }
 
 impl Plan {
     /// From the last step's state: each pending subtree's number, its rows, and its origin.
-    pub fn subtrees(&self, state: &[u8]) -> Vec<(usize, u32, Vec<u8>)> {
-        let Top { pending, .. } = Top::from_bytes(state);
-        pending.iter().map(|leaf| (leaf.id, leaf.n_rows, leaf.origin.to_bytes())).collect()
+    pub fn subtrees(&self, state: &[u8]) -> Result<Vec<(usize, u32, Vec<u8>)>> {
+        let Top { grown, pending } = Top::from_bytes(state);
+        let top = self.finish(grown)?.tree;
+        let describe = |root: PendingSubtree| {
+            (root.id, top.nodes()[root.position].n_rows, root.origin.to_bytes())
+        };
+        Ok(pending.into_iter().map(describe).collect())
+    }
+
+    fn finish(&self, grown: Grown) -> Result<Fitted> {
+        self.with_setup(&self.no_rows()?, Vec::new(), |setup| setup.finish(grown))
     }
 
     /// `data` has all of a pending subtree's rows.
@@ -47,25 +54,24 @@ impl Plan {
     /// `subtrees` are in the order of [`Self::subtrees`].
     pub fn assemble(&self, state: &[u8], subtrees: &[&[u8]]) -> Result<Fitted> {
         let Top { grown, pending } = Top::from_bytes(state);
-        let Grown { nodes: top, gain_exponent, mut root_lacks_cut } = grown;
+        let Grown { gain_exponent, mut root_lacks_cut, .. } = grown;
         require!(pending.len() == subtrees.len(), "the tree needs {} subtrees", pending.len());
-        let (mut all, mut grafts) = (Nodes::default(), pending.iter().zip(subtrees).peekable());
-        for position in 0..top.nodes.len() {
-            let Some((leaf, bytes)) = grafts.next_if(|(leaf, _)| leaf.position == position) else {
-                all.copy_from(&top, position, true);
+        let top = self.finish(grown)?.tree;
+        let (mut all, mut grafts) = (Builder::default(), pending.iter().zip(subtrees).peekable());
+        for position in 0..top.n_nodes() {
+            let Some((_, bytes)) = grafts.next_if(|(leaf, _)| leaf.position == position) else {
+                all.copy_node(&top, position, true);
                 continue;
             };
             let Grown { nodes: subtree, root_lacks_cut: lacks_cut, .. } = Grown::from_bytes(bytes);
             root_lacks_cut = lacks_cut;
             require!(
-                subtree.nodes[0].n_rows == leaf.n_rows,
+                subtree.n_rows() == u64::from(top.nodes()[position].n_rows),
                 "X or y changed while the tree was being fitted"
             );
-            (0..subtree.nodes.len()).for_each(|id| all.copy_from(&subtree, id, true));
+            all.append(subtree);
         }
-        let grown = Grown { nodes: all, gain_exponent, root_lacks_cut };
-        let mut fitted =
-            self.with_setup(&self.no_rows()?, Vec::new(), |setup| setup.finish(grown))?;
+        let mut fitted = self.finish(Grown { nodes: all, gain_exponent, root_lacks_cut })?;
         // Each part was grown as if it had every leaf to itself.
         if let Some(max_leaves) = self.params.max_leaf_nodes {
             fitted.tree = best_first_subtree(&fitted.tree, max_leaves)?;

@@ -1,29 +1,14 @@
 //! Borrowed dense tables of either float type, in either memory order.
 
-use std::ops::Mul;
-
 use super::transpose;
 use crate::error::{Result, require};
 use crate::runtime::simd::MOST_LANES;
 
 /// A type that a table is read in. Widening to `f64` is exact, so nothing is narrowed.
-pub trait Float: Copy + PartialOrd + Mul<Output = Self> + Into<f64> + Send + Sync {
-    /// The largest value of this type that is at most `value`; NaN for NaN.
-    fn at_most(value: f64) -> Self;
-}
+pub trait Float: Copy + PartialOrd + Into<f64> + Send + Sync {}
 
-impl Float for f64 {
-    fn at_most(value: f64) -> Self {
-        value
-    }
-}
-
-impl Float for f32 {
-    fn at_most(value: f64) -> Self {
-        let nearest = value as f32;
-        if f64::from(nearest) > value { nearest.next_down() } else { nearest }
-    }
-}
+impl Float for f64 {}
+impl Float for f32 {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {

@@ -1,22 +1,22 @@
 //! Splitting the leaf with the greatest gain, until there are enough leaves.
 
-use super::assembly::Assembly;
+use super::assembly::{Assembly, Part};
 use super::frontier::Frontier;
 use super::{Choice, Grower, OpenNode, Started};
 use crate::error::Result;
 use crate::runtime::interrupt;
 use crate::search::{Scratch, Searchable};
-use crate::tree::Nodes;
+use crate::tree::Builder;
 
 pub fn grow<C: Searchable>(
     grower: &Grower<C>,
     Started { mut assembly, open: mut unsearched, n_splits }: Started<C>,
     max_leaves: usize,
     scratch: &mut Scratch<C>,
-) -> Result<Nodes> {
+) -> Result<Builder> {
     let workers_for = |open: &OpenNode<C>| grower.workers.only_if(grower.is_worth_sharing(open));
     let add_leaf = |assembly: &mut Assembly, open: OpenNode<C>| {
-        let mut leaf = Nodes::default();
+        let mut leaf = Part::default();
         grower.record(&open, None, &mut leaf);
         assembly.add(open.position(), leaf);
     };
@@ -32,8 +32,7 @@ pub fn grow<C: Searchable>(
             }
         }
         let Some((open, choice)) = frontier.pop() else { break };
-        let (position, workers, mut split) =
-            (open.position(), workers_for(&open), Nodes::default());
+        let (position, workers, mut split) = (open.position(), workers_for(&open), Part::default());
         unsearched.extend(grower.split(open, choice, &mut split, workers, scratch)?);
         assembly.add(position, split);
         interrupt::checkpoint();

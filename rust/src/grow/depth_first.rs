@@ -3,51 +3,43 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use super::assembly::{Assembly, Position};
+use super::assembly::{Assembly, Part, Position};
 use super::{Grower, OpenNode, ScratchPool, Started};
 use crate::error::Result;
 use crate::runtime::interrupt;
 use crate::runtime::mutex::{into_inner, lock};
 use crate::search::{Scratch, Searchable};
-use crate::tree::Nodes;
+use crate::tree::Builder;
 
 pub fn grow<C: Searchable>(
     grower: &Grower<C>,
     Started { assembly, open, .. }: Started<C>,
     scratch: &ScratchPool<C>,
-) -> Result<Nodes> {
-    let tasks = Tasks {
-        grower,
-        waiting: Mutex::default(),
-        grown: Mutex::new(Ok(Vec::new())),
-        assembly: Mutex::new(assembly),
-        scratch,
-    };
+) -> Result<Builder> {
+    let tasks =
+        Tasks { grower, waiting: Mutex::default(), grown: Mutex::new(Ok(assembly)), scratch };
     for node in open {
         lock(&tasks.waiting).insert(node.position(), node);
         grower.workers.until_done(&|| tasks.run_leftmost());
     }
-    tasks.assemble();
-    into_inner(tasks.grown)?;
-    Ok(into_inner(tasks.assembly).finish())
+    Ok(into_inner(tasks.grown)?.finish())
 }
 
 struct Tasks<'a, C: Searchable> {
     grower: &'a Grower<'a, C>,
     waiting: Mutex<BTreeMap<Position, OpenNode<C>>>,
-    /// Parts that have yet to be joined, or the error that ended the growth.
-    grown: Mutex<Result<Vec<(Position, Nodes)>>>,
-    assembly: Mutex<Assembly>,
+    /// The parts grown so far, or the error that ended the growth.
+    grown: Mutex<Result<Assembly>>,
     scratch: &'a ScratchPool<C>,
 }
 
 impl<C: Searchable> Tasks<'_, C> {
     /// Splits a large node or finishes a small subtree, and says how many tasks that added.
-    /// Going from the left keeps few nodes waiting, and lets the tree be joined as it grows.
+    /// Going from the left keeps few nodes waiting.
     fn run_leftmost(&self) -> usize {
         let Some((position, open)) = lock(&self.waiting).pop_first() else { return 0 };
         let n_rows = open.rows.summary.n_rows;
-        let (mut part, mut children) = (Nodes::default(), vec![open]);
+        let (mut part, mut children) = (Part::default(), vec![open]);
         let outcome =
             self.scratch.lend(|scratch| self.split_or_finish(&mut children, &mut part, scratch));
         if children.is_empty() {
@@ -55,24 +47,13 @@ impl<C: Searchable> Tasks<'_, C> {
         }
 
         match (&mut *lock(&self.grown), outcome) {
-            (Ok(grown), Ok(())) => grown.push((position, part)),
+            (Ok(grown), Ok(())) => grown.add(position, part),
             (grown, Err(error)) => *grown = Err(error),
             (Err(_), Ok(())) => children.clear(),
-        }
-        if children.is_empty() {
-            self.assemble();
         }
         let n_children = children.len();
         lock(&self.waiting).extend(children.into_iter().map(|child| (child.position(), child)));
         n_children
-    }
-
-    /// Joins the parts grown so far, unless another thread is doing so.
-    fn assemble(&self) {
-        if let Ok(mut assembly) = self.assembly.try_lock() {
-            let parts = lock(&self.grown).as_mut().map(std::mem::take).unwrap_or_default();
-            parts.into_iter().for_each(|(position, part)| assembly.add(position, part));
-        }
     }
 
     /// Splits the node on the `stack` once if it is large, leaving its children there, or else
@@ -80,7 +61,7 @@ impl<C: Searchable> Tasks<'_, C> {
     fn split_or_finish(
         &self,
         stack: &mut Vec<OpenNode<C>>,
-        part: &mut Nodes,
+        part: &mut Part,
         scratch: &mut Scratch<C>,
     ) -> Result<()> {
         let (grower, all) = (self.grower, self.grower.workers);

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{HeldOut, MisclassificationCosts, Remote, assembly, monotone};
+use super::assembly::{self, Part};
+use super::{HeldOut, MisclassificationCosts, Remote, monotone};
 use crate::criterion::Summary;
 use crate::error::{Result, require};
 use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
@@ -14,7 +15,7 @@ use crate::search::{
     Context, Division, Found, Lineage, NodeRows, Primary, Query, Scratch, Searchable,
 };
 use crate::split::Draw;
-use crate::tree::{Node, Nodes, Rule, Side, Split, Surrogates};
+use crate::tree::{Figures, Rule, Side, Split, Surrogates};
 
 /// A node that has its rows, and has yet to become a leaf or a split.
 pub struct OpenNode<C: Searchable> {
@@ -156,7 +157,7 @@ impl<C: Searchable> Grower<'_, C> {
         &self,
         mut open: OpenNode<C>,
         mut choice: Choice,
-        nodes: &mut Nodes,
+        nodes: &mut Part,
         workers: Workers,
         scratch: &mut Scratch<C>,
     ) -> Result<[OpenNode<C>; 2]> {
@@ -239,27 +240,30 @@ impl<C: Searchable> Grower<'_, C> {
         node.impurity.is_normal().then(|| self.risk(node) - (left + right))
     }
 
-    pub fn record(&self, open: &OpenNode<C>, choice: Option<Choice>, all: &mut Nodes) {
+    /// Appends the node to `part`, as a leaf if there is no `choice`.
+    pub fn record(&self, open: &OpenNode<C>, choice: Option<Choice>, part: &mut Part) {
         let node @ &Summary { n_rows, weight, impurity, .. } = &open.rows.summary;
-        let float32_misplaced = choice.as_ref().map_or(0, |choice| choice.float32_misplaced);
-        let split = choice.map(|choice| choice.split);
-        all.expect_another();
-        all.nodes.push(Node { split, float32_misplaced, n_rows: n_rows as u32, weight, impurity });
-        let n_counted = all.class_counts.len();
-        self.context.criterion.push_class_counts(node, &mut all.class_counts);
-
-        let start = all.values.len();
-        self.context.criterion.push_value(node, &mut all.values);
-        let values = &mut all.values[start..];
-        if !self.context.params.monotonic_cst.is_empty() && all.class_counts.len() == n_counted {
-            monotone::keep_counts(values, n_rows, &mut all.class_counts);
+        let Part { nodes, values, class_counts } = part;
+        class_counts.clear();
+        self.context.criterion.push_class_counts(node, class_counts);
+        values.clear();
+        self.context.criterion.push_value(node, values);
+        if !self.context.params.monotonic_cst.is_empty() && class_counts.is_empty() {
+            monotone::keep_counts(values, n_rows, class_counts);
         }
-        let unclipped = self.costs.map(|costs| (costs, values.to_vec()));
+        let unclipped = self.costs.map(|costs| (costs, values.clone()));
         if open.lineage.range != Lineage::UNBOUNDED {
             monotone::clip(values, open.lineage.range);
         }
-        if let Some((costs, shares)) = unclipped {
-            all.errors.extend(costs.settle(&shares, values).map(|error| error * self.share(node)));
+        let error = unclipped.and_then(|(costs, shares)| costs.settle(&shares, values));
+        let error = error.map(|error| error * self.share(node));
+        let figures =
+            Figures { n_rows: n_rows as u32, weight, impurity, values, class_counts, error };
+        match choice {
+            None => nodes.push_leaf(&figures),
+            Some(choice) => {
+                nodes.push_recorded_split(&choice.split, choice.float32_misplaced, &figures)
+            }
         }
     }
 }

@@ -29,7 +29,7 @@ use crate::params::{Params, RELATIVE_TOLERANCE, Tuning};
 use crate::runtime::threads::Workers;
 use crate::search::{Context, Lineage, NodeRows, Searchable};
 use crate::split::{LevelColumn, Limits};
-use crate::tree::Nodes;
+use crate::tree::Builder;
 
 /// Everything that growth needs, apart from the criterion and the rows.
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ impl Origin {
 /// A whole tree, or the part below an [`Origin`].
 #[derive(Serialize, Deserialize)]
 pub struct Grown {
-    pub nodes: Nodes,
+    pub nodes: Builder,
     pub gain_exponent: i32,
     /// Whether the whole tree's root was searched, and had no cut at all.
     pub root_lacks_cut: bool,

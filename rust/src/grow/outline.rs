@@ -1,11 +1,11 @@
 //! Making the splits that the caller has chosen, before any that the search would.
 
-use super::assembly::Assembly;
+use super::assembly::{Assembly, Part};
 use super::{Choice, Grower, OpenNode};
 use crate::error::{Error, Result, require};
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::search::{Scratch, Searchable};
-use crate::tree::{Nodes, Question, Rule, Side};
+use crate::tree::{Question, Rule, Side};
 
 /// One node of an *outline*: the top of a tree, in pre-order. An empty outline is a lone `Grow`.
 #[derive(Clone, Debug)]
@@ -48,10 +48,10 @@ pub fn follow<C: Searchable>(
     root: OpenNode<C>,
     scratch: &mut Scratch<C>,
 ) -> Result<Started<C>> {
-    let (mut assembly, mut open, mut n_splits) = (Assembly::new(grower.n_rows), Vec::new(), 0);
+    let (mut assembly, mut open, mut n_splits) = (Assembly::default(), Vec::new(), 0);
     let (mut waiting, mut outline) = (vec![root], outline.iter().enumerate());
     while let Some(mut node) = waiting.pop() {
-        let (position, mut part) = (node.position(), Nodes::default());
+        let (position, mut part) = (node.position(), Part::default());
         match outline.next() {
             None | Some((_, Planned::Grow)) => {
                 open.push(node);

@@ -3,7 +3,7 @@
 use std::ops::{AddAssign, SubAssign};
 
 use super::{Dataset, NumberLoss, Target, require_rows};
-use crate::criterion::divergence;
+use crate::divergence::divergence;
 use crate::error::{Result, require};
 use crate::params::PruneOn;
 use crate::predict::check_table;

@@ -120,7 +120,7 @@ impl<'a> Setup<'a> {
             losses: data.losses.cloned().unwrap_or_default(),
         };
         Ok(Fitted {
-            tree: Tree::new(header, nodes)?,
+            tree: nodes.finish(header)?,
             facts: self.facts(),
             needs_every_level: root_lacks_cut && self.pools_by_evidence(),
         })

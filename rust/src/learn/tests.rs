@@ -146,9 +146,13 @@ fn assert_follows_its_own_outline(tree: &Tree, data: Dataset, params: &Params) -
 fn assert_predicts_by_the_rule(tree: Tree, table: &Table) -> Result<()> {
     let predictor = Predictor::new(tree);
     let mut leaves = vec![0; N_ROWS];
-    predictor.map_leaves(table, Jobs::default(), &mut leaves, |leaf, slot| slot[0] = leaf)?;
+    predictor.map_leaves(table, Jobs::default(), &mut leaves, |leaf, slot| slot[0] = leaf.id())?;
     for (row, leaf) in leaves.into_iter().enumerate() {
-        assert_eq!(predictor.tree().leaf(|feature| table.value(row, feature)), leaf);
+        let (tree, mut id) = (predictor.tree(), 0);
+        while let Some(rule) = tree.nodes()[id].rule() {
+            id = tree.child(id, rule.side(|feature| table.value(row, feature)));
+        }
+        assert_eq!(id, leaf);
     }
     Ok(())
 }

@@ -38,6 +38,10 @@ pub fn partial_dependence(tree: &Tree, grid: &Table, features: &[usize]) -> Resu
 
 /// The mean of the leaves' values, which a row's SHAP values take to its own leaf's.
 pub fn expected_value(tree: &Tree) -> Result<Vec<f64>> {
-    let nothing_known = Table::F64(Matrix::new(&[], 1, 0, Order::RowMajor)?);
-    partial_dependence(tree, &nothing_known, &[])
+    partial_dependence(tree, &no_features()?, &[])
+}
+
+/// A grid of one row, about which nothing is known.
+pub fn no_features() -> Result<Table<'static>> {
+    Ok(Table::F64(Matrix::new(&[], 1, 0, Order::RowMajor)?))
 }

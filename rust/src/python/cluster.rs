@@ -143,7 +143,7 @@ impl PyPlan {
     }
 
     fn subtrees(&self, py: Python, state: &[u8]) -> PyResult<Vec<(usize, u32, Vec<u8>)>> {
-        enter(py, || Ok(self.0.subtrees(state)))
+        enter(py, || self.0.subtrees(state))
     }
 
     fn grow_subtree(

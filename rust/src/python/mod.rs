@@ -3,6 +3,7 @@
 mod allocator;
 mod cluster;
 mod fit;
+mod forest;
 mod gateway;
 mod nodes;
 mod params;
@@ -22,7 +23,7 @@ mod _core {
     #[pymodule_export]
     use super::threads::{count_threads, set_thread_limit, thread_limit};
     #[pymodule_export]
-    use super::{fit::grow, tree::PyTree, tuning::PyTuning};
+    use super::{fit::grow, forest::PyForest, tree::PyTree, tuning::PyTuning};
 
     #[pymodule_export]
     #[expect(non_upper_case_globals)]

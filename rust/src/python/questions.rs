@@ -1,9 +1,32 @@
-//! A split's questions as tuples.
+//! Questions as Python reads them: one split's, or a summary of all about each feature.
+
+use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::tree::{Question, Rule, Side};
+use super::gateway::enter;
+use crate::tree::{Question, Rule, Side, Tree, Usage};
+
+/// By feature, for those that are asked about.
+pub type PyUsage = BTreeMap<usize, FeatureUsage>;
+
+/// See [`Usage`].
+#[derive(IntoPyObject)]
+pub struct FeatureUsage {
+    is_split_on: bool,
+    is_pooled: bool,
+    levels: Option<Vec<u32>>,
+    thresholds: Option<[f64; 2]>,
+}
+
+pub fn usage(py: Python, trees: &[Tree]) -> PyResult<PyUsage> {
+    let convert = |(feature, Usage { is_split_on, is_pooled, levels, thresholds })| {
+        let levels = levels.map(Vec::from_iter);
+        (feature, FeatureUsage { is_split_on, is_pooled, levels, thresholds })
+    };
+    enter(py, || Ok(Usage::by_feature(trees).into_iter().map(convert).collect()))
+}
 
 /// The split's own question, and then its surrogates, with the fields of Python's `Question`.
 pub fn describe<'py>(py: Python<'py>, rule: &Rule) -> PyResult<Vec<Bound<'py, PyTuple>>> {

@@ -1,13 +1,15 @@
 //! A fitted tree, as Python sees it.
 
+use std::collections::BTreeMap;
+
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
-use pyo3::exceptions::PyIndexError;
+use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use super::gateway::enter;
 use super::nodes::{from_arrays, to_arrays};
-use super::questions::describe;
+use super::questions::{PyUsage, describe, usage};
 use super::table::PyTable;
 use super::target::PyTarget;
 use crate::error::Result;
@@ -17,7 +19,7 @@ use crate::predict::{Predictor, expected_value, partial_dependence};
 use crate::prune::{Path, Pruner};
 use crate::runtime::memory;
 use crate::runtime::threads::Jobs;
-use crate::tree::{Node, Side, Tree};
+use crate::tree::{Measure, Node, Place, Side, Tree};
 
 /// scikit-learn's mark for a leaf's children.
 const NO_CHILD: i64 = -1;
@@ -40,7 +42,8 @@ pub struct PyTree(Predictor);
 
 impl From<Tree> for PyTree {
     fn from(tree: Tree) -> Self {
-        Self(Predictor::new(tree))
+        // The clone leaves behind any nodes that were unpacked to make or prune the tree.
+        Self(Predictor::new(tree.clone()))
     }
 }
 
@@ -53,50 +56,56 @@ impl PyTree {
 
     #[getter]
     fn depth(&self) -> usize {
-        self.0.tree().depth()
+        self.tree().depth()
     }
 
     #[getter]
     fn n_leaves(&self) -> usize {
-        self.0.tree().n_leaves()
+        self.tree().n_leaves()
     }
 
     #[getter]
     fn n_rows(&self) -> u32 {
-        self.0.tree().nodes()[0].n_rows
+        self.tree().n_rows()
     }
 
     #[getter]
     fn n_outputs(&self) -> usize {
-        self.0.tree().header().n_outputs
+        self.tree().header().n_outputs
     }
 
     #[getter]
     fn is_plain(&self) -> bool {
-        self.0.tree().is_plain()
+        self.tree().is_plain()
     }
 
     #[getter]
     fn prune_on(&self) -> &'static str {
-        self.0.tree().header().prune_on.name()
+        self.tree().header().prune_on.name()
     }
 
     /// The root's impurity or error, whichever pruning weighs.
     #[getter]
-    fn root_risk(&self) -> f64 {
-        self.0.tree().risk(0)
+    fn root_risk(&self, py: Python) -> PyResult<f64> {
+        enter(py, || Ok(self.tree().clone().risk(0)))
+    }
+
+    /// The memory that the tree takes, apart from surrogates.
+    #[getter]
+    fn n_bytes(&self) -> usize {
+        self.tree().n_bytes()
     }
 
     #[getter]
     fn losses<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
-        PyArray1::from_slice(py, self.0.tree().header().losses.matrix())
+        PyArray1::from_slice(py, self.tree().header().losses.matrix())
     }
 
     /// Each node's left child, and its right.
     fn children<'py>(&self, py: Python<'py>) -> PyResult<[Array<'py, i64>; 2]> {
-        let tree = self.0.tree();
+        let tree = self.tree().clone();
         let on = |side| {
-            self.for_each_node(py, |id, node| {
+            for_each_node(py, &tree, |id, node| {
                 node.rule().map_or(NO_CHILD, |_| tree.child(id, side) as i64)
             })
         };
@@ -104,24 +113,48 @@ impl PyTree {
     }
 
     fn questions<'py>(&self, py: Python<'py>, node: usize) -> PyResult<Vec<Bound<'py, PyTuple>>> {
-        let found = self.0.tree().nodes().get(node);
-        let found =
-            found.ok_or_else(|| PyIndexError::new_err(format!("the tree has no node {node}")))?;
-        found.rule().map_or(Ok(Vec::new()), |rule| describe(py, rule))
+        if node >= self.tree().n_nodes() {
+            return Err(PyIndexError::new_err(format!("the tree has no node {node}")));
+        }
+        let rule = enter(py, || Ok(self.tree().nodes()[node].rule()))?;
+        rule.map_or(Ok(Vec::new()), |rule| describe(py, rule))
+    }
+
+    fn usage(&self, py: Python) -> PyResult<PyUsage> {
+        usage(py, std::slice::from_ref(self.tree()))
+    }
+
+    /// The same tree, for columns that have only these of their levels, in increasing order.
+    fn with_levels(&self, py: Python, kept: BTreeMap<u32, Vec<u32>>) -> PyResult<Self> {
+        enter(py, || Ok(self.tree().with_levels(&kept)?.into()))
+    }
+
+    /// The same tree in about half the memory, with its splits' figures left to be summed from
+    /// its leaves. Its values must be plain weighted means: not clipped, shrunk or under losses.
+    fn summed(&self, py: Python, criterion: &str) -> PyResult<Self> {
+        let measure = match criterion {
+            "gini" | "squared_error" => Measure::Variance,
+            "entropy" | "log_loss" => Measure::Entropy,
+            "poisson" => Measure::PoissonDeviance,
+            _ => return Err(PyValueError::new_err(format!("{criterion} cannot be summed"))),
+        };
+        enter(py, || Ok(self.tree().summed(measure)?.into()))
     }
 
     /// The class that each node predicts for each output.
     fn node_classes<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, i64>> {
-        filled(py, self.0.tree().nodes().len() * self.n_outputs(), |output| {
-            output.iter_mut().zip(self.0.classes()).for_each(|(slot, &class)| *slot = class.into());
+        let tree = self.tree().clone();
+        filled(py, tree.n_nodes() * self.n_outputs(), |output| {
+            let classes = (0..tree.n_nodes()).flat_map(|id| tree.classes(tree.value(id)));
+            output.iter_mut().zip(classes).for_each(|(slot, class)| *slot = class as i64);
             Ok(())
         })
     }
 
     /// What each split is credited with.
     fn gains<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
-        let exponent = self.0.tree().header().gain_exponent;
-        self.for_each_node(py, |_, node| {
+        let exponent = self.tree().header().gain_exponent;
+        for_each_node(py, &self.tree().clone(), |_, node| {
             node.split.as_ref().map_or(0.0, |split| libm::scalbn(split.credit(), exponent))
         })
     }
@@ -131,8 +164,8 @@ impl PyTree {
     }
 
     fn feature_importances<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
-        memory::check(self.0.tree().header().n_features * 16, "the importances")?;
-        Ok(PyArray1::from_vec(py, self.0.tree().feature_importances()))
+        memory::check(self.tree().header().n_features * 16, "the importances")?;
+        Ok(PyArray1::from_vec(py, enter(py, || Ok(self.tree().feature_importances()))?))
     }
 
     /// Each row's leaf.
@@ -142,7 +175,7 @@ impl PyTree {
         table: PyTable,
         n_jobs: Option<i64>,
     ) -> PyResult<Array<'py, isize>> {
-        self.for_each_row(py, &table, n_jobs, 1, |leaf, output| output[0] = leaf as isize)
+        self.for_each_row(py, &table, n_jobs, 1, |leaf, output| output[0] = leaf.id() as isize)
     }
 
     /// The values of each row's leaf, end to end.
@@ -152,11 +185,13 @@ impl PyTree {
         table: PyTable,
         n_jobs: Option<i64>,
     ) -> PyResult<Array<'py, f64>> {
-        let (values, width) = (self.0.tree().values(), self.0.tree().values_per_node());
+        let (values, width) = (self.tree().leaf_values(), self.tree().values_per_node());
         match width {
-            1 => self.for_each_row(py, &table, n_jobs, 1, |leaf, output| output[0] = values[leaf]),
+            1 => self.for_each_row(py, &table, n_jobs, 1, |leaf, output| {
+                output[0] = values.of(leaf.leaf as usize)[0]
+            }),
             _ => self.for_each_row(py, &table, n_jobs, width, |leaf, output| {
-                output.copy_from_slice(&values[leaf * width..][..width]);
+                output.copy_from_slice(values.of(leaf.leaf as usize));
             }),
         }
     }
@@ -169,13 +204,15 @@ impl PyTree {
         labels: PyReadonlyArray1<i64>,
         n_jobs: Option<i64>,
     ) -> PyResult<Array<'py, i64>> {
-        let (labels, classes) = (labels.as_slice()?, || self.0.classes());
+        let (labels, classes) = (labels.as_slice()?, || self.0.leaf_classes());
         match self.n_outputs() {
             1 => self.for_each_row(py, &table, n_jobs, 1, |leaf, output| {
-                output[0] = labels[classes()[leaf] as usize]
+                output[0] = labels[classes()[leaf.leaf as usize] as usize]
             }),
             width => self.for_each_row(py, &table, n_jobs, width, |leaf, output| {
-                for (label, &class) in output.iter_mut().zip(&classes()[leaf * width..]) {
+                for (label, &class) in
+                    output.iter_mut().zip(&classes()[leaf.leaf as usize * width..])
+                {
                     *label = labels[class as usize];
                 }
             }),
@@ -190,7 +227,7 @@ impl PyTree {
         n_jobs: Option<i64>,
     ) -> PyResult<(Array<'py, isize>, Array<'py, u32>, Array<'py, i64>)> {
         let leaves = self
-            .for_each_row(py, &table, n_jobs, 1, |leaf, output| output[0] = leaf as u32)?
+            .for_each_row(py, &table, n_jobs, 1, |leaf, output| output[0] = leaf.id() as u32)?
             .readonly();
         let leaves = leaves.as_slice()?;
         let ends = filled(py, leaves.len() + 1, |ends| {
@@ -209,17 +246,17 @@ impl PyTree {
     }
 
     fn pruned(&self, py: Python, alpha: f64) -> PyResult<Self> {
-        enter(py, || Ok(Pruner::new(self.0.tree()).prune(alpha)?.into()))
+        enter(py, || Ok(Pruner::new(&self.tree().clone()).prune(alpha)?.into()))
     }
 
     fn pruned_by_validation(&self, py: Python, table: PyTable, target: PyTarget) -> PyResult<Self> {
         let view = table.view()?;
         let data = target.dataset(&view)?;
-        enter(py, || Ok(prune_by_validation(self.0.tree(), &data)?.into()))
+        enter(py, || Ok(prune_by_validation(&self.tree().clone(), &data)?.into()))
     }
 
     fn pruning_path<'py>(&self, py: Python<'py>) -> PyResult<PyPath<'py>> {
-        Ok(PyPath::new(py, enter(py, || Ok(Pruner::new(self.0.tree()).path()))?))
+        Ok(PyPath::new(py, enter(py, || Ok(Pruner::new(&self.tree().clone()).path()))?))
     }
 
     /// For each row and feature, its part in each of the leaf's values.
@@ -232,11 +269,13 @@ impl PyTree {
         let (tree, view) = (self.0.tree(), table.view()?);
         let table = view.table();
         let length = table.n_rows() * table.n_columns() * tree.values_per_node();
-        filled(py, length, |output| shap::shap_values(tree, &table, Jobs::new(n_jobs)?, output))
+        filled(py, length, |output| {
+            shap::add_shap_values(tree, &table, 1.0, Jobs::new(n_jobs)?, output)
+        })
     }
 
     fn expected_value<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
-        Ok(PyArray1::from_vec(py, expected_value(self.0.tree())?))
+        Ok(PyArray1::from_vec(py, enter(py, || expected_value(self.tree()))?))
     }
 
     fn partial_dependence<'py>(
@@ -252,20 +291,8 @@ impl PyTree {
 }
 
 impl PyTree {
-    fn for_each_node<'py, R: Element + Send>(
-        &self,
-        py: Python<'py>,
-        field: impl Fn(usize, &Node) -> R + Send,
-    ) -> PyResult<Array<'py, R>> {
-        let nodes = self.0.tree().nodes();
-        filled(py, nodes.len(), move |output| {
-            output
-                .iter_mut()
-                .zip(nodes)
-                .enumerate()
-                .for_each(|(id, (slot, node))| *slot = field(id, node));
-            Ok(())
-        })
+    pub fn tree(&self) -> &Tree {
+        self.0.tree()
     }
 
     /// An array with `width` elements for each row, which `write` fills from the row's leaf.
@@ -275,7 +302,7 @@ impl PyTree {
         table: &PyTable,
         n_jobs: Option<i64>,
         width: usize,
-        write: impl Fn(usize, &mut [R]) + Sync + Send,
+        write: impl Fn(Place, &mut [R]) + Sync + Send,
     ) -> PyResult<Array<'py, R>> {
         let view = table.view()?;
         let table = view.table();
@@ -285,8 +312,21 @@ impl PyTree {
     }
 }
 
+fn for_each_node<'py, R: Element + Send>(
+    py: Python<'py>,
+    tree: &Tree,
+    field: impl Fn(usize, &Node) -> R + Send,
+) -> PyResult<Array<'py, R>> {
+    filled(py, tree.n_nodes(), move |output| {
+        for (id, (slot, node)) in output.iter_mut().zip(tree.nodes()).enumerate() {
+            *slot = field(id, node);
+        }
+        Ok(())
+    })
+}
+
 /// A new array, which the engine writes to in place.
-fn filled<R: Element + Send>(
+pub fn filled<R: Element + Send>(
     py: Python<'_>,
     length: usize,
     fill: impl FnOnce(&mut [R]) -> Result<()> + Send,

@@ -1,62 +1,129 @@
 //! Checks on a tree that comes from a file, and so may hold anything.
 
-use super::{Question, Side, Tree};
+use super::figures::Record;
+use super::{Figures, Question, Rule, Tree};
 use crate::error::{Result, require};
 
+/// How far a node's probabilities may be from summing to one.
+const ROUNDING: f64 = 1e-9;
+
 impl Tree {
-    /// Refuses numbers that no fit could have produced.
-    pub fn audit(&self) -> Result<()> {
-        let (all, header) = (self.contents(), self.header());
+    /// Refuses numbers that no fit could have produced, and returns the number of rows.
+    pub fn audit(&self) -> Result<u32> {
+        let header = self.header();
         require!(
-            [0, all.values.len()].contains(&all.class_counts.len())
-                && [0, all.nodes.len()].contains(&all.errors.len())
-                && header.losses.suits(self.values_per_output(), header.n_outputs),
-            "the tree's class counts, errors or losses do not match its values"
+            header.losses.suits(self.values_per_output(), header.n_outputs),
+            "the tree's losses do not match its values"
         );
         require!(header.gain_exponent.unsigned_abs() < 1 << 13, "the gains' unit is out of range");
-        require!(all.values.iter().all(|value| value.is_finite()), "a node's value is not finite");
-        require!(all.errors.iter().copied().all(is_amount), "a node's error is out of range");
-        for (id, node) in all.nodes.iter().enumerate() {
-            require!(
-                node.n_rows > 0 && node.weight > 0.0 && is_amount(node.weight),
-                "node {id} has no rows, or a weight that is out of range"
-            );
-            require!(node.impurity >= 0.0, "node {id} has an impurity of {}", node.impurity);
-            require!(
-                node.float32_misplaced <= node.n_rows,
-                "node {id} misplaces more rows than it has"
-            );
-            let Some(split) = &node.split else { continue };
-            let rows_in = |side| u64::from(all.nodes[self.child(id, side)].n_rows);
-            require!(
-                rows_in(Side::Left) + rows_in(Side::Right) == u64::from(node.n_rows),
-                "the rows of node {id} are not those of its children"
-            );
-            require!(
-                is_amount(split.gain) && is_amount(split.credit()),
-                "node {id} has a gain that is out of range"
-            );
-            self.audit_question(id, split.rule.feature, &split.rule.question)?;
-            for surrogate in split.rule.surrogates() {
-                self.audit_question(id, surrogate.feature, &surrogate.question)?;
-                require!(
-                    [surrogate.agreement, surrogate.adjusted]
-                        .iter()
-                        .all(|x| (0.0..=1.0).contains(x)),
-                    "a surrogate of node {id} has an agreement that is out of range"
-                );
+        let (mut n_rows, mut weight) = (0, 0.0);
+        self.read(|id, Record { split, figures, .. }| {
+            if let Some(split) = &split {
+                audit_rule(id, &split.rule, header.n_features)?;
+                require!(is_amount(split.gain), "node {id} has a gain that is out of range");
+            } else {
+                require!(figures.n_rows > 0, "node {id} has no rows");
+                (n_rows, weight) = (n_rows + u64::from(figures.n_rows), weight + figures.weight);
             }
-        }
-        Ok(())
+            if self.has_figures(split.is_some()) { audit_figures(id, &figures) } else { Ok(()) }
+        })?;
+        require!(n_rows <= u32::MAX.into(), "a tree cannot have {n_rows} rows");
+        require!(
+            self.stored.summed_by.is_none() || is_amount(weight),
+            "the leaves' weights sum to more than a float64 can hold"
+        );
+        Ok(n_rows as u32)
     }
 
-    fn audit_question(&self, id: usize, feature: u32, question: &Question) -> Result<()> {
-        let n_features = self.header().n_features;
+    /// Checks the tree against the number of classes of each output. A regression has none.
+    pub fn audit_classes(&self, n_classes: &[usize]) -> Result<()> {
+        let (n_outputs, width) = (self.header().n_outputs, self.values_per_output());
+        let Some(&most) = n_classes.iter().max() else {
+            let has_losses = !self.header().losses.matrix().is_empty();
+            require!(
+                width == 1 && !has_losses && !self.stored.figures.has_class_counts,
+                "the tree has probabilities, class_counts or losses, but the model has no classes"
+            );
+            return Ok(());
+        };
         require!(
-            (feature as usize) < n_features,
-            "node {id} asks about feature {feature} of {n_features}"
+            (n_classes.len(), most) == (n_outputs, width),
+            "the tree has {n_outputs} outputs of {width} values, but classes has {} of up to {most}",
+            n_classes.len()
         );
-        if let Question::Among(levels) = question {
+        self.read(|id, Record { split, figures, .. }| {
+            if !self.has_figures(split.is_some()) {
+                return Ok(());
+            }
+            for (shares, &n_classes) in figures.values.chunks(width).zip(n_classes) {
+                let (shares, padding) = shares.split_at(n_classes);
+                require!(
+                    shares.iter().all(|share| (0.0..=1.0 + ROUNDING).contains(share))
+                        && padding.iter().all(|&share| share == 0.0),
+                    "node {id} has a value that is not a probability"
+                );
+                require!(
+                    (shares.iter().sum::<f64>() - 1.0).abs() <= ROUNDING,
+                    "node {id} has probabilities that do not sum to 1"
+                );
+            }
+            for (counts, &n_classes) in figures.class_counts.chunks(width).zip(n_classes) {
+                require!(
+                    counts[n_classes..].iter().all(|&rows| rows == 0),
+                    "node {id} has a count for a class that does not exist"
+                );
+                require!(
+                    counts.iter().copied().map(u64::from).sum::<u64>() == u64::from(figures.n_rows),
+                    "node {id} has class counts that do not sum to its rows"
+                );
+            }
+            Ok(())
+        })
+    }
+
+    fn has_figures(&self, is_split: bool) -> bool {
+        !is_split || self.stored.summed_by.is_none()
+    }
+}
+
+#[inline]
+fn audit_figures(id: usize, figures: &Figures) -> Result<()> {
+    let Figures { weight, impurity, values, error, .. } = *figures;
+    require!(weight > 0.0 && is_amount(weight), "node {id} has a weight that is out of range");
+    require!(impurity >= 0.0, "node {id} has an impurity of {impurity}");
+    require!(values.iter().all(|x| x.is_finite()), "node {id} has a value that is not finite");
+    require!(error.is_none_or(is_amount), "node {id} has an error that is out of range");
+    Ok(())
+}
+
+#[inline]
+pub(super) fn audit_rule(id: usize, rule: &Rule, n_features: usize) -> Result<()> {
+    audit_question(id, rule.feature, &rule.question, n_features)?;
+    require!(
+        rule.surrogates.as_ref().is_none_or(|surrogates| is_amount(surrogates.present_gain)),
+        "node {id} has a gain that is out of range"
+    );
+    for surrogate in rule.surrogates() {
+        audit_question(id, surrogate.feature, &surrogate.question, n_features)?;
+        require!(
+            [surrogate.agreement, surrogate.adjusted].iter().all(|x| (0.0..=1.0).contains(x)),
+            "a surrogate of node {id} has an agreement that is out of range"
+        );
+    }
+    Ok(())
+}
+
+#[inline]
+fn audit_question(id: usize, feature: u32, question: &Question, n_features: usize) -> Result<()> {
+    require!(
+        (feature as usize) < n_features,
+        "node {id} asks about feature {feature} of {n_features}"
+    );
+    match question {
+        Question::AtMost(threshold) => {
+            require!(!threshold.is_nan(), "node {id} has a threshold of NaN");
+        }
+        Question::Among(levels) => {
             let listed = levels.listed();
             require!(
                 (!listed.is_empty() || levels.others().is_some())
@@ -64,8 +131,8 @@ impl Tree {
                 "the levels of node {id} are absent, repeated or out of order"
             );
         }
-        Ok(())
     }
+    Ok(())
 }
 
 fn is_amount(number: f64) -> bool {

@@ -1,10 +1,16 @@
-//! A tree's splits as plain lists of numbers, which is how they are saved.
+//! A tree as a plain list for each field of its nodes: the form of `tree_` and of the JSON file.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Levels, Node, Question, Rule, Side, Split, Surrogate, Surrogates};
+use super::audit::audit_rule;
+use super::{
+    Builder, Figures, Header, Levels, Losses, Node, Nodes, Question, Rule, Side, Split, Surrogate,
+    Surrogates, Tree,
+};
 use crate::error::{Error, Result, require};
+use crate::params::PruneOn;
+use crate::runtime::memory;
 
 /// scikit-learn's mark for a leaf's feature and threshold.
 const UNDEFINED: i64 = -2;
@@ -12,6 +18,10 @@ const UNDEFINED: i64 = -2;
 /// The names are scikit-learn's where it has one.
 #[derive(Debug, Default)]
 pub struct Flat<'a> {
+    pub n_outputs: usize,
+    pub gain_exponent: i32,
+    pub prune_on: PruneOn,
+    pub losses: Cow<'a, [f64]>,
     // One entry for each node. A question about levels has a threshold of NaN.
     pub feature: Cow<'a, [i64]>,
     pub threshold: Cow<'a, [f64]>,
@@ -21,6 +31,11 @@ pub struct Flat<'a> {
     pub impurity: Cow<'a, [f64]>,
     pub n_node_samples: Cow<'a, [i64]>,
     pub weighted_n_node_samples: Cow<'a, [f64]>,
+    /// Empty unless pruning weighs errors.
+    pub error: Cow<'a, [f64]>,
+    // One for each node, output and class. The counts may be empty.
+    pub value: Cow<'a, [f64]>,
+    pub class_counts: Cow<'a, [i64]>,
     // One for each split, if the tree was fitted with surrogates.
     pub present_gain: Cow<'a, [f64]>,
     pub n_surrogates: Cow<'a, [i64]>,
@@ -40,11 +55,14 @@ pub struct Flat<'a> {
 }
 
 impl Flat<'_> {
-    pub fn of(nodes: &[Node]) -> Self {
+    pub fn of(tree: &Tree) -> Result<Self> {
         fn blank<T: Clone>(nodes: &[Node], value: T) -> Vec<T> {
             vec![value; nodes.len()]
         }
-        let mut flat = Self::default();
+        let (header, mut flat) = (tree.header(), Self::default());
+        let all = Nodes::of(tree)?;
+        let nodes = all.nodes.as_slice();
+        memory::check(nodes.len() * 64 + all.class_counts.len() * 8, "the tree's arrays")?;
         let (mut feature, mut threshold) =
             (blank(nodes, UNDEFINED), blank(nodes, UNDEFINED as f64));
         let (mut goes_left, mut misplaced) = (blank(nodes, false), blank(nodes, 0));
@@ -59,7 +77,14 @@ impl Flat<'_> {
                 (goes_left[id], gain[id]) = (rule.missing == Side::Left, split.gain);
             }
         }
-        Self {
+        Ok(Self {
+            n_outputs: header.n_outputs,
+            gain_exponent: header.gain_exponent,
+            prune_on: header.prune_on,
+            losses: header.losses.matrix().to_vec().into(),
+            error: all.errors.into(),
+            value: all.values.into(),
+            class_counts: all.class_counts.into_iter().map(i64::from).collect(),
             feature: feature.into(),
             threshold: threshold.into(),
             missing_go_to_left: goes_left.into(),
@@ -69,7 +94,7 @@ impl Flat<'_> {
             n_node_samples: n_rows.into(),
             weighted_n_node_samples: weight.into(),
             ..flat
-        }
+        })
     }
 
     /// Appends the rule's levels and surrogates, and returns its threshold.
@@ -105,17 +130,83 @@ impl Flat<'_> {
     }
 
     /// The lists may hold anything.
-    pub fn to_nodes(&self) -> Result<Vec<Node>> {
+    pub fn to_tree(&self, n_features: usize) -> Result<Tree> {
+        let width = self.checked_width()?;
         let mut reader = Reader { flat: self, splits: 0, surrogates: 0, level_sets: 0, levels: 0 };
-        let incomplete = |id| {
-            Error::Invalid(format!("node {id} of the saved tree is incomplete or out of range"))
-        };
-        let mut nodes = Vec::with_capacity(self.feature.len());
+        let (mut nodes, mut class_counts) = (Builder::default(), Vec::new());
         for id in 0..self.feature.len() {
-            nodes.push(reader.node(id).ok_or_else(|| incomplete(id))?);
+            let incomplete = || {
+                Error::Invalid(format!("node {id} of the saved tree is incomplete or out of range"))
+            };
+            let Node { split, float32_misplaced, n_rows, weight, impurity } =
+                reader.node(id).ok_or_else(incomplete)?;
+            require!(float32_misplaced <= n_rows, "node {id} misplaces more rows than it has");
+            class_counts.clear();
+            for &count in self.class_counts.chunks(width).nth(id).unwrap_or_default() {
+                class_counts.push(count.try_into().map_err(|_| incomplete())?);
+            }
+            let (values, error) = (&self.value[id * width..][..width], self.error.get(id).copied());
+            let figures =
+                Figures { n_rows, weight, impurity, values, class_counts: &class_counts, error };
+            match split {
+                None => nodes.push_leaf(&figures),
+                Some(split) => {
+                    audit_rule(id, &split.rule, n_features)?;
+                    nodes.push_recorded_split(&split, float32_misplaced, &figures);
+                }
+            }
         }
         require!(reader.has_read_all(), "the saved tree's lists are longer than its nodes need");
-        Ok(nodes)
+        let Self { n_outputs, gain_exponent, prune_on, .. } = *self;
+        let losses = Losses::new(&self.losses)?;
+        let tree =
+            nodes.finish(Header { n_features, n_outputs, gain_exponent, prune_on, losses })?;
+        tree.audit()?;
+        self.check_sums(&tree, width).map(|()| tree)
+    }
+
+    /// The number of values of each node, if the lists that go by node agree on their lengths.
+    fn checked_width(&self) -> Result<usize> {
+        let n_nodes = self.feature.len();
+        require!(n_nodes > 0, "a tree cannot have 0 nodes");
+        let width = (self.value.len() / n_nodes).max(1);
+        let or_empty = |length: usize, full: usize| (length, if length == 0 { 0 } else { full });
+        for (name, (length, expected)) in [
+            ("threshold", (self.threshold.len(), n_nodes)),
+            ("missing_go_to_left", (self.missing_go_to_left.len(), n_nodes)),
+            ("gain", (self.gain.len(), n_nodes)),
+            ("float32_misplaced", (self.float32_misplaced.len(), n_nodes)),
+            ("impurity", (self.impurity.len(), n_nodes)),
+            ("n_node_samples", (self.n_node_samples.len(), n_nodes)),
+            ("weighted_n_node_samples", (self.weighted_n_node_samples.len(), n_nodes)),
+            ("error", or_empty(self.error.len(), n_nodes)),
+            ("value", (self.value.len(), n_nodes * width)),
+            ("class_counts", or_empty(self.class_counts.len(), n_nodes * width)),
+        ] {
+            require!(length == expected, "tree.{name} must have {expected} items, not {length}");
+        }
+        Ok(width)
+    }
+
+    /// A tree counts rows at its leaves alone, so the counts given for its splits must be the sums.
+    fn check_sums(&self, tree: &Tree, width: usize) -> Result<()> {
+        let splits = (0..self.feature.len()).filter(|&id| self.feature[id] != UNDEFINED);
+        for (id, split) in splits.zip(&tree.splits().packed) {
+            let (left, right) = (id + 1, id + 2 * split.left_leaves() as usize);
+            let is_sum = |counts: &[i64], width: usize| {
+                let of = |node: usize, at: usize| counts[node * width + at];
+                counts.is_empty() || (0..width).all(|at| of(id, at) == of(left, at) + of(right, at))
+            };
+            require!(
+                is_sum(&self.n_node_samples, 1),
+                "the rows of node {id} are not those of its children"
+            );
+            require!(
+                is_sum(&self.class_counts, width),
+                "the class counts of node {id} are not those of its children"
+            );
+        }
+        Ok(())
     }
 }
 
@@ -212,15 +303,6 @@ impl Reader<'_> {
 
     fn has_read_all(&self) -> bool {
         let flat = self.flat;
-        let by_node = [
-            flat.threshold.len(),
-            flat.missing_go_to_left.len(),
-            flat.gain.len(),
-            flat.float32_misplaced.len(),
-            flat.impurity.len(),
-            flat.n_node_samples.len(),
-            flat.weighted_n_node_samples.len(),
-        ];
         let by_surrogate = [
             flat.surrogate_feature.len(),
             flat.surrogate_threshold.len(),
@@ -228,8 +310,7 @@ impl Reader<'_> {
             flat.surrogate_agreement.len(),
             flat.surrogate_adjusted.len(),
         ];
-        by_node == [flat.feature.len(); 7]
-            && [flat.present_gain.len(), flat.n_surrogates.len()] == [self.splits; 2]
+        [flat.present_gain.len(), flat.n_surrogates.len()] == [self.splits; 2]
             && by_surrogate == [self.surrogates; 5]
             && [flat.n_levels.len(), flat.others_side.len()] == [self.level_sets; 2]
             && [flat.level.len(), flat.level_goes_left.len()] == [self.levels; 2]

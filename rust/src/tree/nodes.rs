@@ -1,9 +1,13 @@
-//! What is recorded about each node.
+//! Every node with all its figures, by its number in pre-order.
+//!
+//! This takes several times the memory of the stored tree, so it is unpacked when first asked for.
 
 use serde::{Deserialize, Serialize};
 
-use super::Rule;
-use crate::runtime::interrupt::checkpoint_at;
+use super::figures::Record;
+use super::{Builder, Figures, Measure, Rule, Side, Tree, sums};
+use crate::error::Result;
+use crate::runtime::interrupt::{checkpoint_at, halt};
 use crate::runtime::memory;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,7 +25,7 @@ impl Split {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Node {
     pub split: Option<Split>,
     /// How many training rows would cross the split if they were rounded to float32.
@@ -38,52 +42,144 @@ impl Node {
     }
 }
 
-/// Nodes in pre-order, which alone gives a tree its shape. Each other list has the same
-/// number of entries for every node, and that may be none.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// Each list has the same number of entries for every node, which may be none. See [`Figures`].
+#[derive(Debug)]
 pub struct Nodes {
     pub nodes: Vec<Node>,
-    /// Each output's class probabilities, or its quantity.
     pub values: Vec<f64>,
-    /// The rows of each class, where weights keep the values from telling.
     pub class_counts: Vec<u32>,
-    /// The cost of the node's mistakes for each unit of the root's weight, if pruning weighs it.
     pub errors: Vec<f64>,
+    /// A split's left child is the next node.
+    pub(super) right_children: Vec<u32>,
 }
 
 impl Nodes {
-    /// Levels and surrogates aside.
-    pub fn n_bytes(&self) -> usize {
-        size_of_val(&*self.nodes)
-            + size_of_val(&*self.values)
-            + size_of_val(&*self.class_counts)
-            + size_of_val(&*self.errors)
+    pub(super) fn of(tree: &Tree) -> Result<Self> {
+        let (n_nodes, width, figures) =
+            (tree.n_nodes(), tree.values_per_node(), &tree.stored.figures);
+        let n_counts = if figures.has_class_counts { width } else { 0 };
+        let node_bytes = size_of::<Node>() + 8 * width + 4 * n_counts + 12;
+        memory::check(n_nodes.saturating_mul(node_bytes), "the tree's nodes")?;
+        let mut all = Self {
+            nodes: Vec::with_capacity(n_nodes),
+            values: Vec::with_capacity(n_nodes * width),
+            class_counts: vec![0; n_nodes * n_counts],
+            errors: Vec::with_capacity(if figures.has_errors { n_nodes } else { 0 }),
+            right_children: vec![0; n_nodes],
+        };
+        let mut left_leaves = tree.splits().packed.iter().map(|split| split.left_leaves());
+        tree.read(|id, Record { split, float32_misplaced, figures }| {
+            let Figures { n_rows, weight, impurity, values, class_counts, error } = figures;
+            checkpoint_at(id);
+            if split.is_some() {
+                all.right_children[id] = id as u32 + 2 * left_leaves.next().unwrap_or(0);
+            } else if n_counts > 0 {
+                all.class_counts[id * n_counts..][..n_counts].copy_from_slice(class_counts);
+            }
+            all.nodes.push(Node { split, float32_misplaced, n_rows, weight, impurity });
+            all.values.extend(values.iter().copied());
+            all.errors.extend(error);
+            Ok(())
+        })?;
+        sums::count_rows(&mut all);
+        if let Some(measure) = tree.stored.summed_by {
+            sums::sum_figures(&mut all, tree.header(), measure);
+        }
+        Ok(all)
     }
 
-    /// Call before adding a node. Whenever the lists are due to double, it checks that they can.
+    /// Each split and its two children, from the last to the first.
+    pub(super) fn upwards(right_children: &[u32]) -> impl Iterator<Item = (usize, [usize; 2])> {
+        let splits = right_children.iter().enumerate().rev().filter(|(_, right)| **right > 0);
+        splits.map(|(id, &right)| (id, [id + 1, right as usize]))
+    }
+}
+
+/// These unpack the nodes, and keep them for as long as this copy of the tree lives.
+impl Tree {
     #[inline]
-    pub fn expect_another(&self) {
-        if self.nodes.len() == self.nodes.capacity() {
-            memory::ensure(3 * self.n_bytes(), "the tree");
-        }
-        checkpoint_at(self.nodes.len());
+    pub fn contents(&self) -> &Nodes {
+        self.unpacked.get_or_init(|| Box::new(Nodes::of(self).unwrap_or_else(|error| halt(error))))
     }
 
-    /// Appends node `id` of `source`, as a leaf unless it `keeps_split`.
-    pub fn copy_from(&mut self, source: &Self, id: usize, keeps_split: bool) {
-        fn copy<T: Copy>(into: &mut Vec<T>, from: &[T], id: usize, n_nodes: usize) {
-            let width = from.len() / n_nodes;
-            into.extend_from_slice(&from[id * width..][..width]);
+    #[inline]
+    pub fn nodes(&self) -> &[Node] {
+        &self.contents().nodes
+    }
+
+    #[inline]
+    pub fn value(&self, id: usize) -> &[f64] {
+        let width = self.values_per_node();
+        &self.contents().values[id * width..][..width]
+    }
+
+    pub fn figures(&self, id: usize) -> Figures<'_> {
+        let (all, values) = (self.contents(), self.value(id));
+        let Node { n_rows, weight, impurity, .. } = all.nodes[id];
+        let class_counts = all.class_counts.chunks(values.len()).nth(id).unwrap_or_default();
+        Figures {
+            n_rows,
+            weight,
+            impurity,
+            values,
+            class_counts,
+            error: all.errors.get(id).copied(),
         }
-        let (node, n_nodes) = (&source.nodes[id], source.nodes.len());
-        self.expect_another();
-        self.nodes.push(if keeps_split {
-            node.clone()
-        } else {
-            Node { split: None, float32_misplaced: 0, ..*node }
+    }
+
+    /// A node's risk as a leaf, for each unit of the root's weight.
+    pub fn risk(&self, id: usize) -> f64 {
+        let Nodes { nodes, errors, .. } = self.contents();
+        let by_impurity = || nodes[id].weight / nodes[0].weight * nodes[id].impurity;
+        errors.get(id).copied().unwrap_or_else(by_impurity)
+    }
+
+    /// The child of split `id` on one side.
+    #[inline]
+    pub fn child(&self, id: usize, side: Side) -> usize {
+        self.children(id)[side as usize]
+    }
+
+    #[inline]
+    pub fn children(&self, id: usize) -> [usize; 2] {
+        [id + 1, self.contents().right_children[id] as usize]
+    }
+
+    /// Each child's share of a split's weight. Priors count in it, but a loss matrix does not.
+    pub fn covers(&self, id: usize) -> [f64; 2] {
+        let weights = self.children(id).map(|child| {
+            self.nodes()[child].weight / self.header().losses.mean_class_cost(self.value(child))
         });
-        copy(&mut self.values, &source.values, id, n_nodes);
-        copy(&mut self.class_counts, &source.class_counts, id, n_nodes);
-        copy(&mut self.errors, &source.errors, id, n_nodes);
+        weights.map(|weight| weight / (weights[0] + weights[1]))
+    }
+
+    /// The tree that is left when each split that `keeps` rejects becomes a leaf.
+    pub fn keeping(&self, keeps: impl Fn(usize) -> bool) -> Result<Self> {
+        self.rebuilt(keeps, self.stored.summed_by)
+    }
+
+    /// The same tree without its splits' recorded figures, which about halves its size. They
+    /// come back by summing, to within rounding, if its values are its rows' weighted means.
+    pub fn summed(&self, measure: Measure) -> Result<Self> {
+        self.clone().rebuilt(|_| true, Some(measure))
+    }
+
+    fn rebuilt(&self, keeps: impl Fn(usize) -> bool, summed_by: Option<Measure>) -> Result<Self> {
+        let (mut kept, mut waiting) = (Builder::default(), vec![0]);
+        while let Some(id) = waiting.pop() {
+            let node = &self.nodes()[id];
+            let rule = node.rule().filter(|_| keeps(id));
+            if rule.is_some() {
+                waiting.extend([Side::Right, Side::Left].map(|side| self.child(id, side)));
+            }
+            match rule {
+                Some(rule) if summed_by.is_some() => kept.push_split(rule, node.float32_misplaced),
+                _ => kept.copy_node(self, id, rule.is_some()),
+            }
+        }
+        match summed_by {
+            Some(measure) => kept.finish_summed(self.header().clone(), measure),
+            None => kept.finish(self.header().clone()),
+        }
     }
 }

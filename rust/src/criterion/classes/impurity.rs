@@ -3,8 +3,8 @@
 use std::f64::consts::{LN_2, LOG2_E};
 
 use crate::criterion::Ratio;
-use crate::criterion::divergence::divergence_ceiling;
 use crate::criterion::fixed::{ROUNDING, larger};
+use crate::divergence::divergence_ceiling;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Impurity {

@@ -3,11 +3,11 @@
 use super::moments::sum_pairs;
 use super::sums::{DeviationSums, RealSums, Scale};
 use super::{Moments, NumberFormula, SquaredError};
-use crate::criterion::divergence::{divergence, divergence_ceiling};
 use crate::criterion::fixed::{Limbs, SPARE_BITS, exponent_above, larger, power_of_two};
 use crate::criterion::summing::Formula;
 use crate::criterion::weights::Real;
 use crate::criterion::{Passes, Predictions, Ratio, Scores, Summary};
+use crate::divergence::{divergence, divergence_ceiling};
 
 /// No target is negative, and some are positive.
 #[derive(Clone)]

@@ -25,14 +25,20 @@ const PARALLEL_WORK: usize = 1 << 15;
 /// The most working memory for one thread, in bytes.
 const MOST_MEMORY: usize = 1 << 31;
 
-/// Fills `output` with each row's, and within that each feature's, part in each of its values.
-pub fn shap_values(tree: &Tree, table: &Table, jobs: Jobs, output: &mut [f64]) -> Result<()> {
+/// Adds `scale` times the SHAP values to `output`, which has a number for each row, feature and value.
+pub fn add_shap_values(
+    tree: &Tree,
+    table: &Table,
+    scale: f64,
+    jobs: Jobs,
+    output: &mut [f64],
+) -> Result<()> {
     check_table(tree, table)?;
     let (n_rows, longest) = (table.n_rows(), most_features_on_a_path(tree));
     let n_points = longest.div_ceil(2).max(1);
     require!(
         Walk::memory(tree, n_points) <= MOST_MEMORY,
-        "the tree is too deep for SHAP values, with {} levels and {longest} features on one \
+        "the tree is too deep for SHAP values, with a depth of {} and {longest} features on one \
          path; prune it or set max_depth",
         tree.depth()
     );
@@ -46,7 +52,7 @@ pub fn shap_values(tree: &Tree, table: &Table, jobs: Jobs, output: &mut [f64]) -
             let mut walk = Walk::new(tree, &points);
             for (block, output) in output.chunks_mut(LANES * width).enumerate() {
                 let first_row = part * share + block * LANES;
-                walk.explain(table, first_row..first_row + output.len() / width, output);
+                walk.explain(table, first_row..first_row + output.len() / width, scale, output);
             }
         });
     })

@@ -58,7 +58,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn explain(&mut self, table: &Table, rows: Range<usize>, output: &mut [f64]) {
+    pub fn explain(&mut self, table: &Table, rows: Range<usize>, scale: f64, output: &mut [f64]) {
         checkpoint();
         self.credits.fill([0.0; LANES]);
         self.visit(0, 0, table, rows.clone());
@@ -84,7 +84,9 @@ impl<'a> Walk<'a> {
             }
         });
         for (lane, row) in output.chunks_mut(self.credits.len()).enumerate() {
-            row.iter_mut().zip(&self.credits).for_each(|(value, credit)| *value = credit[lane]);
+            row.iter_mut()
+                .zip(&self.credits)
+                .for_each(|(value, credit)| *value += scale * credit[lane]);
         }
     }
 

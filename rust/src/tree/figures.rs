@@ -1,0 +1,167 @@
+//! The figures of each node's training rows, and how they are stored.
+//!
+//! Prediction never reads them, so they are packed for size and read in order. Rows are counted
+//! at the leaves alone. A split's other figures are either recorded or [summed](super::sums).
+
+use serde::{Deserialize, Serialize};
+
+use super::numbers::{Reader, write, write_count};
+use super::{Measure, Split, Tree};
+use crate::error::{Error, Result, require};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Figures<'a> {
+    pub n_rows: u32,
+    pub weight: f64,
+    pub impurity: f64,
+    /// Each output's class probabilities, or its quantity.
+    pub values: &'a [f64],
+    /// The rows of each class. Empty unless weights keep the values from telling.
+    pub class_counts: &'a [u32],
+    /// The cost of the node's mistakes for each unit of the root's weight, if pruning weighs it.
+    pub error: Option<f64>,
+}
+
+/// The figures of a run of nodes in pre-order, apart from the leaves' values.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PackedFigures {
+    pub(super) bytes: Vec<u8>,
+    pub(super) has_class_counts: bool,
+    pub(super) has_errors: bool,
+}
+
+impl PackedFigures {
+    #[inline]
+    pub fn push_leaf(&mut self, leaf: &Figures) {
+        write_count(&mut self.bytes, leaf.n_rows);
+        self.push_amounts(leaf);
+        self.has_class_counts = !leaf.class_counts.is_empty();
+        if !self.has_class_counts {
+            return;
+        }
+        // One more than the class that has every row, or else zero and then every count.
+        let mut present = leaf.class_counts.iter().enumerate().filter(|(_, rows)| **rows > 0);
+        match (present.next(), present.next()) {
+            (Some((class, &rows)), None) if rows == leaf.n_rows => {
+                write_count(&mut self.bytes, class as u32 + 1);
+            }
+            _ => {
+                write_count(&mut self.bytes, 0);
+                leaf.class_counts.iter().for_each(|&rows| write_count(&mut self.bytes, rows));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn push_misplaced(&mut self, float32_misplaced: u32) {
+        if float32_misplaced > 0 {
+            write_count(&mut self.bytes, float32_misplaced);
+        }
+    }
+
+    #[inline]
+    pub fn push_split(&mut self, gain: f64, split: &Figures) {
+        write(&mut self.bytes, gain);
+        self.push_amounts(split);
+        split.values.iter().for_each(|&value| write(&mut self.bytes, value));
+    }
+
+    #[inline]
+    fn push_amounts(&mut self, node: &Figures) {
+        write(&mut self.bytes, node.weight);
+        write(&mut self.bytes, node.impurity);
+        node.error.into_iter().for_each(|error| write(&mut self.bytes, error));
+        self.has_errors = node.error.is_some();
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.bytes.extend(later.bytes);
+        self.has_class_counts |= later.has_class_counts;
+        self.has_errors |= later.has_errors;
+    }
+}
+
+/// What is stored of one node. What is not stored is zero.
+pub struct Record<'a> {
+    pub split: Option<Split>,
+    pub float32_misplaced: u32,
+    pub figures: Figures<'a>,
+}
+
+impl Tree {
+    /// Visits each node in pre-order, with its number. It fails if the figures are damaged.
+    #[inline]
+    pub(super) fn read(&self, mut visit: impl FnMut(usize, Record) -> Result<()>) -> Result<()> {
+        let (stored, width) = (&*self.stored, self.values_per_node());
+        let mut reader = RecordReader {
+            numbers: Reader(&stored.figures.bytes),
+            has_errors: stored.figures.has_errors,
+            summed_by: stored.summed_by,
+            split_values: vec![0.0; width],
+            class_counts: vec![0; if stored.figures.has_class_counts { width } else { 0 }],
+        };
+        let mut n_splits = 0;
+        for (id, is_split) in stored.splits.shape().enumerate() {
+            let record = if is_split {
+                n_splits += 1;
+                reader.split(self, n_splits - 1)
+            } else {
+                reader.leaf(stored.values.of(id - n_splits))
+            };
+            let damaged = || Error::Invalid(format!("the figures of node {id} are damaged"));
+            visit(id, record.ok_or_else(damaged)?)?;
+        }
+        require!(reader.numbers.0.is_empty(), "the tree has more figures than its nodes need");
+        Ok(())
+    }
+}
+
+struct RecordReader<'a> {
+    numbers: Reader<'a>,
+    has_errors: bool,
+    summed_by: Option<Measure>,
+    split_values: Vec<f64>,
+    class_counts: Vec<u32>,
+}
+
+impl RecordReader<'_> {
+    #[inline(always)]
+    fn leaf<'r>(&'r mut self, values: &'r [f64]) -> Option<Record<'r>> {
+        let (n_rows, amounts) = (self.numbers.count()?, self.amounts()?);
+        if !self.class_counts.is_empty() {
+            if let Some(class) = self.numbers.count()?.checked_sub(1) {
+                self.class_counts.fill(0);
+                *self.class_counts.get_mut(class as usize)? = n_rows;
+            } else {
+                for rows in &mut self.class_counts {
+                    *rows = self.numbers.count()?;
+                }
+            }
+        }
+        let figures = Figures { n_rows, values, class_counts: &self.class_counts, ..amounts };
+        Some(Record { split: None, float32_misplaced: 0, figures })
+    }
+
+    #[inline(always)]
+    fn split(&mut self, tree: &Tree, position: usize) -> Option<Record<'_>> {
+        let needs_float64 = tree.splits().packed[position].needs_float64();
+        let float32_misplaced = if needs_float64 { self.numbers.count()? } else { 0 };
+        let (mut gain, mut amounts) = (0.0, Figures::default());
+        if self.summed_by.is_none() {
+            (gain, amounts) = (self.numbers.number()?, self.amounts()?);
+            for value in &mut self.split_values {
+                *value = self.numbers.number()?;
+            }
+        }
+        let split = Some(Split { rule: tree.splits().rule(position), gain });
+        let figures = Figures { values: &self.split_values, ..amounts };
+        Some(Record { split, float32_misplaced, figures })
+    }
+
+    #[inline(always)]
+    fn amounts(&mut self) -> Option<Figures<'static>> {
+        let (weight, impurity) = (self.numbers.number()?, self.numbers.number()?);
+        let error = if self.has_errors { Some(self.numbers.number()?) } else { None };
+        Some(Figures { weight, impurity, error, ..Figures::default() })
+    }
+}
