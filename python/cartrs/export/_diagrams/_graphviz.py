@@ -11,6 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._diagrams._colors import node_fills
 from cartrs.export._diagrams._labels import LabelOptions, Notation, node_labels
+from cartrs.export._docs import with_shared_docs
 from cartrs.export._outline import Visit, outline
 from cartrs.export._subject import as_subject
 from cartrs.export._wording._names import column_names
@@ -23,6 +24,7 @@ class Writable(Protocol):
     def write(self, text: str, /) -> object: ...
 
 
+@with_shared_docs
 def export_graphviz(
     decision_tree: object,
     out_file: str | os.PathLike[str] | Writable | None = None,
@@ -52,30 +54,14 @@ def export_graphviz(
         A fitted tree, from cartrs or from scikit-learn.
     out_file : str, path or text file, default=None
         Where to write. A named file is written in UTF-8. None returns the source.
-    max_depth : int, default=None
-        The depth of the last nodes to draw; the root's is 0. A deeper branch is
-        reduced to ``(...)``. None draws the whole tree.
+    {depth}
     feature_names : array-like of str of shape (n_features,), default=None
         What to call the columns. By default, the names seen in `fit`, or else
         ``x[0]``, ``x[1]`` and so on.
-    class_names : array-like of shape (n_classes,) or bool, default=None
-        What to call the classes, in the order of ``classes_``. By default, boxes
-        name their class unless the labels are numbers. True writes ``y[0]``,
-        ``y[1]`` and so on; False leaves the class out. A tree with several outputs
-        names no class.
-    label : {"all", "root", "none"}, default="all"
-        Which boxes put captions such as ``samples =`` before their figures.
-    filled : bool, default=False
-        Whether to colour boxes: by class, deeper when purer, or for regression
-        deeper when the value is higher. With several outputs, deeper when purer.
+    {classes}
     leaves_parallel : bool, default=False
         Whether to line up all the leaves on the last row.
-    impurity : bool, default=True
-        Whether boxes give their impurity.
-    node_ids : bool, default=False
-        Whether boxes give their node number.
-    proportion : bool, default=False
-        Whether to give rows as a percentage and class weights as fractions.
+    {figures}
     rotate : bool, default=False
         Whether the tree grows to the right instead of downwards.
     rounded : bool, default=False
@@ -83,17 +69,13 @@ def export_graphviz(
     special_characters : bool, default=False
         Whether to use subscripts and the sign for "at most", which PostScript
         output lacks. Names appear as typed either way.
-    precision : int, default=None
-        Most digits after the point. By default 3, and more wherever 3 would hide a
-        threshold or a value.
+    {precision}
     fontname : str, default="helvetica"
         The typeface.
     fill_colors : array-like of matplotlib colours, default=None
         With `filled`, a colour for each class, or a single one for regression.
         Needs matplotlib.
-    target_class : label, default=None
-        A class whose rate each box also gives. With `filled`, boxes take its colour,
-        deepest at the highest rate.
+    {target_class}
 
     Returns
     -------

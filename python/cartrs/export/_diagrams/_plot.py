@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._diagrams._colors import node_fills
 from cartrs.export._diagrams._labels import LabelOptions, Notation, node_labels
+from cartrs.export._docs import with_shared_docs
 from cartrs.export._extras import import_extra
 from cartrs.export._outline import outline
 from cartrs.export._subject import as_subject
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _LONGEST_NAME_LINE = 30
 
 
+@with_shared_docs
 def plot_tree(
     decision_tree: object,
     *,
@@ -46,33 +48,15 @@ def plot_tree(
     ----------
     decision_tree : estimator or Model
         A fitted tree, from cartrs or from scikit-learn.
-    max_depth : int, default=None
-        The depth of the last nodes to draw; the root's is 0. A deeper branch is
-        reduced to ``(...)``. None draws the whole tree.
+    {depth}
     feature_names : array-like of shape (n_features,), default=None
         What to call the columns. By default, the names seen in `fit`, or else
         ``x[0]``, ``x[1]`` and so on.
-    class_names : array-like of shape (n_classes,) or bool, default=None
-        What to call the classes, in the order of ``classes_``. By default, boxes
-        name their class unless the labels are numbers. True writes ``y[0]``,
-        ``y[1]`` and so on; False leaves the class out. A tree with several outputs
-        names no class.
-    label : {"all", "root", "none"}, default="all"
-        Which boxes put captions such as ``samples =`` before their figures.
-    filled : bool, default=False
-        Whether to colour boxes: by class, deeper when purer, or for regression
-        deeper when the value is higher. With several outputs, deeper when purer.
-    impurity : bool, default=True
-        Whether boxes give their impurity.
-    node_ids : bool, default=False
-        Whether boxes give their node number.
-    proportion : bool, default=False
-        Whether to give rows as a percentage and class weights as fractions.
+    {classes}
+    {figures}
     rounded : bool, default=False
         Whether boxes have round corners.
-    precision : int, default=None
-        Most digits after the point. By default 3, and more wherever 3 would hide a
-        threshold or a value.
+    {precision}
     ax : matplotlib.axes.Axes, default=None
         The axes to clear and draw on. By default the current axes or, if no figure
         is open, a new figure large enough to read the tree.
@@ -80,9 +64,7 @@ def plot_tree(
         The size of the text in points. By default it follows the size of the axes.
     fill_colors : array-like of matplotlib colours, default=None
         With `filled`, a colour for each class, or a single one for regression.
-    target_class : label, default=None
-        A class whose rate each box also gives. With `filled`, boxes take its colour,
-        deepest at the highest rate.
+    {target_class}
 
     Returns
     -------

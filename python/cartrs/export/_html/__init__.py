@@ -7,6 +7,7 @@ import html
 from collections.abc import Collection
 
 from cartrs.export._arguments import check_count, require
+from cartrs.export._docs import with_shared_docs
 from cartrs.export._html._content import Options, describe
 from cartrs.export._html._page import render
 from cartrs.export._outline import busiest_part, outline
@@ -21,6 +22,7 @@ _FRAME_STYLE = (
 )
 
 
+@with_shared_docs
 def export_html(
     model: object,
     *,
@@ -38,12 +40,7 @@ def export_html(
         A fitted tree, from cartrs or from scikit-learn.
     title : str, default=None
         The page's heading. By default, the kind of tree and its target's name.
-    feature_names : array-like of shape (n_features,), default=None
-        What to call the columns. By default, the names seen in `fit`, or else
-        ``feature_0``, ``feature_1`` and so on.
-    class_names : array-like of shape (n_classes,), default=None
-        What to call the classes, in the order of ``classes_``. By default, their
-        labels. It is ignored for regression, and if there are several outputs.
+    {names}
     max_depth : int, default=None
         The depth of the last splits to include; the root's is 0. By default the page
         holds the whole tree, folded to what fits the window.

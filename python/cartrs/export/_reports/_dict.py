@@ -7,6 +7,7 @@ from typing import Any
 from cartrs._model._schema import Column
 from cartrs.export._arguments import check_count
 from cartrs.export._branches import Interval, Sides, labels_of, read_split
+from cartrs.export._docs import with_shared_docs
 from cartrs.export._outline import outline
 from cartrs.export._subject import Subject, as_subject
 from cartrs.export._wording._conditions import Wording
@@ -16,6 +17,7 @@ from cartrs.export._wording._sentences import sentence
 from cartrs.export._wording._values import plain_value
 
 
+@with_shared_docs
 def export_dict(
     decision_tree: object,
     *,
@@ -29,12 +31,7 @@ def export_dict(
     ----------
     decision_tree : estimator or Model
         A fitted tree, from cartrs or from scikit-learn.
-    feature_names : array-like of shape (n_features,), default=None
-        What to call the columns. By default, the names seen in `fit`, or else
-        ``feature_0``, ``feature_1`` and so on.
-    class_names : array-like of shape (n_classes,), default=None
-        What to call the classes, in the order of ``classes_``. By default, their
-        labels. It is ignored for regression, and if there are several outputs.
+    {names}
     max_depth : int, default=None
         The depth of the last nodes to give; the root's is 0. None gives them all.
         Python's `json` and `repr` may refuse dicts nested about 1,000 deep.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cartrs._model._schema import Column
 from cartrs._report import Report, TextColumn, write_column
 from cartrs.export._branches import Branch, LevelSet, Values, labels_of, merge_paths
+from cartrs.export._docs import with_shared_docs
 from cartrs.export._outline import Visit, outline
 from cartrs.export._subject import Subject, as_subject, choose_target
 from cartrs.export._wording._conditions import Condition, Wording, as_lone_level
@@ -75,6 +76,7 @@ class Rules(Report):
         ]
 
 
+@with_shared_docs
 def export_rules(
     decision_tree: object,
     *,
@@ -88,12 +90,7 @@ def export_rules(
     ----------
     decision_tree : estimator or Model
         A fitted tree, from cartrs or from scikit-learn.
-    feature_names : array-like of shape (n_features,), default=None
-        What to call the columns. By default, the names seen in `fit`, or else
-        ``feature_0``, ``feature_1`` and so on.
-    class_names : array-like of shape (n_classes,), default=None
-        What to call the classes, in the order of ``classes_``. By default, their
-        labels. It is ignored for regression, and if there are several outputs.
+    {names}
     target_class : label, default=None
         The class whose rate the table prints. By default, the second of two, or else
         each leaf's predicted class.

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from cartrs.export._arguments import check_count, check_flags
+from cartrs.export._docs import with_shared_docs
 from cartrs.export._outline import branch_levels, outline
 from cartrs.export._subject import (
     Subject,
@@ -23,6 +24,7 @@ from cartrs.export._wording._outcomes import node_rates
 from cartrs.export._wording._sentences import claim, remark
 
 
+@with_shared_docs
 def export_text(
     decision_tree: object,
     *,
@@ -40,12 +42,7 @@ def export_text(
     ----------
     decision_tree : estimator or Model
         A fitted tree, from cartrs or from scikit-learn.
-    feature_names : array-like of shape (n_features,), default=None
-        What to call the columns. By default, the names seen in `fit`, or else
-        ``feature_0``, ``feature_1`` and so on.
-    class_names : array-like of shape (n_classes,), default=None
-        What to call the classes, in the order of ``classes_``. By default, their
-        labels. It is ignored for regression, and if there are several outputs.
+    {names}
     max_depth : int or None, default=10
         The depth of the last splits to write; the root's is 0. A deeper branch is
         reduced to one line. None writes the whole tree.

@@ -8,6 +8,7 @@ import numpy as np
 
 from cartrs._data._names import spell
 from cartrs.export._arguments import as_list, check_count, require
+from cartrs.export._docs import with_shared_docs
 from cartrs.export._extras import import_extra
 from cartrs.export._subject import Subject, as_subject
 from cartrs.export._wording._names import plain_names
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@with_shared_docs
 def plot_surface(
     model: object,
     X: Any,
@@ -58,12 +60,7 @@ def plot_surface(
         Which of several outputs to draw.
     target_class : label, default=None
         Colour the cells by the probability of this class, not by the predicted class.
-    feature_names : array-like of shape (n_features,), default=None
-        What to call the columns. By default, the names seen in `fit`, or else
-        ``feature_0``, ``feature_1`` and so on.
-    class_names : array-like of shape (n_classes,), default=None
-        What to call the classes, in the order of ``classes_``. By default, their
-        labels. It is ignored for regression, and if there are several outputs.
+    {names}
     max_points : int or None, default=2000
         The most rows to draw. More are sampled, the same way each time.
     ax : matplotlib.axes.Axes, default=None

@@ -5,6 +5,7 @@ Every view takes its conditions from `Wording`, and `_sentences` spells them out
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, Literal, NamedTuple, Self
 
 from cartrs._data._labels import FLOAT64_INTEGERS
@@ -119,20 +120,32 @@ class Wording:
 
     def branches(self, visits: list[Visit]) -> dict[int, Condition]:
         """Describe the branch into each of `visits` but the root, by node."""
-        conditions = {}
+        model, conditions = self._model, {}
+        is_complete_number = cache(self._is_complete_number)
+        feature_at, threshold_at = model.nodes.feature.item, model.nodes.threshold.item
         splits: dict[int, Split] = {}  # those whose right branch is still to come
         # The features whose missing values have left the path, and at what depth.
         left_path: dict[int, int] = {}
         for node, parent, depth, is_left, _, _ in visits[1:]:
             while left_path and next(reversed(left_path.values())) >= depth:
                 left_path.popitem()
+            feature, threshold = feature_at(parent), threshold_at(parent)
+            # Most splits have only a threshold to tell, and reading one is slow.
+            if is_complete_number(feature) and threshold < math.inf:
+                bounds = (None, threshold) if is_left else (threshold, math.inf)
+                conditions[node] = self._between(feature, *bounds)
+                continue
             if is_left:
-                splits[parent] = read_split(self._model, parent)
+                splits[parent] = read_split(model, parent)
             branch = (splits[parent] if is_left else splits.pop(parent)).branch(is_left)
-            conditions[node] = self.branch(branch, branch.feature not in left_path)
+            conditions[node] = self.branch(branch, feature not in left_path)
             if not branch.possible.has_missing:
-                left_path.setdefault(branch.feature, depth)
+                left_path.setdefault(feature, depth)
         return conditions
+
+    def _is_complete_number(self, feature: int) -> bool:
+        is_number = self._columns[feature].kind == "number"
+        return is_number and not self._model.had_missing.item(feature)
 
     def branch(self, branch: Branch, can_be_missing: bool = True) -> Condition:
         """Describe a branch. It mentions missing values only if training had some."""

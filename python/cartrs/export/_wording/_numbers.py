@@ -5,7 +5,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import count
 from typing import TypeAlias
 
 import numpy as np
@@ -42,18 +41,14 @@ class NumberFormat:
         """Print `value`, adding digits until it reads back within `tolerance`."""
         if not (self.is_adaptive and math.isfinite(value)):
             return self.plain(value)
-        if abs(value) <= tolerance:
+        if (size := abs(value)) <= tolerance:
             return self.plain(0.0)
-        is_moderate = _SMALLEST_POSITIONAL <= abs(value) < _LARGEST_POSITIONAL
+        is_moderate = _SMALLEST_POSITIONAL <= size < _LARGEST_POSITIONAL
         write = self._positional if is_moderate else _scientific
         decimals = self.decimals
         while abs(float(text := write(value, decimals)) - value) > tolerance:
             decimals += 1
         return text
-
-    def magnitude(self, value: float) -> str:
-        """Print `value` so that it is zero only if it is zero."""
-        return self.within(value, abs(value) / 10)
 
     def values(self, compared: ArrayLike) -> Writer:
         """Print predictions, whatever their scale or offset."""
@@ -62,11 +57,11 @@ class NumberFormat:
             (finite.min().item(), finite.max().item()) if finite.size else (0, 0)
         )
         size = max(-low, high)
-        step = (high / 100 - low / 100) or size / 100
+        noise, step = size * NOISE, (high / 100 - low / 100) or size / 100
         return _apart(
             compared,
             self.within,
-            lambda value: max(size * NOISE, min(step, abs(value) / 10)),
+            lambda value: max(noise, min(step, abs(value) / 10)),
         )
 
     def weights(self, compared: ArrayLike) -> Writer:
@@ -102,7 +97,10 @@ class _ProseFormat(NumberFormat):
     """Prints 30 rather than 30.0."""
 
     def _positional(self, value: float, decimals: int) -> str:
-        return super()._positional(value, decimals).removesuffix(".0")
+        if abs(value) >= _LARGEST_POSITIONAL:
+            return repr(value)
+        text = f"{value:z.{decimals}f}"
+        return text.rstrip("0").removesuffix(".") if decimals else text
 
 
 PROSE = _ProseFormat(None, usual=3, padded=False)
@@ -141,8 +139,10 @@ def significant(compared: ArrayLike) -> Writer:
     """Print any of `compared` to four significant digits, or as many as it needs."""
 
     def write(value: float, tolerance: float) -> str:
-        texts = (f"{value:#.{digits}g}" for digits in count(4))
-        return next(text for text in texts if not abs(float(text) - value) > tolerance)
+        digits = 4
+        while abs(float(text := f"{value:#.{digits}g}") - value) > tolerance:
+            digits += 1
+        return text
 
     return _apart(compared, write, abs)
 
@@ -162,19 +162,22 @@ def _apart(
     distinct: list[float] = ordered[is_distinct].tolist()
 
     @cache
-    def usual(value: float) -> str:
-        return write(value, tolerance(value))
+    def usual(value: float) -> tuple[str, float, float]:
+        allowed = tolerance(value)
+        text = write(value, allowed)
+        return text, float(text), allowed
 
     @cache
     def text(value: float) -> str:
+        own, reading, allowed = usual(value)
         end = bisect_right(distinct, value)  # just past `value` itself
-        neighbours = (
-            distinct[max(end - 2, 0) : max(end - 1, 0)] + distinct[end : end + 1]
-        )
-        if all(float(usual(other)) != float(usual(value)) for other in neighbours):
-            return usual(value)
-        gap = min(abs(other - value) for other in neighbours)
-        return write(value, min(tolerance(value), gap / 3))
+        below = distinct[end - 2] if end > 1 else -math.inf
+        above = distinct[end] if end < len(distinct) else math.inf
+        if (end > 1 and usual(below)[1] == reading) or (
+            above < math.inf and usual(above)[1] == reading
+        ):
+            return write(value, min(allowed, (value - below) / 3, (above - value) / 3))
+        return own
 
     return text
 

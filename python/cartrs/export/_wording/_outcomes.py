@@ -74,6 +74,8 @@ def prediction_writer(compared: Any, are_classes: bool) -> Callable[[Any], str]:
         return lambda label: across_outputs(list(map(one_line, _each_output(label))))
     outputs = np.reshape(compared, (len(compared), -1)).T
     writers = list(map(quantities, outputs))
+    if len(writers) == 1:
+        return writers[0]
     return lambda value: across_outputs(list(map(call, writers, _each_output(value))))
 
 
