@@ -70,7 +70,7 @@ class Fitter:
 
         @cache
         def advance(character: str) -> float:
-            # Between bars, so that the space around a glyph counts too.
+            # Measured between two "|", so that the space around a glyph counts too.
             return extent(f"|{character}|").width - extent("||").width
 
         def text_size(label: str) -> Size:

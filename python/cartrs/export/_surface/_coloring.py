@@ -15,7 +15,7 @@ Colors = NDArray[np.float64]  # a row of red, green, blue and alpha for each
 
 # How much of its class's colour a cell takes, at even odds and at certainty.
 _FAINTEST, _DEEPEST = 0.1, 0.36
-# The points that a scale of values covers. Outliers would leave all cells alike.
+# The quantiles of y that the colour scale spans. Outliers would leave all cells alike.
 _COVERED = 0.02, 0.98
 
 

@@ -17,8 +17,9 @@ from cartrs.export._surface._partition import Cell, find_borders
 from cartrs.export._surface._response import Response
 from cartrs.export._surface._staircase import Staircase
 
-_STRIP = (0.015, 0.085)  # where rows with no height go, as shares of the axes
-_MOST_WALLED_CELLS = 2000  # the walls of more would hide their colours
+# Rows with no value to plot go in a strip between these shares of the height.
+_STRIP = (0.015, 0.085)
+_MOST_WALLED_CELLS = 2000  # Lines round more cells than this would hide their colours.
 
 Line = list[tuple[float, float]]
 

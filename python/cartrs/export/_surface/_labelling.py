@@ -42,7 +42,7 @@ def label_axis(ax: Axes, letter: str, axis: Axis, name: str, column: Column) -> 
 
     if axis.missing is not None:
         start, end = axis.missing
-        # Numbered ticks stop short of the band, to leave room for its word.
+        # Numbered ticks stop short of the band for missing values, and its label.
         last = start - (end - start) * (1.2 if ax.name == "3d" else 0.7)
         ticks = target.get_majorticklocs()
         if isinstance(axis, NumberAxis):

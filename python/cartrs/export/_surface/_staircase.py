@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from cartrs.export._surface._partition import Cell, find_borders
 
-_LIGHT = np.array([0.72, 0.86, 1.0])  # on the side facing x, that facing y, and the top
+# How brightly lit a block's faces are: the one across x, that across y, and the top.
+_LIGHT = np.array([0.72, 0.86, 1.0])
 
 
 class Staircase(PolyCollection):

@@ -22,7 +22,7 @@ _MICROSECONDS = {
     "microseconds": 1.0,
 }
 _DAY = _MICROSECONDS["days"]
-# matplotlib's dates, with room for margins and for ticks beyond them.
+# The dates that matplotlib can draw, less room for margins and ticks at each end.
 _FIRST_DATE, _LAST_DATE = datetime(1000, 1, 1), datetime(8000, 1, 1)
 
 
@@ -51,7 +51,7 @@ def units_for(column: Column, low: float, high: float) -> Units:
     is_brief = 0 < high - low < 10 * _MICROSECONDS["seconds"]
     if first <= days.convert(low) and days.convert(high) <= last and not is_brief:
         return days
-    # matplotlib's dates are too coarse or too few for these, so count from the first.
+    # matplotlib cannot draw dates this close or this remote, so plot elapsed time.
     name = _unit_of(high - low)
     size = _MICROSECONDS[name]
     return Units(size, -low / size, f"{name} after {value_text(column, low)}")

@@ -124,11 +124,12 @@ class Wording:
         is_complete_number = cache(self._is_complete_number)
         feature_at, threshold_at = model.nodes.feature.item, model.nodes.threshold.item
         splits: dict[int, Split] = {}  # those whose right branch is still to come
-        # The features whose missing values have left the path, and at what depth.
-        left_path: dict[int, int] = {}
+        # Each feature whose missing values took the other branch of a split above this
+        # node, with the depth at which they did.
+        diverted: dict[int, int] = {}
         for node, parent, depth, is_left, _, _ in visits[1:]:
-            while left_path and next(reversed(left_path.values())) >= depth:
-                left_path.popitem()
+            while diverted and next(reversed(diverted.values())) >= depth:
+                diverted.popitem()
             feature, threshold = feature_at(parent), threshold_at(parent)
             # Most splits have only a threshold to tell, and reading one is slow.
             if is_complete_number(feature) and threshold < math.inf:
@@ -138,9 +139,9 @@ class Wording:
             if is_left:
                 splits[parent] = read_split(model, parent)
             branch = (splits[parent] if is_left else splits.pop(parent)).branch(is_left)
-            conditions[node] = self.branch(branch, feature not in left_path)
+            conditions[node] = self.branch(branch, feature not in diverted)
             if not branch.possible.has_missing:
-                left_path.setdefault(feature, depth)
+                diverted.setdefault(feature, depth)
         return conditions
 
     def _is_complete_number(self, feature: int) -> bool:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from cartrs.export._wording._numbers import NumberFormat
 
-# For float64 and float32 data: the digits of a short midpoint, and its relative error.
+# A threshold counts as a short decimal if it is within this relative error of one with
+# this many digits: for data in float64, and for data in float32.
 _DOUBLE, _SINGLE = (12, 2.0**-50), (6, 2.0**-24)
 
 

@@ -85,7 +85,7 @@ def _moment(nanoseconds: int) -> str:
 
 def _zoned(nanoseconds: int, local: datetime | np.datetime64) -> str:
     """Give the local time with its offset, since an hour repeats when clocks change."""
-    if not isinstance(local, datetime):  # Outside the years that have zones.
+    if not isinstance(local, datetime):  # Python's dates stop at years 1 and 9999.
         return f"{_moment(nanoseconds)}+00:00"
     offset = local.utcoffset()
     seconds = round(offset.total_seconds()) if offset else 0
