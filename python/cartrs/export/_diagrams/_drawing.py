@@ -93,8 +93,8 @@ class _TreeArtist(Artist):
         self._n_footnotes = len(footnotes)
         if footnotes:
             self._footnotes = ax.text(
-                0,
-                0,
+                (1 - _COVER) / 2,
+                (1 - _COVER) / 2,
                 "\n".join(footnotes),
                 transform=ax.transAxes,
                 va="bottom",
