@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::walk::{LANES, Walks};
+use super::walk::{LANES, Walks, fetch_all};
 use super::{PARALLEL_STEPS, check_table};
 use crate::data::{Column, Compressed, Float, Matrix, Table};
 use crate::error::{Result, require};
@@ -15,8 +15,10 @@ use crate::tree::{Place, Tree};
 /// Fewer rows than this are walked one at a time. So are a few more, if the trees outnumber them.
 const FEWEST_ROWS_TOGETHER: usize = 12;
 /// A block of rows goes through one tree after another. The more rows, the more use each tree
-/// gets while it is in the cache, but the block must stay there too.
-const VALUES_PER_BLOCK: usize = 1 << 16;
+/// gets while it is in the nearest caches, but the block should stay in the furthest.
+const VALUES_PER_BLOCK: usize = 1 << 19;
+/// About the bytes of cache that a core has to itself.
+const NEAR_CACHE: usize = 1 << 19;
 
 /// Trees that read the same features and give the same number of values.
 pub struct Forest {
@@ -81,7 +83,10 @@ impl Forest {
         let width = (output.len() / n_rows.max(1)).max(1);
         let pass = Pass { forest: self, table, chosen, width, visit };
         Workers::run_brief(jobs, n_rows * self.n_steps >= PARALLEL_STEPS, |workers| {
-            let share = workers.share(n_rows).next_multiple_of(LANES);
+            // Each task reads every tree afresh, so a forest's tasks are kept long.
+            let long = if self.trees.len() > 1 { n_rows.div_ceil(workers.threads()) } else { 0 };
+            let share =
+                workers.share(n_rows).max(long.min(pass.block_rows())).next_multiple_of(LANES / 4);
             workers.for_each(output.chunks_mut(share * width).enumerate(), |(part, output)| {
                 pass.run(part * share..part * share + output.len() / width, output);
             });
@@ -109,6 +114,12 @@ struct Pass<'a, V> {
 }
 
 impl<V> Pass<'_, V> {
+    fn block_rows(&self) -> usize {
+        let row_values = self.table.n_columns() + self.width;
+        let rows = if self.forest.trees.len() > 1 { VALUES_PER_BLOCK / row_values } else { 0 };
+        (rows + 1).next_multiple_of(LANES)
+    }
+
     fn run<R>(&self, rows: Range<usize>, output: &mut [R])
     where
         V: Fn(usize, Place, &mut [R]),
@@ -120,10 +131,7 @@ impl<V> Pass<'_, V> {
             }
             return;
         }
-        let block_rows = match self.forest.trees.len() {
-            1 => LANES,
-            _ => (VALUES_PER_BLOCK / (table.n_columns() + self.width) + 1).next_multiple_of(LANES),
-        };
+        let block_rows = self.block_rows();
         let mut buffer = Vec::new();
         for (first, output) in
             rows.step_by(block_rows).zip(output.chunks_mut(block_rows * self.width))
@@ -156,7 +164,13 @@ impl<V> Pass<'_, V> {
         V: Fn(usize, Place, &mut [R]),
     {
         let (width, row_bytes) = (self.width, self.table.n_rows().div_ceil(8));
+        let n_rows = output.len() / width;
+        let is_large = n_rows * matrix.n_columns * size_of::<T>() > NEAR_CACHE;
         for (position, tree) in self.forest.trees.iter().enumerate() {
+            let splits = tree.splits().packed();
+            if self.forest.trees.len() > 1 && size_of_val(splits) < NEAR_CACHE.min(256 * n_rows) {
+                fetch_all(splits);
+            }
             for (offset, output) in (0..).step_by(LANES).zip(output.chunks_mut(LANES * width)) {
                 checkpoint();
                 let n_rows = output.len() / width;
@@ -166,7 +180,7 @@ impl<V> Pass<'_, V> {
                         self.is_chosen(position, first_row + offset + lane, row_bytes)
                     }),
                 };
-                walks.across_rows(tree, matrix, start + offset, position == 0);
+                walks.across_rows(tree, matrix, start + offset, position == 0 || is_large);
                 for lane in walks.chosen() {
                     (self.visit)(position, walks.leaf(lane), &mut output[lane * width..][..width]);
                 }

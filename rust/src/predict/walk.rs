@@ -7,13 +7,15 @@ use std::hint::select_unpredictable;
 
 use crate::data::{Float, Matrix};
 use crate::runtime::simd::{prefetch, vectorized};
-use crate::tree::{PackedSplit, Place, Side, Splits, Tree};
+use crate::tree::{PackedSplit, Place, Splits, Tree};
 
 /// The most walks that go together. A byte numbers them, so indexing by one needs no check.
 pub const LANES: usize = 256;
 /// Loops run over a multiple of this many walks, which spares them a remainder.
 const GROUP: usize = 16;
 const CACHE_LINE: usize = 64;
+/// Added to an answer that only the split's full rule can give.
+const UNANSWERED: u32 = 2;
 
 /// Each lane holds a row, or a tree. Only some lanes need have a walk.
 pub struct Walks {
@@ -38,7 +40,7 @@ impl Walks {
         Self { chosen, n_chosen, leaves: [Place::default(); LANES] }
     }
 
-    pub fn chosen(&self) -> impl Iterator<Item = usize> {
+    pub fn chosen(&self) -> impl DoubleEndedIterator<Item = usize> {
         self.chosen[..self.n_chosen].iter().map(|&lane| lane.into())
     }
 
@@ -51,7 +53,9 @@ impl Walks {
     /// Takes one row to a leaf of each chosen lane's tree, none of which is a lone leaf.
     pub fn across_trees(&mut self, trees: &[Tree], value_of: impl Fn(usize) -> f64) {
         let is_plain = trees.iter().all(Tree::is_plain);
-        self.run(is_plain, |lane| trees[lane].splits(), |_, feature| value_of(feature), |_| ());
+        let split_at = |lane: usize, at: usize| trees[lane].splits().packed()[at];
+        let value = |_, feature| value_of(feature);
+        self.run(is_plain, |lane| trees[lane].splits(), split_at, value, || ());
     }
 
     /// Takes each chosen lane's row to its leaf. With `reads_ahead`, the rows that follow are
@@ -63,54 +67,93 @@ impl Walks {
         first_row: usize,
         reads_ahead: bool,
     ) {
-        let (splits, Matrix { row_stride, column_stride, .. }) = (tree.splits(), *matrix);
-        let values = &matrix.values[first_row * row_stride..];
-        if splits.is_empty() {
+        let (splits, Matrix { n_rows, n_columns, row_stride, column_stride, .. }) =
+            (tree.splits(), *matrix);
+        let Some(last_row) = self.chosen().next_back().filter(|_| !splits.is_empty()) else {
             return;
-        }
-        if column_stride != 1 {
-            let value =
-                move |row: usize, feature: usize| values[row + feature * column_stride].into();
-            return self.run(tree.is_plain(), move |_| splits, value, |_| ());
-        }
-        // Rows much wider than the tree is deep would mostly be fetched for nothing.
-        let line = CACHE_LINE / size_of::<T>();
-        let pays = reads_ahead && row_stride <= line * tree.depth().min(16);
-        let (mut ahead, end) = (LANES * row_stride, usize::from(pays) * 2 * LANES * row_stride);
-        let fetch_ahead = move |n_lines| {
-            if ahead < end {
-                (0..n_lines).for_each(|at| prefetch(values, ahead + at * line));
-                ahead += n_lines * line;
-            }
         };
-        let value = move |row: usize, feature: usize| values[row * row_stride + feature].into();
-        self.run(tree.is_plain(), move |_| splits, value, fetch_ahead);
+        let (packed, values) = (splits.packed(), &matrix.values[first_row * row_stride..]);
+        let last_feature = tree.header().n_features - 1;
+        assert!(last_row * row_stride + last_feature * column_stride < values.len());
+        // Leaving out these two checks makes the walk a quarter faster.
+        // SAFETY: a walk loads only the root and children that are marked as splits. Every tree
+        // has had those marks and links derived from its shape, or checked against it.
+        let split_at = move |_, at: usize| unsafe { *packed.get_unchecked(at) };
+        // SAFETY: no lane is beyond `last_row`, `Tree::new` refuses a question about a feature
+        // beyond `last_feature`, and the assertion covers the furthest value that those can reach.
+        let value_at = move |at: usize| unsafe { *values.get_unchecked(at) }.into();
+
+        // Rows much wider than the tree is deep would mostly be fetched for nothing.
+        let pays = n_columns * size_of::<T>() <= CACHE_LINE * tree.depth().min(16);
+        let n_runs = usize::from(reads_ahead && pays && first_row + LANES < n_rows);
+        let (is_plain, splits_of) = (tree.is_plain(), move |_| splits);
+        if column_stride == 1 {
+            let ahead = read_ahead(values, LANES * row_stride, n_runs, 0);
+            let value = move |row, feature| value_at(row * row_stride + feature);
+            self.run(is_plain, splits_of, split_at, value, ahead);
+        } else {
+            let ahead = read_ahead(values, LANES, n_runs * n_columns, column_stride);
+            let value = move |row, feature| value_at(row + feature * column_stride);
+            self.run(is_plain, splits_of, split_at, value, ahead);
+        }
     }
 
-    /// `meanwhile` is told of each group of loads, with their number.
+    /// The closures take a lane first. `meanwhile` is called for each group of loads.
     #[inline(never)]
     fn run<'a>(
         &mut self,
         is_plain: bool,
         splits_of: impl Fn(usize) -> &'a Splits + Copy,
+        split_at: impl Fn(usize, usize) -> PackedSplit + Copy,
         value: impl Fn(usize, usize) -> f64 + Copy,
-        mut meanwhile: impl FnMut(usize),
+        meanwhile: impl FnMut() + Copy,
     ) {
-        let mut active = Active::new(self.chosen, self.n_chosen);
-        vectorized!(while active.len > 0 {
-            let n_groups = active.len.div_ceil(GROUP).min(LANES / GROUP);
-            active.load(n_groups, splits_of, value, &mut meanwhile);
-            let n_walking = if is_plain {
-                active.advance(n_groups, |active, at| active.is_above_threshold(at))
-            } else {
-                active.ask_any_question(n_groups, splits_of, value);
-                active.advance(n_groups, |active, at| active.goes_right[at] != 0)
-            };
-            // Making way costs about as much as a step, so it waits for several to arrive.
-            if 3 * n_walking <= 2 * active.len {
-                active.drop_arrivals(&mut self.leaves);
+        vectorized!({
+            // Local copies can stay in registers.
+            let (splits_of, split_at, value, mut meanwhile) =
+                (splits_of, split_at, value, meanwhile);
+            let mut active = Active::new(self.chosen, self.n_chosen);
+            while active.len > 0 {
+                let n_groups = active.len.div_ceil(GROUP).min(LANES / GROUP);
+                active.load(n_groups, split_at, value, &mut meanwhile);
+                let n_walking = if is_plain {
+                    active.advance(n_groups, |active, at| active.is_above_threshold(at))
+                } else {
+                    active.ask_any_question(n_groups, splits_of, value);
+                    active.advance(n_groups, |active, at| active.answers[at] != 0)
+                };
+                // Making way costs about half a step, so it waits for several to arrive.
+                if 4 * n_walking <= 3 * active.len {
+                    active.drop_arrivals(&mut self.leaves);
+                }
             }
         });
+    }
+}
+
+/// Brings a whole list into the cache, which is quicker than missing its lines one by one.
+pub fn fetch_all<T>(items: &[T]) {
+    (0..items.len()).step_by(CACHE_LINE / size_of::<T>()).for_each(|at| prefetch(items, at));
+}
+
+/// Each call fetches a few more lines of the `length` values that follow the first `length`, in
+/// each of `n_runs` runs that start `stride` apart.
+fn read_ahead<T>(
+    values: &[T],
+    length: usize,
+    mut n_runs: usize,
+    stride: usize,
+) -> impl FnMut() + Copy {
+    let (mut start, mut fetched) = (length, 0);
+    move || {
+        if n_runs > 0 {
+            let line = CACHE_LINE / size_of::<T>();
+            (0..GROUP).for_each(|at| prefetch(values, start + fetched + at * line));
+            fetched += GROUP * line;
+            if fetched >= length {
+                (n_runs, start, fetched) = (n_runs - 1, start + stride, 0);
+            }
+        }
     }
 }
 
@@ -127,7 +170,9 @@ struct Active {
     to_load: [u32; LANES],
     loaded: [PackedSplit; LANES],
     values: [f64; LANES],
-    goes_right: [u32; LANES],
+    level_entries: [u32; LANES],
+    /// Zero for left and one for right, where a tree is not plain.
+    answers: [u32; LANES],
 }
 
 impl Active {
@@ -142,23 +187,24 @@ impl Active {
             to_load: [0; LANES],
             loaded: [PackedSplit::default(); LANES],
             values: [0.0; LANES],
-            goes_right: [0; LANES],
+            level_entries: [0; LANES],
+            answers: [0; LANES],
         }
     }
 
     #[inline(always)]
-    fn load<'a>(
+    fn load(
         &mut self,
         n_groups: usize,
-        splits_of: impl Fn(usize) -> &'a Splits,
+        split_at: impl Fn(usize, usize) -> PackedSplit,
         value: impl Fn(usize, usize) -> f64,
-        meanwhile: &mut impl FnMut(usize),
+        meanwhile: &mut impl FnMut(),
     ) {
-        for group in 0..n_groups {
-            meanwhile(GROUP);
-            for at in group * GROUP..(group + 1) * GROUP {
+        for first in (0..n_groups).map(|group| group * GROUP) {
+            meanwhile();
+            for at in (0..GROUP).map(|offset| first + offset) {
                 let lane = self.lanes[at].into();
-                let split = splits_of(lane).packed()[self.to_load[at] as usize];
+                let split = split_at(lane, self.to_load[at] as usize);
                 (self.loaded[at], self.values[at]) = (split, value(lane, split.feature()));
             }
         }
@@ -169,7 +215,7 @@ impl Active {
         self.loaded[at].is_above_threshold(self.values[at])
     }
 
-    /// Sets `goes_right` as [`Splits::goes_right`] would, with each stage in a loop of its own.
+    /// Sets `answers` as [`Splits::goes_right`] would, with each stage in a loop of its own.
     #[inline(always)]
     fn ask_any_question<'a>(
         &mut self,
@@ -177,25 +223,33 @@ impl Active {
         splits_of: impl Fn(usize) -> &'a Splits,
         value: impl Fn(usize, usize) -> f64,
     ) {
-        let (n_slots, mut entries, mut bytes) = (n_groups * GROUP, [0; LANES], [0; LANES]);
-        for (at, entry) in entries[..n_slots].iter_mut().enumerate() {
-            *entry = self.loaded[at].level_entry(self.values[at]);
-        }
+        let n_slots = n_groups * GROUP;
         for at in 0..n_slots {
-            bytes[at] = splits_of(self.lanes[at].into()).level_byte(entries[at]);
+            self.level_entries[at] = self.loaded[at].level_entry(self.values[at]);
         }
-        let (mut is_open, mut n_open) = ([0; LANES], 0);
+        for first in (0..n_groups).map(|group| group * GROUP) {
+            for at in (0..GROUP).map(|offset| first + offset) {
+                self.answers[at] =
+                    splits_of(self.lanes[at].into()).level_byte(self.level_entries[at]);
+            }
+        }
+        let mut any_answer = 0;
         for at in 0..n_slots {
             let (goes_right, needs_rule) =
-                self.loaded[at].answer(self.values[at], entries[at], bytes[at]);
-            (self.goes_right[at], is_open[at]) =
-                (goes_right.into(), u32::from(needs_rule) & self.is_walking[at]);
-            n_open += is_open[at];
+                self.loaded[at].answer(self.values[at], self.level_entries[at], self.answers[at]);
+            self.answers[at] = u32::from(goes_right)
+                | ((u32::from(needs_rule) & self.is_walking[at]) * UNANSWERED);
+            any_answer |= self.answers[at];
         }
-        for at in (0..n_slots).filter(|&at| is_open[at] != 0).take(n_open as usize) {
-            let lane = self.lanes[at].into();
-            let rule = splits_of(lane).full_rule(self.split[at] as usize);
-            self.goes_right[at] = (rule.side(|feature| value(lane, feature)) == Side::Right).into();
+        if any_answer < UNANSWERED {
+            return;
+        }
+        for at in 0..n_slots {
+            if self.answers[at] >= UNANSWERED {
+                let lane = self.lanes[at].into();
+                let rule = splits_of(lane).full_rule(self.split[at] as usize);
+                self.answers[at] = rule.side(|feature| value(lane, feature)) as u32;
+            }
         }
     }
 

@@ -87,6 +87,11 @@ impl Tree {
     fn new(stored: Stored) -> Result<Self> {
         let (Header { n_features, n_outputs, .. }, width) = (&stored.header, stored.values.width);
         require!(*n_features <= MAX_FEATURES, "a tree cannot have {n_features} features");
+        // Prediction reads rows without checking each feature, and relies on this.
+        require!(
+            stored.splits.features().all(|feature| feature < *n_features),
+            "the tree asks about a feature beyond its {n_features}"
+        );
         require!(
             width > 0 && width.is_multiple_of(*n_outputs),
             "a node's {width} values cannot be shared among {n_outputs} outputs"

@@ -201,7 +201,8 @@ impl Splits {
                     return Err(Error::Invalid("the tree has a split without two children".into()));
                 };
                 let flags = flag(left.0 > 1, LEFT_IS_SPLIT) | flag(right.0 > 1, RIGHT_IS_SPLIT);
-                split.details |= u64::from(left.0) << 32 | u64::from(flags);
+                let rest = split.details as u32 & !(LEFT_IS_SPLIT | RIGHT_IS_SPLIT);
+                split.details = u64::from(left.0) << 32 | u64::from(rest | flags);
                 (n_leaves, depth) = (left.0 + right.0, left.1.max(right.1) + 1);
             }
             branches.push((n_leaves, depth));
@@ -265,10 +266,12 @@ impl Splits {
     }
 
     /// The features that the splits and their surrogates ask about, with repeats.
-    pub fn features(&self) -> impl Iterator<Item = usize> {
-        let surrogates = self.rules.iter().flat_map(|(_, rule)| rule.surrogates());
+    pub fn features<'a>(&'a self) -> impl Iterator<Item = usize> {
+        let asked_by = |(_, rule): &'a (u32, Rule)| {
+            rule.surrogates().iter().map(|surrogate| surrogate.feature).chain([rule.feature])
+        };
         let own = self.packed.iter().map(|split| split.feature());
-        own.chain(surrogates.map(|surrogate| surrogate.feature as usize))
+        own.chain(self.rules.iter().flat_map(asked_by).map(|feature| feature as usize))
     }
 
     /// Whether each node is a split, in pre-order.
