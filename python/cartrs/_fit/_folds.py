@@ -78,7 +78,8 @@ def _make_folds(
     if unit_of_row is not None:
         fold_of = fold_of[unit_of_row]
     masks = (fold_of == fold for fold in range(n_folds))
-    return n_folds, ((rows[~is_tested], rows[is_tested]) for is_tested in masks)
+    # On a scattered mask, compress is quicker than indexing.
+    return n_folds, ((rows.compress(~mask), rows.compress(mask)) for mask in masks)
 
 
 def _number_groups(

@@ -143,6 +143,54 @@ fn assert_follows_its_own_outline(tree: &Tree, data: Dataset, params: &Params) -
     Ok(())
 }
 
+#[test]
+fn a_fold_gets_the_statistics_of_its_own_rows() -> Result<()> {
+    let values = features(&mut Random::new(2));
+    let table = Table::F64(Matrix::new(&values, N_ROWS, N_COLUMNS, Order::RowMajor)?);
+    let prepare = |rows: &[u32]| Prepared::new(table, &[0, 0, 4, 0, 0], rows, Workers::SERIAL);
+    let all = Vec::from_iter(0..N_ROWS as u32);
+    // The last two are not subsets of the rows that the table is prepared for.
+    for (own_rows, n_folds) in [(&all[..], 10), (&all, 3), (&all[50..], 10), (&all[..9], 2)] {
+        for fold in 0..n_folds {
+            let rows = Vec::from_iter(all.iter().copied().filter(|row| row % n_folds != fold));
+            let found = prepare(own_rows).for_other_rows(own_rows, &rows, Workers::SERIAL);
+            let expected = prepare(&rows);
+            assert_eq!(found.statistics.ranges(), expected.statistics.ranges());
+            assert_eq!(found.statistics.level_counts, expected.statistics.level_counts);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn skipped_branches_change_no_held_out_prediction() -> Result<()> {
+    let mut random = Random::new(3);
+    let values = features(&mut random);
+    let table = Table::F64(Matrix::new(&values, N_ROWS, N_COLUMNS, Order::RowMajor)?);
+    let targets: Vec<f64> = values.chunks(N_COLUMNS).map(|row| row[0] + random.fraction()).collect();
+    let (test, train): (Vec<u32>, Vec<u32>) = (0..N_ROWS as u32).partition(|row| row % 10 == 0);
+    let target = Target::Numbers { values: &targets, loss: NumberLoss::SquaredError };
+    let data = Dataset { rows: Some(&train), ..Dataset::new(table, target, None) };
+    let (params, tuning, workers) = (&Params::default(), &Tuning::default(), Workers::SERIAL);
+    let tree_for = |held_out| -> Result<Tree> {
+        let mut sample = Sample::new(data, params.prune_on)?;
+        sample.held_out = held_out;
+        Ok(grow(&sample.prepare(workers), sample, params, tuning, workers)?.tree)
+    };
+    let (whole, partial) = (tree_for(None)?, tree_for(Some(&test))?);
+    assert!(partial.n_leaves() < whole.n_leaves() * 2 / 3);
+
+    let leaf_sizes = |tree: &Tree, alpha| -> Result<Vec<_>> {
+        let pruned = Pruner::new(tree).prune(alpha)?;
+        let leaf_of = |&row: &u32| pruned.leaf(|feature| table.value(row as usize, feature));
+        Ok(test.iter().map(|row| pruned.nodes()[leaf_of(row).node as usize].n_rows).collect())
+    };
+    for alpha in Pruner::new(&whole).path().alphas {
+        assert_eq!(leaf_sizes(&partial, alpha)?, leaf_sizes(&whole, alpha)?);
+    }
+    Ok(())
+}
+
 fn assert_predicts_by_the_rule(tree: Tree, table: &Table) -> Result<()> {
     let predictor = Predictor::new(tree);
     let mut leaves = vec![0; N_ROWS];
