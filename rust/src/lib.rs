@@ -8,7 +8,6 @@ pub mod error;
 pub mod params;
 mod random;
 pub mod runtime;
-pub mod wire;
 
 pub mod data;
 pub mod tree;

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use super::messages::{Answers, Ask, Request};
 use super::plan::{AdditiveStep, Plan};
 use super::state::{NodeState, Stage, State};
+use super::wire::Wire;
 use crate::criterion::Summary;
 use crate::error::Result;
 use crate::grow::{Job, Origin, Remote};
@@ -12,7 +13,6 @@ use crate::learn::Portable;
 use crate::runtime::mutex::{into_inner, lock};
 use crate::runtime::threads::Workers;
 use crate::search::{Found, Query};
-use crate::wire::Wire;
 
 /// The outcome of one round.
 pub struct Round {

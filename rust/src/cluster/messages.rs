@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::passes::Pass;
 use super::plan::{AdditiveStep, Plan};
 use super::sums::NodeSums;
+use super::wire::Wire;
 use crate::data::{Bins, Encoding};
 use crate::error::Result;
 use crate::grow::Job;
@@ -12,7 +13,6 @@ use crate::learn::Portable;
 use crate::runtime::threads::Workers;
 use crate::search::binned::{Batch, Fetched};
 use crate::tree::Rule;
-use crate::wire::Wire;
 
 /// Each split found so far, with its node. The root is node 0, and the children of the
 /// split at position i are nodes 2 i + 1 and 2 i + 2.

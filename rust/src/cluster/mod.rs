@@ -13,7 +13,9 @@ mod shard;
 mod state;
 mod subtrees;
 mod sums;
+mod wire;
 
 pub use coordinator::Round;
 pub use plan::{Budget, Inventory, Plan};
 pub use shard::Located;
+pub use wire::Wire;

@@ -5,9 +5,9 @@
 
 use std::slice::IterMut;
 
+use super::wire::Wire;
 use crate::criterion::{Extent, Passes, Summary};
 use crate::learn::Portable;
-use crate::wire::Wire;
 
 /// What some sets of rows gave in one pass. Only the criterion knows how to merge them.
 pub type Pass = Vec<Vec<u8>>;

@@ -4,13 +4,13 @@ use super::messages::{Answer, Answers, Ask, Request, Splits};
 use super::passes::summarize;
 use super::plan::{AdditiveStep, Plan};
 use super::sums::{NodeSums, fetch};
+use super::wire::Wire;
 use crate::data::sample_of;
 use crate::error::{Error, Result};
 use crate::grow::Job;
 use crate::learn::{Dataset, Portable};
 use crate::runtime::threads::{Jobs, Workers};
 use crate::search::Context;
-use crate::wire::Wire;
 
 /// A partition's rows of positive weight, grouped by node.
 pub struct Located<Rows> {

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
+use super::wire::Wire;
 use crate::error::{Result, require};
 use crate::grow::{Grown, Origin, best_first_subtree};
 use crate::learn::{Dataset, Fitted};
 use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::Builder;
-use crate::wire::Wire;
 
 /// The part of the tree that the whole cluster grew.
 #[derive(Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 //! The whole engine is compiled again for each criterion that reaches [`Task::run`], so a
 //! combination gets its own only where that makes a common fit faster.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{ClassLoss, NumberLoss, Target};
@@ -11,7 +12,6 @@ use crate::criterion::{
     Pinball, Poisson, Quantile, Real, SquaredError, TwoClasses, WIDE, fits_narrow,
 };
 use crate::search::Searchable;
-use crate::wire::Wire;
 
 /// Work that is compiled for each criterion.
 pub trait Task: Sized {
@@ -26,9 +26,13 @@ pub trait Task: Sized {
 }
 
 /// An additive criterion whose targets and sums can be sent to another process.
-pub trait Portable: Additive<Target: Wire, Cell: Wire, Totals: Wire> {}
+pub trait Portable: Additive<Target: Serde, Cell: Serde, Totals: Serde> {}
 
-impl<C: Additive<Target: Wire, Cell: Wire, Totals: Wire>> Portable for C {}
+impl<C: Additive<Target: Serde, Cell: Serde, Totals: Serde>> Portable for C {}
+
+pub trait Serde: Serialize + DeserializeOwned {}
+
+impl<T: Serialize + DeserializeOwned> Serde for T {}
 
 /// The facts about the weights of all the fitted rows that decide how they are summed.
 #[derive(Clone, Copy, Serialize, Deserialize)]

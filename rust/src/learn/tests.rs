@@ -167,7 +167,8 @@ fn skipped_branches_change_no_held_out_prediction() -> Result<()> {
     let mut random = Random::new(3);
     let values = features(&mut random);
     let table = Table::F64(Matrix::new(&values, N_ROWS, N_COLUMNS, Order::RowMajor)?);
-    let targets: Vec<f64> = values.chunks(N_COLUMNS).map(|row| row[0] + random.fraction()).collect();
+    let targets: Vec<f64> =
+        values.chunks(N_COLUMNS).map(|row| row[0] + random.fraction()).collect();
     let (test, train): (Vec<u32>, Vec<u32>) = (0..N_ROWS as u32).partition(|row| row % 10 == 0);
     let target = Target::Numbers { values: &targets, loss: NumberLoss::SquaredError };
     let data = Dataset { rows: Some(&train), ..Dataset::new(table, target, None) };
@@ -182,8 +183,14 @@ fn skipped_branches_change_no_held_out_prediction() -> Result<()> {
 
     let leaf_sizes = |tree: &Tree, alpha| -> Result<Vec<_>> {
         let pruned = Pruner::new(tree).prune(alpha)?;
-        let leaf_of = |&row: &u32| pruned.leaf(|feature| table.value(row as usize, feature));
-        Ok(test.iter().map(|row| pruned.nodes()[leaf_of(row).node as usize].n_rows).collect())
+        let size_of_leaf = |&row: &u32| {
+            let mut id = 0;
+            while let Some(rule) = pruned.nodes()[id].rule() {
+                id = pruned.child(id, rule.side(|feature| table.value(row as usize, feature)));
+            }
+            pruned.nodes()[id].n_rows
+        };
+        Ok(test.iter().map(size_of_leaf).collect())
     };
     for alpha in Pruner::new(&whole).path().alphas {
         assert_eq!(leaf_sizes(&partial, alpha)?, leaf_sizes(&whole, alpha)?);

@@ -13,11 +13,10 @@ use super::table::{PyTable, View};
 use super::target::PyTarget;
 use super::tree::Array;
 use super::tuning::PyTuning;
-use crate::cluster::{Budget, Inventory, Located, Plan, Round};
+use crate::cluster::{Budget, Inventory, Located, Plan, Round, Wire};
 use crate::learn::Dataset;
 use crate::params::{Params, Tuning};
 use crate::runtime::threads::Jobs;
-use crate::wire::Wire;
 
 #[pyfunction]
 pub fn take_inventory(
