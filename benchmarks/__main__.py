@@ -13,6 +13,7 @@ SUITES = [
     "options",
     "procedure",
     "rare_levels",
+    "optimal",
     "scaling",
     "cluster",
 ]

@@ -32,5 +32,6 @@ STRATEGIES = {
 def searching_by(name):
     """Use one strategy for every fit inside; yields the engine's counters."""
     tuning = _core.Tuning(**STRATEGIES[name])
-    with mock.patch.object(Problem, "grow", partialmethod(Problem.grow, tuning=tuning)):
+    tuned = partialmethod(Problem.solve, tuning=tuning)
+    with mock.patch.object(Problem, "solve", tuned):
         yield tuning

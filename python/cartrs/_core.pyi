@@ -135,6 +135,7 @@ class _Grown(TypedDict):
     feature_ranges: _Floats
     prior_factors: _Floats
     pooled_levels: list[int]
+    is_optimal: bool
     scores: tuple[Path, _Floats, _Floats] | None
 
 def count_threads(n_jobs: int | None) -> int: ...

@@ -37,6 +37,8 @@ pub struct Params {
     pub prune_on: PruneOn,
     /// The cost of a leaf, for a splitter that judges whole trees. Pruning is a separate step.
     pub ccp_alpha: f64,
+    /// The seconds after which the optimal splitter settles for its best tree so far.
+    pub time_limit: Option<f64>,
 }
 
 /// The risk that pruning weighs against a tree's size.
@@ -53,6 +55,8 @@ pub enum Splitter {
     Best,
     /// Tries one random threshold for each feature.
     Random,
+    /// Searches all trees within `max_depth`.
+    Optimal,
 }
 
 impl Params {
@@ -82,6 +86,7 @@ impl Default for Params {
             max_surrogates: None,
             prune_on: PruneOn::Impurity,
             ccp_alpha: 0.0,
+            time_limit: None,
         }
     }
 }

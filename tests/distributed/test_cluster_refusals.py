@@ -35,6 +35,8 @@ class NoCluster:
         (Classifier(priors=np.ones(3) / 3), "priors"),
         (Classifier(loss_matrix=1 - np.eye(3)), "loss_matrix"),
         (Regressor(monotonic_cst=[1, 0]), "monotonic_cst"),
+        (Regressor(splitter="optimal", max_depth=2), "splitter='optimal'"),
+        (Regressor(time_limit=1), "time_limit"),
         (Regressor(criterion="absolute_error"), "criterion='absolute_error'"),
         (
             ExtraTreeRegressor(criterion="quantile"),

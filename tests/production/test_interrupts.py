@@ -63,6 +63,17 @@ def test_a_sparse_fit_stops():
     in_child(interrupt_a_fit, DecisionTreeRegressor(), sparse.csc_array)
 
 
+def interrupt_an_optimal_search(n_jobs):
+    rng = np.random.default_rng(0)
+    tree = DecisionTreeRegressor(splitter="optimal", max_depth=4, n_jobs=n_jobs)
+    assert_stops(lambda: tree.fit(rng.random((2000, 10)), rng.random(2000)))
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_an_optimal_search_stops(n_jobs):
+    in_child(interrupt_an_optimal_search, n_jobs)
+
+
 def interrupt_the_folds(n_jobs):
     X, y = alternating(1500)
     folds = list(LeaveOneOut().split(X))

@@ -7,6 +7,7 @@ rounded, to 90 digits. Nothing here is shared with the engine.
 from .costs import label_costs
 from .criteria import CLASSIFICATION, variance
 from .growth import Grower
+from .optimal import least_risks, risk_of_leaves
 from .pruning import least_costs, prune, pruning_path
 from .questions import Question, Split, Surrogate
 from .rows import outcomes, weight_of, weighted_rows
@@ -24,10 +25,12 @@ __all__ = [
     "importances",
     "label_costs",
     "least_costs",
+    "least_risks",
     "meets_missing",
     "outcomes",
     "prune",
     "pruning_path",
+    "risk_of_leaves",
     "variance",
     "weight_of",
     "weighted_rows",

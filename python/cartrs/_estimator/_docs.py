@@ -6,8 +6,11 @@ from typing import TypeVar
 _Class = TypeVar("_Class", bound=type)
 
 _PARAMETERS = """\
-splitter : {"best", "random"}, default="best"
-    Whether to try every threshold of a feature, or one drawn evenly from its range.
+splitter : {"best", "random", "optimal"}, default="best"
+    "best" tries every threshold of a feature, and "random" one drawn evenly from its
+    range. "optimal" finds the tree within ``max_depth`` that has the least risk, as
+    ``prune_on`` names it, plus ``ccp_alpha`` for each leaf; of tied trees, the one with
+    fewest leaves. It suits depths of 2 to 4.
 max_depth : int, optional
     The most splits between the root and a leaf.
 min_samples_split : int or float, default=2
@@ -49,6 +52,8 @@ monotonic_cst : array-like of shape (n_features,), optional
     1 where the prediction must not fall as the feature rises, -1 where it must not
     rise, and 0 elsewhere. It needs one output, and at most two classes, of which it
     constrains the second's probability.
+time_limit : float, optional
+    The seconds after which ``splitter="optimal"`` returns its best tree so far.
 n_jobs : int, optional
     The number of threads; -2 leaves one core free. By default, all that the process may
     use. It never changes the tree.
@@ -62,6 +67,9 @@ tree_ : sklearn.tree._tree.Tree
     Its nodes in pre-order, read-only.
 ccp_alpha_ : float
     The alpha that the tree is pruned at.
+is_optimal_ : bool
+    Whether ``splitter="optimal"`` proved that no tree is better. It is false after
+    ``time_limit``, if a column has more than 12 levels, and in a pruned or edited copy.
 pruning_table_ : dict of ndarray
     The best subtrees, smallest first: ``alpha``, ``cp``, ``n_leaves``, ``rel_error``,
     and after cross-validation ``cv_error`` and ``cv_std``.

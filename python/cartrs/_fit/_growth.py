@@ -28,6 +28,7 @@ class Growth(NamedTuple):
     prune_on: str
     # Zero if it is to be cross-validated.
     ccp_alpha: float = 0.0
+    time_limit: float | None = None
 
     @property
     def is_random(self) -> bool:

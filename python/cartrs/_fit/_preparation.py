@@ -75,7 +75,23 @@ def read_growth(
         max_surrogates=limit(settings.max_surrogates) if has_surrogates else None,
         prune_on=settings.prune_on,
         ccp_alpha=0.0 if isinstance(settings.ccp_alpha, str) else settings.ccp_alpha,
+        time_limit=settings.time_limit,
     )
+
+
+def check_splitter(settings: Any) -> None:
+    """Refuse settings that the splitter would ignore. The engine refuses the rest."""
+    is_optimal = settings.splitter == "optimal"
+    if settings.time_limit is not None and not is_optimal:
+        raise ValueError(
+            f"time_limit needs splitter='optimal', not splitter={settings.splitter!r}."
+        )
+    if is_optimal and isinstance(settings.ccp_alpha, str):
+        raise ValueError(
+            f"splitter='optimal' does not support ccp_alpha={settings.ccp_alpha!r}, "
+            "since each alpha has its own optimal tree. Give a number, or try several "
+            "with GridSearchCV."
+        )
 
 
 def with_folds(settings: Any, problem: Problem, data: tuple[Any, Any, Any]) -> Problem:

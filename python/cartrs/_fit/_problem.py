@@ -47,16 +47,21 @@ class Problem(NamedTuple):
         """Each column's number of levels, as `Schema.n_levels`."""
         return self.schema.n_levels
 
-    def grow(
+    def grow(self, n_jobs: int | None, verbose: bool = False) -> FittedTree:
+        """Grow the whole tree, and cross-validate it if there are folds."""
+        return self.solve(n_jobs, verbose=verbose)[0]
+
+    def solve(
         self,
         n_jobs: int | None,
         tuning: _core.Tuning | None = None,
         verbose: bool = False,
-    ) -> FittedTree:
-        """Grow the whole tree, and cross-validate it if there are folds."""
+    ) -> tuple[FittedTree, bool]:
+        """Do as `grow` does, and also say whether the tree was proved optimal."""
         with progress_bar(1 + self.n_folds) if verbose else nullcontext() as show:
             grown = _core.grow(self, n_jobs, tuning, show)
-        return as_model(grown, self.schema, self.target, self.costs, self.growth)
+        model = as_model(grown, self.schema, self.target, self.costs, self.growth)
+        return model, self.growth.splitter == "optimal" and grown["is_optimal"]
 
 
 def as_model(

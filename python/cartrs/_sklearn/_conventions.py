@@ -44,6 +44,8 @@ def _constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
     allowed = {
         **private(f"{stock.__name__}._parameter_constraints", _CHECKING),
         "criterion": [StrOptions(criteria)],
+        "splitter": [StrOptions({"best", "random", "optimal"})],
+        "time_limit": [Interval(Real, 0, float("inf"), closed="both"), None],
         "ccp_alpha": [
             Interval(Real, 0, None, closed="left"),
             StrOptions({"cv", "cv-1se"}),

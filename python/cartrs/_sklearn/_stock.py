@@ -28,6 +28,8 @@ def to_sklearn(estimator: Any) -> Any:
         if hasattr(estimator, name):
             setattr(stock, name, deepcopy(getattr(estimator, name)))
     stock.ccp_alpha, stock.is_categorical_ = model.ccp_alpha, None
+    if stock.splitter != "random":  # The only other that scikit-learn has.
+        stock.splitter = "best"
     stock.tree_ = convert_model(model, "to_sklearn")
     return stock
 

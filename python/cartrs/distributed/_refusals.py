@@ -21,7 +21,7 @@ _SUPPORTED_VALUES: dict[str, tuple[object, ...]] = {
     "splitter": ("best",),
     "missing": ("learn",),
 }
-_MUST_BE_NONE = ("monotonic_cst", "priors", "loss_matrix")
+_MUST_BE_NONE = ("monotonic_cst", "priors", "loss_matrix", "time_limit")
 # How Dask's names for the partitions of a shuffled, sorted or merged frame begin.
 _SHUFFLES = ("p2pshuffle", "hashjoinp2p", "diskshuffle", "taskshuffle", "simpleshuffle")
 

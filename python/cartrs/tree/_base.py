@@ -15,7 +15,12 @@ from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._targets import read_target_names
 from cartrs._estimator._base import Estimator
 from cartrs._fit._growth import Growth
-from cartrs._fit._preparation import read_growth, read_problem, with_folds
+from cartrs._fit._preparation import (
+    check_splitter,
+    read_growth,
+    read_problem,
+    with_folds,
+)
 from cartrs._fit._problem import Problem
 from cartrs._model import _pruning
 from cartrs._model._tree import FittedTree
@@ -24,6 +29,8 @@ from cartrs.tree._model import Model
 
 class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
     """Overrides each of scikit-learn's methods that grows, prunes or predicts."""
+
+    _is_optimal = False
 
     def fit(
         self,
@@ -65,8 +72,10 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         if isinstance(self.ccp_alpha, str):
             warn_of_row_order(X, groups=groups)
             problem = with_folds(self, problem, (X, y, groups))
-        model = problem.grow(self.n_jobs, verbose=self.verbose)
-        return self._finish_fit(model, problem.growth, y)
+        model, is_optimal = problem.solve(self.n_jobs, verbose=self.verbose)
+        self._finish_fit(model, problem.growth, y)
+        self._is_optimal = is_optimal
+        return self
 
     def _growth(self, n_rows: int, n_features: int) -> Growth:
         return read_growth(self, n_rows, n_features, self.random_state)
@@ -75,6 +84,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         self, X: Any, y: Any, sample_weight: Any, random_state: Any
     ) -> Problem:
         self._validate_params()
+        check_splitter(self)
         return read_problem(self, self._read_target, X, y, sample_weight, random_state)
 
     def _finish_fit(self, grown: FittedTree, growth: Growth, y: Any) -> Self:
@@ -84,6 +94,10 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         self._adopt(self._pruned(Model._of(grown)))
         self.max_features_ = growth.max_features
         return self
+
+    def _adopt(self, model: Model) -> None:
+        super()._adopt(model)
+        self._is_optimal = False
 
     def _pruned(self, model: Model) -> Model:
         if model.cv_table is not None:
@@ -113,6 +127,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         # A copy of the generator, so that the next fit grows this same tree.
         random_state = deepcopy(self.random_state)
         problem = self._prepare(X, y, sample_weight, random_state)
+        problem = problem._replace(growth=problem.growth._replace(ccp_alpha=0.0))
         model = problem.grow(self.n_jobs, verbose=self.verbose)
         alphas, risks, _ = model._tree.pruning_path()
         return Bunch(ccp_alphas=alphas, impurities=risks)
@@ -144,6 +159,8 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         pruned.model_ = self._fitted_model().prune(
             alpha, cp=cp, n_leaves=n_leaves, X=X, y=y, sample_weight=sample_weight
         )
+        # What is left is the best part of this tree, but may not be the best tree.
+        pruned._is_optimal = False
         if X is None:
             pruned.ccp_alpha = pruned.model_.ccp_alpha
         return pruned
@@ -218,6 +235,12 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
     def get_n_leaves(self) -> int:
         """Return the number of leaves."""
         return self._fitted_model().n_leaves
+
+    @property
+    def is_optimal_(self) -> bool:
+        """Whether ``splitter="optimal"`` proved that no tree is better than this."""
+        self._fitted_model()
+        return self._is_optimal
 
     @property
     def ccp_alpha_(self) -> float:

@@ -77,6 +77,7 @@ class DecisionTreeClassifier(Classifier[Model], BaseTree, tree.DecisionTreeClass
         prune_on: str = "impurity",
         priors: Any = None,
         loss_matrix: Any = None,
+        time_limit: float | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -132,6 +133,7 @@ class ExtraTreeClassifier(DecisionTreeClassifier, tree.ExtraTreeClassifier):  # 
         prune_on: str = "impurity",
         priors: Any = None,
         loss_matrix: Any = None,
+        time_limit: float | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:

@@ -65,6 +65,7 @@ class DecisionTreeRegressor(Regressor[Model], BaseTree, tree.DecisionTreeRegress
         cv: Any = 10,
         prune_on: str = "impurity",
         quantile: float = 0.5,
+        time_limit: float | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -103,6 +104,7 @@ class ExtraTreeRegressor(DecisionTreeRegressor, tree.ExtraTreeRegressor):  # typ
         cv: Any = 10,
         prune_on: str = "impurity",
         quantile: float = 0.5,
+        time_limit: float | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:

@@ -5,6 +5,7 @@ mod criteria;
 mod cross_validation;
 mod dataset;
 mod held_out;
+mod optimal;
 mod pooling;
 mod priors;
 mod setup;
@@ -21,7 +22,7 @@ pub(crate) use setup::{Sample, Setup};
 use crate::data::Prepared;
 use crate::error::Result;
 pub use crate::grow::{GivenSplit, Planned};
-use crate::params::{Params, Tuning};
+use crate::params::{Params, Splitter, Tuning};
 use crate::runtime::threads::{Jobs, Workers};
 
 pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Result<Fitted> {
@@ -39,9 +40,14 @@ fn with_sample<'a, R: Send>(
     task: impl FnOnce(Sample<'a>, Workers) -> Result<R> + Send,
 ) -> Result<R> {
     data.check_for_fit(params)?;
+    let is_optimal = params.splitter == Splitter::Optimal;
+    if is_optimal {
+        optimal::check(data, params)?;
+    }
     budget::check_for_classes(data, params)?;
     budget::check_for_set_up(data)?;
-    let is_large = data.table.n_values() >= tuning.parallel_work;
+    // The optimal splitter reads each value hundreds of times.
+    let is_large = data.table.n_values() >= tuning.parallel_work / if is_optimal { 32 } else { 1 };
     Workers::run(jobs, is_large, |workers| task(Sample::new(*data, params.prune_on)?, workers))?
 }
 
@@ -54,6 +60,9 @@ pub(crate) fn grow(
     workers: Workers,
 ) -> Result<Fitted> {
     let mut setup = Setup::new(prepared, sample, params, tuning);
+    if params.splitter == Splitter::Optimal {
+        return optimal::grow(setup, workers);
+    }
     let grown = setup.grow(None, workers)?;
     let fitted = setup.finish(grown)?;
     if !fitted.needs_every_level {

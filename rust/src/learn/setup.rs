@@ -65,7 +65,7 @@ pub struct Setup<'a> {
     pub tuning: &'a Tuning,
     /// The splits to make first. There are none until it is set.
     pub outline: &'a [Planned],
-    level_columns: Vec<Option<LevelColumn>>,
+    pub level_columns: Vec<Option<LevelColumn>>,
 }
 
 impl<'a> Setup<'a> {
@@ -123,6 +123,7 @@ impl<'a> Setup<'a> {
             tree: nodes.finish(header)?,
             facts: self.facts(),
             needs_every_level: root_lacks_cut && self.pools_by_evidence(),
+            is_optimal: false,
         })
     }
 
@@ -163,6 +164,8 @@ pub struct Fitted {
     /// Whether pooling by evidence left the root nothing to split on. The levels are then all
     /// that there is to learn from, so the tree is to be grown again with none pooled.
     pub needs_every_level: bool,
+    /// Whether a search proved that no tree within the limits has a lower objective.
+    pub is_optimal: bool,
 }
 
 struct Growth<'a> {

@@ -85,6 +85,7 @@ pub fn describe_tree(
     });
     let described = describe(py, fitted.facts)?;
     described.set_item("tree", PyTree::from(fitted.tree))?;
+    described.set_item("is_optimal", fitted.is_optimal)?;
     described.set_item("scores", scores)?;
     Ok(described)
 }

@@ -24,6 +24,7 @@ impl FromPyObject<'_, '_> for Params {
             max_surrogates: params.getattr("max_surrogates")?.extract()?,
             prune_on: params.getattr("prune_on")?.extract()?,
             ccp_alpha: params.getattr("ccp_alpha")?.extract()?,
+            time_limit: params.getattr("time_limit")?.extract()?,
             ..Self::default()
         })
     }
@@ -36,6 +37,7 @@ impl FromPyObject<'_, '_> for Splitter {
         match name.extract::<String>()?.as_str() {
             "best" => Ok(Self::Best),
             "random" => Ok(Self::Random),
+            "optimal" => Ok(Self::Optimal),
             name => Err(PyValueError::new_err(format!("unknown splitter {name:?}"))),
         }
     }

@@ -35,16 +35,18 @@ pub struct Watch {
     shared: Option<Arc<Shared>>,
     /// Set only on the calling thread, since Python handles signals on no other.
     next_report: Option<Instant>,
+    /// Whether the progress of the current work is left out.
+    is_aside: bool,
 }
 
 thread_local! {
-    static CURRENT: RefCell<Watch> = const { RefCell::new(Watch { shared: None, next_report: None }) };
+    static CURRENT: RefCell<Watch> = const { RefCell::new(Watch { shared: None, next_report: None, is_aside: false }) };
 }
 
 impl Watch {
     /// The current call's watch, for another thread to work under.
     pub fn for_helper() -> Self {
-        Self { shared: CURRENT.with_borrow(|watch| watch.shared.clone()), next_report: None }
+        CURRENT.with_borrow(|watch| Self { next_report: None, ..watch.clone() })
     }
 
     /// Runs `job` under this watch. If it unwinds, the call's other threads stop too.
@@ -65,8 +67,11 @@ impl Watch {
 pub fn watched<R>(report: Report, job: impl FnOnce() -> Result<R>) -> Result<R> {
     let (progress, is_stopped, cause) = Default::default();
     let shared = Arc::new(Shared { report, progress, is_stopped, cause });
-    let watch =
-        Watch { shared: Some(Arc::clone(&shared)), next_report: Some(Instant::now() + PERIOD) };
+    let watch = Watch {
+        shared: Some(Arc::clone(&shared)),
+        next_report: Some(Instant::now() + PERIOD),
+        is_aside: false,
+    };
     catch_unwind(AssertUnwindSafe(|| watch.over(job))).unwrap_or_else(|last| {
         let first = lock(&shared.cause).take().unwrap_or(last);
         Err(*first.downcast().unwrap_or_else(|panic| resume_unwind(panic)))
@@ -82,7 +87,7 @@ pub fn halt(error: Error) -> ! {
 /// Stops here if the call is to stop. Long work calls this at least every few milliseconds.
 #[inline(never)]
 pub fn checkpoint() {
-    let (is_stopped, due) = CURRENT.with_borrow_mut(|Watch { shared, next_report }| {
+    let (is_stopped, due) = CURRENT.with_borrow_mut(|Watch { shared, next_report, .. }| {
         let is_due = next_report.is_some_and(|time| Instant::now() >= time);
         if is_due {
             *next_report = Some(Instant::now() + PERIOD);
@@ -120,12 +125,21 @@ pub fn checkpoint_if_long(n_items: usize) {
     }
 }
 
+/// Runs a `job` whose trees are only a means to another, and so are no progress.
+pub fn aside<R>(job: impl FnOnce() -> R) -> R {
+    let was_aside = CURRENT.with_borrow_mut(|watch| std::mem::replace(&mut watch.is_aside, true));
+    let result = job();
+    CURRENT.with_borrow_mut(|watch| watch.is_aside = was_aside);
+    result
+}
+
 /// Records that this share of a tree has been grown.
 pub fn add_progress(share: f64) {
     CURRENT.with_borrow(|watch| {
         watch
             .shared
             .as_ref()
+            .filter(|_| !watch.is_aside)
             .map(|shared| shared.progress.fetch_add((share * WHOLE_TREE) as u64, Relaxed))
     });
 }
