@@ -46,6 +46,7 @@ for name in "pruning", "diagram", "surface":
     save_figure(tutorial[name], f"weather-{name}.png")
 
 wines, cultivar = load_wine(return_X_y=True, as_frame=True)
+cultivar = cultivar.rename("cultivar")
 wines = wines[["flavanoids", "color_intensity", "alcohol", "proline"]]
 classifier = DecisionTreeClassifier(max_depth=3, max_leaf_nodes=6).fit(wines, cultivar)
 
@@ -66,6 +67,7 @@ plot_surface(
 )
 
 patients, progression = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+progression = progression.rename("progression")
 pair = patients[["bmi", "bp"]]
 regressor = DecisionTreeRegressor(max_leaf_nodes=7, min_samples_leaf=20)
 regressor.fit(pair, progression)
