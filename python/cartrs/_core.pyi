@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from cartrs._data._matrix import Matrix
 from cartrs._fit._growth import Growth
 from cartrs._fit._problem import Problem
+from cartrs._model._evaluation import Outcomes
+from cartrs._model._nodes import Question
 from cartrs._model._pruning import Path
 from cartrs._model._task import Target
 
@@ -16,13 +18,18 @@ __all__ = [
     "Tree",
     "Tuning",
     "__version__",
+    "competitors",
     "count_threads",
     "grow",
     "make_plan",
     "merge_inventories",
+    "quantiles_by_leaf",
+    "refit",
     "set_thread_limit",
+    "sum_by_leaf",
     "take_inventory",
     "thread_limit",
+    "with_split",
 ]
 __version__: str
 
@@ -76,6 +83,7 @@ class Tree:
         self, table: Matrix, n_jobs: int | None
     ) -> tuple[NDArray[np.intp], NDArray[np.uint32], _Integers]: ...
     def pruned(self, alpha: float) -> Tree: ...
+    def with_leaves(self, nodes: set[int]) -> Tree: ...
     def pruned_by_validation(self, table: Matrix, target: Target) -> Tree: ...
     def pruning_path(self) -> Path: ...
     def shap_values(self, table: Matrix, n_jobs: int | None) -> _Floats: ...
@@ -147,6 +155,24 @@ def grow(
     tuning: Tuning | None = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> _Grown: ...
+def refit(
+    tree: Tree,
+    tables: tuple[Matrix, Matrix],
+    target: Target,
+    priors: _Floats | None,
+    monotonic_cst: list[int],
+    n_jobs: int | None,
+) -> _Grown: ...
+def with_split(
+    site: Any,
+    feature: int,
+    question: Question | None,
+    alpha: float,
+    n_jobs: int | None,
+) -> _Grown: ...
+def competitors(site: Any, n_jobs: int | None) -> dict[str, Any]: ...
+def sum_by_leaf(outcomes: Outcomes, centres: _Floats) -> _Floats: ...
+def quantiles_by_leaf(outcomes: Outcomes, shares: _Floats) -> _Floats: ...
 
 _Located: TypeAlias = tuple[NDArray[np.uint32], NDArray[np.uint32]]
 

@@ -14,6 +14,8 @@ pub struct Pruner<'a> {
     tree: &'a Tree,
     /// The alpha at which each split collapses, unless an ancestor has done so first.
     alphas: Vec<f64>,
+    /// Whether each node is a split that was set by hand, or is above one. It never collapses.
+    is_pinned: Vec<bool>,
     /// Every group of splits that collapse together. Their gains are in units of `2^exponent`.
     links: Vec<Link>,
     exponent: i32,
@@ -71,7 +73,9 @@ impl<'a> Pruner<'a> {
     /// The smallest subtree whose leaves have the least of these `risks`, one for each node.
     pub fn least_risk(tree: &Tree, risks: &[f64]) -> Result<Tree> {
         let pruner = Pruner::by_gains(tree, |id| fall(tree, risks, id), 0);
-        tree.keeping(|id| pruner.alphas[id] > risks[id] * GAIN_TOLERANCE / tree.n_leaves() as f64)
+        let pays =
+            |id: usize| pruner.alphas[id] > risks[id] * GAIN_TOLERANCE / tree.n_leaves() as f64;
+        tree.keeping(|id| pays(id) || pruner.is_pinned[id])
     }
 
     /// Works upwards, keeping each branch's links in a heap. A split absorbs the links below
@@ -80,14 +84,18 @@ impl<'a> Pruner<'a> {
     fn by_gains(tree: &'a Tree, gain_of: impl Fn(usize) -> f64, exponent: i32) -> Self {
         memory::ensure(tree.nodes().len() * 64, "pruning");
         let mut alphas = vec![0.0; tree.nodes().len()];
+        let mut is_pinned = vec![false; tree.nodes().len()];
         let mut branches: Vec<BinaryHeap<Link>> = Vec::new();
         for (id, node) in tree.nodes().iter().enumerate().rev() {
             checkpoint_at(id);
             let mut links = BinaryHeap::new();
-            if node.split.is_some() {
+            if let Some(rule) = node.rule() {
                 for mut child in branches.drain(branches.len() - 2..) {
                     links.append(&mut child);
                 }
+                is_pinned[id] = rule.is_pinned || tree.children(id).iter().any(|&it| is_pinned[it]);
+            }
+            if node.split.is_some() && !is_pinned[id] {
                 let (mut gain, mut n_splits) = (gain_of(id), 1);
                 while let Some(&link) =
                     links.peek().filter(|link| link.strength * f64::from(n_splits) >= gain)
@@ -102,7 +110,13 @@ impl<'a> Pruner<'a> {
             }
             branches.push(links);
         }
-        Self { tree, alphas, links: branches.pop().unwrap_or_default().into_vec(), exponent }
+        Self {
+            tree,
+            alphas,
+            is_pinned,
+            links: branches.pop().unwrap_or_default().into_vec(),
+            exponent,
+        }
     }
 
     pub fn path(&mut self) -> Path {
@@ -133,7 +147,7 @@ impl<'a> Pruner<'a> {
     /// Whether node `id` is a leaf at `alpha`, or would be if its ancestors stayed.
     pub fn collapses(&self, id: usize, alpha: f64) -> bool {
         self.tree.nodes()[id].split.is_none()
-            || (self.prunes_at(alpha) && is_reached(self.alphas[id], alpha))
+            || (self.prunes_at(alpha) && is_reached(self.alphas[id], alpha) && !self.is_pinned[id])
     }
 
     /// The smallest subtree with the least risk plus `alpha` for each leaf.

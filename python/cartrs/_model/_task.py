@@ -15,6 +15,8 @@ from cartrs._caching import cached_property
 from cartrs._data._matrix import Matrix
 from cartrs._data._targets import read_labels, read_numbers
 from cartrs._data._weights import Weights, weigh_classes, weigh_rows
+from cartrs._model import _evaluation
+from cartrs._model._evaluation import Figures, Outcomes, Routed, Tally
 from cartrs._model._nodes import Nodes
 
 # An array, or for several outputs of a classifier, a list of them.
@@ -62,6 +64,18 @@ class Task(ABC):
     def read(self, y: Any, weights: Weights | None, n_rows: int) -> "Target":
         """Read held-out targets as the training ones were read."""
 
+    def relearn(
+        self, y: Any, weights: Weights | None, n_rows: int, class_weight: Any
+    ) -> "Target":
+        """Read targets for a tree to be edited by. Its classes stay the same."""
+        return self.read(y, weights, n_rows)
+
+    def under_priors(self, factors: Weights) -> "Task":
+        """Record what priors multiplied each class's weight by, if there were any."""
+        if len(factors) == 0:
+            return self
+        return Classification(self.criterion, self.classes, (factors,))
+
     @abstractmethod
     def predict(
         self, engine: Predictor, table: Matrix, n_jobs: int | None
@@ -75,6 +89,25 @@ class Task(ABC):
     @abstractmethod
     def describe(self, tree: NodeStatistics, nodes: list[int]) -> list[NodeFacts]:
         """For each output, give the nodes' "prediction" and the facts behind it."""
+
+    @abstractmethod
+    def evaluate(
+        self, tree: NodeStatistics, rows: Routed, y: Any, target: int | None
+    ) -> tuple[Tally, Figures]:
+        """Give each leaf's "value" on these rows, its "low" and "high", and any more.
+
+        ``target`` is the position of a class. The tally's means give lift and gains.
+        """
+
+    @abstractmethod
+    def as_trained(
+        self, tree: NodeStatistics, target: int | None
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Give each node's "value" in training, and what undoes its class weights."""
+
+    @abstractmethod
+    def name_values(self, target: int | None) -> str:
+        """Say what `evaluate` measures, as a plural."""
 
 
 class Target(NamedTuple):
@@ -140,6 +173,41 @@ class Regression(Task):
         by_output = tree.nodes.value[nodes, :, 0].T.tolist()
         return [{"prediction": values} for values in by_output]
 
+    def evaluate(
+        self, tree: NodeStatistics, rows: Routed, y: Any, target: int | None
+    ) -> tuple[Tally, Figures]:
+        by_output = read_numbers(y, len(rows.leaves))
+        _require_outputs(len(by_output), 1)
+        outcomes = Outcomes(*rows, by_output[0])
+        if not np.isfinite(outcomes.values).all():
+            raise ValueError("Input y contains NaN or infinity.")
+        tally = Tally.of(outcomes, tree.nodes.value[:, 0, 0])
+        shares = {
+            "q05": np.full(rows.n_nodes, 0.05),
+            "q95": np.full(rows.n_nodes, 0.95),
+        }
+        if self._predicted_share is None:
+            return tally, _evaluation.means(tally) | _evaluation.quantiles(
+                outcomes, shares
+            )
+        shares = _evaluation.quantile_shares(tally, self._predicted_share) | shares
+        return tally, _evaluation.quantiles(outcomes, shares)
+
+    def as_trained(
+        self, tree: NodeStatistics, target: int | None
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        values = tree.nodes.value[:, 0, 0]
+        return values, np.ones(len(values))
+
+    def name_values(self, target: int | None) -> str:
+        share = self._predicted_share
+        return {None: "means", 0.5: "medians"}.get(share, f"quantiles at {share}")
+
+    @property
+    def _predicted_share(self) -> float | None:
+        """The share of the weight that lies below a prediction, unless it is a mean."""
+        return {"absolute_error": 0.5, "quantile": self.quantile}.get(self.criterion)
+
 
 class Classification(Task):
     """One of the sorted ``classes`` for each output."""
@@ -175,17 +243,8 @@ class Classification(Task):
 
     def read(self, y: Any, weights: Weights | None, n_rows: int) -> Target:
         given, codes = read_labels(y, n_rows)
-        if len(given) != len(self.classes):
-            raise ValueError(f"y has {len(given)} outputs, not {len(self.classes)}.")
         is_known = np.ones(n_rows, bool)
-        for labels, fitted, output in zip(given, self.classes, codes, strict=True):
-            position = {label: code for code, label in enumerate(fitted.tolist())}
-            found = np.array([position.get(label, -1) for label in labels.tolist()])
-            if found.max() < 0:
-                raise ValueError(
-                    f"No label in y, such as {labels.tolist()[0]!r}, is among the "
-                    f"fitted classes, {list(position)[:10]}."
-                )
+        for found, output in zip(self._find(given), codes, strict=True):
             is_known &= found[output] >= 0
             output[:] = found.clip(0)[output]
         # Every subtree is equally wrong about a class that it never saw, so such rows
@@ -194,6 +253,41 @@ class Classification(Task):
         if self.class_weights is not None:
             weights = weigh_rows(self.class_weights, codes, weights)
         return Target(self, codes.ravel(), weights)
+
+    def relearn(
+        self, y: Any, weights: Weights | None, n_rows: int, class_weight: Any
+    ) -> Target:
+        given, codes = read_labels(y, n_rows)
+        for labels, found, output in zip(given, self._find(given), codes, strict=True):
+            if found.min() < 0:
+                raise ValueError(
+                    f"y has the label {labels.tolist()[found.argmin()]!r}, which "
+                    "is not among the fitted classes. Fit a new tree to learn it."
+                )
+            if found[-1] != len(found) - 1 or (np.diff(found) < 0).any():
+                output[:] = found[output]
+        of_class = self.class_weights
+        if class_weight is not None:
+            of_class = weigh_classes(class_weight, self.classes, codes, weights)
+        if of_class is not None:
+            weights = weigh_rows(of_class, codes, weights)
+        task = Classification(self.criterion, self.classes, of_class)
+        return Target(task, codes.ravel(), weights)
+
+    def _find(self, given: tuple[NDArray[Any], ...]) -> list[NDArray[np.intp]]:
+        """Find each output's labels among its classes, with -1 for any that is new."""
+        _require_outputs(len(given), len(self.classes))
+        by_output = []
+        for labels, fitted in zip(given, self.classes, strict=True):
+            position = {label: code for code, label in enumerate(fitted.tolist())}
+            found = np.array([position.get(label, -1) for label in labels.tolist()])
+            if found.max() < 0:
+                raise ValueError(
+                    f"No label in y, such as {labels.tolist()[0]!r}, is among the "
+                    f"fitted classes, {list(position)[:10]}."
+                )
+            by_output.append(found)
+        return by_output
 
     def predict(
         self, engine: Predictor, table: Matrix, n_jobs: int | None
@@ -218,6 +312,35 @@ class Classification(Task):
             _class_facts(tree, nodes, output, _as_python(labels))
             for output, labels in enumerate(self.classes)
         ]
+
+    def evaluate(
+        self, tree: NodeStatistics, rows: Routed, y: Any, target: int | None
+    ) -> tuple[Tally, Figures]:
+        given, codes = read_labels(y, len(rows.leaves))
+        (found,) = self._find(given)
+        if target is None:
+            is_hit = found.take(codes[0]) == tree.node_classes[:, 0].take(rows.leaves)
+        else:
+            is_hit = codes[0] == [*found.tolist(), target].index(target)
+        tally = Tally.of(Outcomes(*rows, is_hit.astype(np.float64)))
+        return tally, _evaluation.rates(tally)
+
+    def as_trained(
+        self, tree: NodeStatistics, target: int | None
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        shares = tree.nodes.value[:, 0]
+        total = np.ones(len(shares))
+        if self.class_weights is not None:
+            (of_class,) = self.class_weights
+            shares = shares / np.where(of_class > 0, of_class, np.inf)
+            total = shares.sum(axis=1)
+        shown = tree.node_classes[:, 0] if target is None else target
+        return shares[np.arange(len(shares)), shown] / total, total
+
+    def name_values(self, target: int | None) -> str:
+        if target is None:
+            return "rates of the class that each leaf predicts"
+        return f"rates of {self.classes[0][target]}"
 
     @cached_property
     def _engine_labels(self) -> tuple[NDArray[np.int64], bool]:
@@ -250,6 +373,11 @@ def require_classes(task: Task, wanted: str) -> None:
         raise TypeError(f"A {task.name} tree has no {wanted}.")
 
 
+def _require_outputs(n_given: int, n_fitted: int) -> None:
+    if n_given != n_fitted:
+        raise ValueError(f"y has {n_given} outputs, not {n_fitted}.")
+
+
 def _as_python(labels: NDArray[Any]) -> list[Any]:
     if labels.dtype.kind in "mM":  # Python's own types would lose nanoseconds.
         return list(labels)
@@ -266,7 +394,11 @@ def _class_facts(
     tallies: list[Any] = [None] * len(nodes)
     if tree.class_counts is not None:
         counts = tree.class_counts[nodes, output, : len(labels)]
-        raw_rates = (counts[each, winners] / counts.sum(axis=1)).tolist()
+        # A refit may leave a node without rows. It then has only its parent's shares.
+        totals = counts.sum(axis=1)
+        rates = shares[each, winners]
+        np.divide(counts[each, winners], totals, out=rates, where=totals > 0)
+        raw_rates = rates.tolist()
         tallies = [dict(zip(labels, row, strict=True)) for row in counts.tolist()]
     return {
         "prediction": [labels[winner] for winner in winners.tolist()],

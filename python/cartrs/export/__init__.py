@@ -14,6 +14,8 @@ from cartrs._lazy import lazy_getattr
 # process which only loads a model and predicts does not wait for them.
 if TYPE_CHECKING:
     from cartrs.export._html import notebook_html as notebook_html
+    from cartrs.export._reports._evaluation import Evaluation as Evaluation
+    from cartrs.export._reports._evaluation import evaluate as evaluate
     from cartrs.export._reports._explain import Explanations as Explanations
     from cartrs.export._reports._explain import explain as explain
     from cartrs.export._reports._summary import Summary as Summary
@@ -22,8 +24,10 @@ else:
     __getattr__ = lazy_getattr(
         __name__,
         {
+            "Evaluation": "cartrs.export._reports._evaluation",
             "Explanations": "cartrs.export._reports._explain",
             "Summary": "cartrs.export._reports._summary",
+            "evaluate": "cartrs.export._reports._evaluation",
             "explain": "cartrs.export._reports._explain",
             "notebook_html": "cartrs.export._html",
             "summary": "cartrs.export._reports._summary",

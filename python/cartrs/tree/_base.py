@@ -165,6 +165,19 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
             pruned.ccp_alpha = pruned.model_.ccp_alpha
         return pruned
 
+    def evaluate(
+        self,
+        X: Any,
+        y: Any = None,
+        target_class: object = None,
+        *,
+        sample_weight: Any = None,
+    ) -> "export.Evaluation":
+        """Report how each leaf does on these rows, as `Model.evaluate` does."""
+        return self._fitted_model().evaluate(
+            X, y, target_class, sample_weight=sample_weight, n_jobs=self.n_jobs
+        )
+
     def predict(self, X: Any, check_input: bool = True) -> NDArray[Any]:
         """Predict each row's class or value.
 

@@ -86,6 +86,49 @@ class Model(FittedTree):
         """
         return export.explain(self, X, target_class)
 
+    def evaluate(
+        self,
+        X: Any,
+        y: Any = None,
+        target_class: object = None,
+        *,
+        sample_weight: Any = None,
+        n_jobs: int | None = None,
+    ) -> "export.Evaluation":
+        """Report how each leaf does on these rows, beside how it did in training.
+
+        A leaf's value is the rate of ``target_class``, or the mean or the quantile
+        that a regression predicts. Class weights and priors count in neither value.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows.
+        y : array-like of shape (n_samples,), optional
+            Their classes or values. Without it, the figures that need it are NaN.
+        target_class : label, optional
+            By default, the second of two classes. With more, each leaf's own.
+        sample_weight : array-like of shape (n_samples,), optional
+            It counts in every figure but ``rows``. A weight of zero drops its row.
+        n_jobs : int, optional
+            The number of threads; by default, all that the process may use.
+
+        Returns
+        -------
+        list of dict
+            A record for each leaf, highest training value first. The list prints as a
+            table, and its ``drift`` is the population stability index of the leaves.
+
+            - ``leaf`` and ``rule``, as in `export_rules`.
+            - ``train_rows`` and ``train_value``.
+            - ``rows`` and ``value``, with its 95% interval from ``low`` to ``high``.
+            - ``lift``: the leaf's rate, or its mean, over that of all the rows.
+            - ``cumulative_rows`` and ``cumulative_target``: the shares of the rows,
+              and of the class or the total of ``y``, in the leaves so far.
+            - For a regression, the 5% and 95% quantiles, ``q05`` and ``q95``.
+        """
+        return export.evaluate(self, X, y, target_class, sample_weight, n_jobs)
+
     def summary(
         self, *, target_class: object = None, full: bool = False
     ) -> "export.Summary":

@@ -29,6 +29,10 @@ pub struct OpenNode<C: Searchable> {
 }
 
 impl<C: Searchable> OpenNode<C> {
+    pub fn new(rows: Box<NodeRows<C>>, lineage: Lineage) -> Self {
+        Self { rows, offset: 0, lineage, remote_id: 0, held_out: None }
+    }
+
     pub fn position(&self) -> assembly::Position {
         (self.offset, self.lineage.depth)
     }
@@ -45,6 +49,14 @@ pub struct Choice {
     pub is_given: bool,
     /// How much less a gain can be and still tie with this one.
     pub tolerance: f64,
+}
+
+impl Choice {
+    /// One that is only to be recorded.
+    pub fn settled(split: Split, float32_misplaced: u32) -> Self {
+        let (meets_missing, credible_rows, is_given, tolerance) = Default::default();
+        Self { split, meets_missing, float32_misplaced, credible_rows, is_given, tolerance }
+    }
 }
 
 pub struct Grower<'a, C: Searchable> {
@@ -92,7 +104,7 @@ impl<C: Searchable> Grower<'_, C> {
     }
 
     /// The node's loss as a leaf, in the units of gains.
-    fn risk(&self, node: &Summary<C::Detail>) -> f64 {
+    pub fn risk(&self, node: &Summary<C::Detail>) -> f64 {
         self.share(node) * libm::scalbn(node.impurity, -self.gain_exponent)
     }
 
@@ -235,7 +247,11 @@ impl<C: Searchable> Grower<'_, C> {
     }
 
     /// The gain from a node to its children, unless an impurity has left the range of floats.
-    fn fall(&self, node: &Summary<C::Detail>, children: [&Summary<C::Detail>; 2]) -> Option<f64> {
+    pub fn fall(
+        &self,
+        node: &Summary<C::Detail>,
+        children: [&Summary<C::Detail>; 2],
+    ) -> Option<f64> {
         let [left, right] = children.map(|child| self.risk(child));
         node.impurity.is_normal().then(|| self.risk(node) - (left + right))
     }

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod best_first;
+mod competitors;
 mod costs;
 mod depth_first;
 mod frontier;
@@ -9,9 +10,11 @@ mod grower;
 mod held_out;
 mod monotone;
 mod outline;
+mod recount;
 mod remote;
 mod scratch;
 
+use assembly::Part;
 pub use costs::MisclassificationCosts;
 pub use frontier::best_first_subtree;
 use grower::{Choice, Grower, OpenNode};
@@ -128,12 +131,32 @@ impl<'a> Job<'a> {
 
     fn grow_node<C: Searchable>(
         self,
-        mut context: Context<C>,
+        context: Context<C>,
         remote: Option<&dyn Remote<C>>,
         rows: Box<NodeRows<C>>,
         origin: Origin,
         scratch: &ScratchPool<C>,
     ) -> Result<Grown> {
+        let (grower, root) = self.start(context, remote, rows, origin)?;
+        let started =
+            scratch.lend(|scratch| outline::follow(&grower, self.outline, root, scratch))?;
+        let nodes = match self.params.max_leaf_nodes {
+            Some(max_leaves) => {
+                scratch.lend(|scratch| best_first::grow(&grower, started, max_leaves, scratch))?
+            }
+            None => depth_first::grow(&grower, started, scratch)?,
+        };
+        let Grower { gain_exponent, root_lacks_cut, .. } = grower;
+        Ok(Grown { nodes, gain_exponent, root_lacks_cut: root_lacks_cut.into_inner() })
+    }
+
+    fn start<C: Searchable>(
+        self,
+        mut context: Context<'a, C>,
+        remote: Option<&'a dyn Remote<C>>,
+        rows: Box<NodeRows<C>>,
+        origin: Origin,
+    ) -> Result<(Grower<'a, C>, OpenNode<C>)> {
         let Self { vote_weights, costs, params, workers, .. } = self;
         let Origin { lineage, root_weight, gain_exponent } = origin;
         require!(root_weight.is_finite(), "the sample weights sum to more than a float64 can hold");
@@ -154,21 +177,7 @@ impl<'a> Job<'a> {
         };
         // Best first, a branch that is left out would give its leaves to others.
         let held_out = self.held_out.filter(|_| params.max_leaf_nodes.is_none());
-        let root = OpenNode {
-            rows,
-            offset: 0,
-            lineage,
-            remote_id: 0,
-            held_out: held_out.map(HeldOut::at_root),
-        };
-        let started =
-            scratch.lend(|scratch| outline::follow(&grower, self.outline, root, scratch))?;
-        let nodes = match params.max_leaf_nodes {
-            Some(max_leaves) => {
-                scratch.lend(|scratch| best_first::grow(&grower, started, max_leaves, scratch))?
-            }
-            None => depth_first::grow(&grower, started, scratch)?,
-        };
-        Ok(Grown { nodes, gain_exponent, root_lacks_cut: grower.root_lacks_cut.into_inner() })
+        let held_out = held_out.map(HeldOut::at_root);
+        Ok((grower, OpenNode { held_out, ..OpenNode::new(rows, lineage) }))
     }
 }

@@ -6,7 +6,7 @@ use crate::data::{Order, Table};
 use crate::error::{Error, Result, require};
 use crate::params::Params;
 use crate::runtime::simd::vectorized;
-use crate::tree::Losses;
+use crate::tree::{Header, Losses, Tree};
 
 /// Rows and nodes are numbered in 32 bits, and a tree can have twice as many nodes as rows.
 pub const MAX_ROWS: usize = i32::MAX as usize;
@@ -117,6 +117,22 @@ impl<'a> Dataset<'a> {
         if !params.monotonic_cst.is_empty() {
             self.check_monotonic(&params.monotonic_cst)?;
         }
+        Ok(())
+    }
+
+    /// Checks that the table and the target have the shapes that the tree was fitted to.
+    pub fn check_for_tree(&self, tree: &Tree) -> Result<()> {
+        let Header { n_features, n_outputs, .. } = *tree.header();
+        let (n_columns, n_given) = (self.table.n_columns(), self.n_outputs());
+        let width = if let Target::Classes { n_classes, .. } = self.target { n_classes } else { 1 };
+        require!(
+            n_columns == n_features,
+            "X has {n_columns} features, but the tree has {n_features}"
+        );
+        require!(
+            (n_given, width) == (n_outputs, tree.values_per_output()),
+            "y has {n_given} outputs, but the tree has {n_outputs}"
+        );
         Ok(())
     }
 

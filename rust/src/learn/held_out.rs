@@ -17,13 +17,7 @@ pub fn prune_by_validation(tree: &Tree, data: &Dataset) -> Result<Tree> {
     check_table(tree, &data.table)?;
     let rows = data.valid_rows()?;
     require_rows(rows.len())?;
-    let width = if let Target::Classes { n_classes, .. } = data.target { n_classes } else { 1 };
-    require!(
-        (data.n_outputs(), width) == (tree.header().n_outputs, tree.values_per_output()),
-        "y has {} outputs, but the tree has {}",
-        data.n_outputs(),
-        tree.header().n_outputs
-    );
+    data.check_for_tree(tree)?;
     let sums = Judge::new(data, ClassScore::Cost, &[], 1.0).sums_by_node(tree, rows);
     let risks: Vec<f64> = sums.iter().map(|sums| sums.weighted).collect();
     require!(

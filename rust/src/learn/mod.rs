@@ -4,10 +4,12 @@ mod budget;
 mod criteria;
 mod cross_validation;
 mod dataset;
+mod editing;
 mod held_out;
 mod optimal;
 mod pooling;
 mod priors;
+mod refit;
 mod setup;
 
 pub(crate) use budget::check_for_set_up;
@@ -15,7 +17,9 @@ pub(crate) use criteria::{Dispatch, Masses, Portable, Task};
 pub use cross_validation::{CrossValidated, Fold, cross_validate};
 pub use dataset::{ClassLoss, Dataset, MAX_ROWS, NumberLoss, Target};
 pub(crate) use dataset::{require_positive_target, require_rows};
+pub use editing::Site;
 pub use held_out::prune_by_validation;
+pub use refit::refit;
 pub use setup::{Facts, Fitted};
 pub(crate) use setup::{Sample, Setup};
 

@@ -1,6 +1,7 @@
 //! Prediction and explanation, for one tree or many.
 
 mod averages;
+mod by_leaf;
 mod dependence;
 mod forest;
 mod paths;
@@ -9,6 +10,7 @@ mod walk;
 
 use std::sync::OnceLock;
 
+pub use by_leaf::{ByLeaf, Outcomes};
 pub use dependence::{expected_value, no_features, partial_dependence};
 pub use forest::{ChosenRows, Forest};
 pub use paths::Ancestry;

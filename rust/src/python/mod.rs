@@ -2,6 +2,7 @@
 
 mod allocator;
 mod cluster;
+mod editing;
 mod fit;
 mod forest;
 mod gateway;
@@ -20,6 +21,8 @@ mod _core {
 
     #[pymodule_export]
     use super::cluster::{PyPlan, make_plan, merge_inventories, take_inventory};
+    #[pymodule_export]
+    use super::editing::{competitors, quantiles_by_leaf, refit, sum_by_leaf, with_split};
     #[pymodule_export]
     use super::threads::{count_threads, set_thread_limit, thread_limit};
     #[pymodule_export]

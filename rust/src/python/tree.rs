@@ -1,6 +1,6 @@
 //! A fitted tree, as Python sees it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::{PyIndexError, PyValueError};
@@ -252,6 +252,11 @@ impl PyTree {
 
     fn pruned(&self, py: Python, alpha: f64) -> PyResult<Self> {
         enter(py, || Ok(Pruner::new(&self.tree().clone()).prune(alpha)?.into()))
+    }
+
+    /// The tree in which these nodes are leaves.
+    fn with_leaves(&self, py: Python, nodes: BTreeSet<usize>) -> PyResult<Self> {
+        enter(py, || Ok(self.tree().clone().keeping(|id| !nodes.contains(&id))?.into()))
     }
 
     fn pruned_by_validation(&self, py: Python, table: PyTable, target: PyTarget) -> PyResult<Self> {

@@ -1,5 +1,7 @@
 //! A node's rows, each with its target. A *member* is a row numbered within its node.
 
+use std::ops::Range;
+
 use super::Routing;
 use crate::criterion::{Blocks, Criterion, Summary};
 use crate::runtime::memory;
@@ -44,8 +46,18 @@ impl<T: Copy + Send + Sync> Members<T> {
         if workers.is_serial() || self.len() < BLOCK_ROWS {
             return criterion.summarize(&self.targets);
         }
-        criterion
-            .summarize(&SharedBlocks { blocks: self.targets.chunks(BLOCK_ROWS).collect(), workers })
+        self.summarize_run(0..self.len(), criterion, workers)
+    }
+
+    pub fn summarize_run<C: Criterion<Target = T>>(
+        &self,
+        run: Range<usize>,
+        criterion: &C,
+        workers: Workers,
+    ) -> Summary<C::Detail> {
+        let workers = workers.only_if(run.len() >= BLOCK_ROWS);
+        let blocks = self.targets[run].chunks(BLOCK_ROWS).collect();
+        criterion.summarize(&SharedBlocks { blocks, workers })
     }
 
     /// The members that `routing.sides` sends left and right. It also fills `routing.positions`.

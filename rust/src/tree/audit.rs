@@ -22,12 +22,17 @@ impl Tree {
                 audit_rule(id, &split.rule, header.n_features)?;
                 require!(is_amount(split.gain), "node {id} has a gain that is out of range");
             } else {
-                require!(figures.n_rows > 0, "node {id} has no rows");
+                // A refit can leave a leaf without rows, and so without weight.
+                require!(figures.n_rows > 0 || figures.weight == 0.0, "node {id} has no rows");
+                require!(
+                    figures.n_rows == 0 || figures.weight != 0.0,
+                    "node {id} has a weight that is out of range"
+                );
                 (n_rows, weight) = (n_rows + u64::from(figures.n_rows), weight + figures.weight);
             }
             if self.has_figures(split.is_some()) { audit_figures(id, &figures) } else { Ok(()) }
         })?;
-        require!(n_rows <= u32::MAX.into(), "a tree cannot have {n_rows} rows");
+        require!((1..=u32::MAX.into()).contains(&n_rows), "a tree cannot have {n_rows} rows");
         require!(
             self.stored.summed_by.is_none() || is_amount(weight),
             "the leaves' weights sum to more than a float64 can hold"
@@ -89,7 +94,10 @@ impl Tree {
 #[inline]
 fn audit_figures(id: usize, figures: &Figures) -> Result<()> {
     let Figures { weight, impurity, values, error, .. } = *figures;
-    require!(weight > 0.0 && is_amount(weight), "node {id} has a weight that is out of range");
+    require!(
+        is_amount(weight) && (weight > 0.0 || id > 0),
+        "node {id} has a weight that is out of range"
+    );
     require!(impurity >= 0.0, "node {id} has an impurity of {impurity}");
     require!(values.iter().all(|x| x.is_finite()), "node {id} has a value that is not finite");
     require!(error.is_none_or(is_amount), "node {id} has an error that is out of range");

@@ -150,7 +150,9 @@ impl Tree {
         let weights = self.children(id).map(|child| {
             self.nodes()[child].weight / self.header().losses.mean_class_cost(self.value(child))
         });
-        weights.map(|weight| weight / (weights[0] + weights[1]))
+        // A refit may have brought no rows here.
+        let total = weights[0] + weights[1];
+        weights.map(|weight| if total > 0.0 { weight / total } else { 0.5 })
     }
 
     /// The tree that is left when each split that `keeps` rejects becomes a leaf.

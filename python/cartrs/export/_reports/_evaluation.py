@@ -1,0 +1,110 @@
+"""How each leaf does on other rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartrs._data._row_values import warn_of_row_order
+from cartrs._data._weights import Weights, read_weights
+from cartrs._model._evaluation import Outcomes, Routed, Tally, population_stability
+from cartrs._model._tree import FittedTree
+from cartrs._report import Report, TextColumn
+from cartrs.export._reports._rules import export_rules
+from cartrs.export._subject import choose_target, node_weights
+from cartrs.export._wording._names import one_line
+from cartrs.export._wording._outcomes import rate_writer
+
+_ESTIMATES = ("value", "low", "high")
+_FORMATS = {"lift": ".2f", "cumulative_rows": ".1%", "cumulative_target": ".1%"}
+
+
+class Evaluation(Report):
+    """The records of `evaluate`. ``drift`` is the population stability index."""
+
+    drift: float
+    _legible: Mapping[str, str]  # each rule, as it is printed
+    _are_rates: bool
+
+    def columns(self) -> list[TextColumn]:
+        written = {each.heading: each for each in super().columns() if any(each.cells)}
+        if self._are_rates:
+            keys = [key for key in ("train_value", *_ESTIMATES) if key in written]
+            write = rate_writer(np.nan_to_num([self.field(key) for key in keys[:2]]))
+            for key in keys:
+                cells = ["" if np.isnan(v) else write(v) for v in self.field(key)]
+                written[key] = TextColumn(key, cells)
+        del written["rule"]
+        rules = [self._legible[rule] for rule in self.field("rule")]
+        return [*written.values(), TextColumn("rule", rules, is_words=True)]
+
+
+def evaluate(
+    model: FittedTree,
+    X: Any,
+    y: Any = None,
+    target_class: object = None,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Do the work of `Model.evaluate`."""
+    if model.n_outputs > 1:
+        raise ValueError(
+            f"evaluate needs a tree with one output, but this has {model.n_outputs}."
+        )
+    rules = export_rules(model, target_class=target_class)
+    task, target = model.task, choose_target(model, target_class)
+    warn_of_row_order(X, y=y, sample_weight=sample_weight)
+    reached = model.apply(X, n_jobs=n_jobs)
+    weights = _relative(read_weights(sample_weight, len(reached)))
+    rows = Routed(2 * model.n_leaves - 1, reached, weights)
+    if y is None:
+        tally = Tally.of(Outcomes(*rows, np.full(len(reached), np.nan)))
+        figures = dict.fromkeys(_ESTIMATES, tally.mean)
+    else:
+        tally, figures = task.evaluate(model, rows, y, target)
+
+    train_values, unweighting = task.as_trained(model, target)
+    leaves = np.array(rules.field("leaf"))
+    order = np.argsort(-train_values[leaves], kind="stable")
+    leaves = leaves[order]
+    weight = tally.weight[leaves]
+    amount = np.where(weight > 0, weight * tally.mean[leaves], 0)
+    total = amount.sum() or np.nan
+    fields: dict[str, NDArray[Any]] = {
+        "leaf": leaves,
+        "rule": np.array(rules.field("rule"), object)[order],
+        "train_rows": model.nodes.n_node_samples[leaves],
+        "train_value": train_values[leaves],
+        "rows": tally.rows[leaves].astype(np.int64),
+        **{key: figures.pop(key)[leaves] for key in _ESTIMATES},
+        "lift": tally.mean[leaves] / (total / weight.sum()),
+        "cumulative_rows": weight.cumsum() / weight.cumsum()[-1],
+        "cumulative_target": amount.cumsum() / total,
+        **{key: by_node[leaves] for key, by_node in figures.items()},
+    }
+    records = zip(*(field.tolist() for field in fields.values()), strict=True)
+    report = Evaluation(
+        (dict(zip(fields, record, strict=True)) for record in records), formats=_FORMATS
+    )
+    report.drift = population_stability(
+        node_weights(model, leaves.tolist()) * unweighting[leaves],
+        weight,
+        (fields["train_rows"].sum(), fields["rows"].sum()),
+    )
+    report._legible, report._are_rates = rules._legible, bool(task.classes)
+    report.note = (
+        f"Values are {one_line(task.name_values(target))}. "
+        f"Drift (population stability index): {report.drift:.4f}"
+    )
+    return report
+
+
+def _relative(weights: Weights | None) -> Weights | None:
+    """Make the heaviest one, so that their squares neither overflow nor vanish."""
+    if weights is None:
+        return None
+    if not weights.any():
+        raise ValueError("Sample weights must contain at least one non-zero number.")
+    return np.asarray(weights / weights.max())
