@@ -33,15 +33,19 @@ def packages_imported(script, *arguments):
     return set(subprocess.check_output(command, text=True).split())
 
 
-def test_loading_and_predicting_imports_only_numpy():
+def test_loading_and_predicting_imports_only_numpy_and_msgspec():
     imported = packages_imported(PREDICT, DATA / "format_1" / "array.json")
-    assert imported - {"numpy"} == {"cartrs"}
+    assert imported - {"numpy", "msgspec", "typing_extensions"} == {"cartrs"}
 
 
 def test_so_does_a_pickled_model(tmp_path):
     path = tmp_path / "model.pickle"
     path.write_bytes(pickle.dumps(fitted("array").model_))
-    assert packages_imported(PREDICT, path) - {"numpy"} == {"cartrs"}
+    assert packages_imported(PREDICT, path) - {
+        "numpy",
+        "msgspec",
+        "typing_extensions",
+    } == {"cartrs"}
 
 
 def test_explaining_pruning_and_exporting_need_no_scikit_learn(tmp_path):

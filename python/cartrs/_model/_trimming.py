@@ -5,7 +5,7 @@ They come from the training data, and a model is often shared where that may not
 
 from dataclasses import replace
 from itertools import compress
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,63 +14,37 @@ from cartrs import _core
 from cartrs._data._level_types import types_of_labels, types_spelled
 from cartrs._model._schema import Column, Schema
 
+_Trees = TypeVar("_Trees", _core.Tree, _core.Forest)
+
 
 def trim(
-    tree: _core.Tree, schema: Schema, ranges: NDArray[np.float64]
-) -> tuple[_core.Tree, Schema, NDArray[np.float64]]:
+    trees: _Trees, schema: Schema, ranges: NDArray[np.float64]
+) -> tuple[_Trees, Schema, NDArray[np.float64]]:
     """Drop unused labels, origins and ranges. Every row still reaches the same leaf."""
-    if schema.is_categorical is None and tree.feature_importances().all():
-        return tree, schema, ranges  # Every column is in use, so spare a copy.
+    usage = trees.usage()
+    if not schema._non_numeric and len(usage) == len(ranges):
+        return trees, schema, ranges
 
-    arrays: dict[str, Any] = dict(tree.arrays())
-    _, features, thresholds = list_questions(arrays)
-    is_asked = np.zeros(len(ranges), bool)
-    is_asked[features] = True
-    listed = arrays["level"]
-    level_features = features[np.isnan(thresholds)]
-    feature_of_level = np.repeat(level_features, arrays["n_levels"])
-    is_split_unpooled = np.zeros(len(ranges), bool)
-    is_split_unpooled[arrays["feature"][arrays["feature"] >= 0]] = True
-    is_split_unpooled[level_features[arrays["others_side"] != 0]] = False
-    by_feature = np.argsort(feature_of_level, kind="stable")
-    starts = np.searchsorted(feature_of_level[by_feature], np.arange(len(ranges) + 1))
-
-    columns, renumbered = list(schema.columns), listed.copy()
+    columns, kept_levels = list(schema.columns), {}
     for feature, column in schema._non_numeric.items():
-        if not is_asked[feature]:
-            columns[feature] = _emptied(column)
-        elif column.kind == "levels":
-            entries = by_feature[starts[feature] : starts[feature + 1]]
-            needed = np.unique(listed[entries]).tolist()
-            if len(needed) < len(column.levels):
-                kept = column.level_index.with_confusable(needed)
-                columns[feature] = _keeping(column, kept)
-                renumbered[entries] = np.searchsorted(kept, listed[entries])
-        expects_levels = bool(is_split_unpooled[feature] and columns[feature].levels)
+        use = usage.get(feature)
+        if use is None:
+            column = _emptied(column)
+        elif (listed := use["levels"]) is not None and len(listed) < len(column.levels):
+            kept_levels[feature] = column.level_index.with_confusable(listed)
+            column = _keeping(column, kept_levels[feature])
+        is_split_unpooled = use and use["is_split_on"] and not use["is_pooled"]
+        expects_levels = bool(is_split_unpooled and column.levels)
         if expects_levels != column.expects_levels:
-            columns[feature] = replace(columns[feature], expects_levels=expects_levels)
-    if (renumbered != listed).any():
-        tree = _core.Tree(arrays | {"level": renumbered})
+            column = replace(column, expects_levels=expects_levels)
+        columns[feature] = column
+    if kept_levels:
+        trees = trees.with_levels(kept_levels)
     if schema._non_numeric:
         schema = replace(schema, columns=tuple(columns))
-    return tree, schema, np.where(is_asked, ranges, 0.0)
-
-
-def list_questions(arrays: dict[str, NDArray[Any]]) -> list[NDArray[Any]]:
-    """Find each question's node, feature and threshold, in the order of "level"."""
-    splits = np.flatnonzero(arrays["feature"] >= 0)
-    counts = arrays["n_surrogates"]
-    own = splits, arrays["feature"][splits], arrays["threshold"][splits]
-    if not len(counts):
-        return list(own)
-    surrogates = (
-        np.repeat(splits, counts),
-        arrays["surrogate_feature"],
-        arrays["surrogate_threshold"],
-    )
-    joined = [np.concatenate(pair) for pair in zip(own, surrogates, strict=True)]
-    order = np.argsort(joined[0], kind="stable")
-    return [array[order] for array in joined]
+    used_ranges = np.zeros_like(ranges)
+    used_ranges[list(usage)] = ranges[list(usage)]
+    return trees, schema, used_ranges
 
 
 def _emptied(column: Column) -> Column:

@@ -1,11 +1,12 @@
-"""Saving and loading. A JSON file and a pickle hold the same versioned state."""
+"""Saving and loading. A JSON file and a pickle differ only in the tree's form."""
 
 import os
 
 from cartrs._model._storage._classes import write_classes
 from cartrs._model._storage._files import read_file, replace_file
 from cartrs._model._storage._json import from_json, to_json
-from cartrs._model._storage._state import from_state, to_state
+from cartrs._model._storage._state import from_state, to_state, write_model
+from cartrs._model._storage._tree import write_nodes
 from cartrs._model._tree import FittedTree
 
 __all__ = ["from_state", "load", "save", "to_state"]
@@ -14,7 +15,8 @@ __all__ = ["from_state", "load", "save", "to_state"]
 def save(model: FittedTree, path: str | os.PathLike[str]) -> None:
     """Write a model as JSON. If that fails, any file at ``path`` stays as it was."""
     path = os.fspath(path)
-    state = to_state(model)
+    state = write_model(model)
+    state |= {"cv_table": model.cv_table, "tree": write_nodes(model._tree)}
     if model.task.classes:
         state["classes"] = list(map(write_classes, model.task.classes))
     try:

@@ -2,26 +2,36 @@
 
 from typing import Any
 
-import numpy as np
+import msgspec
 
-from cartrs._model._storage._fields import Field
+from cartrs._model._storage._types import checked, to_plain
+
+
+class _Tree1(msgspec.Struct):
+    needs_float64: list[bool]
+    n_levels: list[Any]
+
+
+class _Format1(msgspec.Struct):
+    """The fields that the new ones are made from."""
+
+    had_missing: list[Any]
+    tree: dict[str, Any]
 
 
 def from_format_1(state: dict[str, Any]) -> dict[str, Any]:
     """Add what format 1 lacks, with the values that keep its predictions."""
-    saved = Field(state)
-    tree = saved["tree"]
-    # Only whether float32 misplaced any row was recorded, so one is all that is known.
-    misplaced = tree["needs_float64"].array(np.bool_).astype(np.int64)
+    old = checked(to_plain(state), _Format1)
+    nodes = checked(old.tree, _Tree1, "tree")
+    del old.tree["needs_float64"]
     added = {
-        "float32_misplaced": misplaced,
-        "others_side": np.zeros_like(tree["n_levels"].array(np.int64)),
+        # Format 1 says only whether float32 misplaced any row, so count one.
+        "float32_misplaced": list(map(int, nodes.needs_float64)),
+        "others_side": [0] * len(nodes.n_levels),
     }
-    kept = {name: kept for name, kept in tree.value.items() if name != "needs_float64"}
-    n_features = len(saved["had_missing"].array(np.bool_))
     return state | {
-        "pooled_levels": np.zeros(n_features, np.int64),
-        "whole_numbers": np.zeros(n_features, np.bool_),
+        "pooled_levels": [0] * len(old.had_missing),
+        "whole_numbers": [False] * len(old.had_missing),
         "target_names": None,
-        "tree": kept | added,
+        "tree": old.tree | added,
     }

@@ -4,55 +4,105 @@ docs/saving.md describes each field. To change one, raise `VERSION`, go on readi
 earlier versions, and add fixtures with tests/storage/saved_trees.py.
 """
 
-from typing import Any
+import sys
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec import Meta
+from msgspec.structs import asdict
 
+from cartrs import _core
+from cartrs._model._fitted import FittedModel
 from cartrs._model._pruning import Table
-from cartrs._model._schema import Schema
 from cartrs._model._storage._classes import read_classes
-from cartrs._model._storage._fields import Field
 from cartrs._model._storage._migration import from_format_1
 from cartrs._model._storage._schema import read_schema, write_schema
-from cartrs._model._storage._tree import read_tree, write_tree
+from cartrs._model._storage._tree import read_tree
+from cartrs._model._storage._types import (
+    Amount,
+    Count,
+    Saved,
+    checked,
+    require,
+    to_plain,
+)
 from cartrs._model._task import Classification, Regression, Task
 from cartrs._model._tree import FittedTree
 
 FORMAT = "cartrs"
 VERSION = 2
 
-_FIELDS = (
-    "format",
-    "version",
-    "criterion",
-    "quantile",
-    "missing",
-    "ccp_alpha",
-    "schema",
-    "had_missing",
-    "whole_numbers",
-    "feature_ranges",
-    "pooled_levels",
-    "target_names",
-    "classes",
-    "class_weights",
-    "cv_table",
-    "tree",
-)
 _CLASS_CRITERIA = ("gini", "entropy", "log_loss")
 _REGRESSION_CRITERIA = ("squared_error", "absolute_error", "poisson", "quantile")
-_CV_COLUMNS = ("alpha", "cp", "n_leaves", "rel_error", "cv_error", "cv_std")
+
+_Weight = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+# A ratio is NaN where the target is so large that the root's risk overflows.
+_Ratio = Annotated[float, Meta(ge=0)] | Literal["Infinity", "NaN", "-NaN"]
+
+
+class SavedModel(Saved):
+    """The fields that a tree and a forest share. `write_model` writes them."""
+
+    format: str
+    version: int
+    criterion: str
+    quantile: Annotated[float, Meta(gt=0, lt=1)]
+    missing: Literal["learn", "surrogate"]
+    ccp_alpha: Amount
+    schema: dict[str, Any]
+    had_missing: list[bool]
+    whole_numbers: list[bool]
+    feature_ranges: list[Amount]
+    pooled_levels: list[Count]
+    target_names: list[str] | None
+    classes: Annotated[list[Any], Meta(min_length=1)] | None
+    class_weights: list[list[_Weight]] | None
+
+
+class _SavedTable(Saved):
+    alpha: list[Amount]
+    cp: list[_Ratio]
+    n_leaves: Annotated[list[Count], Meta(min_length=1)]
+    rel_error: list[_Ratio]
+    cv_error: list[_Ratio]
+    cv_std: list[_Ratio]
+
+
+class _SavedTree(SavedModel):
+    cv_table: _SavedTable | None
+    tree: dict[str, Any]
+
+
+_Model = TypeVar("_Model", bound=SavedModel)
 
 
 def to_state(model: FittedTree) -> dict[str, Any]:
     """Take everything that `from_state` needs to rebuild the model."""
+    packed = _core.Forest([model._tree]).packed()
+    return write_model(model) | {"cv_table": model.cv_table, "tree": packed}
+
+
+def from_state(state: Any) -> FittedTree:
+    """Rebuild a model, or raise a ValueError that names what is wrong."""
+    check_version(state)
+    if state["version"] == 1:
+        state = from_format_1(state)
+    saved = check_types(state, _SavedTree, "tree")
+    fields, classes = read_columns(saved), read_classes(saved.classes)
+    tree = read_tree(saved.tree, fields["schema"], list(map(len, classes)))
+    task = read_task(saved, classes, tree.n_outputs)
+    cv_table = None if saved.cv_table is None else _read_cv_table(saved.cv_table)
+    return FittedTree(tree, task=task, cv_table=cv_table, **fields)._trimmed()
+
+
+def write_model(model: FittedModel) -> dict[str, Any]:
+    """Take the fields of a `SavedModel`."""
     return {
         "format": FORMAT,
         "version": VERSION,
         "criterion": str(model.task.criterion),
         "quantile": float(model.task.quantile),
-        "missing": model.missing,
+        "missing": str(model.missing),
         "ccp_alpha": float(model.ccp_alpha),
         "schema": write_schema(model.schema),
         "had_missing": model.had_missing,
@@ -62,120 +112,86 @@ def to_state(model: FittedTree) -> dict[str, Any]:
         "target_names": model.target_names and list(model.target_names),
         "classes": list(model.task.classes) or None,
         "class_weights": model.task.class_weights and list(model.task.class_weights),
-        "cv_table": model.cv_table,
-        "tree": write_tree(model._tree),
     }
 
 
-def from_state(state: Any) -> FittedTree:
-    """Rebuild a model, or raise a ValueError that names what is wrong."""
-    _check_version(state)
-    if state["version"] == 1:
-        state = from_format_1(state)
-    saved = Field(state)
-    saved.require_keys(_FIELDS)
-
-    had_missing = saved["had_missing"].array(np.bool_)
-    schema = _read_schema(saved["schema"], len(had_missing))
-    ranges = saved["feature_ranges"].array(np.float64, len(had_missing))
-    saved["feature_ranges"].require_each(ranges >= 0, "at least 0")
-    pooled_levels = saved["pooled_levels"].array(np.int64, len(had_missing))
-    saved["pooled_levels"].require_each(pooled_levels >= 0, "at least 0")
-
-    classes = None
-    if state["classes"] is not None:
-        classes = tuple(map(read_classes, saved["classes"].items()))
-    sizes = [len(labels) for labels in classes or ()]
-    criterion = saved["criterion"].choice(
-        _CLASS_CRITERIA if classes else _REGRESSION_CRITERIA
-    )
-    quantile, ccp_alpha = saved["quantile"].number(), saved["ccp_alpha"].number()
-    if not 0 < quantile < 1:
-        saved["quantile"].refuse("between 0 and 1")
-    if not ccp_alpha >= 0:
-        saved["ccp_alpha"].refuse("at least 0")
-
-    tree = read_tree(saved["tree"], schema, sizes)
-    class_weights = _read_class_weights(saved["class_weights"], sizes)
-    task: Task = Regression(criterion, tree.n_outputs, quantile)
-    if classes:
-        task = Classification(criterion, classes, class_weights)
-    return FittedTree(
-        tree,
-        schema=schema,
-        task=task,
-        missing=saved["missing"].choice(("learn", "surrogate")),
-        had_missing=had_missing,
-        whole_numbers=saved["whole_numbers"].array(np.bool_, len(had_missing)),
-        feature_ranges=ranges,
-        pooled_levels=pooled_levels,
-        target_names=_read_target_names(saved["target_names"], len(task.widths)),
-        ccp_alpha=ccp_alpha,
-        cv_table=_read_cv_table(saved["cv_table"]),
-    )._trimmed()
-
-
-def _check_version(state: Any) -> None:
+def check_version(state: Any) -> None:
     """Look at nothing else first, since a newer version may differ in any other way."""
-    if not (isinstance(state, dict) and state.get("format") == FORMAT):
-        raise ValueError(f'it is not a cartrs model, as its format is not "{FORMAT}".')
+    require(
+        isinstance(state, dict) and state.get("format") == FORMAT,
+        f'it is not a cartrs model, as its format is not "{FORMAT}"',
+    )
     version = state.get("version")
-    if type(version) is int and version > VERSION:
-        raise ValueError(
-            f"the model was saved in format {version}, and this cartrs reads up to "
-            f"format {VERSION}. Upgrade cartrs to open it."
-        )
-    Field(version, "version").integer(1, VERSION)
+    require(type(version) is int and version > 0, "version must be a whole number")
+    require(
+        version <= VERSION,
+        f"the model was saved in format {version}, and this cartrs reads up to "
+        f"format {VERSION}. Upgrade cartrs to open it",
+    )
 
 
-def _read_schema(saved: Field, n_features: int) -> Schema:
+def check_types(state: dict[str, Any], kind: type[_Model], *as_arrays: str) -> _Model:
+    """Check each field. A pickle's classes, and any others named, stay as arrays."""
+    kept = {name: state[name] for name in ("classes", *as_arrays) if name in state}
+    return checked(to_plain(state | dict.fromkeys(kept)) | kept, kind)
+
+
+def read_columns(saved: SavedModel) -> dict[str, Any]:
+    """Read the fields of a `FittedModel`, apart from its task."""
+    n_features = len(saved.had_missing)
     # A count costs a few bytes in a file, so it is confirmed before it sizes anything.
-    if isinstance(saved.value, dict) and saved.value.get("n_features") != n_features:
-        count = Field(saved.value.get("n_features"), "schema.n_features")
-        count.refuse(f"{n_features}, the length of had_missing")
-    return read_schema(saved.value)
+    require(
+        saved.schema.get("n_features") == n_features,
+        f"schema.n_features must be {n_features}, the length of had_missing",
+    )
+    by_feature = {
+        "had_missing": np.array(saved.had_missing, np.bool_),
+        "whole_numbers": np.array(saved.whole_numbers, np.bool_),
+        "feature_ranges": np.array(saved.feature_ranges, np.float64),
+        "pooled_levels": np.array(saved.pooled_levels, np.int64),
+    }
+    for name, array in by_feature.items():
+        require(len(array) == n_features, f"{name} must have {n_features} items")
+    return by_feature | {
+        "schema": read_schema(saved.schema),
+        "missing": saved.missing,
+        "ccp_alpha": float(saved.ccp_alpha),
+        "target_names": saved.target_names and tuple(saved.target_names),
+    }
 
 
-def _read_target_names(saved: Field, n_outputs: int) -> tuple[str, ...] | None:
-    if saved.value is None:
-        return None
-    names = tuple(name.value for name in saved.items())
-    if len(names) != n_outputs or not all(isinstance(name, str) for name in names):
-        saved.refuse("null, or a name for each output")
-    return names
+def read_task(saved: SavedModel, classes: tuple[Any, ...], n_outputs: int) -> Task:
+    """Rebuild the task, given the saved `classes` and the trees' number of outputs."""
+    criteria = _CLASS_CRITERIA if classes else _REGRESSION_CRITERIA
+    require(saved.criterion in criteria, f"criterion must be one of {criteria}")
+    require(
+        saved.target_names is None or len(saved.target_names) == n_outputs,
+        "target_names must be null, or a name for each output",
+    )
+    weights = saved.class_weights
+    require(
+        weights is None
+        or (classes and list(map(len, weights)) == list(map(len, classes))),
+        "class_weights must be null, or have a weight for each of the classes",
+    )
+    if not classes:
+        return Regression(saved.criterion, n_outputs, saved.quantile)
+    by_output = None if weights is None else tuple(map(np.array, weights))
+    return Classification(saved.criterion, classes, by_output)
 
 
-def _read_class_weights(
-    saved: Field, sizes: list[int]
-) -> tuple[NDArray[np.float64], ...] | None:
-    if saved.value is None:
-        return None
-    outputs = saved.items()
-    if len(outputs) != len(sizes):
-        saved.refuse("null, or a list for each entry of classes")
-    by_output = []
-    for output, size in zip(outputs, sizes, strict=True):
-        weights = output.array(np.float64, size)
-        output.require_each((weights >= 0) & (weights < np.inf), "a weight")
-        by_output.append(weights)
-    return tuple(by_output)
-
-
-def _read_cv_table(saved: Field) -> Table | None:
-    if saved.value is None:
-        return None
-    saved.require_keys(_CV_COLUMNS)
-    n_leaves = saved["n_leaves"].array(np.int64)
-    if len(n_leaves) == 0 or n_leaves[0] < 1 or (n_leaves[1:] <= n_leaves[:-1]).any():
-        saved["n_leaves"].refuse("a list of rising counts")
+def _read_cv_table(saved: _SavedTable) -> Table:
     table: Table = {}
-    for name in _CV_COLUMNS:
-        kind: Any = np.int64 if name == "n_leaves" else np.float64
-        table[name] = saved[name].array(kind, len(n_leaves))
-        # A ratio is NaN where the target is so large that the root's risk overflows.
-        saved[name].require_each(~(table[name] < 0), "at least 0")
-    alphas = table["alpha"]
-    saved["alpha"].require_each(
-        alphas <= np.append(np.inf, alphas[:-1]), "at most the alpha before it"
+    for name, column in asdict(saved).items():
+        require(
+            len(column) == len(saved.n_leaves),
+            f"cv_table.{name} must have as many items as n_leaves",
+        )
+        table[name] = np.array(column, np.int64 if name == "n_leaves" else np.float64)
+    rises = np.diff(table["n_leaves"], prepend=0) > 0
+    require(rises.all(), "cv_table.n_leaves must be a list of rising counts")
+    require(
+        (table["alpha"][1:] <= table["alpha"][:-1]).all(),
+        "cv_table.alpha must be at most the alpha before it",
     )
     return table

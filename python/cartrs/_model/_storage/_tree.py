@@ -1,126 +1,129 @@
-"""The saved lists of a tree, and their agreement with the schema and the classes.
+"""A saved tree, and its agreement with the schema.
 
-The engine checks that the lists form a tree. It knows nothing of columns or labels.
+A JSON file has a list for each field of the nodes, and a pickle has the engine's packed
+arrays. The engine checks that either forms a tree, but knows nothing of columns.
 """
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec import Meta
+from msgspec.structs import fields
 
 from cartrs import _core
 from cartrs._model._schema import Column, Schema
-from cartrs._model._storage._fields import Field
-from cartrs._model._trimming import list_questions
-
-_SCALARS = ("n_outputs", "gain_exponent", "prune_on")
-_LISTS: dict[str, Any] = {
-    "feature": np.int64,
-    "threshold": np.float64,
-    "missing_go_to_left": np.bool_,
-    "value": np.float64,
-    "n_node_samples": np.int64,
-    "weighted_n_node_samples": np.float64,
-    "impurity": np.float64,
-    "gain": np.float64,
-    "float32_misplaced": np.int64,
-    "class_counts": np.int64,
-    "error": np.float64,
-    "losses": np.float64,
-    "n_surrogates": np.int64,
-    "present_gain": np.float64,
-    "surrogate_feature": np.int64,
-    "surrogate_threshold": np.float64,
-    "surrogate_is_reversed": np.bool_,
-    "surrogate_agreement": np.float64,
-    "surrogate_adjusted": np.float64,
-    "n_levels": np.int64,
-    "others_side": np.int64,
-    "level": np.int64,
-    "level_goes_left": np.bool_,
-}
-_BY_NODE = (
-    "threshold",
-    "missing_go_to_left",
-    "n_node_samples",
-    "weighted_n_node_samples",
-    "impurity",
-    "gain",
-    "float32_misplaced",
+from cartrs._model._storage._types import (
+    Float,
+    Integer,
+    Saved,
+    checked,
+    require,
+    to_plain,
 )
 
-_INT32 = np.iinfo(np.int32)
-_ROUNDING = 1e-9
 _DAY = 86_400e6
 # In microseconds: how far NumPy's times reach when counted in seconds.
 _FURTHEST_TIME = 2.0**62 * 1e6
 
 
-def write_tree(tree: _core.Tree) -> dict[str, Any]:
-    """Flatten a tree to a few scalars and one-dimensional arrays."""
-    arrays: dict[str, Any] = tree.arrays() | {"n_outputs": tree.n_outputs}
-    scalars = {name: arrays[name] for name in _SCALARS}
-    return scalars | {name: arrays[name].ravel() for name in _LISTS}
+class _SavedNodes(Saved):
+    n_outputs: Annotated[int, Meta(ge=1, lt=2**31)]
+    gain_exponent: Annotated[int, Meta(ge=-(2**31), lt=2**31)]
+    prune_on: Literal["impurity", "error"]
+    feature: list[Integer]
+    threshold: list[Float]
+    missing_go_to_left: list[bool]
+    value: list[Float]
+    n_node_samples: list[Integer]
+    weighted_n_node_samples: list[Float]
+    impurity: list[Float]
+    gain: list[Float]
+    float32_misplaced: list[Integer]
+    class_counts: list[Integer]
+    error: list[Float]
+    losses: list[Float]
+    n_surrogates: list[Integer]
+    present_gain: list[Float]
+    surrogate_feature: list[Integer]
+    surrogate_threshold: list[Float]
+    surrogate_is_reversed: list[bool]
+    surrogate_agreement: list[Float]
+    surrogate_adjusted: list[Float]
+    n_levels: list[Integer]
+    others_side: list[Integer]
+    level: list[Integer]
+    level_goes_left: list[bool]
 
 
-def read_tree(saved: Field, schema: Schema, sizes: list[int]) -> _core.Tree:
+_DTYPES: dict[Any, Any] = {
+    list[Integer]: np.int64,
+    list[Float]: np.float64,
+    list[bool]: np.bool_,
+}
+
+
+def write_nodes(tree: _core.Tree) -> dict[str, Any]:
+    """Flatten a tree to a few scalars and an array for each field of its nodes."""
+    arrays = tree.arrays() | {"n_outputs": tree.n_outputs}
+    arrays["value"] = arrays["value"].ravel()
+    return {name: arrays[name] for name in _SavedNodes.__struct_fields__}
+
+
+def read_tree(saved: dict[str, Any], schema: Schema, sizes: list[int]) -> _core.Tree:
     """Rebuild a tree. ``sizes`` counts each output's classes, if there are any."""
-    saved.require_keys((*_SCALARS, *_LISTS))
-    n_outputs = saved["n_outputs"].integer(1, _INT32.max)
-    if sizes and n_outputs != len(sizes):
-        saved["n_outputs"].refuse(f"{len(sizes)}, the length of classes")
-    features = saved["feature"].borrow(np.int64)
-    n_nodes, width = len(features), max(sizes, default=1)
-    lengths = dict.fromkeys(_BY_NODE, n_nodes) | {"value": n_nodes * n_outputs * width}
-    if not sizes:
-        lengths |= {"class_counts": 0, "losses": 0}
+    if isinstance(saved.get("splits"), np.ndarray):
+        forest = read_packed(saved, schema, sizes)
+        require(len(forest) == 1, "tree must hold just one tree")
+        return forest[0]
 
-    arrays: dict[str, NDArray[Any]] = {"feature": features} | {
-        name: saved[name].borrow(kind, lengths.get(name))
-        for name, kind in _LISTS.items()
-        if name != "feature"
-    }
-    arrays["value"] = arrays["value"].reshape(n_nodes, n_outputs, width)
-    header = {
-        "n_features": len(schema.columns),
-        "gain_exponent": saved["gain_exponent"].integer(_INT32.min, _INT32.max),
-        "prune_on": saved["prune_on"].choice(("impurity", "error")),
-    }
-    tree = _core.Tree(header | arrays)
-    _check_questions(arrays, schema)
-    if sizes:
-        _check_classes(arrays, sizes)
+    nodes, arrays = checked(to_plain(saved), _SavedNodes, "tree"), {}
+    for field in fields(nodes):
+        value, dtype = getattr(nodes, field.name), _DTYPES.get(field.type)
+        arrays[field.name] = value if dtype is None else np.array(value, dtype)
+    shape = len(nodes.feature), nodes.n_outputs, max(sizes, default=1)
+    require(
+        len(nodes.value) == shape[0] * shape[1] * shape[2],
+        "tree.value must have an item for each node, output and class",
+    )
+    arrays["value"] = arrays["value"].reshape(shape)
+    tree = _core.Tree(arrays | {"n_features": len(schema.columns)})
+    tree.check_classes(sizes)
+    _check_questions(tree, schema)
     return tree
 
 
-def _check_questions(arrays: dict[str, NDArray[Any]], schema: Schema) -> None:
-    if not (schema._non_numeric or len(arrays["n_levels"])):
-        return  # Every question is a threshold on a number, where any will do.
-    nodes, features, thresholds = list_questions(arrays)
-    used, position = np.unique(features, return_inverse=True)
-    columns = [schema.columns[feature] for feature in used.tolist()]
-    lowest, limit = np.reshape(list(map(_span, columns)), (-1, 2))[position].T
-    has_levels = np.array([column.kind == "levels" for column in columns], bool)
+def read_packed(
+    arrays: dict[str, Any], schema: Schema, sizes: list[int]
+) -> _core.Forest:
+    """Rebuild trees from `_core.Forest.packed`, with arguments as for `read_tree`."""
+    native = {
+        name: np.require(array, array.dtype.newbyteorder("="), ["C", "A", "E"])
+        for name, array in arrays.items()
+        if isinstance(array, np.ndarray)
+    }
+    forest = _core.Forest.from_packed(native, len(schema.columns), sizes, None)
+    _check_questions(forest, schema)
+    return forest
 
-    asks_levels = np.isnan(thresholds)
-    is_within = (thresholds >= lowest) & (thresholds < limit) | (thresholds == np.inf)
-    suits = np.where(has_levels[position], asks_levels, is_within)
-    if not suits.all():
-        wrong = suits.argmin()
-        kind = columns[position[wrong]].kind
-        raise ValueError(
-            f"node {nodes[wrong]} has a threshold of {thresholds[wrong]}, which "
-            f'feature {features[wrong]} cannot have as a "{kind}" column.'
-        )
 
-    asker = np.repeat(np.flatnonzero(asks_levels), arrays["n_levels"])
-    exists = arrays["level"] < limit[asker]
-    if not exists.all():
-        wrong = asker[exists.argmin()]
-        raise ValueError(
-            f"node {nodes[wrong]} lists level {arrays['level'][exists.argmin()]}, but "
-            f"feature {features[wrong]} has {limit[wrong]:.0f} levels."
-        )
+def _check_questions(trees: _core.Tree | _core.Forest, schema: Schema) -> None:
+    for feature, use in trees.usage().items():
+        column = schema.columns[feature]
+        lowest, limit = _span(column)
+        cannot = f'which feature {feature} cannot have as a "{column.kind}" column'
+        for threshold in use["thresholds"] or ():
+            is_within = lowest <= threshold < limit or threshold == np.inf
+            require(
+                is_within and column.kind != "levels",
+                f"the tree has a threshold of {threshold}, {cannot}",
+            )
+        if use["levels"] is not None:
+            require(column.kind == "levels", f"the tree lists levels, {cannot}")
+            last = max(use["levels"], default=-1)
+            require(
+                last < limit,
+                f"the tree lists level {last}, but feature {feature} has {limit}",
+            )
 
 
 def _span(column: Column) -> tuple[float, float]:
@@ -136,25 +139,3 @@ def _span(column: Column) -> tuple[float, float]:
             return -column.origin, _DAY - column.origin
         case _:
             return -_FURTHEST_TIME, _FURTHEST_TIME
-
-
-def _check_classes(arrays: dict[str, NDArray[Any]], sizes: list[int]) -> None:
-    shares, counts = arrays["value"], arrays["class_counts"]
-    is_padding = np.arange(max(sizes)) >= np.array(sizes)[:, None]
-
-    def require(holds: NDArray[np.bool_], complaint: str) -> None:
-        if not holds.all():
-            node = np.unravel_index(holds.argmin(), holds.shape)[0]
-            raise ValueError(f"node {node} has {complaint}.")
-
-    most = np.where(is_padding, 0, 1 + _ROUNDING)
-    require((shares >= 0) & (shares <= most), "a value that is not a probability")
-    total = np.einsum("noc->no", shares)  # `sum` is slow over so short an axis.
-    require(abs(total - 1) <= _ROUNDING, "probabilities that do not sum to 1")
-    if len(counts):
-        counts = counts.reshape(shares.shape)
-        require(~is_padding | (counts == 0), "a count for a class that does not exist")
-        require(
-            np.einsum("noc->no", counts) == arrays["n_node_samples"][:, None],
-            "class counts that do not sum to its rows",
-        )
