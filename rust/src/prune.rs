@@ -1,4 +1,4 @@
-//! Cost-complexity pruning. It reads each split's gain, and knows nothing of what was gained.
+//! Cost-complexity pruning. It reads only each split's gain, so it serves every criterion.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -16,7 +16,7 @@ pub struct Pruner<'a> {
     alphas: Vec<f64>,
     /// Whether each node is a split that was set by hand, or is above one. It never collapses.
     is_pinned: Vec<bool>,
-    /// Every group of splits that collapse together. Their gains are in units of `2^exponent`.
+    /// Breiman's weakest links, in no order. Their gains are in units of `2^exponent`.
     links: Vec<Link>,
     exponent: i32,
 }
@@ -29,10 +29,10 @@ pub struct Path {
     pub n_leaves: Vec<usize>,
 }
 
-/// A split, with those below it that are too strong to collapse before it does.
+/// Splits that are pruned together: one, and those below it that gain too much to go sooner.
 #[derive(Clone, Copy, PartialEq)]
 struct Link {
-    /// The gain for each split.
+    /// Their mean gain, which is the alpha at which they are pruned.
     strength: f64,
     n_splits: u32,
 }
@@ -161,14 +161,15 @@ impl<'a> Pruner<'a> {
     }
 }
 
-/// How much less risk a split's children have than it does. Rounding counts for nothing.
+/// How much less risk a split's children have than it does. A difference that rounding could
+/// explain is zero.
 fn fall(tree: &Tree, risks: &[f64], id: usize) -> f64 {
     let [left, right] = tree.children(id);
     let fall = risks[id] - (risks[left] + risks[right]);
     if fall.abs() > risks[id] * GAIN_TOLERANCE { fall } else { 0.0 }
 }
 
-/// Whether a link of this strength goes at `alpha`. Tied links go together.
+/// Whether a link of this strength is pruned at `alpha`. The tolerance prunes tied links together.
 fn is_reached(strength: f64, alpha: f64) -> bool {
     strength <= alpha * (1.0 + GAIN_TOLERANCE)
 }

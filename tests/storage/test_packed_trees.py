@@ -119,5 +119,5 @@ def test_the_error_names_the_damaged_array(name, position, value, cause):
 
 def test_a_split_on_a_feature_that_the_table_lacks_is_refused():
     packed = _core.Forest([DecisionTreeRegressor().fit(X, Y).model_._tree]).packed()
-    with pytest.raises(ValueError, match="a feature beyond its 3"):
+    with pytest.raises(ValueError, match=r"asks about .*feature .*3"):
         _core.Forest.from_packed(packed, 3, [], 1)

@@ -96,5 +96,5 @@ def test_a_wide_table_of_numbers_has_a_small_state():
 def test_a_damaged_state_is_refused(path, value):
     state = write_schema(SCHEMA)
     reduce(getitem, path[:-1], state)[path[-1]] = value
-    with pytest.raises(ValueError, match="schema|saved label"):
+    with pytest.raises(ValueError, match=r"schema|saved label"):
         read_schema(state)

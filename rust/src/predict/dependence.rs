@@ -36,7 +36,7 @@ pub fn partial_dependence(tree: &Tree, grid: &Table, features: &[usize]) -> Resu
     Ok(means)
 }
 
-/// The mean of the leaves' values, which a row's SHAP values take to its own leaf's.
+/// The weighted mean of the leaves' values. Adding a row's SHAP values gives its prediction.
 pub fn expected_value(tree: &Tree) -> Result<Vec<f64>> {
     partial_dependence(tree, &no_features()?, &[])
 }

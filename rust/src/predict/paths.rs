@@ -74,7 +74,8 @@ impl Ancestry {
         })
     }
 
-    /// Writes each node and its ancestors before its place in `nodes`, leaving `climbing` empty.
+    /// Takes each row's leaf and the end of its path in `nodes`, and writes the path backwards
+    /// from there. It leaves `climbing` empty.
     fn climb(&self, climbing: &mut Vec<(u32, usize)>, nodes: &mut [u32]) {
         while !climbing.is_empty() {
             let (rows, mut n_left) = (climbing.as_mut_slice(), 0);

@@ -120,11 +120,6 @@ impl PyTree {
         rule.map_or(Ok(Vec::new()), |rule| describe(py, rule))
     }
 
-    /// Raises unless the tree suits this many classes in each output. A regression has none.
-    fn check_classes(&self, py: Python, n_classes: Vec<usize>) -> PyResult<()> {
-        enter(py, || self.tree().audit_classes(&n_classes))
-    }
-
     fn usage(&self, py: Python) -> PyResult<PyUsage> {
         usage(py, std::slice::from_ref(self.tree()))
     }

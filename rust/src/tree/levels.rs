@@ -13,7 +13,8 @@ const SPARSEST_TABLE: usize = 32;
 pub struct Levels {
     listed: Box<[(u32, Side)]>,
     others: Option<Side>,
-    /// Empty where a node met few of very many levels, so that memory follows the rows.
+    /// A lookup table by level. It is empty if a few of very many levels are listed, since a
+    /// table at every such node would take far more memory than the data.
     by_level: Box<[Option<Side>]>,
 }
 

@@ -13,7 +13,7 @@ pub struct Losses {
 impl Losses {
     pub const UNIT: &Self = &Self { matrix: Vec::new(), n_classes: 0 };
 
-    /// The rows lie end to end. None at all gives the default.
+    /// The matrix's rows lie end to end. An empty list gives the default.
     pub fn new(matrix: &[f64]) -> Result<Self> {
         let n_classes = matrix.len().isqrt();
         require!(n_classes * n_classes == matrix.len(), "loss_matrix must be square");
@@ -59,8 +59,8 @@ impl Losses {
         masses.into_iter().enumerate().map(|(actual, mass)| mass * self.of(actual, predicted)).sum()
     }
 
-    /// Each class's losses for all its mistakes, which it is weighed by for splitting. There
-    /// are none for the default.
+    /// The sum of each row, by which that class is weighted when splits are chosen. There are
+    /// none for the default.
     pub fn class_costs(&self) -> impl Iterator<Item = f64> {
         self.matrix
             .chunks(self.n_classes.max(1))

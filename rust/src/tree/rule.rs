@@ -60,11 +60,11 @@ pub struct Surrogate {
     pub is_reversed: bool,
     /// The share of the weight that it sends the split's way.
     pub agreement: f64,
-    /// How much of the way that is from guessing the heavier side to never erring.
+    /// The agreement on a scale from 0, for always guessing the heavier side, to 1.
     pub adjusted: f64,
 }
 
-/// What a split has under Breiman's treatment of missing values.
+/// A split's stand-by questions for rows that lack its feature, as Breiman proposed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Surrogates {
     /// Best first.
@@ -147,7 +147,7 @@ impl Rule {
         rows.iter().filter(is_misplaced).count() as u32
     }
 
-    /// The side of a row that the question cannot place, unless surrogates have a say.
+    /// Where a row goes that the question cannot place, or `None` if surrogates must be asked.
     #[inline]
     pub fn unplaced_side(&self) -> Option<Side> {
         self.surrogates().is_empty().then_some(self.missing)
@@ -165,7 +165,7 @@ impl Rule {
     }
 }
 
-/// A rule that can be followed without a branch.
+/// A rule that is one comparison, which a loop can apply without branching.
 #[derive(Clone, Copy, Debug)]
 pub struct Threshold {
     pub value: f64,

@@ -64,18 +64,21 @@ _DTYPES: dict[Any, Any] = {
 
 def write_nodes(tree: _core.Tree) -> dict[str, Any]:
     """Flatten a tree to a few scalars and an array for each field of its nodes."""
-    arrays = tree.arrays() | {"n_outputs": tree.n_outputs}
+    arrays: dict[str, Any] = tree.arrays() | {"n_outputs": tree.n_outputs}
     arrays["value"] = arrays["value"].ravel()
     return {name: arrays[name] for name in _SavedNodes.__struct_fields__}
 
 
 def read_tree(saved: dict[str, Any], schema: Schema, sizes: list[int]) -> _core.Tree:
     """Rebuild a tree. ``sizes`` counts each output's classes, if there are any."""
-    if isinstance(saved.get("splits"), np.ndarray):
-        forest = read_packed(saved, schema, sizes)
-        require(len(forest) == 1, "tree must hold just one tree")
-        return forest[0]
+    if not isinstance(saved.get("splits"), np.ndarray):
+        saved = _core.Forest([_read_nodes(saved, schema, sizes)]).packed()
+    forest = read_packed(saved, schema, sizes)
+    require(len(forest) == 1, "tree must hold just one tree")
+    return forest[0]
 
+
+def _read_nodes(saved: dict[str, Any], schema: Schema, sizes: list[int]) -> _core.Tree:
     nodes, arrays = checked(to_plain(saved), _SavedNodes, "tree"), {}
     for field in fields(nodes):
         value, dtype = getattr(nodes, field.name), _DTYPES.get(field.type)
@@ -86,10 +89,7 @@ def read_tree(saved: dict[str, Any], schema: Schema, sizes: list[int]) -> _core.
         "tree.value must have an item for each node, output and class",
     )
     arrays["value"] = arrays["value"].reshape(shape)
-    tree = _core.Tree(arrays | {"n_features": len(schema.columns)})
-    tree.check_classes(sizes)
-    _check_questions(tree, schema)
-    return tree
+    return _core.Tree(arrays | {"n_features": len(schema.columns)})
 
 
 def read_packed(
@@ -106,7 +106,7 @@ def read_packed(
     return forest
 
 
-def _check_questions(trees: _core.Tree | _core.Forest, schema: Schema) -> None:
+def _check_questions(trees: _core.Forest, schema: Schema) -> None:
     for feature, use in trees.usage().items():
         column = schema.columns[feature]
         lowest, limit = _span(column)

@@ -13,7 +13,8 @@ type Lanes = [f64; LANES];
 /// A bit for each lane.
 type Mask = u32;
 
-/// What one feature's splits on the path so far let through.
+/// What one feature's splits on the path so far let through: a share of the training weight
+/// (z in the [module's formula](super)), and some of the rows being explained (o).
 #[derive(Clone, Copy)]
 struct Passage {
     share: f64,
