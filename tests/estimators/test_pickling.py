@@ -95,10 +95,11 @@ def test_a_pickle_from_a_machine_of_the_other_byte_order_opens():
     ("damage", "cause"),
     [
         (lambda state, _: state.update(version=99), "Upgrade cartrs"),
-        (lambda _, tree: np.put(tree["feature"], 0, 5), "feature 5 of 5"),
-        (lambda _, tree: tree.update(impurity=np.zeros(2)), "impurity must have"),
-        (lambda _, tree: tree.update(feature=tree["gain"]), "a whole number"),
-        (lambda _, tree: tree.update(gain=tree["gain"][:, None]), "gain must be a"),
+        (lambda _, tree: np.put(tree["splits"], 1, 0), "splits are damaged"),
+        (lambda _, tree: np.put(tree["values"], 0, np.nan), "value that is not finite"),
+        (lambda _, tree: tree.update(values=np.zeros(2)), "lengths are not those"),
+        (lambda _, tree: tree.update(splits=tree["values"]), "splits must be a flat"),
+        (lambda _, tree: tree.update(values=np.zeros((2, 2))), "values must be a flat"),
     ],
 )
 def test_a_damaged_state_is_refused(damage, cause):
