@@ -74,8 +74,9 @@ def test_bits_depend_on_neither_threads_nor_batches(trees):
     assert_array_equal(forest.values(as_table(X[5:6]), 1), values[5])
 
 
-def test_explanations_are_the_means_of_the_trees(trees):
-    forest, table = _core.Forest(trees), as_table(X[:70])
+@pytest.mark.parametrize("n_rows", [70, N_ROWS])
+def test_explanations_are_the_means_of_the_trees(trees, n_rows):
+    forest, table = _core.Forest(trees), as_table(X[:n_rows])
     shap = np.mean([tree.shap_values(table, 1) for tree in trees], axis=0)
     assert_allclose(forest.shap_values(table, 2), shap, atol=1e-14)
     expected = np.mean([tree.expected_value() for tree in trees], axis=0)

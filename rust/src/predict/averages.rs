@@ -11,6 +11,8 @@ use crate::tree::{LeafValues, Tree};
 
 /// The fewest nodes worth sharing between threads.
 const PARALLEL_NODES: usize = 1 << 13;
+/// With fewer rows than this to explain, threads share the trees rather than the rows.
+const MANY_SHAP_ROWS: usize = 512;
 
 impl Forest {
     pub fn values_per_node(&self) -> usize {
@@ -58,8 +60,18 @@ impl Forest {
     /// Adds each row's and feature's mean part in each value to `output`, which is all zeros.
     pub fn shap_values(&self, table: &Table, jobs: Jobs, output: &mut [f64]) -> Result<()> {
         let share = (self.trees().len() as f64).recip();
-        let mut trees = self.trees().iter();
-        trees.try_for_each(|tree| add_shap_values(&tree.clone(), table, share, jobs, output))
+        if table.n_rows() >= MANY_SHAP_ROWS {
+            let mut trees = self.trees().iter();
+            return trees
+                .try_for_each(|tree| add_shap_values(&tree.clone(), table, share, jobs, output));
+        }
+        let (length, one_thread) = (output.len(), Jobs::new(Some(1))?);
+        let sums = self.sum_over_trees(length, jobs, |tree| {
+            let mut values = vec![0.0; length];
+            add_shap_values(tree, table, share, one_thread, &mut values).map(|()| values)
+        })?;
+        add(output, &sums, self.overflow_guard().recip());
+        Ok(())
     }
 
     /// For each row of `grid`, whose columns are these `features`, the mean of each value.

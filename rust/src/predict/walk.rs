@@ -14,6 +14,8 @@ pub const LANES: usize = 256;
 /// Loops run over a multiple of this many walks, which spares them a remainder.
 const GROUP: usize = 16;
 const CACHE_LINE: usize = 64;
+/// The lines of later rows that are fetched while a group of walks takes a step.
+const LINES_PER_GROUP: usize = 8;
 /// Added to an answer that only the split's full rule can give.
 const UNANSWERED: u32 = 2;
 
@@ -148,8 +150,8 @@ fn read_ahead<T>(
     move || {
         if n_runs > 0 {
             let line = CACHE_LINE / size_of::<T>();
-            (0..GROUP).for_each(|at| prefetch(values, start + fetched + at * line));
-            fetched += GROUP * line;
+            (0..LINES_PER_GROUP).for_each(|at| prefetch(values, start + fetched + at * line));
+            fetched += LINES_PER_GROUP * line;
             if fetched >= length {
                 (n_runs, start, fetched) = (n_runs - 1, start + stride, 0);
             }

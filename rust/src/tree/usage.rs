@@ -25,18 +25,28 @@ impl Usage {
     pub fn by_feature(trees: &[Tree]) -> BTreeMap<usize, Self> {
         let n_features = trees.iter().map(|tree| tree.header().n_features).max().unwrap_or(0);
         let (mut positions, mut found) = (vec![0_u32; n_features], Vec::new());
-        let mut note = |feature: u32, question: &Question, is_own: bool| {
+        let mut note = |feature: usize, question: &Question, is_own: bool| {
             // Counted from one, so that zero can mean a feature not yet met.
-            let position = &mut positions[feature as usize];
+            let position = &mut positions[feature];
             if *position == 0 {
-                found.push((feature as usize, Self::default()));
+                found.push((feature, Self::default()));
                 *position = found.len() as u32;
             }
             found[*position as usize - 1].1.add(question, is_own);
         };
-        for rule in trees.iter().flat_map(|tree| tree.splits().all_rules()) {
-            note(rule.feature, &rule.question, true);
-            rule.surrogates().iter().for_each(|other| note(other.feature, &other.question, false));
+        for tree in trees {
+            if tree.is_plain() {
+                for split in tree.splits().packed() {
+                    note(split.feature(), &Question::AtMost(f64::from_bits(split.question)), true);
+                }
+                continue;
+            }
+            for rule in tree.splits().all_rules() {
+                note(rule.feature as usize, &rule.question, true);
+                for surrogate in rule.surrogates() {
+                    note(surrogate.feature as usize, &surrogate.question, false);
+                }
+            }
         }
         found.into_iter().collect()
     }
