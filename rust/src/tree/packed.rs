@@ -63,6 +63,8 @@ impl Packed<'_> {
     }
 
     fn push(&mut self, Stored { header, splits, values, figures, summed_by, .. }: &Stored) {
+        // Every pickle and loaded file passes through here, so each field must be written.
+        let Header { n_features: _, n_outputs, gain_exponent, prune_on, ref losses } = *header;
         let before = self.lengths();
         self.splits
             .to_mut()
@@ -72,12 +74,12 @@ impl Packed<'_> {
         self.values.to_mut().extend(&values.table);
         self.value_starts.to_mut().extend(&values.starts);
         self.figures.to_mut().extend(&figures.bytes);
-        self.losses.to_mut().extend(header.losses.matrix());
+        self.losses.to_mut().extend(losses.matrix());
         let settings: [i64; N_SETTINGS] = [
-            header.n_outputs as i64,
+            n_outputs as i64,
             values.width as i64,
-            header.gain_exponent.into(),
-            RISKS.iter().take_while(|&&risk| risk != header.prune_on).count() as i64,
+            gain_exponent.into(),
+            RISKS.iter().take_while(|&&risk| risk != prune_on).count() as i64,
             MEASURES.iter().take_while(|&measure| measure != summed_by).count() as i64,
             figures.has_class_counts.into(),
             figures.has_errors.into(),
