@@ -19,6 +19,7 @@ pub trait Number: SimdElement + From<i32> + Into<f64> + Send + Sync {
 impl Number for i32 {
     type Vector<S: Simd> = S::i32s;
 
+    #[inline(always)]
     fn from_whole(value: f64) -> Self {
         value as Self
     }
@@ -27,6 +28,7 @@ impl Number for i32 {
 impl Number for f64 {
     type Vector<S: Simd> = S::f64s;
 
+    #[inline(always)]
     fn from_whole(value: f64) -> Self {
         value
     }

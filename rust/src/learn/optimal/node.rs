@@ -104,7 +104,12 @@ impl Node {
             let on = |side| blocks.iter().filter(move |block| block.1 == side).map(|block| block.0);
             let n_left: usize = on(Side::Left).map(<[_]>::len).sum();
             let smaller = Side::right_if(2 * n_left > self.rows.len());
-            on(smaller).flatten().for_each(|entry| bits[entry.row as usize] |= 1 << lane);
+            let (bit, bits) = (1 << lane, bits.as_mut_slice());
+            for block in on(smaller) {
+                for entry in block {
+                    bits[entry.row as usize] |= bit;
+                }
+            }
             inverted |= u16::from(smaller == Side::Right) << lane;
         }
         bits.iter_mut().for_each(|bits| *bits ^= inverted);

@@ -288,7 +288,7 @@ impl<'a, F: Formula, S: Simd, const LIMITED: bool> Pass<'a, F, S, LIMITED> {
             );
             for lane in 0..Vector::<F, S>::LEN {
                 totals[first_lane + lane][side] =
-                    [*rows, *weight, bases[side], merit].map(|vector| vector[lane].into());
+                    [rows[lane], weight[lane], bases[side][lane], merit[lane]].map(Into::into);
             }
         }
         let least_of =
@@ -381,26 +381,33 @@ impl<'a, F: Formula, S: Simd, const LIMITED: bool> Pass<'a, F, S, LIMITED> {
 
     #[inline(always)]
     fn sweep(&self, column: &Column, merits: &mut ByLane<Merits>) {
-        let none = Vector::<F, S>::splat(self.simd, (-1).into());
-        let mut leaders = [Leaders { strict: none, eased: none, code: none }; 2];
-        if column.is_ordered {
-            self.try_thresholds(column, &mut leaders);
+        let leaders = if column.is_ordered {
+            self.best_thresholds(column)
         } else {
-            self.try_subsets(column, &mut leaders);
-        }
-        for (side, Leaders { strict, eased, code }) in leaders.into_iter().enumerate() {
+            self.best_subsets(column)
+        };
+        for side in 0..2 {
+            let Leaders { strict, eased, code } = leaders[side];
             let eased = if LIMITED { eased } else { strict };
             for lane in 0..Vector::<F, S>::LEN {
-                let [strict, eased, code] = [strict, eased, code].map(|vector| vector[lane].into());
+                let (strict, eased, code) =
+                    (strict[lane].into(), eased[lane].into(), code[lane].into());
                 merits[self.first_lane + lane][side] = Merits { strict, eased, code };
             }
         }
     }
 
+    #[inline(always)]
+    fn no_leaders(&self) -> [Leaders<Vector<F, S>>; 2] {
+        let none = Vector::<F, S>::splat(self.simd, (-1).into());
+        [Leaders { strict: none, eased: none, code: none }; 2]
+    }
+
     /// Works in from both ends towards the median, whose own rows are then never read. In a
     /// column of flags or of mostly zeros, they are most of the rows.
     #[inline(always)]
-    fn try_thresholds(&self, column: &Column, leaders: &mut [Leaders<Vector<F, S>>; 2]) {
+    fn best_thresholds(&self, column: &Column) -> [Leaders<Vector<F, S>>; 2] {
+        let leaders = &mut self.no_leaders();
         let (present, missing) = column.entries.split_at(column.n_present());
         let median = column.run_at(present.len() / 2);
         for takes_missing in [false, true].into_iter().take(1 + usize::from(!missing.is_empty())) {
@@ -427,12 +434,14 @@ impl<'a, F: Formula, S: Simd, const LIMITED: bool> Pass<'a, F, S, LIMITED> {
                 }
             }
         }
+        *leaders
     }
 
     /// Visits the subsets in Gray-code order, in which one level moves at each step. The
     /// commonest level stays on the right, so its rows are never read.
     #[inline(always)]
-    fn try_subsets(&self, column: &Column, leaders: &mut [Leaders<Vector<F, S>>; 2]) {
+    fn best_subsets(&self, column: &Column) -> [Leaders<Vector<F, S>>; 2] {
+        let leaders = &mut self.no_leaders();
         let mut runs: Vec<_> = column.runs().enumerate().collect();
         runs.sort_by_key(|(_, entries)| entries.len());
         runs.pop();
@@ -454,5 +463,6 @@ impl<'a, F: Formula, S: Simd, const LIMITED: bool> Pass<'a, F, S, LIMITED> {
             }
             self.try_split(&part, bits, leaders);
         }
+        *leaders
     }
 }
