@@ -30,11 +30,6 @@ class Growth(NamedTuple):
     ccp_alpha: float = 0.0
     time_limit: float | None = None
 
-    @property
-    def is_random(self) -> bool:
-        """Whether thresholds are drawn at random."""
-        return self.splitter == "random"
-
 
 def limit(count: int | None) -> int | None:
     """Read an optional upper limit."""
