@@ -65,7 +65,8 @@ def render() -> str:
 
 def _describe(name: str, value: Any) -> Iterator[str]:
     doc = NumpyDocString(inspect.getdoc(value) or "")
-    if not _is_property(value) and value is not cartrs.Model:  # Only fits make a Model.
+    # Only fits make a model.
+    if not _is_property(value) and value not in (cartrs.Model, cartrs.ForestModel):
         yield _code(_signature(name, value))
     yield "\n".join(doc["Summary"])
     yield "\n".join(doc["Extended Summary"])

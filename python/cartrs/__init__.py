@@ -1,4 +1,4 @@
-"""Exact, multithreaded CART decision trees with scikit-learn's interface."""
+"""Exact, multithreaded CART trees and forests with scikit-learn's interface."""
 
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from sklearn.tree import BaseDecisionTree
 
     from cartrs._sklearn import _tree as _tree
+    from cartrs.ensemble._classifier import ExtraTreesClassifier, RandomForestClassifier
+    from cartrs.ensemble._model import ForestModel
+    from cartrs.ensemble._regressor import ExtraTreesRegressor, RandomForestRegressor
     from cartrs.export._diagrams._graphviz import export_graphviz
     from cartrs.export._diagrams._plot import plot_tree
     from cartrs.export._html import export_html
@@ -30,7 +33,12 @@ __all__ = [
     "DecisionTreeRegressor",
     "ExtraTreeClassifier",
     "ExtraTreeRegressor",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "ForestModel",
     "Model",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
     "__version__",
     "export_dict",
     "export_graphviz",
@@ -54,7 +62,12 @@ _MODULES = {
     "DecisionTreeRegressor": "cartrs.tree._regressor",
     "ExtraTreeClassifier": "cartrs.tree._classifier",
     "ExtraTreeRegressor": "cartrs.tree._regressor",
+    "ExtraTreesClassifier": "cartrs.ensemble._classifier",
+    "ExtraTreesRegressor": "cartrs.ensemble._regressor",
+    "ForestModel": "cartrs.ensemble._model",
     "Model": "cartrs.tree._model",
+    "RandomForestClassifier": "cartrs.ensemble._classifier",
+    "RandomForestRegressor": "cartrs.ensemble._regressor",
     "_tree": "cartrs._sklearn",  # For the idiom tree._tree.TREE_LEAF.
     "distributed": "cartrs.distributed",  # Not in __all__, since it needs an extra.
     "export_dict": "cartrs.export._reports._dict",

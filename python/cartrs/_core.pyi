@@ -5,12 +5,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._matrix import Matrix
+from cartrs._fit._forest import ForestProblem
 from cartrs._fit._growth import Growth
 from cartrs._fit._problem import Problem
+from cartrs._fit._sampling import Sampling
 from cartrs._model._evaluation import Outcomes
+from cartrs._model._forest import KeptTargets
 from cartrs._model._nodes import Question
 from cartrs._model._pruning import Path
 from cartrs._model._task import Target
+from cartrs.ensemble._training import Training
 
 __all__ = [
     "Forest",
@@ -20,15 +24,21 @@ __all__ = [
     "__version__",
     "competitors",
     "count_threads",
+    "drawn_rows",
     "grow",
+    "grow_forest",
+    "leaf_rows",
     "make_plan",
     "merge_inventories",
+    "out_of_bag_importances",
+    "out_of_bag_scores",
     "quantiles_by_leaf",
     "refit",
     "set_thread_limit",
     "sum_by_leaf",
     "take_inventory",
     "thread_limit",
+    "tree_seeds",
     "with_split",
 ]
 __version__: str
@@ -106,6 +116,19 @@ class Forest:
     def n_nodes(self) -> int: ...
     def usage(self) -> dict[int, _Usage]: ...
     def with_levels(self, kept: dict[int, list[int]]) -> Forest: ...
+    @property
+    def n_outputs(self) -> int: ...
+    def renumbered(self, positions: dict[int, list[int]]) -> Forest: ...
+    def classify(
+        self, table: Matrix, labels: _Integers, n_jobs: int | None
+    ) -> _Integers: ...
+    def quantiles(
+        self,
+        kept: Sequence[KeptTargets],
+        table: Matrix,
+        quantiles: list[float],
+        n_jobs: int | None,
+    ) -> _Floats: ...
     def values(
         self, table: Matrix, n_jobs: int | None, chosen: NDArray[np.uint8] | None = None
     ) -> _Floats: ...
@@ -113,11 +136,11 @@ class Forest:
         self, table: Matrix, n_jobs: int | None, chosen: NDArray[np.uint8] | None = None
     ) -> NDArray[np.intp]: ...
     def shap_values(self, table: Matrix, n_jobs: int | None) -> _Floats: ...
-    def expected_value(self, n_jobs: int | None) -> _Floats: ...
+    def expected_value(self, n_jobs: int | None = ...) -> _Floats: ...
     def partial_dependence(
-        self, grid: Matrix, features: list[int], n_jobs: int | None
+        self, grid: Matrix, features: list[int], n_jobs: int | None = ...
     ) -> _Floats: ...
-    def feature_importances(self, n_jobs: int | None) -> _Floats: ...
+    def feature_importances(self, n_jobs: int | None = ...) -> _Floats: ...
 
 @final
 class Tuning:
@@ -135,15 +158,22 @@ class Tuning:
     def effort(self) -> dict[str, int]: ...
 
 @type_check_only
-class _Grown(TypedDict):
-    tree: Tree
+class _Facts(TypedDict):
     had_missing: NDArray[np.bool_]
     whole_numbers: NDArray[np.bool_]
     feature_ranges: _Floats
     prior_factors: _Floats
     pooled_levels: list[int]
+
+@type_check_only
+class _Grown(_Facts):
+    tree: Tree
     is_optimal: bool
     scores: tuple[Path, _Floats, _Floats] | None
+
+@type_check_only
+class _GrownForest(_Facts):
+    forest: Forest
 
 def count_threads(n_jobs: int | None) -> int: ...
 def thread_limit() -> int | None: ...
@@ -172,6 +202,23 @@ def with_split(
 def competitors(site: Any, n_jobs: int | None) -> dict[str, Any]: ...
 def sum_by_leaf(outcomes: Outcomes, centres: _Floats) -> _Floats: ...
 def quantiles_by_leaf(outcomes: Outcomes, shares: _Floats) -> _Floats: ...
+def grow_forest(
+    problem: ForestProblem,
+    n_jobs: int | None,
+    tuning: Tuning | None = None,
+    on_progress: Callable[[float], None] | None = None,
+) -> _GrownForest: ...
+def tree_seeds(forest_seed: int, n_trees: int) -> NDArray[np.uint32]: ...
+def drawn_rows(sampling: Sampling) -> list[NDArray[np.int32]]: ...
+def out_of_bag_scores(
+    training: Training, n_jobs: int | None
+) -> tuple[_Floats, NDArray[np.uint32], int, _Floats]: ...
+def out_of_bag_importances(
+    training: Training, n_jobs: int | None
+) -> tuple[list[float], list[float]]: ...
+def leaf_rows(
+    training: Training, n_jobs: int | None
+) -> list[list[NDArray[np.uint32]]]: ...
 
 _Located: TypeAlias = tuple[NDArray[np.uint32], NDArray[np.uint32]]
 

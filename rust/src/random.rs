@@ -22,6 +22,16 @@ impl Random {
         self.branch(2 + u64::from(feature))
     }
 
+    /// The stream that draws a tree's rows, given that of its root.
+    pub fn for_sample(self) -> Self {
+        self.branch(u64::MAX)
+    }
+
+    /// The stream that permutes the rows that it did not draw.
+    pub fn for_permutations(self) -> Self {
+        self.branch(u64::MAX - 1)
+    }
+
     /// A feature's lot in a tie. It is the state of the feature's stream rather than its first
     /// number, which places a random threshold.
     pub fn tie_key(self, feature: u32) -> u64 {

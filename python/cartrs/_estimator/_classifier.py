@@ -38,7 +38,7 @@ class Classifier(Estimator[M]):
     @classes_.setter
     def classes_(self, labels: Any) -> None:
         model = self._fitted_model()
-        self.model_ = model.relabelled(labels if model.n_outputs > 1 else [labels])
+        self._adopt(model.relabelled(labels if model.n_outputs > 1 else [labels]))
 
     @property
     def n_classes_(self) -> Any:

@@ -1,5 +1,6 @@
 """Docstring text that the estimators share."""
 
+from collections.abc import Callable
 from inspect import cleandoc
 from typing import TypeVar
 
@@ -89,9 +90,16 @@ max_features_ : int
     The number of features that each node draws."""
 
 
-def with_shared_docs(estimator: _Class) -> _Class:
-    """Fill in ``{parameters}`` and ``{attributes}`` in a class's docstring."""
-    docstring = cleandoc(estimator.__doc__ or "")
-    docstring = docstring.replace("{parameters}", _PARAMETERS)
-    estimator.__doc__ = docstring.replace("{attributes}", _ATTRIBUTES)
-    return estimator
+def filling_in(parameters: str, attributes: str) -> Callable[[_Class], _Class]:
+    """Make a decorator that fills in ``{parameters}`` and ``{attributes}``."""
+
+    def fill_in(estimator: _Class) -> _Class:
+        docstring = cleandoc(estimator.__doc__ or "")
+        docstring = docstring.replace("{parameters}", parameters)
+        estimator.__doc__ = docstring.replace("{attributes}", attributes)
+        return estimator
+
+    return fill_in
+
+
+with_shared_docs = filling_in(_PARAMETERS, _ATTRIBUTES)

@@ -1,16 +1,17 @@
 """Warnings for columns of labels that may be quantities which the tree cannot use."""
 
 from cartrs._data._text import are_measurements
-from cartrs._model._tree import FittedTree
+from cartrs._fit._growth import Growth
+from cartrs._model._fitted import FittedModel
 from cartrs._warnings import warn
 
 # An unused column with more rows than this for each level had its chance.
 _ROWS_TO_JUDGE_A_LEVEL = 10
 
 
-def warn_of_lost_columns(model: FittedTree, *, is_pooling_automatic: bool) -> None:
+def warn_of_lost_columns(model: FittedModel, n_rows: int, growth: Growth) -> None:
     """Name each column that was ignored, or holds numbers with units, with a value."""
-    ignored = _find_ignored(model) if is_pooling_automatic else {}
+    ignored = _find_ignored(model, n_rows) if growth.min_level_count is None else {}
     for feature, column in model.schema._non_numeric.items():
         if feature in ignored:
             problem = (
@@ -31,19 +32,21 @@ def warn_of_lost_columns(model: FittedTree, *, is_pooling_automatic: bool) -> No
         warn(f"Column {name!r} {problem}")
 
 
-def _find_ignored(model: FittedTree) -> dict[int, str]:
+def _find_ignored(model: FittedModel, n_rows: int) -> dict[int, str]:
     """Find unused columns of nearly distinct labels, and say what became of each."""
-    n_rows, n_levels = model._tree.n_rows, model.pooled_levels
+    n_levels = model.pooled_levels
     (thin,) = (n_levels * _ROWS_TO_JUDGE_A_LEVEL > n_rows).nonzero()
-    ignored = {}
+    if not len(thin):
+        return {}
+    ignored, importances, trimmed = {}, model.feature_importances, model._trimmed()
     for feature in thin.tolist():
-        if not model.feature_importances[feature]:
+        if not importances[feature]:
             ignored[feature] = "was ignored"
         # A few gaps can earn a split of their own. Where most rows are gaps, that split
         # is a fair use of the column.
         elif (
             2 * n_levels[feature] > n_rows
-            and not model._trimmed().schema.columns[feature].levels
+            and not trimmed.schema.columns[feature].levels
         ):
             ignored[feature] = "was ignored, apart from its missing values"
     return ignored

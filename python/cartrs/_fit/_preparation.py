@@ -70,7 +70,7 @@ def read_growth(
         max_features=max_features,
         splitter=settings.splitter,
         monotonic_cst=read_constraints(settings.monotonic_cst),
-        seed=_draw_seed(random_state) if draws else 0,
+        seed=draw_seed(random_state) if draws else 0,
         min_level_count=None if is_auto else limit(settings.min_level_count),
         max_surrogates=limit(settings.max_surrogates) if has_surrogates else None,
         prune_on=settings.prune_on,
@@ -128,5 +128,6 @@ def _fold(settings: Any, problem: Problem, train: Rows, test: Rows) -> Fold:
     return Fold(train, test, None if weights is target.weights else weights, growth)
 
 
-def _draw_seed(random_state: Any) -> int:
+def draw_seed(random_state: Any) -> int:
+    """Take the engine's seed from a ``random_state``."""
     return int(check_random_state(random_state).randint(2**63, dtype=np.uint64))

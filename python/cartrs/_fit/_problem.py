@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,24 +68,30 @@ def as_model(
     grown: "_core._Grown", schema: Schema, target: Target, costs: Costs, growth: Growth
 ) -> FittedTree:
     """Give the engine's tree its names, labels and settings."""
-    tree, task, cv_table = grown["tree"], target.task, None
+    tree, cv_table = grown["tree"], None
     if grown["scores"] is not None:
         path, errors, spread = grown["scores"]
         cv_table = tabulate(path, tree.root_risk, cv_error=errors, cv_std=spread)
-    if costs.priors is not None:
-        task = Classification(task.criterion, task.classes, (grown["prior_factors"],))
-    model = FittedTree(
-        tree,
-        schema=schema,
-        task=task,
-        missing="learn" if growth.max_surrogates is None else "surrogate",
-        had_missing=grown["had_missing"],
-        whole_numbers=grown["whole_numbers"],
-        feature_ranges=grown["feature_ranges"],
-        pooled_levels=np.array(
-            grown["pooled_levels"] or np.zeros_like(grown["had_missing"]), np.int64
-        ),
-        cv_table=cv_table,
-    )
-    warn_of_lost_columns(model, is_pooling_automatic=growth.min_level_count is None)
+    fields = model_fields(grown, schema, target, costs, growth)
+    model = FittedTree(tree, cv_table=cv_table, **fields)
+    warn_of_lost_columns(model, tree.n_rows, growth)
     return model
+
+
+def model_fields(
+    facts: "_core._Facts", schema: Schema, target: Target, costs: Costs, growth: Growth
+) -> dict[str, Any]:
+    """Give the fields that a fitted tree and a fitted forest both have."""
+    task = target.task
+    if costs.priors is not None:
+        task = Classification(task.criterion, task.classes, (facts["prior_factors"],))
+    pooled_levels = facts["pooled_levels"] or np.zeros_like(facts["had_missing"])
+    return {
+        "schema": schema,
+        "task": task,
+        "missing": "learn" if growth.max_surrogates is None else "surrogate",
+        "had_missing": facts["had_missing"],
+        "whole_numbers": facts["whole_numbers"],
+        "feature_ranges": facts["feature_ranges"],
+        "pooled_levels": np.array(pooled_levels, np.int64),
+    }

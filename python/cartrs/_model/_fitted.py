@@ -42,6 +42,17 @@ class FittedModel(ABC):
     @abstractmethod
     def _engine(self) -> Engine: ...
 
+    @abstractmethod
+    def _trimmed(self) -> Self:
+        """Copy the model, without the labels and ranges that no question uses."""
+
+    @classmethod
+    def _of(cls, fitted: "FittedModel") -> Self:
+        """Give a model the methods of this subclass."""
+        model = cls.__new__(cls)
+        vars(model).update(vars(fitted))
+        return model
+
     @property
     def feature_names(self) -> tuple[str, ...] | None:
         """The names of the fitted columns as text, if they had any."""

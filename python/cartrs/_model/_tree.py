@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cartrs import _core
 from cartrs._caching import cached_property
-from cartrs._data._matrix import table_shape
+from cartrs._data._matrix import Matrix, table_shape
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import read_weights
 from cartrs._model import _pruning
@@ -149,9 +149,12 @@ class FittedTree(FittedModel):
         scipy.sparse.csr_array of shape (n_samples, n_nodes)
             One where a row meets a node.
         """
+        return self._mark_paths(self.schema.read(X, n_jobs), n_jobs)
+
+    def _mark_paths(self, table: Matrix, n_jobs: int | None) -> Any:
         from scipy.sparse import csr_array  # Slow to import, and needed only here.
 
-        marks, nodes, ends = self._tree.paths(self.schema.read(X, n_jobs), n_jobs)
+        marks, nodes, ends = self._tree.paths(table, n_jobs)
         shape = (len(ends) - 1, 2 * self.n_leaves - 1)
         if max(len(nodes), *shape) < 2**31:  # SciPy would otherwise widen a copy.
             return csr_array(
@@ -226,7 +229,6 @@ class FittedTree(FittedModel):
         return replace(self, _tree=tree, cv_table=None)._trimmed()
 
     def _trimmed(self) -> Self:
-        """Copy the model, without the labels and ranges that no question uses."""
         tree, schema, ranges = trim(self._tree, self.schema, self.feature_ranges)
         if ranges is self.feature_ranges:  # Nothing was unused.
             return self

@@ -6,18 +6,21 @@ from cartrs._sklearn._conventions import (
     as_configured,
     constraints,
     defaults,
+    forest_constraints,
     metadata_routing,
     validate_parameters,
 )
 from cartrs._sklearn._dependence import partial_dependence
 from cartrs._sklearn._private import private
-from cartrs._sklearn._stock import to_sklearn
+from cartrs._sklearn._stock import forest_to_sklearn, to_sklearn
 from cartrs._sklearn._trees import tree_view
 
 __all__ = [
     "as_configured",
     "constraints",
     "defaults",
+    "forest_constraints",
+    "forest_to_sklearn",
     "metadata_routing",
     "partial_dependence",
     "to_sklearn",

@@ -78,6 +78,30 @@ def _constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
     return allowed
 
 
+def forest_constraints(of_tree: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """List the values that a forest's parameters may take, given those of its trees."""
+    if isinstance(of_tree, _Unchecked):
+        return of_tree
+    Interval, StrOptions = (private(n, _CHECKING) for n in ("Interval", "StrOptions"))
+    count = Interval(Integral, 1, None, closed="left")
+    allowed = of_tree | {
+        "n_estimators": [count],
+        "bootstrap": ["boolean"],
+        "max_samples": [count, Interval(Real, 0, None, closed="neither"), None],
+        "oob_score": ["boolean", callable],
+        "warm_start": ["boolean"],
+        "ccp_alpha": [Interval(Real, 0, None, closed="left")],
+    }
+    if "class_weight" in allowed:
+        presets = StrOptions({"balanced", "balanced_subsample"})
+        allowed["class_weight"] = [presets, dict, list, None]
+    else:
+        allowed["keep_targets"] = ["boolean"]
+    for name in ("splitter", "time_limit", "cv", "prune_on"):
+        del allowed[name]
+    return allowed
+
+
 def validate_parameters(estimator: Any) -> None:
     """Raise scikit-learn's own error for a parameter that breaks its constraints."""
     if sklearn.get_config()["skip_parameter_validation"]:

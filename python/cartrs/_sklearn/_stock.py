@@ -15,6 +15,9 @@ _FITTED_ATTRIBUTES = (
     "n_classes_",
     "n_features_in_",
     "n_outputs_",
+    "oob_decision_function_",
+    "oob_prediction_",
+    "oob_score_",
 )
 
 
@@ -23,21 +26,36 @@ def to_sklearn(estimator: Any) -> Any:
     model = estimator._fitted_model()
     _require_same_rules(model)
     _require_float32_cuts(model)
-    stock = _stock_class(type(estimator))()
-    for name in (*stock.get_params(), *_FITTED_ATTRIBUTES):
-        if hasattr(estimator, name):
-            setattr(stock, name, deepcopy(getattr(estimator, name)))
-    stock.ccp_alpha, stock.is_categorical_ = model.ccp_alpha, None
+    stock = _stock_copy(estimator)
     if stock.splitter != "random":  # The only other that scikit-learn has.
         stock.splitter = "best"
     stock.tree_ = convert_model(model, "to_sklearn")
     return stock
 
 
-def _stock_class(kind: type) -> type[Any]:
-    return next(
-        base for base in kind.__mro__ if base.__module__.startswith("sklearn.tree")
-    )
+def forest_to_sklearn(forest: Any) -> Any:
+    """Do the same for a forest, and for each of its trees."""
+    if forest._fitted_model().loss_matrix is not None:
+        raise ValueError(
+            "scikit-learn would predict differently, because it has no loss_matrix."
+        )
+    stock = _stock_copy(forest)
+    stock.estimator_ = stock.estimator
+    stock.estimators_ = list(map(to_sklearn, forest.estimators_))
+    for tree in stock.estimators_:  # The forest hands them arrays.
+        vars(tree).pop("feature_names_in_", None)
+    return stock
+
+
+def _stock_copy(estimator: Any) -> Any:
+    homes = ("sklearn.tree", "sklearn.ensemble")
+    bases = type(estimator).__mro__
+    stock = next(base for base in bases if base.__module__.startswith(homes))()
+    for name in (*stock.get_params(), *_FITTED_ATTRIBUTES):
+        if hasattr(estimator, name):
+            setattr(stock, name, deepcopy(getattr(estimator, name)))
+    stock.ccp_alpha, stock.is_categorical_ = estimator.model_.ccp_alpha, None
+    return stock
 
 
 def _require_same_rules(model: FittedTree) -> None:

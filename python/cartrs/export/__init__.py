@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from cartrs.export._reports._explain import Explanations as Explanations
     from cartrs.export._reports._explain import explain as explain
     from cartrs.export._reports._summary import Summary as Summary
+    from cartrs.export._reports._summary import forest_summary as forest_summary
     from cartrs.export._reports._summary import summary as summary
+    from cartrs.export._wording._names import data_names as data_names
 else:
     __getattr__ = lazy_getattr(
         __name__,
@@ -28,7 +30,9 @@ else:
             "Explanations": "cartrs.export._reports._explain",
             "Summary": "cartrs.export._reports._summary",
             "evaluate": "cartrs.export._reports._evaluation",
+            "data_names": "cartrs.export._wording._names",
             "explain": "cartrs.export._reports._explain",
+            "forest_summary": "cartrs.export._reports._summary",
             "notebook_html": "cartrs.export._html",
             "summary": "cartrs.export._reports._summary",
         },

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,12 +39,6 @@ class Model(FittedTree):
     """
 
     __module__ = "cartrs"
-
-    @classmethod
-    def _of(cls, tree: FittedTree) -> Self:
-        model = cls.__new__(cls)
-        vars(model).update(vars(tree))
-        return model
 
     @property
     def criterion(self) -> str:

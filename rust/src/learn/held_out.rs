@@ -6,7 +6,6 @@ use super::{Dataset, NumberLoss, Target, require_rows};
 use crate::divergence::divergence;
 use crate::error::{Result, require};
 use crate::params::PruneOn;
-use crate::predict::check_table;
 use crate::prune::Pruner;
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::memory;
@@ -14,7 +13,6 @@ use crate::tree::{Header, Losses, Tree};
 
 /// Reduced-error pruning: the smallest subtree with the least loss on `data`.
 pub fn prune_by_validation(tree: &Tree, data: &Dataset) -> Result<Tree> {
-    check_table(tree, &data.table)?;
     let rows = data.valid_rows()?;
     require_rows(rows.len())?;
     data.check_for_tree(tree)?;
@@ -115,12 +113,14 @@ impl<'a> Judge<'a> {
     pub fn sums_by_node(&self, tree: &Tree, mut rows: Vec<u32>) -> Vec<LossSums> {
         memory::ensure(tree.nodes().len() * 32 + rows.len() * 16, "scoring held-out rows");
         let mut sums = vec![LossSums::default(); tree.nodes().len()];
-        let (mut losses, mut buffers) = Default::default();
+        let (mut losses, mut buffers) = (Vec::new(), Default::default());
         let mut waiting = vec![(0, 0..rows.len())];
         while let Some((id, range)) = waiting.pop() {
             checkpoint_if_long(range.len());
             let rows = &mut rows[range.clone()];
-            self.find_losses(tree, id, rows, &mut losses);
+            losses.clear();
+            losses.resize(rows.len(), 0.0);
+            self.add_losses(&tree.header().losses, tree.value(id), rows, &mut losses);
             let mut total = LossSums::default();
             for (&row, loss) in rows.iter().zip(&losses) {
                 let (weight, loss) = (self.weight(row), loss * self.loss_scale);
@@ -142,16 +142,23 @@ impl<'a> Judge<'a> {
         sums
     }
 
-    /// Replaces `losses` with each row's, summed over the outputs, if node `id` predicted it.
-    fn find_losses(&self, tree: &Tree, id: usize, rows: &[u32], losses: &mut Vec<f64>) {
-        losses.clear();
-        losses.resize(rows.len(), 0.0);
+    /// A row's weight times its loss under these `values`, which are a node's or a mean of nodes'.
+    pub fn weighted_loss(&self, costs: &Losses, values: &[f64], row: u32) -> f64 {
+        let (weight, mut loss) = (self.weight(row), [0.0]);
+        if weight > 0.0 {
+            self.add_losses(costs, values, &[row], &mut loss);
+        }
+        weight * loss[0] * self.loss_scale
+    }
+
+    /// Adds to `losses` each row's, summed over the outputs, under one `prediction` for them all.
+    #[inline]
+    fn add_losses(&self, costs: &Losses, prediction: &[f64], rows: &[u32], losses: &mut [f64]) {
         let n_rows = self.data.table.n_rows();
         match self.data.target {
             Target::Classes { labels, n_classes, .. } => {
-                for (output, shares) in labels.chunks(n_rows).zip(tree.value(id).chunks(n_classes))
-                {
-                    let loss_of = self.score.loss_of(&tree.header().losses, shares);
+                for (output, shares) in labels.chunks(n_rows).zip(prediction.chunks(n_classes)) {
+                    let loss_of = self.score.loss_of(costs, shares);
                     for (loss, &row) in losses.iter_mut().zip(rows) {
                         let actual = output[row as usize] as usize;
                         *loss += loss_of(actual) * self.prior_factors.get(actual).unwrap_or(&1.0);
@@ -159,7 +166,7 @@ impl<'a> Judge<'a> {
                 }
             }
             Target::Numbers { values, loss: kind } => {
-                for (output, &predicted) in values.chunks(n_rows).zip(tree.value(id)) {
+                for (output, &predicted) in values.chunks(n_rows).zip(prediction) {
                     for (loss, &row) in losses.iter_mut().zip(rows) {
                         *loss += number_loss(kind, output[row as usize], predicted);
                     }
@@ -177,6 +184,14 @@ fn number_loss(kind: NumberLoss, actual: f64, predicted: f64) -> f64 {
         NumberLoss::SquaredError => error * error,
         NumberLoss::AbsoluteError => error.abs(),
         NumberLoss::Quantile(level) => (level * error).max((level - 1.0) * error),
+        // Only a forest's tree predicts zero, when its sample had no events.
+        NumberLoss::Poisson if predicted == 0.0 => {
+            if actual > 0.0 {
+                f64::INFINITY
+            } else {
+                0.0
+            }
+        }
         NumberLoss::Poisson => predicted * divergence(error / predicted),
     }
 }

@@ -5,6 +5,7 @@ mod criteria;
 mod cross_validation;
 mod dataset;
 mod editing;
+pub mod forest;
 mod held_out;
 mod optimal;
 mod pooling;
@@ -43,6 +44,18 @@ fn with_sample<'a, R: Send>(
     jobs: Jobs,
     task: impl FnOnce(Sample<'a>, Workers) -> Result<R> + Send,
 ) -> Result<R> {
+    with_sample_for_trees(data, params, 1, tuning, jobs, task)
+}
+
+/// The same for a task that grows `n_trees`, which makes a smaller table worth threads.
+fn with_sample_for_trees<'a, R: Send>(
+    data: &Dataset<'a>,
+    params: &Params,
+    n_trees: usize,
+    tuning: &Tuning,
+    jobs: Jobs,
+    task: impl FnOnce(Sample<'a>, Workers) -> Result<R> + Send,
+) -> Result<R> {
     data.check_for_fit(params)?;
     let is_optimal = params.splitter == Splitter::Optimal;
     if is_optimal {
@@ -51,7 +64,8 @@ fn with_sample<'a, R: Send>(
     budget::check_for_classes(data, params)?;
     budget::check_for_set_up(data)?;
     // The optimal splitter reads each value hundreds of times.
-    let is_large = data.table.n_values() >= tuning.parallel_work / if is_optimal { 32 } else { 1 };
+    let n_passes = if is_optimal { 32 } else { n_trees };
+    let is_large = data.table.n_values().saturating_mul(n_passes) >= tuning.parallel_work;
     Workers::run(jobs, is_large, |workers| task(Sample::new(*data, params.prune_on)?, workers))?
 }
 

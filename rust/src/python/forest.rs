@@ -11,9 +11,12 @@ use super::gateway::enter;
 use super::nodes::{from_packed, to_packed};
 use super::questions::{PyUsage, usage};
 use super::table::PyTable;
+use super::target::optional;
 use super::tree::{Array, PyTree, filled};
 use crate::error::Result;
+use crate::learn::forest::{KeptTargets, LeafRows, predict_quantiles};
 use crate::predict::{ChosenRows, Forest, no_features};
+use crate::runtime::memory;
 use crate::runtime::threads::Jobs;
 use crate::tree::Tree;
 
@@ -62,6 +65,11 @@ impl PyForest {
         self.0.trees().iter().map(Tree::n_nodes).sum()
     }
 
+    #[getter]
+    fn n_outputs(&self) -> usize {
+        self.0.trees()[0].header().n_outputs
+    }
+
     fn usage(&self, py: Python) -> PyResult<PyUsage> {
         usage(py, self.0.trees())
     }
@@ -70,6 +78,50 @@ impl PyForest {
     fn with_levels(&self, py: Python, kept: BTreeMap<u32, Vec<u32>>) -> PyResult<Self> {
         let trees = self.0.trees().iter().map(|tree| tree.with_levels(&kept));
         enter(py, || Ok(Self(Forest::new(trees.collect::<Result<_>>()?)?)))
+    }
+
+    /// The same forest, for columns in which each of its levels has moved to these `positions`.
+    fn renumbered(&self, py: Python, positions: BTreeMap<u32, Vec<u32>>) -> PyResult<Self> {
+        let moved = |positions: &[u32], level: u32| positions.get(level as usize).copied();
+        let trees = self.0.trees().iter().map(|tree| tree.renumbered(&positions, moved));
+        enter(py, || Ok(Self(Forest::new(trees.collect::<Result<_>>()?)?)))
+    }
+
+    /// The element of `labels` for each row's class in each output, under the last tree's losses.
+    fn classify<'py>(
+        &self,
+        py: Python<'py>,
+        table: PyTable,
+        labels: PyReadonlyArray1<i64>,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Array<'py, i64>> {
+        let (view, labels, width) = (table.view()?, labels.as_slice()?, self.0.values_per_node());
+        let (table, last) = (view.table(), &self.0.trees()[self.__len__() - 1]);
+        filled(py, table.n_rows() * self.n_outputs(), |output| {
+            memory::check(table.n_rows() * width * size_of::<f64>(), "the probabilities")?;
+            let mut means = vec![0.0; table.n_rows() * width];
+            self.0.mean_values(&table, None, Jobs::new(n_jobs)?, &mut means)?;
+            let classes = means.chunks(width).flat_map(|values| last.classes(values));
+            output.iter_mut().zip(classes).for_each(|(label, class)| *label = labels[class]);
+            Ok(())
+        })
+    }
+
+    /// For each row and output, its quantiles.
+    fn quantiles<'py>(
+        &self,
+        py: Python<'py>,
+        kept: Vec<PyKeptTargets>,
+        table: PyTable,
+        quantiles: Vec<f64>,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Array<'py, f64>> {
+        let kept = kept.iter().map(PyKeptTargets::view).collect::<PyResult<Vec<_>>>()?;
+        let view = table.view()?;
+        let (table, trees) = (view.table(), self.0.trees());
+        filled(py, table.n_rows() * self.n_outputs() * quantiles.len(), |results| {
+            predict_quantiles(trees, &kept, &table, &quantiles, Jobs::new(n_jobs)?, results)
+        })
     }
 
     /// Each row's mean values, end to end. They are NaN for a row that no tree has chosen.
@@ -122,6 +174,7 @@ impl PyForest {
         filled(py, length, |output| self.0.shap_values(&table, Jobs::new(n_jobs)?, output))
     }
 
+    #[pyo3(signature = (n_jobs=Some(1)))]
     fn expected_value<'py>(
         &self,
         py: Python<'py>,
@@ -131,6 +184,7 @@ impl PyForest {
         Ok(PyArray1::from_vec(py, enter(py, mean)?))
     }
 
+    #[pyo3(signature = (grid, features, n_jobs=Some(1)))]
     fn partial_dependence<'py>(
         &self,
         py: Python<'py>,
@@ -143,12 +197,31 @@ impl PyForest {
         Ok(PyArray1::from_vec(py, enter(py, means)?))
     }
 
+    #[pyo3(signature = (n_jobs=Some(1)))]
     fn feature_importances<'py>(
         &self,
         py: Python<'py>,
         n_jobs: Option<i64>,
     ) -> PyResult<Array<'py, f64>> {
         Ok(PyArray1::from_vec(py, enter(py, || self.0.feature_importances(Jobs::new(n_jobs)?))?))
+    }
+}
+
+#[derive(FromPyObject)]
+struct PyKeptTargets<'py> {
+    starts: PyReadonlyArray1<'py, u32>,
+    rows: PyReadonlyArray1<'py, u32>,
+    targets: PyReadonlyArray1<'py, f64>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+}
+
+impl PyKeptTargets<'_> {
+    fn view(&self) -> PyResult<KeptTargets<'_>> {
+        Ok(KeptTargets {
+            leaf_rows: LeafRows { starts: self.starts.as_slice()?, rows: self.rows.as_slice()? },
+            targets: self.targets.as_slice()?,
+            weights: optional(&self.weights)?,
+        })
     }
 }
 

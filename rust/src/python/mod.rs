@@ -5,6 +5,7 @@ mod cluster;
 mod editing;
 mod fit;
 mod forest;
+mod forest_fit;
 mod gateway;
 mod nodes;
 mod params;
@@ -23,6 +24,10 @@ mod _core {
     use super::cluster::{PyPlan, make_plan, merge_inventories, take_inventory};
     #[pymodule_export]
     use super::editing::{competitors, quantiles_by_leaf, refit, sum_by_leaf, with_split};
+    #[pymodule_export]
+    use super::forest_fit::{
+        drawn_rows, grow_forest, leaf_rows, out_of_bag_importances, out_of_bag_scores, tree_seeds,
+    };
     #[pymodule_export]
     use super::threads::{count_threads, set_thread_limit, thread_limit};
     #[pymodule_export]

@@ -163,6 +163,9 @@ impl Tree {
     /// The same tree without its splits' recorded figures, which about halves its size. They
     /// come back by summing, to within rounding, if its values are its rows' weighted means.
     pub fn summed(&self, measure: Measure) -> Result<Self> {
+        if self.stored.summed_by == Some(measure) {
+            return Ok(self.clone());
+        }
         self.clone().rebuilt(|_| true, Some(measure))
     }
 

@@ -72,12 +72,25 @@ impl Usage {
 impl Tree {
     /// The same tree, for columns that have only these of their levels, in increasing order.
     pub fn with_levels(&self, kept: &BTreeMap<u32, Vec<u32>>) -> Result<Self> {
+        self.renumbered(kept, |kept, level| Some(kept.binary_search(&level).ok()? as u32))
+    }
+
+    /// The same tree, where each feature that has a list gives its levels the numbers that
+    /// `new_level` finds from that list.
+    pub fn renumbered(
+        &self,
+        lists: &BTreeMap<u32, Vec<u32>>,
+        new_level: impl Fn(&[u32], u32) -> Option<u32>,
+    ) -> Result<Self> {
         let mut lacks_level = false;
         let mut renumber = |feature: u32, question: &mut Question| {
-            if let (Question::Among(levels), Some(kept)) = (question, kept.get(&feature)) {
-                let listed = levels.listed().iter().filter_map(|&(level, side)| {
-                    Some((kept.binary_search(&level).ok()? as u32, side))
-                });
+            if let (Question::Among(levels), Some(list)) = (question, lists.get(&feature)) {
+                let listed = levels
+                    .listed()
+                    .iter()
+                    .filter_map(|&(level, side)| Some((new_level(list, level)?, side)));
+                let mut listed = Vec::from_iter(listed);
+                listed.sort_unstable();
                 let renumbered = Levels::new(listed, levels.others());
                 lacks_level |= renumbered.listed().len() < levels.listed().len();
                 *levels = Arc::new(renumbered);

@@ -4,12 +4,20 @@ import os
 
 from cartrs._model._storage._classes import write_classes
 from cartrs._model._storage._files import read_file, replace_file
+from cartrs._model._storage._forest import forest_from_state, forest_to_state
 from cartrs._model._storage._json import from_json, to_json
 from cartrs._model._storage._state import from_state, to_state, write_model
 from cartrs._model._storage._tree import write_nodes
 from cartrs._model._tree import FittedTree
 
-__all__ = ["from_state", "load", "save", "to_state"]
+__all__ = [
+    "forest_from_state",
+    "forest_to_state",
+    "from_state",
+    "load",
+    "save",
+    "to_state",
+]
 
 
 def save(model: FittedTree, path: str | os.PathLike[str]) -> None:

@@ -4,6 +4,8 @@ import sys
 
 import numpy as np
 
+from cartrs._model._fitted import FittedModel
+from cartrs._model._forest import FittedForest
 from cartrs._model._pruning import Table
 from cartrs._model._tree import FittedTree
 from cartrs._report import TextColumn, text_table
@@ -56,6 +58,32 @@ def summary(model: FittedTree, target_class: object, full: bool) -> Summary:
     if len((table := model.pruning_table)["n_leaves"]) > 1:
         sections.append(_pruning(table, model.n_leaves, most))
     sections.append(_splits(model, names, target, full))
+    return _joined(sections)
+
+
+def forest_summary(model: FittedForest, oob_loss: float | None, full: bool) -> Summary:
+    """Report a forest's size, importances and any out-of-bag loss."""
+    check_flags(full=full)
+    size = (
+        f"{counted(model.n_trees, 'tree')}, {counted(model.n_leaves, 'leaf', 'leaves')}"
+    )
+    overview = [
+        f"{model.task.name.capitalize()} forest: {size}",
+        *_settings(model, model.n_rows),
+    ]
+    if model.ccp_alpha > 0:
+        overview.append(f"pruned: at alpha {quantity(model.ccp_alpha)}")
+    if oob_loss is not None:
+        overview.append(f"out-of-bag loss: {quantity(oob_loss)}")
+    if model.kept_targets is not None:
+        overview.append("training targets: kept, for quantiles")
+    if model.n_leaves == model.n_trees:
+        return _joined([overview])
+    most = sys.maxsize if full else _MOST_ENTRIES
+    return _joined([overview, _importances(model, plain_names(model), most)])
+
+
+def _joined(sections: list[list[str]]) -> Summary:
     return Summary("\n\n".join("\n  ".join(lines) for lines in sections))
 
 
@@ -66,7 +94,15 @@ def _more(count: int) -> list[str]:
 def _overview(model: FittedTree) -> list[str]:
     task = model.task.name.capitalize()
     size = f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth:,}"
-    rows = model.nodes.n_node_samples.item(0)
+    facts = _settings(model, model.nodes.n_node_samples.item(0))
+    if model.ccp_alpha > 0 or model.prune_on == "error":
+        facts.append(
+            f"pruned: on {model.prune_on}, at alpha {quantity(model.ccp_alpha)}"
+        )
+    return [f"{task} tree: {size}", *facts]
+
+
+def _settings(model: FittedTree | FittedForest, rows: int) -> list[str]:
     data = f"{counted(rows, 'row')}, {counted(model.n_features, 'feature')}"
     if model.n_outputs > 1:
         data += f", {model.n_outputs:,} outputs"
@@ -80,14 +116,10 @@ def _overview(model: FittedTree) -> list[str]:
     facts.append(f"criterion: {model.task.criterion}{quantile}{losses}")
     if model.missing == "surrogate":
         facts.append("missing values: placed by surrogates")
-    if model.ccp_alpha > 0 or model.prune_on == "error":
-        facts.append(
-            f"pruned: on {model.prune_on}, at alpha {quantity(model.ccp_alpha)}"
-        )
-    return [f"{task} tree: {size}", *facts]
+    return facts
 
 
-def _importances(model: FittedTree, names: list[str], most: int) -> list[str]:
+def _importances(model: FittedModel, names: list[str], most: int) -> list[str]:
     shares = model.feature_importances
     n_used = int(np.count_nonzero(shares))
     ranked = np.argsort(-shares, kind="stable")[: min(n_used, most)].tolist()

@@ -9,6 +9,7 @@ from datetime import datetime
 from numbers import Number
 from typing import Any
 
+from cartrs._model._fitted import FittedModel
 from cartrs.export._arguments import TooFewNamesError, as_list
 from cartrs.export._subject import Subject
 
@@ -27,7 +28,9 @@ def column_names(
     return [printable(name) for name in model.feature_names]
 
 
-def data_names(model: Subject, given: Collection[object] | None = None) -> list[str]:
+def data_names(
+    model: Subject | FittedModel, given: Collection[object] | None = None
+) -> list[str]:
     """Return each column's name unaltered: ``feature_0`` and so on if it has none."""
     if given is not None:
         return _given_columns(model, given, allow_extra=False)
@@ -36,7 +39,9 @@ def data_names(model: Subject, given: Collection[object] | None = None) -> list[
     return list(model.feature_names)
 
 
-def plain_names(model: Subject, given: Collection[object] | None = None) -> list[str]:
+def plain_names(
+    model: Subject | FittedModel, given: Collection[object] | None = None
+) -> list[str]:
     """Return the `data_names`, each fit to print on one line."""
     return [one_line(name) for name in data_names(model, given)]
 
@@ -61,7 +66,7 @@ def named_outcome(model: Subject, outcome: str, output: int | None = None) -> st
     return f"{name} = {outcome}" if name else outcome
 
 
-def target_name(model: Subject, output: int | None = None) -> str:
+def target_name(model: Subject | FittedModel, output: int | None = None) -> str:
     """Name what the tree predicts, on one line. It is empty if ``y`` had no name."""
     names = list(map(one_line, model.target_names or ()))
     return across_outputs(names if output is None else names[output : output + 1])
@@ -78,7 +83,7 @@ def has_worded_classes(model: Subject) -> bool:
 
 
 def _given_columns(
-    model: Subject, given: Collection[object], allow_extra: bool
+    model: Subject | FittedModel, given: Collection[object], allow_extra: bool
 ) -> list[str]:
     names = _checked("feature_names", given, model.n_features, allow_extra)
     return _aligned("feature_names", names, model.feature_names or ())

@@ -1,0 +1,39 @@
+"""Everything that the engine needs to grow a forest, and the model that comes of it."""
+
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from cartrs import _core
+from cartrs._fit._problem import Problem, model_fields
+from cartrs._fit._progress import progress_bar
+from cartrs._fit._sampling import Sampling
+from cartrs._model._forest import FittedForest
+
+
+class ForestProblem(NamedTuple):
+    """A tree's problem, and how the trees differ. Each has its own seed."""
+
+    problem: Problem
+    sampling: Sampling
+    # Whether each bootstrap sample is weighted so that its classes weigh the same.
+    balances_samples: bool
+
+    def grow(
+        self,
+        n_jobs: int | None,
+        tuning: _core.Tuning | None = None,
+        verbose: bool = False,
+    ) -> FittedForest:
+        """Grow a tree for each seed. The model has yet to drop its unused labels."""
+        problem, n_trees = self.problem, len(self.sampling.seeds)
+        with progress_bar(n_trees) if verbose else nullcontext() as show:
+            grown = _core.grow_forest(self, n_jobs, tuning, show)
+        fields = model_fields(
+            grown, problem.schema, problem.target, problem.costs, problem.growth
+        )
+        return FittedForest(
+            grown["forest"],
+            n_rows=self.sampling.n_rows,
+            ccp_alpha=float(problem.growth.ccp_alpha),
+            **fields,
+        )

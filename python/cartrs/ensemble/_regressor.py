@@ -1,0 +1,150 @@
+"""The regression forests."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn import ensemble
+from sklearn.metrics import r2_score
+
+from cartrs import _sklearn
+from cartrs._estimator._regressor import Regressor, current_criterion
+from cartrs.ensemble._base import BaseForest
+from cartrs.ensemble._docs import with_forest_docs
+from cartrs.ensemble._model import ForestModel
+from cartrs.ensemble._training import OutOfBag
+from cartrs.tree._regressor import DecisionTreeRegressor, ExtraTreeRegressor
+
+
+class ForestRegressor(Regressor[ForestModel], BaseForest):
+    """What the two regressors share."""
+
+    _parameter_constraints = _sklearn.forest_constraints(
+        DecisionTreeRegressor._parameter_constraints
+    )
+
+    def predict_quantiles(self, X: Any, quantiles: ArrayLike) -> NDArray[np.float64]:
+        """Predict each row's quantiles, as `ForestModel.predict_quantiles` does."""
+        return self._fitted_model().predict_quantiles(X, quantiles, n_jobs=self.n_jobs)
+
+    @property
+    def _keeps_targets(self) -> bool:
+        return bool(self.keep_targets)
+
+    def _out_of_bag_attributes(
+        self, found: OutOfBag, actual: NDArray[Any]
+    ) -> dict[str, Any]:
+        predicted = found.values[..., 0]
+        if actual.shape[1] == 1:
+            predicted, actual = predicted[:, 0], actual[:, 0]
+        score = self.oob_score if callable(self.oob_score) else r2_score
+        return {"oob_prediction_": predicted, "oob_score_": score(actual, predicted)}
+
+
+@with_forest_docs
+class RandomForestRegressor(ForestRegressor, ensemble.RandomForestRegressor):  # type: ignore[misc]
+    """A random forest of exact regression trees.
+
+    Parameters
+    ----------
+    criterion, quantile
+        As for `DecisionTreeRegressor`. The forest predicts the mean of its trees.
+    keep_targets : bool, default=False
+        Whether to keep the training targets, which `predict_quantiles` needs. They are
+        then part of the model wherever it is pickled or saved.
+    max_features : int, float, "sqrt", "log2" or None, default=1.0
+        How many features each node draws at random: a count, a fraction, or a function
+        of their number. Those that are constant in the node do not count.
+    {parameters}
+
+    Attributes
+    ----------
+    oob_prediction_ : ndarray of shape (n_samples,) or (n_samples, n_outputs)
+        With ``oob_score``, each training row's mean over the trees that never drew it.
+    {attributes}
+
+    Examples
+    --------
+    >>> from cartrs import RandomForestRegressor
+    >>> X, y = [[0]] * 50 + [[1]] * 50, [1, 3] * 25 + [10, 30] * 25
+    >>> forest = RandomForestRegressor(keep_targets=True, random_state=0).fit(X, y)
+    >>> forest.predict_quantiles([[0], [1]], [0.1, 0.9]).tolist()
+    [[1.0, 3.0], [10.0, 30.0]]
+    """
+
+    __module__ = "cartrs"
+    _tree_class = DecisionTreeRegressor
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = 1.0,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        bootstrap: bool = True,
+        oob_score: bool | Callable[[Any, Any], float] = False,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: int = 0,
+        warm_start: bool = False,
+        ccp_alpha: float = 0.0,
+        max_samples: float | None = None,
+        monotonic_cst: Any = None,
+        categorical_features: Any = "from_dtype",
+        min_level_count: int | str = "auto",
+        missing: str = "learn",
+        max_surrogates: int = 5,
+        quantile: float = 0.5,
+        keep_targets: bool = False,
+    ) -> None:
+        criterion = current_criterion(criterion)
+        self._store(locals())
+
+
+class ExtraTreesRegressor(ForestRegressor, ensemble.ExtraTreesRegressor):  # type: ignore[misc]
+    """A forest of extremely randomised regression trees.
+
+    Each node tries one random threshold for each feature that it draws, and the default
+    is ``bootstrap=False``. The rest is as for `RandomForestRegressor`.
+    """
+
+    __module__ = "cartrs"
+    _tree_class = ExtraTreeRegressor
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = 1.0,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        bootstrap: bool = False,
+        oob_score: bool | Callable[[Any, Any], float] = False,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: int = 0,
+        warm_start: bool = False,
+        ccp_alpha: float = 0.0,
+        max_samples: float | None = None,
+        monotonic_cst: Any = None,
+        categorical_features: Any = "from_dtype",
+        min_level_count: int | str = "auto",
+        missing: str = "learn",
+        max_surrogates: int = 5,
+        quantile: float = 0.5,
+        keep_targets: bool = False,
+    ) -> None:
+        criterion = current_criterion(criterion)
+        self._store(locals())
