@@ -7,8 +7,13 @@ import pytest
 from pypdf import PdfReader
 
 from browsing import chromium_tab
-from cartrs import export_rules
-from sample_trees import chain, noise, prices, rare_events, regressor
+from cartrs import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    export_html,
+    export_rules,
+)
+from sample_trees import chain, iris, loans, noise, prices, rare_events, regressor
 
 
 @pytest.fixture(scope="module")
@@ -99,3 +104,52 @@ def test_it_downloads_as_svg(tab):
     texts = {each.text for each in drawing.iterfind(".//{*}text")}
     assert {name, "0.4%", "5.0%", "38.0%", "Rate of default = 1"} <= texts
     assert len(drawing.findall(".//{*}path")) == 4
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_new_rows_are_beside_the_training_ones(tab, class_weight):
+    tree = DecisionTreeClassifier(class_weight=class_weight).fit(*loans())
+    X, y = loans(events=(10, 90, 300))
+    page = tab.open(tree, X=X, y=y)
+    assert tab.texts("#node-0 .line") == ["14.5%3,000 rows", "13.3%3,000 new rows"]
+    rates = ["0.4%", "1.0%", "5.0%", "9.0%", "38.0%", "30.0%"]
+    assert tab.texts(".leaf .named") == rates
+    *_, trained, new = bars(page)
+    assert new["width"] / trained["width"] == pytest.approx(30 / 38, rel=0.01)
+
+    text = " ".join(printed(page))
+    assert "drift (PSI) 0.000" in text
+    assert "1,000 30.0% 27.2% to 32.9% 2.25 grade >= 2" in text
+    assert "Share of events" in text
+    points = page.get_attribute(".curve", "points").split()
+    heights = [float(point.split(",")[1]) for point in points]
+    shares = [(heights[0] - each) / (heights[0] - heights[-1]) for each in heights]
+    assert shares == pytest.approx([0, 300 / 400, 390 / 400, 1])
+
+
+@pytest.mark.parametrize(
+    ("criterion", "at_the_root"), [("squared_error", "4"), ("absolute_error", "")]
+)
+def test_a_node_has_only_the_figures_that_are_known(tab, criterion, at_the_root):
+    tree = DecisionTreeRegressor(criterion=criterion).fit([[0], [1], [2]], [1, 2, 9])
+    tab.open(tree, X=[[0], [0], [2]], y=[1, 1, 10])
+    assert tab.texts("#node-0 .named")[1] == at_the_root
+    assert tab.texts(".leaf .line")[1::2] == [
+        "12 new rows",
+        "0 new rows",
+        "101 new row",
+    ]
+
+
+@pytest.mark.parametrize("y", [None, [0, 2]])
+def test_new_rows_without_targets_or_a_target_class_have_no_gains(tab, y):
+    page = tab.open(iris(2), X=[[0] * 4, [9] * 4], y=y)
+    page.click("#leaves")
+    assert "new rows" in tab.texts("#sheet th")
+    assert ("new rate" in tab.texts("#sheet th")) == (y is not None)
+    assert not tab.texts(".gains")
+
+
+def test_targets_need_their_rows():
+    with pytest.raises(ValueError, match="needs X"):
+        export_html(iris(), y=[0])

@@ -5,10 +5,12 @@ Python chooses every word, digit and colour. The scripts lay them out.
 
 import html
 from collections.abc import Collection
+from typing import Any
 
 from cartrs.export._arguments import check_count, require
 from cartrs.export._docs import with_shared_docs
 from cartrs.export._html._content import Options, describe
+from cartrs.export._html._new_rows import NewRows
 from cartrs.export._html._page import render
 from cartrs.export._outline import busiest_part, outline
 from cartrs.export._subject import Subject, as_subject
@@ -31,6 +33,8 @@ def export_html(
     class_names: Collection[object] | None = None,
     max_depth: int | None = None,
     target_class: object = None,
+    X: Any = None,
+    y: Any = None,
 ) -> str:
     """Write a tree as an interactive web page that needs no other file or network.
 
@@ -47,6 +51,11 @@ def export_html(
     target_class : label, default=None
         The class whose rate cards show and are coloured by. By default, the second of
         two. With more, cards show the predicted class.
+    X : array, sparse matrix or data frame, default=None
+        New rows, whose figures from `evaluate` go beside the training ones. They need
+        a cartrs tree with one output. The page holds only their totals for each node.
+    y : array-like of shape (n_samples,), default=None
+        Their targets, which add rates or values, and a gains chart.
 
     Returns
     -------
@@ -63,7 +72,10 @@ def export_html(
     subject = as_subject(model)
     require(title is None or isinstance(title, str), "title", title, "text, or None")
     check_count("max_depth", max_depth)
-    options = Options(feature_names, class_names, target_class)
+    if X is None and y is not None:
+        raise ValueError("y is the target of new rows, so it needs X too.")
+    new_rows = None if X is None else NewRows(subject, X, y, target_class)
+    options = Options(feature_names, class_names, target_class, new_rows=new_rows)
     content = describe(subject, outline(subject.nodes, max_depth), options)
     return render(content, one_line(title or _kind(subject)))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cartrs._report import TextColumn
 from cartrs.export._branches import Sides, read_split, surrogate_figures
+from cartrs.export._html._new_rows import NewRows
 from cartrs.export._html._outputs import describe_outputs, percentage_writer
 from cartrs.export._outline import Visit, branch_levels, busiest_part, leaf_counts
 from cartrs.export._reports._rules import write_rules
@@ -22,12 +23,13 @@ _SPLITS_IN_THE_TABLE = 255
 
 
 class Options(NamedTuple):
-    """The arguments of `export_html`, and the characters allowed a set of levels."""
+    """What the caller asked for, and the characters allowed a set of levels."""
 
     feature_names: Collection[object] | None = None
     class_names: Collection[object] | None = None
     target_class: object = None
     level_room: int | None = None
+    new_rows: NewRows | None = None
 
 
 def describe(model: Subject, visits: list[Visit], options: Options) -> dict[str, Any]:
@@ -72,7 +74,8 @@ def describe(model: Subject, visits: list[Visit], options: Options) -> dict[str,
         "depth": branch_levels(model.nodes, [0])[0] - 1,
         "features": features,
         "nodes": nodes | _figures(model, shown),
-        "outputs": describe_outputs(model, shown, classes, target),
+        "outputs": describe_outputs(model, shown, classes, target, options.new_rows),
+        "newRows": options.new_rows and options.new_rows.describe(shown),
         "table": _table(model, visits, leaves, options, classes),
     }
 
@@ -107,7 +110,10 @@ def _table(
         f"{node} ({leaves[node]:,} leaves)" if leaves[node] > 1 else str(node)
         for node in rules.field("leaf")
     ]
-    return [TextColumn("leaf", numbers), *rules.columns()[1:]]
+    _, *figures, rule = rules.columns()
+    if options.new_rows:
+        figures += options.new_rows.columns(rules.field("leaf"))
+    return [TextColumn("leaf", numbers), *figures, rule]
 
 
 def _figures(model: Subject, shown: list[int]) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """What the page is told about the predictions, in the shapes that outputs.js reads."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cartrs.export._html._new_rows import NewRows
 from cartrs.export._palette import class_colors, heights, rate_ramp, value_ramp
 from cartrs.export._subject import Subject
 from cartrs.export._wording._names import has_worded_classes, named_outcome, target_name
@@ -12,9 +14,14 @@ from cartrs.export._wording._numbers import Writer, percentages, quantities
 
 
 def describe_outputs(
-    model: Subject, shown: list[int], classes: list[list[str]], target: int | None
+    model: Subject,
+    shown: list[int],
+    classes: list[list[str]],
+    target: int | None,
+    new_rows: NewRows | None,
 ) -> list[dict[str, Any]]:
     """Describe each output's prediction at each of the nodes `shown`."""
+    new = np.zeros(0) if new_rows is None else new_rows.values[shown]
     outputs = []
     for output in range(model.n_outputs):
         unnamed = f"Output {output}" if model.n_outputs > 1 else "Prediction"
@@ -27,18 +34,21 @@ def describe_outputs(
                 "shares": _shares(model, shown, output),
             }
         if target is not None:
-            facts["scale"] = _rate_scale(model, shown, classes[0][target], target)
+            rates = new_rows.trained if new_rows else model.nodes.value[:, 0, target]
+            label = classes[0][target]
+            facts["scale"] = _rate_scale(model, np.append(rates[shown], new), label)
+            if new_rows and model.task.class_weights:
+                facts["scale"]["title"] += ", without class weights"
         elif not classes:
-            values = model.nodes.value[shown, output, 0]
+            values = np.append(model.nodes.value[shown, output, 0], new)
             facts["scale"] = _scale(facts["name"], values, quantities(values))
         outputs.append(facts)
     return outputs
 
 
 def _rate_scale(
-    model: Subject, shown: list[int], label: str, target: int
+    model: Subject, rates: NDArray[np.float64], label: str
 ) -> dict[str, Any]:
-    rates = model.nodes.value[shown, 0, target]
     title = f"Rate of {named_outcome(model, label)}"
     scale = _scale(title, rates, percentages(rates))
     return scale | {
@@ -50,15 +60,17 @@ def _rate_scale(
 
 
 def _scale(title: str, values: NDArray[np.float64], write: Writer) -> dict[str, Any]:
-    """Describe a number for each node.
+    """Describe a number for each node, and then any for its new rows, which may be NaN.
 
     Its colour is at its height, from 0 for the lowest to 1 for the highest. Its bar
     runs from ``zero`` to its end, in a track that holds zero and every number.
     """
+    texts = ["" if math.isnan(value) else write(value) for value in values.tolist()]
+    values = np.where(np.isnan(values), values[0], values)
     *ends, zero = heights(np.append(values, 0)).round(3).tolist()
     return {
         "title": title,
-        "texts": list(map(write, values.tolist())),
+        "texts": texts,
         "unit": "",
         "ramp": value_ramp(),
         "heights": heights(values).round(3).tolist(),

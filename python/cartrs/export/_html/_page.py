@@ -20,6 +20,7 @@ _SCRIPTS = [
     "cards",
     "details",
     "drawing",
+    "gains",
     "sheet",
     "viewer",
     "pointer",

@@ -46,7 +46,9 @@ class Cards {
   #make(node) {
     const { tree } = this;
     const { name, test } = tree.condition(node);
-    const rows = counted(tree.rows[node], "row");
+    const beside = tree.newRows ? tree.figures(node).at(-1) : {};
+    const fresh = [beside.note, beside.label].filter(Boolean).join(": ");
+    const rows = [counted(tree.rows[node], "row"), fresh].filter(Boolean).join("; ");
     const lines = tree.sizes.lines(node).join("\n");
     const card = element("div.card", conditionText({ name, test: lines }));
     for (const { label, color, note, segments } of tree.figures(node)) {

@@ -24,6 +24,7 @@ class Details {
     const rows = tree.rows[node];
     const figures = [
       ["Rows", `${grouped(rows)} (${tree.shareOfRows[rows]})`],
+      ["New rows", tree.newRows && grouped(tree.newRows.rows[node])],
       ["Weight", tree.weight?.[node]],
       [tree.spread.name, tree.spread.texts[node]],
       ["Gain of the split", !tree.isLeaf(node) && tree.gain[node]],

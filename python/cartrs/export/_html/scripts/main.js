@@ -7,6 +7,9 @@ byId("size").textContent = [
   counted(tree.leaves[0], "leaf", "leaves"),
   `depth ${grouped(data.depth)}`,
   counted(tree.rows[0], "row"),
+  ...(tree.newRows
+    ? [counted(tree.newRows.rows[0], "new row"), `drift (PSI) ${tree.newRows.drift}`]
+    : []),
 ].join(" \u00b7 ");
 
 byId("legend").append(...tree.outputs.slice(0, OUTPUTS_ON_A_CARD).map(legendKey));

@@ -5,8 +5,8 @@ const GAP = { x: 52, y: 12 }; // between cards
 const OUTPUTS_ON_A_CARD = 3;
 
 class Tree {
-  constructor({ nodes, features, outputs }) {
-    Object.assign(this, nodes, { features, outputs: outputs.map(readOutput) });
+  constructor({ nodes, features, outputs, newRows }) {
+    Object.assign(this, nodes, { features, newRows, outputs: outputs.map(readOutput) });
     this.size = this.parent.length;
     this.depth = new Int32Array(this.size);
     this.end = Int32Array.from(this.parent, (_, node) => node + 1); // just past the branch
@@ -53,12 +53,20 @@ class Tree {
 
   /** The lines of a card beneath its condition. */
   figures(node) {
-    return this.outputs.slice(0, OUTPUTS_ON_A_CARD).map((output, index) => ({
-      label: output.label(node),
-      color: output.color(node),
-      segments: output.segments(node),
-      note: index ? "" : counted(this.rows[node], "row"),
-    }));
+    const figure = (output, place, note) => ({
+      label: output.label(place),
+      color: output.color(place),
+      segments: output.segments(place),
+      note,
+    });
+    const rows = counted(this.rows[node], "row");
+    const outputs = this.outputs.slice(0, OUTPUTS_ON_A_CARD);
+    const figures = outputs.map((output, index) => figure(output, node, index ? "" : rows));
+    if (!this.newRows) return figures;
+    // A scale lists the figures of the new rows after those of the training rows.
+    const [place, note] = [this.size + node, counted(this.newRows.rows[node], "new row")];
+    const blank = { label: "", color: "transparent", segments: [], note };
+    return [...figures, outputs[0].texts?.[place] ? figure(outputs[0], place, note) : blank];
   }
 
   /** Where a card is, in pixels from the top left corner of the tree. */
