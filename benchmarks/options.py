@@ -30,6 +30,7 @@ def dense_cases(n_rows: int) -> Iterator[tuple[str, Case]]:
     X, y = datasets.gaussian(is_regression=True, n_rows=n_rows)
     random = np.random.default_rng(1)
     weights = random.uniform(0.1, 2, n_rows)
+    repeats = np.ceil(2 * weights)
     holed = np.where(random.random(X.shape) < 0.1, np.float32("nan"), X)
     outputs = np.column_stack([y, y * X[:, 6], y + X[:, 7]])
     counts = random.poisson(np.exp(y / 2))
@@ -60,6 +61,7 @@ def dense_cases(n_rows: int) -> Iterator[tuple[str, Case]]:
         ("squared_error", REGRESSOR, y, outputs),
     ]:
         yield f"{name}, 10% NaN", Case(estimator, (holed, target), {})
+        yield f"{name}, whole weights", Case(estimator, (X, target, repeats), {})
         yield f"{name}, 3 outputs", Case(estimator, (X, targets), {})
         for variation, options in variations.items():
             yield f"{name}, {variation}", Case(estimator, (X, target), options)

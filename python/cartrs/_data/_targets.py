@@ -30,7 +30,7 @@ def read_target_names(y: Any) -> tuple[str, ...] | None:
 
 def read_numbers(y: Any, n_rows: int) -> NDArray[np.float64]:
     """Read a row for each output. The engine refuses values that are not finite."""
-    return np.require(as_floats(_outputs(y, n_rows), "y"), np.float64, ["C", "A"])
+    return np.require(as_floats(_outputs(y, n_rows), "y"), np.float64, ["F", "A"])
 
 
 def read_labels(

@@ -38,9 +38,8 @@ def warn_of_target_in_table(
     name = getattr(y, "name", None)
     if is_toy and (name is None or not schema.names):
         return
-    outputs: NDArray[Any] = target.values.reshape(-1, n_rows)
     for values, classes in zip_longest(
-        outputs, target.task.classes, fillvalue=_NO_CLASSES
+        target.by_output, target.task.classes, fillvalue=_NO_CLASSES
     ):
         for feature in _equal_columns(table, schema, values, classes.tolist()):
             if not is_toy or (schema.names or ())[feature] == spell(name):

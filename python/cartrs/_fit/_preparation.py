@@ -108,7 +108,7 @@ def _fold(settings: Any, problem: Problem, train: Rows, test: Rows) -> Fold:
     target, given, n_rows = problem.target, problem.given_weights, len(train)
     weights, overall = target.weights, target.task.class_weights
     if overall is not None:  # "balanced" depends on which rows are in the fold.
-        codes: NDArray[Any] = target.values.reshape(len(target.task.classes), -1)
+        codes = target.by_output
         own = None if given is None else given[train]
         of_class = weigh_classes(
             settings.class_weight, target.task.classes, codes[:, train], own

@@ -111,7 +111,7 @@ class Task(ABC):
 
 
 class Target(NamedTuple):
-    """``y`` as the engine takes it. Several outputs lie end to end in ``values``."""
+    """``y`` as the engine takes it: labels output by output, and numbers row by row."""
 
     task: Task
     values: NDArray[np.uint32] | NDArray[np.float64]
@@ -132,6 +132,12 @@ class Target(NamedTuple):
     def n_classes(self) -> int:
         """The most classes in any output, or 0 if there are none."""
         return max(map(len, self.task.classes), default=0)
+
+    @property
+    def by_output(self) -> NDArray[Any]:
+        """A view of the values with a row for each output."""
+        shape = len(self.task.widths), -1
+        return self.values.reshape(shape, order="C" if self.task.classes else "F")
 
 
 class Regression(Task):
@@ -154,10 +160,10 @@ class Regression(Task):
     ) -> Target:
         """Read training targets."""
         values = read_numbers(y, n_rows)
-        return Target(cls(criterion, len(values), quantile), values.ravel(), weights)
+        return Target(cls(criterion, len(values), quantile), values.T.ravel(), weights)
 
     def read(self, y: Any, weights: Weights | None, n_rows: int) -> Target:
-        return Target(self, read_numbers(y, n_rows).ravel(), weights)
+        return Target(self, read_numbers(y, n_rows).T.ravel(), weights)
 
     def predict(
         self, engine: Predictor, table: Matrix, n_jobs: int | None

@@ -195,7 +195,7 @@ class BaseForest(Estimator[ForestModel]):
         """Give the fitted attributes that ``oob_score`` asks for."""
         training = _training.out_of_bag_training(model, batches, table, target)
         found = _training.predict_out_of_bag(training, self.n_jobs)
-        actual = target.values.reshape(model.n_outputs, -1).T
+        actual = target.by_output.T
         return {
             "oob_errors_": found.errors,
             **self._out_of_bag_attributes(found, actual),

@@ -94,7 +94,8 @@ def keep_targets(
 ) -> tuple[KeptTargets, ...]:
     """Sort the training rows into the leaves of the trees that ``sampling`` grew."""
     by_tree = _core.leaf_rows(_last_trees(model, sampling, table, target), n_jobs)
-    targets = np.array(target.values, np.float64)  # The caller's y may change later.
+    # A copy, since the caller's y may change later.
+    targets = np.array(target.by_output, np.float64, order="C").ravel()
     weights = sampling.weights if sampling.n_draws is None else None
     return tuple(
         KeptTargets(starts, rows, targets, weights) for starts, rows in by_tree

@@ -10,6 +10,12 @@ pub trait Cursor: Clone + Send + Sync {
     /// Whether a cut that gains nothing is still worth making, as it is to learn XOR.
     const SPLITS_WITHOUT_GAIN: bool = true;
 
+    /// Whether it gains from [`Self::expect_row`].
+    const READS_AHEAD: bool = false;
+
+    /// Names the row that will be taken after the next, so that its targets can be fetched.
+    fn expect_row(&mut self, _sample: Self::Sample) {}
+
     /// Puts every row back on the right.
     fn rewind(&mut self);
 
@@ -68,10 +74,36 @@ pub trait Cursor: Clone + Send + Sync {
         false
     }
 
-    /// Adds the rows' labels in place of scores, if the gain is Gini's and classes are many.
+    /// Adds the rows' labels in place of scores, if the columns can be screened by counting those.
     fn add_labels(&self, _samples: &[Self::Sample], _scores: &mut Scores) -> bool {
         false
     }
+
+    /// Floors for each of the groups that make up the node, if the criterion has them. `take`
+    /// moves a group to the left.
+    fn loss_floors(
+        &mut self,
+        _n_groups: usize,
+        _take: &dyn Fn(usize, &mut Self),
+    ) -> Option<Vec<LossFloors>> {
+        None
+    }
+}
+
+/// Numbers for a group of rows that bound what any subset of groups can gain. Sum each side's
+/// groups, element by element, and take the [`least`]: the two add to at most minus the gain.
+pub type LossFloors = [f64; 32];
+
+#[inline]
+pub fn least(mut floors: LossFloors) -> f64 {
+    // Halving the list lets the comparisons go a vector at a time.
+    for half in [16, 8, 4, 2, 1] {
+        for at in 0..half {
+            floors[at] =
+                if floors[at] < floors[at + half] { floors[at] } else { floors[at + half] };
+        }
+    }
+    floors[0]
 }
 
 /// A quotient left undivided, since most are only compared. Its denominator is positive.

@@ -27,14 +27,14 @@ mod weights;
 pub use additive::Additive;
 pub use agreement::{Agreement, Ballot, Tally, Vote};
 pub use classes::{Classes, Impurity, ManyClasses, TwoClasses};
-pub use cursor::{Cursor, Ratio};
+pub use cursor::{Cursor, LossFloors, Ratio, least};
 pub use fixed::{Fixed, NARROW, Radix, WIDE, fits_narrow};
 pub use groups::{Groups, RowGroups, SummedGroups};
-pub use numbers::{Numbers, Poisson, SquaredError};
+pub use numbers::{ManyOutputs, Numbers, Poisson, SquaredError};
 pub use outputs::Outputs;
 pub use passes::{Blocks, Extent, Passes};
 pub use predictions::Predictions;
-pub use quantile::{Pinball, Quantile};
+pub use quantile::{Intervals, Pinball, Quantile};
 pub use scores::Scores;
 pub use sum::{add_cells, merged};
 pub use summing::GroupCursor;
@@ -103,4 +103,17 @@ pub struct Summary<D> {
     /// Whether all targets are equal. The impurity cannot tell, as it may underflow.
     pub is_pure: bool,
     pub detail: D,
+}
+
+impl<D> Summary<Vec<Summary<D>>> {
+    /// The summary of several `outputs`, whose impurity is the mean of theirs.
+    fn of_outputs(outputs: Vec<Summary<D>>) -> Self {
+        Self {
+            n_rows: outputs[0].n_rows,
+            weight: outputs[0].weight,
+            impurity: outputs.iter().map(|output| output.impurity / outputs.len() as f64).sum(),
+            is_pure: outputs.iter().all(|output| output.is_pure),
+            detail: outputs,
+        }
+    }
 }

@@ -34,14 +34,7 @@ impl<'a> Criterion for Outputs<'a> {
 
     fn summarize(&self, rows: &impl Blocks<u32>) -> Summary<Vec<Part<'a>>> {
         let rows = rows.collect(|&row| row);
-        let parts: Vec<Part> = self.0.iter().map(|&output| output.describe(&rows)).collect();
-        Summary {
-            n_rows: rows.len(),
-            weight: parts[0].weight,
-            impurity: parts.iter().map(|part| part.impurity / parts.len() as f64).sum(),
-            is_pure: parts.iter().all(|part| part.is_pure),
-            detail: parts,
-        }
+        Summary::of_outputs(self.0.iter().map(|&output| output.describe(&rows)).collect())
     }
 
     fn n_outcomes(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Impurity, Weight};
+use super::{Impurity, Intervals, Weight};
 
 /// A cut whose sides weigh L and R gains at most Σ D² (L + R) / (L R), where the sum is over
 /// the series, and D is a series' total on the left.
@@ -14,21 +14,24 @@ pub struct Scores {
     pub weights: Vec<f64>,
     /// Whether the gain may be well below the bound, and not equal to it.
     pub are_loose: bool,
-    /// Each row's class, if there is no series. The weights are then whole numbers.
+    /// In place of any series: each row's place among the `intervals`, if there are some, or else
+    /// its class. With classes, the weights are whole numbers.
     pub labels: Vec<u32>,
     pub n_labels: usize,
+    pub intervals: Option<Intervals>,
     /// A spare buffer.
     of_class: Vec<f64>,
 }
 
 impl Scores {
-    /// The most that rows with [`Self::labels`] may weigh together, so that its square has 32 bits.
+    /// The most that rows labelled by class may weigh together, so that its square has 32 bits.
     pub const MOST_LABELLED_WEIGHT: u32 = u16::MAX as u32;
 
     pub fn clear(&mut self) {
         self.series.clear();
         self.weights.clear();
         self.labels.clear();
+        self.intervals = None;
         self.are_loose = false;
     }
 

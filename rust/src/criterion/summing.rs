@@ -194,7 +194,7 @@ impl<F: Formula> Cursor for SummingCursor<F> {
 impl<F: Formula> GroupCursor for SummingCursor<F> {
     type Cell = F::Cell;
 
-    #[inline]
+    #[inline(always)]
     fn take_group(&mut self, group: &[F::Cell]) {
         self.left += self.formula.take_group(group);
     }

@@ -3,14 +3,17 @@
 //! The whole engine is compiled again for each criterion that reaches [`Task::run`], so a
 //! combination gets its own only where that makes a common fit faster.
 
+use std::borrow::Cow;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{ClassLoss, NumberLoss, Target};
 use crate::criterion::{
-    Additive, Classes, Count, Criterion, Impurity, ManyClasses, NARROW, Numbers, One, Outputs,
-    Pinball, Poisson, Quantile, Real, SquaredError, TwoClasses, WIDE, fits_narrow,
+    Additive, Classes, Count, Criterion, Impurity, ManyClasses, ManyOutputs, NARROW, Numbers, One,
+    Outputs, Pinball, Poisson, Quantile, Real, SquaredError, TwoClasses, WIDE, fits_narrow,
 };
+use crate::runtime::memory;
 use crate::search::Searchable;
 
 /// Work that is compiled for each criterion.
@@ -101,14 +104,27 @@ impl<'a, T: Task> Dispatch<'a, T> {
     pub fn run(self, target: Target<'a>) -> T::Output {
         match target {
             Target::Classes { labels, n_classes, loss } => self.classes(labels, n_classes, loss),
-            Target::Numbers { values, loss } => match loss {
-                NumberLoss::SquaredError => self.squared_error(values),
-                NumberLoss::Poisson => self.poisson(values),
-                NumberLoss::AbsoluteError => self.quantile(values, Pinball::ABSOLUTE_ERROR),
-                NumberLoss::Quantile(quantile) => {
-                    self.quantile(values, Pinball { quantile, doublings: 0 })
-                }
-            },
+            Target::Numbers { values, loss } => self.numbers(values, loss),
+        }
+    }
+
+    fn numbers(self, values: &[f64], loss: NumberLoss) -> T::Output {
+        let Self { weights, n_outputs, masses: Masses { n_rows, lightest, heaviest, .. }, .. } =
+            self;
+        if loss == NumberLoss::SquaredError
+            && n_outputs >= ManyOutputs::FEWEST
+            && ManyOutputs::can_hold(n_rows, lightest, heaviest)
+        {
+            return self.task.run(&ManyOutputs { targets: values, n_outputs, weights });
+        }
+        let by_output = &by_output(values, n_outputs);
+        match loss {
+            NumberLoss::SquaredError => self.squared_error(by_output),
+            NumberLoss::Poisson => self.poisson(by_output),
+            NumberLoss::AbsoluteError => self.quantile(by_output, Pinball::ABSOLUTE_ERROR),
+            NumberLoss::Quantile(quantile) => {
+                self.quantile(by_output, Pinball { quantile, doublings: 0 })
+            }
         }
     }
 
@@ -218,4 +234,15 @@ impl<'a, T: Task> Dispatch<'a, T> {
             outputs.chunks(outputs.len() / self.n_outputs).map(criterion_for).collect();
         self.task.run(&Outputs::new(&criteria))
     }
+}
+
+/// Targets that lie row by row, rearranged so that the outputs lie end to end.
+fn by_output(values: &[f64], n_outputs: usize) -> Cow<'_, [f64]> {
+    if n_outputs == 1 {
+        return values.into();
+    }
+    memory::ensure(size_of_val(values), "the targets");
+    let mut outputs = Vec::with_capacity(values.len());
+    (0..n_outputs).for_each(|output| outputs.extend(values.iter().skip(output).step_by(n_outputs)));
+    outputs.into()
 }

@@ -25,19 +25,14 @@ pub enum NumberLoss {
     Quantile(f64),
 }
 
-/// What to predict, and the loss to judge it by. Several outputs lie end to end.
+/// What to predict, and the loss to judge it by.
 #[derive(Clone, Copy, Debug)]
 pub enum Target<'a> {
     /// Labels run from 0 to `n_classes - 1`, though an output need not use them all.
-    Classes {
-        labels: &'a [u32],
-        n_classes: usize,
-        loss: ClassLoss,
-    },
-    Numbers {
-        values: &'a [f64],
-        loss: NumberLoss,
-    },
+    /// Several outputs lie end to end.
+    Classes { labels: &'a [u32], n_classes: usize, loss: ClassLoss },
+    /// Several outputs lie row by row.
+    Numbers { values: &'a [f64], loss: NumberLoss },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,9 +72,9 @@ impl<'a> Dataset<'a> {
         let Target::Numbers { values, loss: NumberLoss::Poisson } = self.target else {
             return true;
         };
-        values
-            .chunks(self.table.n_rows())
-            .all(|output| rows.iter().any(|&row| output[row as usize] > 0.0))
+        let n_outputs = self.n_outputs();
+        (0..n_outputs)
+            .all(|output| rows.iter().any(|&row| values[row as usize * n_outputs + output] > 0.0))
     }
 
     /// Like [`Self::checked_rows`], for one part of a data set, which need not be enough on its own.
@@ -91,7 +86,7 @@ impl<'a> Dataset<'a> {
         };
         if let Some(weights) = self.weights {
             let is_valid = |weight| (0.0..=f64::MAX).contains(&weight);
-            check_each("sample_weight", weights, "finite and not negative", is_valid)?;
+            check_each("sample_weight", weights, 1, "finite and not negative", is_valid)?;
             rows.retain(|&row| weights[row as usize] > 0.0);
         }
         self.check_target()?;
@@ -171,15 +166,11 @@ impl<'a> Dataset<'a> {
                 );
             }
             Target::Numbers { values, loss } => {
-                for output in values.chunks(self.table.n_rows()) {
-                    check_each("y", output, "finite", f64::is_finite)?;
-                    if loss == NumberLoss::Poisson {
-                        require!(
-                            output.iter().all(|&value| value >= 0.0),
-                            "Some value(s) of y are negative, which Poisson regression does not allow"
-                        );
-                    }
-                }
+                check_each("y", values, self.n_outputs(), "finite", f64::is_finite)?;
+                require!(
+                    loss != NumberLoss::Poisson || values.iter().all(|&value| value >= 0.0),
+                    "Some value(s) of y are negative, which Poisson regression does not allow"
+                );
                 if let NumberLoss::Quantile(quantile) = loss {
                     require!(
                         (1e-9..=1.0 - 1e-9).contains(&quantile),
@@ -242,6 +233,7 @@ pub fn check_rows(rows: &[u32], n_rows: usize) -> Result<()> {
 fn check_each(
     name: &str,
     values: &[f64],
+    per_row: usize,
     expected: &str,
     is_valid: impl Fn(f64) -> bool,
 ) -> Result<()> {
@@ -249,8 +241,9 @@ fn check_each(
     if vectorized!(values.iter().fold(true, |all, &value| all & is_valid(value))) {
         return Ok(());
     }
-    let row = values.iter().take_while(|&&value| is_valid(value)).count();
-    let found = if values[row].is_infinite() { "infinity".into() } else { values[row].to_string() };
+    let at = values.iter().take_while(|&&value| is_valid(value)).count();
+    let found = if values[at].is_infinite() { "infinity".into() } else { values[at].to_string() };
+    let row = at / per_row;
     Err(Error::Invalid(format!(
         "Input {name} contains {found} in row {row}, but must be {expected}"
     )))

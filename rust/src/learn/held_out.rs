@@ -166,9 +166,10 @@ impl<'a> Judge<'a> {
                 }
             }
             Target::Numbers { values, loss: kind } => {
-                for (output, &predicted) in values.chunks(n_rows).zip(prediction) {
+                for (output, &predicted) in prediction.iter().enumerate() {
                     for (loss, &row) in losses.iter_mut().zip(rows) {
-                        *loss += number_loss(kind, output[row as usize], predicted);
+                        let actual = values[row as usize * prediction.len() + output];
+                        *loss += number_loss(kind, actual, predicted);
                     }
                 }
             }

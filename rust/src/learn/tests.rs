@@ -6,7 +6,7 @@ use crate::data::{Matrix, Order, Table};
 use crate::predict::Predictor;
 use crate::prune::Pruner;
 use crate::random::Random;
-use crate::tree::Tree;
+use crate::tree::{Rule, Tree};
 
 const N_ROWS: usize = 700;
 const N_COLUMNS: usize = 5;
@@ -30,6 +30,10 @@ fn strategies() -> [Tuning; 4] {
     ]
 }
 
+fn rules(tree: &Tree) -> Vec<Option<Rule>> {
+    tree.nodes().iter().map(|node| node.rule().cloned()).collect()
+}
+
 #[test]
 fn every_strategy_grows_the_same_tree() -> Result<()> {
     let mut random = Random::new(0);
@@ -40,7 +44,7 @@ fn every_strategy_grows_the_same_tree() -> Result<()> {
     let many: Vec<u32> = numbers.iter().map(|&number| number as u32).collect();
     let two: Vec<u32> = many.iter().map(|&label| u32::from(label > 3)).collect();
     let both: Vec<f64> =
-        numbers.iter().copied().chain(many.iter().copied().map(f64::from)).collect();
+        numbers.iter().zip(&many).flat_map(|(&number, &label)| [number, label.into()]).collect();
     let targets = [
         Target::Numbers { values: &numbers, loss: NumberLoss::SquaredError },
         Target::Numbers { values: &numbers, loss: NumberLoss::Poisson },
@@ -54,8 +58,6 @@ fn every_strategy_grows_the_same_tree() -> Result<()> {
     let counts: Vec<f64> = mild.iter().map(|weight| weight.powi(6).round()).collect();
 
     let params = Params { max_depth: Some(12), ..Params::default() };
-    let rules =
-        |tree: &Tree| -> Vec<_> { tree.nodes().iter().map(|node| node.rule().cloned()).collect() };
     for target in targets {
         for weights in [None, Some(&counts[..]), Some(&mild[..]), Some(&wild[..])] {
             let data = Dataset::new(table, target, weights);
@@ -240,6 +242,27 @@ fn entropy_is_summed_over_many_rows_and_classes() -> Result<()> {
         let leaf = |row: usize| tree.leaf(|_| values[row]);
         assert_eq!((leaf(0), leaf(30_000)), (leaf(29_999), leaf(59_999)));
         assert_ne!(leaf(29_999), leaf(30_000));
+    }
+    Ok(())
+}
+
+/// Few outputs are searched one by one, and many in vectors.
+#[test]
+fn copies_of_the_outputs_change_no_split() -> Result<()> {
+    let mut random = Random::new(0);
+    let values = features(&mut random);
+    let table = Table::F64(Matrix::new(&values, N_ROWS, N_COLUMNS, Order::RowMajor)?);
+    let mut outputs = |row: &[f64]| [row[0], 1e6 + row[2] + random.below(9) as f64, 7.0];
+    let few: Vec<[f64; 3]> = values.chunks(N_COLUMNS).map(&mut outputs).collect();
+    let many: Vec<f64> = few.iter().flat_map(|row| row.repeat(11)).collect();
+    let mild: Vec<f64> = (0..N_ROWS).map(|_| random.below(30) as f64 / 10.0).collect();
+    for weights in [None, Some(mild.as_slice())] {
+        let grow = |values| {
+            let target = Target::Numbers { values, loss: NumberLoss::SquaredError };
+            let data = Dataset::new(table, target, weights);
+            fit(&data, &Params::default(), &Tuning::default(), Jobs::default())
+        };
+        assert_eq!(rules(&grow(&many)?.tree), rules(&grow(few.as_flattened())?.tree));
     }
     Ok(())
 }

@@ -4,8 +4,8 @@
 use super::binned::Binned;
 use super::{Children, Context, Division, Members, Opened, Query};
 use crate::criterion::{
-    Additive, Agreement, Criterion, Groups, NARROW, Outputs, Quantile, RowGroups, Summary,
-    SummedGroups, Tally, Vote,
+    Additive, Agreement, Criterion, Groups, ManyOutputs, NARROW, Outputs, Quantile, RowGroups,
+    Summary, SummedGroups, Tally, Vote,
 };
 use crate::runtime::threads::Workers;
 
@@ -21,6 +21,11 @@ impl<C: Additive> Searchable for C {
 }
 
 impl Searchable for Outputs<'_> {
+    type Binned = Never;
+    type Groups = RowGroups<Self::Sample>;
+}
+
+impl Searchable for ManyOutputs<'_> {
     type Binned = Never;
     type Groups = RowGroups<Self::Sample>;
 }

@@ -5,6 +5,7 @@ mod evidence;
 mod level_histogram;
 mod limits;
 mod orders;
+mod promising;
 mod random_cut;
 mod scan;
 mod shortlist;

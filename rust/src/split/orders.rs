@@ -80,7 +80,7 @@ pub struct Profiles {
 }
 
 impl Profiles {
-    /// For this many points like the one that it has.
+    /// Reserves memory for all the groups' points, once the first has shown how long each is.
     pub fn make_room(&mut self, n_groups: usize) {
         let length = self.points.len() * n_groups;
         memory::ensure(length * size_of::<f64>(), "the levels' profiles");

@@ -1,15 +1,19 @@
 //! The best way to share a node's groups of levels between its two sides.
 
 use super::orders::{MOST_EXHAUSTED, Order, Profiles};
-use super::{Limits, Moves, Shortlist, scan};
+use super::{Limits, Moves, Shortlist, promising, scan};
 use crate::criterion::Cursor;
 use crate::random::Random;
 use crate::tree::Side;
 
-/// How often the heuristic turns its axis towards the best cut so far.
+/// How often the heuristic for many levels sorts them again, along the line between the two
+/// sides of its best subset so far.
 const REFINEMENTS: usize = 3;
-/// It also starts from each class's or output's own order, if there are no more than this.
+/// With up to this many classes or outputs, it also starts from the levels' order by each one.
 const MOST_OWN_ORDERS: usize = 4;
+
+/// Fewer groups have so few subsets that it is quickest to try them all.
+const FEWEST_NARROWED: usize = 6;
 
 /// At least two groups that together make up a cursor's node.
 pub struct Parts<'a, K> {
@@ -68,7 +72,14 @@ impl Subsets {
         let are_few = parts.n_present <= MOST_EXHAUSTED;
         let none_gains = bound < self.shortlist.tolerance();
         let is_on_a_line = self.profiles.n_dimensions() == 1;
-        if none_gains && !are_few {
+        let narrows = are_few && parts.n_groups >= FEWEST_NARROWED;
+        if narrows && none_gains {
+            self.order = promising::most_even(&self.profiles.weights);
+            let most_even = self.best_in_order(false, parts, cursor);
+            return most_even.or_else(|| self.best_of_all(parts, cursor));
+        } else if narrows && is_on_a_line && !are_means {
+            return self.best_of_promising(parts, cursor, enough);
+        } else if none_gains && !are_few {
             self.order.sort_by(&vec![0.0; parts.n_groups]);
         } else if is_on_a_line && !none_gains && (are_means || !are_few) {
             self.order.sort_by(&self.profiles.points);
@@ -128,6 +139,24 @@ impl Subsets {
             }
         }
         Some(best)
+    }
+
+    /// For quantiles, the best subset in order is seldom beaten, so few others need trying.
+    fn best_of_promising<K: Cursor>(
+        &mut self,
+        parts: &Parts<K>,
+        cursor: &mut K,
+        enough: f64,
+    ) -> Option<Subset> {
+        self.order.sort_by(&self.profiles.points);
+        self.best_in_order(false, parts, cursor);
+        let enough = enough.max(self.shortlist.safe_floor());
+        let all = Order::exhaustive(parts.n_groups);
+        // While no cut has a gain, evenness decides, which the floors do not bound.
+        let floors = (enough > 0.0).then(|| cursor.loss_floors(parts.n_groups, parts.take));
+        let few =
+            floors.flatten().and_then(|floors| promising::could_gain(&floors, enough, all.len()));
+        best_of(few.as_deref().unwrap_or(all), true, parts, cursor, &mut self.shortlist)
     }
 
     fn best_of_all<K: Cursor>(&mut self, parts: &Parts<K>, cursor: &mut K) -> Option<Subset> {

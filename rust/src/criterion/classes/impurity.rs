@@ -66,32 +66,37 @@ impl Impurity {
     }
 
     /// Bounds the gain of a cut inside a bin, from each class's weight `[before, in, after]` it.
-    ///
-    /// What a class contributes depends on how much of it, and of all the others, the cut takes
-    /// from the bin. Being convex, it is greatest when each of those is everything or nothing.
+    #[inline]
     pub(super) fn bound_by_class(self, classes: impl Iterator<Item = [f64; 3]> + Clone) -> f64 {
-        let sum = |a: [f64; 3], b: [f64; 3]| [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
-        let extremes =
-            |[before, bin, after]: [f64; 3]| [[before, bin + after], [before + bin, after]];
-        let all = classes.clone().fold([0.0; 3], sum);
-        let mut bound = 0.0;
-        for (class, own) in classes.clone().enumerate() {
-            // Subtracting a dominant class from the total would lose the others to rounding.
-            let others = if (0..3).any(|part| own[part] > 0.999 * all[part]) {
-                let others = classes.clone().enumerate().filter(|(other, _)| *other != class);
-                others.map(|(_, weights)| weights).fold([0.0; 3], sum)
-            } else {
-                [all[0] - own[0], all[1] - own[1], all[2] - own[2]]
-            };
-            let (own, others) = (extremes(own), extremes(others));
-            let corners = match self {
-                Self::Gini => own.map(|own| others.map(|others| gini_part(own, others))),
-                Self::Entropy => own.map(|own| others.map(|others| entropy_part(own, others))),
-            };
-            bound += corners.as_flattened().iter().copied().fold(0.0, larger);
+        match self {
+            Self::Gini => sum_of_peaks(classes, gini_part),
+            Self::Entropy => sum_of_peaks(classes, entropy_part),
         }
-        bound
     }
+}
+
+/// A class's `part` of the gain depends on how much of it, and of all the others, the cut takes
+/// from the bin. Being convex, it is greatest when each of those is everything or nothing.
+fn sum_of_peaks(
+    classes: impl Iterator<Item = [f64; 3]> + Clone,
+    part: impl Fn([f64; 2], [f64; 2]) -> f64,
+) -> f64 {
+    let sum = |a: [f64; 3], b: [f64; 3]| [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
+    let extremes = |[before, bin, after]: [f64; 3]| [[before, bin + after], [before + bin, after]];
+    let all = classes.clone().fold([0.0; 3], sum);
+    let mut bound = 0.0;
+    for (class, own) in classes.clone().enumerate() {
+        // Subtracting a dominant class from the total would lose the others to rounding.
+        let others = if (0..3).any(|at| own[at] > 0.999 * all[at]) {
+            let others = classes.clone().enumerate().filter(|(other, _)| *other != class);
+            others.map(|(_, weights)| weights).fold([0.0; 3], sum)
+        } else {
+            [all[0] - own[0], all[1] - own[1], all[2] - own[2]]
+        };
+        let corners = extremes(own).map(|own| extremes(others).map(|others| part(own, others)));
+        bound += corners.as_flattened().iter().copied().fold(0.0, larger);
+    }
+    bound
 }
 
 /// The gain of a cut that leaves these two losses.

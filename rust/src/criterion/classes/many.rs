@@ -3,6 +3,7 @@
 use super::impurity::gain_leaving;
 use super::terms::Terms;
 use super::{ClassFormula, Impurity};
+use crate::criterion::sum::Sum;
 use crate::criterion::summing::{Formula, SummingCursor};
 use crate::criterion::weights::{Units, Weight};
 use crate::criterion::{Predictions, Ratio, Scores};
@@ -37,9 +38,13 @@ impl<W: Weight> ManyClasses<W> {
         W::total(mass, &self.units)
     }
 
-    #[inline]
+    #[inline(always)]
     fn sum_terms(&self, masses: impl Iterator<Item = W::Mass>) -> i64 {
-        self.terms.map_or(0, |terms| masses.map(|mass| terms.of::<W>(mass, &self.units)).sum())
+        let Some(terms) = &self.terms else { return 0 };
+        match self.impurity {
+            Impurity::Gini => masses.map(|mass| terms.of_gini::<W>(mass, &self.units)).sum(),
+            Impurity::Entropy => masses.map(|mass| terms.of_entropy::<W>(mass, &self.units)).sum(),
+        }
     }
 
     /// The loss of a `side` that is made of these `masses`, whose terms have this sum.
@@ -79,14 +84,31 @@ impl<W: Weight> ManyClasses<W> {
         self.impurity.gain_ceiling(self.node_loss, classes)
     }
 
-    /// Replaces each class's pair of masses with `change` of it and its label.
+    /// Replaces each class's pair of masses with `change` of it.
     #[inline]
-    fn update(&mut self, mut change: impl FnMut([W::Mass; 2], usize) -> [W::Mass; 2]) {
+    fn update(&mut self, change: impl Fn([W::Mass; 2]) -> [W::Mass; 2]) {
         for &label in &self.present {
             let pair = &mut self.by_label[label as usize];
-            *pair = change(*pair, label as usize);
+            *pair = change(*pair);
         }
     }
+}
+
+/// Moves a `group` to the left. Returns its mass, and the new sum of each side's terms.
+#[inline(always)]
+fn move_left<M: Sum>(
+    by_label: &mut [[M; 2]],
+    present: &[u32],
+    group: &[M],
+    term: impl Fn(M) -> i64,
+) -> (M, [i64; 2]) {
+    let (group, mut taken, mut sums) = (&group[..by_label.len()], M::default(), [0; 2]);
+    for &label in present {
+        let ([left, right], mass) = (&mut by_label[label as usize], group[label as usize]);
+        (*left, *right, taken) = (*left + mass, *right - mass, taken + mass);
+        sums = [sums[0] + term(*left), sums[1] + term(*right)];
+    }
+    (taken, sums)
 }
 
 impl<W: Weight> ClassFormula<W> for ManyClasses<W> {
@@ -150,31 +172,30 @@ impl<W: Weight> Formula for ManyClasses<W> {
         mass
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_group(&mut self, group: &[W::Mass]) -> W::Mass {
-        let (terms, units) = (self.terms, self.units);
-        let (mut taken, mut term_sums) = (W::Mass::default(), [0; 2]);
-        self.update(|[left, right], label| {
-            let pair = [left + group[label], right - group[label]];
-            taken += group[label];
-            if let Some(terms) = terms {
-                term_sums[0] += terms.of::<W>(pair[0], &units);
-                term_sums[1] += terms.of::<W>(pair[1], &units);
+        let Self { by_label, present, terms, units, .. } = self;
+        let (taken, term_sums) = match (terms.as_ref(), self.impurity) {
+            (None, _) => move_left(by_label, present, group, |_| 0),
+            (Some(terms), Impurity::Gini) => {
+                move_left(by_label, present, group, |mass| terms.of_gini::<W>(mass, units))
             }
-            pair
-        });
+            (Some(terms), Impurity::Entropy) => {
+                move_left(by_label, present, group, |mass| terms.of_entropy::<W>(mass, units))
+            }
+        };
         self.term_sums = term_sums;
         taken
     }
 
     #[inline]
     fn rewind(&mut self) {
-        self.update(|[left, right], _| [W::Mass::default(), left + right]);
+        self.update(|[left, right]| [W::Mass::default(), left + right]);
         self.term_sums = [0, self.node_term_sum];
     }
 
     fn mirror(&mut self) {
-        self.update(|[left, right], _| [right, left]);
+        self.update(|[left, right]| [right, left]);
         self.term_sums.reverse();
     }
 
@@ -185,7 +206,7 @@ impl<W: Weight> Formula for ManyClasses<W> {
             node_loss: self.side_loss(1, right).value(),
             ..self.clone()
         };
-        rest.update(|[_, right], _| [W::Mass::default(), right]);
+        rest.update(|[_, right]| [W::Mass::default(), right]);
         rest.present.retain(|&label| W::rows(self.by_label[label as usize][1]) > 0);
         rest
     }
@@ -217,12 +238,14 @@ impl<W: Weight> Formula for ManyClasses<W> {
     }
 
     fn bound(&self, [left, _]: [W::Mass; 2], bin: &[W::Mass], enough: f64) -> f64 {
+        let (by_label, bin) = (self.by_label.as_slice(), &bin[..self.by_label.len()]);
         let classes = self.present.iter().map(|&label| {
-            let ([left, right], inside) = (self.by_label[label as usize], bin[label as usize]);
+            let ([left, right], inside) = (by_label[label as usize], bin[label as usize]);
             [left, inside, right - inside]
         });
-        let (mut after, masses_after) = (W::Mass::default(), classes.clone().map(|class| class[2]));
-        let term_sum = self.sum_terms(masses_after.clone().inspect(|&mass| after += mass));
+        let masses_after = classes.clone().map(|class| class[2]);
+        let after = masses_after.clone().fold(W::Mass::default(), |sum, mass| sum + mass);
+        let term_sum = self.sum_terms(masses_after.clone());
         let losses = [self.side_loss(0, left), self.loss(after, term_sum, masses_after)];
         // No cut inside the bin can leave less loss than the rows outside it have. An empty
         // side's ratio may be 0/0, and `max` turns that into no loss.

@@ -72,19 +72,29 @@ impl Terms {
 
     #[inline(always)]
     pub fn of<W: Weight>(&self, mass: W::Mass, units: &W::Units) -> i64 {
-        let weight = W::total(mass, units);
-        match (self.impurity, W::count(mass)) {
-            (Impurity::Gini, Some(count)) => i64::from(count).pow(2),
-            (Impurity::Gini, None) => (weight * weight * self.factor) as i64,
-            (Impurity::Entropy, count) => {
-                match count.and_then(|count| self.table.get(count as usize)) {
-                    Some(term) => term >> self.shift,
-                    None => self.entropy_term(weight),
-                }
-            }
+        match self.impurity {
+            Impurity::Gini => self.of_gini::<W>(mass, units),
+            Impurity::Entropy => self.of_entropy::<W>(mass, units),
         }
     }
 
+    #[inline(always)]
+    pub fn of_gini<W: Weight>(&self, mass: W::Mass, units: &W::Units) -> i64 {
+        match W::count(mass) {
+            Some(count) => i64::from(count).pow(2),
+            None => (W::total(mass, units).powi(2) * self.factor) as i64,
+        }
+    }
+
+    #[inline(always)]
+    pub fn of_entropy<W: Weight>(&self, mass: W::Mass, units: &W::Units) -> i64 {
+        match W::count(mass).and_then(|count| self.table.get(count as usize)) {
+            Some(term) => term >> self.shift,
+            None => self.entropy_term(W::total(mass, units)),
+        }
+    }
+
+    #[cold]
     #[inline(never)]
     fn entropy_term(&self, weight: f64) -> i64 {
         if weight > 0.0 { (weight * weight.log2() * self.factor) as i64 } else { 0 }

@@ -1,6 +1,7 @@
 //! Regression whose leaves predict a mean: by squared error, or by Poisson deviance.
 
 mod around_bin;
+mod many_outputs;
 mod moments;
 mod poisson;
 mod squared_error;
@@ -8,6 +9,7 @@ mod sums;
 
 use std::marker::PhantomData;
 
+pub use many_outputs::ManyOutputs;
 pub use moments::Centring;
 use moments::Moments;
 pub use poisson::Poisson;

@@ -7,43 +7,43 @@ use super::{Pinball, Ranking};
 use crate::criterion::fixed::{WeightScale, larger};
 use crate::criterion::numbers::Centring;
 use crate::criterion::weights::Units;
-use crate::criterion::{Cursor, Predictions, Ratio};
+use crate::criterion::{Cursor, LossFloors, Predictions, Ratio, Scores};
 use crate::runtime::interrupt::checkpoint_at;
 
 #[derive(Clone, Copy)]
 pub struct Sample<const W: usize, const D: usize> {
-    sums: Sums<W, D>,
-    rank: u32,
+    pub(super) sums: Sums<W, D>,
+    pub(super) rank: u32,
     /// At least what moving it can add to the gain.
     reach: f32,
 }
 
 /// What all cursors of one node share.
-struct Node<const W: usize, const D: usize> {
-    pinball: Pinball,
-    weights: WeightScale,
-    centring: Centring,
-    loss: f64,
-    distinct: Arc<[f64]>,
+pub(super) struct Node<const W: usize, const D: usize> {
+    pub pinball: Pinball,
+    pub weights: WeightScale,
+    pub centring: Centring,
+    pub loss: f64,
+    pub distinct: Arc<[f64]>,
     all: Pyramid<W, D>,
     /// The sums of all rows, and a finger at their quantile.
-    whole: Part<W, D>,
+    pub whole: Part<W, D>,
 }
 
 /// The rows on one side.
 #[derive(Clone, Copy, Default)]
-struct Part<const W: usize, const D: usize> {
-    total: Sums<W, D>,
+pub(super) struct Part<const W: usize, const D: usize> {
+    pub total: Sums<W, D>,
     /// Near the quantile. It is brought to it only when a gain is needed.
-    finger: Finger<W, D>,
+    pub finger: Finger<W, D>,
 }
 
 #[derive(Clone)]
 pub struct QuantileCursor<const W: usize, const D: usize> {
-    node: Arc<Node<W, D>>,
+    pub(super) node: Arc<Node<W, D>>,
     /// The rows of `parts[0]`. Those of `parts[1]` are the rest of the node's.
-    held: Pyramid<W, D>,
-    parts: [Part<W, D>; 2],
+    pub(super) held: Pyramid<W, D>,
+    pub(super) parts: [Part<W, D>; 2],
     /// Whether `parts[0]` is on the right.
     is_mirrored: bool,
     /// The ranks taken since the last rewind.
@@ -119,7 +119,7 @@ impl<const W: usize, const D: usize> QuantileCursor<W, D> {
     }
 
     #[inline(always)]
-    fn loss(&mut self, part: usize) -> f64 {
+    pub(super) fn loss(&mut self, part: usize) -> f64 {
         let Node { pinball: Pinball { quantile, .. }, weights, centring, ref distinct, .. } =
             *self.node;
         let finger = self.find(part, quantile * self.weight(part));
@@ -210,6 +210,19 @@ impl<const W: usize, const D: usize> Cursor for QuantileCursor<W, D> {
 
     fn exponent(&self) -> i32 {
         self.node.weights.exponent + self.node.centring.exponent + self.node.pinball.doublings
+    }
+
+    fn add_labels(&self, samples: &[Sample<W, D>], scores: &mut Scores) -> bool {
+        self.add_intervals(samples, scores);
+        true
+    }
+
+    fn loss_floors(
+        &mut self,
+        n_groups: usize,
+        take: &dyn Fn(usize, &mut Self),
+    ) -> Option<Vec<LossFloors>> {
+        Some(self.tangents(n_groups, take))
     }
 
     fn ceiling(&self) -> Ratio {

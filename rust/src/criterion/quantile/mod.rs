@@ -3,11 +3,13 @@
 //! A node's distinct targets are ranked. The cursor keeps sums by rank, so a row moves, and
 //! a side's quantile and loss are found, in logarithmic time at worst.
 
+mod bounds;
 mod cursor;
 mod pyramid;
 
 use std::ops::Add;
 
+pub use bounds::Intervals;
 use cursor::{QuantileCursor, Sample};
 
 use super::fixed::{Fixed, WeightScale, larger};

@@ -1,6 +1,6 @@
 //! Sums over ranked targets, in blocks of growing size, and a search through them.
 
-use std::ops::{Add, Sub};
+use std::ops::{Add, Range, Sub};
 
 use crate::criterion::fixed::{Fixed, Goal, Radix};
 
@@ -68,6 +68,17 @@ impl<const W: usize, const D: usize> Pyramid<W, D> {
             let index = self.index(tier, rank);
             self.blocks[index] = self.blocks[index] + sums;
         }
+    }
+
+    /// The sums of these `ranks`, taken in the longest blocks that fit.
+    pub fn sum(&self, Range { start: mut rank, end }: Range<usize>) -> Sums<W, D> {
+        let mut total = Sums::default();
+        while rank < end {
+            let bits = rank.trailing_zeros().min((end - rank).ilog2());
+            let tier = (bits as usize / TIER_BITS).min(self.n_tiers - 1);
+            (total, rank) = (total + self.block(tier, rank), rank + (1 << (tier * TIER_BITS)));
+        }
+        total
     }
 
     /// What is left once `part`, which has the same ranks, is taken away.

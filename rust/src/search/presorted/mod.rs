@@ -5,6 +5,7 @@ mod class_squares;
 mod division;
 mod order;
 mod partition;
+mod quantile_gains;
 mod screen;
 
 use std::sync::Arc;
@@ -239,11 +240,12 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             }
             scan_all(&candidates[..found], cursor, &mut (), shortlist);
         };
-        if screen.is_tight() {
-            // Unless a limit forbids it, some cut gains this much, and lesser ones can be skipped.
-            shortlist.presume(likely);
+        if let Some(share) = screen.tightness().filter(|_| likely > 0.0) {
+            let presumed = share * likely;
+            // Some cut probably gains this much. If one does, all lesser ones can be skipped.
+            shortlist.presume(presumed);
             scan_between(shortlist.safe_floor(), f64::INFINITY, shortlist);
-            if shortlist.exceeds(likely) {
+            if shortlist.exceeds(presumed) {
                 return;
             }
             shortlist.clear::<C::Cursor>();

@@ -129,6 +129,9 @@ impl<K: Cursor> Moves<K> for OrderMoves<'_, K::Sample> {
         let Some((&first, rest)) = self.present.split_first() else { return };
         let mut entry = first;
         for (place, &next) in rest.iter().enumerate() {
+            if K::READS_AHEAD {
+                cursor.expect_row(self.samples[member(next)]);
+            }
             cursor.take_row(self.samples[member(entry)]);
             if rank(entry) != rank(next) {
                 at_cut(cursor, place);

@@ -4,12 +4,15 @@
 //! at least a cut's gain. If k of n rows go left, and a centred series sums to D there, that fall
 //! is Σ D² n / (k (n − k)). It is worked out for every cut in single precision, a vector at a
 //! time, with room left for rounding. A column's *peak* is the greatest.
+//!
+//! Two criteria give each row a label instead: see [`class_squares`] and [`QuantileGains`].
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::PADDING;
 use super::class_squares::{self, ClassSquares};
 use super::order::{ByMember, Entry, count_present, rank};
+use super::quantile_gains::QuantileGains;
 use crate::criterion::{Cursor, Scores};
 use crate::runtime::simd::{nearest_integer, vectorized_if_long};
 use crate::split::Limits;
@@ -28,6 +31,7 @@ pub struct Screen {
     /// Whether the node's `classes` are counted, in place of any series.
     counts_classes: bool,
     classes: Option<ClassSquares>,
+    quantiles: Option<QuantileGains>,
     /// Rounded down, so that their sums understate each side.
     weights: ByMember,
     total_weight: u32,
@@ -59,8 +63,11 @@ impl Screen {
         limits: &Limits,
     ) -> bool {
         self.scores.clear();
-        self.counts_classes = cursor.add_labels(samples, &mut self.scores);
-        if self.counts_classes {
+        let has_labels = cursor.add_labels(samples, &mut self.scores);
+        self.counts_classes = has_labels && self.scores.intervals.is_none();
+        if self.scores.intervals.is_some() {
+            self.quantiles.get_or_insert_default().prepare(&self.scores.labels);
+        } else if has_labels {
             self.classes.get_or_insert_default().prepare(&self.scores);
         } else if !cursor.add_scores(samples, &mut self.scores) || self.scores.series.is_empty() {
             return false;
@@ -74,14 +81,17 @@ impl Screen {
         true
     }
 
-    /// Whether a bound is, but for rounding, the gain of one of the column's cuts.
-    pub fn is_tight(&self) -> bool {
-        !self.scores.are_loose
+    /// The share of a column's bound that its best cut is likely to gain, if that can be told.
+    pub fn tightness(&self) -> Option<f64> {
+        match &self.scores.intervals {
+            Some(intervals) if !intervals.are_exact => Some(0.7),
+            _ => (!self.scores.are_loose).then_some(1.0),
+        }
     }
 
     #[inline(always)]
     fn round_scores(&mut self, min_rows: usize) {
-        let (Scores { series, weights, .. }, n_rows) = (&self.scores, self.n_rows);
+        let (Scores { series, weights, intervals, .. }, n_rows) = (&self.scores, self.n_rows);
         let largest = series.chunks(n_rows).map(total_size).reduce(f64::max);
         let scale = largest.map_or(1.0, |size| TOTAL / size.max(f64::MIN_POSITIVE));
         self.n_series = series.len() / n_rows;
@@ -108,7 +118,8 @@ impl Screen {
             let total = if self.counts_classes { size } else { TOTAL };
             let weight_scale = total / size;
             self.total_weight = round(weights, weight_scale, &mut self.weights);
-            self.unit *= total * weight_scale;
+            self.unit *=
+                if intervals.is_some() { weight_scale.recip() } else { total * weight_scale };
             allowed.fill(1.0);
         }
     }
@@ -120,7 +131,7 @@ impl Screen {
         let mut missing_first = std::mem::take(&mut buffers.missing_first);
         let mut bound_all = |entries: &[Entry], bounds: &mut Vec<f64>| {
             dispatch!(Level::new(), simd => for batch in entries.chunks(self.n_rows * per_batch) {
-                self.write_squares(batch, buffers);
+                self.write_squares(simd, batch, buffers);
                 self.push_peaks(simd, batch, buffers, bounds);
             });
         };
@@ -153,10 +164,11 @@ impl Screen {
         buffers.missing_first = missing_first;
     }
 
-    /// Finds at least Σ D² for the cut after each entry.
+    /// Finds at least Σ D² for the cut after each entry; or for quantiles, at least its gain.
     #[inline(always)]
-    fn write_squares(
+    fn write_squares<S: Simd>(
         &self,
+        simd: S,
         entries: &[Entry],
         Buffers { running, running_weights, squares, classes, .. }: &mut Buffers,
     ) {
@@ -172,6 +184,9 @@ impl Screen {
         }
         if let Some(counted) = self.classes.as_ref().filter(|_| self.counts_classes) {
             counted.write(entries, is_weighted.then_some(running_weights), classes, squares);
+        }
+        if let (Some(quantiles), Some(intervals)) = (&self.quantiles, &self.scores.intervals) {
+            quantiles.write(simd, intervals, &self.weights, entries, squares);
         }
         // Rounding moved each score by at most one, and the first by as much as all together.
         let error = (2 * self.n_rows + 8) as f32;
@@ -200,7 +215,7 @@ impl Screen {
         Buffers { running_weights, squares, .. }: &mut Buffers,
         bounds: &mut Vec<f64>,
     ) {
-        let is_weighted = !self.scores.weights.is_empty();
+        let divides_by_weights = !self.scores.weights.is_empty() && self.scores.intervals.is_none();
         let (lanes, total) = (S::f32s::LEN, self.total_weight);
         for column in 0..entries.len() / self.n_rows {
             let mut peak = S::f32s::splat(simd, 0.0);
@@ -209,7 +224,7 @@ impl Screen {
                 let at = column * self.n_rows + cut;
                 let mut gain = S::f32s::from_slice(simd, &squares[at..at + lanes])
                     * S::f32s::from_slice(simd, &self.factors[cut..cut + lanes]);
-                if is_weighted {
+                if divides_by_weights {
                     let left = S::u32s::from_slice(simd, &running_weights[at..at + lanes])
                         - total.wrapping_mul(column as u32);
                     let right = S::u32s::splat(simd, total) - left;
