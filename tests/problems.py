@@ -75,7 +75,13 @@ class Problem:
         return reference.weighted_rows(*data, self.classifies, class_weight)
 
     def reference_grower(self):
-        unused = ("class_weight", "splitter", "max_features", "random_state")
+        unused = (
+            "class_weight",
+            "splitter",
+            "max_features",
+            "random_state",
+            "shrinkage",
+        )
         settings = {k: v for k, v in self.params.items() if k not in unused}
         if self.classifies:
             outputs = self.y.reshape(len(self.y), -1).T

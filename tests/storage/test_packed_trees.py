@@ -103,7 +103,8 @@ def test_damaged_arrays_give_a_working_model_or_a_value_error(kind, data):
 @pytest.mark.parametrize(
     ("name", "position", "value", "cause"),
     [
-        ("trees", 7, 2, "lengths are not those"),
+        ("trees", 7, -1, "shrinkage is out of range"),
+        ("trees", 8, 2, "lengths are not those"),
         ("trees", 4, 9, "settings are damaged"),
         ("splits", 1, 2**40, "splits are damaged"),
         ("value_starts", 0, 2**30, "values are damaged"),

@@ -5,7 +5,7 @@
 use cartrs::data::{Compressed, Matrix, Order, Table};
 use cartrs::error::Result;
 use cartrs::learn::{
-    ClassLoss, Dataset, Fitted, Fold, NumberLoss, Target, cross_validate, fit, prune_by_validation,
+    ClassLoss, Dataset, Fitted, Fold, Grid, NumberLoss, Target, cross_validate, fit, prune_by_validation,
 };
 use cartrs::params::{Params, PruneOn, Splitter, Tuning};
 use cartrs::runtime::threads::Jobs;
@@ -64,7 +64,9 @@ fn hold_out(
         (0..data.table.n_rows() as u32).partition(|_| draws.any());
     let fold = |train, test| Fold { train, test, weights: None, params: params.clone() };
     let folds = [fold(train.clone(), test.clone()), fold(test, train)];
-    cross_validate(data, params, folds.into_iter(), tuning, Jobs::new(Some(1))?)?;
+    let grid = Grid { has_every_alpha: draws.any(), shrinkages: &[0.5, 8.0] };
+    let validated = cross_validate(data, params, grid, folds.into_iter(), tuning, Jobs::new(Some(1))?)?;
+    validated.fitted.tree.audit().unwrap();
     prune_by_validation(&fitted.tree, data).map(drop)
 }
 

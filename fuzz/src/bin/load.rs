@@ -74,6 +74,7 @@ fn tree(draws: &mut Draws) -> Option<Tree> {
     let header = Header {
         n_features: N_FEATURES,
         n_outputs,
+        shrinkage: draws.pick(&[0.0, 5.0, 1e300]),
         gain_exponent: draws.pick(&[0, 1, -1100, 1100, -8191, 8191]),
         prune_on: draws.pick(&[PruneOn::Impurity, PruneOn::Error]),
         losses: Losses::new(losses.as_ref().map_or(&[], |losses| losses)).ok()?,

@@ -33,8 +33,12 @@ min_impurity_decrease : float, default=0.0
 ccp_alpha : float, "cv" or "cv-1se", default=0.0
     The cost of a leaf in cost-complexity pruning. "cv" takes the tree with the least
     cross-validated error, and "cv-1se" the smallest within a standard error of that.
+shrinkage : float or "cv", default=0.0
+    Pulls each node's value towards its ancestors': a split's effect is divided by
+    ``1 + shrinkage / rows``. "cv" takes the strength with the least cross-validated
+    error, jointly with ``ccp_alpha`` if that is cross-validated too.
 cv : int, splitter or list of index pairs, default=10
-    The folds for those two. A count shuffles the rows, and spreads each class evenly.
+    The folds for both. A count shuffles the rows, and spreads each class evenly.
 prune_on : {"impurity", "error"}, default="impurity"
     What pruning weighs against size. Under "error", the cost of misclassification, even
     an alpha of zero removes splits that change no prediction.
@@ -71,6 +75,8 @@ ccp_alpha_ : float
 is_optimal_ : bool
     Whether ``splitter="optimal"`` proved that no tree is better. It is false after
     ``time_limit``, if a column has more than 12 levels, and in a pruned or edited copy.
+shrinkage_ : float
+    The strength that the values are shrunk with.
 pruning_table_ : dict of ndarray
     The best subtrees, smallest first: ``alpha``, ``cp``, ``n_leaves``, ``rel_error``,
     and after cross-validation ``cv_error`` and ``cv_std``.

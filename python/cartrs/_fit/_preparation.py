@@ -99,7 +99,24 @@ def with_folds(settings: Any, problem: Problem, data: tuple[Any, Any, Any]) -> P
     random = check_random_state(settings.random_state or 0)
     n_folds, pairs = split_rows(settings.cv, data, problem.target, n_rows, random)
     folds = (_fold(settings, problem, *pair) for pair in pairs)
-    return problem._replace(folds=folds, n_folds=n_folds)
+    return problem._replace(
+        folds=folds,
+        n_folds=n_folds,
+        chooses_alpha=isinstance(settings.ccp_alpha, str),
+        shrinkages=_shrinkages_to_try(settings.shrinkage, problem),
+    )
+
+
+def _shrinkages_to_try(shrinkage: float | str, problem: Problem) -> tuple[float, ...]:
+    """Double from where a split of two rows is trusted to where the root's is not.
+
+    Zero is left out, so that no probability is ever zero.
+    """
+    if not isinstance(shrinkage, str):
+        return (float(shrinkage),)
+    weights, (n_rows, _) = problem.target.weights, table_shape(problem.table)
+    n_rows = n_rows if weights is None else int(np.count_nonzero(weights))
+    return tuple(2.0**power for power in range(-6, n_rows.bit_length() + 4))
 
 
 def _fold(settings: Any, problem: Problem, train: Rows, test: Rows) -> Fold:

@@ -41,6 +41,9 @@ class Problem(NamedTuple):
     # Each is made when the engine asks for it, since there may be one for every row.
     folds: Iterator[Fold] | None = None
     n_folds: int = 0
+    # What the folds are to compare. They leave the tree shrunk, but not yet pruned.
+    chooses_alpha: bool = False
+    shrinkages: tuple[float, ...] = (0.0,)
 
     @property
     def n_levels(self) -> list[int]:

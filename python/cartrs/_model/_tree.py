@@ -44,6 +44,11 @@ class FittedTree(FittedModel):
         return self._tree.n_leaves
 
     @property
+    def shrinkage(self) -> float:
+        """The strength that the values are shrunk with."""
+        return self._tree.shrinkage
+
+    @property
     def needs_float64(self) -> NDArray[np.bool_]:
         """Whether rounding to float32 would move a training row across each split."""
         return self.float32_misplaced > 0

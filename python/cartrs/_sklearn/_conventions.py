@@ -50,6 +50,7 @@ def _constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
             Interval(Real, 0, None, closed="left"),
             StrOptions({"cv", "cv-1se"}),
         ],
+        "shrinkage": [Interval(Real, 0, None, closed="left"), StrOptions({"cv"})],
         "cv": [
             Interval(Integral, 2, None, closed="left"),
             HasMethods(["split", "get_n_splits"]),
@@ -135,7 +136,7 @@ def metadata_routing(estimator: Any) -> Any:
     """
     routing = deepcopy(BaseEstimator.get_metadata_routing(estimator))
     is_unset = routing.fit.requests.get("groups") is None
-    if is_unset and not isinstance(estimator.ccp_alpha, str):
+    if is_unset and not estimator._has_folds():
         routing.fit.add_request(param="groups", alias=False)
     return routing
 

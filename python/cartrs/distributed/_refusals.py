@@ -20,6 +20,7 @@ _SUPPORTED_VALUES: dict[str, tuple[object, ...]] = {
     "criterion": ("gini", "entropy", "log_loss", "squared_error", "poisson"),
     "splitter": ("best",),
     "missing": ("learn",),
+    "shrinkage": (0,),
 }
 _MUST_BE_NONE = ("monotonic_cst", "priors", "loss_matrix", "time_limit")
 # How Dask's names for the partitions of a shuffled, sorted or merged frame begin.

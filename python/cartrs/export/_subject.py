@@ -119,11 +119,9 @@ def node_weights(model: Subject, nodes: list[int]) -> NDArray[np.float64]:
 
     A loss matrix counts in the weights that splits are chosen by, but not in these.
     """
-    weights = model.nodes.weighted_n_node_samples[nodes]
-    if model.loss_matrix is None:
-        return weights
-    mean_losses = model.nodes.value[[0, *nodes], 0] @ model.loss_matrix.sum(axis=1)
-    return np.asarray(weights * (mean_losses[0] / mean_losses[1:]))
+    if isinstance(model, StockModel) or model.loss_matrix is None:
+        return model.nodes.weighted_n_node_samples[nodes]
+    return model._tree.masses()[nodes]
 
 
 def _read_stock(tree: Any) -> StockModel:

@@ -41,7 +41,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         *,
         groups: Any = None,
     ) -> Self:
-        """Grow the tree, and prune it as ``ccp_alpha`` says.
+        """Grow the tree, and prune and shrink it as the parameters say.
 
         Parameters
         ----------
@@ -69,13 +69,16 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **_: Any
     ) -> Self:
         problem = self._prepare(X, y, sample_weight, self.random_state)
-        if isinstance(self.ccp_alpha, str):
+        if self._has_folds():
             warn_of_row_order(X, groups=groups)
             problem = with_folds(self, problem, (X, y, groups))
         model, is_optimal = problem.solve(self.n_jobs, verbose=self.verbose)
         self._finish_fit(model, problem.growth, y)
         self._is_optimal = is_optimal
         return self
+
+    def _has_folds(self) -> bool:
+        return isinstance(self.ccp_alpha, str) or isinstance(self.shrinkage, str)
 
     def _growth(self, n_rows: int, n_features: int) -> Growth:
         return read_growth(self, n_rows, n_features, self.random_state)
@@ -88,10 +91,13 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         return read_problem(self, self._read_target, X, y, sample_weight, random_state)
 
     def _finish_fit(self, grown: FittedTree, growth: Growth, y: Any) -> Self:
-        """Prune a tree as ``ccp_alpha`` says, and make it the fitted one."""
+        """Prune and shrink a tree as the parameters say, and make it the fitted one."""
         if names := read_target_names(y):
             grown = replace(grown, target_names=names)
-        self._adopt(self._pruned(Model._of(grown)))
+        model = self._pruned(Model._of(grown))
+        if self.shrinkage and not self._has_folds():
+            model = replace(model, _tree=model._tree.shrunk(float(self.shrinkage)))
+        self._adopt(model)
         self.max_features_ = growth.max_features
         return self
 
@@ -153,7 +159,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         -------
         estimator
             A fitted copy. Unless held-out rows chose the tree, its ``ccp_alpha`` is
-            that which grows the same tree again.
+            that which grows the same tree again, and so is its ``shrinkage``.
         """
         pruned = copy(self)
         pruned.model_ = self._fitted_model().prune(
@@ -163,6 +169,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         pruned._is_optimal = False
         if X is None:
             pruned.ccp_alpha = pruned.model_.ccp_alpha
+            pruned.shrinkage = pruned.model_.shrinkage
         return pruned
 
     def evaluate(
@@ -259,6 +266,11 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
     def ccp_alpha_(self) -> float:
         """The alpha that the tree is pruned at."""
         return self._fitted_model().ccp_alpha
+
+    @property
+    def shrinkage_(self) -> float:
+        """The strength that the values are shrunk with."""
+        return self._fitted_model().shrinkage
 
     @property
     def pruning_table_(self) -> _pruning.Table:

@@ -1,4 +1,6 @@
-//! Breiman's cross-validation: one tree for each fold scores every alpha.
+//! Breiman's cross-validation: one tree for each fold scores every alpha, at every shrinkage.
+
+use std::ops::Range;
 
 use super::budget::check_for_set_up;
 use super::dataset::check_rows;
@@ -6,10 +8,11 @@ use super::held_out::{ClassScore, Judge, LossSums};
 use super::{Dataset, Fitted, Sample, Target, grow, with_sample};
 use crate::data::Prepared;
 use crate::error::{Error, Result, require};
-use crate::params::{Params, Tuning};
+use crate::params::{GAIN_TOLERANCE, Params, Tuning};
 use crate::prune::{Path, Pruner};
+use crate::runtime::memory;
 use crate::runtime::threads::{Jobs, Workers};
-use crate::tree::Tree;
+use crate::tree::{Shrinker, Tree};
 
 /// If leaves average no more rows than this, held-out rows reach few of them.
 const ROWS_IN_SMALL_LEAF: usize = 4;
@@ -25,21 +28,35 @@ pub struct Fold {
     pub params: Params,
 }
 
-/// The tree of all rows, and how each subtree on its pruning path fared.
+/// The settings that the folds compare.
+#[derive(Clone, Copy)]
+pub struct Grid<'a> {
+    /// Whether to score every subtree on the pruning path, or only that at `ccp_alpha`.
+    pub has_every_alpha: bool,
+    pub shrinkages: &'a [f64],
+}
+
 pub struct CrossValidated {
+    /// The tree of all rows, with the shrinkage that reached the least error at any alpha.
     pub fitted: Fitted,
+    /// How each subtree fared with that shrinkage, if all were scored.
+    pub scores: Option<Scores>,
+}
+
+pub struct Scores {
     pub path: Path,
     /// For each alpha, the mean held-out loss over the root's own loss.
     pub errors: Vec<f64>,
     pub standard_errors: Vec<f64>,
 }
 
-/// Fits a tree to all of `data`, and scores each alpha at which it shrinks.
+/// Fits a tree to all of `data`, and scores each setting of the `grid`.
 ///
 /// The `folds` are taken a few at a time, since there may be as many as there are rows.
 pub fn cross_validate(
     data: &Dataset,
     params: &Params,
+    grid: Grid,
     mut folds: impl Iterator<Item = Fold>,
     tuning: &Tuning,
     jobs: Jobs,
@@ -51,19 +68,24 @@ pub fn cross_validate(
             && fitted.tree.n_leaves() * ROWS_IN_SMALL_LEAF >= rows.len();
         Ok((fitted, FoldGrower { data, prepared, rows, skips_branches, tuning }))
     })?;
-    let (judge, path) = (judge_for(data, &fitted)?, Pruner::new(&fitted.tree).path());
-    // A subtree is the best from its own alpha to the next, so it is tested between them.
-    let middles = path.alphas.windows(2).map(|pair| pair[0].sqrt() * pair[1].sqrt());
-    let tested: Vec<f64> = middles.chain([f64::INFINITY]).collect();
-
-    let mut changes = vec![LossSums::default(); tested.len() + 1];
-    let (mut weight, mut squares) = (0.0, 0.0);
-    let batches = std::iter::repeat_with(|| {
-        Vec::from_iter(folds.by_ref().take(FOLDS_PER_THREAD * jobs.threads()))
+    let judge = judge_for(data, &fitted)?;
+    let path = grid.has_every_alpha.then(|| Pruner::new(&fitted.tree).path());
+    let tested: Vec<f64> = path.as_ref().map_or(vec![params.ccp_alpha], |path| {
+        // A subtree is the best from its own alpha to the next, so it is tested between them.
+        let middles = path.alphas.windows(2).map(|pair| pair[0].sqrt() * pair[1].sqrt());
+        middles.chain([f64::INFINITY]).collect()
     });
+
+    require!(!grid.shrinkages.is_empty(), "there is no shrinkage to try");
+    let n_changes = (tested.len() + 1) * grid.shrinkages.len();
+    let batch_size = FOLDS_PER_THREAD.div_ceil(grid.shrinkages.len()).max(2) * jobs.threads();
+    let mut changes = vec![LossSums::default(); n_changes];
+    let (mut weight, mut squares) = (0.0, 0.0);
+    let batches = std::iter::repeat_with(|| Vec::from_iter(folds.by_ref().take(batch_size)));
     for batch in batches.take_while(|batch| !batch.is_empty()) {
+        memory::check(batch.len() * size_of_val(&*changes), "the folds' errors")?;
         let parts = grower.score_each(&batch, jobs, |fold, tree| {
-            changes_by_alpha(tree, &judge.sums_by_node(tree, fold.test.clone()), &tested)
+            changes_by_alpha(&judge, tree, fold.test.clone(), &tested, grid.shrinkages)
         })?;
         for part in parts {
             changes.iter_mut().zip(part).for_each(|(change, more)| *change += more);
@@ -74,17 +96,32 @@ pub fn cross_validate(
     }
 
     require!(weight > 0.0, "cv leaves no row of positive weight to test");
-    let mut sums = LossSums::default();
-    let (errors, standard_errors) = changes[..tested.len()]
-        .iter()
-        .map(|&change| {
-            sums += change;
-            let mean = (sums.weighted / weight).max(0.0);
-            let scatter = sums.squared - 2.0 * mean * sums.twice_weighted + mean * mean * squares;
-            (mean, scatter.max(0.0).sqrt() / weight)
+    let by_shrinkage = changes.chunks(tested.len() + 1);
+    let by_shrinkage =
+        by_shrinkage.map(|changes| errors(&changes[..tested.len()], weight, squares));
+    let least = |errors: &[f64]| errors.iter().copied().fold(f64::INFINITY, f64::min);
+    let (&shrinkage, (errors, standard_errors)) = (grid.shrinkages.iter().zip(by_shrinkage))
+        .reduce(|best, next| {
+            let is_better = least(&next.1.0) < least(&best.1.0) * (1.0 - GAIN_TOLERANCE);
+            if is_better { next } else { best }
         })
-        .unzip();
-    Ok(CrossValidated { fitted, path, errors, standard_errors })
+        .expect("there is a shrinkage");
+    let scores = path.map(|path| Scores { path, errors, standard_errors });
+    let fitted = Fitted { tree: fitted.tree.shrunk(shrinkage)?, ..fitted };
+    Ok(CrossValidated { fitted, scores })
+}
+
+/// The mean loss after each of the `changes`, and its standard error. The tested rows' weights
+/// sum to `weight`, and their squares to `squares`.
+fn errors(changes: &[LossSums], weight: f64, squares: f64) -> (Vec<f64>, Vec<f64>) {
+    let mut sums = LossSums::default();
+    let after = |&change| {
+        sums += change;
+        let mean = (sums.weighted / weight).max(0.0);
+        let scatter = sums.squared - 2.0 * mean * sums.twice_weighted + mean * mean * squares;
+        (mean, scatter.max(0.0).sqrt() / weight)
+    };
+    changes.iter().map(after).unzip()
 }
 
 /// What the trees of all folds share.
@@ -155,11 +192,36 @@ fn root_loss(data: &Dataset, score: ClassScore, tree: &Tree) -> f64 {
     tree.value(0).chunks(n_classes).map(mean_loss).sum::<f64>() / data.n_outputs() as f64
 }
 
-/// How the leaves' sums change on coming to each of the increasing `alphas`.
-///
-/// A node is a leaf over one run of them: from where it collapses to where its parent does.
-fn changes_by_alpha(tree: &Tree, sums: &[LossSums], alphas: &[f64]) -> Vec<LossSums> {
-    let (pruner, mut changes) = (Pruner::new(tree), vec![LossSums::default(); alphas.len() + 1]);
+/// For each shrinkage in turn, how the losses of held-out `rows` change on coming to each of the
+/// increasing `alphas`, and on passing the last.
+fn changes_by_alpha(
+    judge: &Judge,
+    tree: &Tree,
+    rows: Vec<u32>,
+    alphas: &[f64],
+    shrinkages: &[f64],
+) -> Vec<LossSums> {
+    let (runs, length) = (runs_as_leaf(tree, alphas), alphas.len() + 1);
+    let mut changes = vec![LossSums::default(); length * shrinkages.len()];
+    let mut shrinkers = Vec::from_iter(shrinkages.iter().map(|&it| Shrinker::new(tree, it)));
+    let (mut values, mut buffer) = Default::default();
+    judge.route(tree, rows, |id, depth, rows| {
+        for (shrinker, changes) in shrinkers.iter_mut().zip(changes.chunks_mut(length)) {
+            shrinker.visit(id, depth, &mut values);
+            if !runs[id].is_empty() {
+                let sums = judge.sum(tree, &values, rows, &mut buffer);
+                changes[runs[id].start] += sums;
+                changes[runs[id].end] -= sums;
+            }
+        }
+    });
+    changes
+}
+
+/// The run of `alphas` over which each node is a leaf: from where it collapses to where its
+/// parent does.
+fn runs_as_leaf(tree: &Tree, alphas: &[f64]) -> Vec<Range<usize>> {
+    let (pruner, mut runs) = (Pruner::new(tree), vec![0..0; tree.nodes().len()]);
     let mut waiting = vec![(0, alphas.len())];
     while let Some((id, end)) = waiting.pop() {
         let stays = |&alpha: &f64| !pruner.collapses(id, alpha);
@@ -169,13 +231,10 @@ fn changes_by_alpha(tree: &Tree, sums: &[LossSums], alphas: &[f64]) -> Vec<LossS
             [.., last] if stays(last) => end,
             alphas => alphas.partition_point(stays),
         };
-        if start < end {
-            changes[start] += sums[id];
-            changes[end] -= sums[id];
-        }
+        runs[id] = start..end;
         if start > 0 {
             waiting.extend(tree.children(id).map(|child| (child, start)));
         }
     }
-    changes
+    runs
 }

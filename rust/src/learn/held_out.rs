@@ -16,8 +16,11 @@ pub fn prune_by_validation(tree: &Tree, data: &Dataset) -> Result<Tree> {
     let rows = data.valid_rows()?;
     require_rows(rows.len())?;
     data.check_for_tree(tree)?;
-    let sums = Judge::new(data, ClassScore::Cost, &[], 1.0).sums_by_node(tree, rows);
-    let risks: Vec<f64> = sums.iter().map(|sums| sums.weighted).collect();
+    let judge = Judge::new(data, ClassScore::Cost, &[], 1.0);
+    let (mut risks, mut buffer) = (vec![0.0; tree.nodes().len()], Vec::new());
+    judge.route(tree, rows, |id, _, rows| {
+        risks[id] = judge.sum(tree, tree.value(id), rows, &mut buffer).weighted;
+    });
     require!(
         risks.iter().all(|risk| risk.is_finite()),
         "the loss on y is more than a float64 can hold"
@@ -109,37 +112,52 @@ impl<'a> Judge<'a> {
         self.data.weights.map_or(1.0, |weights| weights[row as usize] * self.weight_scale)
     }
 
-    /// Sends `rows` down the tree a node at a time, and sums their losses at each.
-    pub fn sums_by_node(&self, tree: &Tree, mut rows: Vec<u32>) -> Vec<LossSums> {
+    /// Sends `rows` down the tree in pre-order, and visits each node that any reach, with its
+    /// depth and those rows.
+    pub fn route(
+        &self,
+        tree: &Tree,
+        mut rows: Vec<u32>,
+        mut visit: impl FnMut(usize, usize, &[u32]),
+    ) {
         memory::ensure(tree.nodes().len() * 32 + rows.len() * 16, "scoring held-out rows");
-        let mut sums = vec![LossSums::default(); tree.nodes().len()];
-        let (mut losses, mut buffers) = (Vec::new(), Default::default());
-        let mut waiting = vec![(0, 0..rows.len())];
-        while let Some((id, range)) = waiting.pop() {
+        let (mut waiting, mut buffers) = (vec![(0, 0, 0..rows.len())], Default::default());
+        while let Some((id, depth, range)) = waiting.pop() {
             checkpoint_if_long(range.len());
             let rows = &mut rows[range.clone()];
-            losses.clear();
-            losses.resize(rows.len(), 0.0);
-            self.add_losses(&tree.header().losses, tree.value(id), rows, &mut losses);
-            let mut total = LossSums::default();
-            for (&row, loss) in rows.iter().zip(&losses) {
-                let (weight, loss) = (self.weight(row), loss * self.loss_scale);
-                let weighted = weight * loss;
-                total += LossSums {
-                    weighted,
-                    twice_weighted: weighted * weight,
-                    squared: weighted * weighted,
-                };
-            }
-            sums[id] = total;
+            visit(id, depth, rows);
             if let Some(rule) = tree.nodes()[id].rule() {
                 let middle = range.start + rule.partition(&self.data.table, rows, &mut buffers);
+                let [left, right] = tree.children(id);
                 let children =
-                    tree.children(id).into_iter().zip([range.start..middle, middle..range.end]);
-                waiting.extend(children.filter(|(_, range)| !range.is_empty()));
+                    [(right, depth + 1, middle..range.end), (left, depth + 1, range.start..middle)];
+                waiting.extend(children.into_iter().filter(|(.., range)| !range.is_empty()));
             }
         }
-        sums
+    }
+
+    /// Sums the losses of `rows` at a node of the tree that has these `values`.
+    pub fn sum(
+        &self,
+        tree: &Tree,
+        values: &[f64],
+        rows: &[u32],
+        buffer: &mut Vec<f64>,
+    ) -> LossSums {
+        buffer.clear();
+        buffer.resize(rows.len(), 0.0);
+        self.add_losses(&tree.header().losses, values, rows, buffer);
+        let mut total = LossSums::default();
+        for (&row, loss) in rows.iter().zip(buffer) {
+            let weight = self.weight(row);
+            let weighted = weight * (*loss * self.loss_scale);
+            total += LossSums {
+                weighted,
+                twice_weighted: weighted * weight,
+                squared: weighted * weighted,
+            };
+        }
+        total
     }
 
     /// A row's weight times its loss under these `values`, which are a node's or a mean of nodes'.

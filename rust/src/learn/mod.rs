@@ -15,7 +15,7 @@ mod setup;
 
 pub(crate) use budget::check_for_set_up;
 pub(crate) use criteria::{Dispatch, Masses, Portable, Task};
-pub use cross_validation::{CrossValidated, Fold, cross_validate};
+pub use cross_validation::{CrossValidated, Fold, Grid, Scores, cross_validate};
 pub use dataset::{ClassLoss, Dataset, MAX_ROWS, NumberLoss, Target};
 pub(crate) use dataset::{require_positive_target, require_rows};
 pub use editing::Site;

@@ -118,6 +118,7 @@ impl<'a> Setup<'a> {
             gain_exponent,
             prune_on: self.params.prune_on,
             losses: data.losses.cloned().unwrap_or_default(),
+            shrinkage: 0.0,
         };
         Ok(Fitted {
             tree: nodes.finish(header)?,

@@ -9,9 +9,10 @@ use super::table::PyTable;
 use super::target::{PyTarget, optional};
 use super::tree::{PyPath, PyTree};
 use super::tuning::PyTuning;
-use crate::learn::{CrossValidated, Dataset, Facts, Fitted, Fold, cross_validate, fit};
+use crate::learn::{
+    CrossValidated, Dataset, Facts, Fitted, Fold, Grid, Scores, cross_validate, fit,
+};
 use crate::params::{Params, Tuning};
-use crate::prune::Path;
 use crate::runtime::threads::Jobs;
 use crate::tree::Losses;
 
@@ -24,6 +25,9 @@ pub struct PyProblem<'py> {
     growth: Params,
     /// An iterator, if there is to be cross-validation.
     folds: Option<Py<PyIterator>>,
+    /// What the folds are to compare.
+    chooses_alpha: bool,
+    shrinkages: Vec<f64>,
 }
 
 #[derive(FromPyObject)]
@@ -77,10 +81,10 @@ pub fn describe(py: Python<'_>, facts: Facts) -> PyResult<Bound<'_, PyDict>> {
 pub fn describe_tree(
     py: Python<'_>,
     fitted: Fitted,
-    scores: Option<(Path, Vec<f64>, Vec<f64>)>,
+    scores: Option<Scores>,
 ) -> PyResult<Bound<'_, PyDict>> {
     let array = |values| PyArray1::from_vec(py, values);
-    let scores = scores.map(|(path, errors, standard_errors)| {
+    let scores = scores.map(|Scores { path, errors, standard_errors }| {
         (PyPath::new(py, path), array(errors), array(standard_errors))
     });
     let described = describe(py, fitted.facts)?;
@@ -100,13 +104,14 @@ pub fn grow<'py>(
     on_progress: Option<Py<PyAny>>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (folds, jobs) = (&problem.folds, Jobs::new(n_jobs)?);
+    let grid = Grid { has_every_alpha: problem.chooses_alpha, shrinkages: &problem.shrinkages };
     let (fitted, scores) = problem.with_data(tuning, |data, params, tuning| {
         enter_with_progress(py, on_progress, || {
             let Some(folds) = folds else { return Ok((fit(data, params, tuning, jobs)?, None)) };
             let folds = std::iter::from_fn(|| call_back(|py| next_fold(py, folds))).fuse();
-            let CrossValidated { fitted, path, errors, standard_errors } =
-                cross_validate(data, params, folds, tuning, jobs)?;
-            Ok((fitted, Some((path, errors, standard_errors))))
+            let CrossValidated { fitted, scores } =
+                cross_validate(data, params, grid, folds, tuning, jobs)?;
+            Ok((fitted, scores))
         })
     })?;
     describe_tree(py, fitted, scores)

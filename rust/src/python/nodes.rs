@@ -69,6 +69,7 @@ pub fn to_arrays<'py>(py: Python<'py>, tree: &Tree) -> PyResult<Bound<'py, PyDic
     arrays.set_item("n_features", tree.header().n_features)?;
     arrays.set_item("gain_exponent", flat.gain_exponent)?;
     arrays.set_item("prune_on", flat.prune_on.name())?;
+    arrays.set_item("shrinkage", flat.shrinkage)?;
     with_flat_lists!(export!(flat, arrays));
     let shape = [tree.n_nodes(), flat.n_outputs, tree.values_per_output()];
     arrays.set_item("value", PyArray1::from_vec(py, flat.value.into_owned()).reshape(shape)?)?;
@@ -84,6 +85,7 @@ pub fn from_arrays(arrays: &Bound<PyAny>) -> PyResult<Tree> {
         n_outputs: values.shape()[1],
         gain_exponent: arrays.get_item("gain_exponent")?.extract()?,
         prune_on: arrays.get_item("prune_on")?.extract()?,
+        shrinkage: arrays.get_item("shrinkage")?.extract()?,
         value: value.as_slice().unwrap_or_default().into(),
     }));
     let n_features = arrays.get_item("n_features")?.extract()?;

@@ -84,6 +84,11 @@ impl PyTree {
         self.tree().header().prune_on.name()
     }
 
+    #[getter]
+    fn shrinkage(&self) -> f64 {
+        self.tree().header().shrinkage
+    }
+
     /// The root's impurity or error, whichever pruning weighs.
     #[getter]
     fn root_risk(&self, py: Python) -> PyResult<f64> {
@@ -149,6 +154,12 @@ impl PyTree {
             output.iter_mut().zip(classes).for_each(|(slot, class)| *slot = class as i64);
             Ok(())
         })
+    }
+
+    /// The weight that each node's probabilities are shares of.
+    fn masses<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
+        let tree = &self.tree().clone();
+        for_each_node(py, tree, |id, _| tree.mass(id))
     }
 
     /// What each split is credited with.
@@ -243,6 +254,10 @@ impl PyTree {
             self.0.ancestry().write(leaves, bounds, Jobs::new(n_jobs)?, (nodes, ones))
         })?;
         Ok((marks, nodes, ends))
+    }
+
+    fn shrunk(&self, py: Python, strength: f64) -> PyResult<Self> {
+        enter(py, || Ok(self.tree().clone().shrunk(strength)?.into()))
     }
 
     fn pruned(&self, py: Python, alpha: f64) -> PyResult<Self> {

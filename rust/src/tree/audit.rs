@@ -16,6 +16,7 @@ impl Tree {
             "the tree's losses do not match its values"
         );
         require!(header.gain_exponent.unsigned_abs() < 1 << 13, "the gains' unit is out of range");
+        require!(is_amount(header.shrinkage), "the tree's shrinkage is out of range");
         let (mut n_rows, mut weight) = (0, 0.0);
         self.read(|id, Record { split, figures, .. }| {
             if let Some(split) = &split {

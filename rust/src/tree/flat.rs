@@ -21,6 +21,7 @@ pub struct Flat<'a> {
     pub n_outputs: usize,
     pub gain_exponent: i32,
     pub prune_on: PruneOn,
+    pub shrinkage: f64,
     pub losses: Cow<'a, [f64]>,
     // One entry for each node. A question about levels has a threshold of NaN.
     pub feature: Cow<'a, [i64]>,
@@ -81,6 +82,7 @@ impl Flat<'_> {
             n_outputs: header.n_outputs,
             gain_exponent: header.gain_exponent,
             prune_on: header.prune_on,
+            shrinkage: header.shrinkage,
             losses: header.losses.matrix().to_vec().into(),
             error: all.errors.into(),
             value: all.values.into(),
@@ -157,10 +159,16 @@ impl Flat<'_> {
             }
         }
         require!(reader.has_read_all(), "the saved tree's lists are longer than its nodes need");
-        let Self { n_outputs, gain_exponent, prune_on, .. } = *self;
+        let Self { n_outputs, gain_exponent, prune_on, shrinkage, .. } = *self;
         let losses = Losses::new(&self.losses)?;
-        let tree =
-            nodes.finish(Header { n_features, n_outputs, gain_exponent, prune_on, losses })?;
+        let tree = nodes.finish(Header {
+            n_features,
+            n_outputs,
+            gain_exponent,
+            prune_on,
+            losses,
+            shrinkage,
+        })?;
         tree.audit()?;
         self.check_sums(&tree, width).map(|()| tree)
     }

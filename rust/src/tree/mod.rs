@@ -14,6 +14,7 @@ mod nodes;
 mod numbers;
 mod packed;
 mod rule;
+mod shrinkage;
 mod splits;
 mod sums;
 mod usage;
@@ -30,6 +31,7 @@ pub use losses::Losses;
 pub use nodes::{Node, Nodes, Split};
 pub use packed::Packed;
 pub use rule::{Question, Rule, Side, Surrogate, Surrogates, Threshold};
+pub use shrinkage::Shrinker;
 use splits::MAX_FEATURES;
 pub use splits::{PackedSplit, Place, Splits};
 pub use sums::Measure;
@@ -48,6 +50,8 @@ pub struct Header {
     pub gain_exponent: i32,
     pub prune_on: PruneOn,
     pub losses: Losses,
+    /// The strength that the values have been [shrunk](Tree::shrunk) with.
+    pub shrinkage: f64,
 }
 
 #[derive(Debug)]

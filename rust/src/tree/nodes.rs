@@ -49,6 +49,8 @@ pub struct Nodes {
     pub values: Vec<f64>,
     pub class_counts: Vec<u32>,
     pub errors: Vec<f64>,
+    /// Each node's mean cost of a class, which its weight includes. Empty without a loss matrix.
+    pub class_costs: Vec<f64>,
     /// A split's left child is the next node.
     pub(super) right_children: Vec<u32>,
 }
@@ -65,6 +67,7 @@ impl Nodes {
             values: Vec::with_capacity(n_nodes * width),
             class_counts: vec![0; n_nodes * n_counts],
             errors: Vec::with_capacity(if figures.has_errors { n_nodes } else { 0 }),
+            class_costs: Vec::new(),
             right_children: vec![0; n_nodes],
         };
         let mut left_leaves = tree.splits().packed.iter().map(|split| split.left_leaves());
@@ -85,11 +88,16 @@ impl Nodes {
         if let Some(measure) = tree.stored.summed_by {
             sums::sum_figures(&mut all, tree.header(), measure);
         }
+        if !tree.header().losses.matrix().is_empty() {
+            all.class_costs = all.mean_class_costs(tree.header());
+        }
         Ok(all)
     }
 
     /// Each split and its two children, from the last to the first.
-    pub(super) fn upwards(right_children: &[u32]) -> impl Iterator<Item = (usize, [usize; 2])> {
+    pub(super) fn upwards(
+        right_children: &[u32],
+    ) -> impl DoubleEndedIterator<Item = (usize, [usize; 2])> {
         let splits = right_children.iter().enumerate().rev().filter(|(_, right)| **right > 0);
         splits.map(|(id, &right)| (id, [id + 1, right as usize]))
     }
@@ -145,11 +153,16 @@ impl Tree {
         [id + 1, self.contents().right_children[id] as usize]
     }
 
-    /// Each child's share of a split's weight. Priors count in it, but a loss matrix does not.
+    /// The weight that a node's probabilities are shares of. Priors count in it, but a loss
+    /// matrix does not.
+    pub fn mass(&self, id: usize) -> f64 {
+        let Nodes { nodes, class_costs, .. } = self.contents();
+        nodes[id].weight / class_costs.get(id).map_or(1.0, |cost| cost / class_costs[0])
+    }
+
+    /// Each child's share of a split's [mass](Self::mass).
     pub fn covers(&self, id: usize) -> [f64; 2] {
-        let weights = self.children(id).map(|child| {
-            self.nodes()[child].weight / self.header().losses.mean_class_cost(self.value(child))
-        });
+        let weights = self.children(id).map(|child| self.mass(child));
         // A refit may have brought no rows here.
         let total = weights[0] + weights[1];
         weights.map(|weight| if total > 0.0 { weight / total } else { 0.5 })

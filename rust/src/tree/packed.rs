@@ -18,7 +18,7 @@ use crate::runtime::threads::Workers;
 const MEASURES: [Option<Measure>; 4] =
     [None, Some(Measure::Variance), Some(Measure::Entropy), Some(Measure::PoissonDeviance)];
 const RISKS: [PruneOn; 2] = [PruneOn::Impurity, PruneOn::Error];
-const N_SETTINGS: usize = 7;
+const N_SETTINGS: usize = 8;
 const N_LISTS: usize = 7;
 
 /// docs/saving.md describes each array.
@@ -64,7 +64,8 @@ impl Packed<'_> {
 
     fn push(&mut self, Stored { header, splits, values, figures, summed_by, .. }: &Stored) {
         // Every pickle and loaded file passes through here, so each field must be written.
-        let Header { n_features: _, n_outputs, gain_exponent, prune_on, ref losses } = *header;
+        let Header { n_features: _, n_outputs, gain_exponent, prune_on, ref losses, shrinkage } =
+            *header;
         let before = self.lengths();
         self.splits
             .to_mut()
@@ -83,6 +84,7 @@ impl Packed<'_> {
             MEASURES.iter().take_while(|&measure| measure != summed_by).count() as i64,
             figures.has_class_counts.into(),
             figures.has_errors.into(),
+            shrinkage.to_bits() as i64,
         ];
         let lengths =
             self.lengths().into_iter().zip(before).map(|(end, start)| (end - start) as i64);
@@ -152,7 +154,8 @@ impl Packed<'_> {
         let (n_outputs, width, gain_exponent, prune_on, summed_by, has_class_counts, has_errors) =
             settings().ok_or_else(|| damaged("settings"))?;
         let losses = Losses::new(&self.losses[losses])?;
-        let header = Header { n_features, n_outputs, gain_exponent, prune_on, losses };
+        let shrinkage = f64::from_bits(entry[7] as u64);
+        let header = Header { n_features, n_outputs, gain_exponent, prune_on, losses, shrinkage };
 
         let (words, odd) = self.splits[splits].as_chunks();
         let splits = Splits {

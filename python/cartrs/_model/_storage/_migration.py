@@ -25,6 +25,7 @@ def from_format_1(state: dict[str, Any]) -> dict[str, Any]:
     nodes = checked(old.tree, _Tree1, "tree")
     del old.tree["needs_float64"]
     added = {
+        "shrinkage": 0.0,
         # Format 1 says only whether float32 misplaced any row, so count one.
         "float32_misplaced": list(map(int, nodes.needs_float64)),
         "others_side": [0] * len(nodes.n_levels),

@@ -30,6 +30,7 @@ class _SavedNodes(Saved):
     n_outputs: Annotated[int, Meta(ge=1, lt=2**31)]
     gain_exponent: Annotated[int, Meta(ge=-(2**31), lt=2**31)]
     prune_on: Literal["impurity", "error"]
+    shrinkage: float
     feature: list[Integer]
     threshold: list[Float]
     missing_go_to_left: list[bool]

@@ -92,7 +92,7 @@ def _shares(model: Subject, shown: list[int], output: int) -> list[list[Any]]:
         counts = []
     else:
         rows = model.class_counts[shown, output]
-        present = rows.nonzero()
+        present = (rows + shares).nonzero()
         counts = [rows[present].tolist()]
     places, classes = present
     texts = map(percentage_writer(shares[present]), shares[present].tolist())
