@@ -10,8 +10,7 @@ from pycontree import ConTree
 from benchmarks import datasets
 from benchmarks.datasets import Dataset, Source
 from benchmarks.measure import best_time
-from benchmarks.peers import milliseconds
-from benchmarks.report import print_header, print_row
+from benchmarks.report import milliseconds, print_header, print_row
 from benchmarks.settings import Settings
 from cartrs import DecisionTreeClassifier
 

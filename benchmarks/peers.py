@@ -5,7 +5,7 @@ from benchmarks.chart import draw_ratios
 from benchmarks.compiled import ENGINES
 from benchmarks.libraries import LIBRARIES
 from benchmarks.measure import best_time, measure
-from benchmarks.report import print_header, print_row
+from benchmarks.report import milliseconds, print_header, print_row
 from benchmarks.settings import Settings
 
 Times = dict[str, float]
@@ -38,11 +38,6 @@ def print_times(cases: dict[str, Times], names: list[str]) -> None:
     for case, times in cases.items():
         cells = [milliseconds(times[name]) if name in times else "" for name in names]
         print_row(case, *cells, *(f"{ratio:.1f}x" for ratio in ratios(times)))
-
-
-def milliseconds(seconds: float) -> str:
-    """Show three significant digits, or more for a whole number."""
-    return f"{seconds * 1e3:.3g}" if seconds < 0.1 else f"{seconds * 1e3:,.0f}"
 
 
 def run(settings: Settings) -> None:

@@ -136,6 +136,12 @@ def test_weights_too_unequal_to_sum_prove_nothing():
     assert not tree.is_optimal_
 
 
+def test_a_class_that_is_always_free_to_predict_is_optimal():
+    losses = [[0, 1, 0], [0.3, 0, 0], [5, 5, 0]]
+    tree = classifier(loss_matrix=losses).fit(np.arange(4.0)[:, None], [0, 0, 1, 2])
+    assert (tree.is_optimal_, tree.get_n_leaves()) == (True, 1)
+
+
 def test_only_the_proved_tree_is_called_optimal():
     X, y = hidden_xor()
     with pytest.raises(NotFittedError):

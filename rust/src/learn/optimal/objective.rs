@@ -23,6 +23,16 @@ pub enum Risk<'a> {
 }
 
 impl Risk<'_> {
+    /// Whether one prediction is free of loss for every row.
+    fn is_zero(&self) -> bool {
+        match self {
+            Self::Misclassification { labels, n_classes, losses } => (0..*n_classes)
+                .any(|guess| labels.iter().all(|&label| losses.of(label as usize, guess) == 0.0)),
+            Self::Gini { labels, .. } => labels.iter().all(|&label| label == labels[0]),
+            Self::SquaredError(values) => values.iter().all(|&value| value == values[0]),
+        }
+    }
+
     /// For each row, its value, or whether it is of the commonest class.
     pub fn outcomes(&self) -> Vec<f64> {
         match self {
@@ -59,8 +69,7 @@ pub struct Objective {
 impl Objective {
     pub fn new(risk: Risk, terms: Terms, root: &Node) -> Self {
         let weights = terms.weights.map_or_else(|| vec![1.0; root.rows.len()], whole_weights);
-        let is_pure = risk.outcomes().windows(2).all(|pair| pair[0] == pair[1]);
-        let builder = Builder { terms, root, weights, is_pure };
+        let builder = Builder { terms, root, weights, has_no_risk: risk.is_zero() };
         match risk {
             Risk::Misclassification { labels, n_classes, losses } => match terms.weights {
                 None => builder.errors::<i32>(labels, n_classes),
@@ -85,7 +94,7 @@ struct Builder<'a> {
     root: &'a Node,
     /// Whole numbers.
     weights: Vec<f64>,
-    is_pure: bool,
+    has_no_risk: bool,
 }
 
 impl Builder<'_> {
@@ -178,7 +187,7 @@ impl Builder<'_> {
             scorer,
             leaf_price: price + tolerance,
             rounding: tolerance / 16.0,
-            is_precise: self.is_pure || blur + CANCELLATION * base <= COARSEST * root_loss,
+            is_precise: self.has_no_risk || blur + CANCELLATION * base <= COARSEST * root_loss,
         }
     }
 }
