@@ -12,6 +12,7 @@ SUITES = [
     "calls",
     "options",
     "procedure",
+    "editing",
     "rare_levels",
     "optimal",
     "scaling",

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._matrix import Matrix
+from cartrs._fit._editing import Site
 from cartrs._fit._forest import ForestProblem
 from cartrs._fit._growth import Growth
 from cartrs._fit._problem import Problem
@@ -197,13 +198,13 @@ def refit(
     n_jobs: int | None,
 ) -> _Grown: ...
 def with_split(
-    site: Any,
+    site: Site,
     feature: int,
     question: Question | None,
     alpha: float,
     n_jobs: int | None,
 ) -> _Grown: ...
-def competitors(site: Any, n_jobs: int | None) -> dict[str, Any]: ...
+def competitors(site: Site, n_jobs: int | None) -> dict[str, Any]: ...
 def sum_by_leaf(outcomes: Outcomes, centres: _Floats) -> _Floats: ...
 def quantiles_by_leaf(outcomes: Outcomes, shares: _Floats) -> _Floats: ...
 def grow_forest(

@@ -116,6 +116,13 @@ _KINDS = {
         _NUMBERS,
         np.column_stack([_AMOUNT, _ELAPSED]),
     ),
+    "steered": (
+        DecisionTreeClassifier(
+            max_depth=2, priors=[0.5, 0.5], monotonic_cst={"size": 1}
+        ),
+        ["size", "colour", "paid"],
+        _AMOUNT > 12,
+    ),
 }
 KINDS = list(_KINDS)
 
@@ -128,7 +135,10 @@ def rows(kind, table=NEW_ROWS):
 @cache
 def fitted(kind):
     estimator, _, y = _KINDS[kind]
-    return estimator.fit(rows(kind, TABLE), y)
+    estimator.fit(rows(kind, TABLE), y)
+    if kind == "steered":
+        return estimator.with_split(rows(kind, TABLE), y, feature="paid")
+    return estimator
 
 
 def answers(model, kind):

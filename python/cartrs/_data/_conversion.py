@@ -1,6 +1,6 @@
 """Converting a table column by column, on several threads if it is tall."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, TypeVar
 
 from cartrs import _core
@@ -9,7 +9,7 @@ from cartrs._data._column import LABELLED, Column
 from cartrs._data._declared import Declared
 from cartrs._data._encoding import describe_unknown_labels, encode
 from cartrs._data._labels import plain_labels
-from cartrs._data._learning import learn_column
+from cartrs._data._learning import learn_column, relearn_column
 from cartrs._data._libraries import Library
 from cartrs._data._matrix import Floats
 from cartrs._data._spelling import describe_look_alikes
@@ -45,6 +45,19 @@ class Conversion(NamedTuple):
         for feature, column in enumerate(columns):
             if alike := describe_look_alikes(column.levels):
                 warn(f"{self._title(feature)} has the levels {alike}")
+        return list(table), list(columns)
+
+    def relearn(
+        self, fitted: tuple[Column, ...], asked: Collection[int]
+    ) -> tuple[list[Floats], list[Column]]:
+        """Encode a model's columns, with the levels that it dropped or never met."""
+
+        def relearn_one(feature: int) -> tuple[Floats, Column]:
+            cells = self.read_cells(feature, fitted[feature].kind in LABELLED)
+            column = relearn_column(cells, fitted[feature], feature in asked)
+            return encode(cells, column), column
+
+        table, columns = zip(*self.map_columns(relearn_one), strict=True)
         return list(table), list(columns)
 
     def encode(self, columns: tuple[Column, ...]) -> list[Floats]:

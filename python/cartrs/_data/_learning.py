@@ -1,11 +1,14 @@
 """Deciding what a training column holds."""
 
+from itertools import compress
 from typing import Any
 
 from cartrs._data._cells import Cells, Labels, Numbers, Times
-from cartrs._data._column import NUMBER, Column
+from cartrs._data._column import LABELLED, NUMBER, Column
 from cartrs._data._declared import Declared
+from cartrs._data._encoding import encode
 from cartrs._data._labels import as_datetime, family, plain_labels
+from cartrs._data._levels import UNSEEN
 from cartrs._data._text import quantity, read_quantities
 from cartrs._data._times import choose_origin, describe_labels
 
@@ -35,6 +38,32 @@ def learn_column(cells: Cells, declared: Declared) -> Column:
             "categorical_features says that it is not categorical."
         )
     return NUMBER
+
+
+def relearn_column(cells: Cells, fitted: Column, is_asked: bool) -> Column:
+    """Give back to a model's column what it dropped, from these cells.
+
+    Whatever the model's questions rest on keeps its meaning, though levels may move.
+    """
+    if fitted.kind in LABELLED and not fitted.levels:
+        learned = learn_column(cells, Declared.CATEGORICAL)
+        # A question may still ask whether such a column is missing.
+        if learned.kind == fitted.kind or fitted.kind == "ordered":
+            return learned
+        return Column("levels", tuple(sorted(learned.levels)))
+    if not is_asked and isinstance(cells, Times) and cells.kind == fitted.kind:
+        return learn_column(cells, Declared.NOT_CATEGORICAL)
+    if fitted.kind != "levels" or not isinstance(cells, Labels):
+        return fitted
+    labels = _distinct(cells.labels)
+    is_new = encode(Labels.listed(labels), fitted) == UNSEEN
+    new = list(compress(labels, is_new.tolist()))
+    if new and family(new[0]) != family(fitted.levels[0]):
+        raise ValueError(
+            f"it was fitted with levels such as {fitted.levels[0]!r:.60}, but its new "
+            f"ones are of another type, such as {new[0]!r:.60}."
+        )
+    return Column("levels", tuple(sorted([*fitted.levels, *new])))
 
 
 def _distinct(labels: list[Any]) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from cartrs._warnings import warn
 
 _NAMES_SHOWN = 5
+# The position of a fitted column that a table lacks.
+ABSENT = -1
 
 
 class Header(NamedTuple):
@@ -92,6 +95,35 @@ def match_columns(
     else:
         _warn("X has feature names, but the tree was fitted without feature names")
     return None
+
+
+def match_needed(
+    given: Sequence[str], fitted: Sequence[str], needed: Sequence[int]
+) -> list[int]:
+    """Find each fitted column, or ABSENT, in a table that must have those needed."""
+    if not set(fitted) <= set(given):
+        given, fitted = _bare_if_distinct(given), _bare_if_distinct(fitted)
+    position = {name: index for index, name in enumerate(given)}
+    if missing := {fitted[feature] for feature in needed} - position.keys():
+        raise ValueError(
+            "X lacks columns that the model asks about.\n"
+            + _listed("Feature names seen at fit time, yet now missing", missing)
+        )
+    return [position.get(name, ABSENT) for name in fitted]
+
+
+def find_column(key: Any, fitted: Header, n_features: int, parameter: str) -> int:
+    """Find the column that a name or label stands for, or else that a position does."""
+    names = fitted.names or ()
+    position = {bare_name(name): index for index, name in enumerate(names)}
+    position |= {name: index for index, name in enumerate(names)}
+    is_whole = isinstance(key, Integral) and not isinstance(key, bool)
+    if spell(key) in position and (fitted.has_nontext_labels or not is_whole):
+        return position[spell(key)]
+    if is_whole and 0 <= key < n_features:
+        return int(key)
+    known = f"are {list(names)!r:.400}" if names else f"are 0 to {n_features - 1}"
+    raise ValueError(f"{parameter} names {key!r:.80}, but the columns {known}.")
 
 
 def _positions(given: Sequence[str], fitted: Sequence[str]) -> list[int]:

@@ -53,10 +53,10 @@ missing : {"learn", "surrogate"}, default="learn"
     surrogate splits on other features.
 max_surrogates : int, default=5
     The most surrogates that a split keeps.
-monotonic_cst : array-like of shape (n_features,), optional
+monotonic_cst : array-like of shape (n_features,) or dict, optional
     1 where the prediction must not fall as the feature rises, -1 where it must not
     rise, and 0 elsewhere. It needs one output, and at most two classes, of which it
-    constrains the second's probability.
+    constrains the second's probability. A dict names the columns that it constrains.
 time_limit : float, optional
     The seconds after which ``splitter="optimal"`` returns its best tree so far.
 n_jobs : int, optional

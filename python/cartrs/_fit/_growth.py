@@ -1,10 +1,13 @@
 """An estimator's parameters as the plain values that the engine takes."""
 
 import math
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from cartrs._data._names import Header, find_column
 
 # A larger limit cannot bind, and might not fit the engine's integers.
 _NO_LIMIT = 2**31
@@ -53,10 +56,14 @@ def count_features(amount: float | str | None, n_features: int) -> int:
     return min(max(1, int(amount)), _NO_LIMIT)
 
 
-def read_constraints(monotonic_cst: Any) -> list[int]:
+def read_constraints(monotonic_cst: Any, header: Header, n_features: int) -> list[int]:
     """Read ``monotonic_cst``. The engine checks that it suits the data."""
     if monotonic_cst is None:
         return []
+    if isinstance(monotonic_cst, Mapping):
+        by_name, monotonic_cst = monotonic_cst, [0] * n_features
+        for key, sign in by_name.items():
+            monotonic_cst[find_column(key, header, n_features, "monotonic_cst")] = sign
     signs = np.asarray(monotonic_cst)
     if signs.ndim != 1 or signs.size == 0 or not np.isin(signs, (-1, 0, 1)).all():
         raise ValueError(

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from cartrs._data._matrix import table_shape
+from cartrs._data._names import Header
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import Weights, read_weights, weigh_classes, weigh_rows
 from cartrs._fit._costs import Costs
@@ -23,7 +24,7 @@ from cartrs._fit._growth import (
 )
 from cartrs._fit._leakage import warn_of_target_in_table
 from cartrs._fit._problem import Fold, Problem
-from cartrs._model._schema import learn_schema
+from cartrs._model._schema import Schema, learn_schema
 from cartrs._model._task import Target
 
 # Takes y, the sample weights and the number of rows.
@@ -47,14 +48,19 @@ def read_problem(
     warn_of_target_in_table(X, y, table, schema, target)
     if target.weights is not None:
         n_rows = int(np.count_nonzero(target.weights))
-    growth = read_growth(settings, n_rows, n_features, random_state)
+    growth = read_growth(settings, n_rows, n_features, random_state, schema)
     return Problem(table, schema, target, costs, growth, weights)
 
 
 def read_growth(
-    settings: Any, n_rows: int, n_features: int, random_state: Any
+    settings: Any,
+    n_rows: int,
+    n_features: int,
+    random_state: Any,
+    schema: Schema | None = None,
 ) -> Growth:
     """Read how a tree grows, on this many rows of positive weight."""
+    header = Header() if schema is None else schema.header
     max_features = count_features(settings.max_features, n_features)
     draws = settings.splitter == "random" or max_features < n_features
     is_auto = isinstance(settings.min_level_count, str)
@@ -68,7 +74,7 @@ def read_growth(
         max_leaf_nodes=limit(settings.max_leaf_nodes),
         max_features=max_features,
         splitter=settings.splitter,
-        monotonic_cst=read_constraints(settings.monotonic_cst),
+        monotonic_cst=read_constraints(settings.monotonic_cst, header, n_features),
         seed=draw_seed(random_state) if draws else 0,
         min_level_count=None if is_auto else limit(settings.min_level_count),
         max_surrogates=limit(settings.max_surrogates) if has_surrogates else None,

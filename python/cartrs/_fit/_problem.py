@@ -15,7 +15,7 @@ from cartrs._fit._lost_columns import warn_of_lost_columns
 from cartrs._fit._progress import progress_bar
 from cartrs._model._pruning import tabulate
 from cartrs._model._schema import Schema
-from cartrs._model._task import Classification, Target
+from cartrs._model._task import Target
 from cartrs._model._tree import FittedTree
 
 
@@ -70,28 +70,37 @@ class Problem(NamedTuple):
 def as_model(
     grown: "_core._Grown", schema: Schema, target: Target, costs: Costs, growth: Growth
 ) -> FittedTree:
+    """Describe a newly fitted tree, and warn of columns that it could not use."""
+    model = describe_model(grown, schema, target, costs, growth)
+    warn_of_lost_columns(model, model._tree.n_rows, growth)
+    return model
+
+
+def describe_model(
+    grown: "_core._Grown", schema: Schema, target: Target, costs: Costs, growth: Growth
+) -> FittedTree:
     """Give the engine's tree its names, labels and settings."""
     tree, cv_table = grown["tree"], None
     if grown["scores"] is not None:
         path, errors, spread = grown["scores"]
         cv_table = tabulate(path, tree.root_risk, cv_error=errors, cv_std=spread)
-    fields = model_fields(grown, schema, target, costs, growth)
-    model = FittedTree(tree, cv_table=cv_table, **fields)
-    warn_of_lost_columns(model, tree.n_rows, growth)
-    return model
+    return FittedTree(
+        tree,
+        cv_table=cv_table,
+        monotonic_cst=np.array(growth.monotonic_cst) if growth.monotonic_cst else None,
+        priors=None if costs.priors is None else costs.priors.copy(),
+        **model_fields(grown, schema, target, costs, growth),
+    )
 
 
 def model_fields(
     facts: "_core._Facts", schema: Schema, target: Target, costs: Costs, growth: Growth
 ) -> dict[str, Any]:
     """Give the fields that a fitted tree and a fitted forest both have."""
-    task = target.task
-    if costs.priors is not None:
-        task = Classification(task.criterion, task.classes, (facts["prior_factors"],))
     pooled_levels = facts["pooled_levels"] or np.zeros_like(facts["had_missing"])
     return {
         "schema": schema,
-        "task": task,
+        "task": target.task.under_priors(facts["prior_factors"]),
         "missing": "learn" if growth.max_surrogates is None else "surrogate",
         "had_missing": facts["had_missing"],
         "whole_numbers": facts["whole_numbers"],

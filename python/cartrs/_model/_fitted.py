@@ -131,11 +131,15 @@ class FittedModel(ABC):
             with several outputs gives a list of arrays.
         """
         table, order = self.schema.read_with_order(X, n_jobs)
-        values = self._engine.shap_values(table, n_jobs)
+        values, n_columns = self._engine.shap_values(table, n_jobs), self.n_features
         if order:
             by_feature = values.reshape(table_shape(table)[0], self.n_features, -1)
-            values = by_feature.take(np.argsort(order), axis=1)
-        return self.task.reshape(values, -1, self.n_features)
+            n_columns = self.schema.open(X)[0].shape[1]
+            # Columns that the table lacks have no credit, and go to a spare at the end.
+            values = np.zeros((len(by_feature), n_columns + 1, by_feature.shape[2]))
+            values[:, order] = by_feature
+            values = np.ascontiguousarray(values[:, :-1])
+        return self.task.reshape(values, -1, n_columns)
 
     @property
     def expected_value(self) -> Any:

@@ -1,6 +1,7 @@
 """A tree's nodes and questions, as Python reads them."""
 
-from typing import NamedTuple
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,3 +54,14 @@ class Question(NamedTuple):
     agreement: float = 1.0
     adjusted: float = 1.0
     others_go_left: bool | None = None
+
+
+def read_node(node: Any, n_leaves: int) -> int:
+    """Check a node's number, as the caller gave it."""
+    last = 2 * n_leaves - 2
+    is_whole = isinstance(node, Integral) and not isinstance(node, bool)
+    if not (is_whole and 0 <= node <= last):
+        raise ValueError(
+            f"The tree has no node {node!r:.60}; its nodes are 0 to {last}."
+        )
+    return int(node)

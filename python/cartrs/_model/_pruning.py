@@ -56,9 +56,13 @@ def choose_alpha(table: Table, rule: str) -> float:
     return float(table["alpha"][row])
 
 
-def read_alpha(alpha: Any, current: float) -> float:
-    """Read an alpha to prune at, which cannot be below the tree's ``current`` one."""
-    cost = read_cost(alpha, "alpha")
+def first_alpha(path: Path, pruned_at: float) -> float:
+    """Give the whole tree's alpha. An edit may have left splits weaker than it was."""
+    return 0.0 if (path[0][1:2] <= pruned_at).any() else pruned_at
+
+
+def limit_alpha(cost: float, current: float) -> float:
+    """Give an alpha to prune at, which cannot be below the tree's ``current`` one."""
     if cost < current * (1 - TOLERANCE):
         warn(
             f"The tree is already pruned at alpha {current:.6g}, so it "

@@ -1,6 +1,7 @@
 """The fitted columns, and matching a new table's columns to them."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -11,9 +12,11 @@ from cartrs._caching import cached_property
 from cartrs._data._column import LABELLED, NUMBER, TEMPORAL, Column
 from cartrs._data._conversion import Conversion
 from cartrs._data._declared import Declared, read_declared
+from cartrs._data._level_types import types_of_labels
+from cartrs._data._levels import UNSEEN
 from cartrs._data._libraries import Library, open_table
 from cartrs._data._matrix import Matrix, as_floats, check_dtype, check_shape, readable
-from cartrs._data._names import Header, match_columns, read_header, spell
+from cartrs._data._names import Header, match_columns, match_needed, read_header, spell
 from cartrs._data._records import is_series, open_rows
 from cartrs._data._single_row import read_single_row
 from cartrs._data._sparse import Sparse, compress
@@ -41,12 +44,16 @@ class Schema:
     has_nontext_labels : bool
         Whether a frame's columns had labels other than text. With no ``names``, those
         were the default 0, 1, 2 and so on.
+    needed : tuple of int, or None
+        If set, a table with names needs only these columns, and may have any others.
+        `load` sets it, and it is not saved.
     """
 
     names: tuple[str, ...] | None
     columns: tuple[Column, ...]
     array_dtype: str | None = None
     has_nontext_labels: bool = False
+    needed: tuple[int, ...] | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def header(self) -> Header:
@@ -92,6 +99,14 @@ class Schema:
         shape = table.shape
         check_shape(shape)
         order = self.locate(library.names(table), shape[1])
+        if order and self.needed is not None:
+            return self._read_needed(table, library, order, n_jobs), order
+        return self._convert(table, library, order, n_jobs), order
+
+    def _convert(
+        self, table: Any, library: Library, order: list[int] | None, n_jobs: int | None
+    ) -> Matrix:
+        shape = table.shape
         is_matrix_quicker = isinstance(table, np.ndarray) or shape[1] > _MOST_LISTED
         may_be_listed = (
             self._non_numeric or not is_matrix_quicker
@@ -99,15 +114,72 @@ class Schema:
         if shape[0] == 1 and may_be_listed:
             row = read_single_row(library, table, order, self._non_numeric)
             if row is not None:
-                return row, order
+                return row
         if not self._non_numeric and (matrix := library.matrix(table)) is not None:
             matrix = matrix[:, order] if order else matrix
-            return readable(as_floats(matrix, "X")), order
+            return readable(as_floats(matrix, "X"))
+        return self._conversion(table, library, order, n_jobs).encode(self.columns)
+
+    def _conversion(
+        self, table: Any, library: Library, order: list[int] | None, n_jobs: int | None
+    ) -> Conversion:
         sources = library.columns(table)
         if order:
             sources = [sources[position] for position in order]
         names = self.names or (None if order else read_header(library.names(table))[0])
-        return Conversion(library, sources, names, n_jobs).encode(self.columns), order
+        return Conversion(library, sources, names, n_jobs)
+
+    def _read_needed(
+        self, table: Any, library: Library, order: list[int], n_jobs: int | None
+    ) -> Matrix:
+        """Read the columns that are needed, and leave the others missing."""
+        needed, n_rows = list(self.needed or ()), table.shape[0]
+        columns: list[Any] = [np.full(n_rows, np.nan, np.float32)] * len(self.columns)
+        if needed:
+            positions = [order[feature] for feature in needed]
+            part = self._needed_part._convert(table, library, positions, n_jobs)
+            for slot, feature in enumerate(needed):
+                values = part[slot] if isinstance(part, list) else part[:, slot]  # type: ignore[call-overload]
+                columns[feature] = np.ascontiguousarray(values)
+        return columns
+
+    @cached_property
+    def _needed_part(self) -> "Schema":
+        needed, names = self.needed or (), self.header.spelled(len(self.columns))
+        return Schema(
+            tuple(names[feature] for feature in needed) if names else None,
+            tuple(self.columns[feature] for feature in needed),
+        )
+
+    def relearn(
+        self, X: Any, asked: Collection[int], n_jobs: int | None
+    ) -> tuple[Matrix, "Schema"]:
+        """Convert rows to grow on, with every level that they or the model have.
+
+        The columns that the model has ``asked`` about keep their meaning.
+        """
+        if _is_sparse(X):
+            self._read_sparse(X)
+            return _compress(X, by_row=False), self
+        if not self._non_numeric:
+            return self.read(X, n_jobs), self
+        table, library = self.open(X)
+        check_shape(table.shape)
+        order = self.locate(library.names(table), table.shape[1])
+        conversion = self._conversion(table, library, order, n_jobs)
+        values, columns = conversion.relearn(self.columns, asked)
+        return values, replace(self, columns=tuple(columns))
+
+    def noting_unseen(self, table: Matrix, features: Collection[int]) -> "Schema":
+        """Record which of these columns have unlisted labels in ``table``."""
+        columns = list(self.columns)
+        for feature in self._non_numeric.keys() & features:
+            column = columns[feature]
+            is_complete = column.kind == "levels" and not column.dropped
+            if is_complete and (self.column_values(table, feature) == UNSEEN).any():
+                dropped = tuple(sorted(types_of_labels(column.levels)))
+                columns[feature] = replace(column, dropped=dropped)
+        return replace(self, columns=tuple(columns))
 
     def open(self, X: Any) -> tuple[Any, Library]:
         """Give dense rows as a table, with its reader. A series may be one row."""
@@ -124,7 +196,10 @@ class Schema:
         is_same = not self.has_nontext_labels and tuple(labels) == (self.names or ())
         if is_same and n_given == n_fitted:
             return None
-        return match_columns(read_header(labels), self.header, n_given, n_fitted)
+        given = read_header(labels)
+        if self.needed is not None and given.names and self.names:
+            return match_needed(given.names, self.names, self.needed)
+        return match_columns(given, self.header, n_given, n_fitted)
 
     def _read_sparse(self, X: Any) -> Sparse:
         if any(column.kind in LABELLED for column in self._non_numeric.values()):

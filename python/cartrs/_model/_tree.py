@@ -1,6 +1,7 @@
 """A fitted tree with its schema and task: all that exports and storage read."""
 
 import copy
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self, TypeVar
 
@@ -14,7 +15,7 @@ from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import read_weights
 from cartrs._model import _pruning
 from cartrs._model._fitted import FittedModel
-from cartrs._model._nodes import Nodes, Question
+from cartrs._model._nodes import Nodes, Question, read_node
 from cartrs._model._task import require_classes
 from cartrs._model._trimming import trim
 
@@ -28,6 +29,9 @@ class FittedTree(FittedModel):
     _tree: _core.Tree
     _: KW_ONLY
     cv_table: _pruning.Table | None = None
+    # What a refit must go on obeying.
+    monotonic_cst: NDArray[np.int64] | None = None
+    priors: NDArray[np.float64] | None = None
 
     @property
     def _engine(self) -> _core.Tree:
@@ -57,6 +61,11 @@ class FittedTree(FittedModel):
     def float32_misplaced(self) -> NDArray[np.int64]:
         """How many training rows rounding to float32 would move across each split."""
         return np.array(self._arrays["float32_misplaced"])
+
+    @property
+    def pinned(self) -> NDArray[np.int64]:
+        """The nodes whose splits were set by hand, which pruning keeps."""
+        return np.array(self._arrays["pinned"])
 
     @property
     def is_plain(self) -> bool:
@@ -177,7 +186,7 @@ class FittedTree(FittedModel):
         if self.cv_table is not None:
             return _pruning.PruningTable(copy.deepcopy(self.cv_table))
         path = self._tree.pruning_path()
-        path[0][0] = self.ccp_alpha
+        path[0][0] = _pruning.first_alpha(path, self.ccp_alpha)
         return _pruning.PruningTable(_pruning.tabulate(path, self._tree.root_risk))
 
     def prune(
@@ -186,11 +195,14 @@ class FittedTree(FittedModel):
         *,
         cp: float | None = None,
         n_leaves: int | None = None,
+        nodes: Iterable[int] | None = None,
         X: Any = None,
         y: Any = None,
         sample_weight: Any = None,
     ) -> Self:
-        """Make a pruned copy without refitting, chosen in one of four ways.
+        """Make a pruned copy without refitting, chosen in one of five ways.
+
+        A split that was set by hand stays, unless ``nodes`` names it or one above it.
 
         Parameters
         ----------
@@ -200,6 +212,8 @@ class FittedTree(FittedModel):
             That cost as a share of the root's risk, as in rpart.
         n_leaves : int, optional
             Take the largest tree in the pruning table with at most this many leaves.
+        nodes : list of int, optional
+            These nodes become leaves. Those that come after them are renumbered.
         X, y : optional
             Held-out rows. Take the smallest subtree with the least loss on them.
         sample_weight : array-like of shape (n_samples,), optional
@@ -211,15 +225,25 @@ class FittedTree(FittedModel):
             The smaller tree. Branches that were pruned already cannot come back.
         """
         has_rows = not (X is None and y is None and sample_weight is None)
-        if sum(way is not None for way in (alpha, cp, n_leaves)) + has_rows != 1:
-            raise ValueError("Give exactly one of alpha, cp, n_leaves, or X with y.")
+        if sum(way is not None for way in (alpha, cp, n_leaves, nodes)) + has_rows != 1:
+            raise ValueError(
+                "Give exactly one of alpha, cp, n_leaves, nodes, or X with y."
+            )
         if has_rows:
             return self._pruned_by(X, y, sample_weight)
+        if nodes is not None:
+            listed = nodes if np.iterable(nodes) else [nodes]
+            leaves = {read_node(node, self.n_leaves) for node in listed}
+            return self._edited(self._tree.with_leaves(leaves))
         if n_leaves is not None:
             alpha = _pruning.alpha_for_size(self.pruning_table, n_leaves)
+            self._require_prunable_to(n_leaves)
         elif cp is not None:
             alpha = _pruning.read_cost(cp, "cp") * (self._tree.root_risk or 1.0)
-        alpha = _pruning.read_alpha(alpha, self.ccp_alpha)
+        alpha = _pruning.read_cost(alpha, "alpha")
+        if alpha < self.ccp_alpha:
+            current = _pruning.first_alpha(self._tree.pruning_path(), self.ccp_alpha)
+            alpha = _pruning.limit_alpha(alpha, current)
         return replace(self, _tree=self._tree.pruned(alpha), ccp_alpha=alpha)._trimmed()
 
     def _pruned_by(self, X: Any, y: Any, sample_weight: Any) -> Self:
@@ -229,14 +253,34 @@ class FittedTree(FittedModel):
         table = self.schema.read(X)
         n_rows, _ = table_shape(table)
         target = self.task.read(y, read_weights(sample_weight, n_rows), n_rows)
-        tree = self._tree.pruned_by_validation(table, target)
-        # The tree has left the sequence that cross-validation scored.
+        return self._edited(self._tree.pruned_by_validation(table, target))
+
+    def _require_prunable_to(self, n_leaves: int) -> None:
+        if len(self.pinned) and n_leaves < (
+            fewest := self._tree.pruned(np.inf).n_leaves
+        ):
+            raise ValueError(
+                f"The splits that were set by hand need {fewest} leaves, which is more "
+                f"than {n_leaves}. To remove one, name it in prune(nodes=...)."
+            )
+
+    def _branch(self, node: int) -> range:
+        """List a node and all those below it."""
+        last, right = node, self.nodes.children_right
+        while right[last] >= 0:
+            last = right[last]
+        return range(node, last + 1)
+
+    def _edited(self, tree: _core.Tree) -> Self:
+        """Adopt a tree that has left the sequence which cross-validation scored."""
         return replace(self, _tree=tree, cv_table=None)._trimmed()
 
     def _trimmed(self) -> Self:
         tree, schema, ranges = trim(self._tree, self.schema, self.feature_ranges)
         if ranges is self.feature_ranges:  # Nothing was unused.
             return self
+        if schema.needed is not None:
+            schema = replace(schema, needed=tuple(tree.usage()))
         return replace(self, _tree=tree, schema=schema, feature_ranges=ranges)
 
 

@@ -14,6 +14,8 @@ from cartrs._lazy import lazy_getattr
 # process which only loads a model and predicts does not wait for them.
 if TYPE_CHECKING:
     from cartrs.export._html import notebook_html as notebook_html
+    from cartrs.export._reports._alternatives import competitors as competitors
+    from cartrs.export._reports._alternatives import stability as stability
     from cartrs.export._reports._evaluation import Evaluation as Evaluation
     from cartrs.export._reports._evaluation import evaluate as evaluate
     from cartrs.export._reports._explain import Explanations as Explanations
@@ -29,11 +31,13 @@ else:
             "Evaluation": "cartrs.export._reports._evaluation",
             "Explanations": "cartrs.export._reports._explain",
             "Summary": "cartrs.export._reports._summary",
+            "competitors": "cartrs.export._reports._alternatives",
             "evaluate": "cartrs.export._reports._evaluation",
             "data_names": "cartrs.export._wording._names",
             "explain": "cartrs.export._reports._explain",
             "forest_summary": "cartrs.export._reports._summary",
             "notebook_html": "cartrs.export._html",
+            "stability": "cartrs.export._reports._alternatives",
             "summary": "cartrs.export._reports._summary",
         },
     )

@@ -1,15 +1,19 @@
 """The public `Model`: a fitted tree that can also explain, show and save itself."""
 
 import os
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cartrs import export
 from cartrs._model import _storage
+from cartrs._model._refit import refit
 from cartrs._model._tree import FittedTree
+
+# Marks the pickle of a model that `load` made, so that its copy takes the same tables.
+_IS_LOADED = "is_loaded"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +40,8 @@ class Model(FittedTree):
         The alpha that the tree has been pruned at.
     cv_table : dict or None
         The `pruning_table`, if cross-validation made it.
+    priors, monotonic_cst : ndarray or None
+        Those of the fit, by class and by feature, which `refit` obeys.
     """
 
     __module__ = "cartrs"
@@ -123,6 +129,32 @@ class Model(FittedTree):
         """
         return export.evaluate(self, X, y, target_class, sample_weight, n_jobs)
 
+    def refit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, n_jobs: int | None = None
+    ) -> Self:
+        """Keep the tree's questions, and work out every figure from these rows.
+
+        A node that no row reaches takes its parent's value. Priors, losses, shrinkage
+        and monotonic constraints apply as in the fit. Classes keep their weights.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            Their values, or their classes, which must be among the fitted ones.
+        sample_weight : array-like of shape (n_samples,), optional
+            A weight of zero drops its row.
+        n_jobs : int, optional
+            The number of threads; by default, all that the process may use.
+
+        Returns
+        -------
+        Model
+            A copy, which sends every row to the same leaf.
+        """
+        return refit(self, (X, y, sample_weight), None, n_jobs)
+
     def summary(
         self, *, target_class: object = None, full: bool = False
     ) -> "export.Summary":
@@ -163,10 +195,19 @@ class Model(FittedTree):
         return export.notebook_html(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        return _storage.to_state(self)
+        state = _storage.to_state(self)
+        return state if self.schema.needed is None else state | {_IS_LOADED: True}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(_storage.from_state(state)))
+        is_loaded = isinstance(state, dict) and state.pop(_IS_LOADED, False)
+        tree = _storage.from_state(state)
+        vars(self).update(vars(_needing_few(tree) if is_loaded else tree))
+
+
+def _needing_few(tree: FittedTree) -> FittedTree:
+    """Let a table have extra columns, and lack those that the tree never asks about."""
+    needed = tuple(tree._tree.usage())
+    return replace(tree, schema=replace(tree.schema, needed=needed))
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -184,6 +225,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     -------
     Model
         The saved estimator's ``model_``, which predicts, explains, prunes and exports.
+        Given columns with names, it needs only those that it asks about.
 
     Raises
     ------
@@ -203,4 +245,4 @@ def load(path: str | os.PathLike[str]) -> Model:
     >>> model.predict([[2], [8]]).tolist()
     ['low', 'high']
     """
-    return Model._of(_storage.load(path))
+    return Model._of(_needing_few(_storage.load(path)))

@@ -7,7 +7,6 @@ use super::{Choice, Grower, Grown, Job, OpenNode, Origin, Part, monotone};
 use crate::criterion::Summary;
 use crate::error::Result;
 use crate::params::GAIN_TOLERANCE;
-use crate::predict::ByLeaf;
 use crate::runtime::interrupt::checkpoint_at;
 use crate::search::{Members, NodeRows, Searchable};
 use crate::tree::{Figures, Rule, Side, Split, Surrogate, Surrogates, Tree};
@@ -19,13 +18,14 @@ enum Waiting<C: Searchable> {
 }
 
 impl Job<'_> {
-    /// The same questions as `tree` asks, with the figures of the `rows`. `float32_misplaced`
-    /// has their count for each node.
+    /// The same questions as `tree` asks, with the figures of the `rows`, which are in the order
+    /// of their leaves. For each node, `starts` says where its rows begin.
     pub fn recount<C: Searchable>(
         self,
         criterion: &C,
         tree: &Tree,
-        ByLeaf { items: rows, starts }: ByLeaf<u32>,
+        rows: Vec<u32>,
+        starts: &[usize],
         float32_misplaced: &[u32],
     ) -> Result<Grown> {
         let members = Members::new(criterion, rows, self.workers);

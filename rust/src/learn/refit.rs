@@ -114,7 +114,8 @@ impl Task for Recount<'_> {
     type Output = Result<Grown>;
 
     fn run<C: Searchable>(self, criterion: &C) -> Self::Output {
-        self.job.recount(criterion, self.tree, self.rows, &self.float32_misplaced)
+        let ByLeaf { items, starts } = self.rows;
+        self.job.recount(criterion, self.tree, items, &starts, &self.float32_misplaced)
     }
 }
 

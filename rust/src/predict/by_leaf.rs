@@ -90,25 +90,52 @@ impl<'a> Outcomes<'a> {
             return;
         }
         let values = self.leaves.iter().map(|&leaf| leaf as usize).zip(self.values.iter().copied());
-        let mut grouped = ByLeaf::new(self.n_nodes, values);
+        let (mut grouped, mut near) = (ByLeaf::new(self.n_nodes, values), Vec::new());
         for (leaf, shares) in by_node {
             let values = grouped.of(leaf);
-            shares.iter_mut().for_each(|share| *share = quantile(values, *share));
+            shares.iter_mut().for_each(|share| *share = quantile(values, *share, &mut near));
         }
     }
 }
 
-fn quantile(values: &mut [f64], share: f64) -> f64 {
+fn quantile<'a>(mut values: &'a mut [f64], share: f64, near: &'a mut Vec<f64>) -> f64 {
     checkpoint_if_long(values.len());
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
     let [lower, upper] = [1.0 - RELATIVE_TOLERANCE, 1.0 + RELATIVE_TOLERANCE]
         .map(|slack| ((share * slack * values.len() as f64) as usize).min(last));
-    let (below, &mut found, _) = values.select_nth_unstable_by(upper, f64::total_cmp);
+    let mut skipped = 0;
+    if let Some(n_below) = narrow_down(values, share, near)
+        && (n_below <= lower && upper < n_below + near.len())
+    {
+        (values, skipped) = (near, n_below);
+    }
+    let (below, &mut found, _) = values.select_nth_unstable_by(upper - skipped, f64::total_cmp);
     if lower == upper {
         found
     } else {
         found.midpoint(below.iter().copied().fold(f64::MIN, f64::max))
     }
+}
+
+/// Lists the values that a sample says are `near` a quantile, and counts those below them. That
+/// one pass is quicker than selecting among very many.
+fn narrow_down(values: &[f64], share: f64, near: &mut Vec<f64>) -> Option<usize> {
+    const SAMPLED: usize = 512;
+    let step = Some(values.len() / SAMPLED).filter(|&step| step >= 8)?;
+    let mut sample = Vec::from_iter(values.iter().copied().step_by(step).take(SAMPLED));
+    sample.sort_unstable_by(f64::total_cmp);
+    let reach = 3.0 * (share * (1.0 - share) / SAMPLED as f64).sqrt();
+    let [lowest, highest] = [share - reach, share + reach]
+        .map(|share| sample[((share * SAMPLED as f64) as usize).min(SAMPLED - 1)]);
+    near.resize(values.len(), 0.0);
+    let (mut n_below, mut n_near) = (0, 0);
+    for &value in values {
+        near[n_near] = value;
+        n_below += usize::from(value < lowest);
+        n_near += usize::from((lowest <= value) & (value <= highest));
+    }
+    near.truncate(n_near);
+    Some(n_below)
 }
 
 fn weighted_quantile(mut rows: &mut [(f64, f64)], share: f64) -> f64 {

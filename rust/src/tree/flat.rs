@@ -37,6 +37,8 @@ pub struct Flat<'a> {
     // One for each node, output and class. The counts may be empty.
     pub value: Cow<'a, [f64]>,
     pub class_counts: Cow<'a, [i64]>,
+    /// The splits that were set by hand, in increasing order.
+    pub pinned: Cow<'a, [i64]>,
     // One for each split, if the tree was fitted with surrogates.
     pub present_gain: Cow<'a, [f64]>,
     pub n_surrogates: Cow<'a, [i64]>,
@@ -76,6 +78,7 @@ impl Flat<'_> {
             if let Some(split @ Split { rule, .. }) = &node.split {
                 (feature[id], threshold[id]) = (rule.feature.into(), flat.push_rule(rule));
                 (goes_left[id], gain[id]) = (rule.missing == Side::Left, split.gain);
+                flat.pinned.to_mut().extend(rule.is_pinned.then_some(id as i64));
             }
         }
         Ok(Self {
@@ -159,6 +162,11 @@ impl Flat<'_> {
             }
         }
         require!(reader.has_read_all(), "the saved tree's lists are longer than its nodes need");
+        let is_split = |&id: &i64| self.feature.get(id as usize).is_some_and(|&it| it != UNDEFINED);
+        require!(
+            self.pinned.is_sorted_by(|a, b| a < b) && self.pinned.iter().all(is_split),
+            "tree.pinned must list splits, in increasing order"
+        );
         let Self { n_outputs, gain_exponent, prune_on, shrinkage, .. } = *self;
         let losses = Losses::new(&self.losses)?;
         let tree = nodes.finish(Header {
@@ -248,7 +256,7 @@ impl Reader<'_> {
                         question,
                         missing: Side::right_if(!goes_left),
                         surrogates,
-                        is_pinned: false,
+                        is_pinned: flat.pinned.binary_search(&(id as i64)).is_ok(),
                     },
                     gain,
                 })

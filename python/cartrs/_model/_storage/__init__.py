@@ -6,7 +6,7 @@ from cartrs._model._storage._classes import write_classes
 from cartrs._model._storage._files import read_file, replace_file
 from cartrs._model._storage._forest import forest_from_state, forest_to_state
 from cartrs._model._storage._json import from_json, to_json
-from cartrs._model._storage._state import from_state, to_state, write_model
+from cartrs._model._storage._state import from_state, to_state, write_tree_model
 from cartrs._model._storage._tree import write_nodes
 from cartrs._model._tree import FittedTree
 
@@ -23,8 +23,7 @@ __all__ = [
 def save(model: FittedTree, path: str | os.PathLike[str]) -> None:
     """Write a model as JSON. If that fails, any file at ``path`` stays as it was."""
     path = os.fspath(path)
-    state = write_model(model)
-    state |= {"cv_table": model.cv_table, "tree": write_nodes(model._tree)}
+    state = write_tree_model(model) | {"tree": write_nodes(model._tree)}
     if model.task.classes:
         state["classes"] = list(map(write_classes, model.task.classes))
     try:

@@ -28,11 +28,14 @@ def from_format_1(state: dict[str, Any]) -> dict[str, Any]:
         "shrinkage": 0.0,
         # Format 1 says only whether float32 misplaced any row, so count one.
         "float32_misplaced": list(map(int, nodes.needs_float64)),
+        "pinned": [],
         "others_side": [0] * len(nodes.n_levels),
     }
     return state | {
         "pooled_levels": [0] * len(old.had_missing),
         "whole_numbers": [False] * len(old.had_missing),
         "target_names": None,
+        "priors": None,
+        "monotonic_cst": None,
         "tree": old.tree | added,
     }

@@ -69,6 +69,8 @@ class _SavedTable(Saved):
 
 
 class _SavedTree(SavedModel):
+    priors: list[_Weight] | None
+    monotonic_cst: list[Literal[-1, 0, 1]] | None
     cv_table: _SavedTable | None
     tree: dict[str, Any]
 
@@ -79,7 +81,16 @@ _Model = TypeVar("_Model", bound=SavedModel)
 def to_state(model: FittedTree) -> dict[str, Any]:
     """Take everything that `from_state` needs to rebuild the model."""
     packed = _core.Forest([model._tree]).packed()
-    return write_model(model) | {"cv_table": model.cv_table, "tree": packed}
+    return write_tree_model(model) | {"tree": packed}
+
+
+def write_tree_model(model: FittedTree) -> dict[str, Any]:
+    """Take every field of a tree's model but its nodes."""
+    return write_model(model) | {
+        "priors": model.priors,
+        "monotonic_cst": model.monotonic_cst,
+        "cv_table": model.cv_table,
+    }
 
 
 def from_state(state: Any) -> FittedTree:
@@ -92,6 +103,7 @@ def from_state(state: Any) -> FittedTree:
     tree = read_tree(saved.tree, fields["schema"], list(map(len, classes)))
     task = read_task(saved, classes, tree.n_outputs)
     cv_table = None if saved.cv_table is None else _read_cv_table(saved.cv_table)
+    fields |= _read_constraints(saved, task)
     return FittedTree(tree, task=task, cv_table=cv_table, **fields)._trimmed()
 
 
@@ -178,6 +190,22 @@ def read_task(saved: SavedModel, classes: tuple[Any, ...], n_outputs: int) -> Ta
         return Regression(saved.criterion, n_outputs, saved.quantile)
     by_output = None if weights is None else tuple(map(np.array, weights))
     return Classification(saved.criterion, classes, by_output)
+
+
+def _read_constraints(saved: _SavedTree, task: Task) -> dict[str, Any]:
+    priors, signs = saved.priors, saved.monotonic_cst
+    require(
+        priors is None or [len(priors)] == list(map(len, task.classes)),
+        "priors must be null, or have an item for each class of a lone output",
+    )
+    require(
+        signs is None or len(signs) == len(saved.had_missing),
+        "monotonic_cst must be null, or have an item for each feature",
+    )
+    return {
+        "priors": None if priors is None else np.array(priors, np.float64),
+        "monotonic_cst": None if signs is None else np.array(signs, np.int64),
+    }
 
 
 def _read_cv_table(saved: _SavedTable) -> Table:

@@ -54,6 +54,7 @@ class _SavedNodes(Saved):
     others_side: list[Integer]
     level: list[Integer]
     level_goes_left: list[bool]
+    pinned: list[Integer]
 
 
 _DTYPES: dict[Any, Any] = {

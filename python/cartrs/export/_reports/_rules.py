@@ -64,8 +64,12 @@ class Rules(Report):
         if self._target is not None:
             label = list(self[0]["probabilities"])[self._target]
             heading = f"rate of {one_line(label)}"
-            raw = [n and n[label] / sum(n.values()) for n in self.field("counts")]
             weighted = [shares[label] for shares in self.field("probabilities")]
+            # A refit may leave a leaf without rows, and with only its parent's shares.
+            raw = [
+                n and (n[label] / sum(n.values()) if any(n.values()) else share)
+                for n, share in zip(self.field("counts"), weighted, strict=True)
+            ]
         write = rate_writer([raw, weighted])
         raw, weighted = list(map(write, raw)), list(map(write, weighted))
         if raw == weighted or self[0]["counts"] is None:

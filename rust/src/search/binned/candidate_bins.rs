@@ -18,7 +18,7 @@ const OPENING_COST: usize = 8;
 /// Reading a row to refine it costs about as much as this many of its values.
 const READING_COST: usize = 4;
 /// Columns that are refined together, few enough that their sums stay in cache.
-const REFINED_TOGETHER: usize = 16;
+pub const REFINED_TOGETHER: usize = 16;
 
 /// One column's bins that could hold the best cut, and the rows in them.
 #[derive(Clone, Copy)]

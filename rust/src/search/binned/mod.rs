@@ -18,8 +18,8 @@ pub use histogram::Histogram;
 use pages::Page;
 pub use pages::Pages;
 pub use search::Search;
-use source::Local;
 pub use source::{Batch, Fetched, ScanBatch, Source};
+use source::{FineSums, Local};
 
 use super::{
     Binning, Children, Context, Division, Members, NodeRows, OnDemand, Opened, Presorted, Query,
@@ -50,6 +50,7 @@ pub struct Binned<C: Additive> {
     histogram: Option<Histogram<C::Cell>>,
     /// Whether the search met so many rows in few bins that the children need new ones.
     is_crowded: bool,
+    fine_sums: FineSums<C::Cell>,
 }
 
 impl<C: Additive> Binning<C> for Binned<C> {
@@ -102,7 +103,8 @@ impl<C: Additive> Binning<C> for Binned<C> {
         if self.live.is_empty() {
             return None;
         }
-        let source = &Local { context, pages, encoding, scale };
+        let read_ahead = query.draw.only.map(|_| (&self.fine_sums, workers));
+        let source = &Local { context, pages, encoding, scale, read_ahead };
         let search = Search { node, source, encoding, scale, histogram, query };
         let (result, crowded_rows) = search.open(&self.live, task);
         self.is_crowded = crowded_rows * OPENING_COST > node.n_rows * self.live.len();
@@ -123,7 +125,7 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let (criterion, encoding, scale) = (query.context.criterion, &*self.encoding, &());
         let histogram =
             &Histogram::of(criterion, scale, pages, encoding, &self.live, query.workers);
-        let source = &Local { context: query.context, pages, encoding, scale };
+        let source = &Local { context: query.context, pages, encoding, scale, read_ahead: None };
         Search { node, source, encoding, scale, histogram, query }.open(&self.live, task).0
     }
 
@@ -199,7 +201,15 @@ impl<C: Additive> Binned<C> {
         live: Vec<usize>,
         scale: C::Scale,
     ) -> Self {
-        Self { pages, encoding, live, scale, histogram: None, is_crowded: false }
+        Self {
+            pages,
+            encoding,
+            live,
+            scale,
+            histogram: None,
+            is_crowded: false,
+            fine_sums: FineSums::default(),
+        }
     }
 
     /// Chooses bins to suit these rows.

@@ -1,13 +1,19 @@
 //! What the binned search asks of a node's rows when its histogram is not enough.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
 use serde::{Deserialize, Serialize};
 
 use super::bin_set::BinSet;
+use super::candidate_bins::REFINED_TOGETHER;
 use super::pages::PageView;
 use crate::criterion::{Additive, Summary, SummedGroups};
 use crate::data::{Bins, Encoding};
 use crate::runtime::interrupt::checkpoint;
 use crate::runtime::memory;
+use crate::runtime::mutex::lock;
+use crate::runtime::threads::Workers;
 use crate::search::members::pick;
 use crate::search::{Context, Routing};
 use crate::split::{Gap, LevelColumn, LevelHistogram, Shortlist};
@@ -63,6 +69,41 @@ pub struct Local<'a, C: Additive> {
     pub pages: &'a [PageView<'a, C::Target>],
     pub encoding: &'a Encoding,
     pub scale: &'a C::Scale,
+    /// Set when columns are searched one at a time, so that one pass refines the next few too.
+    pub read_ahead: Option<(&'a FineSums<C::Cell>, Workers)>,
+}
+
+/// Histograms over finer bins, by column.
+pub type FineSums<Cell> = Mutex<BTreeMap<usize, Vec<Cell>>>;
+
+impl<C: Additive> Local<'_, C> {
+    fn read_finely(&self, columns: &[usize]) -> Vec<Vec<C::Cell>> {
+        let (criterion, width) = (self.context.criterion, self.context.criterion.width());
+        let length = Bins::N_FINE_CODES * width;
+        memory::ensure(columns.len() * length * size_of::<C::Cell>(), "a node's sums");
+        let (features, mut sums) = (
+            self.encoding.features(columns),
+            vec![vec![C::Cell::default(); length]; columns.len()],
+        );
+        let (mut samples, mut buffers, mut codes) = (Vec::new(), Vec::new(), Vec::new());
+        for page in self.pages {
+            checkpoint();
+            criterion.sample_all(self.scale, page.targets, &mut samples);
+            self.context.table.for_each_column(
+                &features,
+                page.rows,
+                &mut buffers,
+                |index, values| {
+                    self.encoding.columns[columns[index]].bins.fine_codes(values, &mut codes);
+                    let sums = sums[index].as_mut_slice();
+                    for (&code, &sample) in codes.iter().zip(&samples) {
+                        criterion.tally(sums, code as usize * width, sample);
+                    }
+                },
+            );
+        }
+        sums
+    }
 }
 
 impl<C: Additive> Source<C> for Local<'_, C> {
@@ -89,31 +130,22 @@ impl<C: Additive> Source<C> for Local<'_, C> {
     }
 
     fn sum_finely(&self, columns: &[usize]) -> Option<Vec<Vec<C::Cell>>> {
-        let (criterion, width) = (self.context.criterion, self.context.criterion.width());
-        let length = Bins::N_FINE_CODES * width;
-        memory::ensure(columns.len() * length * size_of::<C::Cell>(), "a node's sums");
-        let (features, mut sums) = (
-            self.encoding.features(columns),
-            vec![vec![C::Cell::default(); length]; columns.len()],
-        );
-        let (mut samples, mut buffers, mut codes) = (Vec::new(), Vec::new(), Vec::new());
-        for page in self.pages {
-            checkpoint();
-            criterion.sample_all(self.scale, page.targets, &mut samples);
-            self.context.table.for_each_column(
-                &features,
-                page.rows,
-                &mut buffers,
-                |index, values| {
-                    self.encoding.columns[columns[index]].bins.fine_codes(values, &mut codes);
-                    let sums = sums[index].as_mut_slice();
-                    for (&code, &sample) in codes.iter().zip(&samples) {
-                        criterion.tally(sums, code as usize * width, sample);
-                    }
-                },
-            );
+        let (Some((ahead, workers)), &[column]) = (self.read_ahead, columns) else {
+            return Some(self.read_finely(columns));
+        };
+        let mut ahead = lock(ahead);
+        if !ahead.contains_key(&column) {
+            let may_be_refined = |&later: &usize| {
+                let encoded = &self.encoding.columns[later];
+                !encoded.is_exact && self.context.level_column(encoded.feature).is_none()
+            };
+            let later = (column + 1..self.encoding.columns.len()).filter(may_be_refined);
+            let group = Vec::from_iter(std::iter::once(column).chain(later).take(REFINED_TOGETHER));
+            let shares = group.chunks(group.len().div_ceil(workers.threads()));
+            let sums = workers.map(shares, |columns| self.read_finely(columns));
+            *ahead = group.into_iter().zip(sums.into_iter().flatten()).collect();
         }
-        Some(sums)
+        ahead.remove(&column).map(|sums| vec![sums])
     }
 
     fn varies(&self, column: usize) -> bool {
