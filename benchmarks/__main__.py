@@ -13,6 +13,7 @@ SUITES = [
     "options",
     "procedure",
     "editing",
+    "quality",
     "rare_levels",
     "optimal",
     "scaling",

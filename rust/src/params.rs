@@ -57,6 +57,8 @@ pub enum Splitter {
     Random,
     /// Searches all trees within `max_depth`.
     Optimal,
+    /// Chooses each split by the tree that can follow it. Each of those grows as `Best` does.
+    Lookahead,
 }
 
 impl Params {

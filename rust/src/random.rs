@@ -12,6 +12,12 @@ impl Random {
         Self(seed)
     }
 
+    /// A number that looks random, and is the same for equal lists.
+    pub fn hash(values: impl Iterator<Item = f64>) -> u64 {
+        let bits = |value: f64| if value.is_nan() { 1 } else { (value + 0.0).to_bits() };
+        values.fold(0, |hash, value| Self(hash ^ bits(value)).next())
+    }
+
     /// The stream of a node's child.
     pub fn for_child(self, side: usize) -> Self {
         self.branch(side as u64)

@@ -49,6 +49,7 @@ def interrupt_a_fit(tree, convert=np.asarray):
         DecisionTreeClassifier(),
         DecisionTreeClassifier(criterion="entropy"),
         DecisionTreeClassifier(missing="surrogate", priors=[0.5, 0.5]),
+        DecisionTreeClassifier(splitter="lookahead", max_depth=60),
         DecisionTreeRegressor(max_leaf_nodes=10**6),
         DecisionTreeRegressor(criterion="poisson"),
         DecisionTreeRegressor(criterion="absolute_error"),

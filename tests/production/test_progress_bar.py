@@ -10,7 +10,11 @@ from chains import alternating
 
 @pytest.mark.parametrize(
     ("parameters", "title"),
-    [({}, "Growing the tree"), ({"ccp_alpha": "cv", "cv": 3}, "Growing 4 trees")],
+    [
+        ({}, "Growing the tree"),
+        ({"splitter": "lookahead", "max_depth": 3}, "Growing the tree"),
+        ({"ccp_alpha": "cv", "cv": 3}, "Growing 4 trees"),
+    ],
 )
 def test_the_bar_only_advances_and_ends_full(parameters, title, capsys):
     DecisionTreeClassifier(verbose=True, **parameters).fit(*alternating(3000))
@@ -26,12 +30,15 @@ def test_nothing_is_shown_by_default(capfd):
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_progress_is_heard_during_a_fit_and_a_failing_bar_ends_it(n_jobs):
+@pytest.mark.parametrize("options", [{}, {"splitter": "lookahead", "max_depth": 30}])
+def test_progress_is_heard_during_a_fit_and_a_failing_bar_ends_it(options, n_jobs):
     def fail_once_started(n_grown):
         if n_grown > 0:
             assert n_grown < 1
             raise BrokenPipeError
 
-    problem = DecisionTreeClassifier()._prepare(*alternating(300_000), None, None)
+    problem = DecisionTreeClassifier(**options)._prepare(
+        *alternating(300_000), None, None
+    )
     with pytest.raises(BrokenPipeError):
         _core.grow(problem, n_jobs, None, fail_once_started)

@@ -5,7 +5,8 @@
 use cartrs::data::{Compressed, Matrix, Order, Table};
 use cartrs::error::Result;
 use cartrs::learn::{
-    ClassLoss, Dataset, Fitted, Fold, Grid, NumberLoss, Target, cross_validate, fit, prune_by_validation,
+    ClassLoss, Dataset, Fitted, Fold, Grid, NumberLoss, Target, cross_validate, fit,
+    prune_by_validation,
 };
 use cartrs::params::{Params, PruneOn, Splitter, Tuning};
 use cartrs::runtime::threads::Jobs;
@@ -65,7 +66,8 @@ fn hold_out(
     let fold = |train, test| Fold { train, test, weights: None, params: params.clone() };
     let folds = [fold(train.clone(), test.clone()), fold(test, train)];
     let grid = Grid { has_every_alpha: draws.any(), shrinkages: &[0.5, 8.0] };
-    let validated = cross_validate(data, params, grid, folds.into_iter(), tuning, Jobs::new(Some(1))?)?;
+    let validated =
+        cross_validate(data, params, grid, folds.into_iter(), tuning, Jobs::new(Some(1))?)?;
     validated.fitted.tree.audit().unwrap();
     prune_by_validation(&fitted.tree, data).map(drop)
 }
@@ -122,7 +124,13 @@ fn losses(draws: &mut Draws, n_classes: usize) -> Result<Losses> {
 fn params(draws: &mut Draws, n_columns: usize) -> Params {
     let signs = draws.maybe(6, |draws| draws.list(n_columns, |draws| draws.pick(&[0, 1, -1])));
     Params {
-        splitter: if draws.one_in(5) { Splitter::Random } else { Splitter::Best },
+        splitter: draws.pick(&[
+            Splitter::Best,
+            Splitter::Best,
+            Splitter::Best,
+            Splitter::Random,
+            Splitter::Lookahead,
+        ]),
         max_depth: draws.maybe(4, |draws| draws.pick(&[1, 3, 1 << 31])),
         min_samples_split: draws.pick(&[2, 2, 2, 2, 2, 5, 9, 1 << 31]),
         min_samples_leaf: draws.pick(&[1, 1, 1, 1, 1, 2, 7, 1 << 31]),

@@ -7,11 +7,13 @@ from typing import TypeVar
 _Class = TypeVar("_Class", bound=type)
 
 _PARAMETERS = """\
-splitter : {"best", "random", "optimal"}, default="best"
+splitter : {"best", "random", "lookahead", "optimal"}, default="best"
     "best" tries every threshold of a feature, and "random" one drawn evenly from its
-    range. "optimal" finds the tree within ``max_depth`` that has the least risk, as
-    ``prune_on`` names it, plus ``ccp_alpha`` for each leaf; of tied trees, the one with
-    fewest leaves. It suits depths of 2 to 4.
+    range. The other two seek a whole tree with less risk, as ``prune_on`` names it,
+    plus ``ccp_alpha`` for each leaf. "lookahead" chooses each split by the tree that
+    can follow it, and needs ``max_depth`` or ``max_leaf_nodes``. "optimal" finds the
+    least within ``max_depth``; of tied trees, the one with fewest leaves. It suits
+    depths of 2 to 4.
 max_depth : int, optional
     The most splits between the root and a leaf.
 min_samples_split : int or float, default=2

@@ -1,6 +1,6 @@
 """scikit-learn's way of checking parameters, and its global settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from copy import deepcopy
 from functools import cache
 from inspect import signature
@@ -15,15 +15,18 @@ from cartrs._sklearn._private import PrivateNameError, private
 from cartrs._warnings import warn
 
 _CHECKING = "Checking the parameters"
+_SPLITTERS = frozenset({"best", "random", "lookahead", "optimal"})
 
 
-def constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
+def constraints(
+    stock: Any, criteria: set[str], splitters: Set[str] = _SPLITTERS
+) -> dict[str, list[Any]]:
     """List the values that each parameter of a stock estimator may take here.
 
     The list is empty if scikit-learn cannot check them, as `validate_parameters` warns.
     """
     try:
-        return _constraints(stock, criteria)
+        return _constraints(stock, criteria, splitters)
     except PrivateNameError as error:
         return _Unchecked(error)
 
@@ -35,7 +38,9 @@ class _Unchecked(dict[str, list[Any]]):
         self.error = error
 
 
-def _constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
+def _constraints(
+    stock: Any, criteria: set[str], splitters: Set[str]
+) -> dict[str, list[Any]]:
     HasMethods, Interval, StrOptions = (
         private(name, _CHECKING) for name in ("HasMethods", "Interval", "StrOptions")
     )
@@ -44,8 +49,8 @@ def _constraints(stock: Any, criteria: set[str]) -> dict[str, list[Any]]:
     allowed = {
         **private(f"{stock.__name__}._parameter_constraints", _CHECKING),
         "criterion": [StrOptions(criteria)],
-        "splitter": [StrOptions({"best", "random", "optimal"})],
         "time_limit": [Interval(Real, 0, float("inf"), closed="both"), None],
+        "splitter": [StrOptions(set(splitters))],
         "ccp_alpha": [
             Interval(Real, 0, None, closed="left"),
             StrOptions({"cv", "cv-1se"}),

@@ -164,7 +164,8 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         -------
         estimator
             A fitted copy. Unless nodes or rows chose the tree, its ``ccp_alpha`` is
-            that which grows the same tree again, and so is its ``shrinkage``.
+            the alpha that it is pruned at, and its ``shrinkage`` is ``shrinkage_``.
+            Those grow the same tree again, unless the splitter compares whole trees.
         """
         pruned = copy(self)
         pruned.model_ = self._fitted_model().prune(

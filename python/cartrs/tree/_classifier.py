@@ -12,6 +12,8 @@ from cartrs._model._task import ByOutput
 from cartrs.tree._base import BaseTree
 from cartrs.tree._model import Model
 
+_CRITERIA = {"gini", "entropy", "log_loss"}
+
 
 @with_shared_docs
 class DecisionTreeClassifier(Classifier[Model], BaseTree, tree.DecisionTreeClassifier):  # type: ignore[misc]
@@ -50,7 +52,7 @@ class DecisionTreeClassifier(Classifier[Model], BaseTree, tree.DecisionTreeClass
 
     __module__ = "cartrs"
     _parameter_constraints = _sklearn.constraints(
-        tree.DecisionTreeClassifier, {"gini", "entropy", "log_loss"}
+        tree.DecisionTreeClassifier, _CRITERIA
     )
 
     def __init__(
@@ -105,10 +107,14 @@ class ExtraTreeClassifier(DecisionTreeClassifier, tree.ExtraTreeClassifier):  # 
     """An extremely randomised classification tree, for use in ensembles.
 
     It is a `DecisionTreeClassifier` whose defaults are ``splitter="random"`` and
-    ``max_features="sqrt"``. Its parameters and attributes are otherwise the same.
+    ``max_features="sqrt"``. Its parameters and attributes are otherwise the same,
+    but its only other splitter is "best".
     """
 
     __module__ = "cartrs"
+    _parameter_constraints = _sklearn.constraints(
+        tree.DecisionTreeClassifier, _CRITERIA, {"best", "random"}
+    )
 
     def __init__(
         self,

@@ -11,6 +11,8 @@ from cartrs._estimator._regressor import Regressor, current_criterion
 from cartrs.tree._base import BaseTree
 from cartrs.tree._model import Model
 
+_CRITERIA = {"squared_error", "absolute_error", "poisson", "quantile", "friedman_mse"}
+
 
 @with_shared_docs
 class DecisionTreeRegressor(Regressor[Model], BaseTree, tree.DecisionTreeRegressor):  # type: ignore[misc]
@@ -38,10 +40,7 @@ class DecisionTreeRegressor(Regressor[Model], BaseTree, tree.DecisionTreeRegress
     """
 
     __module__ = "cartrs"
-    _parameter_constraints = _sklearn.constraints(
-        tree.DecisionTreeRegressor,
-        {"squared_error", "absolute_error", "poisson", "quantile", "friedman_mse"},
-    )
+    _parameter_constraints = _sklearn.constraints(tree.DecisionTreeRegressor, _CRITERIA)
 
     def __init__(
         self,
@@ -78,10 +77,14 @@ class ExtraTreeRegressor(DecisionTreeRegressor, tree.ExtraTreeRegressor):  # typ
     """An extremely randomised regression tree, for use in ensembles.
 
     It is a `DecisionTreeRegressor` whose defaults are ``splitter="random"`` and
-    ``max_features=1.0``. Its parameters and attributes are otherwise the same.
+    ``max_features=1.0``. Its parameters and attributes are otherwise the same,
+    but its only other splitter is "best".
     """
 
     __module__ = "cartrs"
+    _parameter_constraints = _sklearn.constraints(
+        tree.DecisionTreeRegressor, _CRITERIA, {"best", "random"}
+    )
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Dataset, Facts, Fitted, GivenSplit, Planned, Setup, Task, with_sample};
+use super::{Dataset, Facts, Fitted, GivenSplit, Planned, Setup, Task, grow_outline, with_sample};
 use crate::error::{Result, require};
 use crate::grow::Job;
 use crate::params::{Params, Tuning};
@@ -35,8 +35,7 @@ impl Site<'_> {
             let prepared = sample.prepare(workers);
             let mut setup = Setup::new(&prepared, sample, params, tuning);
             setup.outline = &outline;
-            let grown = setup.grow(None, workers)?;
-            setup.finish(grown)
+            grow_outline(&mut setup, workers)
         })?;
         let (pruner, regrown) = (Pruner::new(&fitted.tree), branch(&fitted.tree, node));
         let tree =

@@ -197,7 +197,7 @@ impl<'a> Judge<'a> {
 
 /// Its mean over a node's own rows is the node's impurity.
 #[inline]
-fn number_loss(kind: NumberLoss, actual: f64, predicted: f64) -> f64 {
+pub fn number_loss(kind: NumberLoss, actual: f64, predicted: f64) -> f64 {
     let error = actual - predicted;
     match kind {
         NumberLoss::SquaredError => error * error,

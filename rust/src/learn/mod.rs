@@ -7,6 +7,7 @@ mod dataset;
 mod editing;
 pub mod forest;
 mod held_out;
+mod lookahead;
 mod optimal;
 mod pooling;
 mod priors;
@@ -32,7 +33,11 @@ use crate::runtime::threads::{Jobs, Workers};
 
 pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Result<Fitted> {
     with_sample(data, params, tuning, jobs, |sample, workers| {
-        grow(&sample.prepare(workers), sample, params, tuning, workers)
+        let mut prepared = sample.prepare(workers);
+        if params.splitter == Splitter::Lookahead {
+            prepared = prepared.for_many_trees();
+        }
+        grow(&prepared, sample, params, tuning, workers)
     })
 }
 
@@ -57,14 +62,16 @@ fn with_sample_for_trees<'a, R: Send>(
     task: impl FnOnce(Sample<'a>, Workers) -> Result<R> + Send,
 ) -> Result<R> {
     data.check_for_fit(params)?;
-    let is_optimal = params.splitter == Splitter::Optimal;
-    if is_optimal {
-        optimal::check(data, params)?;
+    match params.splitter {
+        Splitter::Lookahead => lookahead::check(data, params)?,
+        Splitter::Optimal => optimal::check(data, params)?,
+        Splitter::Best | Splitter::Random => {}
     }
     budget::check_for_classes(data, params)?;
     budget::check_for_set_up(data)?;
-    // The optimal splitter reads each value hundreds of times.
-    let n_passes = if is_optimal { 32 } else { n_trees };
+    // Splitters that compare whole trees read each value a hundred times or more.
+    let compares_trees = matches!(params.splitter, Splitter::Lookahead | Splitter::Optimal);
+    let n_passes = if compares_trees { 32 } else { n_trees };
     let is_large = data.table.n_values().saturating_mul(n_passes) >= tuning.parallel_work;
     Workers::run(jobs, is_large, |workers| task(Sample::new(*data, params.prune_on)?, workers))?
 }
@@ -81,13 +88,21 @@ pub(crate) fn grow(
     if params.splitter == Splitter::Optimal {
         return optimal::grow(setup, workers);
     }
-    let grown = setup.grow(None, workers)?;
-    let fitted = setup.finish(grown)?;
+    let fitted = grow_outline(&mut setup, workers)?;
     if !fitted.needs_every_level {
         return Ok(fitted);
     }
     let sample = Sample::new(setup.sample.data, params.prune_on)?;
     grow(prepared, sample, &Params { min_level_count: Some(1), ..params.clone() }, tuning, workers)
+}
+
+/// Follows the set-up's outline, and grows the rest as the splitter says.
+fn grow_outline(setup: &mut Setup, workers: Workers) -> Result<Fitted> {
+    if setup.params.splitter == Splitter::Lookahead {
+        return lookahead::grow(setup, workers);
+    }
+    let grown = setup.grow(None, workers)?;
+    setup.finish(grown)
 }
 
 #[cfg(test)]

@@ -110,20 +110,22 @@ impl<'a> Setup<'a> {
     }
 
     /// Makes a tree of nodes that were grown with this set-up.
-    pub fn finish(&self, Grown { nodes, gain_exponent, root_lacks_cut }: Grown) -> Result<Fitted> {
-        let (statistics, data) = (&self.prepared.statistics, &self.sample.data);
-        let header = Header {
-            n_features: statistics.n_columns(),
-            n_outputs: data.n_outputs(),
+    pub fn tree(&self, Grown { nodes, gain_exponent, .. }: Grown) -> Result<Tree> {
+        nodes.finish(Header {
+            n_features: self.prepared.statistics.n_columns(),
+            n_outputs: self.sample.data.n_outputs(),
             gain_exponent,
             prune_on: self.params.prune_on,
-            losses: data.losses.cloned().unwrap_or_default(),
+            losses: self.sample.data.losses.cloned().unwrap_or_default(),
             shrinkage: 0.0,
-        };
+        })
+    }
+
+    pub fn finish(&self, grown: Grown) -> Result<Fitted> {
         Ok(Fitted {
-            tree: nodes.finish(header)?,
+            needs_every_level: grown.root_lacks_cut && self.pools_by_evidence(),
+            tree: self.tree(grown)?,
             facts: self.facts(),
-            needs_every_level: root_lacks_cut && self.pools_by_evidence(),
             is_optimal: false,
         })
     }

@@ -36,6 +36,7 @@ impl FromPyObject<'_, '_> for Splitter {
     fn extract(name: Borrowed<PyAny>) -> PyResult<Self> {
         match name.extract::<String>()?.as_str() {
             "best" => Ok(Self::Best),
+            "lookahead" => Ok(Self::Lookahead),
             "random" => Ok(Self::Random),
             "optimal" => Ok(Self::Optimal),
             name => Err(PyValueError::new_err(format!("unknown splitter {name:?}"))),

@@ -199,7 +199,7 @@ impl<C: Searchable> NodeRows<C> {
 fn prepares_columns<C>(&Query { context, draw, .. }: &Query<C>) -> bool {
     let draws_few =
         draw.max_features.saturating_mul(context.tuning.on_demand_ratio) <= draw.n_features;
-    !draws_few && draw.only.is_none() && context.params.splitter == Splitter::Best
+    !draws_few && draw.only.is_none() && context.params.splitter != Splitter::Random
 }
 
 /// Moves the rows to the binned or the presorted strategy, if either suits them.

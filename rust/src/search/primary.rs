@@ -161,7 +161,9 @@ impl<C: Searchable> LevelSearch<'_, C> {
 
         let parts = Parts { n_groups, n_present, take: &take, limits: context.limits };
         let subset = match context.params.splitter {
-            Splitter::Best | Splitter::Optimal => subsets.best(&parts, cursor, enough),
+            Splitter::Best | Splitter::Lookahead | Splitter::Optimal => {
+                subsets.best(&parts, cursor, enough)
+            }
             Splitter::Random => {
                 subsets.drawn(&parts, cursor, self.query.draw.random.for_feature(feature))
             }

@@ -103,7 +103,7 @@ impl<T: Copy + Send + Sync> OnDemand<T> {
             cursor,
             varies: &|slot| columns.varies(slot),
             best_cut: &mut |slots, cursor| match context.params.splitter {
-                Splitter::Best | Splitter::Optimal => {
+                Splitter::Best | Splitter::Lookahead | Splitter::Optimal => {
                     shortlist.reset(cursor);
                     let slots = if is_tiny {
                         tiny.candidates(columns, slots, query, cursor, shortlist)
