@@ -88,7 +88,7 @@ def test_a_sparse_table_gives_the_same_tree():
 def test_out_of_time_the_tree_is_no_worse_than_its_start(max_depth, seconds):
     X, y = hidden_xor(1000, flipped=0.3)
     tree = classifier(max_depth, time_limit=seconds).fit(X, y)
-    start = classifier(max_depth, splitter="best").fit(X, y)
+    start = classifier(max_depth, splitter="lookahead").fit(X, y)
     assert not tree.is_optimal_
     assert mistakes(tree, X, y) <= mistakes(start, X, y)
 

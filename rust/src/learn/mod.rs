@@ -34,7 +34,7 @@ use crate::runtime::threads::{Jobs, Workers};
 pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Result<Fitted> {
     with_sample(data, params, tuning, jobs, |sample, workers| {
         let mut prepared = sample.prepare(workers);
-        if params.splitter == Splitter::Lookahead {
+        if matches!(params.splitter, Splitter::Lookahead | Splitter::Optimal) {
             prepared = prepared.for_many_trees();
         }
         grow(&prepared, sample, params, tuning, workers)

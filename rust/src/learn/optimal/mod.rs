@@ -65,7 +65,7 @@ pub fn grow(setup: Setup, workers: Workers) -> Result<Fitted> {
     let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
     let depth = params.max_depth.unwrap_or(MAX_DEPTH);
     let grow_start = || {
-        let params = Params { splitter: Splitter::Best, ..params.clone() };
+        let params = Params { splitter: Splitter::Lookahead, ..params.clone() };
         let sample = Sample::new(data, params.prune_on)?;
         aside(|| super::grow(prepared, sample, &params, tuning, workers))
     };

@@ -153,9 +153,13 @@ impl<'a> Questions<'a> {
                 rule.question.clone()
             }
             Source::Numbers => {
-                let neighbours = blocks[0].0.last().zip(blocks[1].0.first());
-                let gap = |(lower, upper)| Gap { lower: value(lower), upper: value(upper) };
-                Question::AtMost(neighbours.map_or(Gap::ABOVE_ALL, gap).threshold())
+                let neighbours = (blocks[0].0.last().map(value), blocks[1].0.first().map(value));
+                Question::AtMost(match neighbours {
+                    (Some(lower), Some(upper)) => Gap { lower, upper }.threshold(),
+                    // A starting tree may send only the missing values left.
+                    (None, Some(lowest)) => lowest.next_down(),
+                    (_, None) => Gap::ABOVE_ALL.threshold(),
+                })
             }
             Source::Levels { .. } => {
                 let levels = self.level_columns[feature as usize].as_ref().expect("it has levels");
