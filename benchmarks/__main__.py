@@ -8,6 +8,7 @@ from benchmarks.settings import Settings
 
 SUITES = [
     "peers",
+    "forests",
     "kinds",
     "calls",
     "options",

@@ -74,7 +74,7 @@ class Problem:
         class_weight = self.params.get("class_weight")
         return reference.weighted_rows(*data, self.classifies, class_weight)
 
-    def reference_grower(self):
+    def reference_grower(self, kind=reference.Grower):
         unused = (
             "class_weight",
             "splitter",
@@ -86,7 +86,7 @@ class Problem:
         if self.classifies:
             outputs = self.y.reshape(len(self.y), -1).T
             settings["n_classes"] = max(len(np.unique(output)) for output in outputs)
-        return reference.Grower(self.reference_rows(), **settings)
+        return kind(self.reference_rows(), **settings)
 
     def reference_tree(self):
         with rejecting_ambiguity():

@@ -5,6 +5,7 @@ from functools import partialmethod
 from unittest import mock
 
 from cartrs import _core
+from cartrs._fit._forest import ForestProblem
 from cartrs._fit._problem import Problem
 
 NEVER = 2**30
@@ -32,6 +33,10 @@ STRATEGIES = {
 def searching_by(name):
     """Use one strategy for every fit inside; yields the engine's counters."""
     tuning = _core.Tuning(**STRATEGIES[name])
-    tuned = partialmethod(Problem.solve, tuning=tuning)
-    with mock.patch.object(Problem, "solve", tuned):
+
+    def tuned(kind, name):
+        method = partialmethod(getattr(kind, name), tuning=tuning)
+        return mock.patch.object(kind, name, method)
+
+    with tuned(Problem, "solve"), tuned(ForestProblem, "grow"):
         yield tuning

@@ -9,9 +9,25 @@ ESTIMATORS = [
     cartrs.DecisionTreeRegressor(),
     cartrs.ExtraTreeClassifier(),
     cartrs.ExtraTreeRegressor(),
+    cartrs.ExtraTreesClassifier(5),
+    cartrs.ExtraTreesRegressor(5),
+    cartrs.RandomForestClassifier(5),
+    cartrs.RandomForestRegressor(5),
 ]
 
 
-@estimator_checks.parametrize_with_checks(ESTIMATORS)
+def expected_failures(estimator):
+    reason = (
+        "Repeated rows lengthen the bootstrap sample, as in scikit-learn's forests."
+    )
+    names = (
+        f"check_sample_weight_equivalence_on_{x}_data" for x in ("dense", "sparse")
+    )
+    return dict.fromkeys(names, reason) if getattr(estimator, "bootstrap", 0) else {}
+
+
+@estimator_checks.parametrize_with_checks(
+    ESTIMATORS, expected_failed_checks=expected_failures, xfail_strict=True
+)
 def test_check_estimator(estimator, check):
     check(estimator)

@@ -12,7 +12,7 @@ import pytest
 from scipy import sparse
 from sklearn.model_selection import LeaveOneOut
 
-from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
+from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, RandomForestRegressor
 from chains import alternating, chain
 from child_process import in_child, linux_only
 
@@ -58,6 +58,18 @@ def interrupt_a_fit(tree, convert=np.asarray):
 )
 def test_a_fit_stops_and_keeps_the_earlier_model(tree, n_jobs):
     in_child(interrupt_a_fit, tree.set_params(n_jobs=n_jobs))
+
+
+def interrupt_a_forest(n_jobs):
+    X, y = np.random.default_rng(0).random((200, 5)), np.arange(200)
+    forest = RandomForestRegressor(2, n_jobs=n_jobs).fit(X, y)
+    assert_stops(lambda: forest.set_params(n_estimators=10**6).fit(X, y))
+    assert len(forest) == 2
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_forest_of_many_small_trees_stops(n_jobs):
+    in_child(interrupt_a_forest, n_jobs)
 
 
 def test_a_sparse_fit_stops():

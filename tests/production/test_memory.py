@@ -2,13 +2,19 @@
 
 import gc
 import pickle
+import warnings
 from contextlib import suppress
 
 import numpy as np
 import pytest
 from scipy import sparse
 
-from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
+from cartrs import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    ExtraTreesRegressor,
+    RandomForestRegressor,
+)
 from child_process import in_child, linux_only, memory_in_use
 
 pytestmark = linux_only
@@ -68,6 +74,21 @@ def folds():
     return fitting(DecisionTreeRegressor(ccp_alpha="cv", cv=3), *noise(30_000, 2))
 
 
+def forest():
+    trees = RandomForestRegressor(4, oob_score=True, keep_targets=True, max_depth=3)
+    X, y = noise(100_000, 2)
+
+    def job(n_jobs):
+        with warnings.catch_warnings(action="ignore"):  # Some rows are never left out.
+            trees.set_params(n_jobs=n_jobs).fit(X, y).oob_importances(X, y)
+
+    return job
+
+
+def many_trees():
+    return fitting(ExtraTreesRegressor(30), *noise(5000, 1))
+
+
 def paths():
     X, y = noise(200_000, 1)
     model = DecisionTreeRegressor(n_jobs=1).fit(X[:5000], y[:5000]).model_
@@ -95,6 +116,8 @@ def least_cap_that_serves(prepare, n_jobs):
         medians,
         sparse_rows,
         folds,
+        forest,
+        many_trees,
         paths,
     ],
 )

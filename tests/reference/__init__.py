@@ -6,6 +6,7 @@ rounded, to 90 digits. Nothing here is shared with the engine.
 
 from .costs import label_costs
 from .criteria import CLASSIFICATION, variance
+from .forest import ForestGrower
 from .growth import Grower
 from .optimal import least_risks, risk_of_leaves
 from .pruning import least_costs, prune, pruning_path
@@ -18,6 +19,7 @@ from .tree import importances
 __all__ = [
     "CLASSIFICATION",
     "Ambiguous",
+    "ForestGrower",
     "Grower",
     "Question",
     "Split",

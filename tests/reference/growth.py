@@ -12,7 +12,7 @@ from .monotonic import UNBOUNDED, Doubt
 from .pooling import Evidence, pooling
 from .pruning import cut_back
 from .rows import mass_of, outcomes, weight_of
-from .splits import LevelColumn, NumberColumn, break_tie, having, meets_missing
+from .splits import LevelColumn, NumberColumn, having, meets_missing, widest_splits
 from .surrogates import with_surrogates
 from .tolerances import ROUNDING, Ambiguous, at_least, gain_reaches, outweighs
 from .tree import Node
@@ -59,9 +59,19 @@ class Grower:
 
     def grow(self):
         tree = self.leaf(self.rows)
-        if self.min_level_count == "auto" and not self.has_candidates(tree):
+        self.settle_pooling(tree, self.every_split)
+        return self.grow_from(tree)
+
+    def settle_pooling(self, root, every_split):
+        """Pool nothing, if pooling would leave the root nothing to split on."""
+        allowed = (split for split, _ in self.scored_splits(root, every_split(root)))
+        if self.min_level_count == "auto" and not any(
+            self.keeps_order(root, split) for split in allowed
+        ):
             self.min_level_count = 1
             self.columns = [self.column(column.feature) for column in self.columns]
+
+    def grow_from(self, tree):
         self.choose_split(tree, self.every_split(tree))
         while len(tree.leaves()) != self.max_leaf_nodes:
             frontier = [leaf for leaf in tree.leaves() if leaf.split]
@@ -72,10 +82,6 @@ class Grower:
             for child in node.children:
                 self.choose_split(child, self.every_split(child))
         return cut_back(tree, 0) if self.prune_on == "error" else tree
-
-    def has_candidates(self, node):
-        allowed = self.scored_splits(node, self.every_split(node))
-        return any(self.keeps_order(node, split) for split, _ in allowed)
 
     def retrace(self, splits):
         """The tree with these splits in pre-order, None for a leaf, if it is legal."""
@@ -156,9 +162,12 @@ class Grower:
             tied = [s for s in tied if beyond_rounding(gains[s], node.risk)]
         else:
             tied = self.most_even(node, [s for s in gains if self.keeps_order(node, s)])
-        winner = break_tie([split for split in tied if self.keeps_order(node, split)])
+        winner = self.break_tie(node, [s for s in tied if self.keeps_order(node, s)])
         node.split = self.ready_for_missing(winner, node.rows)
         node.gain, node.lead = gain, best - runner_up
+
+    def break_tie(self, node, splits):
+        return widest_splits(splits)[0]
 
     def most_even(self, node, splits):
         """Those whose lighter side is heaviest."""

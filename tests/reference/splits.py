@@ -87,14 +87,14 @@ class LevelColumn:
         return Question(self.feature, None, left, right, False, others_go_left)
 
 
-def break_tie(splits):
-    """Each feature's first split; of those the widest margin, then the first."""
+def widest_splits(splits):
+    """Each feature's first split; of those, the ones with the widest margin."""
     firsts = {}
     for split in splits:
         firsts.setdefault(split.feature, split)
     widest = max(split.margin for split in firsts.values())
-    return next(
+    return [
         split
         for split in firsts.values()
         if split.margin == widest or at_least(split.margin, widest)
-    )
+    ]

@@ -60,6 +60,7 @@ def pin_failures(test, failures, monkeypatch):
     monkeypatch.setitem(test.__globals__, "_pins", pins)
     for index, failure in enumerate(failures):
         function = test.__globals__[failure.within] if failure.within else test
+        function = inspect.unwrap(function)
         if function not in definitions:
             lines, first = inspect.getsourcelines(function)
             definitions[function] = ast.parse("\n" * (first - 1) + "".join(lines))

@@ -1,10 +1,11 @@
-"""Answers the private names by which scikit-learn's tests read a split on levels.
+"""Answers the private names by which scikit-learn's tests read levels and weights.
 
 Without them, those tests would stop before they reached what they check.
 """
 
 import numpy as np
 
+from cartrs.ensemble._base import BaseForest
 from cartrs.tree._base import BaseTree
 
 
@@ -44,6 +45,19 @@ def _positions_for_levels(estimator, X, reset):
     return positions
 
 
+def _class_weights(forest, y, sample_weight):
+    target, _ = forest._read_target(y, sample_weight.astype(float), len(y))
+    by_class = target.task.class_weights
+    return y, by_class and by_class[0][target.values]
+
+
+def _sampling(field):
+    return property(lambda forest: getattr(forest._batches[-1].sampling, field))
+
+
 def lend_private_names():
+    BaseForest._sample_weight = _sampling("weights")
+    BaseForest._n_samples_bootstrap = _sampling("n_draws")
+    BaseForest._validate_y_class_weight = _class_weights
     BaseTree.tree_ = property(_tree)
     BaseTree._preprocess_X = _positions_for_levels

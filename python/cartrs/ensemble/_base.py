@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from cartrs import _core, _sklearn, export
 from cartrs._data._matrix import Matrix, table_shape
@@ -61,6 +62,8 @@ class BaseForest(Estimator[ForestModel]):
             The estimator. If fitting fails, it keeps any earlier model.
         """
         self._validate_params()
+        if issparse(y):  # A tree raises TypeError, each as in scikit-learn.
+            raise ValueError("sparse multilabel-indicator for y is not supported.")
         earlier = vars(self).get("model_") if self.warm_start else None
         if earlier is not None and earlier.n_trees == self.n_estimators:
             return self._fit_no_trees(X, y)
