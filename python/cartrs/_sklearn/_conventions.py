@@ -103,7 +103,7 @@ def forest_constraints(of_tree: dict[str, list[Any]]) -> dict[str, list[Any]]:
         allowed["class_weight"] = [presets, dict, list, None]
     else:
         allowed["keep_targets"] = ["boolean"]
-    for name in ("splitter", "time_limit", "cv", "prune_on"):
+    for name in ("splitter", "time_limit", "cv", "prune_on", "shrinkage"):
         del allowed[name]
     return allowed
 
