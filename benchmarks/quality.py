@@ -36,7 +36,7 @@ SOURCES = datasets.SOURCES | {
 }
 # These keep the peers' searches to minutes.
 MOST_ROWS = 20_000
-MOST_WORDS = 500
+MOST_COLUMNS = 500
 MOST_SPLITS = 20
 # A table is split again until it has given about this many rows, or this many values.
 ROWS_IN_ALL_SPLITS = 40_000
@@ -153,10 +153,12 @@ def load(settings: Settings, name: str) -> Table:
     X, target = datasets.raw_table(settings.path(name), source)
     if name == "sms_spam":
         words, _ = datasets.sms_spam(settings.path(name))
-        X = pd.DataFrame(words[:, np.argsort(-words.getnnz(0))[:MOST_WORDS]].toarray())
+        X = pd.DataFrame(
+            words[:, np.argsort(-words.getnnz(0))[:MOST_COLUMNS]].toarray()
+        )
     y = target.to_numpy(float) if source.is_regression else pd.factorize(target)[0]
     kept = np.random.default_rng(0).permutation(len(y))[:MOST_ROWS]
-    X, y = X.iloc[kept], y[kept]
+    X, y = X.iloc[kept, :: math.ceil(X.shape[1] / MOST_COLUMNS)], y[kept]
     n_splits = min(
         MOST_SPLITS, ROWS_IN_ALL_SPLITS / len(y), VALUES_IN_ALL_SPLITS / X.size
     )

@@ -138,6 +138,15 @@ def test_the_order_of_the_rows_does_not_matter():
     assert_array_equal(tree.fit(X[::-1], y[::-1]).apply(X), expected)
 
 
+def test_a_split_set_by_hand_stays_and_the_branches_below_it_look_ahead():
+    X, y = hidden_xor(1000, seed=0)
+    X = np.column_stack([X, np.arange(1000)])
+    tree = DecisionTreeClassifier(splitter="lookahead", max_depth=3).fit(X, y)
+    edited = tree.with_split(X, y, feature=22, at=499.5)
+    assert (edited.tree_.feature[0], edited.tree_.threshold[0]) == (22, 499.5)
+    assert edited.score(X, y) == 1
+
+
 def test_each_fold_looks_ahead_too():
     problem = large_problem("missing_and_infinite", "two_classes").with_rows(slice(300))
     problem = problem.with_params(splitter="lookahead", max_depth=3)

@@ -111,7 +111,7 @@ def find_competitors(
 def set_split(site: Site, feature: Any, at: Any, n_jobs: int | None) -> FittedTree:
     """Give the node its new question, and grow and prune what lies below."""
     model, node, problem, _ = site
-    if (splitter := problem.growth.splitter) not in ("best", "random"):
+    if (splitter := problem.growth.splitter) == "optimal":
         raise ValueError(
             f"with_split cannot grow a branch with splitter={splitter!r}. To grow it "
             "greedily, call set_params(splitter='best') on the fitted tree first."
