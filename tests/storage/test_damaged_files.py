@@ -201,7 +201,8 @@ def damaged_bytes(draw):
 def use(model, original, X, path):
     """Do all that a model can, with rows if the damage has spared its columns."""
     model.summary(), model.pruning_table, model.expected_value
-    model.prune(n_leaves=1), model.prune(cp=0.5)
+    fewest = model.prune(float("inf")).n_leaves if len(model.pinned) else 1
+    model.prune(n_leaves=fewest), model.prune(cp=0.5)
     for name in ("text", "graphviz", "rules", "dict", "html"):
         getattr(cartrs, f"export_{name}")(model)
     if model.schema == original.schema:
