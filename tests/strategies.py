@@ -25,6 +25,8 @@ STRATEGIES = {
     # So few bins that most cuts lie inside one.
     "refined": {"presort_rows": 0, "max_bins": 4, "page_rows": 2},
     "mixed": {"presort_rows": 4, "tiny_rows": 2, "max_bins": 7, "page_rows": 5},
+    # Forests are otherwise grown in place wherever their options allow.
+    "general": {"grows_in_place": False},
     "threaded": {"presort_rows": 6, "max_bins": 5, "page_rows": 2, "parallel_work": 0},
 }
 

@@ -158,6 +158,7 @@ class Tuning:
         max_bins: int | None = None,
         page_rows: int | None = None,
         on_demand_ratio: int | None = None,
+        grows_in_place: bool = True,
         parallel_work: int | None = None,
     ) -> Tuning: ...
     def effort(self) -> dict[str, int]: ...

@@ -109,6 +109,8 @@ pub struct Tuning {
     pub page_rows: usize,
     /// Columns are sorted on demand if the table has this many times `max_features`.
     pub on_demand_ratio: usize,
+    /// Whether a forest's trees are grown in place, where their options allow it.
+    pub grows_in_place: bool,
     /// The fewest values (rows × columns) worth sharing between threads.
     pub parallel_work: usize,
     #[serde(skip)]
@@ -124,6 +126,7 @@ impl Default for Tuning {
             max_bins: 255,
             page_rows: 4096,
             on_demand_ratio: 12,
+            grows_in_place: true,
             parallel_work: 1 << 15,
             effort: Effort::default(),
         }
@@ -139,6 +142,7 @@ pub struct Effort {
     pub rebinned_nodes: Counter,
     pub presorted_subtrees: Counter,
     pub on_demand_sorts: Counter,
+    pub trees_in_place: Counter,
     pub columns_ruled_out_by_bipartitions: Counter,
 }
 
@@ -151,6 +155,7 @@ impl Effort {
             rebinned_nodes: Counter::started(),
             presorted_subtrees: Counter::started(),
             on_demand_sorts: Counter::started(),
+            trees_in_place: Counter::started(),
             columns_ruled_out_by_bipartitions: Counter::started(),
         }
     }

@@ -28,7 +28,7 @@ pub use additive::Additive;
 pub use agreement::{Agreement, Ballot, Tally, Vote};
 pub use classes::{Classes, Impurity, ManyClasses, TwoClasses};
 pub use cursor::{Cursor, LossFloors, Ratio, least};
-pub use fixed::{Fixed, NARROW, Radix, WIDE, fits_narrow};
+pub use fixed::{Fixed, NARROW, Radix, WIDE, exponent_above, fits_narrow, larger, power_of_two};
 pub use groups::{Groups, RowGroups, SummedGroups};
 pub use numbers::{ManyOutputs, Numbers, Poisson, SquaredError};
 pub use outputs::Outputs;

@@ -1,6 +1,6 @@
 //! Each column as the ranks of its values, so that many searches can share one sort.
 
-use super::{Sorter, Table};
+use super::{Sorter, Table, in_other_order};
 use crate::runtime::memory;
 use crate::runtime::threads::Workers;
 
@@ -52,25 +52,9 @@ impl Ranks {
     }
 
     /// A copy with the rows end to end, from which a few rows are read with few cache misses.
-    pub fn by_row(&self, workers: Workers) -> Vec<u32> {
-        const BLOCK_ROWS: usize = 256;
-        memory::ensure(size_of_val(&*self.by_column), "the table's ranks");
-        let (n_columns, mut by_row) = (self.distinct.len(), vec![0; self.by_column.len()]);
-        let rows_per_task = workers.share(self.n_rows).next_multiple_of(BLOCK_ROWS);
-        workers.for_each(
-            by_row.chunks_mut(rows_per_task * n_columns).enumerate(),
-            |(task, part)| {
-                let firsts = (task * rows_per_task..).step_by(BLOCK_ROWS);
-                for (first, block) in firsts.zip(part.chunks_mut(BLOCK_ROWS * n_columns)) {
-                    for column in 0..n_columns {
-                        let rows =
-                            block.chunks_exact_mut(n_columns).zip(&self.column(column)[first..]);
-                        rows.for_each(|(row, &rank)| row[column] = rank);
-                    }
-                }
-            },
-        );
-        by_row
+    /// Some zeros follow as `padding`.
+    pub fn by_row(&self, padding: usize, workers: Workers) -> Vec<u32> {
+        in_other_order(&self.by_column, self.n_rows, padding, workers)
     }
 }
 
@@ -103,7 +87,7 @@ mod tests {
         let values = [7.0, 1.0, -0.0, f64::NAN, 7.0, f64::INFINITY, 0.0, 1.0];
         let table = Table::F64(Matrix::new(&values, 4, 2, Order::RowMajor).unwrap());
         let ranks = Ranks::of(&table, Workers::SERIAL);
-        assert_eq!(ranks.by_row(Workers::SERIAL), [1, 0, 0, Ranks::MISSING, 1, 1, 0, 0]);
+        assert_eq!(ranks.by_row(0, Workers::SERIAL), [1, 0, 0, Ranks::MISSING, 1, 1, 0, 0]);
         assert_eq!(ranks.distinct(0), [0.0, 7.0]);
         assert_eq!(ranks.distinct(1), [1.0, f64::INFINITY]);
     }

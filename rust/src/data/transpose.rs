@@ -3,7 +3,9 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::matrix::{Float, Matrix, widen};
+use crate::runtime::memory;
 use crate::runtime::simd::{MOST_LANES, prefetch};
+use crate::runtime::threads::Workers;
 
 /// Rows are asked for this many before they are read.
 const ROWS_AHEAD: usize = 32;
@@ -74,4 +76,37 @@ fn transposed<S: Simd>(mut square: [S::f64s; MOST_LANES]) -> [S::f64s; MOST_LANE
         }
     }
     square
+}
+
+/// The transpose of a matrix whose lines of this `length` lie end to end, followed by `padding`.
+pub fn in_other_order<T: Copy + Default + Send + Sync>(
+    lines: &[T],
+    length: usize,
+    padding: usize,
+    workers: Workers,
+) -> Vec<T> {
+    /// A tile of this many by this many values stays in the nearest cache.
+    const TILE: usize = 64;
+    memory::ensure(size_of_val(lines), "a copy of the table");
+    let (n_lines, mut turned) = (lines.len() / length, vec![T::default(); lines.len() + padding]);
+    let share = length.div_ceil(workers.threads());
+    workers.for_each(
+        turned[..lines.len()].chunks_mut(share * n_lines).enumerate(),
+        |(task, part)| {
+            for (first_place, part) in
+                (task * share..).step_by(TILE).zip(part.chunks_mut(TILE * n_lines))
+            {
+                for (first_line, lines) in (0..).step_by(TILE).zip(lines.chunks(TILE * length)) {
+                    for (place, new_line) in (first_place..).zip(part.chunks_exact_mut(n_lines)) {
+                        let values = lines.chunks_exact(length).map(|line| line[place]);
+                        new_line[first_line..]
+                            .iter_mut()
+                            .zip(values)
+                            .for_each(|(to, from)| *to = from);
+                    }
+                }
+            }
+        },
+    );
+    turned
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::assembly::{self, Part};
+use super::stopping::StoppingRules;
 use super::{HeldOut, MisclassificationCosts, Remote, monotone};
 use crate::criterion::Summary;
 use crate::error::{Result, require};
-use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
+use crate::params::GAIN_TOLERANCE;
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::memory;
 use crate::runtime::threads::Workers;
@@ -70,22 +71,17 @@ pub struct Grower<'a, C: Searchable> {
     pub root_weight: (f64, i32),
     pub gain_exponent: i32,
     pub root_lacks_cut: AtomicBool,
+    pub stopping: StoppingRules,
 }
 
 impl<C: Searchable> Grower<'_, C> {
     fn depth_left(&self, depth: usize) -> usize {
-        self.context.params.max_depth.unwrap_or(usize::MAX).saturating_sub(depth)
+        self.stopping.max_depth.saturating_sub(depth)
     }
 
-    /// The stopping rules that apply before a search.
     #[inline]
     fn may_split(&self, node: &Summary<C::Detail>, depth: usize) -> bool {
-        let Context { params, limits, .. } = &self.context;
-        !node.is_pure
-            && self.depth_left(depth) > 0
-            && node.n_rows >= params.min_samples_split
-            && node.n_rows / 2 >= limits.rows
-            && node.weight / 2.0 >= limits.weight
+        !node.is_pure && self.stopping.allow_split(depth, node.n_rows, node.weight)
     }
 
     pub fn is_worth_sharing(&self, open: &OpenNode<C>) -> bool {
@@ -190,10 +186,8 @@ impl<C: Searchable> Grower<'_, C> {
             children.iter().all(|child| child.n_rows > 0),
             "X changed while the tree was being fitted"
         );
-        if !(choice.meets_missing || context.limits.skips_missing)
-            && left.summary.weight * (1.0 - RELATIVE_TOLERANCE) > right.summary.weight
-        {
-            choice.split.rule.missing = Side::Left;
+        if !(choice.meets_missing || context.limits.skips_missing) {
+            choice.split.rule.missing = Side::heavier(children.map(|child| child.weight));
         }
         if !places_all && let Some(fall) = self.fall(&open.rows.summary, children) {
             choice.split.gain = if fall < choice.tolerance { 0.0 } else { fall };

@@ -8,27 +8,31 @@ mod depth_first;
 mod frontier;
 mod grower;
 mod held_out;
+mod in_place;
 mod monotone;
 mod outline;
 mod recount;
 mod remote;
 mod scratch;
+mod stopping;
 
 use assembly::Part;
 pub use costs::MisclassificationCosts;
 pub use frontier::best_first_subtree;
 use grower::{Choice, Grower, OpenNode};
 use held_out::HeldOut;
+pub use in_place::{InPlaceGrower, InPlaceScratch, PlainTarget};
 use outline::Started;
 pub use outline::{GivenSplit, Planned};
 pub use remote::Remote;
 pub use scratch::ScratchPool;
 use serde::{Deserialize, Serialize};
+use stopping::StoppingRules;
 
 use crate::criterion::{Criterion, Summary};
 use crate::data::Prepared;
 use crate::error::{Result, require};
-use crate::params::{Params, RELATIVE_TOLERANCE, Tuning};
+use crate::params::{Params, Tuning};
 use crate::runtime::threads::Workers;
 use crate::search::{Context, Lineage, NodeRows, Searchable};
 use crate::split::{LevelColumn, Limits};
@@ -160,8 +164,8 @@ impl<'a> Job<'a> {
         let Self { vote_weights, costs, params, workers, .. } = self;
         let Origin { lineage, root_weight, gain_exponent } = origin;
         require!(root_weight.is_finite(), "the sample weights sum to more than a float64 can hold");
-        context.limits.weight =
-            params.min_weight_fraction_leaf * root_weight * (1.0 - RELATIVE_TOLERANCE);
+        let stopping = StoppingRules::new(params, root_weight);
+        context.limits.weight = stopping.leaf_weight;
 
         let (n_rows, root_weight) = (rows.summary.n_rows, libm::frexp(root_weight));
         let grower = Grower {
@@ -174,6 +178,7 @@ impl<'a> Job<'a> {
             root_weight,
             gain_exponent,
             root_lacks_cut: false.into(),
+            stopping,
         };
         // Best first, a branch that is left out would give its leaves to others.
         let held_out = self.held_out.filter(|_| params.max_leaf_nodes.is_none());

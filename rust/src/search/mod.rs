@@ -9,6 +9,7 @@
 pub mod binned;
 mod context;
 mod given;
+pub mod in_place;
 mod members;
 mod on_demand;
 mod opened;

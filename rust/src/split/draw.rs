@@ -19,9 +19,33 @@ pub struct Draw {
 /// Buffers that make a draw's cost follow the features drawn, however many there are.
 #[derive(Default)]
 pub struct Deck {
+    marks: Marks,
+    slots: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Marks {
     is_drawn: Vec<bool>,
     drawn: Vec<usize>,
-    slots: Vec<usize>,
+}
+
+/// The features known to be constant in a node, those found nearest the root first.
+#[derive(Default)]
+pub struct Constants {
+    found: Vec<u32>,
+    is_constant: Vec<bool>,
+}
+
+impl Constants {
+    pub fn count(&self) -> usize {
+        self.found.len()
+    }
+
+    /// Forgets all but the first, on leaving the subtree that found the rest.
+    #[inline]
+    pub fn truncate(&mut self, n_kept: usize) {
+        self.found.drain(n_kept..).for_each(|feature| self.is_constant[feature as usize] = false);
+    }
 }
 
 impl Draw {
@@ -57,22 +81,56 @@ impl Draw {
         search(&deck.slots)
     }
 
-    fn search_some<T>(
-        mut self,
-        features: &[u32],
-        Deck { is_drawn, drawn, slots }: &mut Deck,
-        varies: &dyn Fn(usize) -> bool,
-        search: &mut dyn FnMut(&[usize]) -> Option<T>,
-    ) -> Option<T> {
+    /// Gives `search` the features that [`Self::search`] would under `skips_constant`, one by one.
+    /// It returns whether the feature varies, and one that does not joins the `constants`.
+    #[inline]
+    pub fn visit_varying(
+        self,
+        deck: &mut Deck,
+        Constants { is_constant, found: constants }: &mut Constants,
+        mut search: impl FnMut(u32) -> bool,
+    ) {
+        is_constant.resize(self.n_features, false);
+        let mut n_unknown = self.n_features - constants.len();
+        let (takes_all, mut n_wanted) = (n_unknown <= self.max_features, self.max_features);
+        let (mut in_order, mut drawn) = (0.., self.shuffled(&mut deck.marks));
+        while n_unknown.min(n_wanted) > 0 {
+            let feature = if takes_all { in_order.next().unwrap_or(0) } else { drawn() };
+            if !is_constant[feature] {
+                n_unknown -= 1;
+                if search(feature as u32) {
+                    n_wanted -= 1;
+                } else {
+                    is_constant[feature] = true;
+                    constants.push(feature as u32);
+                }
+            }
+        }
+    }
+
+    /// Each call gives another feature, for as many calls as there are features.
+    #[inline]
+    fn shuffled(mut self, Marks { is_drawn, drawn }: &mut Marks) -> impl FnMut() -> usize {
         is_drawn.resize(self.n_features, false);
         drawn.drain(..).for_each(|feature| is_drawn[feature] = false);
-        let mut draw_one = || loop {
+        move || loop {
             let feature = self.random.below(self.n_features);
             if !std::mem::replace(&mut is_drawn[feature], true) {
                 drawn.push(feature);
-                return features.binary_search(&(feature as u32)).ok();
+                return feature;
             }
-        };
+        }
+    }
+
+    fn search_some<T>(
+        self,
+        features: &[u32],
+        Deck { marks, slots }: &mut Deck,
+        varies: &dyn Fn(usize) -> bool,
+        search: &mut dyn FnMut(&[usize]) -> Option<T>,
+    ) -> Option<T> {
+        let mut drawn = self.shuffled(marks);
+        let mut draw_one = || features.binary_search(&(drawn() as u32)).ok();
         slots.clear();
         if self.skips_constant {
             let in_play = (0..self.n_features).filter_map(|_| draw_one()).take(features.len());

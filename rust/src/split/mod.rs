@@ -13,13 +13,13 @@ mod sorted_rows;
 mod subsets;
 mod ties;
 
-pub use draw::{Deck, Draw};
+pub use draw::{Constants, Deck, Draw};
 pub use evidence::{CredibleRows, Evidence, FEWEST_ROWS};
 pub use level_histogram::{LevelColumn, LevelHistogram, Pooling};
 pub use limits::{Limits, Monotone};
-pub use random_cut::{OneCut, Values};
+pub use random_cut::{Extremes, OneCut, Values};
 pub use scan::{Moves, scan, start_sweep, sweeps, without_missing};
-pub use shortlist::{Candidate, Shortlist};
+pub use shortlist::{Candidate, Shortlist, merit};
 pub use sorted_rows::SortedRows;
 pub use subsets::{Parts, Subsets};
 pub use ties::{Cut, Gap, TieRule};

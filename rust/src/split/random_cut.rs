@@ -1,9 +1,11 @@
 //! The one cut that the random splitter tries in a column.
 
+use std::hint::select_unpredictable;
+
 use super::{Gap, Moves};
 use crate::criterion::Cursor;
 use crate::random::Random;
-use crate::runtime::simd::vectorized_if_long;
+use crate::runtime::simd::{MOST_LANES, vectorized, vectorized_if_long};
 use crate::tree::{Side, Threshold};
 
 /// A column's values in a node, in any order, and a number of zeros that are left out.
@@ -13,48 +15,91 @@ pub struct Values<'a> {
     pub n_zeros: usize,
 }
 
-impl Values<'_> {
-    /// The least and the greatest of the values that `select` leaves other than NaN.
+/// A column's least and greatest values in a node. Where it has none, the first is the greater.
+#[derive(Clone, Copy)]
+pub struct Extremes {
+    pub finite: [f64; 2],
+    pub all: [f64; 2],
+    pub has_missing: bool,
+}
+
+impl Extremes {
+    /// A threshold drawn evenly from the finite range, with a side for missing rows. A constant
+    /// column has none.
     #[inline]
-    fn extremes(self, select: impl Fn(f64) -> f64) -> (f64, f64) {
-        let start = if self.n_zeros > 0 { select(0.0) } else { f64::NAN };
-        let widen = |(lowest, highest): (f64, f64), &value| {
-            (lowest.min(select(value)), highest.max(select(value)))
+    pub fn draw_threshold(self, mut random: Random) -> Option<Threshold> {
+        let missing = Side::right_if(random.below(2) == 1);
+        match self {
+            Self { finite: [lowest, highest], .. } if lowest < highest => {
+                let share = random.fraction();
+                let drawn = lowest * (1.0 - share) + highest * share + 0.0;
+                Some(Threshold {
+                    value: if (lowest..highest).contains(&drawn) { drawn } else { lowest },
+                    missing,
+                })
+            }
+            Self { all: [lowest, highest], .. } if lowest < highest => {
+                Some(Threshold { value: lowest, missing })
+            }
+            Self { all: [lowest, highest], has_missing: true, .. } if lowest == highest => {
+                Some(Threshold { value: f64::INFINITY, missing: Side::Right })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Values<'_> {
+    /// The least of the values as `low` gives them, and the greatest as `high` does. NaN is ignored.
+    #[inline]
+    fn range(self, low: impl Fn(f64) -> f64, high: impl Fn(f64) -> f64) -> [f64; 2] {
+        let widen = |[lowest, highest]: [f64; 2], [low, high]: [f64; 2]| {
+            [if low < lowest { low } else { lowest }, if high > highest { high } else { highest }]
         };
-        vectorized_if_long(
-            self.listed.len(),
-            #[inline(always)]
-            || self.listed.iter().fold((start, start), widen),
-        )
+        let (empty, both) =
+            ([f64::INFINITY, f64::NEG_INFINITY], |&value: &f64| [low(value), high(value)]);
+        let mut range = if self.n_zeros > 0 { widen(empty, both(&0.0)) } else { empty };
+        let mut rest = self.listed;
+        if rest.len() >= 4 * MOST_LANES {
+            let vectors;
+            (vectors, rest) = rest.as_chunks::<MOST_LANES>();
+            let [mut lowest, mut highest] = empty.map(|end| [end; MOST_LANES]);
+            vectorized!(for values in vectors {
+                for (lane, value) in values.iter().enumerate() {
+                    [lowest[lane], highest[lane]] =
+                        widen([lowest[lane], highest[lane]], both(value));
+                }
+            });
+            range = lowest.into_iter().zip(highest).map(<[f64; 2]>::from).fold(range, widen);
+        }
+        rest.iter().map(both).fold(range, widen)
     }
 
-    /// A threshold drawn evenly from the finite range, with a side for missing rows, and
-    /// whether there are any. A constant column has none.
     #[inline]
-    pub fn draw_threshold(self, mut random: Random) -> Option<(Threshold, bool)> {
-        let (lowest, highest) =
-            self.extremes(|value| if value.is_finite() { value } else { f64::NAN });
-        let has_missing = self.listed.iter().fold(false, |found, value| found | value.is_nan());
-        let side = if random.below(2) == 0 { Side::Left } else { Side::Right };
-        let (value, missing) = if lowest < highest {
-            let share = random.fraction();
-            let drawn = lowest * (1.0 - share) + highest * share + 0.0;
-            (if (lowest..highest).contains(&drawn) { drawn } else { lowest }, side)
+    pub fn extremes(self) -> Extremes {
+        let all = self.range(|value| value, |value| value);
+        let if_finite = |value: f64| if value.is_finite() { value } else { f64::NAN };
+        let finite = if all.iter().all(|end| end.is_finite()) {
+            all
         } else {
-            match self.extremes(|value| value) {
-                (lowest, highest) if lowest < highest => (lowest, side),
-                _ if has_missing => (f64::INFINITY, Side::Right),
-                _ => return None,
-            }
+            self.range(if_finite, if_finite)
         };
-        Some((Threshold { value, missing }, has_missing))
+        let has_missing = vectorized_if_long(
+            self.listed.len(),
+            #[inline(always)]
+            || self.listed.iter().fold(false, |found, value| found | value.is_nan()),
+        );
+        Extremes { finite, all, has_missing }
     }
 
     /// The values on either side of a threshold.
+    #[inline]
     pub fn gap_around(self, threshold: f64) -> Gap {
-        let (_, lower) = self.extremes(|value| if value <= threshold { value } else { f64::NAN });
-        let (upper, _) = self.extremes(|value| if value > threshold { value } else { f64::NAN });
-        if upper.is_nan() { Gap::ABOVE_ALL } else { Gap { lower, upper } }
+        let [upper, lower] = self.range(
+            |value| select_unpredictable(value > threshold, value, f64::INFINITY),
+            |value| select_unpredictable(value <= threshold, value, f64::NEG_INFINITY),
+        );
+        if threshold == f64::INFINITY { Gap::ABOVE_ALL } else { Gap { lower, upper } }
     }
 }
 

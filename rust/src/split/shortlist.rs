@@ -40,6 +40,12 @@ impl<P: Copy> Candidate<P> {
     }
 }
 
+/// The merit of a cut with this `gain`, whose `lighter` side has that share of the node's weight.
+#[inline]
+pub fn merit(gain: f64, node_loss: f64, lighter: impl FnOnce() -> f64) -> f64 {
+    if gain >= node_loss * GAIN_TOLERANCE { gain } else { (lighter() - 1.0) * node_loss }
+}
+
 /// Lists that cover different cuts of a node can be merged in any order.
 #[derive(Clone, Debug)]
 pub struct Shortlist<P> {
@@ -74,11 +80,8 @@ impl<P: Copy> Shortlist<P> {
     /// The merit of the cursor's cut, which has this `gain`.
     #[inline]
     pub fn merit<K: Cursor>(&self, gain: f64, cursor: &K) -> f64 {
-        if gain >= self.tolerance || !K::SPLITS_WITHOUT_GAIN {
-            return gain;
-        }
-        let [left, right] = cursor.weights();
-        (left.min(right) / self.node_weight - 1.0) * self.node_loss
+        let lighter = || cursor.weights().into_iter().fold(f64::MAX, f64::min) / self.node_weight;
+        if K::SPLITS_WITHOUT_GAIN { merit(gain, self.node_loss, lighter) } else { gain }
     }
 
     /// Empties the list, and carries on as if a cut had this merit.

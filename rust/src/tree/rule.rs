@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Levels;
 use crate::data::Table;
+use crate::params::RELATIVE_TOLERANCE;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Side {
@@ -17,6 +18,12 @@ impl Side {
     #[inline]
     pub fn right_if(is_right: bool) -> Self {
         if is_right { Self::Right } else { Self::Left }
+    }
+
+    /// The side with more of these weights; the right, if they are equal but for rounding.
+    #[inline]
+    pub fn heavier([left, right]: [f64; 2]) -> Self {
+        Self::right_if(left * (1.0 - RELATIVE_TOLERANCE) <= right)
     }
 
     #[inline]

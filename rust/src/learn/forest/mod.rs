@@ -14,6 +14,7 @@ pub use quantiles::{KeptTargets, LeafRows, predict_quantiles};
 use super::{ClassLoss, Dataset, Facts, NumberLoss, Sample, Setup, Target, with_sample_for_trees};
 use crate::data::Prepared;
 use crate::error::Result;
+use crate::grow::{InPlaceGrower, InPlaceScratch, PlainTarget};
 use crate::params::{Params, Splitter, Tuning};
 use crate::prune::Pruner;
 use crate::runtime::interrupt::{checkpoint, halt};
@@ -45,7 +46,10 @@ pub fn fit(
         let prepared = sample.prepare(within).for_many_trees();
         let params = forest_params(&prepared, data, params, tuning, within)?;
         let facts = Setup::new(&prepared, sample, &params, tuning).facts();
-        let grower = ForestGrower { prepared: &prepared, data, params: &params, forest, tuning };
+        let in_place = plain_target(data, forest)
+            .and_then(|target| InPlaceGrower::new(&prepared, target, &params, tuning, within));
+        let grower =
+            ForestGrower { prepared: &prepared, data, params: &params, forest, in_place, tuning };
         Ok((grower.grow_trees(workers, within)?, facts))
     })
 }
@@ -77,12 +81,29 @@ fn forest_params(
     Ok(params)
 }
 
+/// The target, if it, the columns and the weights are of the kinds that can be grown in place.
+fn plain_target<'a>(data: &Dataset<'a>, forest: &ForestParams) -> Option<PlainTarget<'a>> {
+    let has_costs = data.priors.is_some() || data.losses.is_some() || forest.balances_samples;
+    let has_only_counts = !has_costs && (forest.bootstrap.is_some() || data.weights.is_none());
+    match data.target {
+        _ if !has_only_counts || !data.n_levels.is_empty() || data.n_outputs() > 1 => None,
+        Target::Classes { labels, n_classes, loss: ClassLoss::Gini } => {
+            Some(PlainTarget::Classes { labels, n_classes })
+        }
+        Target::Numbers { values, loss: NumberLoss::SquaredError } => {
+            Some(PlainTarget::Numbers(values))
+        }
+        _ => None,
+    }
+}
+
 /// What all the trees of a forest share.
 struct ForestGrower<'a> {
     prepared: &'a Prepared<'a>,
     data: &'a Dataset<'a>,
     params: &'a Params,
     forest: &'a ForestParams<'a>,
+    in_place: Option<InPlaceGrower<'a>>,
     tuning: &'a Tuning,
 }
 
@@ -90,6 +111,7 @@ struct ForestGrower<'a> {
 #[derive(Default)]
 struct TreeScratch {
     weights: Vec<f64>,
+    in_place: InPlaceScratch,
 }
 
 impl ForestGrower<'_> {
@@ -129,6 +151,11 @@ impl ForestGrower<'_> {
         workers: Workers,
         scratch: &mut TreeScratch,
     ) -> Result<Tree> {
+        if let Some(grower) = &self.in_place
+            && let Some(tree) = grower.grow(counts, params.seed, workers, &mut scratch.in_place)
+        {
+            return tree;
+        }
         let mut data = *self.data;
         if let Some(counts) = counts {
             scratch.weights.clear();

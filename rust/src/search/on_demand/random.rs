@@ -3,7 +3,7 @@
 use super::columns::{ColumnBuffers, Columns};
 use crate::criterion::Criterion;
 use crate::search::Query;
-use crate::split::{Cut, OneCut, Shortlist, scan};
+use crate::split::{Cut, Extremes, OneCut, Shortlist, scan};
 use crate::tree::Threshold;
 
 /// A drawn threshold, and whether the node has missing values for it to route.
@@ -30,7 +30,8 @@ pub fn best_drawn_cut<C: Criterion>(
                 let (feature, (values, sample_at, [moving, skipping])) =
                     (features[slot], columns.unsorted(slot, buffers));
                 let random = query.draw.random.for_feature(feature);
-                let Some((threshold, has_missing)) = values.draw_threshold(random) else {
+                let extremes @ Extremes { has_missing, .. } = values.extremes();
+                let Some(threshold) = extremes.draw_threshold(random) else {
                     continue;
                 };
                 // The cursor takes the rows of one side. The first row is likelier to be on the

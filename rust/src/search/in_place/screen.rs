@@ -1,0 +1,407 @@
+//! Finding, in single precision and without sorting, the few cuts that could be a node's best.
+//!
+//! Where a column has few candidate cuts, each vector lane holds one, and a pass over the rows
+//! adds each row to the lanes at or above its rank. Otherwise ranks are put in buckets. Cuts
+//! between buckets are scored, and a bucket is opened later if a bound says that it must be.
+
+use std::ops::Range;
+
+use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
+
+use super::targets::Targets;
+use super::{LANES, LeafLimits};
+use crate::params::GAIN_TOLERANCE;
+
+/// Up to this many rows, or ranks, every cut gets a lane.
+pub const LANE_ROWS: usize = 128;
+const LANE_RANKS: usize = 32;
+const ROWS_PER_BUCKET: usize = 2;
+pub const MOST_BUCKETS: usize = 2048;
+/// The length of a line of sums: one before the first bucket, one for each, and padding.
+const STRIDE: usize = MOST_BUCKETS + 2 * LANES;
+
+/// A cut that sends left the rows of column `slot` whose key is at most `key`.
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub slot: u32,
+    pub key: u32,
+    left_weight: u32,
+    gain: f32,
+}
+
+/// A bucket of one column, inside which a cut might gain as much as `bound`.
+#[derive(Clone, Copy)]
+pub struct Bucket {
+    pub division: Buckets,
+    pub number: u32,
+    /// Where its sums start in [`Screen::sums_below`].
+    below: u32,
+    bound: f32,
+}
+
+/// How the keys of some rows were put in buckets.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Buckets {
+    pub slot: u32,
+    /// The caller's name for those rows.
+    pub part: u32,
+    pub lowest: u32,
+    pub shift: u32,
+}
+
+/// Some of a node's rows, which may be all. `keys` is padded with [`LANES`] more of the same.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub keys: &'a [u32],
+    pub counts: &'a [u32],
+    pub deviations: &'a [u32],
+    pub squares: &'a [u32],
+    /// See [`Buckets::part`].
+    pub part: u32,
+    /// Where each of the node's classes ends.
+    pub ends: &'a [u32],
+}
+
+impl Rows<'_> {
+    #[inline(always)]
+    fn by_class(&self) -> impl Iterator<Item = Range<usize>> {
+        self.ends
+            .iter()
+            .scan(0, |start, &end| Some(std::mem::replace(start, end as usize)..end as usize))
+    }
+}
+
+/// A *line* is a sum that is kept for every cut: each class's counts, or else the counts and the
+/// deviations. Gains here are Σ D² / (L R), where the sides weigh L and R, and D is how far a line's sum on the
+/// left is from its expected share. That is in proportion to the true gain.
+#[derive(Default)]
+pub struct Screen {
+    pub candidates: Vec<Candidate>,
+    pub buckets: Vec<Bucket>,
+    /// No cut below this can tie with the best.
+    floor: f32,
+    /// The most that rounding can move D, and apart from that the square root of a gain.
+    slack: [f32; 2],
+    tolerance: f32,
+    weight: u32,
+    n_rows: u32,
+    limits: LeafLimits,
+    n_lines: usize,
+    /// The mean of each line that counts towards the gain, from `first_scored` on.
+    means: Vec<f32>,
+    first_scored: usize,
+    /// What a coarse square stands for; zero for classes, whose squares follow from their counts.
+    square_unit: f32,
+    /// Each line's sums for each cut. Two more lines follow, for the rows and the squares.
+    sums: Vec<u32>,
+    bucket_of_row: Vec<u16>,
+    /// For each of the `buckets`: every line's sum for the lesser keys, and then their rows.
+    sums_below: Vec<u32>,
+}
+
+/// Sixteen cuts.
+#[derive(Clone, Copy)]
+struct Cuts<S: Simd> {
+    left_weights: u32x16<S>,
+    /// The weight on each side.
+    sides: [f32x16<S>; 2],
+    /// Σ D².
+    imbalance: f32x16<S>,
+    /// Whether each side is large enough for a leaf.
+    is_allowed: [mask32x16<S>; 2],
+}
+
+impl Screen {
+    pub fn reset(&mut self, node: &Targets, limits: LeafLimits) {
+        let weight = f64::from(node.weight);
+        self.candidates.clear();
+        self.buckets.clear();
+        self.means.clear();
+        self.sums_below.clear();
+        self.sums_below.resize(node.classes.len().max(2) + 1, 0);
+        (self.weight, self.n_rows, self.limits) = (node.weight, node.rows.len() as u32, limits);
+        if node.classes.is_empty() {
+            self.means.push(node.coarse_mean);
+            (self.n_lines, self.first_scored, self.square_unit) = (2, 1, node.square_unit as f32);
+        } else {
+            // Of two classes, the second says it all.
+            (self.n_lines, self.square_unit) = (node.classes.len(), 0.0);
+            self.first_scored = usize::from(self.n_lines == 2);
+            let scored = &node.classes[self.first_scored..];
+            self.means.extend(scored.iter().map(|class| class.weight as f32 / node.weight as f32));
+        }
+        self.slack = node.slack();
+        self.tolerance = (2.0 * GAIN_TOLERANCE * node.loss / weight) as f32;
+        self.floor = -1.0;
+        self.sums.resize(self.sums.len().max((self.n_lines + 2) * STRIDE), 0);
+    }
+
+    /// Drops the candidates and the buckets that have fallen behind.
+    #[inline]
+    pub fn drop_losers(&mut self) {
+        let floor = self.floor;
+        self.candidates.retain(|candidate| candidate.gain >= floor);
+        self.buckets.retain(|bucket| bucket.bound >= floor);
+    }
+
+    /// Screens the cuts among `rows`, whose least and greatest keys are the `range`. They are the
+    /// whole node, or the rows of some buckets, of which `first` is the lowest.
+    #[inline(always)]
+    pub fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        slot: u32,
+        rows: Rows,
+        range: [u32; 2],
+        first: Option<&Bucket>,
+    ) {
+        let below = first.map_or(0, |bucket| bucket.below as usize);
+        let (n_rows, n_cuts) = (rows.counts.len(), (range[1] - range[0]) as usize);
+        if n_rows > LANE_ROWS && n_cuts > LANE_RANKS {
+            return self.add_buckets(simd, slot, rows, range, below);
+        }
+        let lane_numbers = u32x16::from_fn(simd, |lane| lane as u32);
+        for first in (0..n_rows.min(n_cuts)).step_by(LANES) {
+            let keys = match n_cuts < n_rows {
+                true => (lane_numbers + (range[0] + first as u32)).min(range[1] - 1),
+                false => u32x16::from_slice(simd, &rows.keys[first..first + LANES]),
+            };
+            self.sum_in_lanes(simd, keys, rows, below);
+            self.note(slot, self.cuts(simd, 0), keys, mask32x16::splat(simd, true));
+        }
+    }
+
+    #[inline(always)]
+    fn sum_in_lanes<S: Simd>(&mut self, simd: S, cut_keys: u32x16<S>, rows: Rows, below: usize) {
+        let (sums, below) = (self.sums.as_chunks_mut::<STRIDE>().0, &self.sums_below[below..]);
+        let mut store =
+            |line: usize, sum: u32x16<S>| (sum + below[line]).store_slice(&mut sums[line][..LANES]);
+        let add =
+            |sum: u32x16<S>, key: u32, term: u32| cut_keys.simd_ge(key).select(sum + term, sum);
+        let (keys, zero) = (&rows.keys[..rows.counts.len()], u32x16::splat(simd, 0));
+        if rows.ends.is_empty() {
+            let mut pair = [zero; 2];
+            for ((&key, &count), &deviation) in keys.iter().zip(rows.counts).zip(rows.deviations) {
+                pair = [add(pair[0], key, count), add(pair[1], key, deviation)];
+            }
+            store(0, pair[0]);
+            store(1, pair[1]);
+        }
+        for (line, class) in rows.by_class().enumerate() {
+            // Two sums, so that neither waits for its own last addition.
+            let mut pair = [zero; 2];
+            for (&key, &count) in keys[class.clone()].iter().zip(&rows.counts[class]) {
+                pair = [pair[1], add(pair[0], key, count)];
+            }
+            store(line, pair[0] + pair[1]);
+        }
+        if self.limits.rows > 1 {
+            let mut n_rows = zero;
+            for &key in keys {
+                n_rows = add(n_rows, key, 1);
+            }
+            store(self.n_lines, n_rows);
+        }
+    }
+
+    #[inline(always)]
+    fn add_buckets<S: Simd>(
+        &mut self,
+        simd: S,
+        slot: u32,
+        rows: Rows,
+        [lowest, highest]: [u32; 2],
+        below: usize,
+    ) {
+        let (n_rows, span) = (rows.counts.len(), highest - lowest);
+        let most_buckets = (n_rows / ROWS_PER_BUCKET).clamp(LANES, MOST_BUCKETS);
+        let shift = (span / most_buckets as u32 + 1).next_power_of_two().ilog2();
+        let n_buckets = (span >> shift) as usize + 1;
+        self.bucket_of_row.resize(self.bucket_of_row.len().max(n_rows), 0);
+        for (bucket, key) in self.bucket_of_row.iter_mut().zip(&rows.keys[..n_rows]) {
+            *bucket = ((key - lowest) >> shift) as u16;
+        }
+        self.sum_buckets(simd, rows, n_buckets, below);
+
+        let division = Buckets { slot, part: rows.part, lowest, shift };
+        let lane_numbers = u32x16::from_fn(simd, |lane| lane as u32);
+        for first in (0..n_buckets).step_by(LANES) {
+            let (start, end) = (self.cuts(simd, first), self.cuts(simd, first + 1));
+            let has_rows = end.left_weights.simd_gt(start.left_weights);
+            let first_keys = ((lane_numbers + first as u32) << shift) + lowest;
+            self.note(slot, end, first_keys + ((1 << shift) - 1), has_rows);
+            if shift == 0 {
+                continue;
+            }
+            let bounds = self.bounds(simd, first, start, end);
+            let may_win =
+                bounds.simd_ge(self.floor) & has_rows & end.is_allowed[0] & start.is_allowed[1];
+            for lane in set_bits(may_win.to_bitmask()) {
+                let (number, below) = (first + lane, self.sums_below.len() as u32);
+                self.sums_below
+                    .extend((0..=self.n_lines).map(|line| self.sums[line * STRIDE + number]));
+                self.buckets.push(Bucket {
+                    division,
+                    number: number as u32,
+                    below,
+                    bound: bounds[lane],
+                });
+            }
+        }
+    }
+
+    /// Fills each line with the sums to the left of every edge, from the first bucket's start on.
+    #[inline(always)]
+    fn sum_buckets<S: Simd>(&mut self, simd: S, rows: Rows, n_buckets: usize, below: usize) {
+        let (counts_rows, is_numeric) = (self.limits.rows > 1, rows.ends.is_empty());
+        let lines = &mut self.sums.as_chunks_mut::<STRIDE>().0[..self.n_lines + 2];
+        let is_used =
+            |line: usize| [true, counts_rows, is_numeric][(line + 1).saturating_sub(self.n_lines)];
+        let (n_vectors, zero) = (n_buckets.div_ceil(LANES), u32x16::splat(simd, 0));
+        for (_, line) in lines.iter_mut().enumerate().filter(|(line, _)| is_used(*line)) {
+            for sums in line[1..].chunks_exact_mut(LANES).take(n_vectors) {
+                zero.store_slice(sums);
+            }
+        }
+        let buckets = &self.bucket_of_row[..rows.counts.len()];
+        let add = |line: &mut [u32; STRIDE], bucket: u16, term: u32| {
+            let sum = &mut line[1 + usize::from(bucket) % MOST_BUCKETS];
+            *sum = sum.wrapping_add(term);
+        };
+        if let ([counts, deviations, _, squares], true) = (&mut *lines, is_numeric) {
+            let terms = rows.counts.iter().zip(rows.deviations).zip(rows.squares);
+            for (&bucket, ((&count, &deviation), &square)) in buckets.iter().zip(terms) {
+                add(counts, bucket, count);
+                add(deviations, bucket, deviation);
+                add(squares, bucket, square);
+            }
+        }
+        for (line, class) in lines.iter_mut().zip(rows.by_class()) {
+            for (&bucket, &count) in buckets[class.clone()].iter().zip(&rows.counts[class]) {
+                add(line, bucket, count);
+            }
+        }
+        if counts_rows {
+            buckets.iter().for_each(|&bucket| add(&mut lines[self.n_lines], bucket, 1));
+        }
+        for (number, line) in lines.iter_mut().enumerate().filter(|(line, _)| is_used(*line)) {
+            // Squares are needed only within a bucket, so they may start anywhere.
+            let mut total = self.sums_below[below + number.min(self.n_lines)];
+            line[0] = total;
+            for sums in line[1..].chunks_exact_mut(LANES).take(n_vectors) {
+                let mut running = u32x16::from_slice(simd, sums);
+                running += running.shift_elements_right::<1>(0);
+                running += running.shift_elements_right::<2>(0);
+                running += running.shift_elements_right::<4>(0);
+                running += running.shift_elements_right::<8>(0);
+                (running + total).store_slice(sums);
+                total = total.wrapping_add(running[LANES - 1]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn line<S: Simd>(&self, simd: S, line: usize, first: usize) -> u32x16<S> {
+        u32x16::from_slice(simd, &self.sums[line * STRIDE + first..][..LANES])
+    }
+
+    #[inline(always)]
+    fn cuts<S: Simd>(&self, simd: S, first: usize) -> Cuts<S> {
+        let mut left_weights = self.line(simd, 0, first);
+        if self.square_unit == 0.0 {
+            for line in 1..self.n_lines {
+                left_weights += self.line(simd, line, first);
+            }
+        }
+        let right_weights = u32x16::splat(simd, self.weight) - left_weights;
+        let sides = [as_float(left_weights), as_float(right_weights)];
+        let mut imbalance = f32x16::splat(simd, 0.0);
+        for (line, &mean) in (self.first_scored..).zip(&self.means) {
+            let excess = as_float(self.line(simd, line, first)) - sides[0] * mean;
+            imbalance += excess * excess;
+        }
+        let mut is_allowed =
+            [left_weights.simd_ge(self.limits.weight), right_weights.simd_ge(self.limits.weight)];
+        if self.limits.rows > 1 {
+            let left_rows = self.line(simd, self.n_lines, first);
+            is_allowed[0] &= left_rows.simd_ge(self.limits.rows);
+            is_allowed[1] &= left_rows.simd_le(self.n_rows - self.limits.rows);
+        }
+        Cuts { left_weights, sides, imbalance, is_allowed }
+    }
+
+    /// Raises the floor by these cuts, and keeps those that reach it.
+    #[inline(always)]
+    fn note<S: Simd>(&mut self, slot: u32, cuts: Cuts<S>, keys: u32x16<S>, is_cut: mask32x16<S>) {
+        let (size, inverse) = (cuts.imbalance.sqrt(), (cuts.sides[0] * cuts.sides[1]).recip());
+        let gains = (size + self.slack[0]) * (size + self.slack[0]) * inverse;
+        let may_win = gains.simd_ge(self.floor) & is_cut & cuts.is_allowed[0] & cuts.is_allowed[1];
+        if may_win.all_false() {
+            return;
+        }
+        let least = (size - self.slack[0]).max(0.0);
+        let best =
+            may_win.select(least * least * inverse, f32x16::splat(gains.simd, 0.0)).reduce_max();
+        let relative_error = (self.n_lines + 8) as f32 * f32::EPSILON;
+        let root = (best.sqrt() * (1.0 - relative_error) - 2.0 * self.slack[1]).max(0.0);
+        self.floor = self.floor.max(root * root - self.tolerance);
+        for lane in set_bits((gains.simd_ge(self.floor) & may_win).to_bitmask()) {
+            let left_weight = cuts.left_weights[lane];
+            let mut own = self.candidates.iter().rev().take(4).filter(|other| other.slot == slot);
+            if !own.any(|other| other.left_weight == left_weight) {
+                self.candidates.push(Candidate {
+                    slot,
+                    key: keys[lane],
+                    left_weight,
+                    gain: gains[lane],
+                });
+            }
+        }
+    }
+
+    /// At least the gain of any cut inside each of sixteen buckets, which lie between two edges.
+    #[inline(always)]
+    fn bounds<S: Simd>(&self, simd: S, first: usize, start: Cuts<S>, end: Cuts<S>) -> f32x16<S> {
+        let inside =
+            |line| as_float(self.line(simd, line, first + 1) - self.line(simd, line, first));
+        let (weight, zero) = (end.sides[0] - start.sides[0], f32x16::splat(simd, 0.0));
+        // The squares of the bucket's own imbalance, and its squared error.
+        let (mut drift, mut spread) = (zero, zero);
+        for (line, &mean) in (self.first_scored..).zip(&self.means) {
+            let sum = inside(line);
+            drift += (sum - weight * mean) * (sum - weight * mean);
+            spread += match self.square_unit {
+                0.0 => sum * (weight - sum) / weight,
+                unit => (inside(self.n_lines + 1) * (unit * 1.0001) - sum * sum / weight).max(0.0),
+            };
+        }
+        // By Cauchy-Schwarz, D strays only so far from the line between its values at the edges.
+        let reach = start.imbalance.sqrt().max(end.imbalance.sqrt())
+            + (weight * spread).sqrt() * 0.5
+            + self.slack[0];
+        let fewest_pairs = (start.sides[0] * start.sides[1]).min(end.sides[0] * end.sides[1]);
+        let by_reach = reach * reach / fewest_pairs.max(1e-9);
+        // Near the ends it is tighter to let the cut remove all of the bucket's own error.
+        let at_most = |imbalance: f32x16<S>| {
+            (imbalance.sqrt() + self.slack[0]) * (imbalance.sqrt() + self.slack[0])
+        };
+        let explained = at_most(start.imbalance) / start.sides[0].max(1.0)
+            + at_most(end.imbalance) / end.sides[1].max(1.0);
+        by_reach.min((explained + drift / weight + spread) / self.weight as f32) * 1.0001
+    }
+}
+
+#[inline(always)]
+pub fn as_float<S: Simd>(sums: u32x16<S>) -> f32x16<S> {
+    let signed: i32x16<S> = sums.cast_signed();
+    signed.to_float()
+}
+
+#[inline(always)]
+pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}

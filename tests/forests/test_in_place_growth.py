@@ -1,0 +1,109 @@
+"""The trees that a forest grows in place are those of the general grower."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cartrs
+from budget import examples
+from compare import assert_identical, assert_same_tree
+from strategies import searching_by
+
+COLUMNS = [
+    lambda rng, n: rng.normal(size=n),
+    lambda rng, n: rng.normal(size=n).astype(np.float32),
+    lambda rng, n: rng.lognormal(0, 4, n),
+    lambda rng, n: rng.integers(2, size=n),
+    lambda rng, n: rng.integers(40, size=n),
+    lambda rng, n: rng.integers(400, size=n) * (rng.random(n) < 0.1),
+    lambda rng, n: np.arange(n) // 2,
+    lambda rng, n: 1.7e9 + rng.integers(1000, size=n),
+    lambda rng, n: np.zeros(n),
+]
+TARGETS = {
+    "two classes": lambda score: score > 0,
+    "a rare class": lambda score: score > 3,
+    "many classes": lambda score: np.round(3 * score).astype(int) % 11,
+    "numbers": lambda score: score,
+    "few numbers": lambda score: 1e8 + np.round(score),
+    "heavy tails": lambda score: np.exp(4 * score),
+}
+LIMITS = st.fixed_dictionaries(
+    {},
+    optional={
+        "max_features": st.sampled_from([1, "sqrt", 0.6, None]),
+        "bootstrap": st.booleans(),
+        "max_depth": st.integers(2, 9),
+        "min_samples_leaf": st.sampled_from([2, 7, 0.1]),
+        "min_samples_split": st.sampled_from([5, 40]),
+        "min_weight_fraction_leaf": st.sampled_from([0.002, 0.2]),
+    },
+)
+
+
+def table(rng, n_rows, n_columns, oddity):
+    kinds = rng.choice(len(COLUMNS), n_columns)
+    X = np.column_stack([COLUMNS[kind](rng, n_rows) for kind in kinds]).astype(float)
+    ranks = X[:, :3].argsort(axis=0).argsort(axis=0) / n_rows - 0.5
+    score = ranks.sum(axis=1) * rng.choice([0, 1, 6]) + rng.normal(size=n_rows)
+    if oddity != "none":
+        is_odd = rng.random(X.shape) < rng.choice([0, 0.02, 0.6], n_columns)
+        odd = [np.nan] if oddity == "gaps" else [np.nan, np.inf, -np.inf]
+        X[is_odd] = rng.choice(odd, is_odd.sum())
+    return X.astype(rng.choice(["f4", "f8"]), order=rng.choice(["C", "F"])), score
+
+
+def assert_as_the_general_grower(family, X, y, **params):
+    task = "Regressor" if y.dtype.kind == "f" else "Classifier"
+    make = getattr(cartrs, family + task)
+    with searching_by("general"):
+        general = make(2, random_state=0, **params).fit(X, y)
+    with searching_by("default") as search:
+        in_place = make(2, random_state=0, **params).fit(X, y)
+    assert search.effort()["trees_in_place"] == 2
+    for pair in zip(in_place.estimators_, general.estimators_, strict=True):
+        assert_same_tree(*pair)
+        for name in ["float32_misplaced"] + ["class_counts"] * (task == "Classifier"):
+            np.testing.assert_equal(*(getattr(tree.model_, name) for tree in pair))
+
+
+@pytest.mark.parametrize("family", ["RandomForest", "ExtraTrees"])
+@pytest.mark.parametrize("target", TARGETS)
+@examples(20)
+@given(
+    seed=st.integers(0, 2**32),
+    n_rows=st.sampled_from([400, 60, 3_000]),
+    n_columns=st.sampled_from([5, 1, 17, 40]),
+    oddity=st.sampled_from(["none", "gaps", "infinities"]),
+    params=LIMITS,
+)
+def test_any_table(family, target, seed, n_rows, n_columns, oddity, params):
+    X, score = table(np.random.default_rng(seed), n_rows, n_columns, oddity)
+    assert_as_the_general_grower(family, X, TARGETS[target](score), **params)
+
+
+@pytest.mark.parametrize("family", ["RandomForest", "ExtraTrees"])
+@pytest.mark.parametrize("target", TARGETS)
+def test_nodes_that_outgrow_the_cache_and_the_buckets(family, target):
+    X, score = table(np.random.default_rng(1), 60_000, 9, "gaps")
+    params = {"max_depth": 5, "max_features": 2}
+    assert_as_the_general_grower(family, X, TARGETS[target](score), **params)
+
+
+def test_more_columns_than_are_kept_at_hand():
+    X, score = table(np.random.default_rng(2), 20_000, 300, "none")
+    assert_as_the_general_grower("RandomForest", X, score, max_depth=2)
+
+
+def test_a_large_node_in_which_every_cut_ties():
+    X, y = np.arange(4_000)[:, None] // 2, np.arange(4_000) % 2
+    assert_as_the_general_grower("RandomForest", X, y, bootstrap=False)
+
+
+@pytest.mark.parametrize("family", ["RandomForest", "ExtraTrees"])
+def test_threads_that_share_one_tree_change_nothing(family):
+    X, score = table(np.random.default_rng(3), 8_000, 6, "gaps")
+    make = getattr(cartrs, family + "Regressor")
+    forests = [make(1, random_state=0, n_jobs=n_jobs).fit(X, score) for n_jobs in (1, 4)]
+    assert_identical(*(forest[0] for forest in forests))
