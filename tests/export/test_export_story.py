@@ -80,7 +80,7 @@ def test_the_target_is_named(view):
     assert "price" in VIEWS[view](prices())
 
 
-@pytest.mark.parametrize("view", set(VIEWS) - {"export_text"})
+@pytest.mark.parametrize("view", sorted(set(VIEWS) - {"export_text"}))
 def test_large_values_are_readable_and_come_with_their_spread(view):
     text = VIEWS[view](prices())
     assert "388,040" in text
@@ -139,7 +139,7 @@ def with_levels(count):
     return tree.fit(pd.DataFrame({"x": towns}), np.arange(len(towns)) >= count), towns
 
 
-@pytest.mark.parametrize("view", set(VIEWS) - {"explain"})
+@pytest.mark.parametrize("view", sorted(set(VIEWS) - {"explain"}))
 def test_six_levels_are_not_abridged(view):
     tree, towns = with_levels(6)
     text = VIEWS[view](tree)

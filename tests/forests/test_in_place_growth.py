@@ -105,5 +105,7 @@ def test_a_large_node_in_which_every_cut_ties():
 def test_threads_that_share_one_tree_change_nothing(family):
     X, score = table(np.random.default_rng(3), 8_000, 6, "gaps")
     make = getattr(cartrs, family + "Regressor")
-    forests = [make(1, random_state=0, n_jobs=n_jobs).fit(X, score) for n_jobs in (1, 4)]
+    forests = [
+        make(1, random_state=0, n_jobs=n_jobs).fit(X, score) for n_jobs in (1, 4)
+    ]
     assert_identical(*(forest[0] for forest in forests))

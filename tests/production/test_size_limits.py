@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, _limits
+from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
+from cartrs._data import _limits
 
 
 @pytest.mark.parametrize(
