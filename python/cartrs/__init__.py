@@ -9,6 +9,7 @@ from cartrs._thread_limit import obey_threadpoolctl as _obey_threadpoolctl
 if TYPE_CHECKING:
     from sklearn.tree import BaseDecisionTree
 
+    from cartrs._loading import load
     from cartrs._sklearn import _tree as _tree
     from cartrs.ensemble._classifier import ExtraTreesClassifier, RandomForestClassifier
     from cartrs.ensemble._model import ForestModel
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from cartrs.export._sql import export_sql
     from cartrs.export._surface import plot_surface
     from cartrs.tree._classifier import DecisionTreeClassifier, ExtraTreeClassifier
-    from cartrs.tree._model import Model, load
+    from cartrs.tree._model import Model
     from cartrs.tree._regressor import DecisionTreeRegressor, ExtraTreeRegressor
 
 __all__ = [
@@ -77,7 +78,7 @@ _MODULES = {
     "export_rules": "cartrs.export._reports._rules",
     "export_sql": "cartrs.export._sql",
     "export_text": "cartrs.export._reports._text",
-    "load": "cartrs.tree._model",
+    "load": "cartrs._loading",
     "plot_pruning": "cartrs.export._pruning_plot",
     "plot_surface": "cartrs.export._surface",
     "plot_tree": "cartrs.export._diagrams._plot",

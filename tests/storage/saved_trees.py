@@ -132,6 +132,10 @@ def rows(kind, table=NEW_ROWS):
     return columns.to_numpy(np.float32) if kind == "array" else columns
 
 
+def target(kind):
+    return _KINDS[kind][2]
+
+
 @cache
 def fitted(kind):
     estimator, _, y = _KINDS[kind]
@@ -142,7 +146,7 @@ def fitted(kind):
 
 
 def answers(model, kind):
-    """What a model says, as JSON data."""
+    """What a model says of the rows of a kind of tree, as JSON data."""
     X = rows(kind)
     said = {
         "predictions": model.predict(X).tolist(),
@@ -167,6 +171,8 @@ def _assert_same(ours, theirs, name):
     assert type(ours) is type(theirs), name
     if hasattr(ours, "arrays"):
         _assert_same(ours.arrays(), theirs.arrays(), name)
+    elif hasattr(ours, "packed"):
+        _assert_same(ours.packed(), theirs.packed(), name)
     elif isinstance(ours, Task):
         for key in {*vars(ours), *vars(theirs)} - {"_engine_labels"}:  # A cache.
             _assert_same(getattr(ours, key), getattr(theirs, key), f"{name}.{key}")

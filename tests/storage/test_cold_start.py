@@ -11,8 +11,8 @@ import sys, numpy
 before = set(sys.modules)
 import cartrs, pickle
 path = sys.argv[1]
-is_json = path.endswith(".json")
-model = cartrs.load(path) if is_json else pickle.loads(open(path, "rb").read())
+is_file = not path.endswith(".pickle")
+model = cartrs.load(path) if is_file else pickle.loads(open(path, "rb").read())
 rows = numpy.ones((2, 3))
 model.predict(rows), model.predict_proba(rows), model.apply(rows)
 """
@@ -38,7 +38,13 @@ def test_loading_and_predicting_imports_only_numpy_and_msgspec():
     assert imported - {"numpy", "msgspec", "typing_extensions"} == {"cartrs"}
 
 
-def test_so_does_a_pickled_model(tmp_path):
+def test_a_forests_file_adds_only_safetensors():
+    path = DATA / "format_2" / "forests" / "array.safetensors"
+    imported = packages_imported(PREDICT, path) - {"msgspec", "typing_extensions"}
+    assert imported - {"numpy"} == {"cartrs", "safetensors"}
+
+
+def test_a_pickled_model_adds_nothing(tmp_path):
     path = tmp_path / "model.pickle"
     path.write_bytes(pickle.dumps(fitted("array").model_))
     assert packages_imported(PREDICT, path) - {

@@ -3,8 +3,6 @@
 import json
 import pickle
 import re
-from functools import reduce
-from operator import getitem
 
 import pytest
 from hypothesis import given, settings
@@ -13,9 +11,9 @@ from hypothesis import strategies as st
 import cartrs
 from cartrs import load
 from cartrs._model._storage._state import VERSION
+from damage import ABSENT, change, damage_field, damaged_content
 from saved_trees import DATA, KINDS, rows
 
-ABSENT = object()
 # An error that names none of these came from somewhere that was not checking the file.
 SUBJECTS = re.compile(
     "whole_numbers|target_names|priors|monotonic_cst|"
@@ -31,14 +29,6 @@ def path(tmp_path_factory):
 
 def saved(kind, version=VERSION):
     return (DATA / f"format_{version}" / f"{kind}.json").read_bytes()
-
-
-def change(state, steps, value):
-    holder = reduce(getitem, steps[:-1], state)
-    if value is ABSENT:
-        del holder[steps[-1]]
-    else:
-        holder[steps[-1]] = value
 
 
 @pytest.mark.parametrize(
@@ -147,62 +137,30 @@ def test_a_file_that_another_program_rewrote_still_loads(path, encoding):
     assert path.read_bytes() == saved("levels")
 
 
-NUMBERS = st.one_of(
-    st.integers(-3, 12),
-    st.sampled_from([2**31, 2**32 - 1, 2**63, -(2**63), 10**400]),
-    st.floats(allow_nan=False, allow_infinity=False),
-    st.sampled_from(["NaN", "Infinity", "-Infinity"]),
-)
-ANYTHING = st.recursive(
-    NUMBERS | st.none() | st.booleans() | st.text(max_size=3),
-    lambda inner: (
-        st.lists(inner) | st.dictionaries(st.sampled_from(["int", "x"]), inner)
-    ),
-    max_leaves=3,
-)
-
-
-def places(value, steps=()):
-    """List the steps to every value within a state, and its siblings."""
-    if isinstance(value, dict | list):
-        children = value if isinstance(value, dict) else dict(enumerate(value))
-        yield [(*steps, key) for key in children]
-        for key, child in children.items():
-            yield from places(child, (*steps, key))
-
-
 @st.composite
 def damaged_states(draw):
     file = draw(st.sampled_from(sorted(DATA.glob("format_*/*.pickle"))))
     kind, state = file.stem, json.loads(file.with_suffix(".json").read_bytes())
     for _ in range(draw(st.integers(1, 2))):
-        groups = list(filter(None, places(state)))
-        siblings = st.sampled_from(draw(st.sampled_from(groups)))
-        # A sibling's value has the right type, so it reaches the deeper checks.
-        borrowed = json.loads(json.dumps(reduce(getitem, draw(siblings), state)))
-        value = st.one_of(st.just(borrowed), NUMBERS, ANYTHING, st.just(ABSENT))
-        change(state, draw(siblings), draw(value))
+        damage_field(draw, state)
     return kind, json.dumps(state).encode()
 
 
 @st.composite
 def damaged_bytes(draw):
     kind = draw(st.sampled_from(KINDS))
-    content = saved(kind)
-    start = draw(st.integers(0, len(content)))
-    patch = st.binary(max_size=2) | st.text("0123456789-e.,", max_size=3).map(
-        str.encode
-    )
-    return kind, content[:start] + draw(patch) + content[
-        start + draw(st.integers(0, 3)) :
-    ]
+    return kind, draw(damaged_content(saved(kind)))
 
 
 def use(model, original, X, path):
     """Do all that a model can, with rows if the damage has spared its columns."""
     model.summary(), model.pruning_table, model.expected_value
     fewest = model.prune(float("inf")).n_leaves if len(model.pinned) else 1
-    model.prune(n_leaves=fewest), model.prune(cp=0.5)
+    assert model.prune(n_leaves=fewest).n_leaves == fewest
+    if fewest > 1:
+        with pytest.raises(ValueError, match=f"set by hand need {fewest} leaves"):
+            model.prune(n_leaves=fewest - 1)
+    model.prune(cp=0.5)
     for name in ("text", "graphviz", "rules", "dict", "html"):
         getattr(cartrs, f"export_{name}")(model)
     if model.schema == original.schema:

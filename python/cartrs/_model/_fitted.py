@@ -1,7 +1,7 @@
 """What a fitted tree and a fitted forest both hold, and both can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol, Self
 
@@ -16,6 +16,7 @@ from cartrs._model._task import ByOutput, Predictor, Task, relabel, require_clas
 class Engine(Predictor, Protocol):
     """The engine's tree or forest."""
 
+    def usage(self) -> Mapping[int, Any]: ...
     def feature_importances(self) -> NDArray[np.float64]: ...
     def shap_values(self, table: Matrix, n_jobs: int | None) -> NDArray[np.float64]: ...
     def expected_value(self) -> NDArray[np.float64]: ...
@@ -67,6 +68,11 @@ class FittedModel(ABC):
     def n_outputs(self) -> int:
         """The number of targets that the model predicts."""
         return len(self.task.widths)
+
+    @property
+    def classes(self) -> tuple[NDArray[Any], ...] | None:
+        """Each output's sorted labels, or None for regression."""
+        return self.task.classes or None
 
     @property
     def feature_importances(self) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """What the four forests share."""
 
+import os
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -269,6 +270,10 @@ class BaseForest(Estimator[ForestModel]):
         return export.forest_summary(
             model, None if errors is None else errors[-1], full
         )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write ``model_`` as a binary, data-only file, which `load` reads exactly."""
+        self._fitted_model().save(path)
 
     def to_sklearn(self) -> Any:
         """Copy the forest to a stock estimator, for tools that look up the exact type.

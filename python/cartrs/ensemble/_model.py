@@ -1,5 +1,6 @@
-"""The public `ForestModel`: a fitted forest that can describe and pickle itself."""
+"""The public `ForestModel`: a fitted forest that can describe and save itself."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,12 +58,22 @@ class ForestModel(FittedForest):
         """
         return export.forest_summary(self, None, full)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the forest as a binary, data-only file, which `load` reads exactly.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A file that is there already is replaced in one step, or not at all.
+        """
+        _storage.save(self, path)
+
     def __repr__(self) -> str:
         size = f"{self.n_trees:,} trees, {self.n_features:,} features"
         return f"<cartrs.ForestModel: {self.task.name} forest, {size}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return _storage.forest_to_state(self)
+        return _storage.pickled(self, _storage.forest_to_state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(_storage.forest_from_state(state)))
+        vars(self).update(vars(_storage.unpickled(state, _storage.forest_from_state)))

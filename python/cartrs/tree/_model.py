@@ -1,7 +1,7 @@
 """The public `Model`: a fitted tree that can also explain, show and save itself."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +11,6 @@ from cartrs import export
 from cartrs._model import _storage
 from cartrs._model._refit import refit
 from cartrs._model._tree import FittedTree
-
-# Marks the pickle of a model that `load` made, so that its copy takes the same tables.
-_IS_LOADED = "is_loaded"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,11 +52,6 @@ class Model(FittedTree):
     def quantile(self) -> float:
         """The quantile that the tree predicts, if that is its criterion."""
         return self.task.quantile
-
-    @property
-    def classes(self) -> tuple[NDArray[Any], ...] | None:
-        """Each output's sorted labels, or None for regression."""
-        return self.task.classes or None
 
     @property
     def class_weights(self) -> tuple[NDArray[np.float64], ...] | None:
@@ -195,54 +187,7 @@ class Model(FittedTree):
         return export.notebook_html(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = _storage.to_state(self)
-        return state if self.schema.needed is None else state | {_IS_LOADED: True}
+        return _storage.pickled(self, _storage.to_state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        is_loaded = isinstance(state, dict) and state.pop(_IS_LOADED, False)
-        tree = _storage.from_state(state)
-        vars(self).update(vars(_needing_few(tree) if is_loaded else tree))
-
-
-def _needing_few(tree: FittedTree) -> FittedTree:
-    """Let a table have extra columns, and lack those that the tree never asks about."""
-    needed = tuple(tree._tree.usage())
-    return replace(tree, schema=replace(tree.schema, needed=needed))
-
-
-def load(path: str | os.PathLike[str]) -> Model:
-    """Read a model that ``save`` wrote, in this release of cartrs or an earlier one.
-
-    The file is data only, and every field is checked. Neither loading nor predicting
-    imports scikit-learn.
-
-    Parameters
-    ----------
-    path : str or path-like
-        A JSON file of at most 4 GiB.
-
-    Returns
-    -------
-    Model
-        The saved estimator's ``model_``, which predicts, explains, prunes and exports.
-        Given columns with names, it needs only those that it asks about.
-
-    Raises
-    ------
-    ValueError
-        If the file is not a model, is damaged, is too large, or is in a newer format.
-    OSError
-        If it cannot be read.
-
-    Examples
-    --------
-    >>> import tempfile
-    >>> from cartrs import DecisionTreeClassifier, load
-    >>> tree = DecisionTreeClassifier().fit([[1], [9]], ["low", "high"])
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     tree.save(f"{folder}/tree.json")
-    ...     model = load(f"{folder}/tree.json")
-    >>> model.predict([[2], [8]]).tolist()
-    ['low', 'high']
-    """
-    return Model._of(_needing_few(_storage.load(path)))
+        vars(self).update(vars(_storage.unpickled(state, _storage.from_state)))

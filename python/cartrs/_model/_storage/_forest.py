@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from cartrs._model._forest import FittedForest, KeptTargets
+from cartrs._model._forest import FittedForest
 from cartrs._model._storage._classes import read_classes
+from cartrs._model._storage._kept_targets import read_kept_targets, write_kept_targets
 from cartrs._model._storage._state import (
     SavedModel,
     check_types,
@@ -13,12 +14,12 @@ from cartrs._model._storage._state import (
     write_model,
 )
 from cartrs._model._storage._tree import read_packed
-from cartrs._model._storage._types import Count
+from cartrs._model._storage._types import Count, require
 
 
 class _SavedForest(SavedModel):
     n_rows: Count
-    kept_targets: list[dict[str, Any]] | None
+    kept_targets: dict[str, Any] | None
     forest: dict[str, Any]
 
 
@@ -27,19 +28,19 @@ def forest_to_state(model: FittedForest) -> dict[str, Any]:
     kept = model.kept_targets
     return write_model(model) | {
         "n_rows": model.n_rows,
-        "kept_targets": None if kept is None else [each._asdict() for each in kept],
+        "kept_targets": kept and write_kept_targets(kept, model.n_outputs),
         "forest": model._forest.packed(),
     }
 
 
 def forest_from_state(state: Any) -> FittedForest:
-    """Rebuild a forest."""
+    """Rebuild a forest, or raise a ValueError that names what is wrong."""
     check_version(state)
     saved = check_types(state, _SavedForest, "kept_targets", "forest")
     fields, classes = read_columns(saved), read_classes(saved.classes)
     forest = read_packed(saved.forest, fields["schema"], list(map(len, classes)))
     task = read_task(saved, classes, forest.n_outputs)
     if saved.kept_targets is not None:
-        kept = (KeptTargets(**each) for each in saved.kept_targets)
-        fields["kept_targets"] = tuple(kept)
+        require(not classes, "kept_targets must be absent from a model with classes")
+        fields["kept_targets"] = read_kept_targets(saved.kept_targets, forest)
     return FittedForest(forest, task=task, n_rows=saved.n_rows, **fields)._trimmed()
