@@ -1,7 +1,7 @@
 """How many rows may gather in one process."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dask.distributed import Client
 
@@ -22,7 +22,7 @@ class Budget(NamedTuple):
 
     subtree_rows: int  # A node of at most this many rows is finished by one worker.
     fetch_rows: int  # The most rows that are sent to the coordinator in a round.
-    tuning: tuple[tuple[str, int], ...] = ()  # Arguments of `_core.Tuning`.
+    tuning: tuple[tuple[str, Any], ...] = ()  # Arguments of `_core.Tuning`.
 
 
 def choose_budget(
