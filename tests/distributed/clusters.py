@@ -61,6 +61,7 @@ def assert_same_fit(spread, local):
     assert spread.model_.schema == local.model_.schema
     assert vars(spread).keys() == vars(local).keys()
     for name in (
+        "target_names",
         "had_missing",
         "whole_numbers",
         "feature_ranges",

@@ -1,4 +1,4 @@
-"""Fitting and predicting on a Dask cluster. The tree is the one a single machine grows.
+"""Fitting and predicting on a Dask cluster. The model is the one a single machine fits.
 
 These modules only decide which task runs where. Each task is a pure function of its
 inputs, so Dask may spill, move or recompute any result.

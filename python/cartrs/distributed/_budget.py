@@ -15,6 +15,10 @@ _FLOAT_BYTES = 8
 _FETCHED_ROW_BYTES = 3 * _FLOAT_BYTES
 # Gathering the rows of subtrees takes as long as growing about this many depths.
 _DEPTHS_PER_GATHERING = 2
+# A forest's table is held as it came, once joined and once converted, and each thread
+# has its ranks besides. Together they should stay below where Dask starts to spill.
+_SHARED_COPIES = 3
+_SHARE_BEFORE_SPILLING = 0.6
 
 
 class Budget(NamedTuple):
@@ -29,8 +33,7 @@ def choose_budget(
     client: Client, n_rows: int, n_features: int, max_depth: int | None
 ) -> Budget:
     """Fit the limits to the smallest worker, and to the number of threads."""
-    client.wait_for_workers(1)
-    workers = client.scheduler_info(n_workers=-1)["workers"].values()
+    workers = _describe_workers(client).values()
     room = _SHARE_OF_MEMORY * min(
         (worker["memory_limit"] or _ASSUMED_MEMORY) / worker["nthreads"]
         for worker in workers
@@ -45,3 +48,36 @@ def choose_budget(
         subtree_rows=1 if is_shallow else math.ceil(n_rows / n_subtrees),
         fetch_rows=math.ceil(room / _FETCHED_ROW_BYTES),
     )
+
+
+def check_whole_table(
+    client: Client, n_rows: int, n_features: int, n_given_bytes: int = 0
+) -> None:
+    """Refuse a table that some worker has no room to grow a forest's trees on."""
+    size = max(n_rows * _FLOAT_BYTES * (n_features + 2), n_given_bytes)
+    room = _SHARE_BEFORE_SPILLING * min(
+        (worker["memory_limit"] or math.inf) / (_SHARED_COPIES + worker["nthreads"])
+        for worker in _describe_workers(client).values()
+    )
+    if size > room:
+        raise NotImplementedError(
+            "A forest on a cluster does not support a table too large for one worker, "
+            f"whatever max_samples is. X takes {size / 1e6:,.0f} MB, and the smallest "
+            f"worker has room for {room / 1e6:,.0f} MB. Give each worker more memory "
+            "or fewer threads, fit a sample of the rows, or fit a single tree."
+        )
+
+
+def list_threads(client: Client) -> list[str]:
+    """Name the worker of each thread, taking the workers in turn."""
+    threads = [
+        (thread, address)
+        for address, worker in _describe_workers(client).items()
+        for thread in range(worker["nthreads"])
+    ]
+    return [address for _, address in sorted(threads)]
+
+
+def _describe_workers(client: Client) -> dict[str, Any]:
+    client.wait_for_workers(1)
+    return dict(client.scheduler_info(n_workers=-1)["workers"])

@@ -13,10 +13,12 @@ from cartrs._fit._problem import as_model
 from cartrs._fit._progress import progress_bar
 from cartrs._model._tree import FittedTree
 from cartrs.distributed._budget import Budget, choose_budget
+from cartrs.distributed._forests import fit_forest
 from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._refusals import (
     check_estimator,
     check_features,
+    check_forest,
     check_own_column,
     check_row_order,
     check_target,
@@ -27,24 +29,26 @@ from cartrs.distributed._shards import make_shards
 from cartrs.distributed._subtrees import start_subtrees
 
 if TYPE_CHECKING:
+    from cartrs.ensemble._base import BaseForest
     from cartrs.tree._base import BaseTree
 
 _Tree = TypeVar("_Tree", bound="BaseTree")
+_Estimator = TypeVar("_Estimator", bound="BaseTree | BaseForest")
 
 
 def fit(
-    estimator: _Tree,
+    estimator: _Estimator,
     X: Any,
     y: Any,
     sample_weight: Any = None,
     client: Client | None = None,
-) -> _Tree:
-    """Grow, on a Dask cluster, the tree that ``estimator.fit`` would on one machine.
+) -> _Estimator:
+    """Grow, on a Dask cluster, the model that ``estimator.fit`` would on one machine.
 
     Parameters
     ----------
-    estimator : DecisionTreeClassifier or DecisionTreeRegressor
-        The tree to fit. Its ``n_jobs`` is the threads in each task; one by default.
+    estimator : DecisionTreeClassifier, DecisionTreeRegressor or a forest
+        Its ``n_jobs`` is the threads in each task; one by default.
     X : Dask array or frame of shape (n_samples, n_features)
         Any columns that a local fit takes.
     y : Dask array or series of shape (n_samples,)
@@ -63,10 +67,19 @@ def fit(
     ------
     NotImplementedError
         Before any work starts, naming each option that only a local fit supports.
+        Also, before any tree is grown, if a forest's table is too large for one worker.
     ValueError
         If ``X`` and ``y`` are shuffled, sorted or merged separately.
     """
-    return fit_within(None, estimator, X, y, sample_weight, client)
+    given: Any = estimator
+    # Workers import this module too, and importing the class would load scikit-learn.
+    if hasattr(type(estimator), "_plan_batch"):
+        check_forest(given)
+        client = _check_data(X, y, sample_weight, client)
+        fit_forest(client, given, X, y, sample_weight)
+    else:
+        fit_within(None, given, X, y, sample_weight, client)
+    return estimator
 
 
 def fit_within(
@@ -78,24 +91,31 @@ def fit_within(
     client: Client | None = None,
     on_round: Callable[[int | None], None] = lambda depth: None,
 ) -> _Tree:
-    """Fit as `fit` does, for tests and benchmarks that set its limits or watch it.
+    """Fit a tree as `fit` does, for tests and benchmarks that limit or watch it.
 
     ``on_round`` is given the depth as each round starts, and None as the subtrees do.
     """
-    unlock_expressions()
     check_estimator(estimator)
-    check_features(X)
-    check_target(y, sample_weight)
+    client = _check_data(X, y, sample_weight, client)
     check_own_column(X, y)
-    client = client or current_client()
-    check_row_order(X, y=y, sample_weight=sample_weight)
 
     grow = partial(_grow, client, estimator, (X, y, sample_weight), budget, on_round)
     model, growth = grow(None)
     if model is None:
         model, growth = grow(growth._replace(min_level_count=1))
     assert model is not None
-    return estimator._finish_fit(model, growth, y)
+    # A Dask array's own name is that of its tasks, and not of the target.
+    return estimator._finish_fit(model, growth, y._meta)
+
+
+def _check_data(X: Any, y: Any, sample_weight: Any, client: Client | None) -> Client:
+    """Refuse collections that cannot be fitted, and find the client to use."""
+    unlock_expressions()
+    check_features(X)
+    check_target(y, sample_weight)
+    client = client or current_client()
+    check_row_order(X, y=y, sample_weight=sample_weight)
+    return client
 
 
 def _grow(

@@ -7,23 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._libraries import open_table
+from cartrs._model._fitted import FittedModel
 from cartrs._model._task import Classification, require_classes
 from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._partitions import whole_rows
 from cartrs.distributed._refusals import check_features, count_columns
-from cartrs.tree._model import Model
 
 if TYPE_CHECKING:
-    from cartrs.tree._base import BaseTree
+    from cartrs._estimator._base import Estimator
 
 
-def predict(estimator: "BaseTree | Model", X: Any) -> Any:
+def predict(estimator: "Estimator[Any] | FittedModel", X: Any) -> Any:
     """Predict each row's class or value, lazily.
 
     Parameters
     ----------
-    estimator : fitted tree or Model
-        A tree with one output, wherever it was fitted.
+    estimator : fitted tree or forest, Model or ForestModel
+        A model with one output, wherever it was fitted.
     X : Dask array or frame of shape (n_samples, n_features)
         Columns are matched by name, or by position if there are no names.
 
@@ -39,13 +39,13 @@ def predict(estimator: "BaseTree | Model", X: Any) -> Any:
     return _map_rows(model, "predict", X, values[:0])
 
 
-def predict_proba(estimator: "BaseTree | Model", X: Any) -> Any:
+def predict_proba(estimator: "Estimator[Any] | FittedModel", X: Any) -> Any:
     """Predict each row's class probabilities, lazily.
 
     Parameters
     ----------
     estimator, X
-        As for `predict`. The tree must be a classifier.
+        As for `predict`. The model must be a classifier.
 
     Returns
     -------
@@ -58,10 +58,15 @@ def predict_proba(estimator: "BaseTree | Model", X: Any) -> Any:
     return _map_rows(model, "predict_proba", X, np.empty((0, len(classes))), classes)
 
 
-def _checked_model(estimator: "BaseTree | Model", X: Any) -> Model:
-    if not (isinstance(estimator, Model) or hasattr(estimator, "_fitted_model")):
-        raise TypeError(f"estimator must be a cartrs tree, not {estimator!r:.80}.")
-    model = estimator if isinstance(estimator, Model) else estimator._fitted_model()
+def _checked_model(estimator: "Estimator[Any] | FittedModel", X: Any) -> FittedModel:
+    if isinstance(estimator, FittedModel):
+        model = estimator
+    elif hasattr(estimator, "_fitted_model"):
+        model = estimator._fitted_model()
+    else:
+        raise TypeError(
+            f"estimator must be a cartrs tree or forest, not {estimator!r:.80}."
+        )
     if model.n_outputs > 1:
         raise NotImplementedError("A cluster does not support several outputs.")
     unlock_expressions()
@@ -72,14 +77,14 @@ def _checked_model(estimator: "BaseTree | Model", X: Any) -> Model:
 
 
 def _map_rows(
-    model: Model,
+    model: FittedModel,
     method: str,
     X: Any,
     no_rows: NDArray[Any],
     columns: NDArray[Any] | None = None,
 ) -> Any:
     """Call a model's method on each partition. ``no_rows`` is an empty one's answer."""
-    # As a task of its own, the tree is sent once rather than with every partition.
+    # As a task of its own, the model is sent once rather than with every partition.
     shared = dask.delayed(model, pure=False, traverse=False)
     if hasattr(X, "map_partitions"):
         meta = _predict_frame(X._meta, model, method, no_rows, columns)
@@ -99,13 +104,15 @@ def _map_rows(
     )
 
 
-def _predict_block(part: Any, model: Model, method: str, no_rows: NDArray[Any]) -> Any:
+def _predict_block(
+    part: Any, model: FittedModel, method: str, no_rows: NDArray[Any]
+) -> Any:
     return getattr(model, method)(part, n_jobs=1) if len(part) else no_rows
 
 
 def _predict_frame(
     part: Any,
-    model: Model,
+    model: FittedModel,
     method: str,
     no_rows: NDArray[Any],
     columns: NDArray[Any] | None,

@@ -14,6 +14,7 @@ from cartrs._fit._costs import refuse_priors_with_weights
 from cartrs._fit._leakage import warn_of_target_column
 
 if TYPE_CHECKING:
+    from cartrs.ensemble._base import BaseForest
     from cartrs.tree._base import BaseTree
 
 _SUPPORTED_VALUES: dict[str, tuple[object, ...]] = {
@@ -32,7 +33,7 @@ def check_estimator(estimator: "BaseTree") -> None:
     # Workers import this module too, and importing the class would load scikit-learn.
     if not hasattr(estimator, "_fitted_model") or isinstance(estimator, type):
         raise TypeError(
-            f"estimator must be a cartrs tree, not {_type_name(estimator)}."
+            f"estimator must be a cartrs tree or forest, not {_type_name(estimator)}."
         )
     estimator._validate_params()
     given = estimator.get_params()
@@ -48,6 +49,16 @@ def check_estimator(estimator: "BaseTree") -> None:
     if refused:
         raise NotImplementedError(
             f"A fit on a cluster does not support {', '.join(refused)}."
+        )
+
+
+def check_forest(forest: "BaseForest") -> None:
+    """Refuse to add to a fitted forest. Every other option is a worker's local one."""
+    forest._validate_params()
+    if forest.warm_start and hasattr(forest, "model_"):
+        raise NotImplementedError(
+            "A fit on a cluster does not support warm_start=True on a fitted forest. "
+            "Set warm_start=False: the first trees of a larger forest are the same."
         )
 
 

@@ -31,7 +31,7 @@ def take_inventory(
 ) -> bytes:
     """Check a partition, and summarise what the plan needs of it."""
     try:
-        return _core.take_inventory(_aligned(table), _aligned(target), n_levels)
+        return _core.take_inventory(aligned(table), aligned(target), n_levels)
     except ValueError as error:
         error.add_note(f"Rows count from the partition's start, at row {first_row}.")
         raise
@@ -58,7 +58,7 @@ def locate(
     request: bytes,
 ) -> Located:
     """Send a partition's rows down the splits that are new."""
-    return plan.locate(_aligned(table), _aligned(target), _aligned(located), request)
+    return plan.locate(aligned(table), aligned(target), aligned(located), request)
 
 
 def answer(
@@ -70,7 +70,7 @@ def answer(
     n_jobs: int,
 ) -> bytes:
     """Give a partition's share of what a round asks."""
-    data = _aligned(table), _aligned(target), _aligned(located)
+    data = aligned(table), aligned(target), aligned(located)
     return plan.answer(*data, request, n_jobs)
 
 
@@ -97,13 +97,12 @@ def get_progress(step: "_core._Step") -> Progress:
     return Progress(step["n_splits"], step["reads_table"], step["depth"], state)
 
 
-def _aligned(value: Any) -> Any:
+def aligned(value: Any) -> Any:
     """Copy the arrays that a socket or a spill file left at an odd address."""
     if isinstance(value, np.ndarray):
         return readable(value)
-    if isinstance(value, Target):
-        values, weights = _aligned((value.values, value.weights))
-        return value._replace(values=values, weights=weights)
+    if hasattr(value, "_make"):  # A named tuple.
+        return value._make(map(aligned, value))
     if isinstance(value, list | tuple):
-        return type(value)(map(_aligned, value))
+        return type(value)(map(aligned, value))
     return value

@@ -69,35 +69,63 @@ class BaseForest(Estimator[ForestModel]):
         if earlier is not None and earlier.n_trees == self.n_estimators:
             return self._fit_no_trees(X, y)
         self._check_warm_start(earlier)
+        problem = self._read_problem(X, y, sample_weight)
+        seed = self._choose_seed(earlier)
+        batch = self._plan_batch(problem, seed, earlier.n_trees if earlier else 0)
+        batches = (*self._batches, batch) if earlier else (batch,)
+        grown = self._grow(problem, batch.sampling, earlier)
+
+        table = problem.table
+        if isinstance(table, Sparse) and (self.oob_score or self._keeps_targets):
+            table = grown.schema.read(X)  # By row, as the trees are walked.
+        model, scores = self._complete(grown, batches, table, problem.target, earlier)
+        return self._finish_fit(model, scores, y, seed, batches)
+
+    def _read_problem(self, X: Any, y: Any, sample_weight: Any) -> Problem:
         problem = read_problem(
             self.estimator, self._read_target, X, y, sample_weight, 0
         )
         self._check_target(problem.target)
+        return problem
 
+    def _choose_seed(self, earlier: ForestModel | None) -> int:
         # Only a number can give the same seed twice, so any other's first is kept.
         keeps_seed = earlier is not None and not isinstance(self.random_state, Integral)
-        seed = self._seed if keeps_seed else draw_seed(self.random_state)
-        batch = self._plan_batch(problem, seed, earlier.n_trees if earlier else 0)
-        batches = (*self._batches, batch) if earlier else (batch,)
-        model = self._grow(problem, batch.sampling, earlier)
+        return self._seed if keeps_seed else draw_seed(self.random_state)
 
-        table, target, scores = problem.table, problem.target, {}
-        if isinstance(table, Sparse) and (self.oob_score or self._keeps_targets):
-            table = model.schema.read(X)  # By row, as the trees are walked.
+    def _complete(
+        self,
+        model: FittedForest,
+        batches: Sequence[Batch],
+        table: Matrix,
+        target: Target,
+        earlier: ForestModel | None = None,
+    ) -> tuple[ForestModel, dict[str, Any]]:
+        """Do what needs the training rows. Give the model and any out-of-bag scores."""
+        scores = {}
         if self.oob_score:
             scores = self._score_out_of_bag(model, batches, table, target)
         if self._keeps_targets:
-            before = earlier.kept_targets if earlier else ()
+            before = earlier.kept_targets if earlier else None
             kept = _training.keep_targets(
-                model, batch.sampling, table, target, self.n_jobs
+                model, batches[-1].sampling, table, target, self.n_jobs
             )
-            model = replace(model, kept_targets=before + kept)
-        model = replace(model, target_names=read_target_names(y))._trimmed()
+            model = replace(model, kept_targets=(before or ()) + kept)
+        return ForestModel._of(model._trimmed()), scores
 
+    def _finish_fit(
+        self,
+        model: ForestModel,
+        scores: dict[str, Any],
+        y: Any,
+        seed: int,
+        batches: tuple[Batch, ...],
+    ) -> Self:
+        model = replace(model, target_names=read_target_names(y))
         for name in _OUT_OF_BAG:
             self.__dict__.pop(name, None)
         self.__dict__.update(scores, _seed=seed, _batches=batches)
-        self._adopt(ForestModel._of(model))
+        self._adopt(model)
         return self
 
     def _validate_params(self) -> None:

@@ -1,0 +1,120 @@
+"""A forest whose trees are spread over workers is the local forest."""
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from sklearn.base import clone
+
+from cartrs import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from cartrs.distributed import fit, predict, predict_proba
+from clusters import cut, two_workers
+
+RNG = np.random.default_rng(0)
+X, WEIGHTS = RNG.normal(size=(301, 3)), RNG.exponential(size=301)
+FRAME = pd.DataFrame(X, columns=list("abc")).assign(
+    c=np.where(X[:, 2] > 1, np.nan, X[:, 2]), town=RNG.choice(list("uvwxyz"), 301)
+)
+VALUES = X[:, 0] * X[:, 1] + FRAME.town.isin(["u", "x"]).to_numpy()
+LABELS = pd.Series(np.where(VALUES > 0.5, "high", "low"), name="grade")
+CUTS = [0, 70, 70, 200]
+
+
+@pytest.fixture(scope="module")
+def client():
+    yield from two_workers(memory_limit=2_000_000_000)
+
+
+def assert_same_fit(spread, local):
+    np.testing.assert_equal(spread.model_.__getstate__(), local.model_.__getstate__())
+    np.testing.assert_equal(spread.estimators_samples_, local.estimators_samples_)
+    assert vars(spread).keys() == vars(local).keys()
+    assert spread.estimator_.get_params() == local.estimator_.get_params()
+    for name in vars(local):
+        if name.startswith("oob_"):
+            np.testing.assert_equal(getattr(spread, name), getattr(local, name))
+
+
+@pytest.mark.parametrize(
+    ("forest", "table", "y", "weights"),
+    [
+        (RandomForestClassifier(40, oob_score=True), FRAME, LABELS, None),
+        (RandomForestClassifier(5, class_weight="balanced"), FRAME, LABELS, WEIGHTS),
+        (RandomForestClassifier(5, class_weight="balanced_subsample"), X, LABELS, None),
+        (RandomForestRegressor(7, max_samples=0.5, ccp_alpha=0.01), X, VALUES, WEIGHTS),
+        (RandomForestRegressor(3, missing="surrogate"), FRAME, VALUES, None),
+        (RandomForestRegressor(3, criterion="absolute_error"), X, VALUES, None),
+        (ExtraTreesClassifier(1, loss_matrix=[[0, 3], [1, 0]]), FRAME, LABELS, None),
+        (ExtraTreesRegressor(6, keep_targets=True), FRAME, VALUES, WEIGHTS),
+    ],
+)
+def test_the_forest_is_the_local_one(client, forest, table, y, weights):
+    local = clone(forest.set_params(random_state=3)).fit(table, y, weights)
+    rows, chances = cut(table, CUTS), None if weights is None else cut(weights, [9])
+    assert fit(forest, rows, cut(y, [150]), chances) is forest
+    assert_same_fit(forest, local)
+    np.testing.assert_array_equal(predict(forest, rows).compute(), local.predict(table))
+    if hasattr(local, "classes_"):
+        shares = predict_proba(forest.model_, rows).compute()
+        np.testing.assert_array_equal(shares, local.predict_proba(table))
+
+
+def test_every_worker_grows_trees(client):
+    fit(RandomForestRegressor(4), cut(X, []), cut(VALUES, []))
+
+    def last_started(dask_worker):
+        log = dask_worker.state.log
+        keys = [entry[0] for entry in log if "executing" in entry[1:3]]
+        return [key[0] for key in keys if key[0].startswith("grow_bundle")][-1]
+
+    first, second = client.run(last_started).values()
+    assert first == second
+
+
+def test_a_workers_warning_reaches_the_caller(client):
+    with pytest.warns(UserWarning, match="do not have OOB scores") as caught:
+        fit(RandomForestRegressor(2, oob_score=True), cut(X, CUTS), cut(VALUES, CUTS))
+    assert caught[0].filename == __file__
+
+
+def test_a_refused_fit_keeps_the_earlier_forest(client):
+    forest = RandomForestRegressor(2).fit(X, VALUES)
+    model, rows = forest.model_, cut(X, CUTS)
+    with pytest.raises(ValueError, match="y has 300 rows, but X has 301"):
+        fit(forest, rows, cut(VALUES[1:], CUTS))
+    with pytest.raises(ValueError, match="y contains NaN"):
+        fit(forest, rows, cut(VALUES * np.nan, CUTS))
+    with pytest.raises(NotImplementedError, match="warm_start"):
+        fit(forest.set_params(warm_start=True), rows, cut(VALUES, CUTS))
+    assert forest.model_ is model
+
+
+@pytest.mark.parametrize("is_counted", [True, False])
+def test_a_table_too_large_for_a_worker_is_refused(client, is_counted):
+    table, y = da.zeros((10**7, 20), chunks=(10**6, 20)), da.zeros(10**7)
+    if not is_counted:
+        table = table.map_blocks(np.asarray, chunks=((np.nan,) * 10, (20,)))
+    with pytest.raises(NotImplementedError, match="too large for one worker"):
+        fit(RandomForestRegressor(max_samples=100), table, y)
+
+
+def test_a_worker_killed_before_the_forest_is_whole(client, tmp_path):
+    killed = tmp_path / "killed"
+
+    def score_or_die(actual, predicted):
+        if not killed.exists():
+            killed.touch()
+            psutil.Process().kill()
+        return np.mean(actual == predicted)
+
+    forest = RandomForestClassifier(40, oob_score=score_or_die, random_state=0)
+    workers = set(client.nthreads())
+    fit(forest, cut(FRAME, CUTS), cut(LABELS, CUTS))
+    assert len(workers - set(client.nthreads())) == 1
+    assert_same_fit(forest, clone(forest).fit(FRAME, LABELS))
