@@ -34,7 +34,9 @@ def test_rates_have_wilson_intervals_lift_and_gains():
     X, y, _ = rows_for("classes", seed=1)
     y[:50] = "new"
     leaves, n_rows, n_hits = tree.apply(X), 0, 0
-    for record in tree.evaluate(X, y, "no"):
+    with pytest.warns(UserWarning, match="label 'new', which is not among"):
+        report = tree.evaluate(X, y, "no")
+    for record in report:
         hits = y[leaves == record["leaf"]] == "no"
         test = stats.binomtest(hits.sum(), len(hits))
         n_rows, n_hits = n_rows + len(hits), n_hits + hits.sum()
@@ -88,6 +90,44 @@ def test_drift_needs_no_y_and_survives_an_empty_leaf():
     assert lopsided.field("rows") == [0, 10]
 
 
+@pytest.mark.parametrize(
+    "costs",
+    [
+        {"class_weight": {"no": 1, "yes": 10}},
+        {"loss_matrix": [[0, 1], [9, 0]]},
+        {"priors": [0.9, 0.1], "loss_matrix": [[0, 2], [5, 0]]},
+    ],
+)
+@pytest.mark.parametrize(
+    ("moving", "is_weighted"),
+    [
+        ({"shrinkage": 50}, True),
+        ({"monotonic_cst": {"x": 1, "echo": -1}}, False),
+        ({"monotonic_cst": {"x": 1, "echo": -1}, "shrinkage": 50}, False),
+    ],
+)
+def test_moved_values_do_not_make_the_training_rows_drift(costs, moving, is_weighted):
+    X, y, _ = rows_for("classes", n_rows=500)
+    X = X.drop(columns="shop")
+    weights = np.where(y == "no", 3, 1) * (np.arange(500) % 4) if is_weighted else None
+    tree = DecisionTreeClassifier(max_depth=4, **costs, **moving).fit(X, y, weights)
+    assert tree.evaluate(X, sample_weight=weights).drift < 1e-12
+    assert tree.refit(X[:12], y[:12]).evaluate(X[:12]).drift < 1e-12
+
+
+def test_centred_values_have_no_lift():
+    tree, X, y, _ = fitted("pooled")
+    report = tree.evaluate(X, y - y.mean())
+    assert np.isnan(report.field("lift") + report.field("cumulative_target")).all()
+
+
+@pytest.mark.parametrize("moving", [{"shrinkage": 4}, {"monotonic_cst": [1, 0]}])
+def test_rules_do_not_call_a_moved_rate_weighted(moving):
+    X = [[0, 0]] * 4 + [[0, 1]] + [[1, 0]] * 4
+    tree = DecisionTreeClassifier(**moving).fit(X, [0, 0, 0, 0, 1, 1, 1, 1, 0])
+    assert "raw rate of 1  adjusted rate of 1" in str(cartrs.export_rules(tree))
+
+
 def test_what_cannot_be_evaluated_is_refused():
     tree, X, y, _ = fitted("outputs")
     with pytest.raises(ValueError, match="one output"):
@@ -97,6 +137,8 @@ def test_what_cannot_be_evaluated_is_refused():
         tree.evaluate(X, y, "maybe")
     with pytest.raises(ValueError, match="No label in y"):
         tree.evaluate(X, y == "yes")
+    with pytest.raises(ValueError, match=r"label 'yes\.'.* no row of the class"):
+        tree.evaluate(X, np.where(y == "yes", "yes.", y))
     with pytest.raises(ValueError, match="non-zero"):
         tree.evaluate(X, y, sample_weight=0)
     with pytest.raises(ValueError, match="NaN"):
@@ -140,3 +182,9 @@ def test_quantiles_of_a_large_leaf_are_exact(pattern):
     (record,) = DecisionTreeRegressor().fit(X, y).evaluate(X, y)
     expected = np.quantile(y, [0.05, 0.95], method="averaged_inverted_cdf")
     assert_allclose([record["q05"], record["q95"]], expected)
+
+
+def test_stability_prints_large_thresholds_in_full():
+    X, y = [[1.7e9]] * 20 + [[1.7e9 + 1]] * 20, [0] * 20 + [1] * 20
+    report = DecisionTreeClassifier().fit(X, y).stability(X, y, n_resamples=2)
+    assert "1,700,000,000.5" in str(report)

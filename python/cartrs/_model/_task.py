@@ -18,6 +18,7 @@ from cartrs._data._weights import Weights, weigh_classes, weigh_rows
 from cartrs._model import _evaluation
 from cartrs._model._evaluation import Figures, Outcomes, Routed, Tally
 from cartrs._model._nodes import Nodes
+from cartrs._warnings import warn
 
 # An array, or for several outputs of a classifier, a list of them.
 ByOutput: TypeAlias = NDArray[np.float64] | list[NDArray[np.float64]]
@@ -102,8 +103,8 @@ class Task(ABC):
     @abstractmethod
     def as_trained(
         self, tree: NodeStatistics, target: int | None
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Give each node's "value" in training, and what undoes its class weights."""
+    ) -> NDArray[np.float64]:
+        """Give each node's "value" in training, without any class weights."""
 
     @abstractmethod
     def name_values(self, target: int | None) -> str:
@@ -201,9 +202,8 @@ class Regression(Task):
 
     def as_trained(
         self, tree: NodeStatistics, target: int | None
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        values = tree.nodes.value[:, 0, 0]
-        return values, np.ones(len(values))
+    ) -> NDArray[np.float64]:
+        return tree.nodes.value[:, 0, 0]
 
     def name_values(self, target: int | None) -> str:
         share = self._predicted_share
@@ -324,6 +324,15 @@ class Classification(Task):
     ) -> tuple[Tally, Figures]:
         given, codes = read_labels(y, len(rows.leaves))
         (found,) = self._find(given)
+        if found.min() < 0:
+            new = (
+                f"y has the label {given[0].tolist()[found.argmin()]!r}, which is not "
+                f"among the fitted classes, {self.classes[0].tolist()[:10]}"
+            )
+            # A class that is spelled another way would have a rate of 0 in every leaf.
+            if target is not None and target not in found:
+                raise ValueError(f"{new}, and no row of the class to be measured.")
+            warn(f"{new}. Its rows count as a class that the tree never predicts.")
         if target is None:
             is_hit = found.take(codes[0]) == tree.node_classes[:, 0].take(rows.leaves)
         else:
@@ -333,15 +342,14 @@ class Classification(Task):
 
     def as_trained(
         self, tree: NodeStatistics, target: int | None
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    ) -> NDArray[np.float64]:
         shares = tree.nodes.value[:, 0]
-        total = np.ones(len(shares))
         if self.class_weights is not None:
             (of_class,) = self.class_weights
             shares = shares / np.where(of_class > 0, of_class, np.inf)
-            total = shares.sum(axis=1)
+            shares /= shares.sum(axis=1, keepdims=True)
         shown = tree.node_classes[:, 0] if target is None else target
-        return shares[np.arange(len(shares)), shown] / total, total
+        return np.asarray(shares[np.arange(len(shares)), shown])
 
     def name_values(self, target: int | None) -> str:
         if target is None:

@@ -27,7 +27,7 @@ class NewRows:
         target = choose_target(model, target_class)
         self._has_gains = not self._is_rate or target is not None
         # Each node's figure in training, on the new rows' terms: no class weights.
-        self.trained, _ = model.task.as_trained(model, target)
+        self.trained = model.task.as_trained(model, target)
 
         left, right = model.nodes.children_left, model.nodes.children_right
         leaves, values = report.field("leaf"), self._floats("value")

@@ -40,7 +40,8 @@ class Stability(Report):
     def columns(self) -> list[TextColumn]:
         def write(value: Any) -> str:
             if isinstance(value, float):
-                return f"{value:,.7g}"
+                # Enough digits to tell large thresholds apart, such as timestamps.
+                return f"{value:,.{7 if abs(value) < 1e6 else 13}g}"
             return "" if value is None else one_line(value)
 
         shares = [each for each in super().columns() if each.heading not in _SPREAD]

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import Weights, read_weights
 from cartrs._model._evaluation import Outcomes, Routed, Tally, population_stability
+from cartrs._model._population import population
+from cartrs._model._pruning import TOLERANCE
 from cartrs._model._tree import FittedTree
 from cartrs._report import Report, TextColumn
 from cartrs.export._reports._rules import export_rules
-from cartrs.export._subject import choose_target, node_weights
+from cartrs.export._subject import choose_target
 from cartrs.export._wording._names import one_line
 from cartrs.export._wording._outcomes import rate_writer
 
@@ -65,13 +67,15 @@ def evaluate(
     else:
         tally, figures = task.evaluate(model, rows, y, target)
 
-    train_values, unweighting = task.as_trained(model, target)
+    train_values = task.as_trained(model, target)
     leaves = np.array(rules.field("leaf"))
     order = np.argsort(-train_values[leaves], kind="stable")
     leaves = leaves[order]
     weight = tally.weight[leaves]
     amount = np.where(weight > 0, weight * tally.mean[leaves], 0)
-    total = amount.sum() or np.nan
+    # A total that is zero but for rounding, as of centred values, has no shares.
+    total = amount.sum()
+    total = total if abs(total) > TOLERANCE * abs(amount).sum() else np.nan
     fields: dict[str, NDArray[Any]] = {
         "leaf": leaves,
         "rule": np.array(rules.field("rule"), object)[order],
@@ -89,7 +93,7 @@ def evaluate(
         (dict(zip(fields, record, strict=True)) for record in records), formats=_FORMATS
     )
     report.drift = population_stability(
-        node_weights(model, leaves.tolist()) * unweighting[leaves],
+        population(model)[leaves],
         weight,
         (fields["train_rows"].sum(), fields["rows"].sum()),
     )

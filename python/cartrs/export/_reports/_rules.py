@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from cartrs._model._schema import Column
+from cartrs._model._tree import FittedTree
 from cartrs._report import Report, TextColumn, write_column
 from cartrs.export._branches import Branch, LevelSet, Values, labels_of, merge_paths
 from cartrs.export._docs import with_shared_docs
@@ -36,6 +37,7 @@ class Rules(Report):
     _legible: Mapping[str, str] = MappingProxyType({})  # each rule, as it is printed
     _target: int | None = None  # the position of the class whose rate is printed
     _target_name = _spread_name = ""
+    _adjustment = "weighted"  # why a probability may differ from the raw rate
 
     def columns(self) -> list[TextColumn]:
         are_classes = "weighted_rate" in self[0]
@@ -58,7 +60,7 @@ class Rules(Report):
         return [*columns, TextColumn("rule", rules, is_words=True)]
 
     def _rate_columns(self) -> list[TextColumn]:
-        """Give the share of the rows, and also of the weight if that differs."""
+        """Give the share of the rows, and also the probability if that differs."""
         heading = "rate"
         raw, weighted = self.field("raw_rate"), self.field("weighted_rate")
         if self._target is not None:
@@ -76,7 +78,7 @@ class Rules(Report):
             return [TextColumn(heading, weighted)]
         return [
             TextColumn(f"raw {heading}", raw),
-            TextColumn(f"weighted {heading}", weighted),
+            TextColumn(f"{self._adjustment} {heading}", weighted),
         ]
 
 
@@ -109,8 +111,9 @@ def export_rules(
         - ``leaf``: the node's number, as `apply` gives it.
         - ``rule``: the conditions in words.
         - ``prediction``; ``rows`` and ``weight`` in training.
-        - For classes, the predicted one's share of the rows, ``raw_rate``, and of the
-          weight, ``weighted_rate``; and each one's ``counts`` and ``probabilities``.
+        - For classes, the predicted one's share of the rows, ``raw_rate``, and its
+          probability, ``weighted_rate``; and each one's ``counts`` and
+          ``probabilities``.
         - For squared or absolute error and one output, the targets' ``spread``: their
           standard deviation, or mean absolute deviation.
         - ``conditions``: a dict for each column. It has the ``feature``; ``above`` and
@@ -152,6 +155,10 @@ def write_rules(
     legible: dict[str, str] = {}
     rules._legible, rules._target_name = legible, target_name(model)
     rules._target = choose_target(model, target_class)
+    if isinstance(model, FittedTree) and (
+        model.shrinkage or model.monotonic_cst is not None
+    ):
+        rules._adjustment = "adjusted"
     leaves = [visit.node for visit in visits if not visit.shows_split]
     outcomes = node_outcomes(model, leaves, class_names)
     if spread := node_spread(model, leaves):
