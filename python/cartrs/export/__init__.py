@@ -3,7 +3,8 @@
 Exports read a `FittedTree`. Only `_subject` knows that it may be a scikit-learn tree's.
 `_branches` says which values go which way at a split. `_wording` puts that, and each
 node's outcome, into words for `_reports`, `_diagrams`, `_html` and `_surface`.
-`_portable` describes columns once, for `_sql` and `_onnx`.
+`_portable` describes columns once, for `_sql` and `_onnx`. Those two and `_surface`
+also take a `FittedForest`, and `_averaging` says how it combines its trees.
 """
 
 from typing import TYPE_CHECKING

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from cartrs._data._column import EPOCH, LABELLED, Column
 from cartrs._data._labels import FLOAT64_INTEGERS
 from cartrs._data._times import NANOSECOND_REACH, describe_labels
+from cartrs._model._forest import FittedForest
 from cartrs._model._nodes import Question
 from cartrs._model._tree import FittedTree
 from cartrs.export._branches import Split
-from cartrs.export._subject import as_subject
+from cartrs.export._subject import StockModel, as_any_model
 
 Form: TypeAlias = Literal["number", "boolean", "text", "datetime", "time", "duration"]
 Splits: TypeAlias = dict[int, Split]  # One tree's, by node. Leaves have none.
@@ -34,10 +35,10 @@ class Feature(NamedTuple):
     has_nanoseconds: bool = False
 
 
-def as_model(tree: Any) -> FittedTree:
+def as_model(given: Any) -> FittedTree | FittedForest:
     """Get the model of a fitted cartrs estimator, or pass one through."""
-    model = as_subject(tree)
-    if not isinstance(model, FittedTree):
+    model = as_any_model(given)
+    if isinstance(model, StockModel):
         raise TypeError(
             "Expected a cartrs tree. scikit-learn's round their input to float32, so "
             "an exact export would not agree with them."

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._caching import cached_property
+from cartrs._model._forest import FittedForest
 from cartrs._model._nodes import Nodes, Question
 from cartrs._model._schema import Column, Schema
 from cartrs._model._task import Classification, Regression, Task
@@ -63,16 +64,28 @@ class StockModel:
 
 
 Subject: TypeAlias = FittedTree | StockModel
+AnyModel: TypeAlias = Subject | FittedForest
+
+
+def as_any_model(model: Any) -> AnyModel:
+    """Get the model of a fitted estimator from either library, or pass one through."""
+    if isinstance(model, FittedTree | FittedForest):
+        return model
+    if hasattr(type(model), "_fitted_model"):
+        fitted: FittedTree | FittedForest = model._fitted_model()
+        return fitted
+    return _read_stock(model)
 
 
 def as_subject(tree: Any) -> Subject:
-    """Get the model of a fitted estimator from either library, or pass one through."""
-    if isinstance(tree, FittedTree):
-        return tree
-    if hasattr(type(tree), "_fitted_model"):
-        model: FittedTree = tree._fitted_model()
-        return model
-    return _read_stock(tree)
+    """Get the model for a view that shows one tree."""
+    model = as_any_model(tree)
+    if isinstance(model, FittedForest):
+        raise TypeError(
+            "This shows one tree, but was given a forest. Pass one of its trees, such "
+            "as forest.estimators_[0], or model.tree(0) for a ForestModel."
+        )
+    return model
 
 
 def predicted_classes(model: Subject, nodes: list[int]) -> list[list[int]]:
@@ -82,7 +95,7 @@ def predicted_classes(model: Subject, nodes: list[int]) -> list[list[int]]:
 
 
 def find_classes(
-    model: Subject, labels: Iterable[Any], parameter: str, output: int = 0
+    model: AnyModel, labels: Iterable[Any], parameter: str, output: int = 0
 ) -> list[int]:
     """Find each label's position among an output's classes, or refuse `parameter`."""
     known = model.task.classes[output]
@@ -99,7 +112,7 @@ def find_classes(
 
 
 def choose_target(
-    model: Subject, target_class: object, output: int | None = None
+    model: AnyModel, target_class: object, output: int | None = None
 ) -> int | None:
     """Find the class whose rate to show: the one asked for, or the second of two.
 
@@ -131,7 +144,8 @@ def _read_stock(tree: Any) -> StockModel:
 
     if not isinstance(tree, BaseDecisionTree):
         kind = f"{type(tree).__module__}.{type(tree).__qualname__}"
-        raise TypeError(f"Expected a fitted decision tree, but got a {kind}.")
+        hint = " Pass one of its estimators_." * hasattr(tree, "estimators_")
+        raise TypeError(f"Expected a fitted decision tree, but got a {kind}.{hint}")
     check_is_fitted(tree)
     model = StockModel(tree)
     is_categorical = getattr(tree, "is_categorical_", None)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from cartrs._data._text import MISSING_MARKERS, NUMBER
+from cartrs._model._fitted import FittedModel
 from cartrs._model._schema import Column
-from cartrs._model._tree import FittedTree
 from cartrs.export._onnx._graph import ROWS, TEXT, Graph
 from cartrs.export._onnx._labels import (
     number_positions,
@@ -24,7 +24,7 @@ _TIMES = ("datetime", "time", "duration")
 
 
 def column_inputs(
-    graph: Graph, model: FittedTree, features: list[Feature], used: list[int]
+    graph: Graph, model: FittedModel, features: list[Feature], used: list[int]
 ) -> tuple[list[Any], list[str]]:
     """Declare an input for each column, and convert those in use to (rows, 1)."""
     ports = [graph.port(f.name, _dtype(f), [ROWS], _feeding(f)) for f in features]
@@ -33,7 +33,7 @@ def column_inputs(
 
 
 def matrix_input(
-    graph: Graph, model: FittedTree, features: list[Feature], used: list[int]
+    graph: Graph, model: FittedModel, features: list[Feature], used: list[int]
 ) -> tuple[list[Any], list[str]]:
     """Declare one matrix, and convert the columns in use, singly or all together."""
     dtype = _matrix_dtype(np.dtype(model.schema.array_dtype), features)

@@ -29,7 +29,7 @@ def add_outputs(graph: Graph, model: FittedTree, ranks: str) -> list[Any]:
 
     # Labels are picked from a flat list, since onnxruntime drops all but the first
     # string of a row that it gathers.
-    labels = _labels(model.task.classes)
+    labels = class_labels(model.task.classes)
     starts = np.cumsum([0, *map(len, model.task.classes[:-1])], dtype=np.int64)
     positions = (model.node_classes[leaves] + starts).reshape(-1, *shape)
     prediction = graph.take(labels, graph.take(positions, ranks), "prediction")
@@ -40,7 +40,7 @@ def add_outputs(graph: Graph, model: FittedTree, ranks: str) -> list[Any]:
     return [*outputs, output("leaf", leaves)]
 
 
-def _labels(classes: tuple[NDArray[Any], ...]) -> NDArray[Any]:
+def class_labels(classes: tuple[NDArray[Any], ...]) -> NDArray[Any]:
     labels = plain_classes(np.concatenate(classes))
     for label in labels:
         if isinstance(label, str) and not is_unicode(label):

@@ -1,10 +1,12 @@
-"""A tree as one SQL expression."""
+"""A tree or a forest as one SQL expression."""
 
 from collections.abc import Collection
 from typing import Any, Literal
 
+from cartrs._model._forest import FittedForest
 from cartrs.export import _portable
 from cartrs.export._arguments import require
+from cartrs.export._averaging import trees_of
 from cartrs.export._sql._cases import write_cases
 from cartrs.export._sql._conditions import Conditions
 from cartrs.export._sql._dialect import Dialect
@@ -16,6 +18,7 @@ from cartrs.export._sql._documented import (
     Snowflake,
     Trino,
 )
+from cartrs.export._sql._forest import check_forest, write_forest
 from cartrs.export._sql._lenient import ClickHouse, MySQL, Spark
 from cartrs.export._sql._results import choose_result
 from cartrs.export._sql._sqlite import SQLite
@@ -48,20 +51,22 @@ def export_sql(
     output: int | None = None,
     feature_names: Collection[str] | None = None,
 ) -> str:
-    """Write a tree as an SQL expression that agrees with ``predict``.
+    """Write a tree or a forest as an SQL expression that agrees with ``predict``.
 
     Needs ``pip install 'cartrs[sql]'``.
 
     Parameters
     ----------
-    model : fitted estimator or Model
-        The tree.
+    model : fitted estimator, Model or ForestModel
+        The tree or forest.
     dialect : str, default="sqlite"
         "sqlite", "duckdb", "postgres", "mysql", "clickhouse" or "spark", which are
         tested on those engines. Or "bigquery", "snowflake", "tsql", "oracle", "trino"
-        or "redshift", which follow those engines' documentation.
+        or "redshift", which follow those engines' documentation. A forest takes only
+        "sqlite" or "duckdb".
     result : {"prediction", "probability", "leaf"}, default="prediction"
-        What to compute, as ``predict``, ``predict_proba`` or ``apply`` would.
+        What to compute, as ``predict``, ``predict_proba`` or ``apply`` would. A
+        forest has no "leaf".
     label : object, optional
         The class whose probability is wanted. By default, the second of two.
     output : int, optional
@@ -79,19 +84,30 @@ def export_sql(
     ------
     ValueError
         If the dialect is none of these, or cannot express a name, label or type that
-        the tree needs.
+        the tree needs. Also if a forest has over 50,000 leaves, where predicting a
+        class counts each leaf once for each class, or over 100 classes to choose from.
     """
-    tree = _portable.as_model(model)
-    writer = _find_dialect(dialect, tree.n_leaves)
-    leaves = choose_result(tree, writer, result, label, output)
-    splits = _portable.read_splits(tree)
-    used = _portable.used_features(splits.values())
-    names = data_names(tree, feature_names)
+    fitted = _portable.as_model(model)
+    writer = _find_dialect(dialect, fitted.n_leaves)
+    wanted = choose_result(fitted, result, label, output)
+    if isinstance(fitted, FittedForest):
+        check_forest(fitted, writer, wanted)
+    trees = trees_of(fitted)
+    splits = list(map(_portable.read_splits, trees))
+    every_split = [split for each in splits for split in each.values()]
+    used = _portable.used_features(every_split)
+    names = data_names(fitted, feature_names)
     _portable.check_names(names, used, writer.name_key, writer.title)
-    features = _portable.describe_features(tree.schema.columns, splits.values(), names)
-    conditions = Conditions(writer, {feature: features[feature] for feature in used})
-    cases = write_cases(tree.nodes, splits, conditions, leaves.write)
-    return writer.finish(cases, conditions.reads, leaves.is_float)
+    features = _portable.describe_features(fitted.schema.columns, every_split, names)
+    asked = {feature: features[feature] for feature in used}
+    # A forest compiles many times faster if each column is read just once.
+    conditions = Conditions(writer, asked, binds_all=isinstance(fitted, FittedForest))
+    if isinstance(fitted, FittedForest):
+        cases = write_forest(trees, splits, conditions, wanted)
+    else:
+        leaf, most_nested = wanted.leaf_writer(fitted, writer), writer.most_nested_cases
+        cases = write_cases(fitted.nodes, splits[0], conditions, leaf, most_nested)
+    return writer.finish(cases, conditions.reads, wanted.is_float(fitted))
 
 
 def _find_dialect(dialect: str, n_leaves: int) -> Dialect:

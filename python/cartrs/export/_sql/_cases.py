@@ -21,14 +21,18 @@ class Case(NamedTuple):
 
 
 def write_cases(
-    nodes: Nodes, splits: Splits, conditions: Conditions, value: Callable[[int], str]
+    nodes: Nodes,
+    splits: Splits,
+    conditions: Conditions,
+    value: Callable[[int], str],
+    most_nested: int,
 ) -> str:
     """Write one tree as an expression that gives the `value` of each row's leaf."""
     lefts, rights = nodes.children_left.tolist(), nodes.children_right.tolist()
     orders = _orders(lefts, rights)
     # If that is still too deep for the engine, only every `stride`th order gets a new
     # CASE. The others join their parent's, with its test repeated in each WHEN.
-    stride = max(1, -(-orders[0] // conditions.dialect.most_nested_cases))
+    stride = max(1, -(-orders[0] // most_nested))
     cases: dict[int, Case] = {}
     for node in reversed(range(len(lefts))):
         left, right = lefts[node], rights[node]

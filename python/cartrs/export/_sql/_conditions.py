@@ -14,9 +14,14 @@ from cartrs.export._sql._times import last_nanosecond
 class Conditions:
     """Writes the test for a branch of any split that asks about these `features`."""
 
-    def __init__(self, dialect: Dialect, features: Mapping[int, Feature]) -> None:
+    def __init__(
+        self, dialect: Dialect, features: Mapping[int, Feature], binds_all: bool
+    ) -> None:
         self.dialect = dialect
-        self._operands = {i: _Operand(dialect, each) for i, each in features.items()}
+        self._operands = {
+            i: _Operand(dialect, each, binds_all or dialect.is_bound(each))
+            for i, each in features.items()
+        }
 
     @property
     def reads(self) -> dict[str, str]:
@@ -38,7 +43,7 @@ class Conditions:
 class _Operand:
     """A column as conditions compare it. It is NULL where the value is missing."""
 
-    def __init__(self, dialect: Dialect, feature: Feature) -> None:
+    def __init__(self, dialect: Dialect, feature: Feature, is_bound: bool) -> None:
         self._dialect = dialect
         self._feature = feature
         self._levels = feature.levels
@@ -53,7 +58,6 @@ class _Operand:
         else:
             read = dialect.read(feature, name)
             self._literals = self._write_levels().__getitem__
-        is_bound = dialect.is_bound(feature)
         self.reads = {name: read} if is_bound else {}
         self._sql = dialect.bound_name.format(name=name) if is_bound else read
 

@@ -81,6 +81,8 @@ class Dialect:
     # SQLite before 3.46 overflows its parser at about 12.
     most_nested_cases: ClassVar[int] = 8
     most_listed: ClassVar[int] = sys.maxsize
+    # Whether a forest's long sums, and its binding within a binding, are tested here.
+    takes_forests: ClassVar[bool] = False
 
     def __init__(self, name: str, n_leaves: int) -> None:
         self._n_leaves = n_leaves

@@ -100,6 +100,7 @@ class DuckDB(Dialect):
         "time_ns": "TIME_NS '{}'",
     }
     has_nul = True
+    takes_forests = True
     white_space = f"'{UNICODE_SPACES}', ' ', 'g'"
 
     def name_key(self, name: str) -> object:

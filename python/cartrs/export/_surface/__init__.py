@@ -1,4 +1,4 @@
-"""A tree's prediction over one or two features, drawn from its exact cells."""
+"""A tree's or a forest's prediction over one or two features."""
 
 from collections.abc import Collection
 from numbers import Integral
@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from cartrs._data._names import spell
+from cartrs._model._forest import FittedForest
 from cartrs.export._arguments import as_list, check_count, require
 from cartrs.export._docs import with_shared_docs
 from cartrs.export._extras import import_extra
-from cartrs.export._subject import Subject, as_subject
+from cartrs.export._subject import AnyModel, as_any_model
 from cartrs.export._wording._names import plain_names
 
 if TYPE_CHECKING:
@@ -33,16 +34,19 @@ def plot_surface(
     max_points: int | None = 2000,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw a tree's prediction over one or two features, with the data on top.
+    """Draw a model's prediction over one or two features, with the data on top.
 
     The picture is a slice through the tree: every other feature is held at one value,
     which a caption gives. The points keep their own values of those features, so the
     tree may predict something else for a point than for the cell that it lies in.
 
+    A forest is drawn on a grid of its thresholds. Where an axis has 100 or more, or
+    1,000 for a lone feature, it has that many even steps, and the caption says so.
+
     Parameters
     ----------
-    model : estimator or Model
-        A fitted tree, from cartrs or from scikit-learn.
+    model : estimator, Model or ForestModel
+        A fitted tree, from cartrs or from scikit-learn, or a cartrs forest.
     X : array, sparse matrix or data frame of shape (n_samples, n_features)
         The rows to draw, with all of the tree's columns. They set the axes' ranges.
     y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
@@ -80,7 +84,7 @@ def plot_surface(
     >>> plot_surface(tree, X, y, feature_names=["dose"]).get_xlabel()
     'dose'
     """
-    subject = as_subject(model)
+    subject = as_any_model(model)
     import_extra("matplotlib", extra="plot", purpose="plot_surface")
     from cartrs.export._surface._response import choose_output
     from cartrs.export._surface._scene import View, draw_surface
@@ -101,16 +105,20 @@ def plot_surface(
     return draw_surface(subject, X, y, at, view, ax)
 
 
-def _usual(model: Subject) -> list[int]:
+def _usual(model: AnyModel) -> list[int]:
     if model.n_features <= 2:
         return list(range(model.n_features))
-    nodes = model.nodes
-    splits = nodes.children_left >= 0
-    gains = np.bincount(nodes.feature[splits], model.gains[splits], minlength=2)
+    if isinstance(model, FittedForest):
+        gains = model.feature_importances
+    else:
+        nodes = model.nodes
+        splits = nodes.children_left >= 0
+        totals = np.bincount(nodes.feature[splits], model.gains[splits], minlength=2)
+        gains = totals.astype(np.float64)
     return [int(feature) for feature in np.argsort(-gains, kind="stable")[:2]]
 
 
-def _chosen(model: Subject, features: Any, names: list[str]) -> list[int]:
+def _chosen(model: AnyModel, features: Any, names: list[str]) -> list[int]:
     is_one = isinstance(features, str | Integral) or _is_label(model, features)
     given = [features] if is_one else as_list("features", features)
     positions = [_position(model, feature, names) for feature in given]
@@ -119,13 +127,13 @@ def _chosen(model: Subject, features: Any, names: list[str]) -> list[int]:
     return positions
 
 
-def _is_label(model: Subject, feature: Any) -> bool:
+def _is_label(model: AnyModel, feature: Any) -> bool:
     """Whether this labels a column, as 2023 may, and could not be a position."""
     is_position = isinstance(feature, Integral) and 0 <= int(feature) < model.n_features
     return not is_position and spell(feature) in (model.feature_names or ())
 
 
-def _position(model: Subject, feature: Any, names: list[str]) -> int:
+def _position(model: AnyModel, feature: Any, names: list[str]) -> int:
     feature = spell(feature) if _is_label(model, feature) else feature
     if isinstance(feature, str):
         for known in model.feature_names or (), names:

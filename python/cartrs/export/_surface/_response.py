@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from cartrs._data._targets import read_labels, read_numbers
 from cartrs._model._task import Classification
 from cartrs.export._arguments import check_output
-from cartrs.export._subject import Subject, choose_target, find_classes
+from cartrs.export._subject import AnyModel, choose_target, find_classes
 from cartrs.export._surface._labelling import shortened
 from cartrs.export._wording._names import (
     class_labels,
@@ -43,7 +43,7 @@ class Response(NamedTuple):
 
 
 def choose_output(
-    model: Subject,
+    model: AnyModel,
     output: int,
     class_names: Collection[object] | None,
     target_class: object,
@@ -55,21 +55,26 @@ def choose_output(
     return Output(output, list(map(one_line, names[output])) if names else [], target)
 
 
-def read_response(model: Subject, leaves: list[int], output: Output) -> Response:
-    """Gather what `leaves` predict."""
+def read_response(
+    model: AnyModel,
+    by_output: NDArray[np.float64],
+    classes: NDArray[np.int64] | None,
+    output: Output,
+) -> Response:
+    """Pick what to draw from each cell's values and classes for every output."""
     position, class_names, target = output
-    values = model.nodes.value[leaves, position]
+    values = by_output[:, position]
     probabilities = values[:, : len(class_names)]
     suffix = f" (output {position})" if model.n_outputs > 1 else ""
-    if not class_names:
+    if classes is None:
         title = f"Prediction{suffix}"
         if name := target_name(model, position):
             title = f"Predicted {shortened(name)}"
         return Response(output, title, values[:, 0], probabilities, None)
 
-    predicted = model.node_classes[leaves, position]
+    predicted = classes[:, position]
     if target is None:
-        name, heights = "the predicted class", values[range(len(leaves)), predicted]
+        name, heights = "the predicted class", values[range(len(values)), predicted]
     else:
         name = shortened(named_outcome(model, class_names[target], position))
         heights = values[:, target]
@@ -77,7 +82,7 @@ def read_response(model: Subject, leaves: list[int], output: Output) -> Response
     return Response(output, title, heights, probabilities, predicted)
 
 
-def read_targets(model: Subject, y: Any, n_rows: int, output: int) -> NDArray[Any]:
+def read_targets(model: AnyModel, y: Any, n_rows: int, output: int) -> NDArray[Any]:
     """Read one output of `y`: its values, or positions among the model's classes."""
     labels, outputs = (
         ((), read_numbers(y, n_rows))

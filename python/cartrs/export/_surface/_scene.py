@@ -7,9 +7,11 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from cartrs._data._matrix import table_shape
-from cartrs.export._subject import Subject
+from cartrs._model._forest import FittedForest
+from cartrs.export._subject import AnyModel
 from cartrs.export._surface._axis import Axis, axis_for
 from cartrs.export._surface._drawing import Picture, Points
+from cartrs.export._surface._grid import predict_grid
 from cartrs.export._surface._held import HeldValues
 from cartrs.export._surface._labelling import add_caption, label_axis
 from cartrs.export._surface._partition import find_cells
@@ -27,7 +29,7 @@ class View(NamedTuple):
 
 
 def draw_surface(
-    model: Subject, X: Any, y: Any, at: Any, view: View, ax: Axes | None
+    model: AnyModel, X: Any, y: Any, at: Any, view: View, ax: Axes | None
 ) -> Axes:
     """Draw on `ax`, or on a new figure once all the input has proved sound."""
     schema = model.schema
@@ -39,8 +41,15 @@ def draw_surface(
         for feature, values in zip(view.features, columns, strict=True)
     ]
     held = HeldValues(schema, table if at is None else _one_row(model, at))
-    cells = find_cells(model, axes, held)
-    response = read_response(model, [cell.leaf for cell in cells], view.output)
+    classes: NDArray[np.int64] | None
+    if isinstance(model, FittedForest):
+        cells, values, classes, is_exact = predict_grid(model, axes, columns, held)
+    else:
+        cells, is_exact = find_cells(model, axes, held), True
+        leaves = [cell.leaf for cell in cells]
+        values = model.nodes.value[leaves]
+        classes = model.node_classes[leaves] if model.task.classes else None
+    response = read_response(model, values, classes, view.output)
 
     targets = (
         None if y is None else read_targets(model, y, n_rows, view.output.position)
@@ -61,7 +70,8 @@ def draw_surface(
         label_axis(ax, letter, axis, view.names[feature], schema.columns[feature])
     n_drawn = len(points.places[0])
     sample = f"{n_drawn:,} of {n_rows:,} rows." if 0 < n_drawn < n_rows else ""
-    add_caption(ax, [held.caption(view.names), sample])
+    grid = "" if is_exact else "Predicted at even steps."
+    add_caption(ax, [held.caption(view.names), grid, sample])
     return ax
 
 
@@ -81,7 +91,7 @@ def _points(
     return Points(places, None if targets is None else targets[rows])
 
 
-def _one_row(model: Subject, at: Any) -> Any:
+def _one_row(model: AnyModel, at: Any) -> Any:
     table = model.schema.read(at)
     if (n_rows := table_shape(table)[0]) != 1:
         raise ValueError(f"at must be a table of one row, but it has {n_rows}.")

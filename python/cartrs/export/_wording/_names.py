@@ -11,7 +11,7 @@ from typing import Any
 
 from cartrs._model._fitted import FittedModel
 from cartrs.export._arguments import TooFewNamesError, as_list
-from cartrs.export._subject import Subject
+from cartrs.export._subject import AnyModel, Subject
 
 # Control characters but the newline, and the code points that UTF-8 or XML refuse.
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -29,7 +29,7 @@ def column_names(
 
 
 def data_names(
-    model: Subject | FittedModel, given: Collection[object] | None = None
+    model: AnyModel | FittedModel, given: Collection[object] | None = None
 ) -> list[str]:
     """Return each column's name unaltered: ``feature_0`` and so on if it has none."""
     if given is not None:
@@ -40,14 +40,14 @@ def data_names(
 
 
 def plain_names(
-    model: Subject | FittedModel, given: Collection[object] | None = None
+    model: AnyModel | FittedModel, given: Collection[object] | None = None
 ) -> list[str]:
     """Return the `data_names`, each fit to print on one line."""
     return [one_line(name) for name in data_names(model, given)]
 
 
 def class_labels(
-    model: Subject, given: Collection[object] | None, *, allow_extra: bool = False
+    model: AnyModel, given: Collection[object] | None, *, allow_extra: bool = False
 ) -> list[list[str]]:
     """Name each class of each output. Regression has none.
 
@@ -60,13 +60,13 @@ def class_labels(
     return [list(map(printable, labels)) for labels in classes]
 
 
-def named_outcome(model: Subject, outcome: str, output: int | None = None) -> str:
+def named_outcome(model: AnyModel, outcome: str, output: int | None = None) -> str:
     """Put the target's name, if it has one, before a class or value: ``sold = yes``."""
     name = target_name(model, output)
     return f"{name} = {outcome}" if name else outcome
 
 
-def target_name(model: Subject | FittedModel, output: int | None = None) -> str:
+def target_name(model: AnyModel | FittedModel, output: int | None = None) -> str:
     """Name what the tree predicts, on one line. It is empty if ``y`` had no name."""
     names = list(map(one_line, model.target_names or ()))
     return across_outputs(names if output is None else names[output : output + 1])
@@ -83,7 +83,7 @@ def has_worded_classes(model: Subject) -> bool:
 
 
 def _given_columns(
-    model: Subject | FittedModel, given: Collection[object], allow_extra: bool
+    model: AnyModel | FittedModel, given: Collection[object], allow_extra: bool
 ) -> list[str]:
     names = _checked("feature_names", given, model.n_features, allow_extra)
     return _aligned("feature_names", names, model.feature_names or ())
