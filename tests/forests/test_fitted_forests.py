@@ -184,3 +184,24 @@ def test_the_summary():
 def test_the_progress_bar(capsys):
     fitted(RandomForestRegressor, verbose=1)
     assert "Growing 7 trees: 100%" in capsys.readouterr().err
+
+
+def test_refitting_a_tree_leaves_the_forest_as_it_was():
+    forest, X = fitted(RandomForestRegressor)
+    before = forest[0].predict(X)
+    forest[0].fit(X, np.zeros(len(X)))
+    assert_array_equal(forest[0].predict(X), before)
+    assert_allclose(forest.to_sklearn().predict(X), forest.predict(X))
+
+
+def test_a_pickle_has_no_row_weights_unless_rows_are_drawn():
+    X, y = numbers()
+    weights = np.linspace(1, 2, len(y))
+    forest = cartrs.ExtraTreesRegressor(2, max_depth=2).fit(X, y, weights)
+    assert weights.tobytes() not in pickle.dumps(forest)
+
+
+@pytest.mark.parametrize("kind", FORESTS)
+def test_a_pickle_names_no_private_module(kind):
+    forest, _ = fitted(kind, raw_table, max_depth=2)
+    assert b"cartrs." not in pickle.dumps([forest, forest.estimators_])

@@ -138,3 +138,25 @@ def test_importances_refuse_any_rows_but_the_training_rows():
         forest.oob_importances(X[::-1], y[::-1])
     with pytest.raises(ValueError, match="bootstrap=False"):
         ExtraTreesRegressor(2).fit(X, y).oob_importances(X, y)
+
+
+@pytest.mark.parametrize("settings", [{}, {"priors": [0, 0.5, 0.5]}])
+def test_importances_refuse_other_rows_that_have_the_same_targets(settings):
+    X, y = raw_table()
+    X, y = X.iloc[np.argsort(y)], np.digitize(np.sort(y), [-0.5, 1])
+    forest = RandomForestClassifier(3, random_state=0, **settings).fit(X, y)
+    assert len(forest.oob_importances(X, y)) == X.shape[1]
+    within_classes = np.lexsort((-np.arange(len(y)), y))
+    with pytest.raises(ValueError, match="X differs from the training table"):
+        forest.oob_importances(X.iloc[within_classes], y[within_classes])
+
+
+def test_errors_are_balanced_if_each_sample_is():
+    X, y = numbers()
+    y = y > 3
+    forest = RandomForestClassifier(
+        class_weight="balanced_subsample", max_depth=2, **SETTINGS
+    ).fit(X, y)
+    predicted = forest.oob_decision_function_.argmax(axis=1)
+    accuracy = metrics.balanced_accuracy_score(y, predicted)
+    assert forest.oob_errors_[-1] == pytest.approx(1 - accuracy)

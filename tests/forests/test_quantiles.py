@@ -106,3 +106,22 @@ def test_bad_quantiles_are_refused_by_name(quantiles):
     forest = RandomForestRegressor(2, keep_targets=True).fit(X, y)
     with pytest.raises(ValueError, match="quantiles must"):
         forest.predict_quantiles(X, quantiles)
+
+
+def test_the_target_of_a_row_of_no_weight_is_not_kept():
+    X, y = numbers()
+    forest = RandomForestRegressor(2, keep_targets=True).fit(X, y, np.arange(len(y)))
+    pickled = pickle.dumps(forest)
+    assert y[0].tobytes() not in pickled
+    assert y[1].tobytes() in pickled
+
+
+def test_keep_targets_is_heeded_by_a_warm_start_that_adds_no_trees():
+    X, y = numbers()
+    forest = RandomForestRegressor(2, max_depth=2, keep_targets=True, warm_start=True)
+    forest.fit(X, y).set_params(keep_targets=False)
+    with pytest.warns(UserWarning, match="does not fit new trees"):
+        forest.fit(X, y)
+    assert y.tobytes() not in pickle.dumps(forest)
+    with pytest.raises(ValueError, match="keep_targets cannot be switched on"):
+        forest.set_params(keep_targets=True).fit(X, y)

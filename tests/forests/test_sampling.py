@@ -134,3 +134,17 @@ def test_a_poisson_sample_with_no_events_predicts_zero():
 def test_too_many_draws_are_refused_by_name():
     with pytest.raises(ValueError, match="max_samples asks for"):
         RandomForestRegressor(max_samples=1e30).fit(*numbers())
+
+
+@pytest.mark.parametrize("is_earlier", [False, True])
+@pytest.mark.parametrize(
+    ("name", "value", "default"),
+    [("missing", "surrogate", "learn"), ("loss_matrix", [[0, 9], [1, 0]], None)],
+)
+def test_warm_start_keeps_what_holds_for_all_trees(name, value, default, is_earlier):
+    X, y = raw_table()
+    first, second = (value, default) if is_earlier else (default, value)
+    forest = RandomForestClassifier(1, warm_start=True, **{name: first}).fit(X, y > 0)
+    assert len(forest.set_params(n_estimators=2).fit(X, y > 0)) == 2
+    with pytest.raises(ValueError, match=f"{name} cannot change"):
+        forest.set_params(n_estimators=3, **{name: second}).fit(X, y > 0)

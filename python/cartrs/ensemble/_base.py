@@ -66,9 +66,9 @@ class BaseForest(Estimator[ForestModel]):
         if issparse(y):  # A tree raises TypeError, each as in scikit-learn.
             raise ValueError("sparse multilabel-indicator for y is not supported.")
         earlier = vars(self).get("model_") if self.warm_start else None
+        self._check_warm_start(earlier)
         if earlier is not None and earlier.n_trees == self.n_estimators:
             return self._fit_no_trees(X, y)
-        self._check_warm_start(earlier)
         problem = self._read_problem(X, y, sample_weight)
         seed = self._choose_seed(earlier)
         batch = self._plan_batch(problem, seed, earlier.n_trees if earlier else 0)
@@ -172,13 +172,19 @@ class BaseForest(Estimator[ForestModel]):
         seeds = _core.tree_seeds(seed, self.n_estimators)[n_earlier:]
         sampling = Sampling(seeds, n_rows, n_draws, weights)
         max_features = problem.growth.max_features
-        return Batch(sampling, self.estimator, max_features, checksum(problem.target))
+        return Batch(
+            sampling,
+            self.estimator,
+            max_features,
+            checksum(problem.target),
+            self._balances_samples,
+        )
 
     def _grow(
         self, problem: Problem, sampling: Sampling, earlier: ForestModel | None
     ) -> FittedForest:
         if earlier is not None:
-            trees = _warm_start.adapt(earlier, problem.schema, problem.target.task)
+            trees = _warm_start.adapt(earlier, problem)
         planned = ForestProblem(problem, sampling, self._balances_samples)
         model = planned.grow(self.n_jobs, verbose=bool(self.verbose))
         if earlier is not None:
@@ -195,12 +201,15 @@ class BaseForest(Estimator[ForestModel]):
             self._check_target(target)
             scores = self._score_out_of_bag(self.model_, self._batches, table, target)
             self.__dict__.update(scores)
+        if not self._keeps_targets and self.model_.kept_targets is not None:
+            self._adopt(replace(self.model_, kept_targets=None))
         return self
 
     def _read_training_rows(self, X: Any, y: Any) -> tuple[Matrix, Target]:
         """Read the last fit's data again, for the rows that the trees left out."""
         model = self._fitted_model()
-        sampling, _, _, fitted_checksum = self._batches[-1]
+        batch = self._batches[-1]
+        sampling = batch.sampling
         if sampling.n_draws is None:
             raise ValueError("No row is out of bag, since the fit had bootstrap=False.")
         warn_of_row_order(X, y=y)
@@ -213,8 +222,10 @@ class BaseForest(Estimator[ForestModel]):
                 f"{sampling.n_rows:,}. {advice}"
             )
         target = model.task.read(y, None, n_rows)
-        if checksum(target) != fitted_checksum:
+        if checksum(target) != batch.target_checksum:
             raise ValueError(f"y differs from the training targets. {advice}")
+        if not _training.refills_leaves(model, sampling, table, self.n_jobs):
+            raise ValueError(f"X differs from the training table. {advice}")
         return table, target
 
     def _score_out_of_bag(
@@ -353,3 +364,15 @@ class BaseForest(Estimator[ForestModel]):
     def feature_importances_(self) -> NDArray[np.float64]:
         """The mean over the trees of each feature's share of the fall in impurity."""
         return self._fitted_model()._forest.feature_importances(self.n_jobs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if state.pop("_trees", None) is not None:
+            state["_batches"] = [batch.to_state() for batch in self._batches]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_batches" in state:
+            self._batches = tuple(map(Batch.from_state, state["_batches"]))
+            self._trees = Trees(self.model_, self._batches)

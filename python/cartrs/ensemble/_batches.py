@@ -12,6 +12,7 @@ from cartrs._fit._sampling import Sampling
 from cartrs._model._task import Target
 from cartrs.ensemble._model import ForestModel
 from cartrs.tree._base import BaseTree
+from cartrs.tree._model import Model
 
 
 class Batch(NamedTuple):
@@ -22,6 +23,20 @@ class Batch(NamedTuple):
     prototype: BaseTree
     max_features: int
     target_checksum: int
+    balances_samples: bool
+
+    def to_state(self) -> dict[str, Any]:
+        """Give plain data for a pickle, which must name no private module."""
+        sampling = self.sampling
+        if sampling.n_draws is None:
+            # Only a draw needs the weights again, and they can tell each row's class.
+            sampling = sampling._replace(weights=None)
+        return self._asdict() | {"sampling": sampling._asdict()}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Batch":
+        """Rebuild a batch from what `to_state` gave."""
+        return cls(**state)._replace(sampling=Sampling(**state["sampling"]))
 
     def draws_like(self, other: "Batch") -> bool:
         """Whether the two drew their samples from the same rows, in the same way."""
@@ -51,7 +66,8 @@ class Trees(Sequence[BaseTree]):
     def __init__(self, model: ForestModel, batches: Sequence[Batch]) -> None:
         self._model, self._batches = model, batches
         # Code often names one tree many times, as in estimators_[0].tree_.value[i].
-        self._last_built: dict[int, BaseTree] = {}
+        # Only its model is shared, since a caller may edit or refit the estimator.
+        self._last_built: dict[int, Model] = {}
 
     def __len__(self) -> int:
         return self._model.n_trees
@@ -66,13 +82,13 @@ class Trees(Sequence[BaseTree]):
         if not -len(self) <= index < len(self):
             raise IndexError(f"The forest has {len(self)} trees, so no tree {index}.")
         position = range(len(self))[index]
-        tree = self._last_built.get(position)
-        if tree is None:
-            tree = self._build(position)
-            self._last_built = {position: tree}
-        return tree
+        model = self._last_built.get(position)
+        if model is None:
+            model = self._model.tree(position)
+            self._last_built = {position: model}
+        return self._as_estimator(position, model)
 
-    def _build(self, position: int) -> BaseTree:
+    def _as_estimator(self, position: int, model: Model) -> BaseTree:
         in_batch = position
         for batch in self._batches:
             if in_batch < len(batch.sampling.seeds):
@@ -80,7 +96,7 @@ class Trees(Sequence[BaseTree]):
             in_batch -= len(batch.sampling.seeds)
         tree = deepcopy(batch.prototype)
         tree.random_state = int(batch.sampling.seeds[in_batch])
-        tree._adopt(self._model.tree(position))
+        tree._adopt(model)
         tree.max_features_ = batch.max_features
         return tree
 
@@ -88,4 +104,4 @@ class Trees(Sequence[BaseTree]):
         return f"<{len(self):,} fitted {type(self._batches[-1].prototype).__name__}s>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._model, self._batches)
+        return list, (list(self),)

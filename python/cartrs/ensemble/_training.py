@@ -8,13 +8,16 @@ from numpy.typing import NDArray
 
 from cartrs import _core
 from cartrs._data._matrix import Matrix
-from cartrs._data._weights import weigh_rows
+from cartrs._data._weights import weigh_classes, weigh_rows
 from cartrs._fit._sampling import Sampling
 from cartrs._model._forest import FittedForest, KeptTargets
 from cartrs._model._task import Target
 from cartrs._report import Report
 from cartrs._warnings import warn
 from cartrs.ensemble._batches import Batch, latest_sampling
+
+# Enough to notice rows that are out of order, at a small part of a prediction's cost.
+_TREES_TO_CHECK = 8
 
 
 class Training(NamedTuple):
@@ -43,6 +46,24 @@ def _last_trees(
     return Training(_core.Forest(trees), sampling, table, target)
 
 
+def refills_leaves(
+    model: FittedForest, sampling: Sampling, table: Matrix, n_jobs: int | None
+) -> bool:
+    """Whether the rows that the last trees drew still fill their leaves as they did.
+
+    This recognises the training table, of which the forest keeps no record.
+    """
+    last = sampling._replace(seeds=sampling.seeds[-_TREES_TO_CHECK:])
+    for position, drawn in enumerate(last.rows(), -len(last.seeds)):
+        tree = model._untrimmed_tree(position)
+        leaves = _core.Forest([tree._tree]).apply(table, n_jobs)[np.unique(drawn)]
+        fitted = np.where(tree.nodes.feature < 0, tree.nodes.n_node_samples, 0)
+        # There may be more, since a fit leaves out a class whose prior is zero.
+        if (np.bincount(leaves, minlength=len(fitted)) < fitted).any():
+            return False
+    return True
+
+
 def out_of_bag_training(
     model: FittedForest, batches: Sequence[Batch], table: Matrix, target: Target
 ) -> Training:
@@ -54,9 +75,14 @@ def out_of_bag_training(
             "trees, since the others drew from other rows, or in another way."
         )
     weights, factors = sampling.weights, model.task.class_weights
-    # Class weights are in the chances of the draw already, but priors are not.
+    # Class weights are in the chances of the draw already, but priors and the
+    # balancing of each sample are not.
     if factors and getattr(batches[-1].prototype, "priors", None) is not None:
         codes = target.values.astype(np.uint32, copy=False).reshape(1, -1)
+        weights = weigh_rows(factors, codes, weights)
+    elif batches[-1].balances_samples:
+        codes = target.by_output
+        factors = weigh_classes("balanced", model.task.classes, codes, weights)
         weights = weigh_rows(factors, codes, weights)
     return _last_trees(model, sampling, table, target._replace(weights=weights))
 
@@ -95,7 +121,10 @@ def keep_targets(
     """Sort the training rows into the leaves of the trees that ``sampling`` grew."""
     by_tree = _core.leaf_rows(_last_trees(model, sampling, table, target), n_jobs)
     # A copy, since the caller's y may change later.
-    targets = np.array(target.by_output, np.float64, order="C").ravel()
+    targets = np.array(target.by_output, np.float64, order="C")
+    if sampling.weights is not None:  # No leaf holds a row of no weight.
+        targets[:, sampling.weights == 0] = 0
+    targets = targets.ravel()
     weights = sampling.weights if sampling.n_draws is None else None
     return tuple(
         KeptTargets(starts, rows, targets, weights) for starts, rows in by_tree

@@ -5,16 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from cartrs import _core
+from cartrs._fit._problem import Problem
 from cartrs._model._forest import FittedForest
-from cartrs._model._schema import Schema
-from cartrs._model._task import Task
 
 _ADVICE = "Pass the same kind of data, or set warm_start=False to start again."
 
 
-def adapt(earlier: FittedForest, schema: Schema, task: Task) -> _core.Forest:
+def adapt(earlier: FittedForest, problem: Problem) -> _core.Forest:
     """Give the earlier trees, numbering their levels as a new fit does, or refuse."""
-    old = earlier.schema
+    old, schema, task = earlier.schema, problem.schema, problem.target.task
     if (old.names, len(old.columns)) != (schema.names, len(schema.columns)):
         raise ValueError(
             "warm_start needs X to have the columns that the forest was fitted on, in "
@@ -27,6 +26,7 @@ def adapt(earlier: FittedForest, schema: Schema, task: Task) -> _core.Forest:
             "warm_start needs y to have the outputs and classes that the forest was "
             f"fitted on. {_ADVICE}"
         )
+    _require_same_rules(earlier, problem)
     positions = {}
     for feature in earlier._forest.usage():
         before, now = old.columns[feature], schema.columns[feature]
@@ -43,6 +43,23 @@ def adapt(earlier: FittedForest, schema: Schema, task: Task) -> _core.Forest:
                 f"another type or lacks levels that the earlier trees use. {_ADVICE}"
             )
     return earlier._forest.renumbered(positions) if positions else earlier._forest
+
+
+def _require_same_rules(earlier: FittedForest, problem: Problem) -> None:
+    """Refuse to change the settings that a forest holds once, for all its trees."""
+    before, now = earlier.loss_matrix, problem.costs.losses
+    has_surrogates = problem.growth.max_surrogates is not None
+    is_same = {
+        "loss_matrix": np.array_equal(
+            () if before is None else before.ravel(), () if now is None else now
+        ),
+        "missing": has_surrogates == (earlier.missing == "surrogate"),
+    }
+    if changed := [name for name in is_same if not is_same[name]]:
+        raise ValueError(
+            f"{changed[0]} cannot change under warm_start, since it holds for all the "
+            "trees. Set warm_start=False to start again."
+        )
 
 
 def join(
