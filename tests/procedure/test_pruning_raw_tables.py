@@ -77,3 +77,11 @@ def test_every_way_of_pruning_finds_the_rule(prune_on):
 def test_bad_requests_to_prune(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         DecisionTreeClassifier(max_depth=2).fit(*TRAINING).prune(**arguments)
+
+
+def test_a_misspelled_class_does_not_leave_pruning_to_the_other():
+    X = [[0], [1], [2]]
+    tree = DecisionTreeClassifier().fit(X, ["no", "yes", "no"])
+    with pytest.raises(ValueError, match=r"label 'yes\.'.* only one class is left"):
+        tree.prune(X=X, y=["no", "yes.", "no"])
+    assert tree.prune(X=X, y=["no", "yes", "other"]).get_n_leaves() == 3

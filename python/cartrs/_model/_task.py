@@ -250,7 +250,13 @@ class Classification(Task):
     def read(self, y: Any, weights: Weights | None, n_rows: int) -> Target:
         given, codes = read_labels(y, n_rows)
         is_known = np.ones(n_rows, bool)
-        for found, output in zip(self._find(given), codes, strict=True):
+        by_output = zip(given, self._find(given), codes, self.classes, strict=True)
+        for labels, found, output, fitted in by_output:
+            if found.min() < 0 and (found >= 0).sum() == 1 < len(fitted):
+                raise ValueError(
+                    f"{_name_new_label(labels, found, fitted)}. Without such rows, "
+                    "only one class is left."
+                )
             is_known &= found[output] >= 0
             output[:] = found.clip(0)[output]
         # Every subtree is equally wrong about a class that it never saw, so such rows
@@ -325,10 +331,7 @@ class Classification(Task):
         given, codes = read_labels(y, len(rows.leaves))
         (found,) = self._find(given)
         if found.min() < 0:
-            new = (
-                f"y has the label {given[0].tolist()[found.argmin()]!r}, which is not "
-                f"among the fitted classes, {self.classes[0].tolist()[:10]}"
-            )
+            new = _name_new_label(given[0], found, self.classes[0])
             # A class that is spelled another way would have a rate of 0 in every leaf.
             if target is not None and target not in found:
                 raise ValueError(f"{new}, and no row of the class to be measured.")
@@ -390,6 +393,15 @@ def require_classes(task: Task, wanted: str) -> None:
 def _require_outputs(n_given: int, n_fitted: int) -> None:
     if n_given != n_fitted:
         raise ValueError(f"y has {n_given} outputs, not {n_fitted}.")
+
+
+def _name_new_label(
+    labels: NDArray[Any], found: NDArray[np.intp], fitted: NDArray[Any]
+) -> str:
+    return (
+        f"y has the label {labels.tolist()[found.argmin()]!r}, which is not among the "
+        f"fitted classes, {fitted.tolist()[:10]}"
+    )
 
 
 def _as_python(labels: NDArray[Any]) -> list[Any]:
