@@ -38,6 +38,19 @@ def test_forcing_the_split_that_the_tree_chose_changes_nothing(kind):
             assert_same_model(edited, tree.model_, ignoring={"pinned", "cv_table"})
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_forcing_a_look_ahead_trees_own_threshold_changes_nothing(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(600, 5))
+    y = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + rng.normal(size=600) / 2
+    tree = DecisionTreeRegressor(splitter="lookahead", max_leaf_nodes=10).fit(X, y)
+    for node in splits_of(tree.model_):
+        feature, cut = own_cut(tree.model_, node)
+        edited = tree.with_split(X, y, node, feature=feature, at=cut).model_
+        assert edited.pinned.tolist() == [node]
+        assert_same_model(edited, tree.model_, ignoring={"pinned"})
+
+
 @pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"random"}))
 def test_the_best_competitor_is_the_trees_own_split(kind):
     tree, X, y, weights = fitted(kind)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Dataset, Facts, Fitted, GivenSplit, Planned, Setup, Task, grow_outline, with_sample};
 use crate::error::{Result, require};
 use crate::grow::Job;
-use crate::params::{Params, Tuning};
+use crate::params::{Params, Splitter, Tuning};
 use crate::prune::Pruner;
 use crate::runtime::threads::Jobs;
 use crate::search::Searchable;
@@ -28,9 +28,18 @@ impl Site<'_> {
     pub fn with_split(&self, split: GivenSplit, alpha: f64, jobs: Jobs) -> Result<Fitted> {
         let (&Self { tree, node, data, params, .. }, tuning) = (self, &Tuning::default());
         let replaced = self.checked_branch()?;
-        let mut outline: Vec<_> = (0..node).map(|id| self.planned(id)).collect();
-        outline.extend([Planned::Split(split), Planned::Grow, Planned::Grow]);
-        outline.extend((replaced.end..tree.n_nodes()).map(|id| self.planned(id)));
+        let mut outline: Vec<_> = (0..tree.n_nodes()).map(|id| self.planned(id)).collect();
+        let is_own = matches!(&outline[node], Planned::Split(own)
+            if (own.feature, &own.question) == (split.feature, &split.question));
+        match &mut outline[node] {
+            // A look-ahead search depends on the whole tree, so it would not find this branch again.
+            Planned::Split(own) if is_own && params.splitter == Splitter::Lookahead => {
+                own.is_pinned = split.is_pinned;
+            }
+            _ => drop(
+                outline.splice(replaced, [Planned::Split(split), Planned::Grow, Planned::Grow]),
+            ),
+        }
         let fitted = with_sample(data, params, tuning, jobs, |sample, workers| {
             let prepared = sample.prepare(workers);
             let mut setup = Setup::new(&prepared, sample, params, tuning);

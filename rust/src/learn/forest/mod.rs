@@ -203,7 +203,9 @@ impl ForestGrower<'_> {
             | Target::Numbers { loss: NumberLoss::SquaredError, .. } => Some(Measure::Variance),
             Target::Classes { loss: ClassLoss::Entropy, .. } => Some(Measure::Entropy),
             Target::Numbers { loss: NumberLoss::Poisson, .. } => Some(Measure::PoissonDeviance),
-            Target::Numbers { .. } => None,
+            Target::Numbers {
+                loss: NumberLoss::AbsoluteError | NumberLoss::Quantile(_), ..
+            } => None,
         }
     }
 }
