@@ -86,7 +86,7 @@ def forest():
 
 
 def many_trees():
-    return fitting(ExtraTreesRegressor(30), *noise(5000, 1))
+    return fitting(ExtraTreesRegressor(200), *noise(10_000, 1))
 
 
 def paths():

@@ -30,6 +30,18 @@ pub fn check(bytes: usize, purpose: impl Display) -> Result<()> {
     )))
 }
 
+/// Adds up things that are kept, each of which may be too small to check.
+#[derive(Default)]
+pub struct Accrual(usize);
+
+impl Accrual {
+    /// Counts these `bytes`. Once they add up, checks that there is room for as much again.
+    pub fn add(&mut self, bytes: usize, purpose: impl Display) -> Result<()> {
+        self.0 += bytes;
+        if self.0 < SMALL { Ok(()) } else { check(std::mem::take(&mut self.0), purpose) }
+    }
+}
+
 /// [`check`], for code that returns no errors.
 #[inline]
 pub fn ensure(bytes: usize, purpose: impl Display) {

@@ -126,13 +126,16 @@ impl ForestGrower<'_> {
 
         let by_thread = workers.deal(n_threads, seeds.iter().enumerate(), |turns| {
             let (mut counts, mut scratch) = Default::default();
+            let mut kept = memory::Accrual::default();
             let grow = |(position, &seed): (usize, &u32)| {
                 checkpoint();
                 let counts = self.forest.bootstrap.map(|draw| draw.count(seed, &mut counts));
                 let params = Params { seed: seed.into(), ..self.params.clone() };
                 let workers = within.only_if(position >= n_unshared);
-                let tree = self.grow_tree(counts, &params, workers, &mut scratch)?;
-                Ok((position, self.finish(tree)?))
+                let tree =
+                    self.finish(self.grow_tree(counts, &params, workers, &mut scratch)?)?;
+                kept.add(tree.n_bytes(), "the forest")?;
+                Ok((position, tree))
             };
             // An error stops the other threads too, rather than wait for them to grow the rest.
             turns.map(grow).map(|grown| grown.unwrap_or_else(|error| halt(error))).collect()
