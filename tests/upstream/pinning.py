@@ -57,6 +57,7 @@ class _Excuser(ast.NodeTransformer):
 def pin_failures(test, failures, monkeypatch):
     """Recompile a test's functions with the failing statements in `try` blocks."""
     pins, definitions = [Pin(failure) for failure in failures], {}
+    test = inspect.unwrap(test)  # A decorator has the globals of its own module.
     monkeypatch.setitem(test.__globals__, "_pins", pins)
     for index, failure in enumerate(failures):
         function = test.__globals__[failure.within] if failure.within else test
