@@ -75,13 +75,7 @@ class Problem:
         return reference.weighted_rows(*data, self.classifies, class_weight)
 
     def reference_grower(self, kind=reference.Grower):
-        unused = (
-            "class_weight",
-            "splitter",
-            "max_features",
-            "random_state",
-            "shrinkage",
-        )
+        unused = ("class_weight", "splitter", "max_features", "random_state")
         settings = {k: v for k, v in self.params.items() if k not in unused}
         if self.classifies:
             outputs = self.y.reshape(len(self.y), -1).T

@@ -34,6 +34,8 @@ pub struct Params {
     pub min_level_count: Option<u32>,
     /// When set, surrogates place missing values, which otherwise learn a side.
     pub max_surrogates: Option<usize>,
+    /// Whether a Poisson leaf may have no events, since shrinkage will lift its rate above zero.
+    pub allows_zero_rates: bool,
     pub prune_on: PruneOn,
     /// The cost of a leaf, for a splitter that judges whole trees. Pruning is a separate step.
     pub ccp_alpha: f64,
@@ -86,6 +88,7 @@ impl Default for Params {
             seed: 0,
             min_level_count: None,
             max_surrogates: None,
+            allows_zero_rates: false,
             prune_on: PruneOn::Impurity,
             ccp_alpha: 0.0,
             time_limit: None,

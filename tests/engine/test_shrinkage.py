@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GroupKFold, KFold
@@ -43,6 +43,8 @@ def test_a_worked_example():
 
 @given(prunable_problems(), strengths)
 def test_only_the_values_change(problem, strength):
+    # Shrinkage lets other Poisson leaves grow, which test_zero_rates.py checks.
+    assume(problem.params["criterion"] != "poisson" or problem.y.all())
     raw = problem.fit().model_
     shrunk = problem.with_params(shrinkage=strength).fit().model_
     expected = by_definition(raw.nodes, strength)

@@ -39,6 +39,7 @@ class Grower:
     priors: list | None = None
     loss_matrix: list | None = None
     prune_on: str = "impurity"
+    shrinkage: float | str = 0
     n_classes: int = 0
 
     def __post_init__(self):
@@ -216,9 +217,9 @@ class Grower:
         return is_heavy_enough and self.has_a_value(rows)
 
     def has_a_value(self, rows):
-        """A Poisson rate must be positive, in every output."""
+        """A Poisson rate must be positive in every output, unless it is shrunk."""
         outputs = zip(*(row.y for row in rows), strict=True)
-        return self.criterion != "poisson" or all(map(any, outputs))
+        return self.criterion != "poisson" or self.shrinkage or all(map(any, outputs))
 
     def row_count(self, limit):
         return limit if isinstance(limit, int) else math.ceil(limit * len(self.rows))

@@ -58,6 +58,7 @@ def read_site(
     # A copy of the generator, since the estimator is to be left as it is.
     random_state = deepcopy(settings.random_state)
     growth = read_growth(settings, n_rows, n_features, random_state, schema)
+    growth = growth.before_shrinking(model.shrinkage)
     if growth.min_level_count is None and not model.pooled_levels.any():
         # The fit pooled nothing, perhaps because that left nothing to split on.
         growth = growth._replace(min_level_count=1)

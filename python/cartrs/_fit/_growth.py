@@ -32,6 +32,16 @@ class Growth(NamedTuple):
     # Zero if it is to be cross-validated.
     ccp_alpha: float = 0.0
     time_limit: float | None = None
+    # Whether a Poisson leaf may have no events.
+    allows_zero_rates: bool = False
+
+    def before_shrinking(self, shrinkage: float | str) -> "Growth":
+        """Allow the leaves without events that this shrinkage will give a rate.
+
+        Looking ahead scores leaves before they are shrunk, so it cannot have any.
+        """
+        is_allowed = bool(shrinkage) and self.splitter != "lookahead"
+        return self._replace(allows_zero_rates=is_allowed)
 
 
 def limit(count: int | None) -> int | None:

@@ -81,7 +81,7 @@ def read_growth(
         prune_on=settings.prune_on,
         ccp_alpha=0.0 if isinstance(settings.ccp_alpha, str) else settings.ccp_alpha,
         time_limit=settings.time_limit,
-    )
+    ).before_shrinking(settings.shrinkage)
 
 
 def check_splitter(settings: Any) -> None:

@@ -88,6 +88,7 @@ impl<'a> Job<'a> {
     pub fn context<C>(&self, criterion: &'a C) -> Context<'a, C> {
         let Self { prepared, level_columns, params, tuning, .. } = *self;
         let limits = Limits {
+            allows_zero_rates: params.allows_zero_rates,
             rows: params.min_samples_leaf.max(1),
             weight: 0.0,
             monotone: None,

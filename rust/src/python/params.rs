@@ -22,6 +22,7 @@ impl FromPyObject<'_, '_> for Params {
             seed: params.getattr("seed")?.extract()?,
             min_level_count: params.getattr("min_level_count")?.extract()?,
             max_surrogates: params.getattr("max_surrogates")?.extract()?,
+            allows_zero_rates: params.getattr("allows_zero_rates")?.extract()?,
             prune_on: params.getattr("prune_on")?.extract()?,
             ccp_alpha: params.getattr("ccp_alpha")?.extract()?,
             time_limit: params.getattr("time_limit")?.extract()?,

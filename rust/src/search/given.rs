@@ -4,7 +4,7 @@ use super::{Context, Found, Members, NodeRows, Query, Rows, Scratch, Searchable}
 use crate::criterion::Cursor;
 use crate::error::{Error, Result, require};
 use crate::params::{GAIN_TOLERANCE, Params, Splitter};
-use crate::split::{Cut, Draw, Gap, LevelHistogram, sweeps, without_missing};
+use crate::split::{Cut, Draw, Gap, LevelHistogram, Limits, sweeps, without_missing};
 use crate::tree::{Question, Rule, Side};
 
 impl<C: Searchable> NodeRows<C> {
@@ -48,7 +48,8 @@ impl<C: Searchable> NodeRows<C> {
             let mut samples = Vec::new();
             let cursor = &mut context.criterion.measure(node, targets, &mut samples);
             (node_loss, exponent) = (cursor.node_loss(), cursor.exponent());
-            (cut.merit, cut.missing) = best_option(&options, cursor, &samples, &answers)?;
+            (cut.merit, cut.missing) =
+                best_option(&options, &context.limits, cursor, &samples, &answers)?;
             if let Some(column) = context.level_column(feature).filter(|it| it.needs_evidence()) {
                 let mut by_level = LevelHistogram::<C::Groups>::default();
                 by_level.credible_rows = credible_rows;
@@ -90,6 +91,7 @@ fn missing_sides(
 /// The greatest gain among the `options` of [`missing_sides`], and the first that ties for it.
 fn best_option<K: Cursor>(
     options: &[Option<Side>],
+    limits: &Limits,
     cursor: &mut K,
     samples: &[K::Sample],
     answers: &[Option<Side>],
@@ -106,10 +108,15 @@ fn best_option<K: Cursor>(
     let gains = options.iter().filter_map(|&missing| {
         cursor.rewind();
         take(Some(Side::Left), missing, cursor);
-        let gain = cursor.is_valid().then(|| cursor.gain())?;
+        let gain = limits.allow_values(cursor).then(|| cursor.gain())?;
         Some((if gain < tolerance { 0.0 } else { gain }, missing))
     });
     gains.reduce(|best, next| if next.0 >= best.0 + tolerance { next } else { best }).ok_or_else(
-        || Error::Invalid("y would be zero on all of one side, which Poisson forbids".into()),
+        || {
+            Error::Invalid(
+                "y would be zero on all of one side, which Poisson forbids without shrinkage"
+                    .into(),
+            )
+        },
     )
 }

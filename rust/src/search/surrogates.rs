@@ -10,7 +10,8 @@ use crate::split::{CredibleRows, LevelHistogram, Limits};
 use crate::tree::{Question, Side, Surrogate};
 
 /// A numeric surrogate needs two rows on each side.
-const LIMITS: Limits = Limits { rows: 2, weight: 0.0, monotone: None, skips_missing: true };
+const LIMITS: Limits =
+    Limits { rows: 2, weight: 0.0, monotone: None, skips_missing: true, allows_zero_rates: false };
 
 /// The split that surrogates are to stand in for.
 pub struct Primary<'a> {

@@ -13,6 +13,8 @@ pub struct Limits {
     pub monotone: Option<Monotone>,
     /// Whether cuts are judged on the rows that have a value, leaving the rest to surrogates.
     pub skips_missing: bool,
+    /// See [`Params::allows_zero_rates`](crate::params::Params::allows_zero_rates).
+    pub allows_zero_rates: bool,
 }
 
 /// A demand that predictions rise, or fall, with a feature.
@@ -28,8 +30,14 @@ impl Limits {
     pub fn allow(&self, cursor: &impl Cursor) -> bool {
         self.allow_size(cursor, Side::Left)
             && self.allow_size(cursor, Side::Right)
-            && cursor.is_valid()
+            && self.allow_values(cursor)
             && self.monotone.is_none_or(|monotone| monotone.allows(cursor.predictions()))
+    }
+
+    /// Whether each side has a value that it could predict.
+    #[inline]
+    pub fn allow_values(&self, cursor: &impl Cursor) -> bool {
+        cursor.is_valid() || self.allows_zero_rates
     }
 
     #[inline]

@@ -95,7 +95,7 @@ impl<const N: usize> Formula for Poisson<N> {
 
     fn remainder(&self, right: RealSums<N>) -> Self {
         let offset = self.squares.mean_deviation(right);
-        // Where only zeros remain no cut is valid, but the mean is still divided by.
+        // Where only zeros remain no cut gains, but the mean is still divided by.
         let mean = larger(self.mean + (offset - self.offset), self.mean * f64::EPSILON);
         Self { mean, offset, ..self.clone() }
     }
