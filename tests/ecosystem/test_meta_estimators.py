@@ -103,9 +103,10 @@ def test_a_pipeline_routes_weights_only_on_request(is_requested):
 def test_the_same_metadata_is_requested(name):
     ours, stock = getattr(cartrs, name)(), getattr(sklearn.tree, name)()
     routing, expected = ours.get_metadata_routing(), stock.get_metadata_routing()
-    assert routing.fit.requests == expected.fit.requests | {"groups": False}
-    for method in ("score", "predict"):
-        assert getattr(routing, method).requests == getattr(expected, method).requests
+    added = {"exposure": None} if "Regressor" in name else {}
+    assert routing.fit.requests == expected.fit.requests | {"groups": False} | added
+    assert routing.score.requests == expected.score.requests | added
+    assert routing.predict.requests == expected.predict.requests
     setters = [
         {method for method in dir(tree) if method.endswith("_request")}
         for tree in (ours, stock)

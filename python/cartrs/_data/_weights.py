@@ -12,19 +12,22 @@ from cartrs._data._row_values import as_array
 Weights = NDArray[np.float64]
 
 
-def read_weights(sample_weight: Any, n_rows: int) -> Weights | None:
+def read_weights(
+    given: Any, n_rows: int, name: str = "sample_weight"
+) -> Weights | None:
     """Read one weight for each row, or one for all."""
-    if sample_weight is None:
+    if given is None:
         return None
-    if isinstance(sample_weight, np.ndarray) and sample_weight.ndim == 0:
-        raise TypeError("sample_weight must be a number or a 1D array, not a 0D array.")
-    weights = as_floats(as_array(sample_weight, "sample_weight"), "sample_weight")
+    if isinstance(given, np.ndarray) and given.ndim == 0:
+        raise TypeError(f"{name} must be a number or a 1D array, not a 0D array.")
+    weights = as_floats(as_array(given, name), name)
     if weights.shape not in ((), (n_rows,)):
+        subject = "Sample weights" if name == "sample_weight" else "It"
         raise ValueError(
-            f"sample_weight.shape == {weights.shape}, expected {(n_rows,)}. Sample "
-            "weights must be 1D array or scalar."
+            f"{name}.shape == {weights.shape}, expected {(n_rows,)}. {subject} must "
+            "be 1D array or scalar."
         )
-    return _checked(np.broadcast_to(weights, n_rows), "sample_weight")
+    return _checked(np.broadcast_to(weights, n_rows), name)
 
 
 def weigh_classes(

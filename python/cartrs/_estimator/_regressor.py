@@ -9,8 +9,10 @@ from sklearn.metrics import r2_score
 from cartrs import _sklearn
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._targets import read_numbers
+from cartrs._data._weights import read_weights
 from cartrs._estimator._base import Estimator, M
 from cartrs._fit._costs import Costs
+from cartrs._model._exposure import as_rates
 from cartrs._model._task import Regression, Target
 from cartrs._warnings import warn
 
@@ -32,22 +34,30 @@ class Regressor(Estimator[M]):
             )
         return target, Costs()
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
+    ) -> float:
         """Measure R², on any targets that `fit` takes.
 
         Parameters
         ----------
-        X, y, sample_weight
-            As for `fit`.
+        X, y, sample_weight, exposure
+            As for `fit`. With an exposure, rates are scored, and it weighs them.
 
         Returns
         -------
         float
             The share of the variance that is explained, averaged over the outputs.
         """
-        warn_of_row_order(X, y=y, sample_weight=sample_weight)
+        self._require_exposure(y, exposure)
+        warn_of_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
         predicted = self.predict(X)
         targets = read_numbers(y, len(predicted)).T
+        if exposure is not None:
+            weights = read_weights(sample_weight, len(predicted))
+            counts = Target(self._fitted_model().task, targets.ravel(), weights)
+            rates = as_rates(counts, exposure)
+            targets, sample_weight = rates.by_output.T, rates.weights
         return float(r2_score(targets, predicted, sample_weight=sample_weight))
 
     def _compute_partial_dependence_recursion(

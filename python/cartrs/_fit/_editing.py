@@ -21,6 +21,7 @@ from cartrs._data._weights import read_weights
 from cartrs._fit._costs import Costs
 from cartrs._fit._preparation import read_growth
 from cartrs._fit._problem import Problem, describe_model
+from cartrs._model._exposure import as_rates
 from cartrs._model._nodes import Question, read_node
 from cartrs._model._refit import reread_target
 from cartrs._model._schema import Column
@@ -42,17 +43,17 @@ class Site(NamedTuple):
 
 
 def read_site(
-    settings: Any, model: FittedTree, node: Any, data: tuple[Any, Any, Any]
+    settings: Any, model: FittedTree, node: Any, data: tuple[Any, Any, Any, Any]
 ) -> Site:
-    """Read the caller's X, y and weights as a fit would, in the model's own terms."""
-    X, y, sample_weight = data
+    """Read the caller's X, y, weights and exposure as a fit of this model would."""
+    X, y, sample_weight, exposure = data
     node = read_node(node, model.n_leaves)
-    warn_of_row_order(X, y=y, sample_weight=sample_weight)
+    warn_of_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
     table, schema = model.schema.relearn(X, model._tree.usage(), settings.n_jobs)
     n_rows, n_features = table_shape(table)
     weights = read_weights(sample_weight, n_rows)
     class_weight = getattr(settings, "class_weight", None)
-    target = reread_target(model, y, weights, n_rows, class_weight)
+    target = as_rates(reread_target(model, y, weights, n_rows, class_weight), exposure)
     if target.weights is not None:
         n_rows = int(np.count_nonzero(target.weights))
     # A copy of the generator, since the estimator is to be left as it is.

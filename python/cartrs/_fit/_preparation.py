@@ -24,6 +24,7 @@ from cartrs._fit._growth import (
 )
 from cartrs._fit._leakage import warn_of_target_in_table
 from cartrs._fit._problem import Fold, Problem
+from cartrs._model._exposure import as_rates
 from cartrs._model._schema import Schema, learn_schema
 from cartrs._model._task import Target
 
@@ -38,14 +39,16 @@ def read_problem(
     y: Any,
     sample_weight: Any,
     random_state: Any,
+    exposure: Any = None,
 ) -> Problem:
     """Convert and check the data, and size the stopping rules to it."""
     table, schema = learn_schema(X, settings.categorical_features, settings.n_jobs)
     n_rows, n_features = table_shape(table)
     weights = read_weights(sample_weight, n_rows)
     target, costs = read_target(y, weights, n_rows)
-    warn_of_row_order(X, y=y, sample_weight=sample_weight)
+    warn_of_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
     warn_of_target_in_table(X, y, table, schema, target)
+    target = as_rates(target, exposure)
     if target.weights is not None:
         n_rows = int(np.count_nonzero(target.weights))
     growth = read_growth(settings, n_rows, n_features, random_state, schema)

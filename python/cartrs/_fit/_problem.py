@@ -36,7 +36,7 @@ class Problem(NamedTuple):
     target: Target
     costs: Costs
     growth: Growth
-    # As given, whereas the target's weights include those of the classes.
+    # As given, whereas the target's weights include the classes', or exposure.
     given_weights: NDArray[np.float64] | None
     # Each is made when the engine asks for it, since there may be one for every row.
     folds: Iterator[Fold] | None = None

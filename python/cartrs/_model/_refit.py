@@ -11,6 +11,7 @@ from cartrs._data._matrix import table_shape
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._sparse import Sparse, compress
 from cartrs._data._weights import Weights, read_weights
+from cartrs._model._exposure import as_rates
 from cartrs._model._pruning import TOLERANCE
 from cartrs._model._task import Classification, Target
 from cartrs._model._tree import FittedTree
@@ -19,16 +20,16 @@ _Tree = TypeVar("_Tree", bound=FittedTree)
 
 
 def refit(
-    model: _Tree, data: tuple[Any, Any, Any], class_weight: Any, n_jobs: int | None
+    model: _Tree, data: tuple[Any, Any, Any, Any], class_weight: Any, n_jobs: int | None
 ) -> _Tree:
-    """Do the work of `Model.refit`. ``data`` is the caller's X, y and weights."""
-    X, y, sample_weight = data
-    warn_of_row_order(X, y=y, sample_weight=sample_weight)
+    """Do the work of `Model.refit`. ``data`` is X, y, the weights and the exposure."""
+    X, y, sample_weight, exposure = data
+    warn_of_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
     table = model.schema.read(X, n_jobs)
     tables = table, compress(X, by_row=False) if isinstance(table, Sparse) else table
     n_rows, _ = table_shape(table)
     weights = read_weights(sample_weight, n_rows)
-    target = reread_target(model, y, weights, n_rows, class_weight)
+    target = as_rates(reread_target(model, y, weights, n_rows, class_weight), exposure)
     signs = [] if model.monotonic_cst is None else model.monotonic_cst.tolist()
     found = _core.refit(model._tree, tables, target, model.priors, signs, n_jobs)
 

@@ -14,6 +14,7 @@ from cartrs._data._matrix import Matrix, table_shape
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import read_weights
 from cartrs._model import _pruning
+from cartrs._model._exposure import as_rates
 from cartrs._model._fitted import FittedModel
 from cartrs._model._nodes import Nodes, Question, read_node
 from cartrs._model._task import require_classes
@@ -199,6 +200,7 @@ class FittedTree(FittedModel):
         X: Any = None,
         y: Any = None,
         sample_weight: Any = None,
+        exposure: Any = None,
     ) -> Self:
         """Make a pruned copy without refitting, chosen in one of five ways.
 
@@ -218,19 +220,21 @@ class FittedTree(FittedModel):
             Held-out rows. Take the smallest subtree with the least loss on them.
         sample_weight : array-like of shape (n_samples,), optional
             The weights of those rows. Class weights and priors apply as in the fit.
+        exposure : array-like of shape (n_samples,), optional
+            What each count in ``y`` was observed over, if the tree predicts rates.
 
         Returns
         -------
         Model
             The smaller tree. Branches that were pruned already cannot come back.
         """
-        has_rows = not (X is None and y is None and sample_weight is None)
+        has_rows = any(part is not None for part in (X, y, sample_weight, exposure))
         if sum(way is not None for way in (alpha, cp, n_leaves, nodes)) + has_rows != 1:
             raise ValueError(
                 "Give exactly one of alpha, cp, n_leaves, nodes, or X with y."
             )
         if has_rows:
-            return self._pruned_by(X, y, sample_weight)
+            return self._pruned_by(X, y, sample_weight, exposure)
         if nodes is not None:
             listed = nodes if np.iterable(nodes) else [nodes]
             leaves = {read_node(node, self.n_leaves) for node in listed}
@@ -246,13 +250,14 @@ class FittedTree(FittedModel):
             alpha = _pruning.limit_alpha(alpha, current)
         return replace(self, _tree=self._tree.pruned(alpha), ccp_alpha=alpha)._trimmed()
 
-    def _pruned_by(self, X: Any, y: Any, sample_weight: Any) -> Self:
+    def _pruned_by(self, X: Any, y: Any, sample_weight: Any, exposure: Any) -> Self:
         if X is None or y is None:
             raise ValueError("Pruning on held-out rows needs both X and y.")
-        warn_of_row_order(X, y=y, sample_weight=sample_weight)
+        warn_of_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
         table = self.schema.read(X)
         n_rows, _ = table_shape(table)
         target = self.task.read(y, read_weights(sample_weight, n_rows), n_rows)
+        target = as_rates(target, exposure)
         return self._edited(self._tree.pruned_by_validation(table, target))
 
     def _require_prunable_to(self, n_leaves: int) -> None:

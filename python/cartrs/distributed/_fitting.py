@@ -42,6 +42,8 @@ def fit(
     y: Any,
     sample_weight: Any = None,
     client: Client | None = None,
+    *,
+    exposure: None = None,
 ) -> _Estimator:
     """Grow, on a Dask cluster, the model that ``estimator.fit`` would on one machine.
 
@@ -57,6 +59,8 @@ def fit(
         A weight of zero drops its row, and none may be negative.
     client : distributed.Client, optional
         By default, the current one.
+    exposure : None
+        Only a local fit takes one.
 
     Returns
     -------
@@ -71,6 +75,11 @@ def fit(
     ValueError
         If ``X`` and ``y`` are shuffled, sorted or merged separately.
     """
+    if exposure is not None:
+        raise NotImplementedError(
+            "Only a local fit takes exposure. On a cluster, fit y / exposure with "
+            "sample_weight=exposure, on the rows whose exposure is positive."
+        )
     given: Any = estimator
     # Workers import this module too, and importing the class would load scikit-learn.
     if hasattr(type(estimator), "_plan_batch"):

@@ -62,14 +62,18 @@ class BaseForest(Estimator[ForestModel]):
         self
             The estimator. If fitting fails, it keeps any earlier model.
         """
+        return self._fit(X, y, sample_weight)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, exposure: Any = None) -> Self:
         self._validate_params()
         if issparse(y):  # A tree raises TypeError, each as in scikit-learn.
             raise ValueError("sparse multilabel-indicator for y is not supported.")
         earlier = vars(self).get("model_") if self.warm_start else None
         self._check_warm_start(earlier)
+        self._check_exposure(exposure is not None, earlier)
         if earlier is not None and earlier.n_trees == self.n_estimators:
             return self._fit_no_trees(X, y)
-        problem = self._read_problem(X, y, sample_weight)
+        problem = self._read_problem(X, y, sample_weight, exposure)
         seed = self._choose_seed(earlier)
         batch = self._plan_batch(problem, seed, earlier.n_trees if earlier else 0)
         batches = (*self._batches, batch) if earlier else (batch,)
@@ -79,11 +83,15 @@ class BaseForest(Estimator[ForestModel]):
         if isinstance(table, Sparse) and (self.oob_score or self._keeps_targets):
             table = grown.schema.read(X)  # By row, as the trees are walked.
         model, scores = self._complete(grown, batches, table, problem.target, earlier)
-        return self._finish_fit(model, scores, y, seed, batches)
+        self._finish_fit(model, scores, y, seed, batches)
+        self._predicts_rates = exposure is not None
+        return self
 
-    def _read_problem(self, X: Any, y: Any, sample_weight: Any) -> Problem:
+    def _read_problem(
+        self, X: Any, y: Any, sample_weight: Any, exposure: Any = None
+    ) -> Problem:
         problem = read_problem(
-            self.estimator, self._read_target, X, y, sample_weight, 0
+            self.estimator, self._read_target, X, y, sample_weight, 0, exposure
         )
         self._check_target(problem.target)
         return problem
@@ -124,7 +132,9 @@ class BaseForest(Estimator[ForestModel]):
         model = replace(model, target_names=read_target_names(y))
         for name in _OUT_OF_BAG:
             self.__dict__.pop(name, None)
-        self.__dict__.update(scores, _seed=seed, _batches=batches)
+        self.__dict__.update(
+            scores, _seed=seed, _batches=batches, _predicts_rates=False
+        )
         self._adopt(model)
         return self
 
@@ -151,6 +161,15 @@ class BaseForest(Estimator[ForestModel]):
                 "earlier trees kept none. Set warm_start=False to start again."
             )
 
+    def _check_exposure(self, is_given: bool, earlier: ForestModel | None) -> None:
+        if earlier is not None and is_given != self._predicts_rates:
+            raise ValueError(
+                "Under warm_start, every fit must have an exposure, or none may."
+            )
+        if is_given and (self.oob_score or self._keeps_targets):
+            name = "oob_score" if self.oob_score else "keep_targets"
+            raise ValueError(f"{name} is not supported together with exposure.")
+
     def _check_target(self, target: Target) -> None:
         """Refuse a target that the trees could take, but these settings cannot."""
 
@@ -166,8 +185,10 @@ class BaseForest(Estimator[ForestModel]):
         n_rows, _ = table_shape(problem.table)
         given = problem.target.weights
         weights = None if given is None else given.copy()  # It may be the caller's.
+        # The units of an exposure must not decide the size of a sample.
+        sizes = weights if problem.target.task.classes else problem.given_weights
         n_draws = (
-            count_draws(self.max_samples, n_rows, weights) if self.bootstrap else None
+            count_draws(self.max_samples, n_rows, sizes) if self.bootstrap else None
         )
         seeds = _core.tree_seeds(seed, self.n_estimators)[n_earlier:]
         sampling = Sampling(seeds, n_rows, n_draws, weights)
@@ -208,6 +229,8 @@ class BaseForest(Estimator[ForestModel]):
     def _read_training_rows(self, X: Any, y: Any) -> tuple[Matrix, Target]:
         """Read the last fit's data again, for the rows that the trees left out."""
         model = self._fitted_model()
+        if self._predicts_rates:
+            raise ValueError("Out-of-bag results are not supported with exposure.")
         batch = self._batches[-1]
         sampling = batch.sampling
         if sampling.n_draws is None:

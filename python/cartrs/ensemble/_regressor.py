@@ -1,7 +1,7 @@
 """The regression forests."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +23,28 @@ class ForestRegressor(Regressor[ForestModel], BaseForest):
     _parameter_constraints = _sklearn.forest_constraints(
         DecisionTreeRegressor._parameter_constraints
     )
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
+    ) -> Self:
+        """Grow the trees, or with ``warm_start`` those that the forest still lacks.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `RandomForestClassifier.fit`.
+        exposure : array-like of shape (n_samples,), optional
+            With ``criterion="poisson"``, what each count in ``y`` was observed over,
+            such as years. Predictions are then rates. A row may have none if it has no
+            events, and is then dropped. It multiplies the weights, and is refused
+            together with ``oob_score`` or ``keep_targets``.
+
+        Returns
+        -------
+        self
+            The estimator. If fitting fails, it keeps any earlier model.
+        """
+        return self._fit(X, y, sample_weight, exposure)
 
     def predict_quantiles(self, X: Any, quantiles: ArrayLike) -> NDArray[np.float64]:
         """Predict each row's quantiles, as `ForestModel.predict_quantiles` does."""

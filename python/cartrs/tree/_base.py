@@ -70,15 +70,21 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         return self._fit(X, y, sample_weight, groups=groups)
 
     def _fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **_: Any
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        exposure: Any = None,
+        **_: Any,
     ) -> Self:
-        problem = self._prepare(X, y, sample_weight, self.random_state)
+        problem = self._prepare(X, y, sample_weight, self.random_state, exposure)
         if self._has_folds():
             warn_of_row_order(X, groups=groups)
             problem = with_folds(self, problem, (X, y, groups))
         model, is_optimal = problem.solve(self.n_jobs, verbose=self.verbose)
         self._finish_fit(model, problem.growth, y)
-        self._is_optimal = is_optimal
+        self._is_optimal, self._predicts_rates = is_optimal, exposure is not None
         return self
 
     def _has_folds(self) -> bool:
@@ -88,11 +94,18 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         return read_growth(self, n_rows, n_features, self.random_state)
 
     def _prepare(
-        self, X: Any, y: Any, sample_weight: Any, random_state: Any
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        random_state: Any,
+        exposure: Any = None,
     ) -> Problem:
         self._validate_params()
         check_splitter(self)
-        return read_problem(self, self._read_target, X, y, sample_weight, random_state)
+        return read_problem(
+            self, self._read_target, X, y, sample_weight, random_state, exposure
+        )
 
     def _finish_fit(self, grown: FittedTree, growth: Growth, y: Any) -> Self:
         """Prune and shrink a tree as the parameters say, and make it the fitted one."""
@@ -102,7 +115,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         if self.shrinkage and not self._has_folds():
             model = replace(model, _tree=model._tree.shrunk(float(self.shrinkage)))
         self._adopt(model)
-        self.max_features_ = growth.max_features
+        self.max_features_, self._predicts_rates = growth.max_features, False
         return self
 
     def _adopt(self, model: Model) -> None:
@@ -117,7 +130,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         return model._trimmed()
 
     def cost_complexity_pruning_path(
-        self, X: Any, y: Any, sample_weight: Any = None
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
     ) -> Bunch:
         """Find the values of ``ccp_alpha`` at which a tree grown on this data shrinks.
 
@@ -125,7 +138,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
 
         Parameters
         ----------
-        X, y, sample_weight
+        X, y, sample_weight, exposure
             As for `fit`.
 
         Returns
@@ -136,7 +149,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         """
         # A copy of the generator, so that the next fit grows this same tree.
         random_state = deepcopy(self.random_state)
-        problem = self._prepare(X, y, sample_weight, random_state)
+        problem = self._prepare(X, y, sample_weight, random_state, exposure)
         problem = problem._replace(growth=problem.growth._replace(ccp_alpha=0.0))
         model = problem.grow(self.n_jobs, verbose=self.verbose)
         alphas, risks, _ = model._tree.pruning_path()
@@ -152,12 +165,13 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         X: Any = None,
         y: Any = None,
         sample_weight: Any = None,
+        exposure: Any = None,
     ) -> Self:
         """Make a pruned copy without refitting, chosen in one of five ways.
 
         Parameters
         ----------
-        alpha, cp, n_leaves, nodes, X, y, sample_weight
+        alpha, cp, n_leaves, nodes, X, y, sample_weight, exposure
             As for `Model.prune`.
 
         Returns
@@ -167,6 +181,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
             the alpha that it is pruned at, and its ``shrinkage`` is ``shrinkage_``.
             Those grow the same tree again, unless the splitter compares whole trees.
         """
+        self._require_exposure(y, exposure)
         pruned = copy(self)
         pruned.model_ = self._fitted_model().prune(
             alpha,
@@ -176,6 +191,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
             X=X,
             y=y,
             sample_weight=sample_weight,
+            exposure=exposure,
         )
         # What is left is the best part of this tree, but may not be the best tree.
         pruned._is_optimal = False
@@ -193,6 +209,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         feature: Any,
         at: Any = None,
         sample_weight: Any = None,
+        exposure: Any = None,
     ) -> Self:
         """Make a copy in which one node asks the question that you choose.
 
@@ -211,7 +228,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         at : value or collection of levels, optional
             The greatest value that goes left, in the column's own units; or the levels
             that go left. By default, the column's best cut.
-        sample_weight : array-like of shape (n_samples,), optional
+        sample_weight, exposure : array-like of shape (n_samples,), optional
             As for `fit`.
 
         Returns
@@ -224,18 +241,22 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         ValueError
             If a side would be empty, or the cut goes against ``monotonic_cst``.
         """
-        site = self._site(node, (X, y, sample_weight))
+        site = self._site(node, (X, y, sample_weight, exposure))
         replaced, whole = site.model._branch(site.node), site.model._branch(0)
         kept = [*whole[: site.node + 1], *whole[replaced.stop :]]
         _editing.require_rows(site, X, kept)
-        return self._holding(_editing.set_split(site, feature, at, self.n_jobs))
+        return self._holding(
+            _editing.set_split(site, feature, at, self.n_jobs), exposure
+        )
 
-    def refit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def refit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
+    ) -> Self:
         """Make a copy with the same questions, and every figure from these rows.
 
         Parameters
         ----------
-        X, y, sample_weight
+        X, y, sample_weight, exposure
             As for `Model.refit`, except that ``class_weight`` is worked out anew.
 
         Returns
@@ -244,8 +265,9 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
             A fitted copy.
         """
         model, class_weight = self._fitted_model(), getattr(self, "class_weight", None)
-        data = X, y, sample_weight
-        return self._holding(refit(model, data, class_weight, self.n_jobs))
+        self._require_exposure(y, exposure)
+        data = X, y, sample_weight, exposure
+        return self._holding(refit(model, data, class_weight, self.n_jobs), exposure)
 
     def evaluate(
         self,
@@ -254,14 +276,27 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
         target_class: object = None,
         *,
         sample_weight: Any = None,
+        exposure: Any = None,
     ) -> "export.Evaluation":
         """Report how each leaf does on these rows, as `Model.evaluate` does."""
+        self._require_exposure(y, exposure)
         return self._fitted_model().evaluate(
-            X, y, target_class, sample_weight=sample_weight, n_jobs=self.n_jobs
+            X,
+            y,
+            target_class,
+            sample_weight=sample_weight,
+            exposure=exposure,
+            n_jobs=self.n_jobs,
         )
 
     def competitors(
-        self, X: Any, y: Any, node: int = 0, *, sample_weight: Any = None
+        self,
+        X: Any,
+        y: Any,
+        node: int = 0,
+        *,
+        sample_weight: Any = None,
+        exposure: Any = None,
     ) -> Report:
         """Report each column's best split of one node's rows, best first.
 
@@ -271,7 +306,7 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
             As for `fit`, and usually the same rows.
         node : int, default=0
             A split or a leaf.
-        sample_weight : array-like of shape (n_samples,), optional
+        sample_weight, exposure : array-like of shape (n_samples,), optional
             As for `fit`.
 
         Returns
@@ -280,12 +315,18 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
             For each column that has a cut within the limits on a leaf: ``feature``;
             the ``condition`` that sends rows left; and ``gain``, as in `Model.gains`.
         """
-        site = self._site(node, (X, y, sample_weight))
+        site = self._site(node, (X, y, sample_weight, exposure))
         _editing.require_rows(site, X, _editing.around_path(site))
         return export.competitors(*_editing.find_competitors(site, self.n_jobs))
 
     def stability(
-        self, X: Any, y: Any, n_resamples: int = 100, *, sample_weight: Any = None
+        self,
+        X: Any,
+        y: Any,
+        n_resamples: int = 100,
+        *,
+        sample_weight: Any = None,
+        exposure: Any = None,
     ) -> Report:
         """Report how often each column is chosen, over trees on bootstrap samples.
 
@@ -298,8 +339,8 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
             As for `fit`, and usually the same rows.
         n_resamples : int, default=100
             The number of trees.
-        sample_weight : array-like of shape (n_samples,), optional
-            As for `fit`. It is multiplied by the times that a row is drawn.
+        sample_weight, exposure : array-like of shape (n_samples,), optional
+            As for `fit`. A weight is multiplied by the times that a row is drawn.
 
         Returns
         -------
@@ -309,17 +350,20 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
             the threshold of its largest split: ``threshold_q05``, ``threshold_median``
             and ``threshold_q95``, which are None for unordered levels.
         """
-        model, _, problem, _ = self._site(0, (X, y, sample_weight))
+        model, _, problem, _ = self._site(0, (X, y, sample_weight, exposure))
         refits = _editing.resample(problem, n_resamples, model.ccp_alpha, self)
         return export.stability(replace(model, schema=problem.schema), refits)
 
-    def _site(self, node: Any, data: tuple[Any, Any, Any]) -> _editing.Site:
+    def _site(self, node: Any, data: tuple[Any, Any, Any, Any]) -> _editing.Site:
+        _, y, _, exposure = data
+        self._require_exposure(y, exposure)
         model = self._fitted_model()
         self._validate_params()
         return _editing.read_site(self, model, node, data)
 
-    def _holding(self, model: FittedTree) -> Self:
+    def _holding(self, model: FittedTree, exposure: Any = None) -> Self:
         edited = copy(self)
+        edited._predicts_rates = exposure is not None
         edited._adopt(Model._of(model))
         return edited
 

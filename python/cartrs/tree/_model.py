@@ -85,6 +85,7 @@ class Model(FittedTree):
         target_class: object = None,
         *,
         sample_weight: Any = None,
+        exposure: Any = None,
         n_jobs: int | None = None,
     ) -> "export.Evaluation":
         """Report how each leaf does on these rows, beside how it did in training.
@@ -102,6 +103,9 @@ class Model(FittedTree):
             By default, the second of two classes. With more, each leaf's own.
         sample_weight : array-like of shape (n_samples,), optional
             It counts in every figure but ``rows``. A weight of zero drops its row.
+        exposure : array-like of shape (n_samples,), optional
+            What each count in ``y`` was observed over, if the tree predicts rates.
+            Values are then rates, and it multiplies the weights.
         n_jobs : int, optional
             The number of threads; by default, all that the process may use.
 
@@ -119,10 +123,18 @@ class Model(FittedTree):
               and of the class or the total of ``y``, in the leaves so far.
             - For a regression, the 5% and 95% quantiles, ``q05`` and ``q95``.
         """
-        return export.evaluate(self, X, y, target_class, sample_weight, n_jobs)
+        return export.evaluate(
+            self, X, y, target_class, sample_weight, n_jobs, exposure
+        )
 
     def refit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, n_jobs: int | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        exposure: Any = None,
+        n_jobs: int | None = None,
     ) -> Self:
         """Keep the tree's questions, and work out every figure from these rows.
 
@@ -137,6 +149,8 @@ class Model(FittedTree):
             Their values, or their classes, which must be among the fitted ones.
         sample_weight : array-like of shape (n_samples,), optional
             A weight of zero drops its row.
+        exposure : array-like of shape (n_samples,), optional
+            What each count in ``y`` was observed over, if the tree predicts rates.
         n_jobs : int, optional
             The number of threads; by default, all that the process may use.
 
@@ -145,7 +159,7 @@ class Model(FittedTree):
         Model
             A copy, which sends every row to the same leaf.
         """
-        return refit(self, (X, y, sample_weight), None, n_jobs)
+        return refit(self, (X, y, sample_weight, exposure), None, n_jobs)
 
     def summary(
         self, *, target_class: object = None, full: bool = False

@@ -1,6 +1,6 @@
 """The regression trees."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn import tree
@@ -71,6 +71,34 @@ class DecisionTreeRegressor(Regressor[Model], BaseTree, tree.DecisionTreeRegress
     ) -> None:
         criterion = current_criterion(criterion)
         self._store(locals())
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        check_input: bool = True,
+        *,
+        groups: Any = None,
+        exposure: Any = None,
+    ) -> Self:
+        """Grow the tree, and prune and shrink it as the parameters say.
+
+        Parameters
+        ----------
+        X, y, sample_weight, check_input, groups
+            As for `DecisionTreeClassifier.fit`.
+        exposure : array-like of shape (n_samples,), optional
+            With ``criterion="poisson"``, what each count in ``y`` was observed over,
+            such as years. Predictions are then rates. A row may have none if it has no
+            events, and is then dropped.
+
+        Returns
+        -------
+        self
+            The estimator. If fitting fails, it keeps any earlier model.
+        """
+        return self._fit(X, y, sample_weight, groups=groups, exposure=exposure)
 
 
 class ExtraTreeRegressor(DecisionTreeRegressor, tree.ExtraTreeRegressor):  # type: ignore[misc]

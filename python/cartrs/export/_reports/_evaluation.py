@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import Weights, read_weights
 from cartrs._model._evaluation import Outcomes, Routed, Tally, population_stability
+from cartrs._model._exposure import as_rates
 from cartrs._model._population import population
 from cartrs._model._pruning import TOLERANCE
 from cartrs._model._tree import FittedTree
@@ -49,6 +50,7 @@ def evaluate(
     target_class: object = None,
     sample_weight: Any = None,
     n_jobs: int | None = None,
+    exposure: Any = None,
 ) -> Evaluation:
     """Do the work of `Model.evaluate`."""
     if model.n_outputs > 1:
@@ -57,10 +59,15 @@ def evaluate(
         )
     rules = export_rules(model, target_class=target_class)
     task, target = model.task, choose_target(model, target_class)
-    warn_of_row_order(X, y=y, sample_weight=sample_weight)
+    warn_of_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
     reached = model.apply(X, n_jobs=n_jobs)
-    weights = _relative(read_weights(sample_weight, len(reached)))
-    rows = Routed(2 * model.n_leaves - 1, reached, weights)
+    weights = read_weights(sample_weight, len(reached))
+    if exposure is not None:
+        # Without y, the exposure still weighs the rows.
+        counts = np.zeros(len(reached)) if y is None else y
+        rates = as_rates(task.read(counts, weights, len(reached)), exposure)
+        y, weights = None if y is None else rates.by_output.T, rates.weights
+    rows = Routed(2 * model.n_leaves - 1, reached, _relative(weights))
     if y is None:
         tally = Tally.of(Outcomes(*rows, np.full(len(reached), np.nan)))
         figures = dict.fromkeys(_ESTIMATES, tally.mean)

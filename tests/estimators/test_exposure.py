@@ -1,0 +1,161 @@
+"""Counts over an exposure are fitted, judged and edited as rates."""
+
+import pickle
+
+import numpy as np
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from sklearn.exceptions import UnsetMetadataPassedError
+from sklearn.model_selection import KFold, cross_validate
+
+import cartrs
+from cartrs import DecisionTreeRegressor, ExtraTreesRegressor, RandomForestRegressor
+from compare import assert_identical
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.integers(5, size=(300, 2))
+YEARS, WEIGHTS = RANDOM.uniform(0.1, 2, (2, 300))
+Y = RANDOM.poisson(YEARS * (0.2 + X[:, 0]))
+
+
+def poisson(kind=DecisionTreeRegressor, **params):
+    return kind(criterion="poisson", max_depth=3, random_state=0, **params)
+
+
+def test_a_leaf_predicts_its_events_over_its_exposure():
+    tree = poisson().fit(X, Y, WEIGHTS, exposure=YEARS)
+    leaves = tree.apply(X)
+    events, years = (np.bincount(leaves, WEIGHTS * v)[leaves] for v in (Y, YEARS))
+    assert_allclose(tree.predict(X), events / years)
+
+
+def test_dividing_a_policy_in_two_changes_nothing():
+    first = Y // 2
+    halves = np.r_[X, X], np.r_[first, Y - first]
+    divided = poisson().fit(*halves, exposure=np.r_[0.25 * YEARS, 0.75 * YEARS])
+    assert_allclose(divided.predict(X), poisson().fit(X, Y, exposure=YEARS).predict(X))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        poisson(ccp_alpha="cv", shrinkage="cv", cv=3),
+        poisson(cartrs.ExtraTreeRegressor),
+        poisson(RandomForestRegressor, n_estimators=3),
+        poisson(ExtraTreesRegressor, n_estimators=3),
+    ],
+)
+@pytest.mark.parametrize("y", [Y, np.c_[Y, Y[::-1]]])
+def test_a_fit_is_that_of_weighted_rates(model, y):
+    rates, weights = (y.T / YEARS).T, WEIGHTS * YEARS
+    expected = model.fit(X, rates, weights).predict(X), model.score(X, rates, weights)
+    model.fit(X, y, WEIGHTS, exposure=YEARS)
+    assert_equal(
+        (model.predict(X), model.score(X, y, WEIGHTS, exposure=YEARS)), expected
+    )
+
+
+def test_the_units_of_exposure_do_not_size_a_forests_samples():
+    forest = poisson(RandomForestRegressor, n_estimators=2, max_samples=0.5)
+    forest.fit(X, Y, exposure=365 * YEARS)
+    assert list(map(len, forest.estimators_samples_)) == [150, 150]
+
+
+USES = {
+    "prune": lambda tree, y, **rows: tree.prune(X=X[::-1], y=y, **rows).predict(X),
+    "refit": lambda tree, y, **rows: tree.refit(X[::-1], y, **rows).predict(X),
+    "with_split": lambda t, y, **rows: t.with_split(X, y, feature=1, **rows).predict(X),
+    "evaluate": lambda tree, y, **rows: list(tree.evaluate(X, y, **rows)),
+    "competitors": lambda tree, y, **rows: list(tree.competitors(X, y, **rows)),
+    "stability": lambda tree, y, **rows: list(tree.stability(X, y, 3, **rows)),
+    "score": lambda tree, y, **rows: tree.score(X, y, **rows),
+}
+
+
+@pytest.mark.parametrize("use", USES.values(), ids=USES)
+def test_other_rows_need_their_exposure_too(use):
+    plain = poisson().fit(X, Y / YEARS, YEARS)
+    tree = pickle.loads(pickle.dumps(poisson().fit(X, Y, exposure=YEARS)))
+    expected = use(plain, Y / YEARS, sample_weight=YEARS)
+    assert_equal(use(tree, Y, exposure=YEARS), expected)
+    for fitted in tree, plain.refit(X, Y, exposure=YEARS), tree.prune(n_leaves=2):
+        with pytest.raises(ValueError, match="was fitted with exposure"):
+            use(fitted, Y)
+    assert_equal(use(tree.fit(X, Y), Y), use(poisson().fit(X, Y), Y))
+    with pytest.raises(ValueError, match=r"exposure needs .* criterion='poisson'"):
+        use(DecisionTreeRegressor(max_depth=1).fit(X, Y), Y, exposure=YEARS)
+
+
+def test_the_path_and_a_loaded_model_take_exposure(tmp_path):
+    tree = poisson().fit(X, Y, exposure=YEARS)
+    path = tree.cost_complexity_pruning_path(X, Y, exposure=YEARS)
+    assert_allclose(path.ccp_alphas, tree.pruning_table_["alpha"][::-1])
+    tree.save(tmp_path / "tree.json")
+    model = cartrs.load(tmp_path / "tree.json")
+    assert_allclose(
+        model.refit(X, Y, exposure=2 * YEARS).predict(X), tree.predict(X) / 2
+    )
+    assert model.evaluate(X, exposure=YEARS).drift == pytest.approx(0, abs=1e-12)
+
+
+def test_a_row_without_exposure_or_events_is_dropped():
+    is_kept = (Y > 0) | (X[:, 1] > 2)
+    tree = poisson().fit(X, Y, exposure=YEARS * is_kept)
+    assert_identical(
+        tree, poisson().fit(X[is_kept], Y[is_kept], exposure=YEARS[is_kept])
+    )
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeRegressor, RandomForestRegressor])
+@pytest.mark.parametrize(
+    ("y", "exposure", "message"),
+    [
+        ([1, 0], [1, -1], "Negative values in exposure"),
+        ([1, 0], [1, np.nan], "exposure contains NaN"),
+        ([1, 0], [1, np.inf], "exposure contains NaN or infinity"),
+        ([1, 2], [1, 0], "events where exposure is zero, first in row 1"),
+        ([0, 0], [0, 0], "exposure is zero in every row"),
+        ([1, 2], [1, 1e-320], "exposure gives rates"),
+        ([1, 2], [1, 2, 3], "exposure.shape"),
+        ([1, 2], "years", "exposure is the text"),
+        ([1, -2], [1, 1], "y are negative"),
+    ],
+)
+def test_bad_exposure_is_refused_by_name(kind, y, exposure, message):
+    with pytest.raises(ValueError, match=message):
+        poisson(kind).fit([[0], [1]], y, exposure=exposure)
+
+
+def test_a_forest_refuses_what_would_ignore_exposure():
+    for option in "oob_score", "keep_targets":
+        with pytest.raises(ValueError, match=f"{option} .* exposure"):
+            poisson(RandomForestRegressor, **{option: True}).fit(X, Y, exposure=YEARS)
+    forest = poisson(RandomForestRegressor, n_estimators=2, warm_start=True)
+    forest.fit(X, Y, exposure=YEARS).set_params(n_estimators=3)
+    with pytest.raises(ValueError, match="exposure"):
+        forest.oob_importances(X, Y)
+    with pytest.raises(ValueError, match="exposure"):
+        forest.fit(X, Y)
+
+
+def test_a_cluster_refuses_exposure():
+    distributed = pytest.importorskip("cartrs.distributed")
+    with pytest.raises(NotImplementedError, match="exposure"):
+        distributed.fit(poisson(), X, Y, exposure=YEARS)
+
+
+@sklearn.config_context(enable_metadata_routing=True)
+@pytest.mark.parametrize("kind", [DecisionTreeRegressor, RandomForestRegressor])
+def test_routed_exposure_reaches_fit_and_score(kind):
+    model, options = poisson(kind), {"cv": KFold(2), "params": {"exposure": YEARS}}
+    with pytest.raises(UnsetMetadataPassedError):
+        cross_validate(model, X, Y, **options)
+    model.set_fit_request(exposure=True).set_score_request(exposure=True)
+    expected = [
+        model.fit(X[train], Y[train], exposure=YEARS[train]).score(
+            X[test], Y[test], exposure=YEARS[test]
+        )
+        for train, test in KFold(2).split(X)
+    ]
+    assert_array_equal(cross_validate(model, X, Y, **options)["test_score"], expected)
