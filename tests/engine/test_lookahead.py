@@ -176,3 +176,16 @@ def test_what_is_not_supported_is_refused_by_name(kind, options, named):
     with pytest.raises(ValueError, match=named) as refusal:
         kind(splitter="lookahead", **options).fit([[0, 1], [1, 0]], [0, 1])
     assert "lookahead" in str(refusal.value)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_order_of_the_rows_does_not_matter_with_several_outputs(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(500, 6))
+    y = np.c_[X[:, 0] * X[:, 1], np.sin(2 * X[:, 2])] + rng.normal(size=(500, 2)) / 4
+    first, second = (
+        DecisionTreeRegressor(splitter="lookahead", max_depth=4).fit(X[rows], y[rows])
+        for rows in (np.arange(500), rng.permutation(500))
+    )
+    assert_array_equal(first.tree_.feature, second.tree_.feature)
+    assert_array_equal(first.tree_.threshold, second.tree_.threshold)

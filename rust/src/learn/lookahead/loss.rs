@@ -64,18 +64,17 @@ impl<'a> Loss<'a> {
         }
     }
 
-    /// The loss of one training row. `truth` is a buffer.
-    pub fn of_row(&self, forecast: &Forecast, row: u32, truth: &mut Vec<f64>) -> f64 {
-        let cells = (row as usize..).step_by(self.sample.data.table.n_rows());
+    /// The loss of one training row.
+    pub fn of_row(&self, forecast: &Forecast, row: u32) -> f64 {
         let loss = match self.sample.data.target {
             Target::Classes { labels, n_classes, .. } => {
+                let cells = (row as usize..).step_by(self.sample.data.table.n_rows());
                 let outputs = forecast.0.chunks(n_classes).zip(cells);
                 outputs.map(|(losses, cell)| losses[labels[cell] as usize]).sum()
             }
             Target::Numbers { values, .. } => {
-                truth.clear();
-                truth.extend(cells.take(forecast.0.len()).map(|cell| values[cell]));
-                self.against(forecast, truth)
+                let n_outputs = forecast.0.len();
+                self.against(forecast, &values[row as usize * n_outputs..][..n_outputs])
             }
         };
         loss * self.mass_of_row(row)

@@ -269,11 +269,10 @@ impl Search<'_> {
             let forecast = |side: usize, value_of: &dyn Fn(usize) -> f64| {
                 &forecasts[children[side].leaf(value_of) - leader.id]
             };
-            let (feature, mut buffer) = (rule.feature as usize, Vec::new());
+            let feature = rule.feature as usize;
             let on_rows = rows.iter().map(|&row| {
                 let value_of = |feature| table.value(row as usize, feature);
-                let [left, right] =
-                    [0, 1].map(|side| loss.of_row(forecast(side, &value_of), row, &mut buffer));
+                let [left, right] = [0, 1].map(|side| loss.of_row(forecast(side, &value_of), row));
                 (value_of(feature), SURE_SAY * (left - right))
             });
             let on_probes = probes.iter().map(|&probe| {
@@ -315,7 +314,7 @@ fn shuffled_rows(setup: &Setup) -> Vec<u32> {
         let row = row as usize;
         let target = match sample.data.target {
             Target::Classes { labels, .. } => f64::from(labels[row]),
-            Target::Numbers { values, .. } => values[row],
+            Target::Numbers { values, .. } => values[row * sample.data.n_outputs()],
         };
         let weight = sample.weights().map_or(1.0, |weights| weights[row]);
         let values = (0..table.n_columns().min(ORDERING_FEATURES)).map(|it| table.value(row, it));
