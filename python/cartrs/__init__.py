@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from cartrs.tree._classifier import DecisionTreeClassifier, ExtraTreeClassifier
     from cartrs.tree._model import Model
     from cartrs.tree._regressor import DecisionTreeRegressor, ExtraTreeRegressor
+    from cartrs.tree._survival import SurvivalTree
 
 __all__ = [
     "BaseDecisionTree",
@@ -40,6 +41,7 @@ __all__ = [
     "Model",
     "RandomForestClassifier",
     "RandomForestRegressor",
+    "SurvivalTree",
     "__version__",
     "export_dict",
     "export_graphviz",
@@ -69,6 +71,7 @@ _MODULES = {
     "Model": "cartrs.tree._model",
     "RandomForestClassifier": "cartrs.ensemble._classifier",
     "RandomForestRegressor": "cartrs.ensemble._regressor",
+    "SurvivalTree": "cartrs.tree._survival",
     "_tree": "cartrs._sklearn",  # For the idiom tree._tree.TREE_LEAF.
     "distributed": "cartrs.distributed",  # Not in __all__, since it needs an extra.
     "export_dict": "cartrs.export._reports._dict",

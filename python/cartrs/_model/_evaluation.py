@@ -78,6 +78,22 @@ def means(tally: Tally) -> Figures:
     return {"value": tally.mean, "low": tally.mean - reach, "high": tally.mean + reach}
 
 
+def event_ratios(
+    tally: Tally, observed: NDArray[np.float64], expected: NDArray[np.float64]
+) -> Figures:
+    """Give observed over expected events, with Garwood's exact Poisson interval."""
+    from scipy.special import gammaincinv  # Slow to import, and needed only here.
+
+    with np.errstate(all="ignore"):
+        # The weight of one event, in a sample of equal rows that is as precise.
+        unit = tally.weight / tally.size
+        count = observed / unit
+        step = np.where(expected > 0, unit / expected, np.nan)
+    low = np.where(count > 0, gammaincinv(count, 1 - _UPPER), 0)
+    high = gammaincinv(count + 1, _UPPER)
+    return {"value": count * step, "low": low * step, "high": high * step}
+
+
 def quantile_shares(tally: Tally, share: float) -> Figures:
     """Give the shares at which a quantile and the ends of its interval lie."""
     reach = _Z * np.sqrt(share * (1 - share) / tally.size)

@@ -17,6 +17,7 @@ from cartrs._model import _pruning
 from cartrs._model._exposure import as_rates
 from cartrs._model._fitted import FittedModel
 from cartrs._model._nodes import Nodes, Question, read_node
+from cartrs._model._survival import Survival, refuse_survival
 from cartrs._model._task import require_classes
 from cartrs._model._trimming import trim
 
@@ -149,6 +150,30 @@ class FittedTree(FittedModel):
         """
         return self._tree.apply(self.schema.read(X, n_jobs), n_jobs)
 
+    def predict_survival(
+        self, X: Any, times: Any, *, n_jobs: int | None = None
+    ) -> NDArray[np.float64]:
+        """Predict the chance of outliving each time, if this is a survival tree.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            The rows.
+        times : array-like of shape (n_times,)
+            In the unit of the training times, and in any order.
+        n_jobs : int, optional
+            The number of threads; by default, all that the process may use.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_times)
+            The Kaplan-Meier curve of each row's leaf, which is level after its last
+            event.
+        """
+        if not isinstance(self.task, Survival):
+            raise TypeError(f"A {self.task.name} tree has no survival curves.")
+        return self.task.survival(self.apply(X, n_jobs=n_jobs), times)
+
     def decision_path(self, X: Any, *, n_jobs: int | None = None) -> Any:
         """Mark the nodes that each row passes through.
 
@@ -228,6 +253,8 @@ class FittedTree(FittedModel):
         Model
             The smaller tree. Branches that were pruned already cannot come back.
         """
+        advice = "Its leaves' curves cannot be merged, so fit it again with ccp_alpha."
+        refuse_survival(self.task, "prune", advice)
         has_rows = any(part is not None for part in (X, y, sample_weight, exposure))
         if sum(way is not None for way in (alpha, cp, n_leaves, nodes)) + has_rows != 1:
             raise ValueError(

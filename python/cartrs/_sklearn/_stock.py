@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cartrs._model._survival import refuse_survival
 from cartrs._model._tree import FittedTree
 from cartrs._sklearn._trees import convert_model, foreign_split
 
@@ -24,6 +25,7 @@ _FITTED_ATTRIBUTES = (
 def to_sklearn(estimator: Any) -> Any:
     """Copy the parameters, the fitted attributes and the tree to a stock estimator."""
     model = estimator._fitted_model()
+    refuse_survival(model.task, "to_sklearn", "scikit-learn has no such tree.")
     _require_same_rules(model)
     _require_float32_cuts(model)
     stock = _stock_copy(estimator)

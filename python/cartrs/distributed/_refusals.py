@@ -35,6 +35,8 @@ def check_estimator(estimator: "BaseTree") -> None:
         raise TypeError(
             f"estimator must be a cartrs tree or forest, not {_type_name(estimator)}."
         )
+    if hasattr(estimator, "predict_survival"):
+        raise NotImplementedError("A fit on a cluster does not support SurvivalTree.")
     estimator._validate_params()
     given = estimator.get_params()
     refuse_priors_with_weights(given.get("priors"), estimator.class_weight)

@@ -17,6 +17,11 @@ from cartrs._model._pruning import Table
 from cartrs._model._storage._classes import read_classes
 from cartrs._model._storage._migration import from_format_1
 from cartrs._model._storage._schema import read_schema, write_schema
+from cartrs._model._storage._survival import (
+    SavedSurvival,
+    read_survival,
+    write_survival,
+)
 from cartrs._model._storage._tree import read_tree
 from cartrs._model._storage._types import (
     Amount,
@@ -26,6 +31,7 @@ from cartrs._model._storage._types import (
     require,
     to_plain,
 )
+from cartrs._model._survival import Survival
 from cartrs._model._task import Classification, Regression, Task
 from cartrs._model._tree import FittedTree
 
@@ -73,6 +79,7 @@ class _SavedTree(SavedModel):
     monotonic_cst: list[Literal[-1, 0, 1]] | None
     cv_table: _SavedTable | None
     tree: dict[str, Any]
+    survival: SavedSurvival | None = None
 
 
 _Model = TypeVar("_Model", bound=SavedModel)
@@ -86,7 +93,10 @@ def to_state(model: FittedTree) -> dict[str, Any]:
 
 def write_tree_model(model: FittedTree) -> dict[str, Any]:
     """Take every field of a tree's model but its nodes."""
-    return write_model(model) | {
+    fields = write_model(model)
+    if isinstance(model.task, Survival):
+        fields["survival"] = write_survival(model.task)
+    return fields | {
         "priors": model.priors,
         "monotonic_cst": model.monotonic_cst,
         "cv_table": model.cv_table,
@@ -102,6 +112,12 @@ def from_state(state: Any) -> FittedTree:
     fields, classes = read_columns(saved), read_classes(saved.classes)
     tree = read_tree(saved.tree, fields["schema"], list(map(len, classes)))
     task = read_task(saved, classes, tree.n_outputs)
+    if saved.survival is not None:
+        require(
+            task.criterion == "poisson" and tree.n_outputs == 1,
+            'survival needs the criterion "poisson", and one output',
+        )
+        task = read_survival(saved.survival, tree)
     cv_table = None if saved.cv_table is None else _read_cv_table(saved.cv_table)
     fields |= _read_constraints(saved, task)
     return FittedTree(tree, task=task, cv_table=cv_table, **fields)._trimmed()

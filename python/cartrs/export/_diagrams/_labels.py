@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cartrs._model._survival import Survival
 from cartrs._model._task import Classification
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._outline import Visit
@@ -19,7 +20,7 @@ from cartrs.export._subject import (
 from cartrs.export._wording._conditions import Condition, Wording
 from cartrs.export._wording._names import class_labels, has_worded_classes
 from cartrs.export._wording._numbers import LARGE, NOISE, NumberFormat, quantities
-from cartrs.export._wording._outcomes import node_rates, node_spread
+from cartrs.export._wording._outcomes import node_rates, node_spread, survival_captions
 from cartrs.export._wording._sentences import claim, level_set, level_texts, remark
 
 # A list of values breaks where scikit-learn's does: each item takes up its own
@@ -91,6 +92,9 @@ def node_labels(
     shown = [visit.node for visit in visits if not visit.is_beyond]
     statistics = _statistics(model, shown, options, numbers, notation)
 
+    is_survival = isinstance(model.task, Survival)
+    own = survival_captions(model, shown) if is_survival else [{}] * len(shown)
+
     labels = {}
     for row, node in enumerate(shown):
         is_captioned = options.label == "all" or (options.label == "root" and node == 0)
@@ -103,8 +107,9 @@ def node_labels(
             if whole != level_set(question.levels, _LEVELS_ROOM):
                 mark = f" [{footnotes.setdefault(whole, len(footnotes) + 1)}]"
             lines.extend(_question(question, mark, names, notation))
-        for caption, texts in statistics.items():
-            lines.append(f"{caption} = {texts[row]}" if is_captioned else texts[row])
+        figures = {caption: texts[row] for caption, texts in statistics.items()}
+        for caption, text in (figures | own[row]).items():
+            lines.append(f"{caption} = {text}" if is_captioned else text)
         labels[node] = notation.newline.join(lines)
     notes = (f"[{number}] {levels}" for levels, number in footnotes.items())
     wrap = textwrap.TextWrapper(FOOTNOTE_LINE, break_on_hyphens=False).wrap
@@ -181,6 +186,9 @@ def _statistics(
         write = digits.shares(parts, whole=100)
         statistics["samples"] = [f"{write(part)}%" for part in parts]
 
+    if isinstance(model.task, Survival):  # Its value has a caption of its own.
+        options.target(model)  # Refuses a class.
+        return statistics
     if is_large:
         statistics["value"] = list(map(quantities(values), values.tolist()))
     else:

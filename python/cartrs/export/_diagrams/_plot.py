@@ -6,6 +6,7 @@ from collections.abc import Collection
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from cartrs._model._survival import Survival
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._diagrams._colors import node_fills
 from cartrs.export._diagrams._labels import LabelOptions, Notation, node_labels
@@ -88,6 +89,7 @@ def plot_tree(
     """
     model = as_subject(decision_tree)
     import_extra("matplotlib", extra="plot", purpose="plot_tree")
+    from cartrs.export._diagrams._curves import draw_curves, with_room_for_curves
     from cartrs.export._diagrams._drawing import draw_tree
 
     check_count("max_depth", max_depth)
@@ -106,7 +108,17 @@ def plot_tree(
     if filled:
         target = options.target(model)
         fills = node_fills(model, visits, fill_colors, target, "plot_tree")
-    return draw_tree(visits, labels, fills, rounded, fontsize, ax)
+    if not isinstance(model.task, Survival):
+        return draw_tree(visits, labels, fills, rounded, fontsize, ax)
+
+    leaves = [visit.node for visit in visits if visit.is_leaf and not visit.is_beyond]
+    labels = with_room_for_curves(labels, leaves, model.task)
+    drawn = draw_tree(visits, labels, fills, rounded, fontsize, ax)
+    # The words on the root's arrows have no frame.
+    framed = (each for each in drawn if each.get_bbox_patch())
+    boxes = {visit.node: box for visit, box in zip(visits, framed, strict=True)}
+    draw_curves({leaf: boxes[leaf] for leaf in leaves}, model.task)
+    return drawn
 
 
 def _fold(name: str) -> str:

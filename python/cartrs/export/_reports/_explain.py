@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._model._survival import Survival
 from cartrs._model._tree import FittedTree
 from cartrs._report import Listing, TextColumn
 from cartrs.export._reports._entries import entry_reader
@@ -19,6 +20,7 @@ from cartrs.export._wording._outcomes import (
     node_outcomes,
     prediction_writer,
     rate_writer,
+    survival_phrases,
 )
 
 _MOST_STEPS = 5_000_000  # about two gigabytes
@@ -126,8 +128,14 @@ def _headlines(
     elif are_classes:
         predicted = model.node_classes[is_leaf, :, None]
         write_rate = rate_writer(np.take_along_axis(values, predicted, axis=2))
+    phrases = {}
+    if isinstance(model.task, Survival):
+        leaves = np.flatnonzero(is_leaf).tolist()
+        phrases = dict(zip(leaves, survival_phrases(model, leaves), strict=True))
     for leaf, outcome in outcomes.items():
-        prediction = named_outcome(model, write_prediction(outcome["prediction"]))
+        prediction = phrases.get(leaf) or named_outcome(
+            model, write_prediction(outcome["prediction"])
+        )
         is_about_another = target is not None and target != model.node_classes[leaf, 0]
         if are_classes and not is_about_another:
             prediction += f" with probability {write_rate(outcome['weighted_rate'])}"

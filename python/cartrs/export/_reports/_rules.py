@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
+from itertools import starmap
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from cartrs.export._wording._outcomes import (
     node_spread,
     prediction_writer,
     rate_writer,
+    survival_figures,
 )
 from cartrs.export._wording._sentences import LEVELS_IN_PROSE, conjunction, sentence
 from cartrs.export._wording._values import plain_value
@@ -53,6 +55,10 @@ class Rules(Report):
         ]
         if are_classes:
             columns += self._rate_columns()
+        elif "median_survival" in self[0]:
+            risks, *others = starmap(TextColumn, survival_figures(self).items())
+            columns[1] = risks
+            columns += others
         elif self._spread_name:
             spreads = list(map(quantity, self.field("spread")))
             columns.append(TextColumn(self._spread_name, spreads))

@@ -7,6 +7,7 @@ import numpy as np
 from cartrs._model._fitted import FittedModel
 from cartrs._model._forest import FittedForest
 from cartrs._model._pruning import Table
+from cartrs._model._survival import Survival
 from cartrs._model._tree import FittedTree
 from cartrs._report import TextColumn, text_table
 from cartrs.export._arguments import check_flags
@@ -30,6 +31,7 @@ from cartrs.export._wording._outcomes import (
     node_spread,
     prediction_writer,
     rate_writer,
+    survival_phrases,
 )
 from cartrs.export._wording._sentences import LEVELS_IN_PROSE, level_set, sentence
 
@@ -193,7 +195,8 @@ def _describe_nodes(
     outcomes = node_outcomes(model, nodes)
     are_classes = bool(model.task.classes)
     predictions = [each["prediction"] for each in outcomes]
-    texts = list(map(prediction_writer(predictions, are_classes), predictions))
+    write = prediction_writer(predictions, are_classes)
+    texts = [f"predicts {write(prediction)}" for prediction in predictions]
     remarks = [""] * len(nodes)
     if target is not None:
         label = one_line(model.task.classes[0][target])
@@ -201,11 +204,13 @@ def _describe_nodes(
     elif are_classes:
         rates = [each["weighted_rate"] for each in outcomes]
         remarks = [f" ({rate})" for rate in map(rate_writer(rates), rates)]
+    elif isinstance(model.task, Survival):
+        texts = survival_phrases(model, nodes)
     elif spread := node_spread(model, nodes):
         remarks = [f" ({spread.name} {text})" for text in spread.texts]
     kinds = np.where(model.nodes.children_left[nodes] < 0, "leaf", "node").tolist()
     return {
-        node: f"{kind} {node}: {counted(each['rows'], 'row')}, predicts {text}{remark}"
+        node: f"{kind} {node}: {counted(each['rows'], 'row')}, {text}{remark}"
         for node, kind, each, text, remark in zip(
             nodes, kinds, outcomes, texts, remarks, strict=True
         )

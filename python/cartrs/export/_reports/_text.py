@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from cartrs._model._survival import Survival
 from cartrs.export._arguments import check_count, check_flags
 from cartrs.export._docs import with_shared_docs
 from cartrs.export._outline import branch_levels, outline
@@ -20,7 +21,7 @@ from cartrs.export._wording._names import (
     plain_names,
 )
 from cartrs.export._wording._numbers import NumberFormat
-from cartrs.export._wording._outcomes import node_rates
+from cartrs.export._wording._outcomes import node_rates, survival_phrases
 from cartrs.export._wording._sentences import claim, remark
 
 
@@ -120,6 +121,8 @@ def _predictions(
     numbers: NumberFormat,
     show_weights: bool,
 ) -> list[str]:
+    if isinstance(model.task, Survival):
+        return survival_phrases(model, leaves)
     outputs = model.nodes.value[leaves].swapaxes(0, 1)
     if not classes:
         columns = [map(numbers.values(each), each) for each in outputs[..., 0].tolist()]

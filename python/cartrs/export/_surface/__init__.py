@@ -8,6 +8,7 @@ import numpy as np
 
 from cartrs._data._names import spell
 from cartrs._model._forest import FittedForest
+from cartrs._model._survival import refuse_survival
 from cartrs.export._arguments import as_list, check_count, require
 from cartrs.export._docs import with_shared_docs
 from cartrs.export._extras import import_extra
@@ -85,6 +86,7 @@ def plot_surface(
     'dose'
     """
     subject = as_any_model(model)
+    refuse_survival(subject.task, "plot_surface", "Use plot_tree.")
     import_extra("matplotlib", extra="plot", purpose="plot_surface")
     from cartrs.export._surface._response import choose_output
     from cartrs.export._surface._scene import View, draw_surface

@@ -10,7 +10,12 @@ from cartrs._model._task import Task, relabel
 from cartrs.export._arguments import require
 from cartrs.export._subject import Subject, node_weights
 from cartrs.export._wording._names import across_outputs, class_labels, one_line
-from cartrs.export._wording._numbers import percentages, quantities, quantity
+from cartrs.export._wording._numbers import (
+    percentages,
+    quantities,
+    quantity,
+    significant,
+)
 
 Record = dict[str, Any]
 
@@ -66,6 +71,38 @@ def node_outcomes(
     } | predicted
     rows = zip(*fields.values(), strict=True)
     return [dict(zip(fields, row, strict=True)) for row in rows]
+
+
+def survival_figures(outcomes: list[Record]) -> dict[str, list[str]]:
+    """Print the `node_outcomes` of a survival tree, under each figure's caption."""
+    risks = [each["prediction"] for each in outcomes]
+    medians = [each["median_survival"] for each in outcomes]
+    return {
+        "relative risk": list(map(significant(np.array(risks)), risks)),
+        "events": [f"{each['events']:,}" for each in outcomes],
+        "median survival": [
+            "not reached" if median is None else quantity(median) for median in medians
+        ],
+    }
+
+
+def survival_captions(model: Subject, nodes: list[int]) -> list[dict[str, str]]:
+    """Give `survival_figures` node by node. Only a leaf has a curve, and a median."""
+    figures = survival_figures(node_outcomes(model, nodes))
+    rows = zip(*figures.values(), strict=True)
+    captioned = [dict(zip(figures, row, strict=True)) for row in rows]
+    for node, texts in zip(nodes, captioned, strict=True):
+        if model.nodes.children_left[node] >= 0:
+            del texts["median survival"]
+    return captioned
+
+
+def survival_phrases(model: Subject, nodes: list[int]) -> list[str]:
+    """Put each node's `survival_captions` on one line."""
+    return [
+        ", ".join(f"{caption}: {text}" for caption, text in texts.items())
+        for texts in survival_captions(model, nodes)
+    ]
 
 
 def prediction_writer(compared: Any, are_classes: bool) -> Callable[[Any], str]:
