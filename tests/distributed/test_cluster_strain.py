@@ -52,7 +52,7 @@ def test_parquet_files_that_are_mostly_spilled(client, tmp_path):
     table, tree = dd.read_parquet(tmp_path), Classifier(max_depth=10)
     fit_within(None, tree, table.drop(columns="y"), table.y, on_round=weigh)
     assert min(spilled) > 3 * 2 * SPILL_ABOVE
-    assert_same_fit(tree, Classifier(max_depth=10).fit(X, y))
+    assert_same_fit(tree, Classifier(max_depth=10).fit(X, y.rename("y")))
 
 
 def test_workers_killed_between_rounds_and_before_the_subtrees(client):
