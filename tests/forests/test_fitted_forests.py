@@ -205,3 +205,10 @@ def test_a_pickle_has_no_row_weights_unless_rows_are_drawn():
 def test_a_pickle_names_no_private_module(kind):
     forest, _ = fitted(kind, raw_table, max_depth=2)
     assert b"cartrs." not in pickle.dumps([forest, forest.estimators_])
+
+
+def test_shap_values_of_a_wide_table_credit_the_columns_that_are_used():
+    X = np.random.default_rng(0).normal(size=(40, 3000))
+    forest = RandomForestClassifier(5, random_state=0).fit(X, np.arange(40) % 3)
+    expected = shap.TreeExplainer(forest).shap_values(X[:9])
+    assert_allclose(forest.shap_values(X[:9]), expected, atol=1e-9)

@@ -13,6 +13,8 @@ use crate::tree::{LeafValues, Tree};
 const PARALLEL_NODES: usize = 1 << 13;
 /// With fewer rows than this to explain, threads share the trees rather than the rows.
 const MANY_SHAP_ROWS: usize = 512;
+/// Explaining a node costs about as much as copying this many values.
+const SHAP_VALUES_PER_NODE: usize = 256;
 
 impl Forest {
     pub fn values_per_node(&self) -> usize {
@@ -60,7 +62,9 @@ impl Forest {
     /// Adds each row's and feature's mean part in each value to `output`, which is all zeros.
     pub fn shap_values(&self, table: &Table, jobs: Jobs, output: &mut [f64]) -> Result<()> {
         let share = (self.trees().len() as f64).recip();
-        if table.n_rows() >= MANY_SHAP_ROWS {
+        // Sharing the trees takes a copy of the output for each, which can cost more than a tree.
+        let is_wide = output.len() > SHAP_VALUES_PER_NODE * self.trees()[0].n_nodes();
+        if table.n_rows() >= MANY_SHAP_ROWS || is_wide {
             let mut trees = self.trees().iter();
             return trees
                 .try_for_each(|tree| add_shap_values(&tree.clone(), table, share, jobs, output));

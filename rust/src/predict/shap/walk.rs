@@ -35,7 +35,11 @@ pub struct Walk<'a> {
     products: Vec<Lanes>,
     /// For each depth, point and value: the sum over the leaves below of value × product.
     sums: Vec<Lanes>,
-    /// For each feature and value.
+    /// The features that the tree splits on, which in a wide table are few, and each one's
+    /// position among them.
+    used: Vec<usize>,
+    positions: Vec<usize>,
+    /// For each used feature and value.
     credits: Vec<Lanes>,
     steps: Vec<Step>,
 }
@@ -48,13 +52,23 @@ impl<'a> Walk<'a> {
     pub fn new(tree: &'a Tree, points: &'a [(f64, f64)]) -> Self {
         let (n_features, n_products) =
             (tree.header().n_features, (tree.depth() + 1) * points.len());
+        let (mut used, mut positions) = (Vec::new(), vec![usize::MAX; n_features]);
+        for rule in tree.nodes().iter().filter_map(|node| node.rule()) {
+            let feature = rule.feature as usize;
+            if positions[feature] == usize::MAX {
+                positions[feature] = used.len();
+                used.push(feature);
+            }
+        }
         Self {
             tree,
             points,
             passages: vec![Passage { share: 1.0, rows: Mask::MAX }; n_features],
             products: vec![[1.0; LANES]; n_products],
             sums: vec![[0.0; LANES]; n_products * tree.values_per_node()],
-            credits: vec![[0.0; LANES]; n_features * tree.values_per_node()],
+            credits: vec![[0.0; LANES]; used.len() * tree.values_per_node()],
+            used,
+            positions,
             steps: Vec::new(),
         }
     }
@@ -84,10 +98,12 @@ impl<'a> Walk<'a> {
                 }
             }
         });
-        for (lane, row) in output.chunks_mut(self.credits.len()).enumerate() {
-            row.iter_mut()
-                .zip(&self.credits)
-                .for_each(|(value, credit)| *value += scale * credit[lane]);
+        let width = self.tree.values_per_node();
+        for (lane, row) in output.chunks_mut(self.positions.len() * width).enumerate() {
+            for (feature, credits) in self.used.iter().zip(self.credits.chunks_exact(width)) {
+                let values = row[feature * width..].iter_mut().zip(credits);
+                values.for_each(|(value, credit)| *value += scale * credit[lane]);
+            }
         }
     }
 
@@ -142,8 +158,10 @@ impl<'a> Walk<'a> {
         let (width, after) = (self.tree.values_per_node(), self.passages[feature]);
         let (above, own) = self.sums.split_at_mut(depth * self.points.len() * width);
         let parents = above[(depth - 1) * self.points.len() * width..].chunks_exact_mut(width);
-        let (credits, cases) =
-            (&mut self.credits[feature * width..][..width], Cases::new(before, after));
+        let (credits, cases) = (
+            &mut self.credits[self.positions[feature] * width..][..width],
+            Cases::new(before, after),
+        );
         for ((parents, own), &(t, weight)) in parents.zip(own.chunks_exact(width)).zip(self.points)
         {
             let [was, is] = [before, after]
