@@ -6,6 +6,8 @@
 //! are given huge pages, as NumPy's are, which takes a tenth off a fit that builds a big tree.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::thread::sleep;
+use std::time::Duration;
 
 use mimalloc::MiMalloc;
 
@@ -36,29 +38,46 @@ fn with_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
     block
 }
 
+/// Asks a few more times if the answer is null. One thread checks that there is memory by taking
+/// it for an instant, and so may leave another with none.
+#[inline]
+fn patiently(allocate: impl Fn() -> *mut u8) -> *mut u8 {
+    #[cold]
+    fn again(allocate: &dyn Fn() -> *mut u8) -> *mut u8 {
+        let mut blocks = [1, 4, 16, 64].into_iter().map(|milliseconds| {
+            sleep(Duration::from_millis(milliseconds));
+            allocate()
+        });
+        blocks.find(|block| !block.is_null()).unwrap_or(std::ptr::null_mut())
+    }
+    let block = allocate();
+    if block.is_null() { again(&allocate) } else { block }
+}
+
 // SAFETY: a block is freed with the layout that it was last given, so its size always
-// selects the allocator that made it. Each call passes on its caller's guarantees.
+// selects the allocator that made it. Each call passes on its caller's guarantees, and one
+// that fails changes nothing, so it can be repeated.
 unsafe impl GlobalAlloc for BySize {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        unsafe {
+        patiently(|| unsafe {
             if is_small(layout.size()) {
                 MiMalloc.alloc(layout)
             } else {
                 with_huge_pages(System.alloc(layout), layout.size())
             }
-        }
+        })
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        unsafe {
+        patiently(|| unsafe {
             if is_small(layout.size()) {
                 MiMalloc.alloc_zeroed(layout)
             } else {
                 with_huge_pages(System.alloc_zeroed(layout), layout.size())
             }
-        }
+        })
     }
 
     #[inline]
@@ -73,7 +92,7 @@ unsafe impl GlobalAlloc for BySize {
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        unsafe {
+        patiently(|| unsafe {
             if !is_small(layout.size().min(new_size)) {
                 return with_huge_pages(System.realloc(block, layout, new_size), new_size);
             }
@@ -86,6 +105,6 @@ unsafe impl GlobalAlloc for BySize {
                 self.dealloc(block, layout);
             }
             moved
-        }
+        })
     }
 }

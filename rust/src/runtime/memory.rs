@@ -8,7 +8,8 @@ use crate::error::{Error, Result};
 /// Smaller needs are not worth a call to the system.
 const SMALL: usize = 1 << 20;
 /// Kept free for the small needs that go unchecked, and for the allocators' own blocks.
-const HEADROOM: usize = 64 << 20;
+/// glibc may reserve 64 MB for a thread at any moment.
+const HEADROOM: usize = 96 << 20;
 
 /// Whether the system would grant this many more bytes. None is touched.
 pub fn has_room(bytes: usize) -> bool {
