@@ -39,7 +39,7 @@ def save_figure(figure: Figure, name: str) -> None:
 
 # The tutorial's pictures come from its own code.
 tutorial: dict = {}
-text = (IMAGES.parent / "tutorial.md").read_text(encoding="utf-8")
+text = (IMAGES.parent / "tutorials/first-tree.md").read_text(encoding="utf-8")
 for example in doctest.DocTestParser().get_examples(text):
     exec(example.source, tutorial)
 for name in "pruning", "diagram", "surface":

@@ -15,7 +15,7 @@ from rpart_trees import coded, fitted_tree, recorded_tree
 
 
 class Cause(Enum):
-    """docs/rpart.md describes each."""
+    """docs/reference/rpart.md describes each."""
 
     TIED_SPLITS = auto()
     BETTER_SUBSET = auto()

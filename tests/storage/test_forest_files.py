@@ -57,7 +57,7 @@ def test_the_current_version_is_still_written_as_it_was(kind, path):
 
 
 def test_the_manual_names_every_array_and_field():
-    manual = (DATA.parents[1] / "docs" / "saving.md").read_text(encoding="utf-8")
+    manual = (DATA.parents[1] / "docs/reference/saving.md").read_text(encoding="utf-8")
     arrays = safetensors.numpy.load_file(FOLDER / "two_amounts.safetensors")
     names = [*arrays, *json.loads(arrays["description"].tobytes())]
     assert [n for n in names if f"`{n.removeprefix('forest.')}`" not in manual] == []

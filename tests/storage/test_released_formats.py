@@ -1,4 +1,4 @@
-"""Files of each released format open, and mean what docs/saving.md says."""
+"""Files of each released format open, and mean what docs/reference/saving.md says."""
 
 import json
 import math
@@ -56,7 +56,7 @@ def test_the_current_version_is_still_written_as_it_was(kind, tmp_path):
 
 
 def test_the_manual_names_every_field():
-    manual = (DATA.parents[1] / "docs" / "saving.md").read_text(encoding="utf-8")
+    manual = (DATA.parents[1] / "docs/reference/saving.md").read_text(encoding="utf-8")
     text = "".join(file.with_suffix(".json").read_text() for file in FILES)
     fields = set(re.findall(r'"(\w+)":', text))
     assert fields - set(re.findall(r"`(\w+)`", manual)) == set()

@@ -1,4 +1,4 @@
-"""The largest tables and targets that cartrs takes. docs/production.md lists them."""
+"""The largest tables and targets taken, which docs/reference/limits.md lists."""
 
 MOST = {
     # The engine numbers nodes in 32 bits, and a tree has up to two for each row.

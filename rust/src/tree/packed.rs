@@ -21,7 +21,7 @@ const RISKS: [PruneOn; 2] = [PruneOn::Impurity, PruneOn::Error];
 const N_SETTINGS: usize = 8;
 const N_LISTS: usize = 7;
 
-/// docs/saving.md describes each array.
+/// docs/reference/saving.md describes each array.
 #[derive(Debug, Default)]
 pub struct Packed<'a> {
     /// For each tree: its settings, and then its length in each of the other arrays.

@@ -1,7 +1,7 @@
 """A model as versioned plain data and flat arrays, and back.
 
-docs/saving.md describes each field. To change one, raise `VERSION`, go on reading the
-earlier versions, and add fixtures with tests/storage/saved_trees.py.
+docs/reference/saving.md describes each field. To change one, raise `VERSION`, go on
+reading the earlier versions, and add fixtures with tests/storage/saved_trees.py.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Engines that the tests do not run. Each fact is from the engine's own reference.
 
-docs/sql-and-onnx.md lists the pages.
+docs/reference/sql-and-onnx.md lists the pages.
 """
 
 import sys
