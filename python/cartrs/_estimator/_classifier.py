@@ -10,7 +10,8 @@ from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._targets import mark_correct
 from cartrs._estimator._base import Estimator, M
 from cartrs._fit._costs import Costs, read_costs, refuse_priors_with_weights
-from cartrs._model._task import ByOutput, Classification, Target
+from cartrs._model._classification import Classification
+from cartrs._model._task import ByOutput, Target
 
 
 class Classifier(Estimator[M]):

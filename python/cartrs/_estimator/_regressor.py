@@ -13,7 +13,8 @@ from cartrs._data._weights import read_weights
 from cartrs._estimator._base import Estimator, M
 from cartrs._fit._costs import Costs
 from cartrs._model._exposure import as_rates
-from cartrs._model._task import Regression, Target
+from cartrs._model._regression import Regression
+from cartrs._model._task import Target
 from cartrs._warnings import warn
 
 

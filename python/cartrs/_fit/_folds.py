@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._row_values import as_array, refuse_missing
-from cartrs._model._task import Classification, Target
+from cartrs._model._classification import Classification
+from cartrs._model._task import Target
 
 Rows: TypeAlias = NDArray[np.uint32]
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from cartrs._data._weights import read_weights
-from cartrs._model._task import Regression, Target
+from cartrs._model._regression import Regression
+from cartrs._model._task import Target
 
 
 def as_rates(counts: Target, exposure: Any) -> Target:

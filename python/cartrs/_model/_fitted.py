@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cartrs._data._matrix import Matrix, table_shape
+from cartrs._model._classification import relabel, require_classes
 from cartrs._model._schema import Schema
-from cartrs._model._task import ByOutput, Predictor, Task, relabel, require_classes
+from cartrs._model._task import ByOutput, Predictor, Task
 
 
 class Engine(Predictor, Protocol):

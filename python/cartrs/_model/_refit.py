@@ -11,9 +11,10 @@ from cartrs._data._matrix import table_shape
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._sparse import Sparse, compress
 from cartrs._data._weights import Weights, read_weights
+from cartrs._model._classification import Classification
 from cartrs._model._exposure import as_rates
 from cartrs._model._pruning import TOLERANCE
-from cartrs._model._task import Classification, Target
+from cartrs._model._task import Target
 from cartrs._model._tree import FittedTree
 
 _Tree = TypeVar("_Tree", bound=FittedTree)

@@ -16,7 +16,8 @@ from cartrs._model._curves import Curves, Steps, cumulative_hazard, median_survi
 from cartrs._model._evaluation import Figures, Outcomes, Routed, Tally
 from cartrs._model._exposure import as_rates
 from cartrs._model._nodes import Nodes
-from cartrs._model._task import NodeFacts, NodeStatistics, Regression, Target, Task
+from cartrs._model._regression import Regression
+from cartrs._model._task import NodeFacts, NodeStatistics, Target, Task
 
 
 class Survival(Regression):

@@ -14,11 +14,11 @@ from cartrs._data._matrix import Matrix, table_shape
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import read_weights
 from cartrs._model import _pruning
+from cartrs._model._classification import require_classes
 from cartrs._model._exposure import as_rates
 from cartrs._model._fitted import FittedModel
 from cartrs._model._nodes import Nodes, Question, read_node
 from cartrs._model._survival import Survival, refuse_survival
-from cartrs._model._task import require_classes
 from cartrs._model._trimming import trim
 
 _Array = TypeVar("_Array", bound=NDArray[Any])

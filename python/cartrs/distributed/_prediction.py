@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._libraries import open_table
+from cartrs._model._classification import Classification, require_classes
 from cartrs._model._fitted import FittedModel
-from cartrs._model._task import Classification, require_classes
 from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._partitions import whole_rows
 from cartrs.distributed._refusals import check_features, count_columns

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from cartrs._data._targets import encode_labels, read_numbers
 from cartrs._data._weights import read_weights
 from cartrs._fit._costs import Costs
-from cartrs._model._task import Classification, Target
+from cartrs._model._classification import Classification
+from cartrs._model._task import Target
 from cartrs.distributed._graph import Graph
 from cartrs.distributed._partitions import Partitions, cut_like
 

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._caching import cached_property
+from cartrs._model._classification import Classification
 from cartrs._model._forest import FittedForest
 from cartrs._model._nodes import Nodes, Question
+from cartrs._model._regression import Regression
 from cartrs._model._schema import Column, Schema
-from cartrs._model._task import Classification, Regression, Task
+from cartrs._model._task import Task
 from cartrs._model._tree import FittedTree
 from cartrs.export._arguments import require
 

@@ -1,4 +1,4 @@
-"""What the classifier and the regressor share."""
+"""What every tree estimator shares: fitting, pruning and predicting."""
 
 import os
 from collections.abc import Iterable
@@ -14,8 +14,6 @@ from sklearn.utils import Bunch, estimator_html_repr
 from cartrs import _sklearn, export
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._targets import read_target_names
-from cartrs._estimator._base import Estimator
-from cartrs._fit import _editing
 from cartrs._fit._growth import Growth
 from cartrs._fit._preparation import (
     check_splitter,
@@ -25,13 +23,12 @@ from cartrs._fit._preparation import (
 )
 from cartrs._fit._problem import Problem
 from cartrs._model import _pruning
-from cartrs._model._refit import refit
 from cartrs._model._tree import FittedTree
-from cartrs._report import Report
+from cartrs.tree._editable import EditableTree
 from cartrs.tree._model import Model
 
 
-class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
+class BaseTree(EditableTree, BaseDecisionTree):  # type: ignore[misc]
     """Overrides each of scikit-learn's methods that grows, prunes or predicts."""
 
     _is_optimal = False
@@ -200,173 +197,6 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
             pruned.shrinkage = pruned.model_.shrinkage
         return pruned
 
-    def with_split(
-        self,
-        X: Any,
-        y: Any,
-        node: int = 0,
-        *,
-        feature: Any,
-        at: Any = None,
-        sample_weight: Any = None,
-        exposure: Any = None,
-    ) -> Self:
-        """Make a copy in which one node asks the question that you choose.
-
-        What lies below it is grown again under the estimator's parameters, and pruned
-        at ``ccp_alpha_``. Pruning never removes the split itself. Other nodes keep
-        their questions, and every figure is worked out from these rows.
-
-        Parameters
-        ----------
-        X, y
-            As for `fit`, and usually the same rows.
-        node : int, default=0
-            A split to replace, or a leaf to split.
-        feature : str or int
-            The column's name or position.
-        at : value or collection of levels, optional
-            The greatest value that goes left, in the column's own units; or the levels
-            that go left. By default, the column's best cut.
-        sample_weight, exposure : array-like of shape (n_samples,), optional
-            As for `fit`.
-
-        Returns
-        -------
-        estimator
-            A fitted copy.
-
-        Raises
-        ------
-        ValueError
-            If a side would be empty, or the cut goes against ``monotonic_cst``.
-        """
-        site = self._site(node, (X, y, sample_weight, exposure))
-        replaced, whole = site.model._branch(site.node), site.model._branch(0)
-        kept = [*whole[: site.node + 1], *whole[replaced.stop :]]
-        _editing.require_rows(site, X, kept)
-        return self._holding(
-            _editing.set_split(site, feature, at, self.n_jobs), exposure
-        )
-
-    def refit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
-    ) -> Self:
-        """Make a copy with the same questions, and every figure from these rows.
-
-        Parameters
-        ----------
-        X, y, sample_weight, exposure
-            As for `Model.refit`, except that ``class_weight`` is worked out anew.
-
-        Returns
-        -------
-        estimator
-            A fitted copy.
-        """
-        model, class_weight = self._fitted_model(), getattr(self, "class_weight", None)
-        self._require_exposure(y, exposure)
-        data = X, y, sample_weight, exposure
-        return self._holding(refit(model, data, class_weight, self.n_jobs), exposure)
-
-    def evaluate(
-        self,
-        X: Any,
-        y: Any = None,
-        target_class: object = None,
-        *,
-        sample_weight: Any = None,
-        exposure: Any = None,
-    ) -> "export.Evaluation":
-        """Report how each leaf does on these rows, as `Model.evaluate` does."""
-        self._require_exposure(y, exposure)
-        return self._fitted_model().evaluate(
-            X,
-            y,
-            target_class,
-            sample_weight=sample_weight,
-            exposure=exposure,
-            n_jobs=self.n_jobs,
-        )
-
-    def competitors(
-        self,
-        X: Any,
-        y: Any,
-        node: int = 0,
-        *,
-        sample_weight: Any = None,
-        exposure: Any = None,
-    ) -> Report:
-        """Report each column's best split of one node's rows, best first.
-
-        Parameters
-        ----------
-        X, y
-            As for `fit`, and usually the same rows.
-        node : int, default=0
-            A split or a leaf.
-        sample_weight, exposure : array-like of shape (n_samples,), optional
-            As for `fit`.
-
-        Returns
-        -------
-        list of dict
-            For each column that has a cut within the limits on a leaf: ``feature``;
-            the ``condition`` that sends rows left; and ``gain``, as in `Model.gains`.
-        """
-        site = self._site(node, (X, y, sample_weight, exposure))
-        _editing.require_rows(site, X, _editing.around_path(site))
-        return export.competitors(*_editing.find_competitors(site, self.n_jobs))
-
-    def stability(
-        self,
-        X: Any,
-        y: Any,
-        n_resamples: int = 100,
-        *,
-        sample_weight: Any = None,
-        exposure: Any = None,
-    ) -> Report:
-        """Report how often each column is chosen, over trees on bootstrap samples.
-
-        Each tree is grown from its root under the estimator's parameters, and pruned at
-        ``ccp_alpha_``. The samples follow ``random_state``, or seed 0 if there is none.
-
-        Parameters
-        ----------
-        X, y
-            As for `fit`, and usually the same rows.
-        n_resamples : int, default=100
-            The number of trees.
-        sample_weight, exposure : array-like of shape (n_samples,), optional
-            As for `fit`. A weight is multiplied by the times that a row is drawn.
-
-        Returns
-        -------
-        list of dict
-            For each column: ``feature``; the shares of the trees that split on it at
-            the root, ``share_at_root``, and anywhere, ``share_used``; and quantiles of
-            the threshold of its largest split: ``threshold_q05``, ``threshold_median``
-            and ``threshold_q95``, which are None for unordered levels.
-        """
-        model, _, problem, _ = self._site(0, (X, y, sample_weight, exposure))
-        refits = _editing.resample(problem, n_resamples, model.ccp_alpha, self)
-        return export.stability(replace(model, schema=problem.schema), refits)
-
-    def _site(self, node: Any, data: tuple[Any, Any, Any, Any]) -> _editing.Site:
-        _, y, _, exposure = data
-        self._require_exposure(y, exposure)
-        model = self._fitted_model()
-        self._validate_params()
-        return _editing.read_site(self, model, node, data)
-
-    def _holding(self, model: FittedTree, exposure: Any = None) -> Self:
-        edited = copy(self)
-        edited._predicts_rates = exposure is not None
-        edited._adopt(Model._of(model))
-        return edited
-
     def predict(self, X: Any, check_input: bool = True) -> NDArray[Any]:
         """Predict each row's class or value.
 
@@ -419,6 +249,26 @@ class BaseTree(Estimator[Model], BaseDecisionTree):  # type: ignore[misc]
     def explain(self, X: Any, *, target_class: object = None) -> "export.Explanations":
         """Put each row's path into words, as `Model.explain` does."""
         return self._fitted_model().explain(X, target_class=target_class)
+
+    def evaluate(
+        self,
+        X: Any,
+        y: Any = None,
+        target_class: object = None,
+        *,
+        sample_weight: Any = None,
+        exposure: Any = None,
+    ) -> "export.Evaluation":
+        """Report how each leaf does on these rows, as `Model.evaluate` does."""
+        self._require_exposure(y, exposure)
+        return self._fitted_model().evaluate(
+            X,
+            y,
+            target_class,
+            sample_weight=sample_weight,
+            exposure=exposure,
+            n_jobs=self.n_jobs,
+        )
 
     def summary(
         self, *, target_class: object = None, full: bool = False

@@ -12,8 +12,10 @@ from msgspec import Meta
 from msgspec.structs import asdict
 
 from cartrs import _core
+from cartrs._model._classification import Classification
 from cartrs._model._fitted import FittedModel
 from cartrs._model._pruning import Table
+from cartrs._model._regression import Regression
 from cartrs._model._storage._classes import read_classes
 from cartrs._model._storage._migration import from_format_1
 from cartrs._model._storage._schema import read_schema, write_schema
@@ -32,7 +34,7 @@ from cartrs._model._storage._types import (
     to_plain,
 )
 from cartrs._model._survival import Survival
-from cartrs._model._task import Classification, Regression, Task
+from cartrs._model._task import Task
 from cartrs._model._tree import FittedTree
 
 FORMAT = "cartrs"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cartrs._model._classification import Classification
 from cartrs._model._survival import Survival
-from cartrs._model._task import Classification
 from cartrs.export._arguments import check_count, check_flags, require
 from cartrs.export._outline import Visit
 from cartrs.export._subject import (

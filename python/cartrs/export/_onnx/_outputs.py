@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._model._task import Classification
+from cartrs._model._classification import Classification
 from cartrs._model._tree import FittedTree
 from cartrs.export._onnx._graph import ROWS, Graph
 from cartrs.export._portable import is_unicode, plain_classes

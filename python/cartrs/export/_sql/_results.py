@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
+from cartrs._model._classification import Classification
 from cartrs._model._fitted import FittedModel
-from cartrs._model._task import Classification
 from cartrs._model._tree import FittedTree
 from cartrs.export._arguments import check_output, require
 from cartrs.export._portable import plain_classes

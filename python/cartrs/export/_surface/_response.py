@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._targets import read_labels, read_numbers
-from cartrs._model._task import Classification
+from cartrs._model._classification import Classification
 from cartrs.export._arguments import check_output
 from cartrs.export._subject import AnyModel, choose_target, find_classes
 from cartrs.export._surface._labelling import shortened

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cartrs._model._task import Task, relabel
+from cartrs._model._classification import relabel
+from cartrs._model._task import Task
 from cartrs.export._arguments import require
 from cartrs.export._subject import Subject, node_weights
 from cartrs.export._wording._names import across_outputs, class_labels, one_line
