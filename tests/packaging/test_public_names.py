@@ -2,23 +2,44 @@
 
 import ast
 import inspect
-import runpy
+import re
+from functools import cached_property
 from pathlib import Path
 
 import pytest
 from numpydoc.docscrape import NumpyDocString
 
 import cartrs
+from cartrs import distributed
 
-DOCS = Path(__file__).parents[2] / "docs"
-reference = runpy.run_path(str(DOCS / "generate_api.py"))
+API_INDEX = Path(__file__).parents[2] / "docs" / "api" / "index.md"
+
+
+def is_ours(value):
+    return getattr(value, "__module__", "").partition(".")[0] == "cartrs"
+
+
+def public_objects():
+    named = {name: getattr(cartrs, name) for name in cartrs.__all__}
+    for name in distributed.__all__:
+        named[f"distributed.{name}"] = getattr(distributed, name)
+    return {name: value for name, value in named.items() if is_ours(value)}
+
+
+def public_members(kind):
+    for name, value in inspect.getmembers_static(kind):
+        owner = next(base for base in kind.__mro__ if name in vars(base))
+        is_method = inspect.isfunction(value) and is_ours(value)
+        is_property = isinstance(value, property | cached_property)
+        if name[0] != "_" and is_ours(owner) and (is_method or is_property):
+            yield name, value
 
 
 def documented():
-    for name, value in reference["public_objects"]().items():
+    for name, value in public_objects().items():
         yield pytest.param(value, id=name)
         if inspect.isclass(value):
-            for member, _, attribute in reference["members"](value):
+            for member, attribute in public_members(value):
                 yield pytest.param(attribute, id=f"{name}.{member}")
 
 
@@ -53,6 +74,7 @@ def test_each_public_name_has_a_docstring_that_agrees_with_its_signature(value):
         assert names == set(inspect.signature(value).parameters) - {"self"}
 
 
-def test_the_api_reference_is_current():
-    page = (DOCS / "api.md").read_text(encoding="utf-8")
-    assert page == reference["render"](), "Run: python docs/generate_api.py"
+def test_the_api_reference_lists_every_public_name():
+    page = API_INDEX.read_text(encoding="utf-8")
+    listed = re.findall(r"^   ([\w.]+)$", page, re.MULTILINE)
+    assert sorted(listed) == sorted(public_objects())
