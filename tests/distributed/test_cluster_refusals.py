@@ -167,7 +167,7 @@ def test_without_a_client_the_error_says_how_to_start_one():
 
 def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['distributed'] = None; import cartrs.distributed"
-    assert "pip install 'cartrs[distributed]'" in run(code).stderr
+    assert 'pip install "dask[array,dataframe,distributed]"' in run(code).stderr
 
 
 def test_workers_need_not_import_scikit_learn():

@@ -90,7 +90,7 @@ def test_a_refused_export_leaves_the_file_alone(tmp_path):
 def test_without_matplotlib(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert "fillcolor" in export_graphviz(iris(), filled=True)
-    with pytest.raises(ImportError, match=r"plot_tree .*cartrs\[plot\]"):
+    with pytest.raises(ImportError, match=r"plot_tree .*pip install matplotlib"):
         plot_tree(iris())
-    with pytest.raises(ImportError, match=r"fill_colors .*cartrs\[plot\]"):
+    with pytest.raises(ImportError, match=r"fill_colors .*pip install matplotlib"):
         export_graphviz(iris(), filled=True, fill_colors=["r", "g", "b"])

@@ -66,5 +66,5 @@ def test_refusals(monkeypatch):
     with pytest.raises(TypeError, match="no pruning table"):
         plot_pruning(sklearn_tree.DecisionTreeRegressor().fit([[0]], [0]))
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(ImportError, match=r"plot_pruning .*cartrs\[plot\]"):
+    with pytest.raises(ImportError, match=r"plot_pruning .*pip install matplotlib"):
         plot_pruning(iris())

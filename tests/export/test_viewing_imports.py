@@ -30,5 +30,7 @@ def test_a_loaded_model_is_shown_without_scikit_learn(tmp_path):
 
 def test_without_matplotlib_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(ImportError, match=r"plot_surface requires .*cartrs\[plot\]"):
+    with pytest.raises(
+        ImportError, match=r"plot_surface requires .*pip install matplotlib"
+    ):
         plot_surface(iris(), [[5, 3, 1, 0]])

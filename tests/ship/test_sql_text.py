@@ -123,12 +123,11 @@ def test_a_scikit_learn_tree_is_refused(export):
 
 
 @pytest.mark.parametrize(
-    ("export", "package", "extra"),
-    [(export_sql, "sqlglot", "sql"), (export_onnx, "onnx", "onnx")],
+    ("export", "package"), [(export_sql, "sqlglot"), (export_onnx, "onnx")]
 )
-def test_a_missing_package_names_its_extra(monkeypatch, export, package, extra):
+def test_a_missing_package_is_named(monkeypatch, export, package):
     monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(ImportError, match=rf"cartrs\[{extra}\]"):
+    with pytest.raises(ImportError, match=f"pip install {package}$"):
         export(TWO)
 
 

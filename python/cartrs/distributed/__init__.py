@@ -6,7 +6,11 @@ inputs, so Dask may spill, move or recompute any result.
 
 from cartrs.export._extras import import_extra
 
-import_extra("distributed", extra="distributed", purpose="Fitting on a cluster")
+import_extra(
+    "distributed",
+    purpose="Fitting on a cluster",
+    install='"dask[array,dataframe,distributed]"',
+)
 
 from cartrs.distributed._fitting import fit  # noqa: E402
 from cartrs.distributed._prediction import predict, predict_proba  # noqa: E402

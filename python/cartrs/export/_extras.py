@@ -1,16 +1,15 @@
-"""Importing the optional packages that some exports need."""
+"""Importing the optional packages that some features need."""
 
 import sys
 from typing import Any
 
 
-def import_extra(module: str, *, extra: str, purpose: str = "This export") -> Any:
-    """Import `module`, or say which of cartrs's extras would install it."""
+def import_extra(module: str, *, purpose: str, install: str | None = None) -> Any:
+    """Import `module`, or say what to give pip: `install`, or else its own name."""
     try:
         __import__(module)  # As the statement would, so that hooks on it apply.
     except ImportError as error:
-        package = module.partition(".")[0]
         raise ImportError(
-            f"{purpose} requires {package}: pip install 'cartrs[{extra}]'"
+            f"{purpose} requires {module}: pip install {install or module}"
         ) from error
     return sys.modules[module]

@@ -51,7 +51,7 @@ def plot_pruning(decision_tree: object, ax: "Axes | None" = None) -> "Axes":
         raise TypeError(
             "plot_pruning needs a cartrs tree: scikit-learn's keep no pruning table."
         )
-    import_extra("matplotlib", extra="plot", purpose="plot_pruning")
+    import_extra("matplotlib", purpose="plot_pruning")
     if ax is None:
         # Only here, so that drawing on the caller's own axes starts no GUI backend.
         import matplotlib.pyplot as plt

@@ -69,7 +69,7 @@ def _even_hues(count: int) -> list[tuple[float, float, float]]:
 def _parse(
     fill_colors: Collection[Any], count: int, caller: str
 ) -> list[tuple[float, float, float]]:
-    import_extra("matplotlib", extra="plot", purpose=f"{caller} with fill_colors")
+    import_extra("matplotlib", purpose=f"{caller} with fill_colors")
     from matplotlib.colors import to_rgb
 
     colors = as_list("fill_colors", fill_colors)

@@ -88,7 +88,7 @@ def plot_tree(
     'visits <= 1.5'
     """
     model = as_subject(decision_tree)
-    import_extra("matplotlib", extra="plot", purpose="plot_tree")
+    import_extra("matplotlib", purpose="plot_tree")
     from cartrs.export._diagrams._curves import draw_curves, with_room_for_curves
     from cartrs.export._diagrams._drawing import draw_tree
 

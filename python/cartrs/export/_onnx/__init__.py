@@ -23,7 +23,7 @@ def export_onnx(
 ) -> "ModelProto":
     """Convert a tree or a forest to an ONNX model that agrees with ``predict``.
 
-    Needs ``pip install 'cartrs[onnx]'``.
+    Needs ``pip install onnx``.
 
     Parameters
     ----------

@@ -22,7 +22,7 @@ class Graph:
     """Nodes and constants, added in the order in which they run."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._onnx = import_extra("onnx", extra="onnx", purpose="export_onnx")
+        self._onnx = import_extra("onnx", purpose="export_onnx")
         self._taken = set(taken)
         self._numbers = count()
         self._nodes: list[Any] = []

@@ -53,7 +53,7 @@ def export_sql(
 ) -> str:
     """Write a tree or a forest as an SQL expression that agrees with ``predict``.
 
-    Needs ``pip install 'cartrs[sql]'``.
+    Needs ``pip install sqlglot``.
 
     Parameters
     ----------

@@ -86,7 +86,7 @@ class Dialect:
 
     def __init__(self, name: str, n_leaves: int) -> None:
         self._n_leaves = n_leaves
-        sqlglot = import_extra("sqlglot", extra="sql", purpose="export_sql")
+        sqlglot = import_extra("sqlglot", purpose="export_sql")
         self._exp = sqlglot.exp
         self._sqlglot = sqlglot.Dialect.get_or_raise(name)
 

@@ -87,7 +87,7 @@ def plot_surface(
     """
     subject = as_any_model(model)
     refuse_survival(subject.task, "plot_surface", "Use plot_tree.")
-    import_extra("matplotlib", extra="plot", purpose="plot_surface")
+    import_extra("matplotlib", purpose="plot_surface")
     from cartrs.export._surface._response import choose_output
     from cartrs.export._surface._scene import View, draw_surface
 
