@@ -37,27 +37,43 @@ def save_figure(figure: Figure, name: str) -> None:
     save_small(png.getvalue(), name)
 
 
-# The tutorial's pictures come from its own code.
-tutorial: dict = {}
-text = (IMAGES.parent / "tutorials/first-tree.md").read_text(encoding="utf-8")
-for example in doctest.DocTestParser().get_examples(text):
-    exec(example.source, tutorial)
+def run_tutorial(name: str) -> dict:
+    """Run a tutorial's code, so that its pictures are the ones that it makes."""
+    variables: dict = {}
+    text = (IMAGES.parent / "tutorials" / name).read_text(encoding="utf-8")
+    for example in doctest.DocTestParser().get_examples(text):
+        exec(example.source, variables)
+    return variables
+
+
+def save_page(source: str, height: int, name: str) -> None:
+    """Photograph a page, with its last leaf selected."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1280, "height": height})
+        page.set_content(source)
+        page.click(".leaf >> nth=-1")
+        page.click("#fit")
+        page.mouse.move(0, 0)
+        save_small(page.screenshot(), name)
+
+
+tutorial = run_tutorial("first-tree.md")
 for name in "pruning", "diagram", "surface":
     save_figure(tutorial[name], f"weather-{name}.png")
+
+tutorial = run_tutorial("rates-and-survival.md")
+save_figure(tutorial["claim_rates"], "claim-rates.png")
+save_figure(tutorial["survival"], "survival.png")
+save_page(export_html(tutorial["tree"]), 700, "survival-page.png")
 
 wines, cultivar = load_wine(return_X_y=True, as_frame=True)
 cultivar = cultivar.rename("cultivar")
 wines = wines[["flavanoids", "color_intensity", "alcohol", "proline"]]
 classifier = DecisionTreeClassifier(max_depth=3, max_leaf_nodes=6).fit(wines, cultivar)
-
-with sync_playwright() as playwright:
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1280, "height": 600})
-    page.set_content(export_html(classifier, title="Wines", class_names=CULTIVARS))
-    page.click(".leaf >> nth=-1")
-    page.click("#fit")
-    page.mouse.move(0, 0)
-    save_small(page.screenshot(), "page.png")
+save_page(
+    export_html(classifier, title="Wines", class_names=CULTIVARS), 600, "page.png"
+)
 
 figure = plt.figure(figsize=(11, 4.2), layout="constrained")
 pair = wines[["flavanoids", "color_intensity"]]

@@ -3,6 +3,7 @@
 import json
 import pickle
 import sqlite3
+from itertools import product
 
 import numpy as np
 import onnxruntime
@@ -12,35 +13,12 @@ import pyarrow as pa
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from sklearn.model_selection import GridSearchCV
+from scipy import sparse
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 
 import cartrs
 from cartrs import SurvivalTree, distributed
-
-# The last row of each group is censored, and the first group has tied events.
-X = pd.DataFrame({"dose": [0.0] * 5 + [1.0] * 5})
-Y = {"time": [0, 1, 1, 2, 2, 3, 4, 5, 6, 7], "event": [1, 1, 1, 1, 0, 0, 1, 0, 0, 0]}
-TIMES = [7, 0, 0.5, 1, 2, 4, np.inf]
-CURVES = [[0.2, 0.8, 0.8, 0.4, 0.2, 0.2, 0.2], [0.75, 1, 1, 1, 1, 0.75, 0.75]]
-# The pooled hazard reads 1/10, 29/90, 293/630 and 901/1260 at the four event times.
-EXPECTED = np.array([1 / 10 + 2 * 29 / 90 + 2 * 293 / 630, 293 / 630 + 4 * 901 / 1260])
-
-
-def small(y=Y, weights=None, **settings):
-    settings = {"min_samples_split": 2, "min_samples_leaf": 1} | settings
-    return SurvivalTree(**settings).fit(X, y, weights)
-
-
-def trial(n_rows, seed=0):
-    random = np.random.default_rng(seed)
-    table = pd.DataFrame(random.normal(size=(n_rows, 2)), columns=["marker", "noise"])
-    table["arm"] = random.choice(["drug", "placebo"], n_rows)
-    risk = np.where(table["marker"] > 0, 4, 1) * np.where(table["arm"] == "drug", 1, 3)
-    table["proxy"] = table["marker"] + random.normal(0, 0.3, n_rows)
-    table.loc[::10, "marker"] = np.nan
-    failure, seen = random.exponential(1 / risk), random.exponential(1, n_rows)
-    y = {"time": np.minimum(failure, seen).round(2), "event": failure <= seen}
-    return table, pd.DataFrame(y)
+from small_trials import CURVES, EXPECTED, TIMES, X, Y, small, trial
 
 
 def test_ties_and_a_time_of_zero_give_the_figures_worked_by_hand():
@@ -133,13 +111,42 @@ def test_weights_count_as_repeated_rows():
     )
 
 
-def test_cross_validation_finds_the_four_groups_and_keeps_only_their_steps():
+def test_cross_validation_finds_the_four_groups():
     table, y = trial(1500)
     tree = SurvivalTree(ccp_alpha="cv-1se", missing="surrogate").fit(table, y)
     assert tree.get_n_leaves() == 4
     assert tree.score(*trial(500, seed=1)) > 0.7
-    steps = y.assign(leaf=tree.apply(table))[y["event"]].drop_duplicates()
-    assert len(tree.model_.task.curves.times) == len(steps)
+
+
+def test_folds_share_the_events_and_one_with_none_to_fit_is_refused():
+    y = {"time": np.arange(10), "event": [1, 1] + [0] * 8}
+    for seed, cv in product(range(5), [2, StratifiedKFold(2)]):
+        tree = small(y, ccp_alpha="cv", cv=cv, random_state=seed)
+        assert np.isfinite(tree.pruning_table_["cv_error"]).all()
+    with pytest.raises(ValueError, match="fold of cv holds out every event"):
+        small(y, ccp_alpha="cv", cv=KFold(2))
+
+
+def test_a_model_keeps_no_censored_time_and_does_not_grow_with_late_ones(tmp_path):
+    def saved(n_late):
+        times = np.r_[Y["time"], 2.71828, 31.4159 + np.arange(n_late)]
+        y = {"time": times, "event": np.r_[Y["event"], np.zeros(n_late + 1)]}
+        tree = SurvivalTree(max_depth=1, min_samples_split=2, min_samples_leaf=1)
+        tree.fit(np.r_[X["dose"], np.ones(n_late + 1)][:, None], y)
+        assert np.float64(2.71828).tobytes() not in pickle.dumps(tree)
+        tree.save(tmp_path / "tree.json")
+        return json.loads((tmp_path / "tree.json").read_text())["survival"]
+
+    few, many = saved(1), saved(1000)
+    assert many["event_times"] == [0, 1, 2, 4]
+    assert few["periods"] == many["periods"] == [1, 2, 3, 3, 4]
+
+
+def test_a_sparse_table_gives_the_same_curves():
+    tree = SurvivalTree(min_samples_split=2, min_samples_leaf=1)
+    rows = sparse.csr_array(X.to_numpy())
+    found = tree.fit(rows, Y).predict_survival(rows[4:6], TIMES)
+    np.testing.assert_allclose(found, CURVES)
 
 
 def test_a_grid_search_scores_by_concordance():
@@ -164,14 +171,15 @@ def test_the_text_views_give_risk_events_and_median():
     tree = small(shrinkage=0)
     phrase = "relative risk: 2.389, events: 4, median survival: 1"
     views = cartrs.export_text(tree), tree.summary(), tree.explain(X)[0]
-    for text in (*views, tree._repr_html_()):
+    for text in views:
         assert phrase in text
+    assert "not reached" in str(tree.evaluate(X, Y))
     assert "events = 1\\nmedian survival = not reached" in cartrs.export_graphviz(tree)
     assert str(cartrs.export_rules(tree)).splitlines()[1].split()[:5] == (
         ["1", "2.389", "5", "4", "1"]
     )
     root = cartrs.export_dict(tree)
-    assert (root["events"], root["weight"]) == (5, 10)
+    assert (root["events"], root["weight"], root["median_survival"]) == (5, 10, 4)
 
 
 @pytest.mark.parametrize(("max_depth", "n_curves"), [(None, 2), (0, 0)])
@@ -179,14 +187,19 @@ def test_plot_tree_draws_each_leafs_curve_in_its_box(max_depth, n_curves):
     figure = Figure()
     cartrs.plot_tree(small(), ax=figure.add_subplot(), max_depth=max_depth)
     FigureCanvasAgg(figure).draw()
-    curves = [each for each in figure.axes[0].artists if hasattr(each, "_lines")]
+    artists = [each for each in figure.axes[0].artists if hasattr(each, "_lines")]
+    curves = [pair for artist in artists for pair in artist._lines.items()]
     assert len(curves) == n_curves
-    heights = [1, 0.8, 0.4, 0.2, 0.2], [1, 0.75, 0.75]
-    for curve, expected in zip(curves, heights, strict=False):
-        line, frame = curve._lines[1], curve._box.get_bbox_patch().get_window_extent()
-        np.testing.assert_allclose(line.get_ydata(), expected)
+    # The first leaf has nobody left at the last event.
+    steps = [[0, 0, 1, 2, 2], [1, 0.8, 0.4, 0.2, 0.2]], [[0, 4, 4], [1, 0.75, 0.75]]
+    widths = set()
+    for (box, (_, line)), (times, heights) in zip(curves, steps, strict=False):
+        np.testing.assert_allclose(line.get_data(), [np.divide(times, 4), heights])
         points = line.get_transform().transform(line.get_xydata())
+        frame = box.get_bbox_patch().get_window_extent()
         assert frame.count_contains(points) == len(points)
+        widths.add(line.get_transform().get_matrix()[0, 0].round(6))
+    assert len(widths) <= 1
 
 
 def test_sql_and_onnx_give_the_risk():
@@ -217,17 +230,19 @@ def test_a_file_and_a_pickle_keep_every_figure(tmp_path):
 @pytest.mark.parametrize(
     ("field", "value"),
     [
-        ("baseline_times", [0, 2, 1, 4]),
-        ("baseline_hazard", [1]),
+        ("event_times", [0, 2, 1, 4]),
+        ("event_times", [0, 1, 2]),
+        ("event_times", [0, 1, 2, 4, 5]),
         ("n_events", [1, 4, 1]),
         ("n_events", [0, 1, 1]),
-        ("weights", [0, 0, 0]),
-        ("weights", [0, -5, 5]),
-        ("n_steps", [0, 3]),
-        ("n_steps", [0, 2, 1]),
-        ("times", [0, 1, 1, 4]),
-        ("survival", [0.8, 0.9, 0.2, 0.75]),
-        ("survival", [2, 0.4, 0.2, 0.75]),
+        ("n_lines", [0, 5]),
+        ("n_lines", [0, 2, 1]),
+        ("periods", [1, 2, 2, 3, 4]),
+        ("periods", [1, 2, 3, 3, 5]),
+        ("failed", [1, 2, 1, 0, 0]),
+        ("failed", [1, 2, 1, -1, 1]),
+        ("censored", [0, 0, 1, 0, 3]),
+        ("censored", [0, 0, 1, 1e308, 1e308]),
     ],
 )
 def test_damaged_curves_are_refused(tmp_path, field, value):
@@ -241,14 +256,8 @@ def test_damaged_curves_are_refused(tmp_path, field, value):
 
 
 REFUSED = {
-    "prune": lambda tree: tree.prune(n_leaves=1),
-    "refit": lambda tree: tree.refit(X, Y),
-    "with_split": lambda tree: tree.with_split(X, Y, feature="dose"),
-    "competitors": lambda tree: tree.competitors(X, Y),
-    "stability": lambda tree: tree.stability(X, Y),
     "exposure": lambda tree: tree.cost_complexity_pruning_path(X, Y, exposure=1),
     "to_sklearn": lambda tree: tree.to_sklearn(),
-    "export_html": cartrs.export_html,
     "plot_surface": lambda tree: cartrs.plot_surface(tree, X),
 }
 

@@ -26,6 +26,15 @@ class Sparse(NamedTuple):
             values[self.indices[span]] = self.data[span]
         return values
 
+    def by_row(self) -> "Sparse":
+        """Give the same matrix in CSR form."""
+        from scipy.sparse import csc_array  # Slow to import, and needed only here.
+
+        if self.is_by_row:
+            return self
+        arrays = self.data, self.indices, self.indptr
+        return compress(csc_array(arrays, self.shape), by_row=True)
+
 
 def compress(matrix: Any, by_row: bool) -> Sparse:
     """Sort the indices and sum duplicates, in a copy if there is anything to change."""

@@ -141,7 +141,7 @@ def set_split(site: Site, feature: Any, at: Any, n_jobs: int | None) -> FittedTr
         target_names=model.target_names,
         ccp_alpha=model.ccp_alpha,
     )
-    return edited._trimmed()
+    return edited._with_leaves_of(problem.table, n_jobs)._trimmed()
 
 
 def _read_question(site: Site, feature: int, at: Any) -> Question:
@@ -207,6 +207,9 @@ def resample(
     rows = np.flatnonzero(weights)
     for _ in range(int(n_resamples)):
         counts = np.bincount(random.choice(rows, len(rows)), minlength=n_rows)
+        if target.criterion == "poisson" and not (target.by_output @ counts).any():
+            yield {}  # A sample without events has nothing to split.
+            continue
         sample = problem._replace(
             target=target._replace(weights=weights * counts),
             growth=problem.growth._replace(seed=int(random.randint(2**31))),

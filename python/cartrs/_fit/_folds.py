@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from cartrs._data._row_values import as_array, refuse_missing
 from cartrs._model._classification import Classification
+from cartrs._model._survival import GrowingSurvival
 from cartrs._model._task import Target
 
 Rows: TypeAlias = NDArray[np.uint32]
@@ -30,6 +31,8 @@ def split_rows(
     labels = None if groups is None else as_array(groups, "groups")
     if isinstance(cv, Integral):
         return _make_folds(int(cv), labels, target, n_rows, random)
+    if isinstance(target.task, GrowingSurvival):
+        y = target.values > 0  # A splitter can read the events, but not a table.
     if hasattr(cv, "split") and hasattr(cv, "get_n_splits"):
         n_folds, pairs = cv.get_n_splits(X, y, groups), cv.split(X, y, groups)
     else:
@@ -49,7 +52,7 @@ def _make_folds(
     n_rows: int,
     random: np.random.RandomState,
 ) -> tuple[int, Iterator[tuple[Rows, Rows]]]:
-    """Assign rows to folds in turn, stratified by class, or else whole groups.
+    """Assign rows to folds in turn, stratified by class or event, or whole groups.
 
     A unit is a row or a group. Units are shuffled and then sorted, rows by class and
     groups from the largest, so that taking turns gives each fold a like share.
@@ -65,6 +68,8 @@ def _make_folds(
         if isinstance(target.task, Classification):
             # NumPy sorts narrow integers by counting.
             keys = target.values[rows].astype(np.min_scalar_type(target.n_classes))
+        elif isinstance(target.task, GrowingSurvival):
+            keys = (target.values[rows] > 0).astype(np.uint8)
     if n_units < 2:
         unit = "rows" if groups is None else "groups"
         raise ValueError(f"Cross-validation needs at least 2 {unit}, not {n_units}.")

@@ -26,6 +26,7 @@ from cartrs._fit._leakage import warn_of_target_in_table
 from cartrs._fit._problem import Fold, Problem
 from cartrs._model._exposure import as_rates
 from cartrs._model._schema import Schema, learn_schema
+from cartrs._model._survival import GrowingSurvival
 from cartrs._model._task import Target
 
 # Takes y, the sample weights and the number of rows.
@@ -132,6 +133,11 @@ def _fold(settings: Any, problem: Problem, train: Rows, test: Rows) -> Fold:
     """Set up the fit that the ``train`` rows would get if they were all the data."""
     target, given, n_rows = problem.target, problem.given_weights, len(train)
     weights, overall = target.weights, target.task.class_weights
+    if isinstance(target.task, GrowingSurvival) and not target.values[train].any():
+        raise ValueError(
+            "One fold of cv holds out every event, which leaves none to fit. Give "
+            "folds that share the events, or numbers for ccp_alpha and shrinkage."
+        )
     if overall is not None:  # "balanced" depends on which rows are in the fold.
         codes = target.by_output
         own = None if given is None else given[train]

@@ -64,7 +64,7 @@ class Problem(NamedTuple):
         with progress_bar(1 + self.n_folds) if verbose else nullcontext() as show:
             grown = _core.grow(self, n_jobs, tuning, show)
         model = as_model(grown, self.schema, self.target, self.costs, self.growth)
-        return model, grown["is_optimal"]
+        return model._with_leaves_of(self.table, n_jobs), grown["is_optimal"]
 
 
 def as_model(

@@ -16,6 +16,8 @@ def as_rates(counts: Target, exposure: Any) -> Target:
     """Divide the counts by any exposure, and multiply their weights by it."""
     if exposure is None:
         return counts
+    if counts.task.name == "survival":
+        raise TypeError("A survival tree does not support exposure. Its y has times.")
     if not isinstance(counts.task, Regression) or counts.criterion != "poisson":
         raise ValueError(
             "exposure needs a regressor with criterion='poisson', not "

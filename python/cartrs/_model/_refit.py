@@ -47,7 +47,7 @@ def refit(
         feature_ranges=_updated(
             model.feature_ranges, found["feature_ranges"], measured
         ),
-    )
+    )._with_leaves_of(table, n_jobs)
     if model.cv_table is None or all(map(_are_alike, model.nodes, refitted.nodes)):
         return refitted
     return replace(refitted, cv_table=None)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs import _core
 from cartrs._data._matrix import Matrix
 from cartrs._data._weights import Weights
 from cartrs._model._evaluation import Figures, Routed, Tally
@@ -68,6 +69,14 @@ class Task(ABC):
 
     def under_priors(self, factors: Weights) -> "Task":
         """Record what priors multiplied each class's weight by, if there were any."""
+        return self
+
+    def at_leaves(self, tree: _core.Tree, table: Matrix, n_jobs: int | None) -> "Task":
+        """Record anything more about a new tree's leaves, from its training table."""
+        return self
+
+    def pruned_to(self, tree: _core.Tree) -> "Task":
+        """Merge what `at_leaves` recorded, for a tree that has lost some splits."""
         return self
 
     @abstractmethod

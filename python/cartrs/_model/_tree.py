@@ -18,7 +18,7 @@ from cartrs._model._classification import require_classes
 from cartrs._model._exposure import as_rates
 from cartrs._model._fitted import FittedModel
 from cartrs._model._nodes import Nodes, Question, read_node
-from cartrs._model._survival import Survival, refuse_survival
+from cartrs._model._survival import Survival
 from cartrs._model._trimming import trim
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
@@ -253,8 +253,6 @@ class FittedTree(FittedModel):
         Model
             The smaller tree. Branches that were pruned already cannot come back.
         """
-        advice = "Its leaves' curves cannot be merged, so fit it again with ccp_alpha."
-        refuse_survival(self.task, "prune", advice)
         has_rows = any(part is not None for part in (X, y, sample_weight, exposure))
         if sum(way is not None for way in (alpha, cp, n_leaves, nodes)) + has_rows != 1:
             raise ValueError(
@@ -275,7 +273,7 @@ class FittedTree(FittedModel):
         if alpha < self.ccp_alpha:
             current = _pruning.first_alpha(self._tree.pruning_path(), self.ccp_alpha)
             alpha = _pruning.limit_alpha(alpha, current)
-        return replace(self, _tree=self._tree.pruned(alpha), ccp_alpha=alpha)._trimmed()
+        return self._cut_back(self._tree.pruned(alpha), ccp_alpha=alpha)
 
     def _pruned_by(self, X: Any, y: Any, sample_weight: Any, exposure: Any) -> Self:
         if X is None or y is None:
@@ -305,7 +303,16 @@ class FittedTree(FittedModel):
 
     def _edited(self, tree: _core.Tree) -> Self:
         """Adopt a tree that has left the sequence which cross-validation scored."""
-        return replace(self, _tree=tree, cv_table=None)._trimmed()
+        return self._cut_back(tree, cv_table=None)
+
+    def _cut_back(self, tree: _core.Tree, **changes: Any) -> Self:
+        task = self.task.pruned_to(tree)
+        return replace(self, _tree=tree, task=task, **changes)._trimmed()
+
+    def _with_leaves_of(self, table: Matrix, n_jobs: int | None) -> Self:
+        """Let the task finish learning, now that the training rows have leaves."""
+        task = self.task.at_leaves(self._tree, table, n_jobs)
+        return self if task is self.task else replace(self, task=task)
 
     def _trimmed(self) -> Self:
         tree, schema, ranges = trim(self._tree, self.schema, self.feature_ranges)

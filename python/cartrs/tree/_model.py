@@ -1,6 +1,5 @@
 """The public `Model`: a fitted tree that can also explain, show and save itself."""
 
-import html
 import os
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,7 +10,6 @@ from numpy.typing import NDArray
 from cartrs import export
 from cartrs._model import _storage
 from cartrs._model._refit import refit
-from cartrs._model._survival import Survival
 from cartrs._model._tree import FittedTree
 
 
@@ -200,8 +198,6 @@ class Model(FittedTree):
         return f"<cartrs.Model: {self.task.name} tree, {size}, {features}>"
 
     def _repr_html_(self) -> str:
-        if isinstance(self.task, Survival):  # The page cannot show its figures.
-            return f"<pre>{html.escape(self.summary())}</pre>"
         return export.notebook_html(self)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """The survival tree."""
 
-from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +11,12 @@ from cartrs._data._lifetimes import lifetime_names, read_lifetimes
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import Weights, read_weights
 from cartrs._fit._costs import Costs
+from cartrs._fit._growth import Growth
 from cartrs._fit._leakage import warn_of_target_column
-from cartrs._fit._problem import Problem
-from cartrs._model._curves import concordance
-from cartrs._model._evaluation import Routed
-from cartrs._model._survival import Survival
+from cartrs._model._concordance import concordance
+from cartrs._model._survival import GrowingSurvival
 from cartrs._model._task import Target
+from cartrs._model._tree import FittedTree
 from cartrs.tree._base import BaseTree
 
 
@@ -26,9 +24,8 @@ class SurvivalTree(BaseTree):
     """LeBlanc and Crowley's relative-risk tree, for times that may be censored.
 
     `predict` gives a risk relative to that of all the training rows, and
-    `predict_survival` gives each leaf's Kaplan-Meier curve. The attributes are those of
-    `DecisionTreeRegressor`. The methods that edit a fitted tree are refused, and so are
-    `competitors`, `stability` and `to_sklearn`.
+    `predict_survival` gives each leaf's Kaplan-Meier curve. The attributes and other
+    methods are those of `DecisionTreeRegressor`, but `to_sklearn` is refused.
 
     Parameters
     ----------
@@ -89,7 +86,7 @@ class SurvivalTree(BaseTree):
     def fit(  # type: ignore[override]
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None
     ) -> Self:
-        """Grow and prune the tree, and then estimate each leaf's curve.
+        """Grow and prune the tree, and estimate each leaf's curve.
 
         Parameters
         ----------
@@ -104,35 +101,19 @@ class SurvivalTree(BaseTree):
         self
             The estimator. If fitting fails, it keeps any earlier model.
         """
-        grown = copy(self)._fit(X, y, sample_weight, groups=groups)
-        model, leaves = grown.model_, grown.apply(X)
-        for name in lifetime_names(y):
-            if name in (model.feature_names or ()):
-                warn_of_target_column(name)
-        weights = read_weights(sample_weight, len(leaves))
-        task = Survival.of_leaves(Routed(2 * model.n_leaves - 1, leaves, weights), y)
-        self._adopt(replace(model, task=task, target_names=None))
-        self.max_features_ = grown.max_features_
-        return self
+        return self._fit(X, y, sample_weight, groups=groups)
 
-    def _prepare(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any,
-        random_state: Any,
-        exposure: Any = None,
-    ) -> Problem:
-        if exposure is not None:
-            raise TypeError(
-                "A survival tree does not support exposure. Its y has times."
-            )
-        return super()._prepare(X, y, sample_weight, random_state)
+    def _finish_fit(self, grown: FittedTree, growth: Growth, y: Any) -> Self:
+        for name in lifetime_names(y):
+            if name in (grown.feature_names or ()):
+                warn_of_target_column(name)
+        # The columns of y are not outputs, so they do not name the prediction.
+        return super()._finish_fit(grown, growth, None)
 
     def _read_target(
         self, y: Any, weights: Weights | None, n_rows: int
     ) -> tuple[Target, Costs]:
-        return Survival.training_target(y, weights, n_rows), Costs()
+        return GrowingSurvival.target(y, weights, n_rows), Costs()
 
     def predict_survival(self, X: Any, times: Any) -> NDArray[np.float64]:
         """Predict the chance of outliving each time, as `Model.predict_survival`."""

@@ -1,4 +1,4 @@
-"""A survival tree's baseline hazard and curves, and their agreement with its nodes."""
+"""A survival tree's life tables, and their agreement with its nodes."""
 
 import sys
 from typing import Annotated, Any
@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from cartrs import _core
-from cartrs._model._curves import Curves, Steps
+from cartrs._model._life_tables import LifeTables, Lines
 from cartrs._model._storage._types import Saved, require
 from cartrs._model._survival import Survival
 
@@ -16,56 +16,61 @@ _Rows = Annotated[int, Meta(ge=0, lt=2**32)]
 
 
 class SavedSurvival(Saved):
-    """The fields of a `Survival` task."""
+    """The fields of `LifeTables` and its `Lines`."""
 
-    baseline_times: Annotated[list[_Finite], Meta(min_length=1)]
-    baseline_hazard: list[_Finite]
+    event_times: Annotated[list[_Finite], Meta(min_length=1)]
     n_events: list[_Rows]
-    weights: list[_Finite]
-    n_steps: list[_Rows]
-    times: list[_Finite]
-    survival: list[Annotated[float, Meta(ge=0, le=1)]]
+    n_lines: list[_Rows]
+    periods: list[_Rows]
+    failed: list[_Finite]
+    censored: list[_Finite]
 
 
 def write_survival(task: Survival) -> dict[str, Any]:
     """Take the fields of a `SavedSurvival`."""
-    times, hazard = task.baseline
-    return {"baseline_times": times, "baseline_hazard": hazard} | task.curves._asdict()
+    fields = task.tables._asdict()
+    lines: Lines = fields.pop("lines")
+    return fields | lines._asdict()
 
 
 def read_survival(saved: SavedSurvival, tree: _core.Tree) -> Survival:
     """Rebuild the task, or raise a ValueError that names what is wrong."""
-    baseline = Steps(np.array(saved.baseline_times), np.array(saved.baseline_hazard))
-    require(
-        len(baseline.times) == len(baseline.values)
-        and (np.diff(baseline.times) > 0).all()
-        and (np.diff(baseline.values) >= 0).all(),
-        "survival.baseline_times and baseline_hazard must rise together",
-    )
-    curves = Curves(
-        np.array(saved.n_events, np.int64),
-        np.array(saved.weights, np.float64),
-        np.array(saved.n_steps, np.int64),
-        np.array(saved.times, np.float64),
-        np.array(saved.survival, np.float64),
-    )
-    is_split = tree.children()[0] >= 0
-    for name in ("n_events", "weights", "n_steps"):
-        by_node = getattr(curves, name)
+    times, (_, right) = np.array(saved.event_times), tree.children()
+    require((np.diff(times) > 0).all(), "survival.event_times must rise")
+    n_events = np.array(saved.n_events, np.int64)
+    n_lines = np.array(saved.n_lines, np.int64)
+    for name, by_node in ("n_events", n_events), ("n_lines", n_lines):
         require(
-            len(by_node) == len(is_split) and not by_node[is_split].any(),
+            len(by_node) == len(right) and not by_node[right >= 0].any(),
             f"survival.{name} must have an item for each node, and 0 for a split",
         )
-    require(curves.weights.any(), "survival.weights cannot all be 0")
-    require(
-        len(curves.times) == len(curves.survival) == curves.n_steps.sum()
-        and (curves.n_steps <= curves.n_events).all(),
-        "survival.n_steps must count the times and survival, and not exceed n_events",
+    periods, failed, censored = lines = Lines(
+        np.array(saved.periods, np.intp),
+        np.array(saved.failed, np.float64),
+        np.array(saved.censored, np.float64),
     )
-    goes_on = np.diff(np.arange(len(is_split)).repeat(curves.n_steps)) == 0
-    is_in_order = (np.diff(curves.times) > 0) & (np.diff(curves.survival) <= 0)
     require(
-        is_in_order[goes_on].all(),
-        "within a leaf, survival.times must rise, and survival.survival must not",
+        {len(column) for column in lines} == {n_lines.sum()},
+        "survival.n_lines must count the periods, failed and censored",
     )
-    return Survival(baseline, curves)
+    leaves = np.arange(len(right)).repeat(n_lines)
+    require(
+        ((np.diff(periods) > 0) | (np.diff(leaves) > 0)).all()
+        and (periods <= len(times)).all(),
+        "within a leaf, survival.periods must rise, up to the number of event_times",
+    )
+    with np.errstate(over="ignore"):
+        leaving = failed + censored
+        require(
+            leaving.all() and np.isfinite(leaving.sum()),
+            "survival.failed and censored must give each line a weight, of finite sum",
+        )
+    require(
+        np.array_equal(np.unique(periods[failed > 0]), 1 + np.arange(len(times))),
+        "survival.failed must have weight at each of the event_times, and no other",
+    )
+    require(
+        (np.bincount(leaves[failed > 0], minlength=len(right)) <= n_events).all(),
+        "survival.n_events must be at least one for each line with a failed weight",
+    )
+    return Survival(LifeTables(times, n_events, n_lines, lines), right)

@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox, BboxTransformTo
 
-from cartrs._model._curves import Steps
+from cartrs._model._life_tables import Curve
 from cartrs._model._survival import Survival
 from cartrs.export._diagrams._labels import Labels
 from cartrs.export._wording._numbers import quantity
@@ -19,46 +19,51 @@ def with_room_for_curves(labels: Labels, leaves: list[int], task: Survival) -> L
     """End each leaf's text with blank lines, and state the scales in a footnote."""
     blank = "\n " * _BLANK_LINES
     boxes = labels.boxes | {leaf: labels.boxes[leaf] + blank for leaf in leaves}
-    last = quantity(task.baseline.times.item(-1))
+    last = quantity(task.tables.event_times.item(-1))
     note = f"Kaplan-Meier curves: survival from 0 to 1, over times from 0 to {last}"
     return Labels(boxes, [*labels.footnotes, note])
 
 
 def draw_curves(boxes: dict[int, Annotation], task: Survival) -> None:
     """Fill the blank lines of these leaves' boxes, all on one time scale."""
-    last = task.baseline.times.item(-1) or 1.0
-    for box, curve in zip(boxes.values(), task.curves.of(list(boxes)), strict=True):
-        assert box.axes is not None
-        box.axes.add_artist(_CurveArtist(box, curve, last))
+    last = task.tables.event_times.item(-1) or 1.0
+    curves = {box: task.curve(leaf) for leaf, box in boxes.items()}
+    if first := next(iter(curves), None):
+        assert first.axes is not None
+        first.axes.add_artist(_CurvesArtist(curves, last))
 
 
-class _CurveArtist(Artist):
-    """Follows its box, which moves and changes size with the axes."""
+class _CurvesArtist(Artist):
+    """Follows the boxes, which move and change size with the axes."""
 
     zorder = 5  # after the boxes
 
-    def __init__(self, box: Annotation, curve: Steps, last: float) -> None:
+    def __init__(self, curves: dict[Annotation, Curve], last: float) -> None:
         super().__init__()
         self.set_in_layout(False)
-        self._box = box
-        times = np.concatenate([[0], curve.times / last, [1]])
-        survival = np.append(1, curve.values)
-        survival = np.append(survival, survival[-1])
-        self._lines = (
-            Line2D([0, 0, 1], [1, 0, 0], alpha=0.4),
-            Line2D(times, survival, drawstyle="steps-post"),
-        )
+        self._lines = {}
+        for box, curve in curves.items():
+            times, survival = curve.steps()
+            self._lines[box] = (
+                Line2D([0, 0, 1], [1, 0, 0], alpha=0.4),
+                Line2D(times / last, survival, drawstyle="steps-post"),
+            )
 
     def draw(self, renderer: RendererBase) -> None:
-        frame = self._box.get_bbox_patch()
-        if frame is None or not self._box.get_visible():
-            return
-        extent, size = frame.get_window_extent(renderer), self._box.get_fontsize()
-        em = np.asarray(renderer.points_to_pixels(float(size))).item()
-        room = Bbox.from_bounds(
-            extent.x0 + em, extent.y0 + em / 2, extent.width - 2 * em, _BLANK_LINES * em
-        )
-        for line in self._lines:
-            line.set(color=self._box.get_color(), linewidth=float(size) / 9)
-            line.set_transform(BboxTransformTo(room))
-            line.draw(renderer)
+        extents = {
+            box: frame.get_window_extent(renderer)
+            for box in self._lines
+            if (frame := box.get_bbox_patch()) and box.get_visible()
+        }
+        # Curves of different widths could not be compared by eye.
+        narrowest = min((extent.width for extent in extents.values()), default=0)
+        for box, extent in extents.items():
+            size = float(box.get_fontsize())
+            em = np.asarray(renderer.points_to_pixels(size)).item()
+            width = narrowest - 2 * em
+            left = extent.x0 + (extent.width - width) / 2
+            room = Bbox.from_bounds(left, extent.y0 + em / 2, width, _BLANK_LINES * em)
+            for line in self._lines[box]:
+                line.set(color=box.get_color(), linewidth=size / 9)
+                line.set_transform(BboxTransformTo(room))
+                line.draw(renderer)

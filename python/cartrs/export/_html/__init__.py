@@ -7,7 +7,6 @@ import html
 from collections.abc import Collection
 from typing import Any
 
-from cartrs._model._survival import refuse_survival
 from cartrs.export._arguments import check_count, require
 from cartrs.export._docs import with_shared_docs
 from cartrs.export._html._content import Options, describe
@@ -71,7 +70,6 @@ def export_html(
     '<!doctype html>'
     """
     subject = as_subject(model)
-    refuse_survival(subject.task, "export_html", "Use plot_tree or export_rules.")
     require(title is None or isinstance(title, str), "title", title, "text, or None")
     check_count("max_depth", max_depth)
     if X is None and y is not None:

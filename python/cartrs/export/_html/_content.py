@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cartrs._model._survival import Survival
 from cartrs._report import TextColumn
 from cartrs.export._branches import Sides, read_split, surrogate_figures
 from cartrs.export._html._new_rows import NewRows
 from cartrs.export._html._outputs import describe_outputs, percentage_writer
+from cartrs.export._html._survival import describe_survival
 from cartrs.export._outline import Visit, branch_levels, busiest_part, leaf_counts
 from cartrs.export._reports._rules import write_rules
 from cartrs.export._subject import Subject, choose_target, node_weights
@@ -76,6 +78,7 @@ def describe(model: Subject, visits: list[Visit], options: Options) -> dict[str,
         "nodes": nodes | _figures(model, shown),
         "outputs": describe_outputs(model, shown, classes, target, options.new_rows),
         "newRows": options.new_rows and options.new_rows.describe(shown),
+        "survival": describe_survival(model, shown),
         "table": _table(model, visits, leaves, options, classes),
     }
 
@@ -134,6 +137,8 @@ def _figures(model: Subject, shown: list[int]) -> dict[str, Any]:
             "name": f"Impurity ({model.task.criterion})",
             "texts": texts,
         }
-    if not np.allclose(rows, weights, rtol=1e-12, atol=0):
+    if isinstance(model.task, Survival):
+        figures["expectedEvents"] = list(map(quantity, weights.tolist()))
+    elif not np.allclose(rows, weights, rtol=1e-12, atol=0):
         figures["weight"] = PROSE.counts(weights.tolist(), PROSE.weights(weights))
     return figures

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cartrs._model._survival import Survival
 from cartrs._model._tree import FittedTree
 from cartrs._report import TextColumn, write_column
-from cartrs.export._reports._evaluation import evaluate
+from cartrs.export._reports._evaluation import evaluate, write_medians
 from cartrs.export._subject import Subject, choose_target
 from cartrs.export._wording._numbers import Writer, percentages, quantities
 
@@ -40,7 +41,9 @@ class NewRows:
         # Each node's figure on the new rows, or NaN. Only a mean, or the rate of one
         # class, follows from the leaves' figures.
         self.values = np.full(len(left), np.nan)
-        if self._has_gains and model.task.criterion not in _QUANTILE_CRITERIA:
+        self._is_survival = isinstance(model.task, Survival)
+        is_mean = not (self._is_survival or model.task.criterion in _QUANTILE_CRITERIA)
+        if self._has_gains and is_mean:
             self.values = totals / np.where(self.rows, self.rows, np.nan)
         self.values[leaves] = values
 
@@ -60,11 +63,15 @@ class NewRows:
         values = self.values[nodes]
         low, high, lift = (self._floats(key, nodes) for key in ("low", "high", "lift"))
         intervals = zip(self._texts(low), self._texts(high), strict=True)
+        heading = "new rate" if self._is_rate else "new value"
+        if self._is_survival:
+            heading, events = "new risk", self._floats("events", nodes).tolist()
+            medians = write_medians([self._by_leaf.get(node) for node in nodes])
+            columns.append(write_column("new events", events, ",.0f"))
+            columns.append(TextColumn("new median", medians))
         return [
             *columns,
-            TextColumn(
-                "new rate" if self._is_rate else "new value", self._texts(values)
-            ),
+            TextColumn(heading, self._texts(values)),
             TextColumn(
                 "95% interval", [a and b and f"{a} to {b}" for a, b in intervals]
             ),

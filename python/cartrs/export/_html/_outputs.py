@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cartrs._model._survival import Survival
 from cartrs.export._html._new_rows import NewRows
 from cartrs.export._palette import class_colors, heights, rate_ramp, value_ramp
 from cartrs.export._subject import Subject
@@ -42,6 +43,9 @@ def describe_outputs(
         elif not classes:
             values = np.append(model.nodes.value[shown, output, 0], new)
             facts["scale"] = _scale(facts["name"], values, quantities(values))
+        if isinstance(model.task, Survival):
+            facts["name"] = facts["scale"]["title"] = "Relative risk"
+            facts["scale"]["unit"] = "\N{MULTIPLICATION SIGN} risk"
         outputs.append(facts)
     return outputs
 

@@ -13,6 +13,7 @@ _STYLES = ["page.css", "tree.css", "details.css", "sheet.css"]
 _SCRIPTS = [
     "elements",
     "outputs",
+    "curves",
     "sizes",
     "tree",
     "camera",

@@ -1,6 +1,6 @@
 """How each leaf does on other rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from cartrs._report import Report, TextColumn
 from cartrs.export._reports._rules import export_rules
 from cartrs.export._subject import choose_target
 from cartrs.export._wording._names import one_line
-from cartrs.export._wording._outcomes import rate_writer
+from cartrs.export._wording._outcomes import Record, median_text, rate_writer
 
 _ESTIMATES = ("value", "low", "high")
 _FORMATS = {"lift": ".2f", "cumulative_rows": ".1%", "cumulative_target": ".1%"}
@@ -38,9 +38,20 @@ class Evaluation(Report):
             for key in keys:
                 cells = ["" if np.isnan(v) else write(v) for v in self.field(key)]
                 written[key] = TextColumn(key, cells)
+        if "median_survival" in self[0]:
+            medians = write_medians(self)
+            written["median_survival"] = TextColumn("median_survival", medians)
         del written["rule"]
         rules = [self._legible[rule] for rule in self.field("rule")]
         return [*written.values(), TextColumn("rule", rules, is_words=True)]
+
+
+def write_medians(records: Iterable[Record | None]) -> list[str]:
+    """Print the median survival in each record of a leaf that some rows reached."""
+    return [
+        median_text(each["median_survival"]) if each and each["rows"] else ""
+        for each in records
+    ]
 
 
 def evaluate(

@@ -81,21 +81,20 @@ def survival_figures(outcomes: list[Record]) -> dict[str, list[str]]:
     return {
         "relative risk": list(map(significant(np.array(risks)), risks)),
         "events": [f"{each['events']:,}" for each in outcomes],
-        "median survival": [
-            "not reached" if median is None else quantity(median) for median in medians
-        ],
+        "median survival": list(map(median_text, medians)),
     }
 
 
+def median_text(median: float | None) -> str:
+    """Print a median survival, which is missing if the curve stays above a half."""
+    return "not reached" if median is None or np.isnan(median) else quantity(median)
+
+
 def survival_captions(model: Subject, nodes: list[int]) -> list[dict[str, str]]:
-    """Give `survival_figures` node by node. Only a leaf has a curve, and a median."""
+    """Give `survival_figures` node by node."""
     figures = survival_figures(node_outcomes(model, nodes))
     rows = zip(*figures.values(), strict=True)
-    captioned = [dict(zip(figures, row, strict=True)) for row in rows]
-    for node, texts in zip(nodes, captioned, strict=True):
-        if model.nodes.children_left[node] >= 0:
-            del texts["median survival"]
-    return captioned
+    return [dict(zip(figures, row, strict=True)) for row in rows]
 
 
 def survival_phrases(model: Subject, nodes: list[int]) -> list[str]:

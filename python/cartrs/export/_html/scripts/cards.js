@@ -48,13 +48,17 @@ class Cards {
     const { name, test } = tree.condition(node);
     const beside = tree.newRows ? tree.figures(node).at(-1) : {};
     const fresh = [beside.note, beside.label].filter(Boolean).join(": ");
-    const rows = [counted(tree.rows[node], "row"), fresh].filter(Boolean).join("; ");
+    const notes = tree.curves?.notes(node) ?? [];
+    const rows = [counted(tree.rows[node], "row"), ...notes, fresh].filter(Boolean).join("; ");
     const lines = tree.sizes.lines(node).join("\n");
     const card = element("div.card", conditionText({ name, test: lines }));
     for (const { label, color, note, segments } of tree.figures(node)) {
       card.append(element("div.line", named(label, color), element("span.faint", note)));
       card.append(bar(segments));
     }
+    if (tree.curves) card.append(element("div.line", ...notes.map((n) => element("span.faint", n))));
+    const box = tree.sizes.curveBox(node);
+    if (box) card.append(shape("svg", box, tree.curves.sketch(node, box)));
 
     const leaves = counted(tree.leaves[node], "leaf", "leaves");
     if (tree.isLeaf(node)) card.classList.add("leaf");

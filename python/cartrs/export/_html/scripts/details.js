@@ -14,6 +14,7 @@ class Details {
       this.#figures(node),
       ...this.#path(node),
       ...tree.outputs.flatMap((output) => this.#prediction(node, output.prediction)),
+      ...this.#survival(node),
       ...this.#split(node),
     ];
     this.panel.replaceChildren(container("div", parts));
@@ -26,6 +27,9 @@ class Details {
       ["Rows", `${grouped(rows)} (${tree.shareOfRows[rows]})`],
       ["New rows", tree.newRows && grouped(tree.newRows.rows[node])],
       ["Weight", tree.weight?.[node]],
+      ["Events", tree.curves?.events[node]],
+      ["Expected events", tree.expectedEvents?.[node]],
+      ["Median survival", tree.curves?.medians[node]],
       [tree.spread.name, tree.spread.texts[node]],
       ["Gain of the split", !tree.isLeaf(node) && tree.gain[node]],
       ["Leaves below", !tree.isLeaf(node) && grouped(tree.leaves[node])],
@@ -44,6 +48,13 @@ class Details {
       bar(output.segments(node)),
       ...output.breakdown(node),
     ];
+  }
+
+  #survival(node) {
+    const { curves } = this.tree;
+    if (!curves) return [];
+    const caption = `Kaplan-Meier estimate over time.${node ? " The dashed line is all rows." : ""}`;
+    return [element("h3", "Survival"), curves.chart(node), element("p.faint", caption)];
   }
 
   #path(node) {

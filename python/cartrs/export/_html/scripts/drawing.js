@@ -3,14 +3,6 @@
 const PAINT = { ink: "#1b2029", faint: "#59626f", rule: "#c9ced6", well: "#e9ecf0" };
 const DRAWING = { margin: 8, captionRoom: 80, keyLine: 26, ramp: 140, mostClasses: 24 };
 
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  for (const child of children.flat()) made.append(child);
-  return made;
-}
-
-const words = (x, y, text, attributes = {}) => shape("text", { x, y, ...attributes }, text);
 const swatch = (x, y, fill) => shape("circle", { cx: x + 4.5, cy: y - 4.5, r: 4.5, fill });
 
 /** An SVG element of this size, in the page's font. */
@@ -55,10 +47,13 @@ function drawCard(tree, node) {
     parts.push(words(width + 6, height / 2 + 11, `${grouped(tree.leaves[node])} leaves`, caption));
   }
   const figures = tree.figures(node);
-  const top = height - 5 - CARD_HEIGHT.figure * figures.length;
+  const curveRoom = tree.sizes.curveBox(node) ? CARD_HEIGHT.curve : 0;
+  const foot = height - 5 - (tree.curves ? CARD_HEIGHT.line + curveRoom : 0);
+  const top = foot - CARD_HEIGHT.figure * figures.length;
   const inside = [
     drawCondition(tree, node),
     ...figures.map((each, index) => drawFigure(each, top + CARD_HEIGHT.figure * index, tree.sizes)),
+    tree.curves ? drawSurvival(tree, node, foot, caption) : [],
   ];
   parts.push(shape("g", { transform: `translate(${CARD_WIDTH.padding / 2} 0)` }, inside.flat()));
   return shape("g", { transform: `translate(${x} ${y})`, "data-node": tree.id[node] }, parts);
@@ -88,6 +83,17 @@ function drawFigure({ label, color, note, segments }, top, { room }) {
   ];
 }
 
+function drawSurvival({ curves, sizes }, node, top, caption) {
+  const [events, median] = curves.notes(node);
+  const box = sizes.curveBox(node);
+  const below = { transform: `translate(0 ${top + CARD_HEIGHT.line + 4})`, color: PAINT.ink };
+  return [
+    words(0, top + 13, events, caption),
+    words(sizes.room, top + 13, median, { ...caption, "text-anchor": "end" }),
+    ...(box ? [shape("g", below, curves.sketch(node, box))] : []),
+  ];
+}
+
 /** Lay out each output's colours as lines of items, and return them with their height. */
 function drawKey(tree, width) {
   const parts = [];
@@ -114,6 +120,10 @@ function drawKey(tree, width) {
       }
     }
     [x, y] = [0, y + DRAWING.keyLine];
+  }
+  if (tree.curves) {
+    say(tree.curves.key, { fill: PAINT.faint });
+    y += DRAWING.keyLine;
   }
   return { parts, height: y - 8 };
 }

@@ -19,6 +19,16 @@ function container(selector, children) {
   return made;
 }
 
+/** Make an SVG element. */
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  for (const child of children.flat()) made.append(child);
+  return made;
+}
+
+const words = (x, y, text, attributes = {}) => shape("text", { x, y, ...attributes }, text);
+
 function painted(selector, background) {
   const made = element(selector);
   made.style.background = background;

@@ -4,7 +4,7 @@ const CHART = { left: 58, top: 10, width: 400, height: 260, right: 24, bottom: 4
 const CURVE_COLOR = "#c0281e";
 const MOST_MARKED_POINTS = 40;
 
-function gainsSection(points, output) {
+function gainsSection(points, { outputs, curves }) {
   const { left, top, width, height, right, bottom } = CHART;
   const at = ([rows, found]) => [left + rows * width, top + (1 - found) * height];
   const line = (ends, style) =>
@@ -21,7 +21,7 @@ function gainsSection(points, output) {
   const marks = (points.length <= MOST_MARKED_POINTS ? points.slice(1) : [])
     .map(at)
     .map(([cx, cy]) => shape("circle", { cx, cy, r: 3, fill: CURVE_COLOR }));
-  const found = output.prediction.classes ? "Share of events" : "Share of the total";
+  const found = curves || outputs[0].prediction.classes ? "Share of events" : "Share of the total";
   const chart = picture(
     left + width + right,
     top + height + bottom,

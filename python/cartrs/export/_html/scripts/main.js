@@ -13,6 +13,7 @@ byId("size").textContent = [
 ].join(" \u00b7 ");
 
 byId("legend").append(...tree.outputs.slice(0, OUTPUTS_ON_A_CARD).map(legendKey));
+if (tree.curves) byId("legend").append(element("div.key.faint", tree.curves.key));
 
 const viewer = new Viewer(tree);
 listenToPointer(byId("stage"), viewer);

@@ -19,7 +19,7 @@ function fillSheet(sheet, data) {
   sheet.append(
     element("section.printed", drawTree(tree)),
     element("section", element("h2", "Leaves"), leafTable(data.table)),
-    ...(data.newRows?.gains ? [gainsSection(data.newRows.gains, tree.outputs[0])] : []),
+    ...(data.newRows?.gains ? [gainsSection(data.newRows.gains, tree)] : []),
     ...(isLegible ? [] : enlargedParts(tree, room)),
   );
 }

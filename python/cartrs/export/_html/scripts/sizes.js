@@ -1,7 +1,7 @@
 // The size of each card, on the screen and in a drawing alike. All have one width.
 
 const CARD_WIDTH = { least: 150, mostOnOneLine: 200, most: 232, padding: 28 };
-const CARD_HEIGHT = { frame: 16, line: 18, figure: 27 };
+const CARD_HEIGHT = { frame: 16, line: 18, figure: 27, curve: 50 };
 const MOST_LINES_OF_A_TEST = 6;
 const SURELY_ONE_LINE = 16; // characters
 const FONT = { size: 13, family: "Helvetica, Arial, 'Liberation Sans', sans-serif" };
@@ -35,7 +35,11 @@ class CardSizes {
     const test = widest(conditions.map(({ test }) => ` ${test}`));
     const labels = tree.parent.map((_, node) => tree.outputs[0].label(node));
     const figures = tree.figures(0);
-    const figure = widest(labels) + widest(figures.map(({ note }) => `\u25cf    ${note}`));
+    const notes = tree.curves ? tree.parent.map((_, node) => tree.curves.notes(node)) : [];
+    const figure = Math.max(
+      widest(labels) + widest(figures.map(({ note }) => `\u25cf    ${note}`)),
+      widest(notes.map((pair) => pair.join("  "))),
+    );
 
     const { least, mostOnOneLine, most, padding } = CARD_WIDTH;
     const { frame, line } = CARD_HEIGHT;
@@ -45,6 +49,7 @@ class CardSizes {
     this.width = clamp(Math.ceil(width) + padding, least, most);
     this.leastHeight =
       frame + line * (this.isStacked ? 2 : 1) + CARD_HEIGHT.figure * figures.length;
+    if (tree.curves) this.leastHeight += line;
     this.tree = tree;
   }
 
@@ -53,7 +58,14 @@ class CardSizes {
   }
 
   height(node) {
-    return this.leastHeight + CARD_HEIGHT.line * (this.lines(node).length - 1);
+    const curve = this.curveBox(node) ? CARD_HEIGHT.curve : 0;
+    return this.leastHeight + CARD_HEIGHT.line * (this.lines(node).length - 1) + curve;
+  }
+
+  /** The size of the survival curve at the foot of a card, if it has one. */
+  curveBox(node) {
+    const { tree } = this;
+    return tree.curves && tree.isLeaf(node) && { width: this.room, height: CARD_HEIGHT.curve - 8 };
   }
 
   /** A card's test, broken into lines between its levels or else between its words. */

@@ -5,8 +5,9 @@ const GAP = { x: 52, y: 12 }; // between cards
 const OUTPUTS_ON_A_CARD = 3;
 
 class Tree {
-  constructor({ nodes, features, outputs, newRows }) {
+  constructor({ nodes, features, outputs, newRows, survival }) {
     Object.assign(this, nodes, { features, newRows, outputs: outputs.map(readOutput) });
+    this.curves = survival && new Curves(survival, Boolean(newRows));
     this.size = this.parent.length;
     this.depth = new Int32Array(this.size);
     this.end = Int32Array.from(this.parent, (_, node) => node + 1); // just past the branch
