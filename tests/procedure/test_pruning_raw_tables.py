@@ -79,9 +79,22 @@ def test_bad_requests_to_prune(arguments, cause):
         DecisionTreeClassifier(max_depth=2).fit(*TRAINING).prune(**arguments)
 
 
-def test_a_misspelled_class_does_not_leave_pruning_to_the_other():
-    X = [[0], [1], [2]]
-    tree = DecisionTreeClassifier().fit(X, ["no", "yes", "no"])
-    with pytest.raises(ValueError, match=r"label 'yes\.'.* only one class is left"):
-        tree.prune(X=X, y=["no", "yes.", "no"])
-    assert tree.prune(X=X, y=["no", "yes", "other"]).get_n_leaves() == 3
+@pytest.mark.parametrize(
+    "y",
+    [
+        ["no", "yes.", "no", "maybe"],
+        ["no", "yes", "yes.", "maybe"],
+        ["no", "yes.", "no", "no"],
+    ],
+)
+def test_pruning_refuses_a_label_that_was_not_fitted(y):
+    X = [[0], [1], [2], [3]]
+    tree = DecisionTreeClassifier().fit(X, ["no", "yes", "no", "maybe"])
+    with pytest.raises(ValueError, match=r"label 'yes\.', which is not among"):
+        tree.prune(X=X, y=y)
+
+
+def test_pruning_takes_rows_that_lack_a_class():
+    tree = DecisionTreeClassifier().fit([[0], [1], [2]], ["a", "b", "c"])
+    pruned = tree.prune(X=[[0], [2]], y=["a", "c"])
+    assert pruned.predict([[0], [2]]).tolist() == ["a", "c"]

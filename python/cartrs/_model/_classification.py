@@ -55,34 +55,16 @@ class Classification(Task):
             weights = weigh_rows(class_weights, codes, weights)
         return Target(cls(criterion, classes, class_weights), codes.ravel(), weights)
 
-    def read(self, y: Any, weights: Weights | None, n_rows: int) -> Target:
-        given, codes = read_labels(y, n_rows)
-        is_known = np.ones(n_rows, bool)
-        by_output = zip(given, self._find(given), codes, self.classes, strict=True)
-        for labels, found, output, fitted in by_output:
-            if found.min() < 0 and (found >= 0).sum() == 1 < len(fitted):
-                raise ValueError(
-                    f"{_name_new_label(labels, found, fitted)}. Without such rows, "
-                    "only one class is left."
-                )
-            is_known &= found[output] >= 0
-            output[:] = found.clip(0)[output]
-        # Every subtree is equally wrong about a class that it never saw, so such rows
-        # get no weight.
-        weights = is_known * (1.0 if weights is None else weights)
-        if self.class_weights is not None:
-            weights = weigh_rows(self.class_weights, codes, weights)
-        return Target(self, codes.ravel(), weights)
-
-    def relearn(
-        self, y: Any, weights: Weights | None, n_rows: int, class_weight: Any
+    def read(
+        self, y: Any, weights: Weights | None, n_rows: int, class_weight: Any = None
     ) -> Target:
         given, codes = read_labels(y, n_rows)
-        for labels, found, output in zip(given, self._find(given), codes, strict=True):
+        by_output = zip(given, self._find(given), codes, self.classes, strict=True)
+        for labels, found, output, fitted in by_output:
             if found.min() < 0:
                 raise ValueError(
-                    f"y has the label {labels.tolist()[found.argmin()]!r}, which "
-                    "is not among the fitted classes. Fit a new tree to learn it."
+                    f"{_name_new_label(labels, found, fitted)}. Spell it as in "
+                    "training, drop its rows, or fit again to learn it."
                 )
             if found[-1] != len(found) - 1 or (np.diff(found) < 0).any():
                 output[:] = found[output]

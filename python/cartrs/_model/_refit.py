@@ -63,7 +63,7 @@ def reread_target(
     task = model.task
     if model.priors is not None:
         task, class_weight = Classification(task.criterion, task.classes), None
-    return task.relearn(y, weights, n_rows, class_weight)
+    return task.read(y, weights, n_rows, class_weight)
 
 
 def _updated(old: NDArray[Any], new: NDArray[Any], features: list[int]) -> NDArray[Any]:

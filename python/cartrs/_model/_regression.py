@@ -42,7 +42,9 @@ class Regression(Task):
         values = read_numbers(y, n_rows)
         return Target(cls(criterion, len(values), quantile), values.T.ravel(), weights)
 
-    def read(self, y: Any, weights: Weights | None, n_rows: int) -> Target:
+    def read(
+        self, y: Any, weights: Weights | None, n_rows: int, class_weight: Any = None
+    ) -> Target:
         return Target(self, read_numbers(y, n_rows).T.ravel(), weights)
 
     def predict(

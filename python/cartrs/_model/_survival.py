@@ -60,7 +60,9 @@ class Survival(Regression):
         super().__init__("poisson", 1)
         self.tables, self._right = tables, children_right
 
-    def read(self, y: Any, weights: Weights | None, n_rows: int) -> Target:
+    def read(
+        self, y: Any, weights: Weights | None, n_rows: int, class_weight: Any = None
+    ) -> Target:
         times, events, _ = read_lifetimes(y, weights, n_rows)
         return _as_target(self, events, weights, self._expected(times, events))
 

@@ -58,14 +58,13 @@ class Task(ABC):
     quantile: float = 0.5
 
     @abstractmethod
-    def read(self, y: Any, weights: Weights | None, n_rows: int) -> "Target":
-        """Read held-out targets as the training ones were read."""
-
-    def relearn(
-        self, y: Any, weights: Weights | None, n_rows: int, class_weight: Any
+    def read(
+        self, y: Any, weights: Weights | None, n_rows: int, class_weight: Any = None
     ) -> "Target":
-        """Read targets for a tree to be edited by. Its classes stay the same."""
-        return self.read(y, weights, n_rows)
+        """Read other rows' targets as the training ones were read.
+
+        The classes stay the same, as do their weights without a ``class_weight``.
+        """
 
     def under_priors(self, factors: Weights) -> "Task":
         """Record what priors multiplied each class's weight by, if there were any."""
