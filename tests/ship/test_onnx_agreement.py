@@ -172,6 +172,14 @@ def test_arrays_of_text_objects_and_times():
     assert_onnx_agrees(memorize(identifiers, categorical_features=[0]), identifiers)
 
 
+def test_long_integers_find_the_float_levels_that_they_became():
+    tree = memorize(pa.table({"x": [2.0**60, 2.0**61]}), categorical_features=["x"])
+    rows = pa.table({"x": [2**60 + 1, 2**61 - 1]})
+    floats = rows["x"].to_numpy().astype(float)
+    prediction, *_ = run_onnx(export_onnx(tree), {"x": floats})
+    assert prediction.tolist() == tree.predict(rows).tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("dtype", ["?", "i1", "u8", "f4", "f8"])
 def test_labels_keep_their_dtype(dtype):
     X, y = np.array([[0.0], [1.0]]), np.array([0, 1], dtype)

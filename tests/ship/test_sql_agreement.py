@@ -258,6 +258,8 @@ MIDNIGHTS = [datetime(2020, 1, 1), datetime(2020, 1, 2), datetime(2020, 1, 2, 3)
         (np.float32([0.1, 0.7]).tolist(), [0.1, 0.7, 0.5], [0, 1, 2]),
         ([1, 2], ["1", "2.0", "03"], [0, 1, 2]),
         ([2**60, 2**60 + 1], [2**60, 2**60 + 1, 2**60 + 2], [0, 1, 2]),
+        ([2.0**60, 2.0**61], [2**60 + 1, 2**61 - 1, 2**62], [0, 1, 2]),
+        ([1, 2**60], [1.0, 3.0], [0, 2]),
         (["False", "True"], [False, True], [0, 1]),
         (["False", "True"], [0, 1], [0, 1]),
         (["0", "1"], [False, True], [0, 1]),
@@ -272,6 +274,18 @@ def test_levels_stored_as_another_type(engine, levels, stored, expected):
         rows, expected = pa.table({"x": list(map(str, stored))}), [2, 2, 2]
     assert tree.predict(rows).tolist() == expected
     assert engine.evaluate(export_sql(tree, engine.dialect), rows) == expected
+
+
+@pytest.mark.parametrize("spell", [str, int])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_long_integer_levels_stored_as_floats_are_an_error(engine, spell, sign):
+    levels = [spell(sign * (2**60 + step)) for step in range(2)]
+    tree = memorize(pa.table({"x": levels}), categorical_features=["x"])
+    rows = pa.table({"x": [sign * 2.0**60]})
+    with pytest.raises(ValueError, match="more digits than a float"):
+        tree.predict(rows)
+    with pytest.raises(engine.Error, match=r"is a rounded level|x is not a number"):
+        engine.evaluate(export_sql(tree, engine.dialect), rows)
 
 
 # Ways to store the number `x`, which is 3 or 7.

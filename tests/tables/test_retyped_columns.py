@@ -67,6 +67,7 @@ def test_levels_are_matched_by_label(form, repeats, levels, given, positions):
         ([ZONED], [NOON], "no zone"),
         (["01", "1"], [1], "1 could be the level '01' or '1'"),
         ([2**60, 2**60 + 1], [2.0**60], "more digits"),
+        ([2**60, 2**60 + 1], [f"{2**60 + 1}.0"], "more digits"),
     ],
 )
 def test_labels_that_cannot_be_matched(form, levels, given, cause):

@@ -1,6 +1,7 @@
 """Finding labels among a column's levels, even in another type or spelling."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -94,6 +95,10 @@ class LevelIndex:
                 f"{family(value)}, such as {label!r:.60}. Levels are matched by label, "
                 "never by code."
             )
+        self._refuse_rounded([value])
+        if isinstance(value, int) and not self._has_long_integers:
+            # Any level this long is a float, which is what a gap makes of integers.
+            value = float(value) if abs(value) <= sys.float_info.max else value
         if matches := self._by_meaning.get(value):
             return matches
         # Either the level or the label may have been rounded to float32.

@@ -38,6 +38,7 @@ class Dialect:
     readers: ClassVar[ByKind]
     # Whether `{column}` is stored as that kind. Text levels that spell one are then
     # matched by value, since each engine has its own way to print a number or a time.
+    # A "float" is the kind of number that cannot hold every long integer.
     holds: ClassVar[ByKind] = {}
     # `{column}`, in a form that fails unless it is stored as text.
     only_text: ClassVar[str] = "{column}"

@@ -31,6 +31,7 @@ class BigQuery(Dialect):
         "number": (
             "TYPEOF({column}) IN ('BOOL', 'INT64', 'NUMERIC', 'BIGNUMERIC', 'FLOAT64')"
         ),
+        "float": "TYPEOF({column}) = 'FLOAT64'",
         "datetime": "TYPEOF({column}) IN ('DATE', 'DATETIME')",
         "instant": "TYPEOF({column}) = 'TIMESTAMP'",
         "time": "TYPEOF({column}) = 'TIME'",
@@ -175,6 +176,7 @@ class Trino(Dialect):
             "REGEXP_LIKE(TYPEOF({column}), "
             "'^(boolean|[a-z]*int|integer|decimal.*|number|real|double)$')"
         ),
+        "float": "TYPEOF({column}) IN ('real', 'double')",
         "datetime": "REGEXP_LIKE(TYPEOF({column}), '^(date|timestamp[(0-9)]*)$')",
         "instant": "TYPEOF({column}) LIKE 'timestamp% with time zone'",
         "time": "REGEXP_LIKE(TYPEOF({column}), '^time[(0-9)]*$')",

@@ -49,6 +49,8 @@ class TextLevels:
             for typed, positions in by_value
             if dialect.kind(typed) in dialect.holds
         ]
+        if "float" in dialect.holds and any(map(_spells_long_integer, self._levels)):
+            choices.insert(0, self._refuse_rounded(column))
         if exact:
             choices.append(self._choose_twin(text, exact))
         if tidied:
@@ -62,6 +64,22 @@ class TextLevels:
             else choices[0]
         )
         return f"NULLIF({key}, {dialect.text('')})"
+
+    def _refuse_rounded(self, column: str) -> str:
+        """Fail on a float too long to tell integer levels apart, and else give NULL."""
+        dialect, number = self._dialect, Feature(self._feature.name, "number")
+        size = f"ABS({dialect.read_stored(number, column)})"
+        is_long = f"{size} >= {dialect.number(float(FLOAT64_INTEGERS))}"
+        # Every engine fails to read this as a number, and most quote it.
+        template, separator = dialect.concatenation
+        cause = dialect.text(" is a rounded level. Store it as an integer or text")
+        message = template.format(
+            separator.join([dialect.read(self._feature, column), cause])
+        )
+        failure = _choose(dialect.read(number, message), {"0": dialect.text("")})
+        is_float = dialect.holds["float"].format(column=column)
+        guarded = f"CASE WHEN {is_long} THEN\n    {failure} END"
+        return f"CASE WHEN {is_float} THEN {guarded} END"
 
     def _twin_key(self, position: int) -> str:
         """Give a level with a twin its own key. No folded text starts with a space."""
@@ -146,6 +164,11 @@ def stored_values(levels: tuple[Any, ...], values: list[Any]) -> dict[Any, int]:
             value = float(value) if isinstance(value, int) else value
             found[value] = int(index.positions([value])[0])
     return found
+
+
+def _spells_long_integer(level: str) -> bool:
+    value = meaning(level)
+    return isinstance(value, int) and not _is_comparable(value)
 
 
 def _is_comparable(value: Any) -> bool:

@@ -105,6 +105,7 @@ class MySQL(Lenient):
             f"{_MYSQL_TYPE} IN\n      "
             "('BIT', 'BOOLEAN', 'INTEGER', 'UNSIGNED INTEGER', 'DECIMAL', 'DOUBLE')"
         ),
+        "float": f"{_MYSQL_TYPE} = 'DOUBLE'",
         "datetime": f"{_MYSQL_TYPE} IN ('DATE', 'DATETIME', 'TIMESTAMP')",
         "instant": f"{_MYSQL_TYPE} IN ('DATETIME', 'TIMESTAMP')",
         "time": f"{_MYSQL_TYPE} = 'TIME'",
@@ -173,6 +174,7 @@ class ClickHouse(Lenient):
     }
     holds: ClassVar[ByKind] = {
         "number": _clickhouse_holds("Bool|U?Int[0-9]|Decimal|B?Float"),
+        "float": _clickhouse_holds("B?Float"),
         "datetime": _clickhouse_holds("Date"),
         "instant": _clickhouse_holds("DateTime"),
         "time": _clickhouse_holds("Time"),
@@ -238,6 +240,7 @@ class Spark(Lenient):
         "number": (
             "TYPEOF({column}) RLIKE '^(boolean|[a-z]*int|decimal.*|float|double)$'"
         ),
+        "float": "TYPEOF({column}) IN ('float', 'double')",
         "datetime": "TYPEOF({column}) RLIKE '^(date|timestamp)'",
         "instant": "TYPEOF({column}) = 'timestamp'",
     }

@@ -48,7 +48,10 @@ class SQLite(Lenient):
         "instant": _time_reader("DATETIME", "____-__-__ __:__:__"),
         "time": _time_reader("TIME", "__:__:__"),
     }
-    holds: ClassVar[ByKind] = {"number": "TYPEOF({column}) IN ('integer', 'real')"}
+    holds: ClassVar[ByKind] = {
+        "number": "TYPEOF({column}) IN ('integer', 'real')",
+        "float": "TYPEOF({column}) = 'real'",
+    }
     # Only a trigger may RAISE, but a bad path is quoted.
     checked = checked_by("JSON_EXTRACT('0', ' ' || {message})")
     binding = "(SELECT {tree}\nFROM (SELECT\n  {reads}))"

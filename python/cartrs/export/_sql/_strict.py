@@ -30,6 +30,7 @@ class Postgres(Dialect):
             "PG_TYPEOF({column}) IN "
             "('bool', 'int2', 'int4', 'int8', 'numeric', 'float4', 'float8')"
         ),
+        "float": "PG_TYPEOF({column}) IN ('float4', 'float8')",
         "datetime": "PG_TYPEOF({column}) IN ('date', 'timestamp')",
         "instant": "PG_TYPEOF({column}) = 'timestamptz'::REGTYPE",
         "time": "PG_TYPEOF({column}) = 'time'::REGTYPE",
@@ -84,6 +85,7 @@ class DuckDB(Dialect):
     }
     holds: ClassVar[ByKind] = {
         "number": r"TYPEOF({column}) ~ 'BOOLEAN|\w*INT(EGER)?|DECIMAL.*|FLOAT|DOUBLE'",
+        "float": "TYPEOF({column}) IN ('FLOAT', 'DOUBLE')",
         "datetime": r"TYPEOF({column}) ~ 'DATE|TIMESTAMP\w*'",
         "instant": "TYPEOF({column}) = 'TIMESTAMP WITH TIME ZONE'",
         "time": "TYPEOF({column}) IN ('TIME', 'TIME_NS')",
