@@ -123,6 +123,8 @@ class Target(NamedTuple):
     values: NDArray[np.uint32] | NDArray[np.float64]
     # Any class weights have been multiplied in.
     weights: Weights | None
+    # A factor in each weight that is left out of its vote for a surrogate.
+    exposures: Weights | None = None
 
     @property
     def criterion(self) -> str:

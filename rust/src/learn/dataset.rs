@@ -41,6 +41,8 @@ pub struct Dataset<'a> {
     pub table: Table<'a>,
     pub target: Target<'a>,
     pub weights: Option<&'a [f64]>,
+    /// A factor in each weight that surrogates are not to count, such as a time at risk.
+    pub exposures: Option<&'a [f64]>,
     /// The rows to use, in increasing order; by default, all.
     pub rows: Option<&'a [u32]>,
     /// For each feature, or for none: its number of levels, or zero if it is numeric.
@@ -51,7 +53,16 @@ pub struct Dataset<'a> {
 
 impl<'a> Dataset<'a> {
     pub fn new(table: Table<'a>, target: Target<'a>, weights: Option<&'a [f64]>) -> Self {
-        Self { table, target, weights, rows: None, n_levels: &[], priors: None, losses: None }
+        Self {
+            table,
+            target,
+            weights,
+            exposures: None,
+            rows: None,
+            n_levels: &[],
+            priors: None,
+            losses: None,
+        }
     }
 
     /// One, if there are no rows to tell by.
@@ -151,8 +162,9 @@ impl<'a> Dataset<'a> {
             n_targets > 0 && n_targets.is_multiple_of(n_rows),
             "there are {n_targets} targets for {n_rows} rows"
         );
-        let n_weights = self.weights.map_or(n_rows, <[f64]>::len);
-        require!(n_weights == n_rows, "there are {n_weights} weights for {n_rows} rows");
+        for n_weights in [self.weights, self.exposures].into_iter().flatten().map(<[f64]>::len) {
+            require!(n_weights == n_rows, "there are {n_weights} weights for {n_rows} rows");
+        }
         self.rows.map_or(Ok(()), |rows| check_rows(rows, n_rows))
     }
 

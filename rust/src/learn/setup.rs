@@ -20,6 +20,8 @@ pub struct Sample<'a> {
     pub held_out: Option<&'a [u32]>,
     weighing: Weighing<'a>,
     masses: Masses,
+    /// The weights without their exposures, if they have any.
+    votes: Option<Vec<f64>>,
 }
 
 impl<'a> Sample<'a> {
@@ -29,7 +31,11 @@ impl<'a> Sample<'a> {
         let mut rows = data.checked_rows()?;
         let weighing = priors::weigh(&data, prune_on, &mut rows)?;
         let masses = Masses::of(weighing.weights.as_deref().or(data.weights), &rows);
-        Ok(Self { data, rows, held_out: None, weighing, masses })
+        let votes = data.weights.zip(data.exposures).map(|(weights, exposures)| {
+            let pairs = weights.iter().zip(exposures);
+            pairs.map(|(&weight, time)| if weight > 0.0 { weight / time } else { 0.0 }).collect()
+        });
+        Ok(Self { data, rows, held_out: None, weighing, masses, votes })
     }
 
     /// Some `rows` of a larger sample, which has these `masses` and neither priors nor losses.
@@ -40,7 +46,7 @@ impl<'a> Sample<'a> {
         prune_on: PruneOn,
     ) -> Result<Self> {
         let weighing = priors::weigh(&data, prune_on, &mut rows)?;
-        Ok(Self { data, rows, held_out: None, weighing, masses })
+        Ok(Self { data, rows, held_out: None, weighing, masses, votes: None })
     }
 
     /// The weights that splits are chosen by.
@@ -85,7 +91,7 @@ impl<'a> Setup<'a> {
         Job {
             prepared: self.prepared,
             level_columns: &self.level_columns,
-            vote_weights: self.sample.data.weights,
+            vote_weights: self.sample.votes.as_deref().or(self.sample.data.weights),
             costs: self.sample.weighing.costs.as_ref(),
             held_out: None,
             outline: self.outline,

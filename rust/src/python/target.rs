@@ -14,6 +14,7 @@ pub struct PyTarget<'py> {
     n_classes: usize,
     quantile: f64,
     weights: Option<PyReadonlyArray1<'py, f64>>,
+    exposures: Option<PyReadonlyArray1<'py, f64>>,
 }
 
 enum Values<'py> {
@@ -31,7 +32,8 @@ impl<'py> FromPyObject<'_, 'py> for Values<'py> {
 
 impl PyTarget<'_> {
     pub fn dataset<'a>(&'a self, view: &'a View) -> PyResult<Dataset<'a>> {
-        Ok(Dataset::new(view.table(), self.target()?, optional(&self.weights)?))
+        let data = Dataset::new(view.table(), self.target()?, optional(&self.weights)?);
+        Ok(Dataset { exposures: optional(&self.exposures)?, ..data })
     }
 
     fn target(&self) -> PyResult<Target<'_>> {
