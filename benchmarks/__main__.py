@@ -14,6 +14,7 @@ SUITES = [
     "options",
     "procedure",
     "editing",
+    "survival",
     "quality",
     "rare_levels",
     "optimal",
