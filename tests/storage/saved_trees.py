@@ -18,6 +18,7 @@ from cartrs import (
     DecisionTreeRegressor,
     ExtraTreeClassifier,
     ExtraTreeRegressor,
+    SurvivalTree,
 )
 from cartrs._model._storage._state import VERSION
 from cartrs._model._task import Task
@@ -123,8 +124,14 @@ _KINDS = {
         ["size", "colour", "paid"],
         _AMOUNT > 12,
     ),
+    "survival": (
+        SurvivalTree(max_depth=2),
+        ["size", "colour"],
+        pd.DataFrame({"time": 25 - _AMOUNT.round() + _ROW % 4, "event": _ROW % 3 > 0}),
+    ),
 }
 KINDS = list(_KINDS)
+_CACHES = {"_engine_labels", "_spans"}
 
 
 def rows(kind, table=NEW_ROWS):
@@ -157,6 +164,8 @@ def answers(model, kind):
         said["probabilities"] = np.column_stack(
             model.predict_proba(X) if model.n_outputs > 1 else [model.predict_proba(X)]
         ).tolist()
+    if model.task.name == "survival":
+        said["survival"] = model.predict_survival(X, [5, 12, 20]).tolist()
     return said
 
 
@@ -174,7 +183,7 @@ def _assert_same(ours, theirs, name):
     elif hasattr(ours, "packed"):
         _assert_same(ours.packed(), theirs.packed(), name)
     elif isinstance(ours, Task):
-        for key in {*vars(ours), *vars(theirs)} - {"_engine_labels"}:  # A cache.
+        for key in {*vars(ours), *vars(theirs)} - _CACHES:
             _assert_same(getattr(ours, key), getattr(theirs, key), f"{name}.{key}")
     elif isinstance(ours, dict):
         assert list(ours) == list(theirs), name

@@ -15,7 +15,7 @@ from scipy import sparse
 
 import cartrs
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor, load
-from saved_trees import KINDS, assert_same_bits, fitted, rows
+from saved_trees import KINDS, assert_same_bits, fitted, rows, target
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,8 @@ def test_a_loaded_model_explains_prunes_and_exports_as_the_estimator_did(kind, p
         yield tree.explain(X), tree.summary()
         yield [part.tolist() for part in tree.shap_values(X)]
         yield tree.prune(n_leaves=2).apply(X).tolist()
-        yield tree.prune(X=X[:9], y=tree.predict(X[:9])).apply(X).tolist()
+        y = target(kind)[:9] if kind == "survival" else tree.predict(X[:9])
+        yield tree.prune(X=X[:9], y=y).apply(X).tolist()
         for name in ("text", "graphviz", "rules", "dict", "html"):
             yield getattr(cartrs, f"export_{name}")(tree)
 
