@@ -1,6 +1,5 @@
 """Check an installed cartrs against this checkout. `check-package` runs it."""
 
-import doctest
 import subprocess
 import sys
 from pathlib import Path
@@ -29,16 +28,14 @@ def check_names() -> None:
         getattr(cartrs, name)
 
 
-def check_readme() -> None:
-    """Run the README's example, and compare what it prints."""
-    failed, attempted = doctest.testfile(
-        str(CHECKOUT / "README.md"), module_relative=False, encoding="utf-8"
-    )
-    if failed or not attempted:
-        sys.exit(f"{attempted - failed} of the README's {attempted} statements passed.")
+def check_fit() -> None:
+    """Fit and print a tree, which must also work without them."""
+    tree = cartrs.DecisionTreeClassifier().fit([[1], [3]], ["no", "yes"])
+    if "feature_0 <= 2.00" not in (text := cartrs.export_text(tree)):
+        sys.exit(f"The tree should split at 2:\n{text}")
 
 
 if __name__ == "__main__":
     check_files()
     check_names()
-    check_readme()
+    check_fit()

@@ -1,5 +1,6 @@
 """Sphinx's settings for the manual, which ``./dev docs`` builds."""
 
+import re
 from functools import cached_property  # noqa: TID251
 
 import cartrs
@@ -9,9 +10,9 @@ release = cartrs.__version__
 
 extensions = [
     "myst_parser",
-    "numpydoc",
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
     "sphinx_copybutton",
 ]
 templates_path = ["_templates"]
@@ -19,13 +20,15 @@ exclude_patterns = ["_templates"]
 
 # Headings get the anchors that GitHub gives them, so a link works in both places.
 myst_heading_anchors = 4
-# Smart quotes would turn the `--option` of a table or a docstring into a dash.
-smartquotes = False
+# Dashes only: quotes stay straight, since a docstring's "gini" is there to be typed.
+smartquotes_action = "D"
 
 # In a docstring, `name` links to what it names.
 default_role = "py:obj"
 autodoc_typehints = "none"
-numpydoc_show_class_members = False
+autodoc_member_order = "groupwise"
+napoleon_use_param = napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
@@ -34,6 +37,8 @@ html_static_path = ["_static"]
 html_css_files = ["manual.css"]
 html_show_copyright = False
 html_copy_source = False
+# Summaries are fetched, which fails where the site is opened as files.
+html_show_search_summary = False
 
 # A copied example has neither its prompts nor its output.
 copybutton_prompt_text = r">>> |\.\.\. ?"
@@ -50,6 +55,12 @@ def _is_from_scikit_learn(app, what, name, member, skip, options):
     return (getattr(member, "__module__", None) or "").startswith("sklearn") or None
 
 
+def _trim_examples(app, page, source):
+    """Drop the blank line that doctest needs before an example's closing fence."""
+    source[0] = re.sub(r"(```python\n.*?)\n+```", r"\1\n```", source[0], flags=re.S)
+
+
 def setup(app):
     """Add the hooks to Sphinx."""
     app.connect("autodoc-skip-member", _is_from_scikit_learn)
+    app.connect("source-read", _trim_examples)
