@@ -41,6 +41,13 @@ def test_a_held_out_event_may_come_before_every_training_one():
         tree.prune(X=X, y={"time": [0] * 10, "event": [0] * 10})
 
 
+def test_a_refit_has_the_risks_and_curves_of_its_own_rows():
+    y = {"time": Y["time"][::-1], "event": [1] * 10}
+    refitted, expected = small().refit(X, y), small(y)
+    assert_allclose(refitted.predict(X), expected.predict(X))
+    assert_allclose(*(each.predict_survival(X, TIMES) for each in (refitted, expected)))
+
+
 def test_a_split_set_by_hand_gives_the_curves_of_its_sides():
     stump = SurvivalTree(max_depth=1).fit(TABLE, OUTCOMES)
     by_hand = stump.with_split(TABLE, OUTCOMES, feature="noise", at=0)

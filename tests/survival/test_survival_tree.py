@@ -50,6 +50,7 @@ def test_a_median_is_the_middle_of_a_stay_at_one_half():
         pl.DataFrame(Y),
         pa.table(Y),
         Y | {"event": ["Yes" if event else " no" for event in Y["event"]]},
+        Y | {"event": ["Y", "1.0", "TRUE", "1", "n", "0.0", "y", "False", "0", "N"]},
         pd.DataFrame(Y).astype({"event": "boolean", "time": "Int64"}),
         np.rec.fromarrays([np.array(Y["event"], bool), Y["time"]], names="died,days"),
     ],
@@ -95,6 +96,19 @@ def test_a_bad_target_is_refused(y, message):
 def test_a_time_left_in_the_table_is_warned_of():
     with pytest.warns(UserWarning, match="also the column 'time'"):
         SurvivalTree().fit(X.assign(time=Y["time"]), Y)
+
+
+def test_columns_of_y_in_another_order_than_the_table_are_warned_of():
+    with pytest.warns(UserWarning, match=r"y\['time'\] has the index of X in another"):
+        small(Y | {"time": pd.Series(Y["time"])[::-1]})
+
+
+def test_weights_may_span_any_range_up_to_the_stated_one():
+    tree = small(weights=[1e-50] * 5 + [1e50] * 5)
+    np.testing.assert_allclose(tree.predict_survival(X[4:6], TIMES), CURVES)
+    for weight in 1e308, 1e-320:
+        with pytest.raises(ValueError, match="sample_weight to be 0, or from"):
+            small(weights=[weight] * 10)
 
 
 def test_weights_count_as_repeated_rows():

@@ -10,11 +10,12 @@ from cartrs._data._factorize import factorize
 from cartrs._data._matrix import as_floats
 from cartrs._data._row_values import as_array, refuse_missing
 from cartrs._data._targets import read_target_names
+from cartrs._data._text import meaning
 from cartrs._data._weights import Weights
 
 _ANSWERS: dict[Any, bool] = {
-    **dict.fromkeys((1, "1", "yes", "true"), True),
-    **dict.fromkeys((0, "0", "no", "false"), False),
+    **dict.fromkeys((1, "yes", "y"), True),
+    **dict.fromkeys((0, "no", "n"), False),
 }
 
 
@@ -78,7 +79,9 @@ def _read_events(values: NDArray[Any]) -> NDArray[np.bool_]:
     labels = distinct.tolist()
     refuse_missing(labels, "event")
     answers = [
-        _ANSWERS.get(label.strip().lower() if isinstance(label, str) else label)
+        _ANSWERS.get(
+            meaning(label.strip().lower()) if isinstance(label, str) else label
+        )
         for label in labels
     ]
     if None in answers:

@@ -55,7 +55,9 @@ def warn_of_row_order(X: Any, **arguments: Any) -> None:
     if not hasattr(type(X), "iloc"):
         return
     for name, values in arguments.items():
-        if hasattr(type(values), "iloc") and _is_reordered(values.index, X.index):
+        if isinstance(values, dict):
+            warn_of_row_order(X, **{f"{name}[{key!r}]": values[key] for key in values})
+        elif hasattr(type(values), "iloc") and _is_reordered(values.index, X.index):
             warn(
                 f"{name} has the index of X in another order, but rows are paired by "
                 f"position. To pair them by label, pass {name}.loc[X.index]; if the "

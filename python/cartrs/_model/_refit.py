@@ -14,6 +14,7 @@ from cartrs._data._weights import Weights, read_weights
 from cartrs._model._classification import Classification
 from cartrs._model._exposure import as_rates
 from cartrs._model._pruning import TOLERANCE
+from cartrs._model._survival import GrowingSurvival, Survival
 from cartrs._model._task import Target
 from cartrs._model._tree import FittedTree
 
@@ -61,6 +62,8 @@ def reread_target(
     Under priors they have none yet, since the engine weighs them by these rows.
     """
     task = model.task
+    if isinstance(task, Survival):  # Its hazard and curves are learned anew.
+        return GrowingSurvival.target(y, weights, n_rows)
     if model.priors is not None:
         task, class_weight = Classification(task.criterion, task.classes), None
     return task.read(y, weights, n_rows, class_weight)

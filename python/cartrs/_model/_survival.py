@@ -36,6 +36,7 @@ class GrowingSurvival(Regression):
     def target(cls, y: Any, weights: Weights | None, n_rows: int) -> Target:
         """Read training targets as the Poisson regression that grows the tree."""
         lifetimes = read_lifetimes(y, weights, n_rows)
+        _check_range(weights)
         event_times, rows, lines = cohort = Cohort.of(lifetimes)
         if not len(event_times):
             raise ValueError("y has no events, or none with a positive weight.")
@@ -65,11 +66,6 @@ class Survival(Regression):
     ) -> Target:
         times, events, _ = read_lifetimes(y, weights, n_rows)
         return _as_target(self, events, weights, self._expected(times, events))
-
-    def relearn(
-        self, y: Any, weights: Weights | None, n_rows: int, class_weight: Any
-    ) -> Target:
-        return GrowingSurvival.target(y, weights, n_rows)
 
     def pruned_to(self, tree: _core.Tree) -> Task:
         _, right = tree.children()
@@ -163,6 +159,16 @@ class Survival(Regression):
                 if not self.tables.lines.periods[slice(*spans[child])].any():
                     spans[child] = spans[split]
         return spans
+
+
+def _check_range(weights: Weights | None) -> None:
+    """Refuse weights whose sums, or whose products with hazards, could be lost."""
+    if weights is None:
+        return
+    if weights.max() > 1e50 or weights.min(where=weights > 0, initial=1) < 1e-50:
+        raise ValueError(
+            "A survival tree needs each sample_weight to be 0, or from 1e-50 to 1e50."
+        )
 
 
 def _as_target(
