@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import sklearn.tree
 from sklearn.datasets import load_iris
 
@@ -39,6 +40,13 @@ def calls(library: Any, **options: Any) -> Iterator[tuple[str, Call]]:
     rows["mixed pandas"] = frame[:1].astype({"x0": int, "x1": float})
     for kind, row in rows.items():
         yield f"predict, one row of a {kind} frame", partial(named.predict, row)
+    row = pa.Table.from_pandas(frame[:1])
+    yield "predict, one row of an Arrow table", partial(named.predict, row)
+    flags = pd.DataFrame(X[:, :4].reshape(200, -1) > 0).add_prefix("x")
+    wide = classifier()
+    yield "fit, 200 x 2,000 pandas booleans", partial(wide.fit, flags, y[:200])
+    wide.fit(flags, y[:200])
+    yield "predict, 200 x 2,000 pandas booleans", partial(wide.predict, flags)
 
     X, y = gaussian(is_regression=True, n_rows=20_000)
     full = library.DecisionTreeRegressor(**options).fit(X, y)

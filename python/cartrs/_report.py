@@ -1,6 +1,5 @@
 """Results that are plain lists, and also read well at a prompt and in a notebook."""
 
-import html
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
@@ -54,7 +53,7 @@ class Listing(list[Item]):
     def _repr_html_(self) -> str:
         start, remarks = self._excerpt()
         table = html_table(start.columns()) if start else "<p>[]</p>"
-        return table + "".join(f"<p>{html.escape(line)}</p>" for line in remarks)
+        return table + "".join(f"<p>{_escape(line)}</p>" for line in remarks)
 
     def _excerpt(self) -> tuple[Self, list[str]]:
         more = len(self) - self.shown_at_a_prompt
@@ -136,13 +135,20 @@ def text_table(columns: Sequence[TextColumn]) -> list[str]:
     return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
 
 
+def _escape(text: str) -> str:
+    """Make text safe to place in HTML."""
+    import html  # Slow to import, and only a notebook needs it.
+
+    return html.escape(text)
+
+
 def html_table(columns: Sequence[TextColumn]) -> str:
     """Write a table for a notebook, whose own style sets every cell to the right."""
     left = ' style="text-align: left; white-space: pre-wrap"'
 
     def row(tag: str, texts: Iterable[str]) -> str:
         cells = (
-            f"<{tag}{left * column.is_words}>{html.escape(text)}</{tag}>"
+            f"<{tag}{left * column.is_words}>{_escape(text)}</{tag}>"
             for column, text in zip(columns, texts, strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>"

@@ -13,8 +13,8 @@ nan = np.nan
 
 
 def as_objects(table):
-    values = table["x"].to_pylist()
-    return pd.DataFrame({"x": pd.Series(values, dtype=object)})
+    columns = table.to_pydict().items()
+    return pd.DataFrame({name: pd.Series(each, dtype=object) for name, each in columns})
 
 
 def in_chunks(table):

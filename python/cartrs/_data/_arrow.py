@@ -9,9 +9,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from cartrs._data import _numpy
-from cartrs._data._cells import FEW_ROWS, Cells, Labels, Numbers, Times
+from cartrs._data._cells import FEW_ROWS, SHORT_COLUMN, Cells, Labels, Numbers, Times
+from cartrs._data._column import Kind
 
 _TEXT = {pa.string(), pa.large_string(), pa.string_view()}
+_NUMBERS = map(pa.from_numpy_dtype, map(np.dtype, np.typecodes["AllInteger"] + "fd"))
+_KINDS: dict[int, Kind] = {dtype.id: "number" for dtype in _NUMBERS}
+_KINDS |= {pa.bool_().id: "boolean", pa.timestamp("s").id: "datetime"}
+_KINDS |= {pa.date32().id: "date"}
 
 
 def names(table: Any) -> list[Any]:
@@ -19,19 +24,35 @@ def names(table: Any) -> list[Any]:
     return list(table.schema.names)
 
 
+def kinds(table: Any) -> list[Kind | None]:
+    """Say what each column's type holds."""
+    return [_KINDS.get(dtype.id) for dtype in table.schema.types]
+
+
 def matrix(table: Any) -> NDArray[Any] | None:
-    """Give nothing, since Arrow never holds its columns in one block."""
-    return None
+    """Give a short table as one array, if it is in one piece and has only numbers."""
+    if len(table) > SHORT_COLUMN:
+        return None
+    batches = table.to_batches() if isinstance(table, pa.Table) else [table]
+    if len(batches) != 1:
+        return None
+    try:
+        tensor = batches[0].to_tensor(null_to_nan=True, row_major=False)
+    except (NotImplementedError, TypeError):  # Asking each column's type takes longer.
+        return None
+    return np.asarray(tensor.to_numpy())
 
 
 def first_row(table: Any) -> list[Any]:
     """List the first row's values."""
+    if (numbers := matrix(table)) is not None:
+        return list(numbers[0].tolist())
     return [column[0].as_py() for column in table.columns]
 
 
-def columns(table: Any) -> list[Any]:
-    """Split into arrays, which may be chunked."""
-    return list(table.columns)
+def column(table: Any, position: int) -> Any:
+    """Take one array, which may be chunked."""
+    return table.column(position)
 
 
 def holds_floats(column: Any) -> bool:
@@ -42,19 +63,20 @@ def holds_floats(column: Any) -> bool:
 def read(column: Any, as_labels: bool) -> Cells:
     """Read an array of any type."""
     dtype, types = column.type, pa.types
-    if types.is_integer(dtype) or types.is_floating(dtype):
+    is_flag = types.is_boolean(dtype) and not column.null_count
+    if types.is_integer(dtype) or types.is_floating(dtype) or is_flag:
         if as_labels:
-            return _factorise(column)
+            return _factorize(column)
         return _numpy.read(_to_numpy(column), as_labels)
     if dtype in _TEXT:
-        return _factorise(column)
+        return _factorize(column)
     if types.is_dictionary(dtype):
         return _read_dictionary(column)
     is_time = types.is_temporal(dtype) and not types.is_interval(dtype)
     if not (is_time or types.is_boolean(dtype) or types.is_decimal(dtype)):
         return _numpy.read_objects(column.to_pylist(), as_labels)
     if as_labels:
-        return _factorise(column)
+        return _factorize(column)
     if is_time:
         return _read_times(column)
     if types.is_boolean(dtype):
@@ -81,7 +103,7 @@ def _read_times(column: Any) -> Times:
     return Times(_to_numpy(column), "date" if pa.types.is_date(dtype) else "duration")
 
 
-def _factorise(column: Any) -> Labels:
+def _factorize(column: Any) -> Labels:
     if len(column) <= FEW_ROWS:
         return Labels.listed(column.to_pylist())
     chunks = _chunks(column.dictionary_encode(null_encoding="encode"))

@@ -114,6 +114,7 @@ class Column:
 
 
 NUMBER = Column()
+BOOLEAN = Column("boolean")
 
 
 def find_zone(name: str) -> tzinfo:

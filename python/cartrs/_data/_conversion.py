@@ -1,7 +1,9 @@
 """Converting a table column by column, on several threads if it is tall."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from cartrs import _core
 from cartrs._data._cells import Cells, Labels
@@ -20,13 +22,14 @@ _Result = TypeVar("_Result")
 
 # From this many rows, threads repay their start: the libraries release the GIL.
 _THREADED_ROWS = 50_000
+_MANY_COLUMNS = 256
 
 
 class Conversion(NamedTuple):
-    """A table's columns, in fitted order and as their library holds them."""
+    """Columns as their library holds them, keyed by their positions in the fit."""
 
     library: Library
-    sources: list[Any]
+    sources: dict[int, Any]
     names: tuple[str, ...] | None
     n_jobs: int | None
 
@@ -43,9 +46,9 @@ class Conversion(NamedTuple):
 
         table, columns = zip(*self.map_columns(learn_one), strict=True)
         for feature, column in enumerate(columns):
-            if alike := describe_look_alikes(column.levels):
+            if column.levels and (alike := describe_look_alikes(column.levels)):
                 warn(f"{self._title(feature)} has the levels {alike}")
-        return list(table), list(columns)
+        return _detached(table), list(columns)
 
     def relearn(
         self, fitted: tuple[Column, ...], asked: Collection[int]
@@ -58,7 +61,7 @@ class Conversion(NamedTuple):
             return encode(cells, column), column
 
         table, columns = zip(*self.map_columns(relearn_one), strict=True)
-        return list(table), list(columns)
+        return _detached(table), list(columns)
 
     def encode(self, columns: tuple[Column, ...]) -> list[Floats]:
         """Encode each column as the fitted one was."""
@@ -73,12 +76,11 @@ class Conversion(NamedTuple):
 
         messages: dict[int, str | None] = {}
         table = self.map_columns(encode_one)
-        for feature, message in sorted(
-            messages.items()
-        ):  # Warn on the caller's thread.
+        # Only here, on the caller's thread, can a warning point at the caller's line.
+        for feature, message in sorted(messages.items()):
             if message:
                 warn(f"{self._title(feature)} {message}")
-        return table
+        return _detached(table)
 
     def read_cells(self, feature: int, as_labels: bool) -> Cells:
         """Read one column, with any labels as plain Python values."""
@@ -98,20 +100,30 @@ class Conversion(NamedTuple):
             except (ArithmeticError, NotImplementedError, ValueError) as error:
                 raise ValueError(f"{self._title(feature)}: {error}") from None
 
-        features = range(len(self.sources))
         n_threads = self._count_threads()
         if n_threads <= 1:
-            return list(map(naming_errors, features))
+            return list(map(naming_errors, self.sources))
         from concurrent.futures import ThreadPoolExecutor  # Slow to import.
 
         with ThreadPoolExecutor(n_threads) as pool:
-            return list(pool.map(naming_errors, features))
+            return list(pool.map(naming_errors, self.sources))
 
     def _count_threads(self) -> int:
-        if len(self.sources[0]) < _THREADED_ROWS:
+        sources = self.sources.values()
+        if len(next(iter(sources), ())) < _THREADED_ROWS:
             return 1
-        n_slow = sum(not self.library.holds_floats(source) for source in self.sources)
+        n_slow = sum(not self.library.holds_floats(source) for source in sources)
         return min(_core.count_threads(self.n_jobs), n_slow)
 
     def _title(self, feature: int) -> str:
         return f"Column {self.names[feature] if self.names else feature!r}"
+
+
+def _detached(table: Sequence[Floats]) -> list[Floats]:
+    """Hide that many columns are views of one array, without copying them.
+
+    The bindings check each pair of such views for overlap, which takes quadratic time.
+    """
+    if len(table) < _MANY_COLUMNS:
+        return list(table)
+    return [np.frombuffer(column.data, column.dtype) for column in table]

@@ -4,19 +4,19 @@ from itertools import compress
 from typing import Any
 
 from cartrs._data._cells import Cells, Labels, Numbers, Times
-from cartrs._data._column import LABELLED, NUMBER, Column
+from cartrs._data._column import BOOLEAN, LABELLED, NUMBER, Column
 from cartrs._data._declared import Declared
 from cartrs._data._encoding import encode
 from cartrs._data._labels import as_datetime, family, plain_labels
 from cartrs._data._levels import UNSEEN
-from cartrs._data._text import quantity, read_quantities
+from cartrs._data._text import least_like_a_quantity, read_quantities
 from cartrs._data._times import choose_origin, describe_labels
 
 
 def learn_column(cells: Cells, declared: Declared) -> Column:
     """Describe a column. Any labels must have been through `plain_labels`."""
     if isinstance(cells, Numbers):
-        return Column("boolean") if cells.is_boolean else NUMBER
+        return BOOLEAN if cells.is_boolean else NUMBER
     if isinstance(cells, Times):
         return Column(cells.kind, zone=cells.zone, origin=choose_origin(cells.values))
     labels = _distinct(cells.labels)
@@ -34,7 +34,7 @@ def learn_column(cells: Cells, declared: Declared) -> Column:
         return _categories(cells, labels)
     if labels:
         raise ValueError(
-            f"it holds labels such as {_most_like_a_label(labels)!r:.60}, but "
+            f"it holds labels such as {least_like_a_quantity(labels)!r:.60}, but "
             "categorical_features says that it is not categorical."
         )
     return NUMBER
@@ -88,7 +88,7 @@ def _quantities(values: list[Any]) -> Column:
     _refuse_mixed(values)
     if not isinstance(values[0], int | float):
         return describe_labels(values)
-    return Column("boolean") if set(map(type, values)) == {bool} else NUMBER
+    return BOOLEAN if set(map(type, values)) == {bool} else NUMBER
 
 
 def _refuse_mixed(values: list[Any]) -> None:
@@ -99,7 +99,3 @@ def _refuse_mixed(values: list[Any]) -> None:
             f"it mixes {first}, such as {examples[first]}, with {second}, such as "
             f"{examples[second]}."
         )
-
-
-def _most_like_a_label(labels: list[str]) -> str:
-    return min(labels, key=lambda label: (quantity(label) != label, label))

@@ -12,6 +12,7 @@ from cartrs._data._labels import (
     FLOAT64_INTEGERS,
     as_datetime,
     family,
+    plain_labels,
 )
 from cartrs._data._matrix import Floats
 from cartrs._data._spelling import Spellings, find_look_alikes, grouped
@@ -51,6 +52,11 @@ class LevelIndex:
             ]
         is_narrow = len(self._levels) <= FLOAT32_INTEGERS
         return np.array(found, np.float32 if is_narrow else np.float64)
+
+    def position(self, label: Any) -> float:
+        """Find one text, number, boolean or None, as a table gave it."""
+        found = None if type(label) is float else self._exact.get(label)
+        return self.positions(plain_labels([label])).item() if found is None else found
 
     def with_confusable(self, needed: list[int]) -> list[int]:
         """Add to these positions those of the levels that could be mistaken for them.

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from cartrs._data import _numpy
 from cartrs._data._cells import Cells
+from cartrs._data._column import Kind
 
 _READERS = {"pandas": "_pandas", "polars": "_polars", "pyarrow": "_arrow"}
 
@@ -26,16 +27,20 @@ class Library(Protocol):
         """List a table's column names."""
 
     @property
+    def kinds(self) -> Callable[[Any], list[Kind | None]]:
+        """Say what each column holds, or None if its type alone does not settle it."""
+
+    @property
     def matrix(self) -> Callable[[Any], NDArray[Any] | None]:
-        """Give a table of plain numbers as one array, if that is the quickest way."""
+        """Give a table of numbers and booleans as one array, if that is quickest."""
 
     @property
     def first_row(self) -> Callable[[Any], list[Any] | None]:
         """List the Python values in a table's first row, if that is worth doing."""
 
     @property
-    def columns(self) -> Callable[[Any], list[Any]]:
-        """Split a table into columns."""
+    def column(self) -> Callable[[Any, int], Any]:
+        """Take the column at this position."""
 
     @property
     def holds_floats(self) -> Callable[[Any], bool]:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cartrs._data._limits import check_count
+from cartrs._data._limits import MOST, check_count
 from cartrs._data._sparse import Sparse
 
 Floats: TypeAlias = NDArray[np.float32 | np.float64]
@@ -65,5 +65,6 @@ def check_shape(shape: tuple[int, ...]) -> None:
             f"Found array with 0 {absent}(s) (shape={shape}) while a minimum of 1 is "
             "required."
         )
-    check_count("X", shape[0], "rows")
-    check_count("X", shape[1], "columns")
+    if shape[0] > MOST["rows"] or shape[1] > MOST["columns"]:
+        check_count("X", shape[0], "rows")
+        check_count("X", shape[1], "columns")

@@ -7,14 +7,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._data._cells import FEW_ROWS, SHORT_COLUMN, Cells, Labels, Numbers, Times
+from cartrs._data._column import Kind
 from cartrs._data._factorize import factorize, factorize_objects
 from cartrs._data._labels import FLOAT32_INTEGERS, unsupported
 from cartrs._data._matrix import as_floats
+
+# By NumPy's letter for a family of dtypes, which pandas' own dtypes have too.
+KINDS: dict[str, Kind] = {
+    "i": "number",
+    "u": "number",
+    "f": "number",
+    "b": "boolean",
+    "M": "datetime",
+    "m": "duration",
+}
 
 
 def names(array: NDArray[Any]) -> list[Any]:
     """List no names, since an array has none."""
     return []
+
+
+def kinds(array: NDArray[Any]) -> list[Kind | None]:
+    """Give every column the kind of the array's dtype."""
+    return [KINDS.get(array.dtype.kind)] * int(array.shape[1])
 
 
 def matrix(array: NDArray[Any]) -> NDArray[Any] | None:
@@ -27,9 +43,9 @@ def first_row(array: NDArray[Any]) -> list[Any] | None:
     return array[0].tolist() if array.dtype.kind == "O" else None
 
 
-def columns(array: NDArray[Any]) -> list[Any]:
-    """Split into views of each column."""
-    return list(array.T)
+def column(array: NDArray[Any], position: int) -> NDArray[Any]:
+    """Take a view of one column."""
+    return array[:, position]
 
 
 def holds_floats(column: NDArray[Any]) -> bool:

@@ -16,9 +16,16 @@ from cartrs._data._cells import (
     Times,
     representatives,
 )
+from cartrs._data._column import Kind
 from cartrs._data._times import zone_name
 
 _SAMPLED_ROWS = 2048
+_INFERRED_NUMBERS = ("floating", "integer", "mixed-integer-float")
+# pandas keeps a frame in blocks, each of one dtype, and shows them only by private
+# names. Its public way to a column builds a series, which takes twenty times as long.
+_SHOWS_BLOCKS = hasattr(pd.DataFrame, "_get_column_array") and hasattr(
+    getattr(pd.DataFrame(), "_mgr", None), "nblocks"
+)
 
 
 def names(frame: Any) -> list[Any]:
@@ -26,34 +33,45 @@ def names(frame: Any) -> list[Any]:
     return list(frame.columns.tolist())
 
 
+def kinds(frame: Any) -> list[Kind | None]:
+    """Say what each column's dtype holds."""
+    return [_numpy.KINDS.get(dtype.kind) for dtype in frame.dtypes.tolist()]
+
+
 def matrix(frame: Any) -> NDArray[Any] | None:
-    """Give a frame of plain numbers as one array, if that is a view or is small."""
-    dtypes = set(frame.dtypes.tolist())
-    if not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
-        return None
-    if len(frame) <= SHORT_COLUMN or (len(dtypes) == 1 and _is_one_block(frame)):
+    """Give the frame as one array, if that is a view or is small."""
+    if _count_blocks(frame) == 1 and isinstance(column(frame, 0), np.ndarray):
         return np.asarray(frame.to_numpy())
+    if len(frame) <= SHORT_COLUMN:
+        return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))
     return None
-
-
-def _is_one_block(frame: Any) -> bool:
-    first, last = (frame.iloc[:, end].to_numpy().base for end in (0, -1))
-    return first is not None and first is last
 
 
 def first_row(frame: Any) -> list[Any]:
     """List the first row's values."""
-    return list(frame.to_numpy(object)[0].tolist())
+    n_columns = len(frame.columns)
+    if 4 * _count_blocks(frame) <= n_columns:  # Then going by block is quicker.
+        return list(frame.to_numpy(object)[0].tolist())
+    arrays = [column(frame, position) for position in range(n_columns)]
+    return [each.item(0) if type(each) is np.ndarray else each[0] for each in arrays]
 
 
-def columns(frame: Any) -> list[Any]:
-    """Split into series."""
-    return [column for _, column in frame.items()]
+def _count_blocks(frame: Any) -> int:
+    return int(frame._mgr.nblocks if _SHOWS_BLOCKS else frame.shape[1])
+
+
+def column(frame: Any, position: int) -> Any:
+    """Take one column's values, as a NumPy array or one of pandas' own."""
+    if _SHOWS_BLOCKS:
+        return frame._get_column_array(position)
+    series = frame.iloc[:, position]
+    is_plain = isinstance(series.array, pd.arrays.NumpyExtensionArray)
+    return series.to_numpy() if is_plain else series.array
 
 
 def holds_floats(column: Any) -> bool:
-    """Whether a series is of NumPy's floats, and contiguous."""
-    return isinstance(column.dtype, np.dtype) and _numpy.holds_floats(column.values)
+    """Whether a column is of NumPy's floats, and contiguous."""
+    return isinstance(column, np.ndarray) and _numpy.holds_floats(column)
 
 
 def read(column: Any, as_labels: bool) -> Cells:
@@ -74,7 +92,7 @@ def read(column: Any, as_labels: bool) -> Cells:
     if dtype.kind not in "biufmM":
         return _read_objects(np.asarray(array, object), as_labels)
     if as_labels:
-        codes, distinct = array.factorize()
+        codes, distinct = pd.factorize(array)
         return Labels(codes, distinct.tolist())
     if isinstance(dtype, pd.DatetimeTZDtype):
         return Times(array.tz_convert(None).to_numpy(), "datetime", zone_name(dtype.tz))
@@ -93,6 +111,8 @@ def _read_categories(array: Any) -> Labels:
 
 
 def _read_objects(objects: NDArray[np.object_], as_labels: bool) -> Cells:
+    if not as_labels and _are_numbers(objects):
+        return Numbers(objects.astype(np.float64))
     if len(objects) <= FEW_ROWS or not _repeats_objects(objects):
         return _numpy.read_objects(objects.tolist(), as_labels)
     # File readers reuse one object for equal text, and addresses hash far faster.
@@ -102,6 +122,14 @@ def _read_objects(objects: NDArray[np.object_], as_labels: bool) -> Cells:
     if isinstance(cells, Labels):
         return Labels(cells.codes.take(codes), cells.labels)
     return Numbers(cells.values.take(codes))
+
+
+def _are_numbers(objects: NDArray[np.object_]) -> bool:
+    """Whether all are numbers. It says no at once if the first is text or missing."""
+    first = objects[0] if len(objects) else None
+    if type(first) not in (float, int) or first != first:
+        return False
+    return pd.api.types.infer_dtype(objects, skipna=False) in _INFERRED_NUMBERS
 
 
 def _repeats_objects(objects: NDArray[np.object_]) -> bool:

@@ -16,12 +16,16 @@ from cartrs._data._cells import (
     Times,
     representatives,
 )
+from cartrs._data._column import Kind
+from cartrs._data._factorize import factorize_objects
 
 _NUMPY_NUMBERS = {
     *(pl.Float32, pl.Float64),
     *(pl.Int8, pl.Int16, pl.Int32, pl.Int64),
     *(pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
 }
+_KINDS: dict[type, Kind] = dict.fromkeys(_NUMPY_NUMBERS, "number")
+_KINDS |= {pl.Boolean: "boolean", pl.Datetime: "datetime", pl.Date: "date"}
 
 
 def names(frame: Any) -> list[Any]:
@@ -29,11 +33,14 @@ def names(frame: Any) -> list[Any]:
     return list(frame.columns)
 
 
+def kinds(frame: Any) -> list[Kind | None]:
+    """Say what each column's type holds."""
+    return list(map(_KINDS.get, map(type, frame.dtypes)))
+
+
 def matrix(frame: Any) -> NDArray[Any] | None:
-    """Give a short frame of plain numbers as one array."""
-    if len(frame) <= SHORT_COLUMN and set(map(type, frame.dtypes)) <= _NUMPY_NUMBERS:
-        return np.asarray(frame.to_numpy())
-    return None
+    """Give a short frame as one array."""
+    return np.asarray(frame.to_numpy()) if len(frame) <= SHORT_COLUMN else None
 
 
 def first_row(frame: Any) -> list[Any] | None:
@@ -44,9 +51,9 @@ def first_row(frame: Any) -> list[Any] | None:
         return None
 
 
-def columns(frame: Any) -> list[Any]:
-    """Split into series."""
-    return list(frame.get_columns())
+def column(frame: Any, position: int) -> Any:
+    """Take one series."""
+    return frame.to_series(position)
 
 
 def holds_floats(column: Any) -> bool:
@@ -61,17 +68,20 @@ def read(column: Any, as_labels: bool) -> Cells:
         return Labels.listed(column.to_list())._replace(order=lambda: _order(column))
     dtype = column.dtype
     base = type(dtype)
-    if base in _NUMPY_NUMBERS and not as_labels:
+    is_flag = base is pl.Boolean and not column.null_count()
+    if (base in _NUMPY_NUMBERS or is_flag) and not as_labels:
         return _numpy.read(column.to_numpy(), as_labels)
     if base in (pl.Categorical, pl.Enum):
-        return _read_categories(column)
+        return _read_text(column)._replace(
+            is_category=True, order=lambda: _order(column)
+        )
     if base is pl.String:
         return _read_text(column)
     is_quantity = dtype.is_numeric() or dtype.is_temporal() or base is pl.Boolean
     if not is_quantity:
         return _numpy.read_objects(column.to_list(), as_labels)
     if as_labels:
-        return _factorise(column)
+        return _factorize(column)
     if dtype.is_temporal():
         return _read_times(column)
     if base is pl.Decimal:
@@ -94,28 +104,26 @@ def _order(column: Any) -> list[Any] | None:
 
 
 def _read_text(column: Any) -> Labels:
-    if len(column) <= FEW_ROWS:
-        return Labels.listed(column.to_list())
-    # Categories of its own, so that the process-wide ones do not grow with each call.
-    coded = column.cast(pl.Categorical(pl.Categories.random()))
-    return _read_categories(coded)._replace(is_category=False)
-
-
-def _read_categories(column: Any) -> Labels:
+    """Read text or categories. A short column is quicker to read in Python."""
+    if len(column) <= SHORT_COLUMN:
+        labels, codes = factorize_objects(column.to_list())
+        return Labels(codes, labels)
+    if column.dtype == pl.String:
+        # Categories of its own, so that the process-wide ones do not grow.
+        column = column.cast(pl.Categorical(pl.Categories.random()))
     codes = _codes(column)
     size = int(codes.max()) + 1
     rows = representatives(codes, size + 1)
-    cells = Labels.from_dictionary(
+    return Labels.from_dictionary(
         codes, size, lambda used: column.gather(rows[used]).to_list()
     )
-    return cells._replace(is_category=True, order=lambda: _order(column))
 
 
 def _codes(column: Any) -> Any:
     return column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
 
 
-def _factorise(column: Any) -> Labels:
+def _factorize(column: Any) -> Labels:
     distinct = column.unique().drop_nulls()
     codes = column.to_physical().replace_strict(
         distinct.to_physical(), np.arange(len(distinct)), default=None

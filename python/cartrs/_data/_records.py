@@ -8,7 +8,9 @@ import numpy as np
 
 from cartrs._data import _numpy
 from cartrs._data._cells import Cells
+from cartrs._data._column import Kind
 from cartrs._data._libraries import Library, library_of, open_table
+from cartrs._data._single_row import PLAIN_VALUES
 
 
 class _Records(NamedTuple):
@@ -28,16 +30,19 @@ class _Reader:
     def names(self, table: _Records) -> list[Any]:
         return table.labels
 
+    def kinds(self, table: _Records) -> list[Kind | None]:
+        return [None] * len(table.columns)
+
     def matrix(self, table: _Records) -> None:
         return None
 
     def first_row(self, table: _Records) -> list[Any] | None:
-        if any(type(column) is not list for column in table.columns):
+        if set(map(type, table.columns)) != {list}:
             return None
         return [column[0] for column in table.columns]
 
-    def columns(self, table: _Records) -> list[Any]:
-        return table.columns
+    def column(self, table: _Records, position: int) -> Any:
+        return table.columns[position]
 
     def holds_floats(self, column: Any) -> bool:
         return isinstance(column, np.ndarray) and _numpy.holds_floats(column)
@@ -77,9 +82,10 @@ def _is_column(value: Any) -> bool:
 
 def _from_mapping(X: Mapping[Any, Any]) -> _Records:
     """Read a dict of one row's values, or of columns."""
-    lengths = {len(value) if _is_column(value) else None for value in X.values()}
-    if lengths == {None}:
+    is_plain = PLAIN_VALUES.issuperset(map(type, X.values()))  # The quicker test.
+    if is_plain or not any(map(_is_column, X.values())):
         return _Records(list(X), [[value] for value in X.values()])
+    lengths = {len(value) if _is_column(value) else None for value in X.values()}
     if len(lengths) > 1:
         raise ValueError(
             "X is a dict, so its values must all be single values, or all be columns "

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time
 from itertools import filterfalse, islice
 from typing import Any
@@ -26,17 +26,15 @@ MISSING_MARKERS = frozenset(
     | {"#num!", "#ref!"}
 )
 
-# Each of these can be read in more than one way, so none is guessed at.
-_FORMATTED_NUMBER = re.compile(
-    r"""
+# Each of these can be read in more than one way, so none is guessed at. They are left
+# uncompiled, since `re` caches them, and only fitting needs them.
+_FORMATTED_NUMBER = r"""(?x)
     [-+\N{MINUS SIGN}(]? [$€£¥]? \s? [-+]?
     ( \d{1,3} ([,.'\s] \d{2,3}){0,5} [,.'\s] \d{3} | \d{0,30} ) ( [.,] \d{1,30} )?
     ( [eE][-+]?\d{1,3} )? (?<=\d) \s? [%$€£¥]? [-)]?
-    """,
-    re.VERBOSE,
-)
-_FORMATTED_DATE = re.compile(
-    r"""
+    """
+_FORMATTED_DATE = (
+    r"""(?x)
     ( [^\W\d]{2,9} \.? ,? \s )?
     ( """
     + SHORT_YEAR
@@ -49,18 +47,14 @@ _FORMATTED_DATE = re.compile(
     | -? \d+ \s days? (?= ,? \s \+? \d+ :)
     ) ( ,? [T:\s] \+? \d{1,2} : \d\d .* )?
     | \d{1,3} : \d\d ( : \d\d )? ( \.\d+ )? ( \s? [AaPp] \.? [Mm] \.? )?
-    """,
-    re.VERBOSE,
+    """
 )
 # A lone capital straight after a whole number is a seat or a flat, as in "12A".
-_MEASUREMENT = re.compile(
-    r"""
+_MEASUREMENT = r"""(?x)
     (?! \d+ [A-Z] $ ) [-+]? \d [\d.,]{0,30} \s?
     (?P<unit> [^\d\s.,-] \S{0,11} (\s [^\d\s]{1,6})? )
     | (?P<currency> [A-Z]{3} | [A-Z]{0,2} [$€£¥₹] ) \s? [-+]? \d [\d,]* \. \d+
-    """,
-    re.VERBOSE,
-)
+    """
 # A column may mix a few, such as "day" and "days". Addresses have many more.
 _MOST_UNITS = 3
 _SAMPLED_LEVELS = 200
@@ -104,6 +98,11 @@ def quantity(label: Any) -> Any:
     return moment if isinstance(moment, date) else label
 
 
+def least_like_a_quantity(texts: Iterable[str]) -> str:
+    """Choose an example for a message: the first text that spells no value, if any."""
+    return min(texts, key=lambda text: (quantity(text) != text, text))
+
+
 def is_marker(text: str) -> bool:
     """Whether text stands for a gap, if it is among values that are not text."""
     return text.strip().lower() in MISSING_MARKERS
@@ -145,9 +144,10 @@ def are_measurements(levels: tuple[Any, ...]) -> bool:
         return False
     sample = levels[:: 1 + len(levels) // _SAMPLED_LEVELS]
     texts = [text.strip() for text in sample if not is_marker(text)]
-    if not texts or _few_strays(_MEASUREMENT.fullmatch, texts) is None:
+    fits = re.compile(_MEASUREMENT).fullmatch
+    if not texts or _few_strays(fits, texts) is None:
         return False
-    matches = filter(None, map(_MEASUREMENT.fullmatch, texts))
+    matches = filter(None, map(fits, texts))
     units = {(match["unit"] or match["currency"]).lower() for match in matches}
     return len(units) <= _MOST_UNITS
 
@@ -187,11 +187,9 @@ def _refuse_formatted(texts: list[str]) -> None:
         (_FORMATTED_NUMBER, "numbers with a decimal comma, separator or symbol"),
         (_FORMATTED_DATE, "dates or times that are not in ISO form"),
     ]:
-        if _few_strays(pattern.fullmatch, texts) is not None:
-            example = min(
-                filter(pattern.fullmatch, texts),
-                key=lambda text: (quantity(text) != text, text),
-            )
+        fits = re.compile(pattern).fullmatch
+        if _few_strays(fits, texts) is not None:
+            example = least_like_a_quantity(filter(fits, texts))
             raise ValueError(
                 f"it holds {problem}, such as {example!r}. Convert them when reading "
                 f"the file, {OR_DECLARE}"

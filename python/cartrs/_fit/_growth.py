@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cartrs._data._names import Header, find_column
+from cartrs._model._schema import Schema
 
 # A larger limit cannot bind, and might not fit the engine's integers.
 _NO_LIMIT = 2**31
@@ -41,6 +42,8 @@ class Growth(NamedTuple):
         Looking ahead scores leaves before they are shrunk, so it cannot have any.
         """
         is_allowed = bool(shrinkage) and self.splitter != "lookahead"
+        if is_allowed == self.allows_zero_rates:
+            return self
         return self._replace(allows_zero_rates=is_allowed)
 
 
@@ -66,11 +69,14 @@ def count_features(amount: float | str | None, n_features: int) -> int:
     return min(max(1, int(amount)), _NO_LIMIT)
 
 
-def read_constraints(monotonic_cst: Any, header: Header, n_features: int) -> list[int]:
+def read_constraints(
+    monotonic_cst: Any, schema: Schema | None, n_features: int
+) -> list[int]:
     """Read ``monotonic_cst``. The engine checks that it suits the data."""
     if monotonic_cst is None:
         return []
     if isinstance(monotonic_cst, Mapping):
+        header = Header() if schema is None else schema.header
         by_name, monotonic_cst = monotonic_cst, [0] * n_features
         for key, sign in by_name.items():
             monotonic_cst[find_column(key, header, n_features, "monotonic_cst")] = sign

@@ -16,7 +16,9 @@ from cartrs._warnings import warn
 
 # In fewer rows, a column may well equal the target by chance.
 _MIN_ROWS_TO_WARN = 20
-# Most columns that agree in one row differ within this many.
+# All columns are compared in this many rows at once.
+_FIRST_ROWS = 8
+# Most columns that agree in those rows differ within this many.
 _PROBED_ROWS = 256
 _NO_CLASSES = np.empty(0)
 
@@ -60,9 +62,9 @@ def warn_of_target_column(name: Any) -> None:
 def _equal_columns(
     table: Any, schema: Schema, values: NDArray[Any], labels: list[Any]
 ) -> Iterator[int]:
-    """Find the columns that equal an output that varies. One row rules most out."""
-    row = values.argmax()
-    if values[row] == values.min():
+    """Find the columns that equal an output that varies. A few rows rule most out."""
+    lowest, highest = values.argmin(), values.argmax()
+    if lowest == highest:
         return
     numbers = list(map(meaning, labels))
     columns = table if isinstance(table, list) else table.T
@@ -77,9 +79,10 @@ def _equal_columns(
         )
 
     if all(isinstance(number, int | float) for number in numbers):
-        probe = [c[row] for c in table] if isinstance(table, list) else table[row]
-        wanted = numbers[values[row]] if numbers else values[row]
-        for feature in np.flatnonzero(np.equal(probe, wanted)).tolist():
+        rows = np.array([lowest, highest, *range(min(len(values), _FIRST_ROWS))])
+        probe = [c[rows] for c in table] if isinstance(table, list) else table[rows].T
+        wanted = np.take(numbers, values[rows]) if numbers else values[rows]
+        for feature in np.flatnonzero(np.equal(probe, wanted).all(axis=1)).tolist():
             if not schema.columns[feature].levels and equals(feature, numbers):
                 yield feature
     for feature, column in schema._non_numeric.items() if labels else ():

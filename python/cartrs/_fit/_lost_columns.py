@@ -11,6 +11,8 @@ _ROWS_TO_JUDGE_A_LEVEL = 10
 
 def warn_of_lost_columns(model: FittedModel, n_rows: int, growth: Growth) -> None:
     """Name each column that was ignored, or holds numbers with units, with a value."""
+    if not model.schema._non_numeric:
+        return
     ignored = _find_ignored(model, n_rows) if growth.min_level_count is None else {}
     for feature, column in model.schema._non_numeric.items():
         if feature in ignored:

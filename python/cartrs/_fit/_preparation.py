@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from cartrs._data._matrix import table_shape
-from cartrs._data._names import Header
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import Weights, read_weights, weigh_classes, weigh_rows
 from cartrs._fit._costs import Costs
@@ -64,7 +63,6 @@ def read_growth(
     schema: Schema | None = None,
 ) -> Growth:
     """Read how a tree grows, on this many rows of positive weight."""
-    header = Header() if schema is None else schema.header
     max_features = count_features(settings.max_features, n_features)
     draws = settings.splitter == "random" or max_features < n_features
     is_auto = isinstance(settings.min_level_count, str)
@@ -78,7 +76,7 @@ def read_growth(
         max_leaf_nodes=limit(settings.max_leaf_nodes),
         max_features=max_features,
         splitter=settings.splitter,
-        monotonic_cst=read_constraints(settings.monotonic_cst, header, n_features),
+        monotonic_cst=read_constraints(settings.monotonic_cst, schema, n_features),
         seed=draw_seed(random_state) if draws else 0,
         min_level_count=None if is_auto else limit(settings.min_level_count),
         max_surrogates=limit(settings.max_surrogates) if has_surrogates else None,

@@ -97,7 +97,7 @@ def model_fields(
     facts: "_core._Facts", schema: Schema, target: Target, costs: Costs, growth: Growth
 ) -> dict[str, Any]:
     """Give the fields that a fitted tree and a fitted forest both have."""
-    pooled_levels = facts["pooled_levels"] or np.zeros_like(facts["had_missing"])
+    pooled_levels = facts["pooled_levels"] or np.zeros(len(schema.columns), np.int64)
     return {
         "schema": schema,
         "task": target.task.under_priors(facts["prior_factors"]),
@@ -105,5 +105,5 @@ def model_fields(
         "had_missing": facts["had_missing"],
         "whole_numbers": facts["whole_numbers"],
         "feature_ranges": facts["feature_ranges"],
-        "pooled_levels": np.array(pooled_levels, np.int64),
+        "pooled_levels": np.asarray(pooled_levels, np.int64),
     }

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cartrs._caching import cached_property
 from cartrs._data._matrix import Matrix, table_shape
 from cartrs._model._classification import relabel, require_classes
 from cartrs._model._schema import Schema
@@ -47,6 +48,17 @@ class FittedModel(ABC):
     @abstractmethod
     def _trimmed(self) -> Self:
         """Copy the model, without the labels and ranges that no question uses."""
+
+    @cached_property
+    def _asked(self) -> frozenset[int]:
+        """The features that any split or surrogate asks about."""
+        return frozenset(self._engine.usage())
+
+    def _read(self, X: Any, n_jobs: int | None) -> Matrix:
+        """Convert rows only so far as the engine needs to route them."""
+        # An array is seldom read by column, and listing the features visits every node.
+        asked = None if type(X) is np.ndarray else self._asked
+        return self.schema.read_with_order(X, n_jobs, asked)[0]
 
     @classmethod
     def _of(cls, fitted: "FittedModel") -> Self:
@@ -96,7 +108,7 @@ class FittedModel(ABC):
             The class, or the value, of each row's leaf. A forest averages its trees'
             values, or their probabilities.
         """
-        return self.task.predict(self._engine, self.schema.read(X, n_jobs), n_jobs)
+        return self.task.predict(self._engine, self._read(X, n_jobs), n_jobs)
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:
         """Predict each row's class probabilities.
@@ -115,7 +127,7 @@ class FittedModel(ABC):
             those. With several outputs, a list of such arrays.
         """
         require_classes(self.task, "class probabilities")
-        shares = self._engine.values(self.schema.read(X, n_jobs), n_jobs)
+        shares = self._engine.values(self._read(X, n_jobs), n_jobs)
         return self.task.reshape(shares, -1)
 
     def shap_values(self, X: Any, *, n_jobs: int | None = None) -> ByOutput:

@@ -73,7 +73,7 @@ class FittedForest(FittedModel):
         ndarray of shape (n_samples, n_trees)
             Positions among each tree's nodes.
         """
-        leaves = self._forest.apply(self.schema.read(X, n_jobs), n_jobs)
+        leaves = self._forest.apply(self._read(X, n_jobs), n_jobs)
         return leaves.reshape(-1, self.n_trees)
 
     def decision_path(
@@ -97,7 +97,7 @@ class FittedForest(FittedModel):
         """
         from scipy.sparse import hstack  # Slow to import, and needed only here.
 
-        table = self.schema.read(X, n_jobs)
+        table = self._read(X, n_jobs)
         trees = map(self._untrimmed_tree, range(self.n_trees))
         marks = [tree._mark_paths(table, n_jobs) for tree in trees]
         return hstack(marks, "csr"), np.cumsum([0, *(each.shape[1] for each in marks)])
@@ -137,7 +137,7 @@ class FittedForest(FittedModel):
         wanted = np.atleast_1d(as_floats(quantiles, "quantiles"))
         if wanted.ndim > 1:
             raise ValueError(f"quantiles must be a list, but has shape {wanted.shape}.")
-        table = self.schema.read(X, n_jobs)
+        table = self._read(X, n_jobs)
         found = self._forest.quantiles(
             self.kept_targets, table, wanted.tolist(), n_jobs
         )

@@ -1,6 +1,6 @@
 """The fitted columns, and matching a new table's columns to them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Set
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -9,13 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._caching import cached_property
-from cartrs._data._column import LABELLED, NUMBER, TEMPORAL, Column
+from cartrs._data._column import BOOLEAN, LABELLED, NUMBER, TEMPORAL, Column, Kind
 from cartrs._data._conversion import Conversion
 from cartrs._data._declared import Declared, read_declared
 from cartrs._data._level_types import types_of_labels
 from cartrs._data._levels import UNSEEN
 from cartrs._data._libraries import Library, open_table
-from cartrs._data._matrix import Matrix, as_floats, check_dtype, check_shape, readable
+from cartrs._data._matrix import (
+    Floats,
+    Matrix,
+    as_floats,
+    check_dtype,
+    check_shape,
+    readable,
+)
 from cartrs._data._names import Header, match_columns, match_needed, read_header, spell
 from cartrs._data._records import is_series, open_rows
 from cartrs._data._single_row import read_single_row
@@ -26,6 +33,9 @@ __all__ = ["Column", "Schema", "learn_schema"]
 # Beyond this many columns, a frame's single row of numbers is quicker to read as a
 # matrix than as a list of Python values.
 _MOST_LISTED = 256
+# About this many columns are read as part of a matrix in the time that one takes alone.
+_BULK_SPEED_UP = 32
+_NUMERIC: set[Kind | None] = {"number", "boolean"}
 _SPARSE_CATEGORIES = "Categorical features not supported with sparse X. Make it dense."
 
 
@@ -68,31 +78,38 @@ class Schema:
         return {i: c for i, c in enumerate(self.columns) if c.kind != "number"}
 
     @cached_property
-    def _has_times(self) -> bool:
-        return any(column.kind in TEMPORAL for column in self._non_numeric.values())
+    def _kinds(self) -> list[Kind]:
+        return [column.kind for column in self.columns]
+
+    @cached_property
+    def _has_labels(self) -> bool:
+        return any(column.kind in LABELLED for column in self._non_numeric.values())
 
     @property
     def n_levels(self) -> list[int]:
         """Each "levels" column's count and 0 for the rest; empty if there are none."""
-        if all(column.kind != "levels" for column in self._non_numeric.values()):
+        if not self._non_numeric or "levels" not in self._kinds:
             return []
         return [len(c.levels) if c.kind == "levels" else 0 for c in self.columns]
 
     @property
     def is_categorical(self) -> NDArray[np.bool_] | None:
         """Whether each column holds labels, or None if none does."""
-        if all(column.kind not in LABELLED for column in self._non_numeric.values()):
+        if not (self._non_numeric and self._has_labels):
             return None
-        return np.array([column.kind in LABELLED for column in self.columns])
+        return np.array([kind in LABELLED for kind in self._kinds])
 
     def read(self, X: Any, n_jobs: int | None = None) -> Matrix:
         """Convert new rows to the engine's table, with columns in fitted order."""
         return self.read_with_order(X, n_jobs)[0]
 
     def read_with_order(
-        self, X: Any, n_jobs: int | None = None
+        self, X: Any, n_jobs: int | None = None, asked: Set[int] | None = None
     ) -> tuple[Matrix, list[int] | None]:
-        """Also give each fitted column's position in ``X``, if any has moved."""
+        """Also give each fitted column's position in ``X``, if any has moved.
+
+        If only some features are ``asked`` about, the others may be left missing.
+        """
         if _is_sparse(X):
             return self._read_sparse(X), None
         table, library = self.open(X)
@@ -101,51 +118,103 @@ class Schema:
         order = self.locate(library.names(table), shape[1])
         if order and self.needed is not None:
             return self._read_needed(table, library, order, n_jobs), order
-        return self._convert(table, library, order, n_jobs), order
+        return self._convert(table, library, order, n_jobs, asked), order
 
     def _convert(
-        self, table: Any, library: Library, order: list[int] | None, n_jobs: int | None
+        self,
+        table: Any,
+        library: Library,
+        order: list[int] | None,
+        n_jobs: int | None,
+        asked: Set[int] | None = None,
     ) -> Matrix:
-        shape = table.shape
-        is_matrix_quicker = isinstance(table, np.ndarray) or shape[1] > _MOST_LISTED
-        may_be_listed = (
-            self._non_numeric or not is_matrix_quicker
-        ) and not self._has_times
-        if shape[0] == 1 and may_be_listed:
-            row = read_single_row(library, table, order, self._non_numeric)
-            if row is not None:
+        """Take the quickest way: as one matrix, as one row, or column by column."""
+        is_array = isinstance(table, np.ndarray)
+        if is_array and not self._non_numeric and library.matrix(table) is not None:
+            return _as_table(table, order)
+        n_rows, n_columns = table.shape
+        if n_rows == 1 and (self._has_labels or n_columns <= _MOST_LISTED):
+            listed = read_single_row(library, table, order, self._non_numeric, asked)
+            if listed is not None:
+                row, features = listed
+                if features:
+                    rest = self._conversion(table, library, order, n_jobs, features)
+                    row[0, features] = np.concatenate(rest.encode(self.columns))
                 return row
-        if not self._non_numeric and (matrix := library.matrix(table)) is not None:
-            matrix = matrix[:, order] if order else matrix
-            return readable(as_floats(matrix, "X"))
-        return self._conversion(table, library, order, n_jobs).encode(self.columns)
+
+        given = library.kinds(table)
+        kinds = [given[position] for position in order] if order else given
+        features = self._features_to_read(kinds, asked)
+        if (
+            len(features) * _BULK_SPEED_UP >= n_columns
+            and _NUMERIC.issuperset(given)
+            and (not self._non_numeric or kinds == self._kinds)
+            and (matrix := library.matrix(table)) is not None
+        ):
+            return _as_table(matrix, order)
+        conversion = self._conversion(table, library, order, n_jobs, features)
+        return self._among_missing(features, conversion.encode(self.columns), n_rows)
+
+    def _features_to_read(
+        self, kinds: list[Kind | None], asked: Set[int] | None
+    ) -> list[int]:
+        """List the features that are asked about, and any that may have to be refused.
+
+        Any value can be a label, and a column that has its fitted type cannot be wrong.
+        """
+        if asked is None:
+            return list(range(len(kinds)))
+        if kinds == self._kinds:
+            return sorted(asked)
+        return [
+            feature
+            for feature, (given, fitted) in enumerate(
+                zip(kinds, self._kinds, strict=True)
+            )
+            if feature in asked or not (given == fitted or fitted in LABELLED)
+        ]
 
     def _conversion(
-        self, table: Any, library: Library, order: list[int] | None, n_jobs: int | None
+        self,
+        table: Any,
+        library: Library,
+        order: list[int] | None,
+        n_jobs: int | None,
+        features: Iterable[int],
     ) -> Conversion:
-        sources = library.columns(table)
-        if order:
-            sources = [sources[position] for position in order]
+        sources = {i: library.column(table, order[i] if order else i) for i in features}
         names = self.names or (None if order else read_header(library.names(table))[0])
         return Conversion(library, sources, names, n_jobs)
+
+    def _among_missing(
+        self, features: Collection[int], values: list[Floats], n_rows: int
+    ) -> list[Floats]:
+        """Make a table that has these features' values, and no others."""
+        if len(features) == len(self.columns):
+            return values
+        table: list[Floats] = [np.full(n_rows, np.nan, np.float32)] * len(self.columns)
+        for feature, column in zip(features, values, strict=True):
+            table[feature] = column
+        return table
 
     def _read_needed(
         self, table: Any, library: Library, order: list[int], n_jobs: int | None
     ) -> Matrix:
         """Read the columns that are needed, and leave the others missing."""
-        needed, n_rows = list(self.needed or ()), table.shape[0]
-        columns: list[Any] = [np.full(n_rows, np.nan, np.float32)] * len(self.columns)
-        if needed:
-            positions = [order[feature] for feature in needed]
-            part = self._needed_part._convert(table, library, positions, n_jobs)
-            for slot, feature in enumerate(needed):
-                values = part[slot] if isinstance(part, list) else part[:, slot]  # type: ignore[call-overload]
-                columns[feature] = np.ascontiguousarray(values)
-        return columns
+        needed = sorted(self.needed or ())
+        positions = [order[feature] for feature in needed]
+        part: Any = needed and self._needed_part._convert(
+            table, library, positions, n_jobs
+        )
+        values = part if isinstance(part, list) else list(map(np.array, part.T))
+        return self._among_missing(needed, values, table.shape[0])
 
     @cached_property
     def _needed_part(self) -> "Schema":
-        needed, names = self.needed or (), self.header.spelled(len(self.columns))
+        needed, names = (
+            sorted(self.needed or ()),
+            self.header.spelled(len(self.columns)),
+        )
         return Schema(
             tuple(names[feature] for feature in needed) if names else None,
             tuple(self.columns[feature] for feature in needed),
@@ -166,7 +235,8 @@ class Schema:
         table, library = self.open(X)
         check_shape(table.shape)
         order = self.locate(library.names(table), table.shape[1])
-        conversion = self._conversion(table, library, order, n_jobs)
+        features = range(len(self.columns))
+        conversion = self._conversion(table, library, order, n_jobs, features)
         values, columns = conversion.relearn(self.columns, asked)
         return values, replace(self, columns=tuple(columns))
 
@@ -202,9 +272,9 @@ class Schema:
         return match_columns(given, self.header, n_given, n_fitted)
 
     def _read_sparse(self, X: Any) -> Sparse:
-        if any(column.kind in LABELLED for column in self._non_numeric.values()):
+        if self._has_labels:
             raise NotImplementedError(_SPARSE_CATEGORIES)
-        if self._has_times:
+        if any(column.kind in TEMPORAL for column in self._non_numeric.values()):
             raise ValueError(
                 "X is sparse, but the tree was fitted with dates or times."
             )
@@ -234,14 +304,33 @@ def learn_schema(
     names, has_nontext_labels = read_header(labels)
     listed, others = read_declared(categorical_features, labels, n_features)
     dtype = dtype_name(table) if isinstance(table, np.ndarray) else None
-    if not listed and (matrix := library.matrix(table)) is not None:
-        schema = Schema(names, (NUMBER,) * n_features, dtype, has_nontext_labels)
-        return readable(as_floats(matrix, "X")), schema
-    conversion = Conversion(library, library.columns(table), names, n_jobs)
+    if not listed and (numbers := _learn_numbers(table, library)):
+        matrix, fitted = numbers
+        return matrix, Schema(names, fitted, dtype, has_nontext_labels)
+    sources = {i: library.column(table, i) for i in range(n_features)}
+    conversion = Conversion(library, sources, names, n_jobs)
     values, columns = conversion.learn(
         [Declared.CATEGORICAL if i in listed else others for i in range(n_features)]
     )
     return values, Schema(names, tuple(columns), dtype, has_nontext_labels)
+
+
+def _learn_numbers(
+    table: Any, library: Library
+) -> tuple[Floats, tuple[Column, ...]] | None:
+    """Read a table of numbers and booleans as one matrix, if that is quickest."""
+    columns = (NUMBER,) * table.shape[1]
+    if not isinstance(table, np.ndarray):  # An array of booleans counts as numbers.
+        kinds = library.kinds(table)
+        if not _NUMERIC.issuperset(kinds):
+            return None
+        columns = tuple(BOOLEAN if kind == "boolean" else NUMBER for kind in kinds)
+    matrix = library.matrix(table)
+    return None if matrix is None else (_as_table(matrix, None), columns)
+
+
+def _as_table(matrix: NDArray[Any], order: list[int] | None) -> Floats:
+    return readable(as_floats(matrix[:, order] if order else matrix, "X"))
 
 
 def _learn_sparse(X: Any, categorical_features: Any) -> tuple[Sparse, Schema]:

@@ -148,7 +148,7 @@ class FittedTree(FittedModel):
         ndarray of shape (n_samples,)
             Positions in `nodes`.
         """
-        return self._tree.apply(self.schema.read(X, n_jobs), n_jobs)
+        return self._tree.apply(self._read(X, n_jobs), n_jobs)
 
     def predict_survival(
         self, X: Any, times: Any, *, n_jobs: int | None = None
@@ -189,7 +189,7 @@ class FittedTree(FittedModel):
         scipy.sparse.csr_array of shape (n_samples, n_nodes)
             One where a row meets a node.
         """
-        return self._mark_paths(self.schema.read(X, n_jobs), n_jobs)
+        return self._mark_paths(self._read(X, n_jobs), n_jobs)
 
     def _mark_paths(self, table: Matrix, n_jobs: int | None) -> Any:
         from scipy.sparse import csr_array  # Slow to import, and needed only here.

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs import _core
+from cartrs._data._column import LABELLED
 from cartrs._data._level_types import types_of_labels, types_spelled
 from cartrs._model._schema import Column, Schema
 
@@ -27,6 +28,8 @@ def trim(
 
     columns, kept_levels = list(schema.columns), {}
     for feature, column in schema._non_numeric.items():
+        if column.kind not in LABELLED and not column.origin:
+            continue
         use = usage.get(feature)
         if use is None:
             column = _emptied(column)

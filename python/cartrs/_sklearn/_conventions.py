@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 from copy import deepcopy
-from functools import cache
+from functools import cache, lru_cache
 from inspect import signature
 from numbers import Integral, Real
 from typing import Any
@@ -120,10 +120,19 @@ def validate_parameters(estimator: Any) -> None:
     }
     allowed = estimator._parameter_constraints
     if not isinstance(allowed, _Unchecked):
-        validate = private("validate_parameter_constraints", _CHECKING)
-        validate(allowed, changed, type(estimator).__name__)
+        for name, value in changed.items():
+            is_plain = type(value) in (int, float, str)
+            (_check_once if is_plain else _check)(type(estimator), name, value)
     elif changed:
         warn(f"{allowed.error} These were not checked: {', '.join(changed)}.")
+
+
+def _check(kind: Any, name: str, value: Any) -> None:
+    validate = private("validate_parameter_constraints", _CHECKING)
+    validate(kind._parameter_constraints, {name: value}, kind.__name__)
+
+
+_check_once = lru_cache(maxsize=256, typed=True)(_check)
 
 
 @cache

@@ -42,7 +42,8 @@ class _Sampler(NamedTuple):
         table, library = open_table(part, has_labels=True)
         header = read_header(library.names(table))
         order = match_columns(header, self.header, table.shape[1], self.n_features)
-        sources = library.columns(table)
+        is_array = isinstance(table, np.ndarray)
+        sources = list(table.T) if is_array else [series for _, series in table.items()]
         return self._subsample([sources[i] for i in order] if order else sources)
 
     def merge_samples(self, *parts: list[_Sample]) -> list[_Sample]:
@@ -63,7 +64,9 @@ class _Sampler(NamedTuple):
     def conversion(self, sources: list[Any]) -> Conversion:
         """Prepare to read columns, which need not be of one length."""
         _, library = open_table(self.meta, has_labels=True)
-        return Conversion(library, sources, self.header.names, n_jobs=1)
+        return Conversion(
+            library, dict(enumerate(sources)), self.header.names, n_jobs=1
+        )
 
     def _subsample(self, sources: list[Any]) -> list[_Sample]:
         conversion = self.conversion(sources)

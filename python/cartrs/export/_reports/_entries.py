@@ -53,11 +53,9 @@ def _given_columns(
     schema: Schema, X: Any, order: list[int] | None
 ) -> Callable[[int], Cells]:
     table, library = schema.open(X)
-    sources = library.columns(table)
-    if order:
-        sources = [sources[position] for position in order]
     return lambda feature: library.read(
-        sources[feature], schema.columns[feature].kind in LABELLED
+        library.column(table, order[feature] if order else feature),
+        schema.columns[feature].kind in LABELLED,
     )
 
 
