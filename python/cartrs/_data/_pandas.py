@@ -102,9 +102,12 @@ def read(column: Any, as_labels: bool) -> Cells:
 
 def _read_categories(array: Any) -> Labels:
     categories = array.categories
-    cells = Labels.from_dictionary(
-        array.codes, len(categories), lambda used: categories.take(used).tolist()
-    )
+
+    def take(used: NDArray[np.intp]) -> list[Any]:
+        is_all = len(used) == len(categories)
+        return list((categories if is_all else categories.take(used)).tolist())
+
+    cells = Labels.from_dictionary(array.codes, len(categories), take)
     return cells._replace(
         is_category=True, order=lambda: categories.tolist() if array.ordered else None
     )

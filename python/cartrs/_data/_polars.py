@@ -120,7 +120,9 @@ def _read_text(column: Any) -> Labels:
 
 
 def _codes(column: Any) -> Any:
-    return column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+    if column.null_count():
+        return column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+    return column.to_physical().to_numpy().astype(np.intp)
 
 
 def _factorize(column: Any) -> Labels:

@@ -54,11 +54,11 @@ def read_site(
     weights = read_weights(sample_weight, n_rows)
     class_weight = getattr(settings, "class_weight", None)
     target = as_rates(reread_target(model, y, weights, n_rows, class_weight), exposure)
-    if target.weights is not None:
-        n_rows = int(np.count_nonzero(target.weights))
     # A copy of the generator, since the estimator is to be left as it is.
     random_state = deepcopy(settings.random_state)
-    growth = read_growth(settings, n_rows, n_features, random_state, schema)
+    growth = read_growth(
+        settings, target.n_weighted_rows, n_features, random_state, schema
+    )
     growth = growth.before_shrinking(model.shrinkage)
     if growth.min_level_count is None and not model.pooled_levels.any():
         # The fit pooled nothing, perhaps because that left nothing to split on.

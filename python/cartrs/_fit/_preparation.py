@@ -49,9 +49,9 @@ def read_problem(
     warn_of_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
     warn_of_target_in_table(X, y, table, schema, target)
     target = as_rates(target, exposure)
-    if target.weights is not None:
-        n_rows = int(np.count_nonzero(target.weights))
-    growth = read_growth(settings, n_rows, n_features, random_state, schema)
+    growth = read_growth(
+        settings, target.n_weighted_rows, n_features, random_state, schema
+    )
     return Problem(table, schema, target, costs, growth, weights)
 
 
@@ -122,8 +122,7 @@ def _shrinkages_to_try(shrinkage: float | str, problem: Problem) -> tuple[float,
     """
     if not isinstance(shrinkage, str):
         return (float(shrinkage),)
-    weights, (n_rows, _) = problem.target.weights, table_shape(problem.table)
-    n_rows = n_rows if weights is None else int(np.count_nonzero(weights))
+    n_rows = problem.target.n_weighted_rows
     return tuple(2.0**power for power in range(-6, n_rows.bit_length() + 4))
 
 

@@ -10,7 +10,7 @@ from cartrs import _core
 from cartrs._data._weights import Weights
 from cartrs._warnings import warn
 
-# Any more is refused by the engine, and might not fit its integers.
+# A larger count is cut to this, so that it fits the engine's integers and is refused.
 _TOO_MANY_DRAWS = 2**62
 
 

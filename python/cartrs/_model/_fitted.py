@@ -115,10 +115,8 @@ class FittedModel(ABC):
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            The rows.
-        n_jobs : int, optional
-            The number of threads; by default, all that the process may use.
+        X, n_jobs
+            As for `predict`.
 
         Returns
         -------
@@ -137,10 +135,8 @@ class FittedModel(ABC):
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            The rows.
-        n_jobs : int, optional
-            The number of threads; by default, all that the process may use.
+        X, n_jobs
+            As for `predict`.
 
         Returns
         -------

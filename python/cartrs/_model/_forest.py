@@ -63,10 +63,8 @@ class FittedForest(FittedModel):
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            The rows.
-        n_jobs : int, optional
-            The number of threads; by default, all that the process may use.
+        X, n_jobs
+            As for `predict`.
 
         Returns
         -------
@@ -83,10 +81,8 @@ class FittedForest(FittedModel):
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_samples, n_features)
-            The rows.
-        n_jobs : int, optional
-            The number of threads; by default, all that the process may use.
+        X, n_jobs
+            As for `predict`.
 
         Returns
         -------

@@ -142,6 +142,13 @@ class Target(NamedTuple):
         return max(map(len, self.task.classes), default=0)
 
     @property
+    def n_weighted_rows(self) -> int:
+        """The number of rows whose weight is not zero."""
+        if self.weights is None:
+            return len(self.values) // len(self.task.widths)
+        return int(np.count_nonzero(self.weights))
+
+    @property
     def by_output(self) -> NDArray[Any]:
         """A view of the values with a row for each output."""
         shape = len(self.task.widths), -1

@@ -122,7 +122,7 @@ def validate_parameters(estimator: Any) -> None:
     if not isinstance(allowed, _Unchecked):
         for name, value in changed.items():
             is_plain = type(value) in (int, float, str)
-            (_check_once if is_plain else _check)(type(estimator), name, value)
+            (_check_once if is_plain else _check)(estimator.__class__, name, value)
     elif changed:
         warn(f"{allowed.error} These were not checked: {', '.join(changed)}.")
 

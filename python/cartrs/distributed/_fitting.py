@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dask.distributed import Client, as_completed
@@ -108,11 +107,7 @@ def fit_within(
     client = _check_data(X, y, sample_weight, client)
     check_own_column(X, y)
 
-    grow = partial(_grow, client, estimator, (X, y, sample_weight), budget, on_round)
-    model, growth = grow(None)
-    if model is None:
-        model, growth = grow(growth._replace(min_level_count=1))
-    assert model is not None
+    model, growth = _grow(client, estimator, (X, y, sample_weight), budget, on_round)
     # A Dask array's own name is that of its tasks, and not of the target.
     return estimator._finish_fit(model, growth, y._meta)
 
@@ -133,9 +128,9 @@ def _grow(
     data: tuple[Any, Any, Any],
     budget: Budget | None,
     on_round: Callable[[int | None], None],
-    growth: Growth | None,
-) -> tuple[FittedTree | None, Growth]:
-    """Grow the tree, or give None if pooling rare levels left nothing to split on."""
+    growth: Growth | None = None,
+) -> tuple[FittedTree, Growth]:
+    """Grow the top of the tree in rounds, and then each subtree on one worker."""
     shards = make_shards(client, estimator, *data)
     schema, (_, common, costs, n_rows) = shards.schema, shards.targets
     n_features, n_jobs = len(schema.columns), estimator.n_jobs or 1
@@ -165,5 +160,8 @@ def _grow(
             show(done + (1 - done) * n_grown / len(bundles))
         parts = [part for bundle in client.gather(bundles) for part in bundle]
 
-    grown = plan.assemble(state, parts)
-    return grown and as_model(grown, schema, common, costs, growth), growth
+    if grown := plan.assemble(state, parts):
+        return as_model(grown, schema, common, costs, growth), growth
+    # The engine found that pooling rare levels left nothing to split on.
+    unpooled = growth._replace(min_level_count=1)
+    return _grow(client, estimator, data, budget, on_round, unpooled)

@@ -28,7 +28,7 @@ def whole_rows(collection: Any) -> Any:
 def load(client: Client, **collections: Any) -> dict[str, Partitions]:
     """Start computing each collection, and counting its rows."""
     loaded = {}
-    # Those of one kind are optimised together, so that they share reads and shuffles.
+    # Arrays are optimised together, as are frames, so they share reads and shuffles.
     for is_array in (True, False):
         alike = {
             name: whole_rows(collection)

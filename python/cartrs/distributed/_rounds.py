@@ -38,7 +38,8 @@ def grow_top(
     )
     located: list[Future] = []
     n_located = -1
-    # A lost partition is located again from these, with no need to repeat the rounds.
+    # Kept so that, if a worker is lost, its rows can be sent down the splits again
+    # without repeating the rounds.
     requests = []
     while (progress := report.result()).state is None:
         on_round(progress.depth)

@@ -11,6 +11,7 @@ from cartrs._model._forest import FittedForest
 from cartrs._model._tree import FittedTree
 
 # A probability or loss within this factor of the best ties with it. The first wins.
+# This is the engine's rule, with RELATIVE_TOLERANCE from rust/src/params.rs.
 TIE = 1 - 1e-12
 
 

@@ -1,6 +1,7 @@
 """The classification trees."""
 
-from typing import Any
+from functools import partialmethod
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn import tree
@@ -116,33 +117,7 @@ class ExtraTreeClassifier(DecisionTreeClassifier, tree.ExtraTreeClassifier):  # 
         tree.DecisionTreeClassifier, _CRITERIA, {"best", "random"}
     )
 
-    def __init__(
-        self,
-        *,
-        criterion: str = "gini",
-        splitter: str = "random",
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: float | str | None = "sqrt",
-        random_state: int | np.random.RandomState | None = None,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        class_weight: Any = None,
-        ccp_alpha: float | str = 0.0,
-        monotonic_cst: Any = None,
-        categorical_features: Any = "from_dtype",
-        min_level_count: int | str = "auto",
-        missing: str = "learn",
-        max_surrogates: int = 5,
-        shrinkage: float | str = 0.0,
-        cv: Any = 10,
-        prune_on: str = "impurity",
-        priors: Any = None,
-        loss_matrix: Any = None,
-        time_limit: float | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self._store(locals())
+    if not TYPE_CHECKING:  # Type checkers then see the same parameters, inherited.
+        __init__ = partialmethod(
+            DecisionTreeClassifier.__init__, splitter="random", max_features="sqrt"
+        )

@@ -1,6 +1,7 @@
 """The regression trees."""
 
-from typing import Any, Self
+from functools import partialmethod
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn import tree
@@ -114,32 +115,7 @@ class ExtraTreeRegressor(DecisionTreeRegressor, tree.ExtraTreeRegressor):  # typ
         tree.DecisionTreeRegressor, _CRITERIA, {"best", "random"}
     )
 
-    def __init__(
-        self,
-        *,
-        criterion: str = "squared_error",
-        splitter: str = "random",
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: float | str | None = 1.0,
-        random_state: int | np.random.RandomState | None = None,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        ccp_alpha: float | str = 0.0,
-        monotonic_cst: Any = None,
-        categorical_features: Any = "from_dtype",
-        min_level_count: int | str = "auto",
-        missing: str = "learn",
-        max_surrogates: int = 5,
-        shrinkage: float | str = 0.0,
-        cv: Any = 10,
-        prune_on: str = "impurity",
-        quantile: float = 0.5,
-        time_limit: float | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        criterion = current_criterion(criterion)
-        self._store(locals())
+    if not TYPE_CHECKING:  # Type checkers then see the same parameters, inherited.
+        __init__ = partialmethod(
+            DecisionTreeRegressor.__init__, splitter="random", max_features=1.0
+        )

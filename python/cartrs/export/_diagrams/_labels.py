@@ -161,7 +161,8 @@ def _statistics(
     """Map the caption of each line of figures to its text in every box."""
     nodes = model.nodes
     statistics = {}
-    # Prices and the like are unreadable with decimals, or with their impurity squared.
+    # Large values, such as prices, are shown without decimals, and with a spread in
+    # their own units in place of an impurity in squared ones.
     values = nodes.value[shown, 0, 0]
     is_large = (
         numbers.is_adaptive and model.n_outputs == 1 and abs(values).max() >= LARGE
@@ -187,7 +188,7 @@ def _statistics(
         statistics["samples"] = [f"{write(part)}%" for part in parts]
 
     if isinstance(model.task, Survival):  # Its value has a caption of its own.
-        options.target(model)  # Refuses a class.
+        options.target(model)  # Called only to refuse any target_class.
         return statistics
     if is_large:
         statistics["value"] = list(map(quantities(values), values.tolist()))

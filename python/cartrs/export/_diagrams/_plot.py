@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.text import Annotation
 
-# Width is what a tree runs out of, so one long name would shrink all the text.
+# Longer names are wrapped, since one wide box would shrink the text of the whole tree.
 _LONGEST_NAME_LINE = 30
 
 

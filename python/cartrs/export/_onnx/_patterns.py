@@ -28,7 +28,8 @@ def spelling_patterns(keys: Collection[str], *, keep_case: bool) -> list[str]:
             return f"{SPACE}+"
         if len(text) <= 1:
             return _any_of(text + sources.get(text, ""))
-        # One character may stand for several, as ß does for ss, and so span the middle.
+        # Each half is matched on its own. But one character may stand for several, as ß
+        # does for ss, so those that could straddle the halves are further alternatives.
         middle = len(text) // 2
         ways = [pattern(text[:middle]) + pattern(text[middle:])]
         ways += [

@@ -30,8 +30,9 @@ def write_cases(
     """Write one tree as an expression that gives the `value` of each row's leaf."""
     lefts, rights = nodes.children_left.tolist(), nodes.children_right.tolist()
     orders = _orders(lefts, rights)
-    # If that is still too deep for the engine, only every `stride`th order gets a new
-    # CASE. The others join their parent's, with its test repeated in each WHEN.
+    # A node's order is how deeply the CASEs of its branch must nest. If the root's is
+    # too deep for the engine, only every `stride`th order gets a new CASE. The others
+    # join their parent's, with its test repeated in each WHEN.
     stride = max(1, -(-orders[0] // most_nested))
     cases: dict[int, Case] = {}
     for node in reversed(range(len(lefts))):

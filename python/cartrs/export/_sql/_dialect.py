@@ -4,6 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import groupby
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
@@ -90,6 +91,7 @@ class Dialect:
         sqlglot = import_extra("sqlglot", purpose="export_sql")
         self._exp = sqlglot.exp
         self._sqlglot = sqlglot.Dialect.get_or_raise(name)
+        self._quoted = cache(self._quote)  # Every column repeats the same few texts.
 
     def name_key(self, name: str) -> object:
         """Give equal keys to names that the engine may take for one column."""
@@ -224,7 +226,7 @@ class Dialect:
         codes = map(self.escape.code_point.format, self.code_points(run))
         return self.escape.run.format(self.escape.separator.join(codes))
 
-    def _quoted(self, text: str) -> str:
+    def _quote(self, text: str) -> str:
         return self.text_prefix + self._write(self._exp.Literal.string(text))
 
     def _write(self, expression: Any) -> str:

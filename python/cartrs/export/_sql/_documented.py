@@ -95,7 +95,7 @@ class TSQL(Dialect):
         "instant": _unless_blank("DATETIMEOFFSET(7)"),
         "time": _unless_blank("TIME(7)"),
     }
-    # The sum is Unicode for any text. Only text takes a collation.
+    # Adding N'' makes any text Unicode, and COLLATE fails on all that is not text.
     only_text = "({column} + N'') COLLATE Latin1_General_100_BIN2"
     float_range = (2.23e-308, 1.79e308)
     integer_range = range(-(2**64), 2**64)
@@ -113,7 +113,7 @@ class TSQL(Dialect):
     ignores_trailing_spaces = True
     translates_up_to = FIRST_PLANE
     bad_in_name = r"\$\(|\\\r?\n"
-    # The limit is 10, and a condition and a read may each hold some.
+    # SQL Server allows 10, but conditions and column readers nest CASEs of their own.
     most_nested_cases = 4
 
 

@@ -110,8 +110,9 @@ class MySQL(Lenient):
         "instant": f"{_MYSQL_TYPE} IN ('DATETIME', 'TIMESTAMP')",
         "time": f"{_MYSQL_TYPE} = 'TIME'",
     }
-    # Only a stored program may SIGNAL, but a bad UUID is quoted. The value is part of
-    # the message, since a constant would fail before any row was read.
+    # Only a stored program may SIGNAL an error. So the message is passed as an invalid
+    # UUID, which MySQL's own error then quotes. The value is part of the message, since
+    # a constant would fail before any row was read.
     checked = checked_by(
         "IF(UUID_TO_BIN(CONCAT({message}, ': ', {text})) IS NULL, NULL, NULL)"
     )
@@ -128,7 +129,7 @@ class MySQL(Lenient):
     translates_up_to = -1
     # Of all letters, only a dotted capital I would lose something in LOWER.
     lower = "LOWER(REPLACE({}, _utf8mb4 X'C4B0', _utf8mb4 X'49CC87'))"
-    # Python adds the separators of Unicode's bidirectional classes B and S.
+    # To Python, Unicode's bidirectional classes B and S are white space too.
     white_space = "'[[:space:][:bc=B:][:bc=S:]]+', ' '"
     # A name holds no character beyond UTF-16's first plane, and an alias loses these.
     bad_in_name = r"^[\x00- \x7f]|[\U00010000-\U0010ffff]"

@@ -12,7 +12,8 @@ from cartrs.export._sql._lenient import Lenient, checked_by
 _SCALE = 2.0**128
 # Others round twice, which can move a literal almost half-way between two floats.
 _SAFE_DISTANCE = Fraction(49, 100)
-# Compiling takes time quadratic in the constants compared, so a large tree hides them.
+# Compiling takes time quadratic in the number of constants compared. Beyond this many
+# leaves, each threshold is wrapped in an IFNULL with its column, which is no constant.
 _MANY_LEAVES = 1000
 # Before 3.46, the parser overflows at about 30.
 _MOST_NESTED_CALLS = 12
@@ -20,7 +21,8 @@ _MOST_NESTED_CALLS = 12
 
 def _time_reader(function: str, shape: str) -> str:
     """Rewrite ISO text as `iso_text` would, so that it sorts by time."""
-    # The date functions round to milliseconds, so the fraction goes round them.
+    # The date functions round to milliseconds, so the fraction of a second is cut out
+    # before they run, and put back afterwards.
     head = f"SUBSTR({{text}}, 1, {len(shape)})"
     tail = f"SUBSTR({{text}}, {len(shape) + 1})"
     whole = f"{function}({head} || LTRIM({tail}, '.0123456789'))"
@@ -52,7 +54,8 @@ class SQLite(Lenient):
         "number": "TYPEOF({column}) IN ('integer', 'real')",
         "float": "TYPEOF({column}) = 'real'",
     }
-    # Only a trigger may RAISE, but a bad path is quoted.
+    # Only a trigger may RAISE an error. So the message is passed as an invalid JSON
+    # path, which SQLite's own error then quotes.
     checked = checked_by("JSON_EXTRACT('0', ' ' || {message})")
     binding = "(SELECT {tree}\nFROM (SELECT\n  {reads}))"
     time_literals: ClassVar[ByKind] = {
