@@ -21,7 +21,13 @@ from cartrs.export._wording._conditions import Condition, Wording
 from cartrs.export._wording._names import class_labels, has_worded_classes
 from cartrs.export._wording._numbers import LARGE, NOISE, NumberFormat, quantities
 from cartrs.export._wording._outcomes import node_rates, node_spread, survival_captions
-from cartrs.export._wording._sentences import claim, level_set, level_texts, remark
+from cartrs.export._wording._sentences import (
+    claim,
+    is_abridged,
+    level_set,
+    level_texts,
+    remark,
+)
 
 # A list of values breaks where scikit-learn's does: each item takes up its own
 # length and a fixed overhead, out of this much room on a line.
@@ -103,8 +109,9 @@ def node_labels(
             number = f"{notation.number_sign}{node}"
             lines.append(f"node {number}" if is_captioned else number)
         if question := questions.get(node):
-            mark, whole = "", level_set(question.levels)
-            if whole != level_set(question.levels, _LEVELS_ROOM):
+            mark = ""
+            if is_abridged(question.levels, _LEVELS_ROOM):
+                whole = level_set(question.levels)
                 mark = f" [{footnotes.setdefault(whole, len(footnotes) + 1)}]"
             lines.extend(_question(question, mark, names, notation))
         figures = {caption: texts[row] for caption, texts in statistics.items()}

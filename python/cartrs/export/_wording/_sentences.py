@@ -51,6 +51,12 @@ def level_set(levels: Sequence[Any], room: int | None = None) -> str:
     return "{" + ", ".join(level_texts(levels, room)) + "}"
 
 
+def is_abridged(levels: Sequence[Any], room: int) -> bool:
+    """Whether a `level_set` with this much room leaves any out."""
+    is_long = len(levels) > _NEVER_ABRIDGED
+    return is_long and len(level_texts(levels, room)) < len(levels)
+
+
 def level_texts(levels: Sequence[Any], room: int | None) -> list[str]:
     """Write the items of a `level_set`."""
     if len(levels) <= _NEVER_ABRIDGED:
