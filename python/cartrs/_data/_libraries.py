@@ -60,17 +60,22 @@ def library_of(container: type) -> Library | None:
     return None
 
 
+@cache
+def frame_library(container: type) -> Library | None:
+    """Do as `library_of` does, but only for a frame whose rows are in memory."""
+    is_frame = hasattr(container, "columns") and hasattr(container, "shape")
+    return library_of(container) if is_frame else None
+
+
 def open_table(X: Any, has_labels: bool) -> tuple[Any, Library]:
     """Give ``X`` as a frame or an array, with the module that reads it."""
     if isinstance(X, np.ndarray):
         return np.asarray(X) if isinstance(X, np.matrix) else X, _numpy
     container: type = type(X)
-    if hasattr(container, "columns"):
-        library = library_of(container)
-        if library and hasattr(container, "shape"):
-            return X, library
-        if (frame := _from_other_library(X)) is not None:
-            return open_table(frame, has_labels)
+    if library := frame_library(container):
+        return X, library
+    if hasattr(container, "columns") and (frame := _from_other_library(X)) is not None:
+        return open_table(frame, has_labels)
     if isinstance(X, list | tuple) and any(
         hasattr(kind, "filled") for kind in set(map(type, X))
     ):

@@ -23,9 +23,11 @@ _SAMPLED_ROWS = 2048
 _INFERRED_NUMBERS = ("floating", "integer", "mixed-integer-float")
 # pandas keeps a frame in blocks, each of one dtype, and shows them only by private
 # names. Its public way to a column builds a series, which takes twenty times as long.
-_SHOWS_BLOCKS = hasattr(pd.DataFrame, "_get_column_array") and hasattr(
-    getattr(pd.DataFrame(), "_mgr", None), "nblocks"
+_SHOWS_BLOCKS = hasattr(pd.DataFrame, "_get_column_array") and all(
+    hasattr(getattr(pd.DataFrame(), "_mgr", None), name)
+    for name in ("nblocks", "get_dtypes")
 )
+_PLAIN_DTYPES = {type(np.dtype(code)) for code in np.typecodes["AllInteger"] + "?efd"}
 
 
 def names(frame: Any) -> list[Any]:
@@ -35,25 +37,32 @@ def names(frame: Any) -> list[Any]:
 
 def kinds(frame: Any) -> list[Kind | None]:
     """Say what each column's dtype holds."""
-    return [_numpy.KINDS.get(dtype.kind) for dtype in frame.dtypes.tolist()]
+    return [_numpy.KINDS.get(dtype.kind) for dtype in _dtypes(frame)]
 
 
 def matrix(frame: Any) -> NDArray[Any] | None:
     """Give the frame as one array, if that is a view or is small."""
     if _count_blocks(frame) == 1 and isinstance(column(frame, 0), np.ndarray):
         return np.asarray(frame.to_numpy())
-    if len(frame) <= SHORT_COLUMN:
-        return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))
-    return None
+    if len(frame) > SHORT_COLUMN:
+        return None
+    dtypes = _dtypes(frame)
+    if _PLAIN_DTYPES.issuperset(map(type, dtypes)):
+        return np.asarray(frame.to_numpy(np.result_type(np.float32, *set(dtypes))))
+    return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))
 
 
 def first_row(frame: Any) -> list[Any]:
     """List the first row's values."""
-    n_columns = len(frame.columns)
-    if 4 * _count_blocks(frame) <= n_columns:  # Then going by block is quicker.
+    n_blocks = _count_blocks(frame)
+    if n_blocks == 1 or 4 * n_blocks <= frame.shape[1]:  # Then by block is quicker.
         return list(frame.to_numpy(object)[0].tolist())
-    arrays = [column(frame, position) for position in range(n_columns)]
+    arrays = [column(frame, position) for position in range(frame.shape[1])]
     return [each.item(0) if type(each) is np.ndarray else each[0] for each in arrays]
+
+
+def _dtypes(frame: Any) -> list[Any]:
+    return list((frame._mgr.get_dtypes() if _SHOWS_BLOCKS else frame.dtypes).tolist())
 
 
 def _count_blocks(frame: Any) -> int:

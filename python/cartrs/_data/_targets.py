@@ -112,6 +112,8 @@ def _factorize_text_series(y: Any, n_rows: int) -> Factorized | None:
     is_series = hasattr(container, "unique") and not hasattr(container, "columns")
     if library is None or not is_series or not FEW_ROWS < n_rows == len(y):
         return None
+    if getattr(getattr(y, "dtype", None), "kind", "O") in "biufmM":
+        return None
     first = np.asarray(y.head(1) if hasattr(y, "head") else y[:1])
     if not isinstance(first[0], str):
         return None

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartrs._caching import cached_property
+from cartrs._data import _numpy
 from cartrs._data._column import BOOLEAN, LABELLED, NUMBER, TEMPORAL, Column, Kind
 from cartrs._data._conversion import Conversion
 from cartrs._data._declared import Declared, read_declared
 from cartrs._data._level_types import types_of_labels
 from cartrs._data._levels import UNSEEN
-from cartrs._data._libraries import Library, open_table
+from cartrs._data._libraries import Library, frame_library, open_table
 from cartrs._data._matrix import (
     Floats,
     Matrix,
@@ -110,9 +111,11 @@ class Schema:
 
         If only some features are ``asked`` about, the others may be left missing.
         """
-        if _is_sparse(X):
+        container: type = type(X)
+        library = _numpy if container is np.ndarray else frame_library(container)
+        if library is None and _is_sparse(X):
             return self._read_sparse(X), None
-        table, library = self.open(X)
+        table, library = (X, library) if library else self.open(X)
         shape = table.shape
         check_shape(shape)
         order = self.locate(library.names(table), shape[1])
@@ -144,24 +147,21 @@ class Schema:
 
         given = library.kinds(table)
         kinds = [given[position] for position in order] if order else given
-        features = self._features_to_read(kinds, asked)
         if (
-            len(features) * _BULK_SPEED_UP >= n_columns
+            (asked is None or len(asked) * _BULK_SPEED_UP >= n_columns)
             and _NUMERIC.issuperset(given)
             and (not self._non_numeric or kinds == self._kinds)
             and (matrix := library.matrix(table)) is not None
         ):
             return _as_table(matrix, order)
+        features = self._features_to_read(kinds, asked)
         conversion = self._conversion(table, library, order, n_jobs, features)
         return self._among_missing(features, conversion.encode(self.columns), n_rows)
 
     def _features_to_read(
         self, kinds: list[Kind | None], asked: Set[int] | None
     ) -> list[int]:
-        """List the features that are asked about, and any that may have to be refused.
-
-        Any value can be a label, and a column that has its fitted type cannot be wrong.
-        """
+        """List the features that are asked about, and any that may be refused."""
         if asked is None:
             return list(range(len(kinds)))
         if kinds == self._kinds:
@@ -171,7 +171,7 @@ class Schema:
             for feature, (given, fitted) in enumerate(
                 zip(kinds, self._kinds, strict=True)
             )
-            if feature in asked or not (given == fitted or fitted in LABELLED)
+            if feature in asked or not _is_sure_to_fit(given, fitted)
         ]
 
     def _conversion(
@@ -327,6 +327,12 @@ def _learn_numbers(
         columns = tuple(BOOLEAN if kind == "boolean" else NUMBER for kind in kinds)
     matrix = library.matrix(table)
     return None if matrix is None else (_as_table(matrix, None), columns)
+
+
+def _is_sure_to_fit(given: Kind | None, fitted: Kind) -> bool:
+    """Whether no value of the given kind could be refused. Any can be a label."""
+    is_number = fitted == "number" and given in _NUMERIC
+    return is_number or given == fitted or fitted in LABELLED
 
 
 def _as_table(matrix: NDArray[Any], order: list[int] | None) -> Floats:
