@@ -4,7 +4,6 @@ pandas, polars and Arrow each have their own, since a common interface costs sev
 times as much for one row. narwhals converts any other library's frame to Arrow.
 """
 
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from typing import Any, Protocol
@@ -22,33 +21,26 @@ _READERS = {"pandas": "_pandas", "polars": "_polars", "pyarrow": "_arrow"}
 class Library(Protocol):
     """What each library's module provides."""
 
-    @property
-    def names(self) -> Callable[[Any], list[Any]]:
+    def names(self, table: Any, /) -> list[Any]:
         """List a table's column names."""
 
-    @property
-    def kinds(self) -> Callable[[Any], list[Kind | None]]:
+    def kinds(self, table: Any, /) -> list[Kind | None]:
         """Say what each column holds, or None if its type alone does not settle it."""
 
-    @property
-    def matrix(self) -> Callable[[Any], NDArray[Any] | None]:
+    def matrix(self, table: Any, /) -> NDArray[Any] | None:
         """Give a table of numbers and booleans as one array, if that is quickest."""
 
-    @property
-    def first_row(self) -> Callable[[Any], list[Any] | None]:
+    def first_row(self, table: Any, /) -> list[Any] | None:
         """List the Python values in a table's first row, if that is worth doing."""
 
-    @property
-    def column(self) -> Callable[[Any, int], Any]:
+    def column(self, table: Any, position: int, /) -> Any:
         """Take the column at this position."""
 
-    @property
-    def holds_floats(self) -> Callable[[Any], bool]:
+    def holds_floats(self, column: Any, /) -> bool:
         """Whether a column is of floats that lie together, and so is quick to read."""
 
-    @property
-    def read(self) -> Callable[[Any, bool], Cells]:
-        """Read a column; if the flag is set, as labels whatever its type."""
+    def read(self, column: Any, as_labels: bool, /) -> Cells:
+        """Read a column; with ``as_labels``, as labels whatever its type."""
 
 
 @cache
