@@ -17,22 +17,26 @@ impl Tree {
         );
         require!(header.gain_exponent.unsigned_abs() < 1 << 13, "the gains' unit is out of range");
         require!(is_amount(header.shrinkage), "the tree's shrinkage is out of range");
-        let (mut n_rows, mut weight) = (0, 0.0);
-        self.read(|id, Record { split, figures, .. }| {
-            if let Some(split) = &split {
-                audit_rule(id, &split.rule, header.n_features)?;
-                require!(is_amount(split.gain), "node {id} has a gain that is out of range");
-            } else {
-                // A refit can leave a leaf without rows, and so without weight.
-                require!(figures.n_rows > 0 || figures.weight == 0.0, "node {id} has no rows");
-                require!(
-                    figures.n_rows == 0 || figures.weight != 0.0,
-                    "node {id} has a weight that is out of range"
-                );
-                (n_rows, weight) = (n_rows + u64::from(figures.n_rows), weight + figures.weight);
-            }
-            if self.has_figures(split.is_some()) { audit_figures(id, &figures) } else { Ok(()) }
-        })?;
+        let (n_rows, weight) = self.check_nodes(
+            #[inline(always)]
+            |(n_rows, weight): &mut (u64, f64), id, record| {
+                let Record { split, figures, .. } = record;
+                if let Some(split) = &split {
+                    audit_rule(id, &split.rule, header.n_features)?;
+                    require!(is_amount(split.gain), "node {id} has a gain that is out of range");
+                } else {
+                    // A refit can leave a leaf without rows, and so without weight.
+                    require!(figures.n_rows > 0 || figures.weight == 0.0, "node {id} has no rows");
+                    require!(
+                        figures.n_rows == 0 || figures.weight != 0.0,
+                        "node {id} has a weight that is out of range"
+                    );
+                    *n_rows += u64::from(figures.n_rows);
+                    *weight += figures.weight;
+                }
+                if self.has_figures(split.is_some()) { audit_figures(id, &figures) } else { Ok(()) }
+            },
+        )?;
         require!((1..=u32::MAX.into()).contains(&n_rows), "a tree cannot have {n_rows} rows");
         require!(
             self.stored.summed_by.is_none() || is_amount(weight),
@@ -57,34 +61,38 @@ impl Tree {
             "the tree has {n_outputs} outputs of {width} values, but classes has {} of up to {most}",
             n_classes.len()
         );
-        self.read(|id, Record { split, figures, .. }| {
-            if !self.has_figures(split.is_some()) {
-                return Ok(());
-            }
-            for (shares, &n_classes) in figures.values.chunks(width).zip(n_classes) {
-                let (shares, padding) = shares.split_at(n_classes);
-                require!(
-                    shares.iter().all(|share| (0.0..=1.0 + ROUNDING).contains(share))
-                        && padding.iter().all(|&share| share == 0.0),
-                    "node {id} has a value that is not a probability"
-                );
-                require!(
-                    (shares.iter().sum::<f64>() - 1.0).abs() <= ROUNDING,
-                    "node {id} has probabilities that do not sum to 1"
-                );
-            }
-            for (counts, &n_classes) in figures.class_counts.chunks(width).zip(n_classes) {
-                require!(
-                    counts[n_classes..].iter().all(|&rows| rows == 0),
-                    "node {id} has a count for a class that does not exist"
-                );
-                require!(
-                    counts.iter().copied().map(u64::from).sum::<u64>() == u64::from(figures.n_rows),
-                    "node {id} has class counts that do not sum to its rows"
-                );
-            }
-            Ok(())
-        })
+        self.check_nodes(
+            #[inline(always)]
+            |(), id, Record { split, figures, .. }| {
+                if !self.has_figures(split.is_some()) {
+                    return Ok(());
+                }
+                for (shares, &n_classes) in figures.values.chunks(width).zip(n_classes) {
+                    let (shares, padding) = shares.split_at(n_classes);
+                    require!(
+                        shares.iter().all(|share| (0.0..=1.0 + ROUNDING).contains(share))
+                            && padding.iter().all(|&share| share == 0.0),
+                        "node {id} has a value that is not a probability"
+                    );
+                    require!(
+                        (shares.iter().sum::<f64>() - 1.0).abs() <= ROUNDING,
+                        "node {id} has probabilities that do not sum to 1"
+                    );
+                }
+                for (counts, &n_classes) in figures.class_counts.chunks(width).zip(n_classes) {
+                    require!(
+                        counts[n_classes..].iter().all(|&rows| rows == 0),
+                        "node {id} has a count for a class that does not exist"
+                    );
+                    require!(
+                        counts.iter().copied().map(u64::from).sum::<u64>()
+                            == u64::from(figures.n_rows),
+                        "node {id} has class counts that do not sum to its rows"
+                    );
+                }
+                Ok(())
+            },
+        )
     }
 
     fn has_figures(&self, is_split: bool) -> bool {

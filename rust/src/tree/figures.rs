@@ -91,7 +91,37 @@ pub struct Record<'a> {
 impl Tree {
     /// Visits each node in pre-order, with its number. It fails if the figures are damaged.
     #[inline]
-    pub(super) fn read(&self, mut visit: impl FnMut(usize, Record) -> Result<()>) -> Result<()> {
+    pub(super) fn read(&self, visit: impl FnMut(usize, Record) -> Result<()>) -> Result<()> {
+        self.read_as(self.stored.splits.shape(), visit)
+    }
+
+    /// Passes each node to `check`, and gives the first failure in pre-order.
+    ///
+    /// The processor cannot guess whether a split or a leaf comes next in that order. So where only
+    /// leaves have figures, all the splits go first, and the order is needed only to name a node.
+    #[inline]
+    pub(super) fn check_nodes<S: Default>(
+        &self,
+        check: impl Fn(&mut S, usize, Record) -> Result<()>,
+    ) -> Result<S> {
+        let (splits, mut state) = (&self.stored.splits.packed, S::default());
+        if self.is_summed() && !splits.iter().any(|split| split.needs_float64()) {
+            let splits_first = (0..self.n_nodes()).map(|position| position < splits.len());
+            if self.read_as(splits_first, |id, record| check(&mut state, id, record)).is_ok() {
+                return Ok(state);
+            }
+            state = S::default();
+        }
+        self.read(|id, record| check(&mut state, id, record)).map(|()| state)
+    }
+
+    /// `are_splits` says whether to read the next split or the next leaf.
+    #[inline]
+    fn read_as(
+        &self,
+        are_splits: impl Iterator<Item = bool>,
+        mut visit: impl FnMut(usize, Record) -> Result<()>,
+    ) -> Result<()> {
         let (stored, width) = (&*self.stored, self.values_per_node());
         let mut reader = RecordReader {
             numbers: Reader(&stored.figures.bytes),
@@ -101,7 +131,7 @@ impl Tree {
             class_counts: vec![0; if stored.figures.has_class_counts { width } else { 0 }],
         };
         let mut n_splits = 0;
-        for (id, is_split) in stored.splits.shape().enumerate() {
+        for (id, is_split) in are_splits.enumerate() {
             let record = if is_split {
                 n_splits += 1;
                 reader.split(self, n_splits - 1)

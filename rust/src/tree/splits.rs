@@ -320,16 +320,22 @@ impl Splits {
     /// The tree's depth, unless these splits, which come from a file, contradict each other.
     pub(super) fn checked_depth(&self) -> Option<usize> {
         // Each split that has yet to come, with its depth and the leaves that it must have.
-        let mut waiting = vec![(0, u32::try_from(2 * self.packed.len() + 1).ok()?.div_ceil(2))];
+        let mut waiting = vec![(0, 0); self.packed.len() + 2];
+        waiting[0] = (0, u32::try_from(2 * self.packed.len() + 1).ok()?.div_ceil(2));
         let (mut deepest, mut n_bytes, mut rules) = (0, 0, self.rules.iter());
+        let mut n_waiting = 1_usize;
         for (position, &split) in self.packed.iter().enumerate() {
-            let (depth, n_leaves) = waiting.pop()?;
+            n_waiting = n_waiting.checked_sub(1)?;
+            let (depth, n_leaves): (usize, u32) = waiting[n_waiting];
             let leaves = [split.left_leaves(), n_leaves.checked_sub(split.left_leaves())?];
             if leaves.contains(&0) || leaves.map(|count| count > 1) != split.children_are_splits() {
                 return None;
             }
-            let children = leaves.into_iter().rev().filter(|&count| count > 1);
-            children.for_each(|count| waiting.push((depth + 1, count)));
+            // A leaf is written too, and then overwritten, which costs less than a wrong guess.
+            for count in [leaves[1], leaves[0]] {
+                waiting[n_waiting] = (depth + 1, count);
+                n_waiting += usize::from(count > 1);
+            }
             deepest = deepest.max(depth + 1);
             if split.has(ASKS_LEVELS) {
                 (split.question as u32 as usize == n_bytes * LEVELS_PER_BYTE).then_some(())?;
