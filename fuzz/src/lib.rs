@@ -1,5 +1,7 @@
 //! What the targets share: drawing awkward inputs, and putting a tree to every use.
 
+pub mod saved;
+
 use cartrs::data::{Matrix, Order, Table};
 use cartrs::predict::shap::add_shap_values;
 use cartrs::predict::{Predictor, expected_value, partial_dependence};
