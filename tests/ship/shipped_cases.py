@@ -15,6 +15,16 @@ from shipped import memorize
 MICROSECOND = timedelta(microseconds=1)
 NOON = datetime(2024, 3, 31, 12)
 LARGEST = np.finfo(float).max
+# Why each dialect cannot take these kinds of column.
+REFUSED = {
+    ("sqlite", "duration"): "durations in 'x'.*SQLite",
+    ("mysql", "duration"): "durations in 'x'.*MySQL",
+    ("mysql", "float64"): "an infinite value.*MySQL",
+    ("mysql", "float levels"): "an infinite value.*MySQL",
+    ("clickhouse", "duration"): "durations in 'x'.*ClickHouse",
+    ("spark", "time"): "times of day in 'x'.*Spark",
+    ("spark", "time levels"): "times of day in 'x'.*Spark",
+}
 
 
 def ordered(values, order):

@@ -1,10 +1,12 @@
 """A forest's SQL and ONNX give what the forest gives, or are refused."""
 
+import re
 from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pytest
+import sqlglot
 
 import shipped_cases as cases
 from cartrs import (
@@ -17,9 +19,9 @@ from cartrs import (
 )
 from cartrs.export._sql import DIALECTS
 from shipped import assert_onnx_agrees, assert_sql_agrees
-from sql_engines import STARTERS
+from sql_engines import STARTERS, start_duckdb
 
-CHECKED = ["sqlite", "duckdb"]
+DOCUMENTED = sorted(DIALECTS.keys() - STARTERS.keys())
 FORESTS = {
     "votes that tie": (RandomForestClassifier, {}),
     "surrogates": (RandomForestClassifier, {"missing": "surrogate", "max_depth": 3}),
@@ -36,7 +38,7 @@ FORESTS = {
 }
 
 
-@pytest.fixture(scope="module", params=CHECKED)
+@pytest.fixture(scope="module", params=STARTERS)
 def engine(request):
     with STARTERS[request.param]() as started:
         yield started
@@ -82,7 +84,7 @@ def test_several_outputs(engine, name):
 @pytest.mark.parametrize("kind", cases.KINDS)
 def test_each_kind_of_column(engine, kind):
     for _, rows in cases.column_cases(kind):
-        if (engine.dialect, kind) != ("sqlite", "duration"):
+        if (engine.dialect, kind) not in cases.REFUSED:
             forest = RandomForestRegressor(3, min_level_count=1, random_state=0)
             forest.fit(rows, np.arange(len(rows)) + 0.5)
             assert_sql_agrees(engine, forest, rows)
@@ -126,13 +128,37 @@ def test_onnx_of_a_matrix():
     assert_onnx_agrees(RandomForestClassifier(8, random_state=0).fit(X, X[:, 1] > 0), X)
 
 
+@pytest.mark.parametrize("name", ["votes that tie", "losses that tie", "regression"])
+@pytest.mark.parametrize("dialect", DOCUMENTED)
+def test_engines_that_are_not_run_get_arithmetic_that_agrees(dialect, name):
+    estimator, options = FORESTS[name]
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    y = np.digitize(X.sum(axis=1), [-0.5, 0.5])
+    forest = estimator(4, random_state=0, **options).fit(X[:30], y[:30])
+    sql = export_sql(forest, dialect, feature_names=["a", "b"])
+    # DuckDB reads the columns as they are, and Oracle's doubles by their exponent.
+    sql = re.sub(r"(?<=[0-9])d\b", "e0", sql)
+    reader = DIALECTS[dialect](dialect, 1)
+    for column in map(reader.identifier, "ab"):
+        sql = sql.replace(reader.readers["number"].format(column=column), column)
+    with start_duckdb() as engine:
+        standard = sqlglot.parse_one(sql, dialect).sql("duckdb")
+        found = engine.evaluate(standard, pa.table({"a": X[:, 0], "b": X[:, 1]}))
+    assert found == forest.predict(X).tolist()
+
+
+def test_a_forest_too_long_for_its_engine_is_refused():
+    y = np.arange(400.0)
+    forest = ExtraTreesRegressor(30).fit(y[:, None], y)
+    with pytest.raises(ValueError, match=r"for BigQuery.*characters.*1,024,000"):
+        export_sql(forest, "bigquery")
+    forest = ExtraTreesClassifier(30).fit(y[:, None], y // 20)
+    with pytest.raises(ValueError, match="each counts 380 times"):
+        export_sql(forest, "snowflake")
+
+
 def test_what_sql_refuses():
     forest, _ = mixed_case("one tree")
-    for dialect in DIALECTS.keys() - CHECKED:
-        with pytest.raises(
-            ValueError, match=f"not been checked.*{DIALECTS[dialect].title}"
-        ):
-            export_sql(forest, dialect)
     with pytest.raises(ValueError, match="a leaf in every tree"):
         export_sql(forest, result="leaf")
     y = np.arange(303) // 3

@@ -15,15 +15,6 @@ from respelling import TWIN_WARNINGS, levels_and_values
 from shipped import assert_sql_agrees, memorize
 from sql_engines import STARTERS
 
-REFUSED = {
-    ("sqlite", "duration"): "durations in 'x'.*SQLite",
-    ("mysql", "duration"): "durations in 'x'.*MySQL",
-    ("mysql", "float64"): "an infinite value.*MySQL",
-    ("mysql", "float levels"): "an infinite value.*MySQL",
-    ("clickhouse", "duration"): "durations in 'x'.*ClickHouse",
-    ("spark", "time"): "times of day in 'x'.*Spark",
-    ("spark", "time levels"): "times of day in 'x'.*Spark",
-}
 LENIENT = ("sqlite", "mysql", "clickhouse", "spark")
 
 
@@ -36,7 +27,7 @@ def engine(request):
 @pytest.mark.parametrize("kind", cases.KINDS)
 def test_each_kind_of_column(engine, kind):
     for tree, rows in cases.column_cases(kind):
-        if refusal := REFUSED.get((engine.dialect, kind)):
+        if refusal := cases.REFUSED.get((engine.dialect, kind)):
             with pytest.raises(ValueError, match=refusal):
                 export_sql(tree, engine.dialect)
         else:

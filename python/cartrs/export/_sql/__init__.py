@@ -6,7 +6,7 @@ from typing import Any, Literal
 from cartrs._model._forest import FittedForest
 from cartrs.export import _portable
 from cartrs.export._arguments import require
-from cartrs.export._averaging import trees_of
+from cartrs.export._averaging import check_size, trees_of
 from cartrs.export._sql._cases import write_cases
 from cartrs.export._sql._conditions import Conditions
 from cartrs.export._sql._dialect import Dialect
@@ -62,8 +62,7 @@ def export_sql(
     dialect : str, default="sqlite"
         "sqlite", "duckdb", "postgres", "mysql", "clickhouse" or "spark", which are
         tested on those engines. Or "bigquery", "snowflake", "tsql", "oracle", "trino"
-        or "redshift", which follow those engines' documentation. A forest takes only
-        "sqlite" or "duckdb".
+        or "redshift", which follow those engines' documentation.
     result : {"prediction", "probability", "leaf"}, default="prediction"
         What to compute, as ``predict``, ``predict_proba`` or ``apply`` would. A
         forest has no "leaf".
@@ -85,7 +84,8 @@ def export_sql(
     ValueError
         If the dialect is none of these, or cannot express a name, label or type that
         the tree needs. Also if a forest has over 50,000 leaves, where predicting a
-        class counts each leaf once for each class, or over 100 classes to choose from.
+        class counts each leaf several times, has over 100 classes to choose from, or is
+        longer than the engine allows.
     """
     fitted = _portable.as_model(model)
     writer = _find_dialect(dialect, fitted.n_leaves)
@@ -100,14 +100,17 @@ def export_sql(
     _portable.check_names(names, used, writer.name_key, writer.title)
     features = _portable.describe_features(fitted.schema.columns, every_split, names)
     asked = {feature: features[feature] for feature in used}
-    # A forest compiles many times faster if each column is read just once.
-    conditions = Conditions(writer, asked, binds_all=isinstance(fitted, FittedForest))
+    is_float = wanted.is_float(fitted)
     if isinstance(fitted, FittedForest):
+        conditions = Conditions(writer, asked, binds_all=writer.binds_forests)
         cases = write_forest(trees, splits, conditions, wanted)
-    else:
-        leaf, most_nested = wanted.leaf_writer(fitted, writer), writer.most_nested_cases
-        cases = write_cases(fitted.nodes, splits[0], conditions, leaf, most_nested)
-    return writer.finish(cases, conditions.reads, wanted.is_float(fitted))
+        sql = writer.finish(cases, conditions.reads, is_float)
+        check_size(len(sql), writer.longest_query, "characters", writer.title)
+        return sql
+    conditions = Conditions(writer, asked, binds_all=False)
+    leaf, most_nested = wanted.leaf_writer(fitted, writer), writer.most_nested_cases
+    cases = write_cases(fitted.nodes, splits[0], conditions, leaf, most_nested)
+    return writer.finish(cases, conditions.reads, is_float)
 
 
 def _find_dialect(dialect: str, n_leaves: int) -> Dialect:

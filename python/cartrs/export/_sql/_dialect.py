@@ -83,8 +83,11 @@ class Dialect:
     # SQLite before 3.46 overflows its parser at about 12.
     most_nested_cases: ClassVar[int] = 8
     most_listed: ClassVar[int] = sys.maxsize
-    # Whether a forest's long sums, and its binding within a binding, are tested here.
-    takes_forests: ClassVar[bool] = False
+    # Whether a forest may bind every column, and within that each class's mean. It then
+    # compiles many times faster. This is set only where the tests run the engine.
+    binds_forests: ClassVar[bool] = False
+    # In characters, where no setting raises it. Only a forest is checked against it.
+    longest_query: ClassVar[int] = sys.maxsize
 
     def __init__(self, name: str, n_leaves: int) -> None:
         self._n_leaves = n_leaves

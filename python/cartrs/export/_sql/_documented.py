@@ -46,6 +46,7 @@ class BigQuery(Dialect):
     escape = _BACKSLASH_U
     # Escapes work between backticks too, and no column's name may hold these.
     bad_in_name = r"[`\\\r\n]"
+    longest_query = 1_024_000
 
 
 class Snowflake(Dialect):
@@ -224,6 +225,7 @@ class Redshift(Dialect):
     special_characters = "\\'"
     ignores_trailing_spaces = True
     translates_up_to = _ASCII
+    longest_query = 16_000_000
 
     def name_key(self, name: str) -> object:
         return name.encode().lower()[:127]

@@ -23,11 +23,6 @@ _NESTING_USED = 2  # The sums and their binding leave room for this many fewer C
 
 def check_forest(forest: FittedForest, dialect: Dialect, result: Result) -> None:
     """Refuse what cannot be written, before any tree is read."""
-    if not dialect.takes_forests:
-        raise ValueError(
-            f"A forest has not been checked to agree with predict on {dialect.title}. "
-            "Use the dialect 'sqlite' or 'duckdb', or export_onnx."
-        )
     expected = "'prediction' or 'probability', as a forest has a leaf in every tree"
     require(result.kind != "leaf", "result", result.kind, expected)
     n_means = forest.task.widths[result.output] if result.kind == "class" else 1
@@ -36,8 +31,11 @@ def check_forest(forest: FittedForest, dialect: Dialect, result: Result) -> None
             f"This forest is too large for SQL: it has {n_means:,} classes, and the "
             f"limit is {_MOST_CLASSES}. Export result='probability' for each label."
         )
-    what = "leaves (each counts once for each class)" if n_means > 1 else "leaves"
-    check_size(forest.n_leaves * n_means, _MOST_LEAVES, what, "SQL")
+    # Without a binding, a class's mean is repeated in each of its comparisons.
+    n_copies = n_means * (1 if dialect.binds_forests else max(1, n_means - 1))
+    what = f"leaves (each counts {n_copies:,} times, to choose a class)"
+    what = what if n_copies > 1 else "leaves"
+    check_size(forest.n_leaves * n_copies, _MOST_LEAVES, what, "SQL")
 
 
 def write_forest(
@@ -58,6 +56,8 @@ def write_forest(
             write_cases(tree.nodes, its_splits, conditions, writer(column), most_nested)
             for tree, its_splits, column in zip(trees, splits, values, strict=True)
         ]
+        # Where literals are decimals, each term must become a float before it is added.
+        terms = [dialect.finish(term, {}, is_float=True) for term in terms]
         return f"({_sum(terms)} / {dialect.number(len(trees) * scale)})"
 
     if result.kind != "class":
@@ -65,9 +65,14 @@ def write_forest(
     scores = [class_scores(tree, result.output).T for tree in trees]
     by_class = enumerate(zip(*scores, strict=True))
     means = {f"class_{position}": mean(values) for position, values in by_class}
+    are_losses, label = (
+        trees[0].loss_matrix is not None,
+        result.class_writer(trees[0], dialect),
+    )
+    if not dialect.binds_forests:
+        return _choose(dialect, list(means.values()), are_losses, label)
     names = [dialect.bound_name.format(name=name) for name in means]
-    are_losses = trees[0].loss_matrix is not None
-    choice = _choose(dialect, names, are_losses, result.class_writer(trees[0], dialect))
+    choice = _choose(dialect, names, are_losses, label)
     return dialect.finish(choice, means, is_float=False)
 
 

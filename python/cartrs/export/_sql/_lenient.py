@@ -35,6 +35,7 @@ class Lenient(Dialect):
 
     # Gives `{value}`, or fails with `{message}` if that is NULL and `{is_present}`.
     checked: ClassVar[str]
+    binds_forests = True
 
     def is_bound(self, feature: Feature) -> bool:
         return True

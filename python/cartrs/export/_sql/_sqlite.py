@@ -66,7 +66,6 @@ class SQLite(Lenient):
     second_digits = 9
     escape = Escape("CHAR({})", "{:d}", ", ")
     has_nul = True
-    takes_forests = True
     translates_up_to = -1
     lower = "LOWER({})"
 

@@ -37,6 +37,7 @@ class Postgres(Dialect):
     }
     # Without the OFFSET, the planner would copy each read to wherever it is used.
     binding = "(SELECT {tree}\nFROM (SELECT\n  {reads}\nOFFSET 0) AS labels)"
+    binds_forests = True
     float_literal = "{shortest}"
     infinity = "CAST('{sign}Infinity' AS DOUBLE PRECISION)"
     integer_range = range(-(2**64), 2**64)
@@ -102,7 +103,7 @@ class DuckDB(Dialect):
         "time_ns": "TIME_NS '{}'",
     }
     has_nul = True
-    takes_forests = True
+    binds_forests = True
     white_space = f"'{UNICODE_SPACES}', ' ', 'g'"
 
     def name_key(self, name: str) -> object:
