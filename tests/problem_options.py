@@ -91,6 +91,14 @@ def with_costs(draw, other_problems):
     return problem.with_params(**costs)
 
 
+@st.composite
+def with_feature_costs(draw, other_problems):
+    """Few distinct costs, so that columns share them, and gains over them often tie."""
+    problem = draw(other_problems)
+    costs = draw(arrays([steps(2, 1.0, 1.0), steps(6, 0.5, 0.5)], problem.X.shape[1]))
+    return problem.with_params(feature_costs=costs.tolist())
+
+
 def moderate_problems(**parts):
     return problems(**MODERATE | {"variants": UNCONSTRAINED} | parts)
 

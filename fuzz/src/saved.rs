@@ -52,6 +52,7 @@ fn nodes(draws: &mut Draws, n_outputs: usize, n_classes: usize) -> Builder {
             impurity: draws.amount(),
             values: &values.repeat(n_outputs),
             class_counts: &counts.repeat(if has_counts { n_outputs } else { 0 }),
+            raw_shares: &[],
             error: has_errors.then(|| draws.amount()),
         };
         if n_rows > 1 && nodes.shape().len() < 60 && draws.below(3) > 0 {

@@ -28,6 +28,8 @@ pub struct Params {
     pub breaks_ties_at_random: bool,
     /// For each feature, or for none: 1 if predictions must rise with it, -1 if fall, or 0.
     pub monotonic_cst: Vec<i8>,
+    /// For each feature, or for none: what its gains are divided by when features compete.
+    pub feature_costs: Vec<f64>,
     /// Decides which features and thresholds each node draws.
     pub seed: u64,
     /// Levels with fewer rows are pooled. `None` lets the data say which are too rare.
@@ -77,6 +79,7 @@ impl Default for Params {
             splitter: Splitter::Best,
             max_depth: None,
             monotonic_cst: Vec::new(),
+            feature_costs: Vec::new(),
             min_samples_split: 2,
             min_samples_leaf: 1,
             min_weight_fraction_leaf: 0.0,

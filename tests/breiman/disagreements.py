@@ -99,7 +99,10 @@ class Comparison:
     @cached_property
     def grower(self):
         case = self.case
-        rows = reference.weighted_rows(self.X, case.y, case.weights, case.classifies)
+        y, weights = case.y, case.weights
+        if case.exposure is not None:
+            y, weights = y / case.exposure, weights * case.exposure
+        rows = reference.weighted_rows(self.X, y, weights, case.classifies)
         return reference.Grower(rows, **case.params)
 
     def rows_at(self, ours):
@@ -112,9 +115,14 @@ class Comparison:
         ((_, gain),) = self.grower.scored_splits(node, [split])
         return gain
 
+    def worth(self, rows, split):
+        """The gain over any cost of the feature."""
+        costs, gain = self.model.feature_costs, self.exact_gain(rows, split)
+        return gain / costs[split.feature] if costs and split else gain
+
     def why_other_question(self, ours, theirs):
         rows = self.rows_at(ours)
-        our_gain, their_gain = (self.exact_gain(rows, n.split) for n in (ours, theirs))
+        our_gain, their_gain = (self.worth(rows, n.split) for n in (ours, theirs))
         if math.isclose(our_gain, their_gain, rel_tol=1e-12):
             return Cause.TIED_SPLITS
         assert our_gain > their_gain

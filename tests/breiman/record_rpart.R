@@ -10,7 +10,7 @@ as_table <- function(columns) {
   }))
 }
 
-grow <- function(case, folds = 0) {
+grow <- function(case, folds = 0, shrink = 0) {
   table <- cbind(as_table(case$X), y = case$y)
   settings <- list(
     y ~ ., table, weights = case$weights, na.action = na.pass,
@@ -19,6 +19,11 @@ grow <- function(case, folds = 0) {
       maxdepth = case$max_depth, cp = 0, maxcompete = 0, xval = folds
     )
   )
+  settings$cost <- case$feature_costs
+  if (case$criterion == "poisson") {
+    settings[[2]]$y <- cbind(case$exposure, case$y)
+    return(do.call(rpart, c(settings, method = "poisson", list(parms = list(shrink = shrink)))))
+  }
   if (case$criterion == "squared_error") {
     return(do.call(rpart, c(settings, method = "anova")))
   }
@@ -72,7 +77,39 @@ ends <- function(fit, table) {
 
 pruning_table <- function(fit) lapply(as.data.frame(fit$cptable), I)
 
+# xpred.rpart leaves out the costs, so with them each fold is grown and pruned here.
+held_out <- function(case, fit) {
+  if (is.null(case$feature_costs)) return(xpred.rpart(fit, case$folds))
+  cp <- fit$cptable[, "CP"]
+  cp <- c(10, sqrt(cp[-1] * cp[-length(cp)]))
+  risk <- function(fit) fit$frame$dev[1] / fit$frame$wt[1]
+  found <- matrix(0, length(case$folds), length(cp))
+  for (fold in seq_along(case$parts)) {
+    part <- grow(case$parts[[fold]])
+    rows <- case$folds == fold
+    found[rows, ] <- sapply(cp * risk(fit) / risk(part), function(cp) {
+      predict(prune(part, cp), as_table(case$X)[rows, ], type = "vector")
+    })
+  }
+  found
+}
+
+# Without a prior, a held-out event can have infinite deviance, so no folds are scored.
+record_rates <- function(case) {
+  described <- function(part, shrink = 0) {
+    fit <- grow(part, shrink = shrink)
+    list(
+      nodes = nodes(fit, names(case$X)), table = pruning_table(fit),
+      deviances = I(fit$frame$dev)
+    )
+  }
+  c(described(case), list(
+    shrunk = described(case, shrink = 1), parts = lapply(unname(case$parts), described)
+  ))
+}
+
 record <- function(case) {
+  if (case$criterion == "poisson") return(record_rates(case))
   features <- names(case$X)
   fit <- grow(case, case$folds)
   importances <- fit$variable.importance[features]
@@ -82,7 +119,7 @@ record <- function(case) {
     table = pruning_table(fit),
     ends = ends(fit, as_table(case$X)),
     ends_with_gaps = ends(fit, as_table(case$X_with_gaps)),
-    held_out = predicted(fit, xpred.rpart(fit, case$folds)),
+    held_out = predicted(fit, held_out(case, fit)),
     parts = lapply(unname(case$parts), function(part) {
       fit <- grow(part)
       list(nodes = nodes(fit, features), table = pruning_table(fit))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rpart_cases import CASES
+from rpart_cases import CASES, RATE_CASES
 
 SCRIPT = Path(__file__).with_suffix(".R")
 RECORDINGS = Path(__file__).with_name("rpart.json.xz")
@@ -33,6 +33,8 @@ def described(table):
 
 def fitting(case):
     data = {"y": case.y.tolist(), "weights": case.weights.tolist()}
+    if case.exposure is not None:
+        data["exposure"] = case.exposure.tolist()
     return {"X": described(case.X), **data, **case.params}
 
 
@@ -50,4 +52,4 @@ def record(cases):
 
 
 if __name__ == "__main__":
-    RECORDINGS.write_bytes(lzma.compress(record(CASES)))
+    RECORDINGS.write_bytes(lzma.compress(record(CASES | RATE_CASES)))

@@ -45,6 +45,7 @@ def test_leaves_of_the_training_rows(name):
 
 OTHER_ROUTES = OTHER_TREES | {
     "carseats": [Cause.ON_A_THRESHOLD],
+    "carseats_costs": [Cause.ON_A_THRESHOLD],
     "stagec_weights": [Cause.OTHER_MAJORITY],
 }
 
@@ -59,8 +60,12 @@ def test_leaves_of_rows_with_values_knocked_out(name):
 
 @every_case
 def test_importances(name):
-    """They are rpart's, once rpart's credits replace ours at the disputed nodes."""
+    """They are rpart's, once rpart's credits replace ours at the disputed nodes.
+
+    rpart also divides each split's credits by the cost of its column.
+    """
     pair = compared(name)
+    costs = pair.model.feature_costs or np.ones(pair.model.n_features_in_)
 
     def shares(node):
         by_feature = np.zeros(pair.model.n_features_in_)
@@ -72,11 +77,12 @@ def test_importances(name):
 
     credits = pair.model.model_.gains @ np.array(list(map(shares, pair.nodes)))
     assert pair.model.feature_importances_ == close_to(credits / credits.sum())
+    worths = pair.model.model_.gains / np.take(costs, pair.model.tree_.feature)
+    credits = worths @ np.array(list(map(shares, pair.nodes)))
     for ours in pair.causes:
         theirs = pair.twins[ours]
-        credits -= pair.model.model_.gains[ours.number] * shares(ours)
-        gain = pair.exact_gain(pair.rows_at(ours), theirs.split)
-        credits += float(gain) * shares(theirs)
+        credits -= worths[ours.number] * shares(ours)
+        credits += float(pair.worth(pair.rows_at(ours), theirs.split)) * shares(theirs)
     expected = np.array(pair.recording["importances"])
     assert credits / credits.sum() == close_to(expected / expected.sum())
 
@@ -109,6 +115,8 @@ OTHER_FOLDS = {
     "pima": {Cause.INEXACT_TABLE},
     "penguins": {Cause.DROPPED_SURROGATE, Cause.ON_A_THRESHOLD},
     "penguins_losses": {Cause.ON_A_THRESHOLD},
+    "carseats_costs": {Cause.ON_A_THRESHOLD},
+    "penguins_costs": {Cause.ON_A_THRESHOLD},
 }
 
 

@@ -1,74 +1,74 @@
-"""Poisson trees with an exposure, beside what rpart 4.1 printed for the same tables.
+"""Poisson trees with an exposure do what rpart did, but for the causes listed here."""
 
-fit <- rpart(cbind(exposure, y) ~ ., table, method="poisson", parms=list(shrink=0),
-             cp=0, xval=0, minsplit=6, minbucket=3, maxdepth=3)
-"""
+from functools import cache
 
-import numpy as np
 import pytest
-import rdatasets
-from numpy.testing import assert_allclose
+from sklearn.metrics import mean_poisson_deviance
 
-from cartrs import DecisionTreeRegressor
+from disagreements import Cause, Comparison, close_to
+from other_tables import why_other_table
+from rpart_cases import RATE_CASES
+from rpart_trees import recorded_tree, recordings
 
-# Each leaf's n, dev and yval, by increasing rate; and the table's CP column.
-INSURANCE = (
-    [
-        (8, 5.59528787093, 0.0980248719824),
-        (8, 10.76457758428, 0.1192576817767),
-        (4, 5.21809639430, 0.1426307448494),
-        (8, 1.65387084504, 0.1499372647428),
-        (4, 8.20543549022, 0.1765225066196),
-        (6, 3.83534640069, 0.1921487603306),
-        (8, 4.85454847020, 0.2014051522248),
-        (18, 19.15672846574, 0.2222222222222),
-    ],
-    [
-        0.311440448,
-        0.199586067,
-        0.115107455,
-        0.050283055,
-        0.036158363,
-        0.027142562,
-        0.009354459,
-        0,
-    ],
-)
-SHIPS = (
-    [
-        (5, 0.731899981629, 0.000860511143619),
-        (4, 0.570605642730, 0.001676352257488),
-        (4, 10.692352955169, 0.002040980744958),
-        (6, 5.265556901527, 0.002736638763683),
-        (3, 3.259280975590, 0.003307835435187),
-        (12, 18.486485498651, 0.005500146670578),
-    ],
-    [0.435446940, 0.194694435, 0.049628133, 0.027766072, 0.025898266, 0],
-)
+every_case = pytest.mark.parametrize("name", RATE_CASES)
 
 
-def insurance():
-    table = rdatasets.data("MASS", "Insurance")
-    # The table lists each band in order.
-    X = table[["District", "Group", "Age"]].apply(lambda bands: bands.factorize()[0])
-    return X, table["Claims"], table["Holders"]
+@cache
+def compared(name):
+    return Comparison(RATE_CASES[name], recordings()[name])
 
 
-def ships():
-    """Six rows have no service. rpart was not given them, and cartrs drops them."""
-    table = rdatasets.data("MASS", "ships")
-    return table[["type", "year", "period"]], table["incidents"], table["service"]
+def causes_of(pair):
+    """Trees that part have other tables, so those are not compared."""
+    return {*pair.causes.values(), *(() if pair.partings else why_other_table(pair))}
 
 
-@pytest.mark.parametrize(("load", "recorded"), [(insurance, INSURANCE), (ships, SHIPS)])
-def test_the_leaves_and_the_table_are_rparts(load, recorded):
-    (X, y, exposure), (leaves, cp) = load(), recorded
-    tree = DecisionTreeRegressor(
-        criterion="poisson", min_samples_split=6, min_samples_leaf=3, max_depth=3
-    ).fit(X, y, exposure=exposure)
-    nodes = tree.model_.nodes
-    deviance = 2 * nodes.impurity * nodes.weighted_n_node_samples
-    found = np.column_stack([nodes.n_node_samples, deviance, nodes.value[:, 0, 0]])
-    found = found[nodes.children_left < 0]
-    assert_allclose(found[found[:, 2].argsort()], leaves, rtol=1e-9)
-    assert_allclose(tree.pruning_table_["cp"], cp, rtol=0, atol=1e-9)
+@every_case
+def test_splits_surrogates_rates_and_the_table(name):
+    assert causes_of(compared(name)) == set()
+
+
+OTHER_FOLDS = {
+    "stagec_rates": {Cause.DROPPED_SURROGATE},
+    "veteran_costs": {Cause.INEXACT_TABLE},
+    "bladder": {Cause.INEXACT_TABLE},
+}
+
+
+@every_case
+def test_the_same_on_each_folds_rows(name):
+    parts = RATE_CASES[name].training_parts(), recordings()[name]["parts"]
+    causes = set().union(*map(causes_of, map(Comparison, *parts)))
+    assert causes == OTHER_FOLDS.get(name, set())
+
+
+@every_case
+def test_a_deviance_is_twice_the_impurity_times_the_weight(name):
+    pair = compared(name)
+    nodes = pair.model.model_.nodes
+    deviances = 2 * nodes.impurity * nodes.weighted_n_node_samples
+    for ours, theirs in pair.twins.items():
+        expected = pair.recording["deviances"][theirs.number]
+        assert deviances[ours.number] == close_to(expected)
+
+
+@every_case
+def test_rparts_default_prior_is_the_shrinkage_of_one_events_rows(name):
+    """That holds just below the root. Deeper, rpart still shrinks towards the root."""
+    case, recording = RATE_CASES[name], recordings()[name]["shrunk"]
+    tree = case.fit(shrinkage=len(case.y) / case.y.sum(), max_depth=1)
+    root = recorded_tree(recording, case.X)
+    expected = [node.prediction for node in (root, *root.children)]
+    assert tree.tree_.value.ravel().tolist() == close_to(expected)
+
+    # Its table is of the deviances about the shrunken rates, and ours about the raw.
+    after, before = (
+        mean_poisson_deviance(case.y, rates * case.exposure)
+        for rates in (tree.predict(case.X), root.prediction)
+    )
+    root_deviance, *deviances = (
+        recording["deviances"][node.number] for node in (root, *root.children)
+    )
+    their_error = sum(deviances) / root_deviance
+    assert their_error == close_to(after / before)
+    assert tree.pruning_table_["rel_error"][1] < their_error

@@ -25,7 +25,7 @@ def test_kyphosis_with_the_defaults_of_rpart():
 
 
 def test_log_salaries_of_hitters_in_three_leaves():
-    X, salary = load("hitters")
+    X, salary, _ = load("hitters")
     model = DecisionTreeRegressor().fit(X[["Years", "Hits"]], np.log(salary))
     tree = model.prune(n_leaves=3).tree_
     assert tree.feature.tolist() == [0, -2, 1, -2, -2]

@@ -33,7 +33,7 @@ class NoCluster:
         (Classifier(missing="surrogate"), "missing='surrogate'"),
         (Classifier(ccp_alpha="cv-1se"), "ccp_alpha='cv-1se'"),
         (Regressor(splitter="lookahead", max_depth=2), "splitter='lookahead'"),
-        (Regressor(shrinkage=5), "shrinkage=5"),
+        (Regressor(shrinkage="cv"), "shrinkage='cv'"),
         (Classifier(priors=np.ones(3) / 3), "priors"),
         (Classifier(loss_matrix=1 - np.eye(3)), "loss_matrix"),
         (Regressor(monotonic_cst=[1, 0]), "monotonic_cst"),

@@ -3,10 +3,13 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from sklearn.base import clone
 from sklearn.exceptions import UnsetMetadataPassedError
+from sklearn.metrics import mean_poisson_deviance, r2_score
 from sklearn.model_selection import KFold, cross_validate
 
 import cartrs
@@ -40,7 +43,7 @@ def test_dividing_a_policy_in_two_changes_nothing():
 @pytest.mark.parametrize(
     "model",
     [
-        poisson(ccp_alpha="cv", shrinkage="cv", cv=3),
+        poisson(ccp_alpha="cv", cv=3),
         poisson(cartrs.ExtraTreeRegressor),
         poisson(RandomForestRegressor, n_estimators=3),
         poisson(ExtraTreesRegressor, n_estimators=3),
@@ -66,7 +69,7 @@ USES = {
     "prune": lambda tree, y, **rows: tree.prune(X=X[::-1], y=y, **rows).predict(X),
     "refit": lambda tree, y, **rows: tree.refit(X[::-1], y, **rows).predict(X),
     "with_split": lambda t, y, **rows: t.with_split(X, y, feature=1, **rows).predict(X),
-    "evaluate": lambda tree, y, **rows: list(tree.evaluate(X, y, **rows)),
+    "evaluate": lambda tree, y, **rows: tree.evaluate(X, y, **rows).field("lift"),
     "competitors": lambda tree, y, **rows: list(tree.competitors(X, y, **rows)),
     "stability": lambda tree, y, **rows: list(tree.stability(X, y, 3, **rows)),
     "score": lambda tree, y, **rows: tree.score(X, y, **rows),
@@ -96,6 +99,8 @@ def test_the_path_and_a_loaded_model_take_exposure(tmp_path):
     assert_allclose(
         model.refit(X, Y, exposure=2 * YEARS).predict(X), tree.predict(X) / 2
     )
+    with pytest.raises(ValueError, match="was fitted with exposure"):
+        model.refit(X, Y)
     assert model.evaluate(X, exposure=YEARS).drift == pytest.approx(0, abs=1e-12)
 
 
@@ -128,21 +133,66 @@ def test_bad_exposure_is_refused_by_name(kind, y, exposure, message):
 
 
 def test_a_forest_refuses_what_would_ignore_exposure():
-    for option in "oob_score", "keep_targets":
-        with pytest.raises(ValueError, match=f"{option} .* exposure"):
-            poisson(RandomForestRegressor, **{option: True}).fit(X, Y, exposure=YEARS)
+    with pytest.raises(ValueError, match=r"keep_targets .* exposure"):
+        poisson(RandomForestRegressor, keep_targets=True).fit(X, Y, exposure=YEARS)
     forest = poisson(RandomForestRegressor, n_estimators=2, warm_start=True)
     forest.fit(X, Y, exposure=YEARS).set_params(n_estimators=3)
-    with pytest.raises(ValueError, match="exposure"):
+    with pytest.raises(ValueError, match="was fitted with exposure"):
         forest.oob_importances(X, Y)
+    with pytest.raises(ValueError, match="y over exposure differs"):
+        forest.oob_importances(X, Y, exposure=2 * YEARS)
     with pytest.raises(ValueError, match="exposure"):
         forest.fit(X, Y)
 
 
-def test_a_cluster_refuses_exposure():
-    distributed = pytest.importorskip("cartrs.distributed")
-    with pytest.raises(NotImplementedError, match="exposure"):
-        distributed.fit(poisson(), X, Y, exposure=YEARS)
+def test_out_of_bag_results_are_those_of_weighted_rates():
+    forest = poisson(RandomForestRegressor, n_estimators=100, oob_score=True)
+    plain = clone(forest).fit(X, Y / YEARS, YEARS)
+    rates = forest.fit(X, Y, exposure=YEARS).oob_prediction_
+    assert_array_equal(rates, plain.oob_prediction_)
+    assert_array_equal(forest.oob_errors_, plain.oob_errors_)
+    assert forest.oob_score_ == r2_score(Y / YEARS, rates, sample_weight=YEARS)
+    importances = forest.oob_importances(X, Y, exposure=YEARS)
+    assert importances == plain.oob_importances(X, Y / YEARS)
+
+    forest.set_params(oob_score=mean_poisson_deviance).fit(X, Y, exposure=YEARS)
+    assert forest.oob_score_ == pytest.approx(mean_poisson_deviance(Y, rates * YEARS))
+    late = poisson(RandomForestRegressor, n_estimators=100, warm_start=True)
+    late.fit(X, Y, exposure=YEARS).set_params(oob_score=mean_poisson_deviance)
+    with pytest.warns(UserWarning, match="does not fit new trees"):
+        assert late.fit(X, Y, exposure=YEARS).oob_score_ == forest.oob_score_
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeRegressor, RandomForestRegressor])
+def test_a_saved_model_still_knows_that_it_predicts_rates(kind, tmp_path):
+    fitted = poisson(kind).fit(X, pd.Series(Y, name="claims"), exposure=YEARS)
+    fitted.save(tmp_path / "model")
+    summary = cartrs.load(tmp_path / "model").summary()
+    assert "target: rate of claims, for each unit of exposure" in summary
+
+
+def test_every_view_says_that_values_are_rates():
+    tree = poisson().fit(X, pd.Series(Y, name="claims"), exposure=YEARS)
+    assert "rate: [" in cartrs.export_text(tree)
+    assert "rate = " in cartrs.export_graphviz(tree)
+    for view in (
+        cartrs.export_rules(tree),
+        tree.explain(X[:1]),
+        cartrs.export_html(tree),
+    ):
+        assert "rate of claims" in str(view)
+    assert "Values are rates" in str(tree.evaluate(X, Y, exposure=YEARS))
+
+
+@pytest.mark.parametrize("weight", [None, 1e-3])
+def test_a_leafs_interval_is_that_of_its_count(weight):
+    X, years = [[0], [0], [1], [1], [1]], [1, 3, 2, 3, 0]
+    tree = poisson().fit(X, [1, 1, 5, 5, 0], exposure=years)
+    report = tree.evaluate(X, [0, 0, 4, 6, 0], sample_weight=weight, exposure=years)
+    # As R's poisson.test(10, 5) and poisson.test(0, 4).
+    expected = [[2, 0.9590777, 3.6780712], [0, 0, 0.9222199]]
+    found = [[leaf[key] for key in ("value", "low", "high")] for leaf in report]
+    assert_allclose(found, expected, rtol=1e-6)
 
 
 @sklearn.config_context(enable_metadata_routing=True)

@@ -32,6 +32,7 @@ class Grower:
     min_weight_fraction_leaf: float = 0.0
     min_impurity_decrease: float = 0.0
     monotonic_cst: list | None = None
+    feature_costs: list | None = None
     categorical_features: list | tuple = ()
     min_level_count: int | str = "auto"
     missing: str = "learn"
@@ -149,6 +150,8 @@ class Grower:
         if node.impurity == 0 or node.depth == self.max_depth or too_small:
             return
         gains = dict(self.scored_splits(node, candidates))
+        if self.feature_costs:
+            gains = self.best_for_their_cost(node, gains)
         # Order is checked only among the leaders, so a doubtful loser does no harm.
         ranked = sorted(gains, key=gains.get, reverse=True)
         leaders = list(islice((s for s in ranked if self.keeps_order(node, s)), 2))
@@ -166,6 +169,23 @@ class Grower:
         winner = self.break_tie(node, [s for s in tied if self.keeps_order(node, s)])
         node.split = self.ready_for_missing(winner, node.rows)
         node.gain, node.lead = gain, best - runner_up
+
+    def best_for_their_cost(self, node, gains):
+        """The splits that gain most for their cost, or all if none gains anything."""
+        costs = list(map(Fraction, self.feature_costs))
+        gainful = [s for s in gains if beyond_rounding(gains[s], node.risk)]
+        worth = {
+            split: gains[split] / costs[split.feature]
+            for split in gainful
+            if self.keeps_order(node, split)
+        }
+        if not worth:
+            return gains
+        best = max(worth, key=worth.get)
+        risk = node.risk / costs[best.feature]
+        tied = [s for s in worth if gain_reaches(worth[s], worth[best], risk)]
+        winner = self.break_tie(node, tied)
+        return {winner: gains[winner]}
 
     def break_tie(self, node, splits):
         return widest_splits(splits)[0]

@@ -65,7 +65,11 @@ fn hold_out(
         (0..data.table.n_rows() as u32).partition(|_| draws.any());
     let fold = |train, test| Fold { train, test, weights: None, params: params.clone() };
     let folds = [fold(train.clone(), test.clone()), fold(test, train)];
-    let grid = Grid { has_every_alpha: draws.any(), shrinkages: &[0.5, 8.0] };
+    let grid = Grid {
+        has_every_alpha: draws.any(),
+        shrinkages: &[0.5, 8.0],
+        credibility: Default::default(),
+    };
     let validated =
         cross_validate(data, params, grid, folds.into_iter(), tuning, Jobs::new(Some(1))?)?;
     validated.fitted.tree.audit().unwrap();

@@ -20,9 +20,6 @@ M = TypeVar("M", bound=FittedModel)
 class Estimator(BaseEstimator, Generic[M]):  # type: ignore[misc]
     """The parameters, and the fitted attributes, of any tree or forest."""
 
-    # Whether it was fitted with an exposure.
-    _predicts_rates = False
-
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments untouched, as scikit-learn requires."""
         self.__dict__.update(item for item in arguments.items() if item[1] is not self)
@@ -55,14 +52,6 @@ class Estimator(BaseEstimator, Generic[M]):  # type: ignore[misc]
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' "
                 "with appropriate arguments before using this estimator."
             ) from None
-
-    def _require_exposure(self, y: Any, exposure: Any) -> None:
-        """Refuse bare counts, which would be mistaken for rates."""
-        if self._predicts_rates and y is not None and exposure is None:
-            raise ValueError(
-                f"This {type(self).__name__} was fitted with exposure, so y needs one "
-                "too. If y holds rates already, pass exposure=1."
-            )
 
     def shap_values(self, X: Any) -> ByOutput:
         """Share each prediction among the features, as `Model.shap_values` does."""

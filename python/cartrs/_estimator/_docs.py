@@ -37,8 +37,9 @@ ccp_alpha : float, "cv" or "cv-1se", default=0.0
     cross-validated error, and "cv-1se" the smallest within a standard error of that.
 shrinkage : float or "cv", default=0.0
     Pulls each node's value towards its ancestors': a split's effect is divided by
-    ``1 + shrinkage / rows``. "cv" takes the strength with the least cross-validated
-    error, jointly with ``ccp_alpha`` if that is cross-validated too.
+    ``1 + shrinkage / rows``. Those are the parent's rows, or with an exposure the
+    node's own exposure over that of a mean row. "cv" takes the strength with the least
+    cross-validated error, jointly with ``ccp_alpha`` if that is cross-validated too.
 cv : int, splitter or list of index pairs, default=10
     The folds for both. A count shuffles the rows, and spreads each class evenly.
 prune_on : {"impurity", "error"}, default="impurity"
@@ -59,6 +60,10 @@ monotonic_cst : array-like of shape (n_features,) or dict, optional
     1 where the prediction must not fall as the feature rises, -1 where it must not
     rise, and 0 elsewhere. It needs one output, and at most two classes, of which it
     constrains the second's probability. A dict names the columns that it constrains.
+feature_costs : array-like of shape (n_features,) or dict, optional
+    A positive number for each column. A split's gain is divided by it when columns
+    compete, so a cheap column beats a dear one that is only a little better. A dict
+    names the columns whose cost is not 1.
 time_limit : float, optional
     The seconds after which ``splitter="optimal"`` returns its best tree so far.
 n_jobs : int, optional

@@ -50,13 +50,13 @@ class Regressor(Estimator[M]):
         float
             The share of the variance that is explained, averaged over the outputs.
         """
-        self._require_exposure(y, exposure)
         warn_of_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
         predicted = self.predict(X)
         targets = read_numbers(y, len(predicted)).T
-        if exposure is not None:
+        task = self._fitted_model().task
+        if exposure is not None or task.has_exposure:
             weights = read_weights(sample_weight, len(predicted))
-            counts = Target(self._fitted_model().task, targets.ravel(), weights)
+            counts = Target(task, targets.ravel(), weights)
             rates = as_rates(counts, exposure)
             targets, sample_weight = rates.by_output.T, rates.weights
         return float(r2_score(targets, predicted, sample_weight=sample_weight))

@@ -136,8 +136,7 @@ def set_split(site: Site, feature: Any, at: Any, n_jobs: int | None) -> FittedTr
                 "monotonic_cst."
             )
     edited = replace(
-        edited,
-        _tree=edited._tree.shrunk(model.shrinkage),
+        edited._shrunk(model.shrinkage),
         target_names=model.target_names,
         ccp_alpha=model.ccp_alpha,
     )

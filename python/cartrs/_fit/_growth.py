@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +35,8 @@ class Growth(NamedTuple):
     time_limit: float | None = None
     # Whether a Poisson leaf may have no events.
     allows_zero_rates: bool = False
+    # Empty if they are all the same.
+    feature_costs: tuple[float, ...] = ()
 
     def before_shrinking(self, shrinkage: float | str) -> "Growth":
         """Allow the leaves without events that this shrinkage will give a rate.
@@ -87,3 +89,29 @@ def read_constraints(
             f"{np.unique(signs)} in shape {signs.shape}."
         )
     return [int(sign) for sign in signs.tolist()]
+
+
+def read_feature_costs(
+    given: Any, header: Header, n_features: int
+) -> tuple[float, ...]:
+    """Read ``feature_costs``, or give none if they would change nothing."""
+    if given is None:
+        return ()
+    # A pandas series is matched by its labels too, as its order may not be the table's.
+    if hasattr(given, "items"):
+        costs: list[Any] = [1.0] * n_features
+        for key, cost in given.items():
+            costs[find_column(key, header, n_features, "feature_costs")] = cost
+    else:
+        costs = list(given)
+    if len(costs) != n_features:
+        raise ValueError(
+            f"feature_costs has {len(costs)} items, but X has {n_features} columns."
+        )
+    for column, cost in zip(header.names or range(n_features), costs, strict=True):
+        if not (isinstance(cost, Real) and 1e-100 <= float(cost) <= 1e100):
+            raise ValueError(
+                "feature_costs must be positive numbers, from 1e-100 to 1e100, but "
+                f"that of column {column!r} is {cost!r:.60}."
+            )
+    return tuple(map(float, costs)) if min(costs) < max(costs) else ()

@@ -20,6 +20,7 @@ from cartrs._fit._growth import (
     count_rows,
     limit,
     read_constraints,
+    read_feature_costs,
 )
 from cartrs._fit._leakage import warn_of_target_in_table
 from cartrs._fit._problem import Fold, Problem
@@ -60,7 +61,7 @@ def read_growth(
     n_rows: int,
     n_features: int,
     random_state: Any,
-    schema: Schema | None = None,
+    schema: Schema,
 ) -> Growth:
     """Read how a tree grows, on this many rows of positive weight."""
     max_features = count_features(settings.max_features, n_features)
@@ -83,6 +84,9 @@ def read_growth(
         prune_on=settings.prune_on,
         ccp_alpha=0.0 if isinstance(settings.ccp_alpha, str) else settings.ccp_alpha,
         time_limit=settings.time_limit,
+        feature_costs=read_feature_costs(
+            settings.feature_costs, schema.header, n_features
+        ),
     ).before_shrinking(settings.shrinkage)
 
 

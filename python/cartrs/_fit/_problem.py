@@ -50,6 +50,11 @@ class Problem(NamedTuple):
         """Each column's number of levels, as `Schema.n_levels`."""
         return self.schema.n_levels
 
+    @property
+    def has_exposure(self) -> bool:
+        """Whether the target's weights are exposures, which shrinkage then goes by."""
+        return self.target.task.has_exposure
+
     def grow(self, n_jobs: int | None, verbose: bool = False) -> FittedTree:
         """Grow the whole tree, and cross-validate it if there are folds."""
         return self.solve(n_jobs, verbose=verbose)[0]

@@ -40,7 +40,7 @@ def refit(
     measured = [at for at in asked if has_labels is None or not has_labels[at]]
     refitted = replace(
         model,
-        _tree=found["tree"].shrunk(model.shrinkage),
+        _tree=found["tree"],
         schema=model.schema.noting_unseen(table, asked),
         task=target.task.under_priors(found["prior_factors"]),
         had_missing=_updated(model.had_missing, found["had_missing"], asked),
@@ -48,7 +48,8 @@ def refit(
         feature_ranges=_updated(
             model.feature_ranges, found["feature_ranges"], measured
         ),
-    )._with_leaves_of(table, n_jobs)
+    )
+    refitted = refitted._shrunk(model.shrinkage)._with_leaves_of(table, n_jobs)
     if model.cv_table is None or all(map(_are_alike, model.nodes, refitted.nodes)):
         return refitted
     return replace(refitted, cv_table=None)

@@ -182,8 +182,7 @@ def _as_target(
     if not expected.any():
         raise ValueError("No row of y was followed up to the first event in training.")
     counts = Target(Regression("poisson", 1), events.astype(np.float64), weights)
-    # Those who fail early have little exposure, but surrogates must place them too.
-    return as_rates(counts, expected)._replace(task=task, exposures=expected)
+    return as_rates(counts, expected)._replace(task=task)
 
 
 def refuse_survival(task: Task, wanted: str, advice: str) -> None:

@@ -56,6 +56,8 @@ class Task(ABC):
     classes: tuple[NDArray[Any], ...] = ()
     class_weights: tuple[Weights, ...] | None = None
     quantile: float = 0.5
+    # Whether y is read as counts over an exposure.
+    has_exposure: ClassVar[bool] = False
 
     @abstractmethod
     def read(

@@ -297,6 +297,11 @@ class FittedTree(FittedModel):
             last = right[last]
         return range(node, last + 1)
 
+    def _shrunk(self, strength: float) -> Self:
+        signs = [] if self.monotonic_cst is None else self.monotonic_cst.tolist()
+        tree = self._tree.shrunk(strength, self.task.has_exposure, signs)
+        return replace(self, _tree=tree)
+
     def _edited(self, tree: _core.Tree) -> Self:
         """Adopt a tree that has left the sequence which cross-validation scored."""
         return self._cut_back(tree, cv_table=None)

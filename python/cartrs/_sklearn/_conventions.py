@@ -64,6 +64,7 @@ def _constraints(
         ],
         "prune_on": [StrOptions({"impurity", "error"})],
         "categorical_features": ["array-like", StrOptions({"from_dtype"}), None],
+        "feature_costs": ["array-like", dict, None],
         "min_level_count": [
             Interval(Integral, 1, None, closed="left"),
             StrOptions({"auto"}),

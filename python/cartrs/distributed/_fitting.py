@@ -10,6 +10,7 @@ from dask.distributed import Client, as_completed
 from cartrs._fit._growth import Growth
 from cartrs._fit._problem import as_model
 from cartrs._fit._progress import progress_bar
+from cartrs._model._exposure import require_poisson
 from cartrs._model._tree import FittedTree
 from cartrs.distributed._budget import Budget, choose_budget
 from cartrs.distributed._forests import fit_forest
@@ -42,7 +43,7 @@ def fit(
     sample_weight: Any = None,
     client: Client | None = None,
     *,
-    exposure: None = None,
+    exposure: Any = None,
 ) -> _Estimator:
     """Grow, on a Dask cluster, the model that ``estimator.fit`` would on one machine.
 
@@ -58,8 +59,8 @@ def fit(
         A weight of zero drops its row, and none may be negative.
     client : distributed.Client, optional
         By default, the current one.
-    exposure : None
-        Only a local fit takes one.
+    exposure : Dask array or series of shape (n_samples,), optional
+        As for `DecisionTreeRegressor.fit`.
 
     Returns
     -------
@@ -74,19 +75,15 @@ def fit(
     ValueError
         If ``X`` and ``y`` are shuffled, sorted or merged separately.
     """
-    if exposure is not None:
-        raise NotImplementedError(
-            "Only a local fit takes exposure. On a cluster, fit y / exposure with "
-            "sample_weight=exposure, on the rows whose exposure is positive."
-        )
     given: Any = estimator
     # Workers import this module too, and importing the class would load scikit-learn.
     if hasattr(type(estimator), "_plan_batch"):
         check_forest(given)
-        client = _check_data(X, y, sample_weight, client)
-        fit_forest(client, given, X, y, sample_weight)
+        given._check_exposure(exposure is not None, None)
+        client = _check_data(given, (X, y, sample_weight, exposure), client)
+        fit_forest(client, given, X, y, sample_weight, exposure)
     else:
-        fit_within(None, given, X, y, sample_weight, client)
+        fit_within(None, given, X, y, sample_weight, client, exposure=exposure)
     return estimator
 
 
@@ -98,34 +95,41 @@ def fit_within(
     sample_weight: Any = None,
     client: Client | None = None,
     on_round: Callable[[int | None], None] = lambda depth: None,
+    exposure: Any = None,
 ) -> _Tree:
     """Fit a tree as `fit` does, for tests and benchmarks that limit or watch it.
 
     ``on_round`` is given the depth as each round starts, and None as the subtrees do.
     """
     check_estimator(estimator)
-    client = _check_data(X, y, sample_weight, client)
+    data = X, y, sample_weight, exposure
+    client = _check_data(estimator, data, client)
     check_own_column(X, y)
 
-    model, growth = _grow(client, estimator, (X, y, sample_weight), budget, on_round)
+    model, growth = _grow(client, estimator, data, budget, on_round)
     # A Dask array's own name is that of its tasks, and not of the target.
     return estimator._finish_fit(model, growth, y._meta)
 
 
-def _check_data(X: Any, y: Any, sample_weight: Any, client: Client | None) -> Client:
+def _check_data(
+    estimator: Any, data: tuple[Any, Any, Any, Any], client: Client | None
+) -> Client:
     """Refuse collections that cannot be fitted, and find the client to use."""
+    X, y, sample_weight, exposure = data
+    if exposure is not None:
+        require_poisson(estimator.criterion)
     unlock_expressions()
     check_features(X)
-    check_target(y, sample_weight)
+    check_target(y, sample_weight=sample_weight, exposure=exposure)
     client = client or current_client()
-    check_row_order(X, y=y, sample_weight=sample_weight)
+    check_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
     return client
 
 
 def _grow(
     client: Client,
     estimator: "BaseTree",
-    data: tuple[Any, Any, Any],
+    data: tuple[Any, Any, Any, Any],
     budget: Budget | None,
     on_round: Callable[[int | None], None],
     growth: Growth | None = None,
@@ -134,7 +138,7 @@ def _grow(
     shards = make_shards(client, estimator, *data)
     schema, (_, common, costs, n_rows) = shards.schema, shards.targets
     n_features, n_jobs = len(schema.columns), estimator.n_jobs or 1
-    growth = growth or estimator._growth(n_rows, n_features)
+    growth = growth or estimator._growth(n_rows, n_features, schema)
     budget = budget or choose_budget(client, n_rows, n_features, growth.max_depth)
 
     # For the progress bar: each depth takes about as long, and a balanced tree has

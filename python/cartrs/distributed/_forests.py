@@ -8,7 +8,6 @@ from contextlib import nullcontext
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import dask
 import numpy as np
 from dask.distributed import Client, Future, as_completed
 from dask.sizeof import sizeof
@@ -52,15 +51,18 @@ class _Bundle(NamedTuple):
 
 
 def fit_forest(
-    client: Client, forest: "BaseForest", X: Any, y: Any, sample_weight: Any
+    client: Client,
+    forest: "BaseForest",
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    exposure: Any,
 ) -> None:
     """Fit the estimator, or leave it as it was."""
     n_features = count_columns(X)
     if isinstance(X.shape[0], int):  # A frame's rows have yet to be counted.
         check_whole_table(client, X.shape[0], n_features)
-    given = {"X": X, "y": y}
-    if dask.is_dask_collection(sample_weight):
-        given["sample_weight"] = sample_weight
+    given = {"X": X, "y": y, "sample_weight": sample_weight, "exposure": exposure}
     loaded = load(client, **given)
     _check_size(client, loaded, n_features)
 
@@ -70,8 +72,7 @@ def fit_forest(
     seed, threads = forest._choose_seed(None), list_threads(client)
     graph = Graph(client)
     data = {name: _join(client, graph, each) for name, each in loaded.items()}
-    weights = data.get("sample_weight", sample_weight)
-    plan = graph.add(_plan, settings, data["X"], data["y"], weights, seed)
+    plan = graph.add(_plan, settings, seed, *(given | data).values())
     n_bundles = min(forest.n_estimators, _BUNDLES_PER_THREAD * len(threads))
     workers = (threads * _BUNDLES_PER_THREAD)[:n_bundles]
     growing = [
@@ -126,9 +127,9 @@ def _gather_rows(*parts: Any) -> Any:
     return concatenate(parts)
 
 
-def _plan(forest: "BaseForest", X: Any, y: Any, weights: Any, seed: int) -> _Plan:
+def _plan(forest: "BaseForest", seed: int, *data: Any) -> _Plan:
     with hold_warnings() as warnings:
-        problem = forest._read_problem(X, y, weights)
+        problem = forest._read_problem(*data)
         batch = forest._plan_batch(problem, seed, 0)
     planned = ForestProblem(problem, batch.sampling, forest._balances_samples)
     return _Plan(planned, batch, warnings)

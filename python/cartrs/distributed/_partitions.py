@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
+import dask
 import numpy as np
 from dask.distributed import Client, Future, futures_of
 from dask.task_spec import TaskRef
@@ -26,14 +27,15 @@ def whole_rows(collection: Any) -> Any:
 
 
 def load(client: Client, **collections: Any) -> dict[str, Partitions]:
-    """Start computing each collection, and counting its rows."""
+    """Start computing each collection, and counting its rows. Scalars are skipped."""
     loaded = {}
     # Arrays are optimised together, as are frames, so they share reads and shuffles.
     for is_array in (True, False):
         alike = {
             name: whole_rows(collection)
             for name, collection in collections.items()
-            if hasattr(collection, "numblocks") == is_array
+            if dask.is_dask_collection(collection)
+            and hasattr(collection, "numblocks") == is_array
         }
         persisted = client.persist(list(alike.values())) if alike else []
         for name, collection in zip(alike, persisted, strict=True):

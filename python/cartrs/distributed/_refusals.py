@@ -21,7 +21,6 @@ _SUPPORTED_VALUES: dict[str, tuple[object, ...]] = {
     "criterion": ("gini", "entropy", "log_loss", "squared_error", "poisson"),
     "splitter": ("best",),
     "missing": ("learn",),
-    "shrinkage": (0,),
 }
 _MUST_BE_NONE = ("monotonic_cst", "priors", "loss_matrix", "time_limit")
 # How Dask's names for the partitions of a shuffled, sorted or merged frame begin.
@@ -46,8 +45,11 @@ def check_estimator(estimator: "BaseTree") -> None:
         if given[name] not in supported
     ]
     refused += [name for name in _MUST_BE_NONE if given.get(name) is not None]
-    if isinstance(estimator.ccp_alpha, str):
-        refused.append(f"ccp_alpha={estimator.ccp_alpha!r}")
+    refused += [
+        f"{name}={given[name]!r}"
+        for name in ("ccp_alpha", "shrinkage")
+        if isinstance(given[name], str)
+    ]
     if refused:
         raise NotImplementedError(
             f"A fit on a cluster does not support {', '.join(refused)}."
@@ -70,8 +72,8 @@ def check_features(X: Any) -> None:
     check_shape((1, count_columns(X)) if X.ndim == 2 else X._meta.shape)
 
 
-def check_target(y: Any, sample_weight: Any) -> None:
-    """Require one target for each row, and one weight for each or for all."""
+def check_target(y: Any, **amounts: Any) -> None:
+    """Require one target for each row, and each amount for each row or for all."""
     refuse_column_name(y, "y")
     _check_collection(y, "y")
     if y.ndim not in (1, 2):
@@ -81,10 +83,11 @@ def check_target(y: Any, sample_weight: Any) -> None:
             "A fit on a cluster does not support several outputs, but y has "
             f"{count_columns(y)} columns."
         )
-    if sample_weight is not None and not np.isscalar(sample_weight):
-        _check_collection(sample_weight, "sample_weight")
-        if sample_weight.ndim != 1:
-            raise ValueError("Sample weights must be 1D array or scalar.")
+    for name, amount in amounts.items():
+        if amount is not None and not np.isscalar(amount):
+            _check_collection(amount, name)
+            if amount.ndim != 1:
+                raise ValueError(f"{name} must be 1D array or scalar.")
 
 
 def check_own_column(X: Any, y: Any) -> None:

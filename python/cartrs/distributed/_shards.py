@@ -3,7 +3,6 @@
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import dask
 from dask.distributed import Client, Future
 
 from cartrs._data._matrix import Matrix, check_shape
@@ -28,12 +27,15 @@ class Shards(NamedTuple):
 
 
 def make_shards(
-    client: Client, estimator: "BaseTree", X: Any, y: Any, sample_weight: Any
+    client: Client,
+    estimator: "BaseTree",
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    exposure: Any,
 ) -> Shards:
     """Convert each partition on the worker that holds its features."""
-    given = {"X": X, "y": y}
-    if dask.is_dask_collection(sample_weight):
-        given["weights"] = sample_weight
+    given = {"X": X, "y": y, "sample_weight": sample_weight, "exposure": exposure}
     loaded = load(client, **given)
     parts, counting = loaded["X"]
     schema = learn_common_schema(client, X, parts, estimator.categorical_features)
@@ -42,8 +44,7 @@ def make_shards(
     check_shape((sum(lengths), len(schema.columns)))
     parts, lengths = list(compress(parts, lengths)), list(filter(None, lengths))
     workers = find_workers(client, parts)
-    weights = loaded.get("weights", sample_weight)
-    targets = read_targets(client, estimator, loaded["y"], weights, lengths, workers)
+    targets = read_targets(client, estimator, given | loaded, lengths, workers)
 
     graph = Graph(client)
     # As a task's result, the levels travel once to each worker.

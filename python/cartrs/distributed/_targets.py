@@ -1,16 +1,17 @@
 """Reading each partition's targets and weights, with one set of classes for all."""
 
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from dask.distributed import Client, Future
-from dask.task_spec import TaskRef
 from numpy.typing import NDArray
 
 from cartrs._data._targets import encode_labels, read_numbers
 from cartrs._data._weights import read_weights
 from cartrs._fit._costs import Costs
 from cartrs._model._classification import Classification
+from cartrs._model._exposure import Rates, over_exposure
 from cartrs._model._task import Target
 from cartrs.distributed._graph import Graph
 from cartrs.distributed._partitions import Partitions, cut_like
@@ -47,21 +48,24 @@ class _ClassCounts(NamedTuple):
 def read_targets(
     client: Client,
     estimator: "BaseTree",
-    y: Partitions,
-    weights: Partitions | float | None,
+    given: dict[str, Any],
     lengths: list[int],
     workers: list[str | None],
 ) -> Targets:
-    """Make targets for partitions of these lengths, on these workers."""
+    """Make targets for partitions of these lengths, on these workers.
+
+    ``given`` has y, sample_weight and exposure: each `Partitions`, a number or None.
+    """
     graph = Graph(client)
-    labels = _aligned(client, graph, y, lengths, "y")
-    weighing: list[Any] = [weights] * len(lengths)
-    if isinstance(weights, Partitions):
-        weighing = _aligned(client, graph, weights, lengths, "sample_weight")
+    columns = [
+        _aligned(client, graph, given[name], lengths, name)
+        for name in ("y", "sample_weight", "exposure")
+    ]
+    starts = accumulate(lengths[:-1], initial=0)
     has_classes = estimator.__sklearn_tags__().estimator_type == "classifier"
     reading = [
-        graph.add(_read_own_target, *pair, has_classes, worker=worker)
-        for *pair, worker in zip(labels, weighing, workers, strict=True)
+        graph.add(_read_own_target, *own, has_classes, worker=worker)
+        for *own, worker in zip(*columns, starts, workers, strict=True)
     ]
     outcomes, counting = graph.submit(
         reading, [graph.add(_count_classes, part, priority=1) for part in reading]
@@ -77,6 +81,10 @@ def read_targets(
         np.resize(seen, n_padded), np.pad(totals, (0, n_padded - len(seen))), n_padded
     )
     common = summary._replace(values=summary.values[:0], weights=None)
+    if given["exposure"] is not None:
+        if not counts.any():
+            raise ValueError("exposure is zero in every row that has a weight.")
+        common = common._replace(task=Rates(1))
     ends = np.cumsum([len(counted.labels) for counted in by_partition])
 
     graph = Graph(client)
@@ -92,18 +100,26 @@ def read_targets(
 
 
 def _aligned(
-    client: Client, graph: Graph, column: Partitions, wanted: list[int], name: str
-) -> list[TaskRef]:
+    client: Client, graph: Graph, column: Any, wanted: list[int], name: str
+) -> list[Any]:
+    if not isinstance(column, Partitions):
+        return [column] * len(wanted)
     lengths = client.gather(column.lengths)
     if sum(lengths) != sum(wanted):
         raise ValueError(f"{name} has {sum(lengths)} rows, but X has {sum(wanted)}.")
     return list(cut_like(graph, column.parts, lengths, wanted))
 
 
-def _read_own_target(y: Any, sample_weight: Any, has_classes: bool) -> _OwnTarget:
+def _read_own_target(
+    y: Any, sample_weight: Any, exposure: Any, first_row: int, has_classes: bool
+) -> _OwnTarget:
     weights = read_weights(sample_weight, len(y))
     if not has_classes:
-        return _OwnTarget(read_numbers(y, len(y)).ravel(), weights, None)
+        values: NDArray[Any] = read_numbers(y, len(y)).ravel()
+        if exposure is not None:
+            counts = Target(Rates(1), values, weights)
+            _, values, weights, _ = over_exposure(counts, exposure, first_row)
+        return _OwnTarget(values, weights, None)
     (classes,), codes = encode_labels(y, len(y))
     return _OwnTarget(codes.ravel(), weights, classes)
 

@@ -22,6 +22,7 @@ from cartrs._fit._lost_columns import warn_of_lost_columns
 from cartrs._fit._preparation import draw_seed, read_problem
 from cartrs._fit._problem import Problem
 from cartrs._fit._sampling import Sampling, count_draws
+from cartrs._model._exposure import as_rates
 from cartrs._model._forest import FittedForest
 from cartrs._model._task import Target
 from cartrs._report import Report
@@ -72,7 +73,7 @@ class BaseForest(Estimator[ForestModel]):
         self._check_warm_start(earlier)
         self._check_exposure(exposure is not None, earlier)
         if earlier is not None and earlier.n_trees == self.n_estimators:
-            return self._fit_no_trees(X, y)
+            return self._fit_no_trees(X, y, exposure)
         problem = self._read_problem(X, y, sample_weight, exposure)
         seed = self._choose_seed(earlier)
         batch = self._plan_batch(problem, seed, earlier.n_trees if earlier else 0)
@@ -83,9 +84,7 @@ class BaseForest(Estimator[ForestModel]):
         if isinstance(table, Sparse) and (self.oob_score or self._keeps_targets):
             table = grown.schema.read(X)  # By row, as the trees are walked.
         model, scores = self._complete(grown, batches, table, problem.target, earlier)
-        self._finish_fit(model, scores, y, seed, batches)
-        self._predicts_rates = exposure is not None
-        return self
+        return self._finish_fit(model, scores, y, seed, batches)
 
     def _read_problem(
         self, X: Any, y: Any, sample_weight: Any, exposure: Any = None
@@ -94,7 +93,8 @@ class BaseForest(Estimator[ForestModel]):
             self.estimator, self._read_target, X, y, sample_weight, 0, exposure
         )
         self._check_target(problem.target)
-        return problem
+        # A sample that is drawn by exposure cannot have it taken out of its votes.
+        return problem._replace(target=problem.target._replace(exposures=None))
 
     def _choose_seed(self, earlier: ForestModel | None) -> int:
         # Only a number can give the same seed twice, so any other's first is kept.
@@ -132,9 +132,7 @@ class BaseForest(Estimator[ForestModel]):
         model = replace(model, target_names=read_target_names(y))
         for name in _OUT_OF_BAG:
             self.__dict__.pop(name, None)
-        self.__dict__.update(
-            scores, _seed=seed, _batches=batches, _predicts_rates=False
-        )
+        self.__dict__.update(scores, _seed=seed, _batches=batches)
         self._adopt(model)
         return self
 
@@ -162,13 +160,12 @@ class BaseForest(Estimator[ForestModel]):
             )
 
     def _check_exposure(self, is_given: bool, earlier: ForestModel | None) -> None:
-        if earlier is not None and is_given != self._predicts_rates:
+        if earlier is not None and is_given != earlier.task.has_exposure:
             raise ValueError(
                 "Under warm_start, every fit must have an exposure, or none may."
             )
-        if is_given and (self.oob_score or self._keeps_targets):
-            name = "oob_score" if self.oob_score else "keep_targets"
-            raise ValueError(f"{name} is not supported together with exposure.")
+        if is_given and self._keeps_targets:
+            raise ValueError("keep_targets is not supported together with exposure.")
 
     def _check_target(self, target: Target) -> None:
         """Refuse a target that the trees could take, but these settings cannot."""
@@ -213,12 +210,12 @@ class BaseForest(Estimator[ForestModel]):
         warn_of_lost_columns(model, sampling.n_rows, problem.growth)
         return model
 
-    def _fit_no_trees(self, X: Any, y: Any) -> Self:
+    def _fit_no_trees(self, X: Any, y: Any, exposure: Any) -> Self:
         warn(
             "Warm-start fitting without increasing n_estimators does not fit new trees."
         )
         if self.oob_score and "oob_score_" not in vars(self):
-            table, target = self._read_training_rows(X, y)
+            table, target = self._read_training_rows(X, y, exposure)
             self._check_target(target)
             scores = self._score_out_of_bag(self.model_, self._batches, table, target)
             self.__dict__.update(scores)
@@ -226,16 +223,16 @@ class BaseForest(Estimator[ForestModel]):
             self._adopt(replace(self.model_, kept_targets=None))
         return self
 
-    def _read_training_rows(self, X: Any, y: Any) -> tuple[Matrix, Target]:
+    def _read_training_rows(
+        self, X: Any, y: Any, exposure: Any
+    ) -> tuple[Matrix, Target]:
         """Read the last fit's data again, for the rows that the trees left out."""
         model = self._fitted_model()
-        if self._predicts_rates:
-            raise ValueError("Out-of-bag results are not supported with exposure.")
         batch = self._batches[-1]
         sampling = batch.sampling
         if sampling.n_draws is None:
             raise ValueError("No row is out of bag, since the fit had bootstrap=False.")
-        warn_of_row_order(X, y=y)
+        warn_of_row_order(X, y=y, exposure=exposure)
         table = model.schema.read(X, self.n_jobs)
         n_rows, _ = table_shape(table)
         advice = "Pass the X and y that the forest was fitted on, in the same order."
@@ -245,8 +242,12 @@ class BaseForest(Estimator[ForestModel]):
                 f"{sampling.n_rows:,}. {advice}"
             )
         target = model.task.read(y, None, n_rows)
+        # A row without weight may have events and no exposure.
+        is_weighed = None if sampling.weights is None else np.sign(sampling.weights)
+        target = as_rates(target._replace(weights=is_weighed), exposure)
         if checksum(target) != batch.target_checksum:
-            raise ValueError(f"y differs from the training targets. {advice}")
+            name = "y" if exposure is None else "y over exposure"
+            raise ValueError(f"{name} differs from the training targets. {advice}")
         if not _training.refills_leaves(model, sampling, table, self.n_jobs):
             raise ValueError(f"X differs from the training table. {advice}")
         return table, target
@@ -261,17 +262,16 @@ class BaseForest(Estimator[ForestModel]):
         """Give the fitted attributes that ``oob_score`` asks for."""
         training = _training.out_of_bag_training(model, batches, table, target)
         found = _training.predict_out_of_bag(training, self.n_jobs)
-        actual = target.by_output.T
         return {
             "oob_errors_": found.errors,
-            **self._out_of_bag_attributes(found, actual),
+            **self._out_of_bag_attributes(found, training.target),
         }
 
     @abstractmethod
     def _out_of_bag_attributes(
-        self, found: _training.OutOfBag, actual: NDArray[Any]
+        self, found: _training.OutOfBag, target: Target
     ) -> dict[str, Any]:
-        """Name the predictions and their score. ``actual`` has a column an output."""
+        """Name the predictions and their score."""
 
     def _adopt(self, model: ForestModel) -> None:
         super()._adopt(model)
@@ -303,7 +303,7 @@ class BaseForest(Estimator[ForestModel]):
         marks, starts = self._fitted_model().decision_path(X, n_jobs=self.n_jobs)
         return _sklearn.as_configured(marks), starts
 
-    def oob_importances(self, X: Any, y: Any) -> Report:
+    def oob_importances(self, X: Any, y: Any, *, exposure: Any = None) -> Report:
         """Measure how much worse the trees do when each column is permuted.
 
         Each tree is scored on the rows that it never drew, by the loss of
@@ -312,7 +312,7 @@ class BaseForest(Estimator[ForestModel]):
 
         Parameters
         ----------
-        X, y
+        X, y, exposure
             The training data, with its rows in the same order.
 
         Returns
@@ -322,7 +322,8 @@ class BaseForest(Estimator[ForestModel]):
             tree's loss as ``importance``, and that mean's ``std_error`` over the trees.
             It shows as a table, and `pandas.DataFrame` takes it.
         """
-        model, (table, target) = self._fitted_model(), self._read_training_rows(X, y)
+        model = self._fitted_model()
+        table, target = self._read_training_rows(X, y, exposure)
         training = _training.out_of_bag_training(model, self._batches, table, target)
         return _training.rank_features(training, export.data_names(model), self.n_jobs)
 

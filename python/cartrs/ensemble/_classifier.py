@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn import ensemble
 from sklearn.metrics import accuracy_score
 
@@ -57,9 +56,8 @@ class ForestClassifier(Classifier[ForestModel], BaseForest):
                 "several outputs, each may have only two classes."
             )
 
-    def _out_of_bag_attributes(
-        self, found: OutOfBag, actual: NDArray[Any]
-    ) -> dict[str, Any]:
+    def _out_of_bag_attributes(self, found: OutOfBag, target: Target) -> dict[str, Any]:
+        actual = target.by_output.T
         shares, predicted = found.values.transpose(0, 2, 1), found.classes
         if actual.shape[1] == 1:
             shares, predicted, actual = shares[..., 0], predicted[:, 0], actual[:, 0]
@@ -130,6 +128,7 @@ class RandomForestClassifier(ForestClassifier, ensemble.RandomForestClassifier):
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: Any = None,
+        feature_costs: Any = None,
         categorical_features: Any = "from_dtype",
         min_level_count: int | str = "auto",
         missing: str = "learn",
@@ -172,6 +171,7 @@ class ExtraTreesClassifier(ForestClassifier, ensemble.ExtraTreesClassifier):  # 
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: Any = None,
+        feature_costs: Any = None,
         categorical_features: Any = "from_dtype",
         min_level_count: int | str = "auto",
         missing: str = "learn",

@@ -13,13 +13,14 @@ max_samples : int or float, optional
 oob_score : bool or callable, default=False
     Whether to predict each training row by the trees that never drew it. A function of
     the true and the predicted values, with classes as positions, replaces the score.
+    With an exposure, it is given the observed and the expected counts.
 warm_start : bool, default=False
     Whether `fit` keeps the trees that there are, and adds up to ``n_estimators``.
 random_state : int or numpy.random.RandomState, optional
     Seeds every draw. With the data, it alone decides the forest.
 max_depth, min_samples_split, min_samples_leaf, min_weight_fraction_leaf
     As for `DecisionTreeClassifier`. A row that was drawn twice is one row of weight 2.
-max_leaf_nodes, min_impurity_decrease, monotonic_cst
+max_leaf_nodes, min_impurity_decrease, monotonic_cst, feature_costs
     As for `DecisionTreeClassifier`.
 categorical_features, min_level_count, missing, max_surrogates
     As for `DecisionTreeClassifier`.

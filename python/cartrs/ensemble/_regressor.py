@@ -10,6 +10,7 @@ from sklearn.metrics import r2_score
 
 from cartrs import _sklearn
 from cartrs._estimator._regressor import Regressor, current_criterion
+from cartrs._model._task import Target
 from cartrs.ensemble._base import BaseForest
 from cartrs.ensemble._docs import with_forest_docs
 from cartrs.ensemble._model import ForestModel
@@ -37,7 +38,7 @@ class ForestRegressor(Regressor[ForestModel], BaseForest):
             With ``criterion="poisson"``, what each count in ``y`` was observed over,
             such as years. Predictions are then rates. A row may have none if it has no
             events, and is then dropped. It multiplies the weights, and is refused
-            together with ``oob_score`` or ``keep_targets``.
+            together with ``keep_targets``.
 
         Returns
         -------
@@ -54,14 +55,21 @@ class ForestRegressor(Regressor[ForestModel], BaseForest):
     def _keeps_targets(self) -> bool:
         return bool(self.keep_targets)
 
-    def _out_of_bag_attributes(
-        self, found: OutOfBag, actual: NDArray[Any]
-    ) -> dict[str, Any]:
-        predicted = found.values[..., 0]
+    def _out_of_bag_attributes(self, found: OutOfBag, target: Target) -> dict[str, Any]:
+        actual, predicted = target.by_output.T, found.values[..., 0]
         if actual.shape[1] == 1:
             predicted, actual = predicted[:, 0], actual[:, 0]
-        score = self.oob_score if callable(self.oob_score) else r2_score
-        return {"oob_prediction_": predicted, "oob_score_": score(actual, predicted)}
+        exposure = target.weights if target.task.has_exposure else None
+        if not callable(self.oob_score):
+            score = r2_score(actual, predicted, sample_weight=exposure)
+        elif exposure is None:
+            score = self.oob_score(actual, predicted)
+        else:  # The function takes no weights, and counts need none.
+            counts = (
+                (each.T * exposure).T[exposure > 0] for each in (actual, predicted)
+            )
+            score = self.oob_score(*counts)
+        return {"oob_prediction_": predicted, "oob_score_": score}
 
 
 @with_forest_docs
@@ -119,6 +127,7 @@ class RandomForestRegressor(ForestRegressor, ensemble.RandomForestRegressor):  #
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: Any = None,
+        feature_costs: Any = None,
         categorical_features: Any = "from_dtype",
         min_level_count: int | str = "auto",
         missing: str = "learn",
@@ -161,6 +170,7 @@ class ExtraTreesRegressor(ForestRegressor, ensemble.ExtraTreesRegressor):  # typ
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: Any = None,
+        feature_costs: Any = None,
         categorical_features: Any = "from_dtype",
         min_level_count: int | str = "auto",
         missing: str = "learn",

@@ -23,6 +23,7 @@ from cartrs._fit._preparation import (
 )
 from cartrs._fit._problem import Problem
 from cartrs._model import _pruning
+from cartrs._model._schema import Schema
 from cartrs._model._tree import FittedTree
 from cartrs.tree._editable import EditableTree
 from cartrs.tree._model import Model
@@ -81,14 +82,14 @@ class BaseTree(EditableTree, BaseDecisionTree):  # type: ignore[misc]
             problem = with_folds(self, problem, (X, y, groups))
         model, is_optimal = problem.solve(self.n_jobs, verbose=self.verbose)
         self._finish_fit(model, problem.growth, y)
-        self._is_optimal, self._predicts_rates = is_optimal, exposure is not None
+        self._is_optimal = is_optimal
         return self
 
     def _has_folds(self) -> bool:
         return isinstance(self.ccp_alpha, str) or isinstance(self.shrinkage, str)
 
-    def _growth(self, n_rows: int, n_features: int) -> Growth:
-        return read_growth(self, n_rows, n_features, self.random_state)
+    def _growth(self, n_rows: int, n_features: int, schema: Schema) -> Growth:
+        return read_growth(self, n_rows, n_features, self.random_state, schema)
 
     def _prepare(
         self,
@@ -110,9 +111,9 @@ class BaseTree(EditableTree, BaseDecisionTree):  # type: ignore[misc]
             grown = replace(grown, target_names=names)
         model = self._pruned(Model._of(grown))
         if self.shrinkage and not self._has_folds():
-            model = replace(model, _tree=model._tree.shrunk(float(self.shrinkage)))
+            model = model._shrunk(float(self.shrinkage))
         self._adopt(model)
-        self.max_features_, self._predicts_rates = growth.max_features, False
+        self.max_features_ = growth.max_features
         return self
 
     def _adopt(self, model: Model) -> None:
@@ -178,7 +179,6 @@ class BaseTree(EditableTree, BaseDecisionTree):  # type: ignore[misc]
             the alpha that it is pruned at, and its ``shrinkage`` is ``shrinkage_``.
             Those grow the same tree again, unless the splitter compares whole trees.
         """
-        self._require_exposure(y, exposure)
         pruned = copy(self)
         pruned.model_ = self._fitted_model().prune(
             alpha,
@@ -260,7 +260,6 @@ class BaseTree(EditableTree, BaseDecisionTree):  # type: ignore[misc]
         exposure: Any = None,
     ) -> "export.Evaluation":
         """Report how each leaf does on these rows, as `Model.evaluate` does."""
-        self._require_exposure(y, exposure)
         return self._fitted_model().evaluate(
             X,
             y,

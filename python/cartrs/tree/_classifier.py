@@ -72,6 +72,7 @@ class DecisionTreeClassifier(Classifier[Model], BaseTree, tree.DecisionTreeClass
         class_weight: Any = None,
         ccp_alpha: float | str = 0.0,
         monotonic_cst: Any = None,
+        feature_costs: Any = None,
         categorical_features: Any = "from_dtype",
         min_level_count: int | str = "auto",
         missing: str = "learn",

@@ -61,9 +61,7 @@ class EditableTree(Estimator[Model]):
         replaced, whole = site.model._branch(site.node), site.model._branch(0)
         kept = [*whole[: site.node + 1], *whole[replaced.stop :]]
         _editing.require_rows(site, X, kept)
-        return self._holding(
-            _editing.set_split(site, feature, at, self.n_jobs), exposure
-        )
+        return self._holding(_editing.set_split(site, feature, at, self.n_jobs))
 
     def refit(
         self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
@@ -81,9 +79,8 @@ class EditableTree(Estimator[Model]):
             A fitted copy.
         """
         model, class_weight = self._fitted_model(), getattr(self, "class_weight", None)
-        self._require_exposure(y, exposure)
         data = X, y, sample_weight, exposure
-        return self._holding(refit(model, data, class_weight, self.n_jobs), exposure)
+        return self._holding(refit(model, data, class_weight, self.n_jobs))
 
     def competitors(
         self,
@@ -110,6 +107,7 @@ class EditableTree(Estimator[Model]):
         list of dict
             For each column that has a cut within the limits on a leaf: ``feature``;
             the ``condition`` that sends rows left; and ``gain``, as in `Model.gains`.
+            They are ranked by that gain over any ``feature_costs``.
         """
         site = self._site(node, (X, y, sample_weight, exposure))
         _editing.require_rows(site, X, _editing.around_path(site))
@@ -151,14 +149,11 @@ class EditableTree(Estimator[Model]):
         return export.stability(replace(model, schema=problem.schema), refits)
 
     def _site(self, node: Any, data: tuple[Any, Any, Any, Any]) -> _editing.Site:
-        _, y, _, exposure = data
-        self._require_exposure(y, exposure)
         model = self._fitted_model()
         self._validate_params()
         return _editing.read_site(self, model, node, data)
 
-    def _holding(self, model: FittedTree, exposure: Any = None) -> Self:
+    def _holding(self, model: FittedTree) -> Self:
         edited = copy(self)
-        edited._predicts_rates = exposure is not None
         edited._adopt(Model._of(model))
         return edited

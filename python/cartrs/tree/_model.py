@@ -138,8 +138,10 @@ class Model(FittedTree):
     ) -> Self:
         """Keep the tree's questions, and work out every figure from these rows.
 
-        A node that no row reaches takes its parent's value. Priors, losses, shrinkage
-        and monotonic constraints apply as in the fit. Classes keep their weights.
+        A node that no row reaches takes its parent's value. Without shrinkage, a
+        Poisson branch with no events takes its parent's rate over one more than its
+        rows. Priors, losses, shrinkage and monotonic constraints apply as in the fit.
+        Classes keep their weights.
 
         Parameters
         ----------

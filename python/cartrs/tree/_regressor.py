@@ -58,6 +58,7 @@ class DecisionTreeRegressor(Regressor[Model], BaseTree, tree.DecisionTreeRegress
         min_impurity_decrease: float = 0.0,
         ccp_alpha: float | str = 0.0,
         monotonic_cst: Any = None,
+        feature_costs: Any = None,
         categorical_features: Any = "from_dtype",
         min_level_count: int | str = "auto",
         missing: str = "learn",

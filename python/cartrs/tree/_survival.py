@@ -38,7 +38,7 @@ class SurvivalTree(BaseTree):
         As for `DecisionTreeRegressor`.
     categorical_features, min_level_count, missing, max_surrogates
         As for `DecisionTreeRegressor`.
-    max_features, random_state, n_jobs, verbose
+    feature_costs, max_features, random_state, n_jobs, verbose
         As for `DecisionTreeRegressor`.
 
     Examples
@@ -72,6 +72,7 @@ class SurvivalTree(BaseTree):
         min_impurity_decrease: float = 0.0,
         ccp_alpha: float | str = 0.0,
         monotonic_cst: Any = None,
+        feature_costs: Any = None,
         categorical_features: Any = "from_dtype",
         min_level_count: int | str = "auto",
         missing: str = "learn",

@@ -4,10 +4,12 @@ use super::{Job, Origin, outline};
 use crate::error::Result;
 use crate::runtime::interrupt::checkpoint;
 use crate::search::{NodeRows, Scratch, Searchable};
+use crate::split::{Cut, FeatureCosts};
 use crate::tree::Rule;
 
 impl Job<'_> {
-    /// The splits of the node that the outline leaves to grow, best first, each with its gain.
+    /// The splits of the node that the outline leaves to grow, best for their cost first, each with
+    /// its gain.
     pub fn competitors<C: Searchable>(
         self,
         criterion: &C,
@@ -32,7 +34,9 @@ impl Job<'_> {
             checkpoint();
             node.rows.best_split_of(Some(feature), &query, scratch)
         }));
-        found.sort_by(|a, b| b.cut.merit.total_cmp(&a.cut.merit));
+        let worth =
+            |cut: Cut| FeatureCosts(&self.params.feature_costs).discount(cut.merit, cut.feature);
+        found.sort_by(|a, b| worth(b.cut).total_cmp(&worth(a.cut)));
         let splits = std::iter::once(winner).chain(found).map(|found| grower.choice(found).split);
         Ok(splits.map(|it| (it.rule, libm::scalbn(it.gain, grower.gain_exponent))).collect())
     }

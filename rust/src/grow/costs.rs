@@ -25,16 +25,21 @@ impl<'a> MisclassificationCosts<'a> {
     ///
     /// `shares` are the values before any monotonic constraint moved them.
     pub fn settle(&self, shares: &[f64], values: &mut [f64]) -> Option<f64> {
-        if !self.of_class.is_empty() {
-            let masses: Vec<f64> = self.masses(values).collect();
-            let total: f64 = masses.iter().sum();
-            values.iter_mut().zip(masses).for_each(|(value, mass)| *value = mass / total);
-        }
+        self.to_probabilities(values);
         let outputs = shares.chunks(self.n_classes).zip(values.chunks(self.n_classes));
         let n_outputs = outputs.len() as f64;
         let error =
             |(shares, values)| self.losses.total(self.masses(shares), self.losses.cheapest(values));
         (self.prune_on == PruneOn::Error).then(|| outputs.map(error).sum::<f64>() / n_outputs)
+    }
+
+    /// Takes the classes' costs out of shares of the splitting weight.
+    pub fn to_probabilities(&self, values: &mut [f64]) {
+        if !self.of_class.is_empty() {
+            let masses: Vec<f64> = self.masses(values).collect();
+            let total: f64 = masses.iter().sum();
+            values.iter_mut().zip(masses).for_each(|(value, mass)| *value = mass / total);
+        }
     }
 
     fn masses(&self, shares: &[f64]) -> impl Iterator<Item = f64> {

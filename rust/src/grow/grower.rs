@@ -258,8 +258,15 @@ impl<C: Searchable> Grower<'_, C> {
         self.context.criterion.push_class_counts(node, class_counts);
         values.clear();
         self.context.criterion.push_value(node, values);
-        if !self.context.params.monotonic_cst.is_empty() && class_counts.is_empty() {
-            monotone::keep_counts(values, n_rows, class_counts);
+        let mut raw_shares = Vec::new();
+        if !self.context.params.monotonic_cst.is_empty() {
+            // Clipping would hide the mix of classes. Without weights, their counts tell it.
+            if class_counts.is_empty() {
+                monotone::keep_counts(values, n_rows, class_counts);
+            } else {
+                raw_shares.clone_from(values);
+                self.costs.inspect(|costs| costs.to_probabilities(&mut raw_shares));
+            }
         }
         let unclipped = self.costs.map(|costs| (costs, values.clone()));
         if open.lineage.range != Lineage::UNBOUNDED {
@@ -267,8 +274,8 @@ impl<C: Searchable> Grower<'_, C> {
         }
         let error = unclipped.and_then(|(costs, shares)| costs.settle(&shares, values));
         let error = error.map(|error| error * self.share(node));
-        let figures =
-            Figures { n_rows: n_rows as u32, weight, impurity, values, class_counts, error };
+        let (n_rows, raw_shares) = (n_rows as u32, &raw_shares);
+        let figures = Figures { n_rows, weight, impurity, values, class_counts, raw_shares, error };
         match choice {
             None => nodes.push_leaf(&figures),
             Some(choice) => {

@@ -73,6 +73,7 @@ impl<'a> InPlaceGrower<'a> {
         let is_plain = params.max_leaf_nodes.is_none()
             && params.min_impurity_decrease == 0.0
             && params.monotonic_cst.is_empty()
+            && params.feature_costs.is_empty()
             && params.max_surrogates.is_none()
             && params.prune_on == PruneOn::Impurity
             && prepared.nonzeros.is_none();

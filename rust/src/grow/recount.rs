@@ -48,7 +48,9 @@ impl Job<'_> {
                     no_counts.resize(part.class_counts.len(), 0);
                     let error = tree.figures(id).error.map(|_| 0.0);
                     let (values, class_counts) = (&values, &no_counts);
-                    let figures = Figures { values, class_counts, error, ..Figures::default() };
+                    let raw_shares = if part.nodes.has_raw_shares() { &values[..] } else { &[] };
+                    let figures =
+                        Figures { values, class_counts, raw_shares, error, ..Figures::default() };
                     match node.rule() {
                         None => part.nodes.push_leaf(&figures),
                         Some(rule) => {

@@ -12,7 +12,7 @@ use crate::params::{GAIN_TOLERANCE, Params, Tuning};
 use crate::prune::{Path, Pruner};
 use crate::runtime::memory;
 use crate::runtime::threads::{Jobs, Workers};
-use crate::tree::{Shrinker, Tree};
+use crate::tree::{Credibility, Shrinker, Tree};
 
 /// If leaves average no more rows than this, held-out rows reach few of them.
 const ROWS_IN_SMALL_LEAF: usize = 4;
@@ -34,6 +34,7 @@ pub struct Grid<'a> {
     /// Whether to score every subtree on the pruning path, or only that at `ccp_alpha`.
     pub has_every_alpha: bool,
     pub shrinkages: &'a [f64],
+    pub credibility: Credibility<'a>,
 }
 
 pub struct CrossValidated {
@@ -85,7 +86,7 @@ pub fn cross_validate(
     for batch in batches.take_while(|batch| !batch.is_empty()) {
         memory::check(batch.len() * size_of_val(&*changes), "the folds' errors")?;
         let parts = grower.score_each(&batch, jobs, |fold, tree| {
-            changes_by_alpha(&judge, tree, fold.test.clone(), &tested, grid.shrinkages)
+            changes_by_alpha(&judge, tree, fold.test.clone(), &tested, grid)
         })?;
         for part in parts {
             changes.iter_mut().zip(part).for_each(|(change, more)| *change += more);
@@ -107,7 +108,7 @@ pub fn cross_validate(
         })
         .expect("there is a shrinkage");
     let scores = path.map(|path| Scores { path, errors, standard_errors });
-    let fitted = Fitted { tree: fitted.tree.shrunk(shrinkage)?, ..fitted };
+    let fitted = Fitted { tree: fitted.tree.shrunk(shrinkage, grid.credibility)?, ..fitted };
     Ok(CrossValidated { fitted, scores })
 }
 
@@ -199,11 +200,12 @@ fn changes_by_alpha(
     tree: &Tree,
     rows: Vec<u32>,
     alphas: &[f64],
-    shrinkages: &[f64],
+    Grid { shrinkages, credibility, .. }: Grid,
 ) -> Vec<LossSums> {
     let (runs, length) = (runs_as_leaf(tree, alphas), alphas.len() + 1);
     let mut changes = vec![LossSums::default(); length * shrinkages.len()];
-    let mut shrinkers = Vec::from_iter(shrinkages.iter().map(|&it| Shrinker::new(tree, it)));
+    let mut shrinkers =
+        Vec::from_iter(shrinkages.iter().map(|&it| Shrinker::new(tree, it, credibility)));
     let (mut values, mut buffer) = Default::default();
     judge.route(tree, rows, |id, depth, rows| {
         for (shrinker, changes) in shrinkers.iter_mut().zip(changes.chunks_mut(length)) {

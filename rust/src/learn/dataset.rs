@@ -120,6 +120,10 @@ impl<'a> Dataset<'a> {
                 "a sparse X cannot have categorical features"
             );
         }
+        require!(
+            [0, self.table.n_columns()].contains(&params.feature_costs.len()),
+            "each column needs a cost"
+        );
         if !params.monotonic_cst.is_empty() {
             self.check_monotonic(&params.monotonic_cst)?;
         }

@@ -1,6 +1,6 @@
 //! Keeping a tree's questions, and working out its figures from other rows.
 
-use super::{Dataset, Fitted, Setup, Task, with_sample};
+use super::{Dataset, Fitted, NumberLoss, Setup, Target, Task, with_sample};
 use crate::data::Table;
 use crate::error::Result;
 use crate::grow::{Grown, Job};
@@ -43,7 +43,14 @@ pub fn refit(
         let prepared = sample.prepare(workers);
         let setup = Setup::new(&prepared, sample, params, tuning);
         let job = setup.job(workers);
-        setup.finish(setup.dispatch(Recount { job, tree, rows, float32_misplaced })?)
+        let mut fitted =
+            setup.finish(setup.dispatch(Recount { job, tree, rows, float32_misplaced })?)?;
+        // Growth keeps an event in every leaf unless it is to be shrunk, but other rows may not.
+        let is_poisson = matches!(data.target, Target::Numbers { loss: NumberLoss::Poisson, .. });
+        if is_poisson && tree.header().shrinkage == 0.0 {
+            fitted.tree = fitted.tree.without_zero_rates()?;
+        }
+        Ok(fitted)
     })
 }
 

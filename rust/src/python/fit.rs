@@ -7,7 +7,7 @@ use pyo3::types::{PyDict, PyIterator};
 use super::gateway::{call_back, enter_with_progress};
 use super::table::PyTable;
 use super::target::{PyTarget, optional};
-use super::tree::{PyPath, PyTree};
+use super::tree::{PyPath, PyTree, credibility};
 use super::tuning::PyTuning;
 use crate::learn::{
     CrossValidated, Dataset, Facts, Fitted, Fold, Grid, Scores, cross_validate, fit,
@@ -28,6 +28,7 @@ pub struct PyProblem<'py> {
     /// What the folds are to compare.
     chooses_alpha: bool,
     shrinkages: Vec<f64>,
+    has_exposure: bool,
 }
 
 #[derive(FromPyObject)]
@@ -104,7 +105,11 @@ pub fn grow<'py>(
     on_progress: Option<Py<PyAny>>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (folds, jobs) = (&problem.folds, Jobs::new(n_jobs)?);
-    let grid = Grid { has_every_alpha: problem.chooses_alpha, shrinkages: &problem.shrinkages };
+    let grid = Grid {
+        has_every_alpha: problem.chooses_alpha,
+        shrinkages: &problem.shrinkages,
+        credibility: credibility(problem.has_exposure, &problem.growth.monotonic_cst),
+    };
     let (fitted, scores) = problem.with_data(tuning, |data, params, tuning| {
         enter_with_progress(py, on_progress, || {
             let Some(folds) = folds else { return Ok((fit(data, params, tuning, jobs)?, None)) };

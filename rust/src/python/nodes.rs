@@ -23,7 +23,7 @@ macro_rules! with_flat_lists {
             n_surrogates: i64, surrogate_feature: i64, surrogate_threshold: f64,
             surrogate_is_reversed: bool, surrogate_agreement: f64, surrogate_adjusted: f64,
             n_levels: i64, others_side: i64, level: i64, level_goes_left: bool, class_counts: i64,
-            error: f64, losses: f64, pinned: i64
+            raw_shares: f64, error: f64, losses: f64, pinned: i64
         )
     };
 }

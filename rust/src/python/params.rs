@@ -12,6 +12,7 @@ impl FromPyObject<'_, '_> for Params {
         Ok(Self {
             splitter: params.getattr("splitter")?.extract()?,
             monotonic_cst: params.getattr("monotonic_cst")?.extract()?,
+            feature_costs: params.getattr("feature_costs")?.extract()?,
             max_depth: params.getattr("max_depth")?.extract()?,
             min_samples_split: params.getattr("min_samples_split")?.extract()?,
             min_samples_leaf: params.getattr("min_samples_leaf")?.extract()?,

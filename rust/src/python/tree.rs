@@ -19,7 +19,7 @@ use crate::predict::{Predictor, expected_value, partial_dependence};
 use crate::prune::{Path, Pruner};
 use crate::runtime::memory;
 use crate::runtime::threads::Jobs;
-use crate::tree::{Measure, Node, Place, Side, Tree};
+use crate::tree::{Credibility, Measure, Node, Place, Side, Tree};
 
 /// scikit-learn's mark for a leaf's children.
 const NO_CHILD: i64 = -1;
@@ -256,8 +256,16 @@ impl PyTree {
         Ok((marks, nodes, ends))
     }
 
-    fn shrunk(&self, py: Python, strength: f64) -> PyResult<Self> {
-        enter(py, || Ok(self.tree().clone().shrunk(strength)?.into()))
+    #[pyo3(signature = (strength, has_exposure=false, monotonic_cst=Vec::new()))]
+    fn shrunk(
+        &self,
+        py: Python,
+        strength: f64,
+        has_exposure: bool,
+        monotonic_cst: Vec<i8>,
+    ) -> PyResult<Self> {
+        let credibility = credibility(has_exposure, &monotonic_cst);
+        enter(py, || Ok(self.tree().clone().shrunk(strength, credibility)?.into()))
     }
 
     fn pruned(&self, py: Python, alpha: f64) -> PyResult<Self> {
@@ -330,6 +338,10 @@ impl PyTree {
             self.0.map_leaves(&table, Jobs::new(n_jobs)?, output, write)
         })
     }
+}
+
+pub fn credibility(has_exposure: bool, monotonic_cst: &[i8]) -> Credibility<'_> {
+    if has_exposure { Credibility::OwnExposure { monotonic_cst } } else { Credibility::ParentRows }
 }
 
 fn for_each_node<'py, R: Element + Send>(

@@ -9,7 +9,9 @@ use super::{Query, Searchable};
 use crate::criterion::{Cursor, Groups};
 use crate::params::{GAIN_TOLERANCE, Splitter};
 use crate::runtime::interrupt::checkpoint_if_long;
-use crate::split::{CredibleRows, Cut, Deck, Gap, LevelHistogram, Parts, Subsets, without_missing};
+use crate::split::{
+    CredibleRows, Cut, Deck, FeatureCosts, Gap, LevelHistogram, Parts, Subsets, without_missing,
+};
 use crate::tree::{Question, Rule, Side};
 
 /// A node's best cut. Its merit and the node's loss are in units of `2^exponent`.
@@ -63,7 +65,7 @@ pub fn best_split<C: Searchable>(
             by_level.n_groups() > 1
         }
     };
-    let (cut, question, credible_rows) = query.draw.search(features, deck, varies, |slots| {
+    let mut best_of = |slots: &[usize]| {
         if context.level_columns.is_empty() {
             return best_cut(slots, cursor).map(by_threshold);
         }
@@ -76,6 +78,14 @@ pub fn best_split<C: Searchable>(
         let leader = best_cut(numeric, cursor).map(by_threshold);
         let search = LevelSearch { query, features, group_levels, node_loss };
         search.challenge(leader, categorical, cursor, levels)
+    };
+    let (cut, question, credible_rows) = query.draw.search(features, deck, varies, |slots| {
+        if context.params.feature_costs.is_empty() {
+            return best_of(slots);
+        }
+        let costs = FeatureCosts(&context.params.feature_costs);
+        let ties = (query.tie_rule(), node_loss * GAIN_TOLERANCE);
+        costs.best_cut((features, slots), ties, &mut best_of, |found| found.0)
     })?;
     let missing = cut.missing.unwrap_or(Side::Right);
     let rule = Rule { feature: cut.feature, question, missing, surrogates: None, is_pinned: false };

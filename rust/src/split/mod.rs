@@ -2,6 +2,7 @@
 
 mod draw;
 mod evidence;
+mod feature_costs;
 mod level_histogram;
 mod limits;
 mod orders;
@@ -15,6 +16,7 @@ mod ties;
 
 pub use draw::{Constants, Deck, Draw};
 pub use evidence::{CredibleRows, Evidence, FEWEST_ROWS};
+pub use feature_costs::FeatureCosts;
 pub use level_histogram::{LevelColumn, LevelHistogram, Pooling};
 pub use limits::{Limits, Monotone};
 pub use random_cut::{Extremes, OneCut, Values};

@@ -67,17 +67,9 @@ impl Tree {
                 if !self.has_figures(split.is_some()) {
                     return Ok(());
                 }
-                for (shares, &n_classes) in figures.values.chunks(width).zip(n_classes) {
-                    let (shares, padding) = shares.split_at(n_classes);
-                    require!(
-                        shares.iter().all(|share| (0.0..=1.0 + ROUNDING).contains(share))
-                            && padding.iter().all(|&share| share == 0.0),
-                        "node {id} has a value that is not a probability"
-                    );
-                    require!(
-                        (shares.iter().sum::<f64>() - 1.0).abs() <= ROUNDING,
-                        "node {id} has probabilities that do not sum to 1"
-                    );
+                audit_shares(id, figures.values, width, n_classes)?;
+                if !figures.raw_shares.is_empty() {
+                    audit_shares(id, figures.raw_shares, width, n_classes)?;
                 }
                 for (counts, &n_classes) in figures.class_counts.chunks(width).zip(n_classes) {
                     require!(
@@ -110,6 +102,24 @@ fn audit_figures(id: usize, figures: &Figures) -> Result<()> {
     require!(impurity >= 0.0, "node {id} has an impurity of {impurity}");
     require!(values.iter().all(|x| x.is_finite()), "node {id} has a value that is not finite");
     require!(error.is_none_or(is_amount), "node {id} has an error that is out of range");
+    Ok(())
+}
+
+/// Each output has `width` shares, of which those beyond its `n_classes` are padding.
+#[inline(always)]
+fn audit_shares(id: usize, shares: &[f64], width: usize, n_classes: &[usize]) -> Result<()> {
+    for (shares, &n_classes) in shares.chunks(width).zip(n_classes) {
+        let (shares, padding) = shares.split_at(n_classes);
+        require!(
+            shares.iter().all(|share| (0.0..=1.0 + ROUNDING).contains(share))
+                && padding.iter().all(|&share| share == 0.0),
+            "node {id} has a value that is not a probability"
+        );
+        require!(
+            (shares.iter().sum::<f64>() - 1.0).abs() <= ROUNDING,
+            "node {id} has probabilities that do not sum to 1"
+        );
+    }
     Ok(())
 }
 

@@ -12,7 +12,7 @@ use crate::runtime::memory;
 ///
 /// Either push every split with [`Self::push_split`] and end with [`Self::finish_summed`], or
 /// push each with [`Self::push_recorded_split`] and end with [`Self::finish`]. All nodes have the
-/// same number of values and of class counts, and all or none have an error.
+/// same number of values, class counts and raw shares, and all or none have an error.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Builder {
     is_split: Vec<bool>,
@@ -74,6 +74,11 @@ impl Builder {
     /// Whether each node is a split.
     pub fn shape(&self) -> &[bool] {
         &self.is_split
+    }
+
+    /// Whether the nodes so far have [`Figures::raw_shares`].
+    pub fn has_raw_shares(&self) -> bool {
+        self.figures.has_raw_shares
     }
 
     /// The rows in the leaves so far.

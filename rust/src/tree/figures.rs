@@ -18,6 +18,9 @@ pub struct Figures<'a> {
     pub values: &'a [f64],
     /// The rows of each class. Empty unless weights keep the values from telling.
     pub class_counts: &'a [u32],
+    /// The probabilities before a constraint or shrinkage moved them, which say how the weight is
+    /// divided among the classes. Empty if the values or the counts tell that.
+    pub raw_shares: &'a [f64],
     /// The cost of the node's mistakes for each unit of the root's weight, if pruning weighs it.
     pub error: Option<f64>,
 }
@@ -27,6 +30,7 @@ pub struct Figures<'a> {
 pub struct PackedFigures {
     pub(super) bytes: Vec<u8>,
     pub(super) has_class_counts: bool,
+    pub(super) has_raw_shares: bool,
     pub(super) has_errors: bool,
 }
 
@@ -72,11 +76,14 @@ impl PackedFigures {
         write(&mut self.bytes, node.impurity);
         node.error.into_iter().for_each(|error| write(&mut self.bytes, error));
         self.has_errors = node.error.is_some();
+        node.raw_shares.iter().for_each(|&share| write(&mut self.bytes, share));
+        self.has_raw_shares = !node.raw_shares.is_empty();
     }
 
     pub fn append(&mut self, later: Self) {
         self.bytes.extend(later.bytes);
         self.has_class_counts |= later.has_class_counts;
+        self.has_raw_shares |= later.has_raw_shares;
         self.has_errors |= later.has_errors;
     }
 }
@@ -129,6 +136,7 @@ impl Tree {
             summed_by: stored.summed_by,
             split_values: vec![0.0; width],
             class_counts: vec![0; if stored.figures.has_class_counts { width } else { 0 }],
+            raw_shares: vec![0.0; if stored.figures.has_raw_shares { width } else { 0 }],
         };
         let mut n_splits = 0;
         for (id, is_split) in are_splits.enumerate() {
@@ -152,6 +160,7 @@ struct RecordReader<'a> {
     summed_by: Option<Measure>,
     split_values: Vec<f64>,
     class_counts: Vec<u32>,
+    raw_shares: Vec<f64>,
 }
 
 impl RecordReader<'_> {
@@ -168,7 +177,8 @@ impl RecordReader<'_> {
                 }
             }
         }
-        let figures = Figures { n_rows, values, class_counts: &self.class_counts, ..amounts };
+        let Self { class_counts, raw_shares, .. } = self;
+        let figures = Figures { n_rows, values, class_counts, raw_shares, ..amounts };
         Some(Record { split: None, float32_misplaced: 0, figures })
     }
 
@@ -184,14 +194,19 @@ impl RecordReader<'_> {
             }
         }
         let split = Some(Split { rule: tree.splits().rule(position), gain });
-        let figures = Figures { values: &self.split_values, ..amounts };
+        let figures =
+            Figures { values: &self.split_values, raw_shares: &self.raw_shares, ..amounts };
         Some(Record { split, float32_misplaced, figures })
     }
 
+    /// Also reads any raw shares into their buffer.
     #[inline(always)]
     fn amounts(&mut self) -> Option<Figures<'static>> {
         let (weight, impurity) = (self.numbers.number()?, self.numbers.number()?);
         let error = if self.has_errors { Some(self.numbers.number()?) } else { None };
+        for share in &mut self.raw_shares {
+            *share = self.numbers.number()?;
+        }
         Some(Figures { weight, impurity, error, ..Figures::default() })
     }
 }

@@ -34,9 +34,10 @@ pub struct Flat<'a> {
     pub weighted_n_node_samples: Cow<'a, [f64]>,
     /// Empty unless pruning weighs errors.
     pub error: Cow<'a, [f64]>,
-    // One for each node, output and class. The counts may be empty.
+    // One for each node, output and class. The counts and the raw shares may be empty.
     pub value: Cow<'a, [f64]>,
     pub class_counts: Cow<'a, [i64]>,
+    pub raw_shares: Cow<'a, [f64]>,
     /// The splits that were set by hand, in increasing order.
     pub pinned: Cow<'a, [i64]>,
     // One for each split, if the tree was fitted with surrogates.
@@ -89,6 +90,7 @@ impl Flat<'_> {
             losses: header.losses.matrix().to_vec().into(),
             error: all.errors.into(),
             value: all.values.into(),
+            raw_shares: all.raw_shares.into(),
             class_counts: all.class_counts.into_iter().map(i64::from).collect(),
             feature: feature.into(),
             threshold: threshold.into(),
@@ -151,8 +153,10 @@ impl Flat<'_> {
                 class_counts.push(count.try_into().map_err(|_| incomplete())?);
             }
             let (values, error) = (&self.value[id * width..][..width], self.error.get(id).copied());
+            let (class_counts, raw_shares) =
+                (&class_counts, self.raw_shares.chunks(width).nth(id).unwrap_or_default());
             let figures =
-                Figures { n_rows, weight, impurity, values, class_counts: &class_counts, error };
+                Figures { n_rows, weight, impurity, values, class_counts, raw_shares, error };
             match split {
                 None => nodes.push_leaf(&figures),
                 Some(split) => {
@@ -198,6 +202,7 @@ impl Flat<'_> {
             ("error", or_empty(self.error.len(), n_nodes)),
             ("value", (self.value.len(), n_nodes * width)),
             ("class_counts", or_empty(self.class_counts.len(), n_nodes * width)),
+            ("raw_shares", or_empty(self.raw_shares.len(), self.class_counts.len())),
         ] {
             require!(length == expected, "tree.{name} must have {expected} items, not {length}");
         }

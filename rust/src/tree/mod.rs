@@ -31,7 +31,7 @@ pub use losses::Losses;
 pub use nodes::{Node, Nodes, Split};
 pub use packed::Packed;
 pub use rule::{Question, Rule, Side, Surrogate, Surrogates, Threshold};
-pub use shrinkage::Shrinker;
+pub use shrinkage::{Credibility, Shrinker};
 use splits::MAX_FEATURES;
 pub use splits::{PackedSplit, Place, Splits};
 pub use sums::Measure;
@@ -103,6 +103,10 @@ impl Tree {
         require!(
             stored.summed_by.is_none() || !stored.figures.has_errors,
             "the errors of a tree's splits cannot be summed from its leaves"
+        );
+        require!(
+            stored.summed_by.is_none() || !stored.figures.has_raw_shares,
+            "values that were clipped or shrunk cannot be summed from the leaves"
         );
         Ok(Self { stored: Arc::new(stored), unpacked: OnceLock::new() })
     }

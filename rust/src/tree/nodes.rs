@@ -48,6 +48,7 @@ pub struct Nodes {
     pub nodes: Vec<Node>,
     pub values: Vec<f64>,
     pub class_counts: Vec<u32>,
+    pub raw_shares: Vec<f64>,
     pub errors: Vec<f64>,
     /// Each node's mean cost of a class, which its weight includes. Empty without a loss matrix.
     pub class_costs: Vec<f64>,
@@ -60,19 +61,22 @@ impl Nodes {
         let (n_nodes, width, figures) =
             (tree.n_nodes(), tree.values_per_node(), &tree.stored.figures);
         let n_counts = if figures.has_class_counts { width } else { 0 };
-        let node_bytes = size_of::<Node>() + 8 * width + 4 * n_counts + 12;
+        let n_raw = if figures.has_raw_shares { width } else { 0 };
+        let node_bytes = size_of::<Node>() + 8 * (width + n_raw) + 4 * n_counts + 12;
         memory::check(n_nodes.saturating_mul(node_bytes), "the tree's nodes")?;
         let mut all = Self {
             nodes: Vec::with_capacity(n_nodes),
             values: Vec::with_capacity(n_nodes * width),
             class_counts: vec![0; n_nodes * n_counts],
+            raw_shares: Vec::with_capacity(n_nodes * n_raw),
             errors: Vec::with_capacity(if figures.has_errors { n_nodes } else { 0 }),
             class_costs: Vec::new(),
             right_children: vec![0; n_nodes],
         };
         let mut left_leaves = tree.splits().packed.iter().map(|split| split.left_leaves());
         tree.read(|id, Record { split, float32_misplaced, figures }| {
-            let Figures { n_rows, weight, impurity, values, class_counts, error } = figures;
+            let Figures { n_rows, weight, impurity, values, class_counts, raw_shares, error } =
+                figures;
             checkpoint_at(id);
             if split.is_some() {
                 all.right_children[id] = id as u32 + 2 * left_leaves.next().unwrap_or(0);
@@ -81,6 +85,7 @@ impl Nodes {
             }
             all.nodes.push(Node { split, float32_misplaced, n_rows, weight, impurity });
             all.values.extend(values.iter().copied());
+            all.raw_shares.extend(raw_shares.iter().copied());
             all.errors.extend(error);
             Ok(())
         })?;
@@ -89,7 +94,9 @@ impl Nodes {
             sums::sum_figures(&mut all, tree.header(), measure);
         }
         if !tree.header().losses.matrix().is_empty() {
-            all.class_costs = all.mean_class_costs(tree.header());
+            let shares = if figures.has_raw_shares { &all.raw_shares } else { &all.values };
+            let mean_cost = |shares| tree.header().losses.mean_class_cost(shares);
+            all.class_costs = shares.chunks(width).map(mean_cost).collect();
         }
         Ok(all)
     }
@@ -131,6 +138,7 @@ impl Tree {
             impurity,
             values,
             class_counts,
+            raw_shares: all.raw_shares.chunks(values.len()).nth(id).unwrap_or_default(),
             error: all.errors.get(id).copied(),
         }
     }

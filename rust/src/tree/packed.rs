@@ -82,7 +82,8 @@ impl Packed<'_> {
             gain_exponent.into(),
             RISKS.iter().take_while(|&&risk| risk != prune_on).count() as i64,
             MEASURES.iter().take_while(|&measure| measure != summed_by).count() as i64,
-            figures.has_class_counts.into(),
+            // Raw shares come only with counts.
+            i64::from(figures.has_class_counts) + i64::from(figures.has_raw_shares),
             figures.has_errors.into(),
             shrinkage.to_bits() as i64,
         ];
@@ -137,7 +138,6 @@ impl Packed<'_> {
             "the saved tree",
         )?;
         let settings = || {
-            let flag = |at: usize| [false, true].get(entry[at] as usize).copied();
             let (n_outputs, width) = (entry[0].try_into().ok()?, entry[1].try_into().ok()?);
             let (prune_on, summed_by) =
                 (*RISKS.get(entry[3] as usize)?, *MEASURES.get(entry[4] as usize)?);
@@ -147,12 +147,13 @@ impl Packed<'_> {
                 entry[2].try_into().ok()?,
                 prune_on,
                 summed_by,
-                flag(5)?,
-                flag(6)?,
+                *[(false, false), (true, false), (true, true)].get(entry[5] as usize)?,
+                *[false, true].get(entry[6] as usize)?,
             ))
         };
-        let (n_outputs, width, gain_exponent, prune_on, summed_by, has_class_counts, has_errors) =
+        let (n_outputs, width, gain_exponent, prune_on, summed_by, of_classes, has_errors) =
             settings().ok_or_else(|| damaged("settings"))?;
+        let (has_class_counts, has_raw_shares) = of_classes;
         let losses = Losses::new(&self.losses[losses])?;
         let shrinkage = f64::from_bits(entry[7] as u64);
         let header = Header { n_features, n_outputs, gain_exponent, prune_on, losses, shrinkage };
@@ -173,8 +174,12 @@ impl Packed<'_> {
         if !values.are_complete(splits.packed.len() + 1) {
             return Err(damaged("values"));
         }
-        let figures =
-            PackedFigures { bytes: self.figures[figures].to_vec(), has_class_counts, has_errors };
+        let figures = PackedFigures {
+            bytes: self.figures[figures].to_vec(),
+            has_class_counts,
+            has_raw_shares,
+            has_errors,
+        };
         let is_plain = splits.are_plain();
         let mut tree = Tree::new(Stored {
             header,

@@ -1,54 +1,114 @@
 //! Hierarchical shrinkage (Agarwal and others, 2022), which trusts a split less the fewer its rows.
 //!
-//! A node's value is its parent's, plus the difference between their raw values times the parent's
-//! *trust*, 1 / (1 + strength / rows). That makes it a weighted mean of the raw values on its path.
-//! It is summed as such, so nothing cancels and no probability that the root has falls to zero.
+//! A node's value is its parent's, plus the difference between their raw values times a *trust*,
+//! 1 / (1 + strength / rows). Trust only falls along a path, which makes the value a weighted mean
+//! of the raw values on it. It is summed as such, so nothing cancels and no probability that the
+//! root has falls to zero.
 
 use super::{Builder, Figures, Header, Nodes, Tree};
 use crate::error::{Result, require};
 use crate::runtime::interrupt::checkpoint_at;
 use crate::runtime::memory;
 
+/// Whose rows earn the trust in the step from a parent to its child.
+#[derive(Clone, Copy, Default)]
+pub enum Credibility<'a> {
+    #[default]
+    ParentRows,
+    /// The child's own weight, counted in rows of the mean weight, as a gamma prior on a rate would
+    /// have it. Siblings then differ in trust, so the tree's constraints must be imposed again.
+    OwnExposure { monotonic_cst: &'a [i8] },
+}
+
 /// Gives the shrunken values of nodes that are visited in pre-order. Branches may be skipped.
 pub struct Shrinker<'a> {
     tree: &'a Tree,
     strength: f64,
-    /// For each depth of the current path, one over the parent's rows. It is zero at the root.
-    rarities: Vec<f64>,
+    credibility: Credibility<'a>,
+    /// From the root to the node last visited.
+    path: Vec<Visited>,
     /// For each depth, the ancestors' part of each value.
     inherited: Vec<f64>,
 }
 
+#[derive(Clone, Copy)]
+struct Visited {
+    id: usize,
+    /// One over the rows that its step is trusted by. It is zero at the root.
+    rarity: f64,
+    /// What constraints allow its value to be.
+    range: [f64; 2],
+}
+
 impl<'a> Shrinker<'a> {
-    pub fn new(tree: &'a Tree, strength: f64) -> Self {
-        Self { tree, strength, rarities: vec![0.0], inherited: vec![0.0; tree.values_per_node()] }
+    pub fn new(tree: &'a Tree, strength: f64, credibility: Credibility<'a>) -> Self {
+        let root = Visited { id: 0, rarity: 0.0, range: [f64::NEG_INFINITY, f64::INFINITY] };
+        let inherited = vec![0.0; tree.values_per_node()];
+        Self { tree, strength, credibility, path: vec![root], inherited }
     }
 
     /// Moves to node `id`, and replaces `values` with its own.
     pub fn visit(&mut self, id: usize, depth: usize, values: &mut Vec<f64>) {
-        let (node, raw) = (&self.tree.nodes()[id], self.tree.value(id));
+        let raw = self.tree.value(id);
         values.clear();
         if self.strength == 0.0 {
             return values.extend(raw);
         }
-        values.extend(self.blend(depth, raw));
-        if node.split.is_some() {
-            let (above, own) = (self.rarities[depth], f64::from(node.n_rows.max(1)).recip());
-            // The parent's trust less this node's.
-            let share = self.strength * self.trust(own) * (own - above) * self.trust(above);
-            self.rarities.truncate(depth + 1);
-            self.rarities.push(own);
-            self.inherited.truncate((depth + 1) * raw.len());
-            for (at, value) in (depth * raw.len()..).zip(raw) {
-                self.inherited.push(self.inherited[at] + share * value);
+        if depth > 0 {
+            self.descend(id, depth);
+        }
+        let [lowest, highest] = self.path[depth].range;
+        values.extend(self.blend(depth, raw).map(|value| value.clamp(lowest, highest)));
+    }
+
+    fn descend(&mut self, id: usize, depth: usize) {
+        let (parent, width) = (self.path[depth - 1], self.tree.values_per_node());
+        let (rarity, range) = (self.rarity(parent, id), self.range(depth - 1, id));
+        self.path.truncate(depth);
+        self.path.push(Visited { id, rarity, range });
+        // The parent's trust less this node's.
+        let share = self.trust(parent.rarity)
+            * ((rarity - parent.rarity) / (self.strength.recip() + rarity));
+        self.inherited.truncate(depth * width);
+        for (at, value) in ((depth - 1) * width..).zip(self.tree.value(parent.id)) {
+            self.inherited.push(self.inherited[at] + share * value);
+        }
+    }
+
+    fn rarity(&self, parent: Visited, child: usize) -> f64 {
+        let nodes = self.tree.nodes();
+        match self.credibility {
+            Credibility::ParentRows => f64::from(nodes[parent.id].n_rows.max(1)).recip(),
+            Credibility::OwnExposure { .. } => {
+                let rows = nodes[child].weight / nodes[0].weight * f64::from(nodes[0].n_rows);
+                rows.max(f64::MIN_POSITIVE).recip().max(parent.rarity)
             }
         }
+    }
+
+    /// The range of a `child` of the node at this depth. As in growth, a constrained split shares
+    /// its own range between its children, midway between their values.
+    fn range(&self, depth: usize, child: usize) -> [f64; 2] {
+        let parent @ Visited { id, range: [lowest, highest], .. } = self.path[depth];
+        let Credibility::OwnExposure { monotonic_cst } = self.credibility else {
+            return parent.range;
+        };
+        let sign =
+            self.tree.nodes()[id].rule().and_then(|rule| monotonic_cst.get(rule.feature as usize));
+        let Some(&sign) = sign.filter(|&&sign| sign != 0) else { return parent.range };
+        // A constrained tree has one output.
+        let (raw, children) = (|id| self.tree.value(id)[0], self.tree.children(id));
+        let [left, right] =
+            children.map(|it| self.trust(self.rarity(parent, it)) * (raw(it) - raw(id)));
+        let own: f64 = self.blend(depth, &[raw(id)]).sum();
+        let middle = (own + left.midpoint(right)).clamp(lowest, highest);
+        if (child == children[0]) == (sign > 0) { [lowest, middle] } else { [middle, highest] }
     }
 
     /// What these `raw` values would become at a `depth` of the current path.
     fn blend(&self, depth: usize, raw: &[f64]) -> impl Iterator<Item = f64> {
         let (inherited, trust) =
-            (&self.inherited[depth * raw.len()..], self.trust(self.rarities[depth]));
+            (&self.inherited[depth * raw.len()..], self.trust(self.path[depth].rarity));
         inherited.iter().zip(raw).map(move |(inherited, raw)| inherited + trust * raw)
     }
 
@@ -59,36 +119,66 @@ impl<'a> Shrinker<'a> {
 
 impl Tree {
     /// The same tree with shrunken values. It is pruned as before, and in either order.
-    pub fn shrunk(self, strength: f64) -> Result<Self> {
+    pub fn shrunk(self, strength: f64, credibility: Credibility) -> Result<Self> {
         if strength == 0.0 {
             return Ok(self);
         }
         require!(strength > 0.0 && strength.is_finite(), "shrinkage cannot be {strength}");
         require!(self.header().shrinkage == 0.0, "the tree has been shrunk already");
+        let values = self.shrunken_values(Shrinker::new(&self, strength, credibility))?;
+        self.with_values(&values, Header { shrinkage: strength, ..self.header().clone() })
+    }
+
+    /// The same Poisson tree, with a positive rate for each branch that has no events: that of its
+    /// rows and one more, which has the parent's rate. That is at most half the parent's, which keeps
+    /// monotonic constraints.
+    pub fn without_zero_rates(self) -> Result<Self> {
+        let (raw, width) = (&self.contents().values, self.values_per_node());
+        if !raw.contains(&0.0) {
+            return Ok(self);
+        }
+        let mut rates = raw.clone();
+        for (id, children) in Nodes::upwards(&self.contents().right_children).rev() {
+            for (child, output) in
+                children.into_iter().flat_map(|it| (0..width).map(move |at| (it, at)))
+            {
+                let (own, above) = (child * width + output, id * width + output);
+                if raw[own] == 0.0 {
+                    let n_rows = if raw[above] > 0.0 { self.nodes()[child].n_rows } else { 0 };
+                    rates[own] = rates[above] / (1.0 + f64::from(n_rows));
+                }
+            }
+        }
+        self.with_values(&rates, self.header().clone())
+    }
+
+    /// The same tree with other values, and a record of the mix of classes that the old ones told.
+    fn with_values(&self, values: &[f64], header: Header) -> Result<Self> {
         let (width, has_classes) = (self.values_per_node(), self.values_per_output() > 1);
-        let (mut shrunk, mut counts) = (Builder::default(), Vec::new());
-        for (id, values) in self.shrunken_values(strength)?.chunks(width).enumerate() {
+        let (mut nodes, mut counts) = (Builder::default(), Vec::new());
+        for (id, values) in values.chunks(width).enumerate() {
             let (node, raw) = (&self.nodes()[id], self.figures(id));
             let mut figures = Figures { values, ..raw };
             if has_classes && raw.class_counts.is_empty() {
-                // The raw shares were the only record of them.
                 counts.clear();
                 let rows = |share: &f64| (share * f64::from(raw.n_rows)).round() as u32;
                 counts.extend(raw.values.iter().map(rows));
                 figures.class_counts = &counts;
+            } else if has_classes && raw.raw_shares.is_empty() {
+                figures.raw_shares = raw.values;
             }
             match &node.split {
-                Some(split) => shrunk.push_recorded_split(split, node.float32_misplaced, &figures),
-                None => shrunk.push_leaf(&figures),
+                Some(split) => nodes.push_recorded_split(split, node.float32_misplaced, &figures),
+                None => nodes.push_leaf(&figures),
             }
         }
-        shrunk.finish(Header { shrinkage: strength, ..self.header().clone() })
+        nodes.finish(header)
     }
 
-    /// If every raw value on one side of a split is at most every one on the other, so are the
-    /// shrunken values, which keeps monotonic constraints. Rounding could upset that, so each node
-    /// is held between what the least and the greatest raw value of its branch become.
-    fn shrunken_values(&self, strength: f64) -> Result<Vec<f64>> {
+    /// Where siblings share their trust, and every raw value on one side of a split is at most every
+    /// one on the other, so are the shrunken values, which keeps monotonic constraints. Rounding could
+    /// upset that, so each node is held between what the extremes of its branch become.
+    fn shrunken_values(&self, mut shrinker: Shrinker) -> Result<Vec<f64>> {
         let (raw, width) = (&self.contents().values, self.values_per_node());
         memory::check(raw.len() * 4 * size_of::<f64>(), "shrinking the tree")?;
         let span = |id: usize| id * width..(id + 1) * width;
@@ -102,8 +192,8 @@ impl Tree {
             bounds
         });
 
-        let (mut shrinker, mut all) =
-            (Shrinker::new(self, strength), Vec::with_capacity(raw.len()));
+        let mut all = Vec::with_capacity(raw.len());
+        let keeps_order = matches!(shrinker.credibility, Credibility::ParentRows);
         let (mut waiting, mut values, mut bounds) = (vec![(0, 0, 0)], Vec::new(), Vec::new());
         while let Some((id, parent, depth)) = waiting.pop() {
             checkpoint_at(id);
@@ -115,33 +205,13 @@ impl Tree {
                 span(id).zip(span(parent)).zip(values.iter().zip(&bounds))
             {
                 let held = |number: &f64| number.clamp(lows[above], highs[above]);
-                let (value, low, high) = (held(value), held(low), held(high));
-                (lows[own], highs[own]) = (low, high);
-                all.push(value);
+                all.push(if keeps_order { held(value) } else { *value });
+                (lows[own], highs[own]) = (held(low), held(high));
             }
             if self.nodes()[id].split.is_some() {
                 waiting.extend(self.children(id).map(|child| (child, id, depth + 1)).iter().rev());
             }
         }
         Ok(all)
-    }
-}
-
-impl Nodes {
-    /// Each node's mean cost of a class under the loss matrix, as it was before any shrinkage.
-    pub(super) fn mean_class_costs(&self, header: &Header) -> Vec<f64> {
-        let width = self.values.len() / self.nodes.len();
-        let shrunken: Vec<f64> =
-            self.values.chunks(width).map(|shares| header.losses.mean_class_cost(shares)).collect();
-        let mut raw = shrunken.clone();
-        let least = header.losses.class_costs().fold(f64::INFINITY, f64::min);
-        for (id, children) in Self::upwards(&self.right_children).rev() {
-            let doubt = header.shrinkage / f64::from(self.nodes[id].n_rows.max(1));
-            for child in children.into_iter().filter(|_| doubt > 0.0) {
-                let step = (shrunken[child] - shrunken[id]) * (1.0 + doubt);
-                raw[child] = (raw[id] + step).max(least);
-            }
-        }
-        raw
     }
 }

@@ -13,6 +13,7 @@ from msgspec.structs import asdict
 
 from cartrs import _core
 from cartrs._model._classification import Classification
+from cartrs._model._exposure import Rates
 from cartrs._model._fitted import FittedModel
 from cartrs._model._pruning import Table
 from cartrs._model._regression import Regression
@@ -48,7 +49,7 @@ _Weight = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
 _Ratio = Annotated[float, Meta(ge=0)] | Literal["Infinity", "NaN", "-NaN"]
 
 
-class SavedModel(Saved):
+class SavedModel(Saved, kw_only=True):
     """The fields that a tree and a forest share. `write_model` writes them."""
 
     format: str
@@ -65,6 +66,7 @@ class SavedModel(Saved):
     target_names: list[str] | None
     classes: Annotated[list[Any], Meta(min_length=1)] | None
     class_weights: list[list[_Weight]] | None
+    has_exposure: bool = False
 
 
 class _SavedTable(Saved):
@@ -142,7 +144,7 @@ def write_model(model: FittedModel) -> dict[str, Any]:
         "target_names": model.target_names and list(model.target_names),
         "classes": list(model.task.classes) or None,
         "class_weights": model.task.class_weights and list(model.task.class_weights),
-    }
+    } | ({"has_exposure": True} if model.task.has_exposure else {})
 
 
 def check_version(state: Any) -> None:
@@ -204,6 +206,11 @@ def read_task(saved: SavedModel, classes: tuple[Any, ...], n_outputs: int) -> Ta
         or (classes and list(map(len, weights)) == list(map(len, classes))),
         "class_weights must be null, or have a weight for each of the classes",
     )
+    if saved.has_exposure:
+        require(
+            saved.criterion == "poisson", 'has_exposure needs the criterion "poisson"'
+        )
+        return Rates(n_outputs)
     if not classes:
         return Regression(saved.criterion, n_outputs, saved.quantile)
     by_output = None if weights is None else tuple(map(np.array, weights))

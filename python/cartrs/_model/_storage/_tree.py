@@ -6,6 +6,7 @@ arrays. The engine checks that either forms a tree, but knows nothing of columns
 
 from typing import Annotated, Any, Literal
 
+import msgspec
 import numpy as np
 from msgspec import Meta
 from msgspec.structs import fields
@@ -55,6 +56,7 @@ class _SavedNodes(Saved):
     level: list[Integer]
     level_goes_left: list[bool]
     pinned: list[Integer]
+    raw_shares: list[Float] = msgspec.field(default_factory=list)
 
 
 _DTYPES: dict[Any, Any] = {
@@ -68,7 +70,10 @@ def write_nodes(tree: _core.Tree) -> dict[str, Any]:
     """Flatten a tree to a few scalars and an array for each field of its nodes."""
     arrays: dict[str, Any] = tree.arrays() | {"n_outputs": tree.n_outputs}
     arrays["value"] = arrays["value"].ravel()
-    return {name: arrays[name] for name in _SavedNodes.__struct_fields__}
+    written = {name: arrays[name] for name in _SavedNodes.__struct_fields__}
+    if not len(written["raw_shares"]):
+        del written["raw_shares"]
+    return written
 
 
 def read_tree(saved: dict[str, Any], schema: Schema, sizes: list[int]) -> _core.Tree:

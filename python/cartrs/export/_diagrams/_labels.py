@@ -197,11 +197,12 @@ def _statistics(
     if isinstance(model.task, Survival):  # Its value has a caption of its own.
         options.target(model)  # Called only to refuse any target_class.
         return statistics
+    caption = "rate" if model.task.has_exposure else "value"
     if is_large:
-        statistics["value"] = list(map(quantities(values), values.tolist()))
+        statistics[caption] = list(map(quantities(values), values.tolist()))
     else:
         tables = _value_tables(model, shown, options.proportion, numbers)
-        statistics["value"] = [_value_text(table, notation) for table in tables]
+        statistics[caption] = [_value_text(table, notation) for table in tables]
     classes = _class_texts(model, options.class_names, notation)
     if len(classes) > 1:
         (winners,) = predicted_classes(model, shown)

@@ -8,10 +8,18 @@ from numpy.typing import NDArray
 
 from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._weights import Weights, read_weights
-from cartrs._model._evaluation import Outcomes, Routed, Tally, population_stability
+from cartrs._model._evaluation import (
+    Figures,
+    Outcomes,
+    Routed,
+    Tally,
+    event_ratios,
+    population_stability,
+)
 from cartrs._model._exposure import as_rates
 from cartrs._model._population import population
 from cartrs._model._pruning import TOLERANCE
+from cartrs._model._task import Target
 from cartrs._model._tree import FittedTree
 from cartrs._report import Report, TextColumn
 from cartrs.export._reports._rules import export_rules
@@ -72,8 +80,9 @@ def evaluate(
     task, target = model.task, choose_target(model, target_class)
     warn_of_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
     reached = model.apply(X, n_jobs=n_jobs)
-    weights = read_weights(sample_weight, len(reached))
-    if exposure is not None:
+    weights = given = read_weights(sample_weight, len(reached))
+    rates = None
+    if exposure is not None or (task.has_exposure and y is not None):
         # Without y, the exposure still weighs the rows.
         counts = np.zeros(len(reached)) if y is None else y
         rates = as_rates(task.read(counts, weights, len(reached)), exposure)
@@ -84,6 +93,8 @@ def evaluate(
         figures = dict.fromkeys(_ESTIMATES, tally.mean)
     else:
         tally, figures = task.evaluate(model, rows, y, target)
+        if rates is not None:
+            figures |= _poisson_intervals(rows._replace(weights=given), rates)
 
     train_values = task.as_trained(model, target)
     leaves = np.array(rules.field("leaf"))
@@ -117,10 +128,24 @@ def evaluate(
     )
     report._legible, report._are_rates = rules._legible, bool(task.classes)
     report.note = (
-        f"Values are {one_line(task.name_values(target))}. "
+        f"Values are {one_line((rates.task if rates else task).name_values(target))}. "
         f"Drift (population stability index): {report.drift:.4f}"
     )
     return report
+
+
+def _poisson_intervals(rows: Routed, rates: Target) -> Figures:
+    """Bound each leaf's rate by its count of events, which may be none."""
+    assert rates.weights is not None
+    given = np.ones(len(rows.leaves)) if rows.weights is None else rows.weights
+    counted = rows._replace(weights=_relative(given * (rates.weights > 0)))
+    exposures = rates.weights / given[rates.weights > 0].max()
+    events, exposed = (
+        np.bincount(rows.leaves, each, rows.n_nodes).astype(np.float64)
+        for each in (exposures * rates.values, exposures)
+    )
+    tally = Tally.of(Outcomes(*counted, np.zeros(len(rows.leaves))))
+    return event_ratios(tally, events, exposed)
 
 
 def _relative(weights: Weights | None) -> Weights | None:

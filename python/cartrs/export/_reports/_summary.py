@@ -110,7 +110,8 @@ def _settings(model: FittedTree | FittedForest, rows: int) -> list[str]:
         data += f", {model.n_outputs:,} outputs"
     facts = [f"fitted on: {data}"]
     if name := target_name(model):
-        facts.append(f"target: {name}")
+        unit = ", for each unit of exposure" * model.task.has_exposure
+        facts.append(f"target: {name}{unit}")
     for labels in model.task.classes:
         facts.append(f"classes: {level_set(list(labels), LEVELS_IN_PROSE)}")
     quantile = f" {model.task.quantile:g}" if model.task.criterion == "quantile" else ""

@@ -126,7 +126,8 @@ def _predictions(
     outputs = model.nodes.value[leaves].swapaxes(0, 1)
     if not classes:
         columns = [map(numbers.values(each), each) for each in outputs[..., 0].tolist()]
-        return [f"value: {_listed(row)}" for row in zip(*columns, strict=True)]
+        caption = "rate" if model.task.has_exposure else "value"
+        return [f"{caption}: {_listed(row)}" for row in zip(*columns, strict=True)]
 
     winners = [
         [labels[best] for best in positions]

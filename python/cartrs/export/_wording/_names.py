@@ -67,8 +67,10 @@ def named_outcome(model: AnyModel, outcome: str, output: int | None = None) -> s
 
 
 def target_name(model: AnyModel | FittedModel, output: int | None = None) -> str:
-    """Name what the tree predicts, on one line. It is empty if ``y`` had no name."""
+    """Name what the tree predicts, on one line. It is empty if there is no name."""
     names = list(map(one_line, model.target_names or ()))
+    if model.task.has_exposure:
+        names = [f"rate of {name}" for name in names] or ["rate"] * model.n_outputs
     return across_outputs(names if output is None else names[output : output + 1])
 
 

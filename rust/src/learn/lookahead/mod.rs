@@ -40,6 +40,10 @@ pub fn check(data: &Dataset, params: &Params) -> Result<()> {
         params.monotonic_cst.iter().all(|&sign| sign == 0),
         "splitter='lookahead' does not support monotonic_cst"
     );
+    require!(
+        params.feature_costs.is_empty(),
+        "splitter='lookahead' does not support feature_costs"
+    );
     Ok(())
 }
 

@@ -51,6 +51,7 @@ pub fn check(data: &Dataset, params: &Params) -> Result<()> {
         (params.min_impurity_decrease > 0.0, "min_impurity_decrease (use ccp_alpha)"),
         (params.max_features.is_some_and(|count| count < data.table.n_columns()), "max_features"),
         (params.monotonic_cst.iter().any(|&sign| sign != 0), "monotonic_cst"),
+        (!params.feature_costs.is_empty(), "feature_costs"),
         (params.max_surrogates.is_some(), "missing='surrogate'"),
     ];
     let refused: Vec<_> = settings.iter().filter(|it| it.0).map(|it| it.1).collect();
