@@ -127,6 +127,10 @@ record <- function(case) {
   )
 }
 
-cases <- jsonlite::fromJSON(file("stdin"))
-recordings <- list(version = format(packageVersion("rpart")), cases = lapply(cases, record))
-cat(jsonlite::toJSON(recordings, auto_unbox = TRUE, digits = I(12)))
+record_each <- function(record) {
+  cases <- jsonlite::fromJSON(file("stdin"))
+  recordings <- list(version = format(packageVersion("rpart")), cases = lapply(cases, record))
+  cat(jsonlite::toJSON(recordings, auto_unbox = TRUE, digits = I(12)))
+}
+
+if (sys.nframe() == 0) record_each(record)  # Unless another script has sourced this one.

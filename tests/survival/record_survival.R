@@ -1,4 +1,4 @@
-# Records what R's survival and rpart packages make of three tables. From the root:
+# Records what R's survival package makes of three tables. From the root:
 #
 #     Rscript tests/survival/record_survival.R
 
@@ -10,15 +10,6 @@ record <- function(name, X, time, event) {
   X <- X[kept, ]; time <- time[kept]; event <- event[kept]
   y <- Surv(time, event)
   weights <- 1 + seq_along(time) %% 3
-  control <- rpart.control(cp = 0, xval = 0, maxdepth = 3)
-
-  baseline <- survfit(y ~ 1)
-  exposure <- baseline$cumhaz[match(time, baseline$time)]
-  rates <- rpart(
-    cbind(exposure, event) ~ ., X, subset = exposure > 0,
-    method = "poisson", parms = list(shrink = 1e6), control = control
-  )
-  exponential <- rpart(y ~ ., X, method = "exp", control = control)
 
   # Curves and concordance are for a fixed grouping, so that they rest on no tree.
   group <- as.integer(X$age > median(X$age))
@@ -26,8 +17,6 @@ record <- function(name, X, time, event) {
   at_own_time <- function(g, t) summary(curves[g + 1], times = t)$surv
   results <- data.frame(
     weights, group,
-    poisson_risk = predict(rates, X),
-    exp_risk = predict(exponential, X),
     survival = mapply(at_own_time, group, time),
     median = unname(summary(curves)$table[, "median"])[group + 1],
     concordance = concordance(y ~ X$age, weights = weights, reverse = TRUE)$concordance

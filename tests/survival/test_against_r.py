@@ -1,4 +1,4 @@
-"""Trees, curves and concordance, against what record_survival.R recorded."""
+"""Curves and concordance, against what record_survival.R recorded."""
 
 from pathlib import Path
 
@@ -31,23 +31,6 @@ def table(request):
     y = {"time": rows[time], "event": rows[status] == rows[status].max()}
     results = pd.read_csv(RECORDED / f"{request.param}.csv")
     return rows.drop(columns=[time, status]).assign(**y).join(results)
-
-
-def grown_like_rpart(table):
-    X = table.iloc[:, : table.columns.get_loc("time")]
-    tree = SurvivalTree(max_depth=3, min_level_count=1, shrinkage=1e-9)
-    return tree.fit(X, table[["time", "event"]]), X
-
-
-def test_the_leaves_are_those_of_rparts_exponential_method(table):
-    tree, X = grown_like_rpart(table)
-    pairs = set(zip(tree.apply(X), table["exp_risk"], strict=True))
-    assert len(pairs) == tree.get_n_leaves() == table["exp_risk"].nunique()
-
-
-def test_risks_are_rparts_poisson_rates_over_the_cumulative_hazard(table):
-    tree, X = grown_like_rpart(table)
-    np.testing.assert_allclose(tree.predict(X), table["poisson_risk"], atol=1e-8)
 
 
 def test_weighted_curves_and_medians_are_those_of_survfit(table):
