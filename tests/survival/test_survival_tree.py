@@ -30,7 +30,9 @@ def test_ties_and_a_time_of_zero_give_the_figures_worked_by_hand():
 def test_a_leaf_without_events_has_a_level_curve_and_a_positive_risk():
     tree = small(Y | {"event": [1] * 5 + [0] * 5})
     assert tree.predict_survival(X[5:6], TIMES).tolist() == [[1] * len(TIMES)]
-    assert tree.predict(X[5:6]) == pytest.approx(1 / 11)
+    # The average row expects half an event, and each of these five the whole hazard.
+    average_rows = 5 * (1 / 10 + 2 / 9 + 2 / 7) / 0.5
+    assert tree.predict(X[5:6]) == pytest.approx(1 / (1 + average_rows))
 
 
 def test_every_time_may_be_zero():

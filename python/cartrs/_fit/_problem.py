@@ -53,7 +53,7 @@ class Problem(NamedTuple):
     @property
     def has_exposure(self) -> bool:
         """Whether the target's weights are exposures, which shrinkage then goes by."""
-        return self.target.task.has_exposure
+        return self.target.task.shrinks_by_exposure
 
     def grow(self, n_jobs: int | None, verbose: bool = False) -> FittedTree:
         """Grow the whole tree, and cross-validate it if there are folds."""

@@ -15,7 +15,7 @@ from cartrs._model._task import Target
 class Rates(Regression):
     """Events for each unit of exposure."""
 
-    has_exposure = True
+    has_exposure = shrinks_by_exposure = True
 
     def __init__(self, n_outputs: int) -> None:
         super().__init__("poisson", n_outputs)

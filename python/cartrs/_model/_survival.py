@@ -26,7 +26,7 @@ from cartrs._model._task import NodeFacts, NodeStatistics, Target, Task
 class GrowingSurvival(Regression):
     """The task until the tree has its leaves. No fitted model keeps it, or its rows."""
 
-    name = "survival"
+    name, shrinks_by_exposure = "survival", True
 
     def __init__(self, cohort: Cohort) -> None:
         super().__init__("poisson", 1)
@@ -55,7 +55,7 @@ class GrowingSurvival(Regression):
 class Survival(Regression):
     """A risk relative to the root's, and a survival curve for each node."""
 
-    name = "survival"
+    name, shrinks_by_exposure = "survival", True
 
     def __init__(self, tables: LifeTables, children_right: NDArray[np.int64]) -> None:
         super().__init__("poisson", 1)

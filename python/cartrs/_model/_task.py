@@ -58,6 +58,8 @@ class Task(ABC):
     quantile: float = 0.5
     # Whether y is read as counts over an exposure.
     has_exposure: ClassVar[bool] = False
+    # Whether shrinkage trusts each node by its own weight, which is an exposure.
+    shrinks_by_exposure: ClassVar[bool] = False
 
     @abstractmethod
     def read(

@@ -299,7 +299,7 @@ class FittedTree(FittedModel):
 
     def _shrunk(self, strength: float) -> Self:
         signs = [] if self.monotonic_cst is None else self.monotonic_cst.tolist()
-        tree = self._tree.shrunk(strength, self.task.has_exposure, signs)
+        tree = self._tree.shrunk(strength, self.task.shrinks_by_exposure, signs)
         return replace(self, _tree=tree)
 
     def _edited(self, tree: _core.Tree) -> Self:

@@ -32,8 +32,9 @@ class SurvivalTree(BaseTree):
     min_samples_split, min_samples_leaf : int or float, default=20 and 7
         The fewest rows to split, and in a leaf, or those fractions of all rows.
     shrinkage : float or "cv", default=1.0
-        Pulls each risk towards its ancestors', so that a leaf with no events has a
-        positive one. At zero, every leaf must have an event. Curves are never shrunk.
+        Pulls each risk towards its ancestors', as that many average rows would, so a
+        leaf with no events has a positive one. At zero, every leaf must have an event.
+        Curves are never shrunk.
     max_depth, max_leaf_nodes, min_impurity_decrease, ccp_alpha, cv, monotonic_cst
         As for `DecisionTreeRegressor`.
     categorical_features, min_level_count, missing, max_surrogates
