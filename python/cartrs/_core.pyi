@@ -27,12 +27,14 @@ __all__ = [
     "count_threads",
     "drawn_rows",
     "grow",
+    "grow_drawn",
     "grow_forest",
     "leaf_rows",
     "make_plan",
     "merge_inventories",
     "out_of_bag_importances",
     "out_of_bag_scores",
+    "pools_by_evidence",
     "quantiles_by_leaf",
     "refit",
     "set_thread_limit",
@@ -219,6 +221,9 @@ def grow_forest(
     tuning: Tuning | None = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> _GrownForest: ...
+def grow_drawn(
+    problem: Problem, balances_samples: bool, inventory: bytes, n_jobs: int | None
+) -> _GrownForest: ...
 def tree_seeds(forest_seed: int, n_trees: int) -> NDArray[np.uint32]: ...
 def drawn_rows(sampling: Sampling) -> list[NDArray[np.int32]]: ...
 def out_of_bag_scores(
@@ -243,6 +248,7 @@ class _Step(TypedDict):
 
 def take_inventory(table: Matrix, target: Target, n_levels: Sequence[int]) -> bytes: ...
 def merge_inventories(inventories: Sequence[bytes]) -> bytes: ...
+def pools_by_evidence(inventory: bytes) -> bool: ...
 def make_plan(
     inventory: bytes,
     growth: Growth,

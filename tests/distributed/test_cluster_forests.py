@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 
 from cartrs import (
@@ -90,18 +91,26 @@ def test_a_refused_fit_keeps_the_earlier_forest(client):
         fit(forest, rows, cut(VALUES[1:], CUTS))
     with pytest.raises(ValueError, match="y contains NaN"):
         fit(forest, rows, cut(VALUES * np.nan, CUTS))
-    with pytest.raises(NotImplementedError, match="warm_start"):
-        fit(forest.set_params(warm_start=True), rows, cut(VALUES, CUTS))
+    forest.set_params(warm_start=True, n_estimators=3)
+    with pytest.raises(ValueError, match=r"warm_start.*same columns"):
+        fit(forest, cut(FRAME, CUTS), cut(VALUES, CUTS))
     assert forest.model_ is model
 
 
-@pytest.mark.parametrize("is_counted", [True, False])
-def test_a_table_too_large_for_a_worker_is_refused(client, is_counted):
-    table, y = da.zeros((10**7, 20), chunks=(10**6, 20)), da.zeros(10**7)
-    if not is_counted:
-        table = table.map_blocks(np.asarray, chunks=((np.nan,) * 10, (20,)))
+def test_several_outputs_and_sparse_chunks(client):
+    table, y = sparse.csr_matrix(X * (X > 0)), np.column_stack([VALUES, X[:, 0]])
+    forest = RandomForestRegressor(30, oob_score=True, random_state=0)
+    rows = da.from_array(table, chunks=(100, 2), asarray=False)
+    assert_same_fit(fit(forest, rows, cut(y, CUTS)), clone(forest).fit(table, y))
+    forest.fit(table, VALUES)
+    np.testing.assert_array_equal(
+        predict(forest, rows).compute(), forest.predict(table)
+    )
+
+
+def test_a_table_too_large_for_a_worker_is_refused(client):
     with pytest.raises(NotImplementedError, match="too large for one worker"):
-        fit(RandomForestRegressor(max_samples=100), table, y)
+        fit(RandomForestRegressor(), da.zeros((10**7, 20)), da.zeros(10**7))
 
 
 def test_a_worker_killed_before_the_forest_is_whole(client, tmp_path):

@@ -1,6 +1,7 @@
 """A forest is the mean of its trees, and works with scikit-learn's tools."""
 
 import pickle
+from copy import copy, deepcopy
 from inspect import signature
 
 import numpy as np
@@ -194,11 +195,58 @@ def test_refitting_a_tree_leaves_the_forest_as_it_was():
     assert_allclose(forest.to_sklearn().predict(X), forest.predict(X))
 
 
-def test_a_pickle_has_no_row_weights_unless_rows_are_drawn():
+@pytest.mark.parametrize("bootstrap", [False, True])
+def test_a_pickle_has_no_row_weights(bootstrap):
     X, y = numbers()
     weights = np.linspace(1, 2, len(y))
-    forest = cartrs.ExtraTreesRegressor(2, max_depth=2).fit(X, y, weights)
-    assert weights.tobytes() not in pickle.dumps(forest)
+    forest = RandomForestRegressor(2, max_depth=2, bootstrap=bootstrap)
+    forest.fit(X, y, weights)
+    shared = [forest, forest.estimators_, forest.to_sklearn()]
+    assert weights[100:102].tobytes() not in pickle.dumps(shared)
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_weighted"),
+    [
+        ({"class_weight": "balanced"}, False),
+        ({"class_weight": {True: 0.3, False: 7}}, True),
+        ({"priors": [0.1, 0.9]}, True),
+        ({}, True),
+    ],
+)
+def test_an_unpickled_forest_draws_again_from_the_data(settings, is_weighted):
+    X, y = numbers(3000)
+    y, weights = y > 1, np.linspace(1, 2, len(y)) if is_weighted else None
+    forest = RandomForestClassifier(2, max_depth=2, **settings).fit(X, y, weights)
+    pickled = pickle.dumps(forest)
+    assert len(pickled) < 2 * len(y)
+    copied = pickle.loads(pickled)
+    assert copied.oob_importances(X, y, weights) == forest.oob_importances(X, y)
+    with pytest.raises(ValueError, match="sample_weight differs"):
+        copied.oob_importances(X, y, np.linspace(2, 1, len(y)))
+    if is_weighted:
+        with pytest.raises(ValueError, match="sample_weight is missing"):
+            copied.oob_importances(X, y)
+    with pytest.raises(AttributeError, match="which a pickle leaves out"):
+        copied.estimators_samples_  # noqa: B018
+    for duplicate in copy(forest), deepcopy(forest):
+        assert_array_equal(duplicate.estimators_samples_, forest.estimators_samples_)
+
+
+def test_a_stock_forest_lists_the_samples_and_unpickles_without_cartrs():
+    forest, _ = fitted(RandomForestRegressor, max_depth=2)
+    stock = deepcopy(forest.to_sklearn())
+    assert_array_equal(stock.estimators_samples_, forest.estimators_samples_)
+    pickled = pickle.dumps(stock)
+    assert b"cartrs" not in pickled
+    assert not hasattr(pickle.loads(pickled), "estimators_samples_")
+
+
+@pytest.mark.filterwarnings("ignore:Some inputs do not have OOB|.*not well-defined")
+def test_the_summary_when_no_row_was_left_out():
+    forest = RandomForestRegressor(2, oob_score=True, max_samples=200)
+    summary = forest.fit([[0], [1]], [0, 1]).summary()
+    assert "out-of-bag loss: unknown, since every tree drew every row" in summary
 
 
 @pytest.mark.parametrize("kind", FORESTS)

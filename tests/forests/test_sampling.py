@@ -67,7 +67,10 @@ def test_warm_start_on_other_rows_scores_only_the_trees_that_drew_from_them():
     [
         (lambda X, y: (X.iloc[:, ::-1], y), "in the same order"),
         (lambda X, y: (X, y + 1), "outputs and classes"),
-        (lambda X, y: (X.replace("red", "pink"), y), "column 'colour'"),
+        (
+            lambda X, y: (X.assign(colour=X["colour"].str.len().astype("category")), y),
+            "column 'colour' must keep the type of its labels",
+        ),
         (lambda X, y: (X.assign(colour=1.5), y), "column 'colour'"),
     ],
 )
@@ -139,7 +142,12 @@ def test_too_many_draws_are_refused_by_name():
 @pytest.mark.parametrize("is_earlier", [False, True])
 @pytest.mark.parametrize(
     ("name", "value", "default"),
-    [("missing", "surrogate", "learn"), ("loss_matrix", [[0, 9], [1, 0]], None)],
+    [
+        ("missing", "surrogate", "learn"),
+        ("loss_matrix", [[0, 9], [1, 0]], None),
+        ("criterion", "entropy", "gini"),
+        ("ccp_alpha", 0.01, 0.0),
+    ],
 )
 def test_warm_start_keeps_what_holds_for_all_trees(name, value, default, is_earlier):
     X, y = raw_table()

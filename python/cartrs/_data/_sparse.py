@@ -36,6 +36,11 @@ class Sparse(NamedTuple):
         return compress(csc_array(arrays, self.shape), by_row=True)
 
 
+def is_sparse_matrix(X: Any) -> bool:
+    """Recognise SciPy's matrices, without importing it."""
+    return not isinstance(X, np.ndarray) and hasattr(type(X), "tocsr")
+
+
 def compress(matrix: Any, by_row: bool) -> Sparse:
     """Sort the indices and sum duplicates, in a copy if there is anything to change."""
     try:

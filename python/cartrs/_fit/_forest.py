@@ -25,15 +25,17 @@ class ForestProblem(NamedTuple):
         verbose: bool = False,
     ) -> FittedForest:
         """Grow a tree for each seed. The model has yet to drop its unused labels."""
-        problem, n_trees = self.problem, len(self.sampling.seeds)
+        n_trees = len(self.sampling.seeds)
         with progress_bar(n_trees) if verbose else nullcontext() as show:
             grown = _core.grow_forest(self, n_jobs, tuning, show)
-        fields = model_fields(
-            grown, problem.schema, problem.target, problem.costs, problem.growth
-        )
-        return FittedForest(
-            grown["forest"],
-            n_rows=self.sampling.n_rows,
-            ccp_alpha=float(problem.growth.ccp_alpha),
-            **fields,
-        )
+        return as_forest_model(grown, self.problem, self.sampling.n_rows)
+
+
+def as_forest_model(
+    grown: "_core._GrownForest", problem: Problem, n_rows: int
+) -> FittedForest:
+    """Give the engine's trees their names, labels and settings."""
+    growth = problem.growth
+    fields = model_fields(grown, problem.schema, problem.target, problem.costs, growth)
+    alpha = float(growth.ccp_alpha)
+    return FittedForest(grown["forest"], n_rows=n_rows, ccp_alpha=alpha, **fields)

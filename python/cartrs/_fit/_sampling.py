@@ -1,7 +1,8 @@
 """Which rows each tree of a forest learns from."""
 
+import zlib
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,11 @@ class Sampling(NamedTuple):
         if self.n_draws is None:
             return [np.arange(self.n_rows, dtype=np.int32) for _ in self.seeds]
         return _core.drawn_rows(self)
+
+
+def checksum(values: NDArray[Any], before: int = 0) -> int:
+    """Sum up targets or weights in a number, by which they can be recognised."""
+    return zlib.crc32(np.ascontiguousarray(values).data, before)
 
 
 def count_draws(max_samples: float | None, n_rows: int, weights: Weights | None) -> int:

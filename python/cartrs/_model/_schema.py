@@ -27,7 +27,7 @@ from cartrs._data._matrix import (
 from cartrs._data._names import Header, match_columns, match_needed, read_header, spell
 from cartrs._data._records import is_series, open_rows
 from cartrs._data._single_row import read_single_row
-from cartrs._data._sparse import Sparse, compress
+from cartrs._data._sparse import Sparse, compress, is_sparse_matrix
 
 __all__ = ["Column", "Schema", "learn_schema"]
 
@@ -113,7 +113,7 @@ class Schema:
         """
         container: type = type(X)
         library = _numpy if container is np.ndarray else frame_library(container)
-        if library is None and _is_sparse(X):
+        if library is None and is_sparse_matrix(X):
             return self._read_sparse(X), None
         table, library = (X, library) if library else self.open(X)
         shape = table.shape
@@ -227,7 +227,7 @@ class Schema:
 
         The columns that the model has ``asked`` about keep their meaning.
         """
-        if _is_sparse(X):
+        if is_sparse_matrix(X):
             self._read_sparse(X)
             return _compress(X, by_row=False), self
         if not self._non_numeric:
@@ -295,7 +295,7 @@ def learn_schema(
     X: Any, categorical_features: Any, n_jobs: int | None = None
 ) -> tuple[Matrix, Schema]:
     """Convert training rows to the engine's table, and describe their columns."""
-    if _is_sparse(X):
+    if is_sparse_matrix(X):
         return _learn_sparse(X, categorical_features)
     may_list = not isinstance(categorical_features, str | None)
     table, library = open_rows(X, has_labels=may_list)
@@ -346,10 +346,6 @@ def _learn_sparse(X: Any, categorical_features: Any) -> tuple[Sparse, Schema]:
     if listed:
         raise NotImplementedError(_SPARSE_CATEGORIES)
     return table, Schema(None, (NUMBER,) * n_features, dtype_name(X))
-
-
-def _is_sparse(X: Any) -> bool:
-    return not isinstance(X, np.ndarray) and hasattr(type(X), "tocsr")
 
 
 def _compress(X: Any, by_row: bool) -> Sparse:

@@ -1,7 +1,10 @@
 """A fitted estimator as the scikit-learn class that it stands in for."""
 
+from collections.abc import Callable
 from copy import deepcopy
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -35,7 +38,25 @@ def to_sklearn(estimator: Any) -> Any:
     return stock
 
 
-def forest_to_sklearn(forest: Any) -> Any:
+@dataclass(frozen=True)
+class _Samples:
+    """Draws a stock forest's ``estimators_samples_``, with cartrs's random stream."""
+
+    draw: Callable[[], Any]
+
+    def __call__(self) -> Any:
+        return self.draw()
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The pickle must open without cartrs, and tell nothing of the training rows.
+        # What it holds instead raises an AttributeError when it is called.
+        return partial, (getattr, None, "estimators_samples_, once it is unpickled")
+
+
+def forest_to_sklearn(forest: Any, list_samples: Callable[[], Any]) -> Any:
     """Do the same for a forest, and for each of its trees."""
     if forest._fitted_model().loss_matrix is not None:
         raise ValueError(
@@ -43,6 +64,7 @@ def forest_to_sklearn(forest: Any) -> Any:
         )
     stock = _stock_copy(forest)
     stock.estimator_ = stock.estimator
+    stock._get_estimators_indices = _Samples(list_samples)
     stock.estimators_ = list(map(to_sklearn, forest.estimators_))
     for tree in stock.estimators_:  # The forest hands them arrays.
         vars(tree).pop("feature_names_in_", None)

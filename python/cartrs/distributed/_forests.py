@@ -1,157 +1,69 @@
-"""A forest's trees, shared out among workers that each hold the whole table.
+"""A forest on a cluster, by whichever way its table allows.
 
-A tree depends only on the table and its seed, so these are the local fit's own steps.
+A tree depends only on the table and its seed, so either way gives the local forest.
 """
 
-import pickle
-from contextlib import nullcontext
-from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from dask.distributed import Client, Future, as_completed
-from dask.sizeof import sizeof
-from dask.task_spec import TaskRef
+from dask.distributed import Client
 
-from cartrs import _core
 from cartrs._data._matrix import check_shape
-from cartrs._fit._forest import ForestProblem
-from cartrs._fit._lost_columns import warn_of_lost_columns
-from cartrs._fit._progress import progress_bar
-from cartrs._model._forest import FittedForest
-from cartrs._model._storage._tree import read_packed
-from cartrs._warnings import Held, hold_warnings, warn
-from cartrs.distributed._budget import check_whole_table, list_threads
+from cartrs.distributed._budget import Table, room_for_table
 from cartrs.distributed._graph import Graph
-from cartrs.distributed._partitions import Partitions, concatenate, load
-from cartrs.distributed._refusals import count_columns
-from cartrs.distributed._steps import aligned
+from cartrs.distributed._partitions import Data, Partitions, load_data, n_bytes
+from cartrs.distributed._refusals import count_columns, is_sparse
+from cartrs.distributed._whole_forest import grow_from_copies
 
 if TYPE_CHECKING:
     from cartrs.ensemble._base import BaseForest
-    from cartrs.ensemble._batches import Batch
-
-# Each bundle ranks the columns anew, but with more of them a lost worker costs less.
-_BUNDLES_PER_THREAD = 2
-
-
-class _Plan(NamedTuple):
-    """The converted table and every tree's seed, and what reading them warned of."""
-
-    planned: ForestProblem
-    batch: "Batch"
-    warnings: Held
-
-
-class _Bundle(NamedTuple):
-    """Some of the trees as flat arrays, and their model's other fields."""
-
-    packed: dict[str, Any]
-    fields: dict[str, Any]
 
 
 def fit_forest(
-    client: Client,
-    forest: "BaseForest",
-    X: Any,
-    y: Any,
-    sample_weight: Any,
-    exposure: Any,
+    client: Client, forest: "BaseForest", data: Data, room: float | None = None
 ) -> None:
-    """Fit the estimator, or leave it as it was."""
-    n_features = count_columns(X)
-    if isinstance(X.shape[0], int):  # A frame's rows have yet to be counted.
-        check_whole_table(client, X.shape[0], n_features)
-    given = {"X": X, "y": y, "sample_weight": sample_weight, "exposure": exposure}
-    loaded = load(client, **given)
-    _check_size(client, loaded, n_features)
+    """Fit the estimator, or leave it as it was.
 
-    # Unfitted, so that no earlier model travels to the workers.
-    settings = type(forest)(**forest.get_params(deep=False))
-    settings.n_jobs = forest.n_jobs or 1
-    seed, threads = forest._choose_seed(None), list_threads(client)
-    graph = Graph(client)
-    data = {name: _join(client, graph, each) for name, each in loaded.items()}
-    plan = graph.add(_plan, settings, seed, *(given | data).values())
-    n_bundles = min(forest.n_estimators, _BUNDLES_PER_THREAD * len(threads))
-    workers = (threads * _BUNDLES_PER_THREAD)[:n_bundles]
-    growing = [
-        graph.add(_grow_bundle, plan, i, n_bundles, settings.n_jobs, worker=worker)
-        for i, worker in enumerate(workers)
-    ]
-    bundles, (finished,) = graph.submit(
-        growing, [graph.add(_assemble, settings, plan, *growing)]
-    )
-    del loaded  # The partitions can now be freed as soon as they are joined.
-    _wait_for_trees(client, forest, bundles)
+    A table of at most ``room`` bytes is copied to every worker.
+    """
+    X, y, _, exposure = data
+    earlier = forest._earlier_model(exposure is not None)
+    if earlier is not None and earlier.n_trees == forest.n_estimators:
+        if forest._lacks_scores:
+            raise NotImplementedError(
+                "A fit on a cluster does not support switching oob_score on under "
+                "warm_start, unless it also adds trees."
+            )
+        forest._fit_no_trees(*data)
+        return
 
-    model, scores, batch, warnings = pickle.loads(finished.result())
-    for message, category in warnings:
-        warn(message, category)
-    batches = (batch._replace(prototype=forest.estimator),)
+    room = room_for_table(client) if room is None else room
+    if isinstance(X.shape[0], int) and not is_sparse(X):  # The size is known unread.
+        table = Table.dense(X.shape[0], count_columns(X), room)
+        if not table.fits:
+            raise table.refusal("whatever max_samples is")
+    loaded = load_data(client, data)
+    table = _measure(client, X, loaded, room)
+    seed = forest._choose_seed(earlier)
+    if not table.fits:
+        raise table.refusal("whatever max_samples is")
+    grown = grow_from_copies(client, forest, data, loaded, seed, earlier)
+    model, scores, batch = grown
+    batch = batch._replace(prototype=forest.estimator)
+    batches = (*forest._batches, batch) if earlier else (batch,)
     forest._finish_fit(model, scores, y._meta, seed, batches)
 
 
-def _check_size(client: Client, loaded: dict[str, Partitions], n_features: int) -> None:
-    n_rows = sum(client.gather(loaded["X"].lengths))
+def _measure(
+    client: Client, X: Any, loaded: dict[str, Partitions], room: float
+) -> Table:
+    n_rows, n_features = sum(client.gather(loaded["X"].lengths)), count_columns(X)
     check_shape((n_rows, n_features))
     for name, (_, lengths) in loaded.items():
         if (found := sum(client.gather(lengths))) != n_rows:
             raise ValueError(f"{name} has {found} rows, but X has {n_rows}.")
     graph = Graph(client)
-    sizes = graph.compute([graph.add(_weigh, part) for part in loaded["X"].parts])
-    check_whole_table(client, n_rows, n_features, sum(sizes))
-
-
-def _join(client: Client, graph: Graph, column: Partitions) -> TaskRef:
-    """Leave out the empty partitions, whose types are only a reader's guess."""
-    parts = compress(column.parts, client.gather(column.lengths))
-    return graph.add(_gather_rows, *parts)
-
-
-def _wait_for_trees(
-    client: Client, forest: "BaseForest", bundles: list[Future]
-) -> None:
-    n_trees = forest.n_estimators
-    bar = progress_bar(n_trees) if forest.verbose else nullcontext(lambda _: None)
-    with bar as show:
-        for n_grown, _ in enumerate(as_completed(bundles, loop=client.loop), 1):
-            show(n_trees * n_grown / len(bundles))
-
-
-def _weigh(part: Any) -> int:
-    return int(sizeof(part))
-
-
-def _gather_rows(*parts: Any) -> Any:
-    return concatenate(parts)
-
-
-def _plan(forest: "BaseForest", seed: int, *data: Any) -> _Plan:
-    with hold_warnings() as warnings:
-        problem = forest._read_problem(*data)
-        batch = forest._plan_batch(problem, seed, 0)
-    planned = ForestProblem(problem, batch.sampling, forest._balances_samples)
-    return _Plan(planned, batch, warnings)
-
-
-def _grow_bundle(plan: _Plan, position: int, n_bundles: int, n_jobs: int) -> _Bundle:
-    planned: ForestProblem = aligned(plan.planned)
-    seeds = np.array_split(planned.sampling.seeds, n_bundles)[position]
-    own = planned._replace(sampling=planned.sampling._replace(seeds=seeds))
-    fields = dict(vars(own.grow(n_jobs)))
-    return _Bundle(fields.pop("_forest").packed(), fields)
-
-
-def _assemble(forest: "BaseForest", plan: _Plan, *bundles: _Bundle) -> bytes:
-    """Join the trees, and do what needs both them and the table."""
-    problem, batch = aligned(plan.planned.problem), aligned(plan.batch)
-    n_classes = list(map(len, problem.target.task.classes))
-    parts = [read_packed(each.packed, problem.schema, n_classes) for each in bundles]
-    trees = _core.Forest([part[i] for part in parts for i in range(len(part))])
-    model = FittedForest(trees, **bundles[0].fields)
-    with hold_warnings() as warnings:
-        warn_of_lost_columns(model, model.n_rows, problem.growth)
-        finished = forest._complete(model, (batch,), problem.table, problem.target)
-    # Dask's own pickling could leave the estimator's arrays at odd addresses.
-    return pickle.dumps((*finished, batch, plan.warnings + warnings))
+    given = sum(graph.compute([graph.add(n_bytes, part) for part in loaded["X"].parts]))
+    if is_sparse(X):
+        return Table.sparse(n_rows, n_features, given, room)
+    table = Table.dense(n_rows, n_features, room)
+    return table._replace(n_bytes=max(table.n_bytes, given))

@@ -8,9 +8,20 @@ from typing import Any, NamedTuple
 import dask
 import numpy as np
 from dask.distributed import Client, Future, futures_of
+from dask.sizeof import sizeof
 from dask.task_spec import TaskRef
 
+from cartrs._data._sparse import is_sparse_matrix
 from cartrs.distributed._graph import Graph
+
+
+class Data(NamedTuple):
+    """The caller's collections. The last two may also be one number, or None."""
+
+    X: Any
+    y: Any
+    sample_weight: Any
+    exposure: Any = None
 
 
 class Partitions(NamedTuple):
@@ -26,22 +37,27 @@ def whole_rows(collection: Any) -> Any:
     return collection.rechunk({1: -1}) if is_cut else collection
 
 
-def load(client: Client, **collections: Any) -> dict[str, Partitions]:
-    """Start computing each collection, and counting its rows. Scalars are skipped."""
+def load_data(client: Client, data: Data) -> dict[str, Partitions]:
+    """Start computing each collection, and counting its rows."""
+    collections = {
+        name: each
+        for name, each in data._asdict().items()
+        if dask.is_dask_collection(each)
+    }
     loaded = {}
     # Arrays are optimised together, as are frames, so they share reads and shuffles.
     for is_array in (True, False):
         alike = {
             name: whole_rows(collection)
             for name, collection in collections.items()
-            if dask.is_dask_collection(collection)
-            and hasattr(collection, "numblocks") == is_array
+            if hasattr(collection, "numblocks") == is_array
         }
         persisted = client.persist(list(alike.values())) if alike else []
         for name, collection in zip(alike, persisted, strict=True):
             parts = sorted(futures_of(collection), key=lambda part: part.key[1:])
             graph = Graph(client)
-            (lengths,) = graph.submit([graph.add(len, p, priority=1) for p in parts])
+            counting = [graph.add(_count_rows, part, priority=1) for part in parts]
+            (lengths,) = graph.submit(counting)
             loaded[name] = Partitions(parts, lengths)
     return loaded
 
@@ -71,9 +87,22 @@ def concatenate(pieces: Sequence[Any]) -> Any:
         is_masked = any(map(np.ma.isMaskedArray, pieces))
         module: Any = np.ma if is_masked else np
         return module.concatenate(pieces)
+    if is_sparse_matrix(pieces[0]):
+        from scipy import sparse  # Slow to import, and dense tables do without it.
+
+        return sparse.vstack(pieces)
     from dask.dataframe.dispatch import concat  # Workers on arrays need no pandas.
 
     return concat(list(pieces), ignore_index=True)
+
+
+def n_bytes(part: Any) -> int:
+    """Measure a partition as it came."""
+    return int(sizeof(part))
+
+
+def _count_rows(part: Any) -> int:
+    return int(part.shape[0])
 
 
 def _slice_rows(part: Any, rows: slice) -> Any:

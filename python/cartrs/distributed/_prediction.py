@@ -11,7 +11,7 @@ from cartrs._model._classification import Classification, require_classes
 from cartrs._model._fitted import FittedModel
 from cartrs.distributed._locks import unlock_expressions
 from cartrs.distributed._partitions import whole_rows
-from cartrs.distributed._refusals import check_features, count_columns
+from cartrs.distributed._refusals import check_features, count_columns, is_sparse
 
 if TYPE_CHECKING:
     from cartrs._estimator._base import Estimator
@@ -71,8 +71,11 @@ def _checked_model(estimator: "Estimator[Any] | FittedModel", X: Any) -> FittedM
         raise NotImplementedError("A cluster does not support several outputs.")
     unlock_expressions()
     check_features(X)
-    meta, library = open_table(X._meta, has_labels=True)
-    model.schema.locate(library.names(meta), count_columns(X))
+    labels = []
+    if not is_sparse(X):
+        meta, library = open_table(X._meta, has_labels=True)
+        labels = library.names(meta)
+    model.schema.locate(labels, count_columns(X))
     return model
 
 
@@ -107,7 +110,7 @@ def _map_rows(
 def _predict_block(
     part: Any, model: FittedModel, method: str, no_rows: NDArray[Any]
 ) -> Any:
-    return getattr(model, method)(part, n_jobs=1) if len(part) else no_rows
+    return getattr(model, method)(part, n_jobs=1) if part.shape[0] else no_rows
 
 
 def _predict_frame(

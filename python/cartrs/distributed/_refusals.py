@@ -10,11 +10,11 @@ from dask.task_spec import Alias
 from cartrs._data._libraries import library_of
 from cartrs._data._matrix import check_shape
 from cartrs._data._row_values import refuse_column_name
+from cartrs._data._sparse import is_sparse_matrix
 from cartrs._fit._costs import refuse_priors_with_weights
 from cartrs._fit._leakage import warn_of_target_column
 
 if TYPE_CHECKING:
-    from cartrs.ensemble._base import BaseForest
     from cartrs.tree._base import BaseTree
 
 _SUPPORTED_VALUES: dict[str, tuple[object, ...]] = {
@@ -39,6 +39,15 @@ def check_estimator(estimator: "BaseTree") -> None:
     estimator._validate_params()
     given = estimator.get_params()
     refuse_priors_with_weights(given.get("priors"), estimator.class_weight)
+    if refused := list_local_options(estimator):
+        raise NotImplementedError(
+            f"A fit on a cluster does not support {', '.join(refused)}."
+        )
+
+
+def list_local_options(estimator: "BaseTree") -> list[str]:
+    """List the settings under which a tree cannot be grown over partitions."""
+    given = estimator.get_params()
     refused = [
         f"{name}={given[name]!r}"
         for name, supported in _SUPPORTED_VALUES.items()
@@ -50,20 +59,25 @@ def check_estimator(estimator: "BaseTree") -> None:
         for name in ("ccp_alpha", "shrinkage")
         if isinstance(given[name], str)
     ]
-    if refused:
+    return refused
+
+
+def check_for_tree(X: Any, y: Any) -> None:
+    """Refuse the data that only a forest's fit takes."""
+    if is_sparse(X):
         raise NotImplementedError(
-            f"A fit on a cluster does not support {', '.join(refused)}."
+            "A tree's fit on a cluster does not support sparse X. Make it dense."
+        )
+    if y.ndim == 2 and count_columns(y) != 1:
+        raise NotImplementedError(
+            "A tree's fit on a cluster does not support several outputs, but y has "
+            f"{count_columns(y)} columns."
         )
 
 
-def check_forest(forest: "BaseForest") -> None:
-    """Refuse to add to a fitted forest. Every other option is a worker's local one."""
-    forest._validate_params()
-    if forest.warm_start and hasattr(forest, "model_"):
-        raise NotImplementedError(
-            "A fit on a cluster does not support warm_start=True on a fitted forest. "
-            "Set warm_start=False: the first trees of a larger forest are the same."
-        )
+def is_sparse(collection: Any) -> bool:
+    """Whether a Dask collection's chunks are SciPy's sparse matrices."""
+    return is_sparse_matrix(collection._meta)
 
 
 def check_features(X: Any) -> None:
@@ -78,11 +92,6 @@ def check_target(y: Any, **amounts: Any) -> None:
     _check_collection(y, "y")
     if y.ndim not in (1, 2):
         raise ValueError(f"y should have one dimension, but it has {y.ndim}.")
-    if y.ndim == 2 and count_columns(y) != 1:
-        raise NotImplementedError(
-            "A fit on a cluster does not support several outputs, but y has "
-            f"{count_columns(y)} columns."
-        )
     for name, amount in amounts.items():
         if amount is not None and not np.isscalar(amount):
             _check_collection(amount, name)
@@ -141,10 +150,11 @@ def _check_collection(values: Any, name: str) -> None:
         )
     chunk = values._meta
     container: type = type(chunk)
-    if not (isinstance(chunk, np.ndarray) or library_of(container)):
+    is_dense = isinstance(chunk, np.ndarray) or library_of(container)
+    if not (is_dense or (name == "X" and is_sparse_matrix(chunk))):
         raise NotImplementedError(
-            f"A cluster does not support sparse or GPU data, but {name} is made of "
-            f"{_type_name(chunk)}. Use NumPy arrays or pandas frames."
+            f"A cluster does not support {name} made of {_type_name(chunk)}. Use NumPy "
+            "arrays or pandas frames."
         )
 
 

@@ -32,7 +32,9 @@ def grow_top(
 ) -> Top:
     """Run rounds until only subtrees are left, telling ``on_round`` their depths."""
     graph = Graph(client)
-    planning = _plan(graph, shards, growth, budget)
+    planning = graph.add(
+        _steps.make_plan, take_inventory(graph, shards), growth, budget
+    )
     (plan,), (step, request, report) = graph.submit(
         [planning], _advance(graph, planning, None, None)
     )
@@ -64,7 +66,8 @@ def grow_top(
     return Top(plan, progress.state, located)
 
 
-def _plan(graph: Graph, shards: Shards, growth: Growth, budget: Budget) -> TaskRef:
+def take_inventory(graph: Graph, shards: Shards) -> TaskRef:
+    """Check each partition, and merge their statistics."""
     n_levels, starts = shards.schema.n_levels, [0, *accumulate(shards.lengths[:-1])]
     inventories = [
         graph.add(_steps.take_inventory, *shard, n_levels, worker=worker, priority=1)
@@ -72,8 +75,7 @@ def _plan(graph: Graph, shards: Shards, growth: Growth, budget: Budget) -> TaskR
             shards.tables, shards.targets.parts, starts, shards.workers, strict=True
         )
     ]
-    inventory = graph.reduce(_steps.merge_inventories, inventories)
-    return graph.add(_steps.make_plan, inventory, growth, budget)
+    return graph.reduce(_steps.merge_inventories, inventories)
 
 
 def _locate(

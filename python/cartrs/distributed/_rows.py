@@ -1,6 +1,7 @@
 """Rows taken from partitions, and stacked into a table of their own."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -40,7 +41,26 @@ class Rows(NamedTuple):
         )
 
 
-def stack(pieces: Sequence[Rows]) -> Rows:
+class Piece(NamedTuple):
+    """Several runs of one partition's rows, such as a node's or a tree's."""
+
+    rows: Rows
+    # Where each run starts, and then where the last one ends.
+    bounds: list[int]
+
+    @classmethod
+    def of(cls, partition: Rows, runs: Sequence[NDArray[Any]]) -> "Piece":
+        """Copy the rows at each list of positions."""
+        bounds = [0, *accumulate(map(len, runs))]
+        return cls(partition.take(np.concatenate(runs)), bounds)
+
+
+def stack_run(pieces: Sequence[Piece], position: int) -> Rows:
+    """Join the run in this position from every piece."""
+    return _stack([rows.between(*at[position : position + 2]) for rows, at in pieces])
+
+
+def _stack(pieces: Sequence[Rows]) -> Rows:
     """Join pieces, which may differ in their layout and in their floats' width."""
     tables, targets = zip(*pieces, strict=True)
     table: Dense

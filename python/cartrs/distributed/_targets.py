@@ -17,7 +17,7 @@ from cartrs.distributed._graph import Graph
 from cartrs.distributed._partitions import Partitions, cut_like
 
 if TYPE_CHECKING:
-    from cartrs.tree._base import BaseTree
+    from cartrs._estimator._base import Estimator
 
 
 class Targets(NamedTuple):
@@ -47,7 +47,7 @@ class _ClassCounts(NamedTuple):
 
 def read_targets(
     client: Client,
-    estimator: "BaseTree",
+    estimator: "Estimator[Any]",
     given: dict[str, Any],
     lengths: list[int],
     workers: list[str | None],

@@ -2,33 +2,39 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy, deepcopy
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
+from sklearn.base import is_classifier
 
 from cartrs import _core, _sklearn, export
 from cartrs._data._matrix import Matrix, table_shape
-from cartrs._data._row_values import warn_of_row_order
 from cartrs._data._sparse import Sparse
 from cartrs._data._targets import read_target_names
+from cartrs._data._weights import Weights
 from cartrs._estimator._base import Estimator
 from cartrs._fit._forest import ForestProblem
+from cartrs._fit._growth import Growth
 from cartrs._fit._lost_columns import warn_of_lost_columns
-from cartrs._fit._preparation import draw_seed, read_problem
+from cartrs._fit._preparation import draw_seed, read_growth, read_problem
 from cartrs._fit._problem import Problem
-from cartrs._fit._sampling import Sampling, count_draws
-from cartrs._model._exposure import as_rates
+from cartrs._fit._sampling import Sampling, checksum, count_draws
 from cartrs._model._forest import FittedForest
+from cartrs._model._schema import Schema
 from cartrs._model._task import Target
 from cartrs._report import Report
 from cartrs._warnings import warn
-from cartrs.ensemble import _training, _warm_start
-from cartrs.ensemble._batches import Batch, Trees, checksum
+from cartrs.ensemble import _training
+from cartrs.ensemble._assignment import gather
+from cartrs.ensemble._batches import Batch, Trees, list_samples
+from cartrs.ensemble._merging import MismatchError, Terms, common_schema, merge, recode
 from cartrs.ensemble._model import ForestModel
 from cartrs.tree._base import BaseTree
 
@@ -69,22 +75,40 @@ class BaseForest(Estimator[ForestModel]):
         self._validate_params()
         if issparse(y):  # A tree raises TypeError, each as in scikit-learn.
             raise ValueError("sparse multilabel-indicator for y is not supported.")
-        earlier = vars(self).get("model_") if self.warm_start else None
-        self._check_warm_start(earlier)
-        self._check_exposure(exposure is not None, earlier)
+        earlier = self._earlier_model(exposure is not None)
         if earlier is not None and earlier.n_trees == self.n_estimators:
-            return self._fit_no_trees(X, y, exposure)
+            return self._fit_no_trees(X, y, sample_weight, exposure)
         problem = self._read_problem(X, y, sample_weight, exposure)
+        schema = self._schema_for_all(problem, earlier)
         seed = self._choose_seed(earlier)
-        batch = self._plan_batch(problem, seed, earlier.n_trees if earlier else 0)
+        batch = self._plan_batch(problem, seed, earlier)
         batches = (*self._batches, batch) if earlier else (batch,)
-        grown = self._grow(problem, batch.sampling, earlier)
-
-        table = problem.table
-        if isinstance(table, Sparse) and (self.oob_score or self._keeps_targets):
-            table = grown.schema.read(X)  # By row, as the trees are walked.
-        model, scores = self._complete(grown, batches, table, problem.target, earlier)
+        planned = ForestProblem(problem, batch.sampling, self._balances_samples)
+        grown = planned.grow(self.n_jobs, verbose=bool(self.verbose))
+        model, scores = self._complete(grown, batches, problem, earlier, schema)
         return self._finish_fit(model, scores, y, seed, batches)
+
+    def _earlier_model(self, has_exposure: bool) -> ForestModel | None:
+        """Give the forest that ``warm_start`` adds to, if these settings allow it."""
+        earlier: ForestModel | None = (
+            vars(self).get("model_") if self.warm_start else None
+        )
+        self._check_warm_start(earlier)
+        self._check_exposure(has_exposure, earlier)
+        return earlier
+
+    @staticmethod
+    def _schema_for_all(problem: Problem, earlier: ForestModel | None) -> Schema:
+        """Give columns that both the earlier trees and the new ones can read."""
+        if earlier is None:
+            return problem.schema
+        try:
+            return common_schema([Terms.of_model(earlier), Terms.of_problem(problem)])
+        except MismatchError as reason:
+            raise ValueError(
+                f"warm_start cannot add to this forest: {reason}. Set warm_start=False "
+                "to start again."
+            ) from None
 
     def _read_problem(
         self, X: Any, y: Any, sample_weight: Any, exposure: Any = None
@@ -105,20 +129,27 @@ class BaseForest(Estimator[ForestModel]):
         self,
         model: FittedForest,
         batches: Sequence[Batch],
-        table: Matrix,
-        target: Target,
-        earlier: ForestModel | None = None,
+        problem: Problem,
+        earlier: ForestModel | None,
+        schema: Schema,
     ) -> tuple[ForestModel, dict[str, Any]]:
-        """Do what needs the training rows. Give the model and any out-of-bag scores."""
+        """Join any earlier trees, and do what needs the training rows.
+
+        Gives the model, and any out-of-bag scores.
+        """
+        table, target, sampling = problem.table, problem.target, batches[-1].sampling
+        if isinstance(table, Sparse) and (self.oob_score or self._keeps_targets):
+            table = table.by_row()  # As the trees are walked.
+        if self._keeps_targets:
+            kept = _training.keep_targets(model, sampling, table, target, self.n_jobs)
+            model = replace(model, kept_targets=kept)
+        if earlier is not None:
+            model = merge([earlier, model], schema)
+        warn_of_lost_columns(model, sampling.n_rows, problem.growth)
         scores = {}
         if self.oob_score:
+            table = recode(table, problem.schema, schema)
             scores = self._score_out_of_bag(model, batches, table, target)
-        if self._keeps_targets:
-            before = earlier.kept_targets if earlier else None
-            kept = _training.keep_targets(
-                model, batches[-1].sampling, table, target, self.n_jobs
-            )
-            model = replace(model, kept_targets=(before or ()) + kept)
         return ForestModel._of(model._trimmed()), scores
 
     def _finish_fit(
@@ -129,12 +160,15 @@ class BaseForest(Estimator[ForestModel]):
         seed: int,
         batches: tuple[Batch, ...],
     ) -> Self:
-        model = replace(model, target_names=read_target_names(y))
+        self._replace_trees(replace(model, target_names=read_target_names(y)), batches)
+        self.__dict__.update(scores, _seed=seed)
+        return self
+
+    def _replace_trees(self, model: ForestModel, batches: tuple[Batch, ...]) -> None:
         for name in _OUT_OF_BAG:
             self.__dict__.pop(name, None)
-        self.__dict__.update(scores, _seed=seed, _batches=batches)
+        self._batches = batches
         self._adopt(model)
-        return self
 
     def _validate_params(self) -> None:
         super()._validate_params()
@@ -178,79 +212,74 @@ class BaseForest(Estimator[ForestModel]):
     def _balances_samples(self) -> bool:
         return False
 
-    def _plan_batch(self, problem: Problem, seed: int, n_earlier: int) -> Batch:
+    def _plan_batch(
+        self, problem: Problem, seed: int, earlier: ForestModel | None
+    ) -> Batch:
         n_rows, _ = table_shape(problem.table)
         given = problem.target.weights
         weights = None if given is None else given.copy()  # It may be the caller's.
         # The units of an exposure must not decide the size of a sample.
         sizes = weights if problem.target.task.classes else problem.given_weights
+        sampling = self._plan_sampling(seed, earlier, n_rows, weights, sizes)
+        return self._as_batch(sampling, problem.growth, checksum(problem.target.values))
+
+    def _plan_sampling(
+        self,
+        seed: int,
+        earlier: ForestModel | None,
+        n_rows: int,
+        weights: Weights | None,
+        sizes: Weights | None,
+    ) -> Sampling:
+        """``weights`` set the chances, and ``max_samples`` is a share of ``sizes``."""
         n_draws = (
             count_draws(self.max_samples, n_rows, sizes) if self.bootstrap else None
         )
+        n_earlier = earlier.n_trees if earlier else 0
         seeds = _core.tree_seeds(seed, self.n_estimators)[n_earlier:]
-        sampling = Sampling(seeds, n_rows, n_draws, weights)
-        max_features = problem.growth.max_features
+        return Sampling(seeds, n_rows, n_draws, weights)
+
+    def _as_batch(
+        self, sampling: Sampling, growth: Growth, target_checksum: int
+    ) -> Batch:
         return Batch(
             sampling,
             self.estimator,
-            max_features,
-            checksum(problem.target),
+            growth.max_features,
+            target_checksum,
             self._balances_samples,
+            None if sampling.weights is None else checksum(sampling.weights),
         )
 
-    def _grow(
-        self, problem: Problem, sampling: Sampling, earlier: ForestModel | None
-    ) -> FittedForest:
-        if earlier is not None:
-            trees = _warm_start.adapt(earlier, problem)
-        planned = ForestProblem(problem, sampling, self._balances_samples)
-        model = planned.grow(self.n_jobs, verbose=bool(self.verbose))
-        if earlier is not None:
-            model = _warm_start.join(earlier, trees, model)
-        warn_of_lost_columns(model, sampling.n_rows, problem.growth)
-        return model
+    def _growth(self, n_rows: int, schema: Schema) -> Growth:
+        return read_growth(self.estimator, n_rows, len(schema.columns), 0, schema)
 
-    def _fit_no_trees(self, X: Any, y: Any, exposure: Any) -> Self:
+    @property
+    def _lacks_scores(self) -> bool:
+        return bool(self.oob_score) and "oob_score_" not in vars(self)
+
+    def _fit_no_trees(self, X: Any, y: Any, sample_weight: Any, exposure: Any) -> Self:
         warn(
             "Warm-start fitting without increasing n_estimators does not fit new trees."
         )
-        if self.oob_score and "oob_score_" not in vars(self):
-            table, target = self._read_training_rows(X, y, exposure)
+        if self._lacks_scores:
+            batches, table, target = self._read_training_rows(
+                X, y, sample_weight, exposure
+            )
             self._check_target(target)
-            scores = self._score_out_of_bag(self.model_, self._batches, table, target)
+            scores = self._score_out_of_bag(self.model_, batches, table, target)
             self.__dict__.update(scores)
         if not self._keeps_targets and self.model_.kept_targets is not None:
             self._adopt(replace(self.model_, kept_targets=None))
         return self
 
-    def _read_training_rows(
-        self, X: Any, y: Any, exposure: Any
-    ) -> tuple[Matrix, Target]:
+    def _read_training_rows(self, *data: Any) -> tuple[Sequence[Batch], Matrix, Target]:
         """Read the last fit's data again, for the rows that the trees left out."""
         model = self._fitted_model()
-        batch = self._batches[-1]
-        sampling = batch.sampling
-        if sampling.n_draws is None:
-            raise ValueError("No row is out of bag, since the fit had bootstrap=False.")
-        warn_of_row_order(X, y=y, exposure=exposure)
-        table = model.schema.read(X, self.n_jobs)
-        n_rows, _ = table_shape(table)
-        advice = "Pass the X and y that the forest was fitted on, in the same order."
-        if n_rows != sampling.n_rows:
-            raise ValueError(
-                f"X has {n_rows:,} rows, and the training table had "
-                f"{sampling.n_rows:,}. {advice}"
-            )
-        target = model.task.read(y, None, n_rows)
-        # A row without weight may have events and no exposure.
-        is_weighed = None if sampling.weights is None else np.sign(sampling.weights)
-        target = as_rates(target._replace(weights=is_weighed), exposure)
-        if checksum(target) != batch.target_checksum:
-            name = "y" if exposure is None else "y over exposure"
-            raise ValueError(f"{name} differs from the training targets. {advice}")
-        if not _training.refills_leaves(model, sampling, table, self.n_jobs):
-            raise ValueError(f"X differs from the training table. {advice}")
-        return table, target
+        batch, table, target = _training.read_again(
+            model, self._batches[-1], data, self.n_jobs
+        )
+        return (*self._batches[:-1], batch), table, target
 
     def _score_out_of_bag(
         self,
@@ -303,7 +332,9 @@ class BaseForest(Estimator[ForestModel]):
         marks, starts = self._fitted_model().decision_path(X, n_jobs=self.n_jobs)
         return _sklearn.as_configured(marks), starts
 
-    def oob_importances(self, X: Any, y: Any, *, exposure: Any = None) -> Report:
+    def oob_importances(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
+    ) -> Report:
         """Measure how much worse the trees do when each column is permuted.
 
         Each tree is scored on the rows that it never drew, by the loss of
@@ -314,6 +345,8 @@ class BaseForest(Estimator[ForestModel]):
         ----------
         X, y, exposure
             The training data, with its rows in the same order.
+        sample_weight : array-like of shape (n_samples,), optional
+            The training weights. Only a forest that was unpickled needs them again.
 
         Returns
         -------
@@ -323,8 +356,8 @@ class BaseForest(Estimator[ForestModel]):
             It shows as a table, and `pandas.DataFrame` takes it.
         """
         model = self._fitted_model()
-        table, target = self._read_training_rows(X, y, exposure)
-        training = _training.out_of_bag_training(model, self._batches, table, target)
+        rows = self._read_training_rows(X, y, sample_weight, exposure)
+        training = _training.out_of_bag_training(model, *rows)
         return _training.rank_features(training, export.data_names(model), self.n_jobs)
 
     def summary(self, *, full: bool = False) -> "export.Summary":
@@ -352,7 +385,8 @@ class BaseForest(Estimator[ForestModel]):
             If it would predict differently: because of splits on categories or times,
             surrogates, a loss matrix, or a cut too fine for float32.
         """
-        return _sklearn.forest_to_sklearn(self)
+        self._fitted_model()
+        return _sklearn.forest_to_sklearn(self, partial(list_samples, self._batches))
 
     @property
     def estimator_params(self) -> tuple[str, ...]:
@@ -374,20 +408,47 @@ class BaseForest(Estimator[ForestModel]):
 
     @property
     def estimators_(self) -> Sequence[BaseTree]:
-        """The fitted trees, each built when it is asked for. They are only copies."""
+        """The fitted trees, each a copy that is built when it is asked for.
+
+        Assign a list of trees to slice or merge forests.
+        """
         self._fitted_model()
         return self._trees
 
+    @estimators_.setter
+    def estimators_(self, trees: Iterable[BaseTree]) -> None:
+        model, batches = gather(list(trees), is_classifier(self), self._keeps_targets)
+        if "_seed" not in vars(self):
+            self._seed = draw_seed(self.random_state)
+        self._replace_trees(model, batches)
+
     @property
     def estimators_samples_(self) -> list[NDArray[np.int32]]:
-        """The rows that each tree drew, with a row as often as it was drawn."""
+        """The rows that each tree drew, with a row as often as it was drawn.
+
+        A forest that drew them by weight no longer has this once it is unpickled.
+        """
         self._fitted_model()
-        return [rows for batch in self._batches for rows in batch.sampling.rows()]
+        return list_samples(self._batches)
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """The mean over the trees of each feature's share of the fall in impurity."""
         return self._fitted_model()._forest.feature_importances(self.n_jobs)
+
+    def __copy__(self) -> Self:
+        copied = type(self).__new__(type(self))
+        copied.__dict__.update(vars(self))
+        return copied
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Keep the rows' weights, which only a pickle must leave out."""
+        copied = memo[id(self)] = copy(self)
+        state = {name: each for name, each in vars(self).items() if name != "_trees"}
+        copied.__dict__.update(deepcopy(state, memo))
+        if "_batches" in state:
+            copied._trees = Trees(copied.model_, copied._batches)
+        return copied
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

@@ -1,36 +1,41 @@
 """What a forest remembers of each call to ``fit``, and its trees as estimators."""
 
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from itertools import takewhile
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, NoReturn, overload
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
 
 from cartrs._fit._sampling import Sampling
-from cartrs._model._task import Target
+from cartrs._model._forest import KeptTargets
 from cartrs.ensemble._model import ForestModel
 from cartrs.tree._base import BaseTree
 from cartrs.tree._model import Model
 
+UNKNOWN_SAMPLE = "a tree that was assigned to estimators_ has no record of its sample"
+
 
 class Batch(NamedTuple):
-    """The trees that one call to ``fit`` grew. Only ``warm_start`` makes a second."""
+    """The trees that one call to ``fit`` grew, or one tree that was assigned."""
 
     sampling: Sampling
     # Unfitted, with the parameters that the trees were grown by.
     prototype: BaseTree
     max_features: int
-    target_checksum: int
+    # None for a tree from outside any forest, whose sample is not known.
+    target_checksum: int | None
     balances_samples: bool
+    # It outlives the sampling's weights, which a pickle leaves out.
+    weights_checksum: int | None = None
 
     def to_state(self) -> dict[str, Any]:
         """Give plain data for a pickle, which must name no private module."""
-        sampling = self.sampling
-        if sampling.n_draws is None:
-            # Only a draw needs the weights again, and they can tell each row's class.
-            sampling = sampling._replace(weights=None)
+        # A row's weight often tells its class, and a pickle is often shared.
+        sampling = self.sampling._replace(weights=None)
         return self._asdict() | {"sampling": sampling._asdict()}
 
     @classmethod
@@ -38,19 +43,58 @@ class Batch(NamedTuple):
         """Rebuild a batch from what `to_state` gave."""
         return cls(**state)._replace(sampling=Sampling(**state["sampling"]))
 
+    @property
+    def lacks_weights(self) -> bool:
+        """Whether the rows cannot be drawn again until their weights are given."""
+        _, _, n_draws, weights = self.sampling
+        return None not in (n_draws, self.weights_checksum) and weights is None
+
+    def rows(self) -> list[NDArray[np.int32]]:
+        """List each tree's rows, or raise the AttributeError that `hasattr` needs."""
+        if self.target_checksum is None:
+            raise AttributeError(f"There is no estimators_samples_: {UNKNOWN_SAMPLE}.")
+        if self.lacks_weights:
+            raise AttributeError(
+                "There is no estimators_samples_: drawing them again needs each row's "
+                "weight, which a pickle leaves out since it can tell the row's class. "
+                "Read estimators_samples_ before pickling."
+            )
+        return self.sampling.rows()
+
     def draws_like(self, other: "Batch") -> bool:
         """Whether the two drew their samples from the same rows, in the same way."""
         own, others = self.sampling, other.sampling
         return (
             self.target_checksum == other.target_checksum
+            and self.weights_checksum == other.weights_checksum
             and (own.n_rows, own.n_draws) == (others.n_rows, others.n_draws)
-            and np.array_equal(np.asarray(own.weights), np.asarray(others.weights))
         )
 
 
-def checksum(target: Target) -> int:
-    """Sum up the targets in a number by which the training rows can be recognised."""
-    return zlib.crc32(np.ascontiguousarray(target.values).data)
+class Source(NamedTuple):
+    """What a forest knows of one of its trees, beyond the tree's own model."""
+
+    batch: Batch
+    kept_targets: tuple[KeptTargets, ...] | None
+
+
+# Kept beside the trees that forests hand out, so that a tree's pickle holds nothing of
+# the training rows, and so that refitting or editing a tree breaks the link.
+_SOURCES: WeakKeyDictionary[Model, Source] = WeakKeyDictionary()
+
+
+def source_of(tree: BaseTree) -> Source:
+    """Find how a fitted tree drew its rows, if a forest handed it out."""
+    if source := _SOURCES.get(tree.model_):
+        return source
+    sampling = Sampling(np.zeros(1, np.uint32), tree.model_._tree.n_rows, None, None)
+    batch = Batch(sampling, clone(tree), tree.max_features_, None, False)
+    return Source(batch, None)
+
+
+def list_samples(batches: Sequence[Batch]) -> list[NDArray[np.int32]]:
+    """List the rows of each tree of each batch."""
+    return [rows for batch in batches for rows in batch.rows()]
 
 
 def latest_sampling(batches: Sequence[Batch]) -> Sampling:
@@ -94,11 +138,27 @@ class Trees(Sequence[BaseTree]):
             if in_batch < len(batch.sampling.seeds):
                 break
             in_batch -= len(batch.sampling.seeds)
+        seeds, kept = batch.sampling.seeds[[in_batch]], self._model.kept_targets
+        own = batch._replace(sampling=batch.sampling._replace(seeds=seeds))
+        _SOURCES[model] = Source(own, kept and (kept[position],))
         tree = deepcopy(batch.prototype)
-        tree.random_state = int(batch.sampling.seeds[in_batch])
+        if batch.target_checksum is not None:
+            tree.random_state = seeds.item()
         tree._adopt(model)
         tree.max_features_ = batch.max_features
         return tree
+
+    def __add__(self, others: Iterable[BaseTree]) -> list[BaseTree]:
+        return [*self, *others]
+
+    def __radd__(self, others: Iterable[BaseTree]) -> list[BaseTree]:
+        return [*others, *self]
+
+    def __getattr__(self, name: str) -> NoReturn:
+        message = f"estimators_ has no attribute {name!r}"
+        if hasattr(list, name):
+            message += ". Edit list(forest.estimators_), and assign it to estimators_"
+        raise AttributeError(f"{message}.")
 
     def __repr__(self) -> str:
         return f"<{len(self):,} fitted {type(self._batches[-1].prototype).__name__}s>"

@@ -1,20 +1,22 @@
 """What is learned by sending a forest's own training rows through its trees."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cartrs import _core
-from cartrs._data._matrix import Matrix
-from cartrs._data._weights import weigh_classes, weigh_rows
-from cartrs._fit._sampling import Sampling
+from cartrs._data._matrix import Matrix, table_shape
+from cartrs._data._row_values import warn_of_row_order
+from cartrs._data._weights import read_weights, weigh_classes, weigh_rows
+from cartrs._fit._sampling import Sampling, checksum
+from cartrs._model._exposure import as_rates
 from cartrs._model._forest import FittedForest, KeptTargets
 from cartrs._model._task import Target
 from cartrs._report import Report
 from cartrs._warnings import warn
-from cartrs.ensemble._batches import Batch, latest_sampling
+from cartrs.ensemble._batches import UNKNOWN_SAMPLE, Batch, latest_sampling
 
 # Enough to notice rows that are out of order, at a small part of a prediction's cost.
 _TREES_TO_CHECK = 8
@@ -46,7 +48,52 @@ def _last_trees(
     return Training(_core.Forest(trees), sampling, table, target)
 
 
-def refills_leaves(
+def read_again(
+    model: FittedForest, batch: Batch, data: tuple[Any, ...], n_jobs: int | None
+) -> tuple[Batch, Matrix, Target]:
+    """Check the batch's X, y, sample_weight and exposure, and restore its weights."""
+    (X, y, sample_weight, exposure), sampling = data, batch.sampling
+    if batch.target_checksum is None:
+        raise ValueError(f"No row is known to be out of bag, since {UNKNOWN_SAMPLE}.")
+    if sampling.n_draws is None:
+        raise ValueError("No row is out of bag, since the fit had bootstrap=False.")
+    warn_of_row_order(X, y=y, sample_weight=sample_weight, exposure=exposure)
+    table = model.schema.read(X, n_jobs)
+    n_rows, _ = table_shape(table)
+    advice = "Pass the data that the forest was fitted on, in the same order."
+    if n_rows != sampling.n_rows:
+        raise ValueError(
+            f"X has {n_rows:,} rows, and the training table had "
+            f"{sampling.n_rows:,}. {advice}"
+        )
+    weights = read_weights(sample_weight, n_rows)
+    target = model.task.read(y, weights, n_rows)
+    if exposure is not None and weights is None and sampling.weights is not None:
+        # A row without weight may have events and no exposure.
+        target = target._replace(weights=np.sign(sampling.weights))
+    target = as_rates(target, exposure)
+    if checksum(target.values) != batch.target_checksum:
+        name = "y" if exposure is None else "y over exposure"
+        raise ValueError(f"{name} differs from the training targets. {advice}")
+    if batch.lacks_weights or weights is not None:
+        if not _has_priors(batch) and (
+            model.task.class_weights or exposure is not None
+        ):
+            weights = target.weights
+        if weights is None or checksum(weights) != batch.weights_checksum:
+            fault = "is missing" if sample_weight is None else "differs from the fit's"
+            raise ValueError(f"sample_weight {fault}. {advice}")
+        sampling = sampling._replace(weights=weights)
+    if not _refills_leaves(model, sampling, table, n_jobs):
+        raise ValueError(f"X differs from the training table. {advice}")
+    return batch._replace(sampling=sampling), table, target
+
+
+def _has_priors(batch: Batch) -> bool:
+    return getattr(batch.prototype, "priors", None) is not None
+
+
+def _refills_leaves(
     model: FittedForest, sampling: Sampling, table: Matrix, n_jobs: int | None
 ) -> bool:
     """Whether the rows that the last trees drew still fill their leaves as they did.
@@ -77,7 +124,7 @@ def out_of_bag_training(
     weights, factors = sampling.weights, model.task.class_weights
     # Class weights are in the chances of the draw already, but priors and the
     # balancing of each sample are not.
-    if factors and getattr(batches[-1].prototype, "priors", None) is not None:
+    if factors and _has_priors(batches[-1]):
         codes = target.values.astype(np.uint32, copy=False).reshape(1, -1)
         weights = weigh_rows(factors, codes, weights)
     elif batches[-1].balances_samples:

@@ -9,7 +9,7 @@ use crate::error::{Error, Result, require};
 use crate::grow::Job;
 use crate::learn::{
     ClassLoss, Dataset, Masses, NumberLoss, Portable, Sample, Setup, Target, Task,
-    check_for_set_up, require_positive_target, require_rows,
+    check_for_set_up, pools_by_evidence, require_positive_target, require_rows,
 };
 use crate::params::{Params, Splitter, Tuning};
 use crate::runtime::threads::Workers;
@@ -64,6 +64,17 @@ impl Inventory {
             ..self
         }
     }
+
+    /// The statistics of all partitions, if together they are enough to fit.
+    pub fn checked_statistics(&self) -> Result<&ColumnStatistics> {
+        require_rows(self.masses.n_rows)?;
+        require_positive_target(self.has_positive_sums)?;
+        Ok(&self.statistics)
+    }
+
+    pub fn pools_by_evidence(&self) -> Result<bool> {
+        Ok(pools_by_evidence(&self.checked_statistics()?.level_counts))
+    }
 }
 
 /// Limits on what travels, in rows.
@@ -98,8 +109,7 @@ impl Plan {
         budget: Budget,
         tuning: Tuning,
     ) -> Result<Self> {
-        require_rows(inventory.masses.n_rows)?;
-        require_positive_target(inventory.has_positive_sums)?;
+        inventory.checked_statistics()?;
         require!(
             params.splitter == Splitter::Best
                 && params.max_surrogates.is_none()

@@ -21,6 +21,7 @@ pub use dataset::{ClassLoss, Dataset, MAX_ROWS, NumberLoss, Target};
 pub(crate) use dataset::{require_positive_target, require_rows};
 pub use editing::Site;
 pub use held_out::prune_by_validation;
+pub(crate) use pooling::pools_by_evidence;
 pub use refit::refit;
 pub use setup::{Facts, Fitted};
 pub(crate) use setup::{Sample, Setup};

@@ -30,6 +30,11 @@ pub fn level_columns(
     counts.iter().map(column).collect()
 }
 
+/// Whether any column has levels enough to be pooled without a `min_level_count`.
+pub fn pools_by_evidence(counts: &[Vec<u32>]) -> bool {
+    pooled_levels(&level_columns(counts, None)).iter().any(|&n_levels| n_levels > 0)
+}
+
 /// For each feature, or for none: its number of levels if any may be pooled, or else zero.
 pub fn pooled_levels(columns: &[Option<LevelColumn>]) -> Vec<u32> {
     let n_met =

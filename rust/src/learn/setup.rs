@@ -150,7 +150,7 @@ impl<'a> Setup<'a> {
     /// Whether the data is left to say which of some column's levels are pooled.
     pub fn pools_by_evidence(&self) -> bool {
         self.params.min_level_count.is_none()
-            && pooling::pooled_levels(&self.level_columns).iter().any(|&n_levels| n_levels > 0)
+            && pooling::pools_by_evidence(&self.prepared.statistics.level_counts)
     }
 }
 

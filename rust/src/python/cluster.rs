@@ -37,6 +37,12 @@ pub fn merge_inventories(py: Python, inventories: Vec<PyBackedBytes>) -> PyResul
     merged.ok_or_else(|| PyValueError::new_err("X has no rows"))
 }
 
+/// It fails if the partitions together are not enough to fit.
+#[pyfunction]
+pub fn pools_by_evidence(py: Python, inventory: &[u8]) -> PyResult<bool> {
+    enter(py, || Inventory::from_bytes(inventory).pools_by_evidence())
+}
+
 #[pyfunction]
 #[pyo3(signature = (inventory, growth, subtree_rows, fetch_rows, tuning=None))]
 pub fn make_plan(

@@ -1,6 +1,7 @@
 //! A list of fitted trees that predict together, as Python sees it.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyIndexError;
@@ -23,13 +24,19 @@ use crate::tree::Tree;
 /// `chosen` is `np.packbits(mask, axis=1, bitorder="little").ravel()` of a mask with a row for
 /// each tree and a column for each row of the table.
 #[pyclass(name = "Forest", module = "cartrs._core", frozen, sequence)]
-pub struct PyForest(pub Forest);
+pub struct PyForest(pub Forest, OnceLock<PyUsage>);
+
+impl From<Forest> for PyForest {
+    fn from(forest: Forest) -> Self {
+        Self(forest, OnceLock::new())
+    }
+}
 
 #[pymethods]
 impl PyForest {
     #[new]
     fn new(trees: Vec<PyRef<PyTree>>) -> PyResult<Self> {
-        Ok(Self(Forest::new(trees.iter().map(|tree| tree.tree().clone()).collect())?))
+        Ok(Self::from(Forest::new(trees.iter().map(|tree| tree.tree().clone()).collect())?))
     }
 
     /// `n_classes` counts each output's classes. A regression has none.
@@ -40,7 +47,12 @@ impl PyForest {
         n_classes: Vec<usize>,
         n_jobs: Option<i64>,
     ) -> PyResult<Self> {
-        Ok(Self(Forest::new(from_packed(arrays, n_features, &n_classes, Jobs::new(n_jobs)?)?)?))
+        Ok(Self::from(Forest::new(from_packed(
+            arrays,
+            n_features,
+            &n_classes,
+            Jobs::new(n_jobs)?,
+        )?)?))
     }
 
     /// The trees as they are stored, in a few flat arrays.
@@ -70,21 +82,26 @@ impl PyForest {
         self.0.trees()[0].header().n_outputs
     }
 
+    /// It reads every split, and opening a file asks three times, so the answer is kept.
     fn usage(&self, py: Python) -> PyResult<PyUsage> {
-        usage(py, self.0.trees())
+        if let Some(known) = self.1.get() {
+            return Ok(known.clone());
+        }
+        let found = usage(py, self.0.trees())?;
+        Ok(self.1.get_or_init(|| found).clone())
     }
 
     /// The same forest, for columns that have only these of their levels, in increasing order.
     fn with_levels(&self, py: Python, kept: BTreeMap<u32, Vec<u32>>) -> PyResult<Self> {
         let trees = self.0.trees().iter().map(|tree| tree.with_levels(&kept));
-        enter(py, || Ok(Self(Forest::new(trees.collect::<Result<_>>()?)?)))
+        enter(py, || Ok(Self::from(Forest::new(trees.collect::<Result<_>>()?)?)))
     }
 
     /// The same forest, for columns in which each of its levels has moved to these `positions`.
     fn renumbered(&self, py: Python, positions: BTreeMap<u32, Vec<u32>>) -> PyResult<Self> {
         let moved = |positions: &[u32], level: u32| positions.get(level as usize).copied();
         let trees = self.0.trees().iter().map(|tree| tree.renumbered(&positions, moved));
-        enter(py, || Ok(Self(Forest::new(trees.collect::<Result<_>>()?)?)))
+        enter(py, || Ok(Self::from(Forest::new(trees.collect::<Result<_>>()?)?)))
     }
 
     /// The element of `labels` for each row's class in each output, under the last tree's losses.

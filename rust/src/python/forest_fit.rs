@@ -11,6 +11,7 @@ use super::table::PyTable;
 use super::target::{PyTarget, optional};
 use super::tree::{Array, filled};
 use super::tuning::PyTuning;
+use crate::cluster::{Inventory, Wire};
 use crate::learn::forest::{self, Bootstrap, ForestParams, LeafRows, OutOfBag};
 use crate::predict::Forest;
 use crate::runtime::memory;
@@ -82,7 +83,28 @@ pub fn grow_forest<'py>(
         enter_with_progress(py, on_progress, || forest::fit(data, params, &plan, tuning, jobs))
     })?;
     let grown = describe(py, facts)?;
-    grown.set_item("forest", PyForest(Forest::new(trees)?))?;
+    grown.set_item("forest", PyForest::from(Forest::new(trees)?))?;
+    Ok(grown)
+}
+
+/// Grows a forest of one tree, from just the rows that it drew from a table with this `inventory`.
+#[pyfunction]
+pub fn grow_drawn<'py>(
+    py: Python<'py>,
+    problem: PyProblem,
+    balances_samples: bool,
+    inventory: &[u8],
+    n_jobs: Option<i64>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (tree, facts) = problem.with_data(None, |data, params, tuning| {
+        enter(py, || {
+            let (inventory, jobs) = (Inventory::from_bytes(inventory), Jobs::new(n_jobs)?);
+            let statistics = inventory.checked_statistics()?;
+            forest::fit_drawn(data, params, balances_samples, statistics, tuning, jobs)
+        })
+    })?;
+    let grown = describe(py, facts)?;
+    grown.set_item("forest", PyForest::from(Forest::from(tree)))?;
     Ok(grown)
 }
 

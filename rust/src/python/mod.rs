@@ -21,12 +21,13 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::cluster::{PyPlan, make_plan, merge_inventories, take_inventory};
+    use super::cluster::{PyPlan, make_plan, merge_inventories, pools_by_evidence, take_inventory};
     #[pymodule_export]
     use super::editing::{competitors, quantiles_by_leaf, refit, sum_by_leaf, with_split};
     #[pymodule_export]
     use super::forest_fit::{
-        drawn_rows, grow_forest, leaf_rows, out_of_bag_importances, out_of_bag_scores, tree_seeds,
+        drawn_rows, grow_drawn, grow_forest, leaf_rows, out_of_bag_importances, out_of_bag_scores,
+        tree_seeds,
     };
     #[pymodule_export]
     use super::threads::{count_threads, set_thread_limit, thread_limit};

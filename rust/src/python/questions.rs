@@ -12,7 +12,7 @@ use crate::tree::{Question, Rule, Side, Tree, Usage};
 pub type PyUsage = BTreeMap<usize, FeatureUsage>;
 
 /// See [`Usage`].
-#[derive(IntoPyObject)]
+#[derive(Clone, IntoPyObject)]
 pub struct FeatureUsage {
     is_split_on: bool,
     is_pooled: bool,

@@ -76,7 +76,9 @@ def forest_summary(model: FittedForest, oob_loss: float | None, full: bool) -> S
     if model.ccp_alpha > 0:
         overview.append(f"pruned: at alpha {quantity(model.ccp_alpha)}")
     if oob_loss is not None:
-        overview.append(f"out-of-bag loss: {quantity(oob_loss)}")
+        unknown = "unknown, since every tree drew every row"
+        loss = unknown if np.isnan(oob_loss) else quantity(oob_loss)
+        overview.append(f"out-of-bag loss: {loss}")
     if model.kept_targets is not None:
         overview.append("training targets: kept, for quantiles")
     if model.n_leaves == model.n_trees:

@@ -11,9 +11,14 @@ pub use importance::{Importances, permutation_importances};
 pub use out_of_bag::{OutOfBag, Scores};
 pub use quantiles::{KeptTargets, LeafRows, predict_quantiles};
 
-use super::{ClassLoss, Dataset, Facts, NumberLoss, Sample, Setup, Target, with_sample_for_trees};
-use crate::data::Prepared;
-use crate::error::Result;
+use std::borrow::Cow;
+
+use super::{
+    ClassLoss, Dataset, Facts, Masses, NumberLoss, Sample, Setup, Target, check_for_set_up,
+    with_sample_for_trees,
+};
+use crate::data::{ColumnStatistics, Prepared};
+use crate::error::{Result, require};
 use crate::grow::{InPlaceGrower, InPlaceScratch, PlainTarget};
 use crate::params::{Params, Splitter, Tuning};
 use crate::prune::Pruner;
@@ -46,15 +51,50 @@ pub fn fit(
         let prepared = sample.prepare(within).for_many_trees();
         let params = forest_params(&prepared, data, params, tuning, within)?;
         let facts = Setup::new(&prepared, sample, &params, tuning).facts();
-        let in_place = plain_target(data, forest)
-            .and_then(|target| InPlaceGrower::new(&prepared, target, &params, tuning, within));
-        let grower =
-            ForestGrower { prepared: &prepared, data, params: &params, forest, in_place, tuning };
+        let grower = ForestGrower::new(&prepared, data, &params, forest, tuning, within);
         Ok((grower.grow_trees(workers, within)?, facts))
     })
 }
 
-/// Adds the forests' draw and tie rule, and settles for all the trees whether levels are pooled.
+/// Grows one of the trees that [`fit`] would on a larger table, which has these `statistics`.
+///
+/// `data` has only the rows that the tree drew, in order, and its weights say how often. `params`
+/// has the tree's seed, and has already settled whether levels are pooled.
+pub fn fit_drawn(
+    data: &Dataset,
+    params: &Params,
+    balances_samples: bool,
+    statistics: &ColumnStatistics,
+    tuning: &Tuning,
+    jobs: Jobs,
+) -> Result<(Tree, Facts)> {
+    data.check_for_fit(params)?;
+    check_for_set_up(data)?;
+    require!(
+        data.priors.is_none() && data.losses.is_none(),
+        "a tree of a larger table cannot have priors or a loss_matrix"
+    );
+    let rows = data.valid_rows()?;
+    let counts = Vec::from_iter(data.weights.unwrap_or_default().iter().map(|&count| count as u32));
+    require!(counts.len() == rows.len(), "each drawn row needs a count");
+    let prepared = Prepared::dense(data.table, Cow::Borrowed(statistics));
+    let (data, params) = (&Dataset { weights: None, ..*data }, &with_forest_rules(params));
+    let sample = Sample::part(*data, Vec::new(), Masses::of(None, &rows), params.prune_on)?;
+    let facts = Setup::new(&prepared, sample, params, tuning).facts();
+    let forest = ForestParams { seeds: &[], bootstrap: None, balances_samples };
+    let tree = Workers::run(jobs, data.table.n_values() >= tuning.parallel_work, |workers| {
+        let grower = ForestGrower::new(&prepared, data, params, &forest, tuning, workers);
+        grower.finish(grower.grow_tree(Some(&counts), params, workers, &mut Default::default())?)
+    })??;
+    Ok((tree, facts))
+}
+
+/// Adds the forests' draw and tie rule.
+fn with_forest_rules(params: &Params) -> Params {
+    Params { draws_varying_features: true, breaks_ties_at_random: true, ..params.clone() }
+}
+
+/// Adds the forests' rules, and settles for all the trees whether levels are pooled.
 fn forest_params(
     prepared: &Prepared,
     data: &Dataset,
@@ -62,8 +102,7 @@ fn forest_params(
     tuning: &Tuning,
     workers: Workers,
 ) -> Result<Params> {
-    let mut params =
-        Params { draws_varying_features: true, breaks_ties_at_random: true, ..params.clone() };
+    let mut params = with_forest_rules(params);
     if params.min_level_count.is_some() || data.n_levels.is_empty() {
         return Ok(params);
     }
@@ -114,7 +153,20 @@ struct TreeScratch {
     in_place: InPlaceScratch,
 }
 
-impl ForestGrower<'_> {
+impl<'a> ForestGrower<'a> {
+    fn new(
+        prepared: &'a Prepared<'a>,
+        data: &'a Dataset<'a>,
+        params: &'a Params,
+        forest: &'a ForestParams<'a>,
+        tuning: &'a Tuning,
+        workers: Workers,
+    ) -> Self {
+        let in_place = plain_target(data, forest)
+            .and_then(|target| InPlaceGrower::new(prepared, target, params, tuning, workers));
+        Self { prepared, data, params, forest, in_place, tuning }
+    }
+
     /// Each thread takes the next tree when it is free. The last trees, if they are too few to go
     /// round, each have the threads of `within`.
     fn grow_trees(&self, workers: Workers, within: Workers) -> Result<Vec<Tree>> {
