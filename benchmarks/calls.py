@@ -16,7 +16,7 @@ from sklearn.datasets import load_iris
 import cartrs
 from benchmarks.datasets import gaussian
 from benchmarks.measure import best_times
-from benchmarks.report import print_header, print_row
+from benchmarks.report import milliseconds, print_header, print_row, times
 from benchmarks.settings import Settings
 
 Call = Callable[[], object]
@@ -44,9 +44,9 @@ def calls(library: Any, **options: Any) -> Iterator[tuple[str, Call]]:
     yield "predict, one row of an Arrow table", partial(named.predict, row)
     flags = pd.DataFrame(X[:, :4].reshape(200, -1) > 0).add_prefix("x")
     wide = classifier()
-    yield "fit, 200 x 2,000 pandas booleans", partial(wide.fit, flags, y[:200])
+    yield "fit, 200 × 2,000 pandas booleans", partial(wide.fit, flags, y[:200])
     wide.fit(flags, y[:200])
-    yield "predict, 200 x 2,000 pandas booleans", partial(wide.predict, flags)
+    yield "predict, 200 × 2,000 pandas booleans", partial(wide.predict, flags)
 
     X, y = gaussian(is_regression=True, n_rows=20_000)
     full = library.DecisionTreeRegressor(**options).fit(X, y)
@@ -62,7 +62,7 @@ def calls(library: Any, **options: Any) -> Iterator[tuple[str, Call]]:
 
 def threaded_calls(n_jobs: int) -> Iterator[tuple[str, Call]]:
     """Name calls from the tiny to the large, and give a way to make each."""
-    for n_rows in (300, 3000, 30_000, 1_000_000):
+    for n_rows in (3000, 30_000, 1_000_000):
         X, y = gaussian(is_regression=False, n_rows=n_rows)
         for depth in (8, None):
             tree = cartrs.DecisionTreeClassifier(max_depth=depth, n_jobs=n_jobs)
@@ -91,21 +91,25 @@ def serial_share(call: Call) -> float:
     return (2 * wall - work) / work
 
 
-def compare(settings: Settings, *sides: Iterator[tuple[str, Call]]) -> None:
-    """Print the times of the same calls made in two ways, and their ratio."""
+def paired(
+    settings: Settings, *sides: Iterator[tuple[str, Call]]
+) -> Iterator[tuple[str, float, float]]:
+    """Time the same calls made in two ways."""
     for (name, ours), (_, theirs) in zip(*sides, strict=True):
         if settings.wants(name):
-            times = [seconds * 1e3 for seconds in best_times([ours, theirs])]
-            print_row(name, *(f"{t:.4g}" for t in times), f"{times[1] / times[0]:.2f}x")
+            yield name, *best_times([ours, theirs])
 
 
 def run(settings: Settings) -> None:
     """Print cartrs beside scikit-learn, and beside itself on one thread."""
-    print_header("Call", "cartrs, ms", "scikit-learn, ms", "Ratio")
-    compare(settings, calls(cartrs, n_jobs=settings.threads), calls(sklearn.tree))
-    print_header("Call", f"{settings.threads} threads, ms", "One thread, ms", "Ratio")
-    compare(settings, threaded_calls(settings.threads), threaded_calls(1))
-    compare(settings, separate_fits(settings.threads), separate_fits(1))
+    print_header("Call", "cartrs, ms", "scikit-learn, ms", "Over scikit-learn")
+    sides = calls(cartrs, n_jobs=settings.threads), calls(sklearn.tree)
+    for name, ours, stock in paired(settings, *sides):
+        print_row(name, milliseconds(ours), milliseconds(stock), times(stock / ours))
+    print_header("Call", f"{settings.threads} threads over one")
+    for group in threaded_calls, separate_fits:
+        for name, many, one in paired(settings, group(settings.threads), group(1)):
+            print_row(name, times(one / many))
     print_header("Call", "Serial share")
     for name, call in threaded_calls(2):
         if name.startswith("fit, 1,000,000") and settings.wants(name):

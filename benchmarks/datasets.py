@@ -64,11 +64,13 @@ def available(settings: Settings) -> dict[str, Callable[[], Dataset]]:
     return {name: load for name, load in loaders.items() if settings.wants(name)}
 
 
-def gaussian(is_regression: bool, n_rows: int = 1_000_000) -> Dataset:
-    """Draw 20 normal columns, six of which shape a noisy target or its sign."""
+def gaussian(
+    is_regression: bool, n_rows: int = 1_000_000, n_columns: int = 20
+) -> Dataset:
+    """Draw normal columns, six of which shape a noisy target or its sign."""
     random = np.random.default_rng(0)
-    X = random.standard_normal((n_rows, 20), dtype=np.float32)
-    x = X.T
+    X = random.standard_normal((n_rows, n_columns), dtype=np.float32)
+    x = [X[:, column % n_columns] for column in range(6)]
     signal = x[0] * x[1] + np.sin(2 * x[2]) + 0.7 * x[3] + 0.5 * abs(x[4]) + 0.3 * x[5]
     y = signal - 0.4 + 0.6 * random.standard_normal(n_rows)
     return Dataset(X, y if is_regression else (y > 0).astype(np.int64))
@@ -118,7 +120,7 @@ def sms_spam(path: Path) -> tuple[sparse.csr_matrix, NDArray[np.int64]]:
 
 
 def documents(
-    n_rows: int = 100_000, n_words: int = 50_000, length: int = 50
+    n_rows: int = 20_000, n_words: int = 20_000, length: int = 50
 ) -> tuple[sparse.csr_matrix, NDArray[np.int64]]:
     """Draw words by Zipf's law; a few hundred common ones lean towards a class."""
     random = np.random.default_rng(0)

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from benchmarks import datasets
 from benchmarks.measure import best_times
-from benchmarks.report import print_header, print_row
+from benchmarks.report import milliseconds, print_header, print_row, times
 from benchmarks.settings import Settings
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -26,8 +26,8 @@ def tables(settings: Settings) -> Iterator[tuple[str, Any, Any, Any]]:
 
 
 def run(settings: Settings) -> None:
-    """Print each time, and its yardstick's."""
-    print_header("Work", "ms", "Yardstick", "ms", "Time over the yardstick's")
+    """Print each time, and that over its yardstick's."""
+    print_header("Work", "ms", "Yardstick", "Time over the yardstick's")
     for table, kind, X, y in tables(settings):
         tree = kind(max_leaf_nodes=32, n_jobs=settings.threads).fit(X, y)
         predict = partial(tree.predict, X)
@@ -39,6 +39,5 @@ def run(settings: Settings) -> None:
         ]:
             work = f"`{method.__name__}`, {table}"
             if settings.wants(work):
-                times = best_times([partial(method, X, y), theirs])
-                ours, other = (f"{time * 1e3:.1f}" for time in times)
-                print_row(work, ours, yardstick, other, f"{times[0] / times[1]:.2f}")
+                ours, other = best_times([partial(method, X, y), theirs])
+                print_row(work, milliseconds(ours), yardstick, times(ours / other))

@@ -1,27 +1,30 @@
 """Default forests in cartrs, scikit-learn and oneDAL: speed, size and error."""
 
-import ctypes
-import gc
-import os
-import pickle
-import tempfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
-from multiprocessing import get_context
-from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
 
-import cartrs
 from benchmarks import datasets
 from benchmarks.datasets import Dataset
-from benchmarks.measure import FIT_BUDGET_SECONDS, best_time
-from benchmarks.report import print_header, print_row
+from benchmarks.measure import FIT_BUDGET_SECONDS, library_time
+from benchmarks.report import (
+    EXTRA_TREES,
+    RANDOM_FORESTS,
+    Times,
+    leads,
+    milliseconds,
+    print_header,
+    print_row,
+    print_summary,
+    times,
+)
 from benchmarks.settings import Settings
+from benchmarks.storage import measure_storage
 
 N_TREES = {
     "gaussian-classes": 40,
@@ -40,155 +43,149 @@ MODULES = {
     "scikit-learn": "sklearn.ensemble",
     "oneDAL": "sklearnex.ensemble",
 }
-# shap takes up to a second a row on the larger forests.
-SHAP_ROWS = 8
-# Each measure's peers. Its ratio is the best of their figures over cartrs's.
-PEERS = {
-    "Fit, ms": ["scikit-learn", "oneDAL"],
-    "Predict, ms": ["scikit-learn", "oneDAL"],
-    "Probabilities, ms": ["scikit-learn", "oneDAL"],
-    "One row, ms": ["scikit-learn", "oneDAL"],
-    "In memory, MB": ["scikit-learn"],
-    "Pickled, MB": ["scikit-learn"],
-    "Saved, MB": ["scikit-learn"],
-    "Save, ms": ["scikit-learn"],
-    "Load, ms": ["scikit-learn"],
-    "SHAP values, ms a row": ["scikit-learn"],
-    "Held-out error": ["scikit-learn"],
-}
+FAMILIES = {"random": "RandomForest", "extra": "ExtraTrees"}
+RAW_TABLES = ("weatherAUS", "adult")
+# shap takes seconds a row on the forests of larger tables.
+SHAP_ROWS, MOST_ROWS_FOR_SHAP = 8, 50_000
+USES = ["Fit", "`predict`", "`predict_proba`", "One row"]
+OVER_SCIKIT_LEARN = ["In memory", "Pickled", "Saved", "Save", "Load", "SHAP values"]
 
+# A library's figure for each measure, and each library's figures for each case.
 Figures = dict[str, float]
+Cases = dict[str, dict[str, Figures]]
 
 
-def tables(settings: Settings) -> Iterator[tuple[str, Dataset, Dataset]]:
-    """Give each table's name, a random four fifths of it, and the other fifth."""
+def split(X: Any, y: Any) -> list[Dataset]:
+    """Give a random four fifths of a table, and the other fifth."""
+    order = np.random.default_rng(0).permutation(len(y))
+    parts = np.split(order, [len(y) * 4 // 5])
+    return [Dataset(X.take(rows, axis=0), y[rows]) for rows in parts]
+
+
+def tables(settings: Settings) -> Iterator[tuple[str, Dataset]]:
+    """Give each table that is wanted, with its name."""
     for name, load in datasets.available(settings).items():
         if name in N_TREES:
             sizes = {"n_rows": GAUSSIAN_ROWS[name]} if name in GAUSSIAN_ROWS else {}
-            X, y = load(**sizes)
-            order = np.random.default_rng(0).permutation(len(y))
-            train, test = np.split(order, [len(y) * 4 // 5])
-            yield name, Dataset(X[train], y[train]), Dataset(X[test], y[test])
+            yield name, load(**sizes)
 
 
-def milliseconds(call: Callable[[], object], *budget: float) -> float:
-    """Time a call's quickest run."""
-    return best_time(call, *budget) * 1e3
-
-
-def measure_use(forest: Any, train: Dataset, test: Dataset) -> Figures:
+def measure_use(forest: Any, library: str, train: Dataset, test: Dataset) -> Figures:
     """Time fitting and predicting. A regressor's error is its MSE over the variance."""
-    row = test.X[:1]
+    time = partial(library_time, library)
     figures = {
-        "Fit, ms": milliseconds(lambda: forest.fit(*train), FIT_BUDGET_SECONDS),
-        "Predict, ms": milliseconds(lambda: forest.predict(test.X)),
-        "One row, ms": milliseconds(lambda: forest.predict(row)),
+        "Fit": time(partial(forest.fit, *train), FIT_BUDGET_SECONDS),
+        "`predict`": time(partial(forest.predict, test.X)),
+        "One row": time(partial(forest.predict, test.X[:1]), 0.05),
     }
     predicted = forest.predict(test.X)
     if not train.n_classes:
-        error = np.mean((predicted - test.y) ** 2) / test.y.var()
-        return figures | {"Held-out error": error}
+        return figures | {"Error": np.mean((predicted - test.y) ** 2) / test.y.var()}
     return figures | {
-        "Probabilities, ms": milliseconds(lambda: forest.predict_proba(test.X)),
-        "Held-out error": np.mean(predicted != test.y),
+        "`predict_proba`": time(partial(forest.predict_proba, test.X)),
+        "Error": np.mean(predicted != test.y),
     }
 
 
-def resident_bytes() -> int:
-    """Read this process's resident memory, after giving back what it has freed."""
-    gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE")
-
-
-def bytes_to_hold(path: Path, module: str, rows: np.ndarray) -> int:
-    """Measure, in a new process, what a pickled forest takes once it has predicted."""
-    import_module(module).RandomForestClassifier(1).fit([[0], [1]], [0, 1])
-    before = resident_bytes()
-    with path.open("rb") as file:
-        forest = pickle.load(file)
-    forest.predict(rows)
-    return resident_bytes() - before
-
-
-def measure_storage(forest: Any, library: str, rows: np.ndarray) -> Figures:
-    """Size the forest, and time its file: a pickle, or cartrs's own format."""
-
-    def dump(path: Path) -> None:
-        with path.open("wb") as file:
-            pickle.dump(forest, file, pickle.HIGHEST_PROTOCOL)
-
-    def unpickle(path: Path) -> object:
-        with path.open("rb") as file:
-            return pickle.load(file)
-
-    save, load = (forest.save, cartrs.load) if library == "cartrs" else (dump, unpickle)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(1, get_context("spawn")) as process,
-    ):
-        pickled, saved = Path(folder, "pickled"), Path(folder, "saved")
-        dump(pickled)
-        held = process.submit(bytes_to_hold, pickled, MODULES[library], rows).result()
-        return {
-            "In memory, MB": held / 1e6,
-            "Pickled, MB": pickled.stat().st_size / 1e6,
-            "Save, ms": milliseconds(lambda: save(saved)),
-            "Load, ms": milliseconds(lambda: load(saved)),
-            "Saved, MB": saved.stat().st_size / 1e6,
-        }
-
-
-def measure_shap(forest: Any, library: str, rows: np.ndarray) -> Figures:
+def shap_time(forest: Any, library: str, rows: np.ndarray) -> float:
     """Time cartrs's own SHAP values, or shap's once its explainer has been built."""
     if library == "cartrs":
-        total = milliseconds(lambda: forest.shap_values(rows))
-    elif library == "scikit-learn":
-        explainer = import_module("shap").TreeExplainer(forest)
-        total = milliseconds(
-            lambda: explainer.shap_values(rows, check_additivity=False)
-        )
-    else:
-        return {}
-    return {"SHAP values, ms a row": total / len(rows)}
+        return library_time(library, partial(forest.shap_values, rows))
+    explain = import_module("shap").TreeExplainer(forest).shap_values
+    return library_time(library, partial(explain, rows, check_additivity=False))
 
 
-def print_measure(title: str, cases: dict[str, dict[str, Figures]]) -> None:
-    """Print each library's figure for each case, and the ratios' geometric mean."""
-    print_header(title, *MODULES, f"{' or '.join(PEERS[title])} over cartrs")
-    ratios = []
-    for case, by_library in cases.items():
-        found = {
-            name: each[title] for name, each in by_library.items() if title in each
-        }
-        if found:
-            best = min(found[name] for name in PEERS[title] if name in found)
-            ratios.append(best / found["cartrs"])
-            cells = [f"{found[name]:.4g}" if name in found else "" for name in MODULES]
-            print_row(case, *cells, f"{ratios[-1]:.2f}x")
-    if ratios:
-        print_row(
-            "Geometric mean", *[""] * len(MODULES), f"{geometric_mean(ratios):.2f}x"
-        )
+def measure(forest: Any, library: str, train: Dataset, test: Dataset) -> Figures:
+    """Take every measure, but compare only oneDAL's speed and error."""
+    figures = measure_use(forest, library, train, test)
+    if library != "oneDAL":
+        figures |= measure_storage(forest, library, test.X[:1000])
+        if len(train.y) <= MOST_ROWS_FOR_SHAP:
+            figures["SHAP values"] = shap_time(forest, library, test.X[:SHAP_ROWS])
+    return figures
+
+
+def across(libraries: dict[str, Figures], title: str) -> Times:
+    """Pick one measure from each library that has it."""
+    return {name: each[title] for name, each in libraries.items() if title in each}
+
+
+def print_speeds(cases: Cases) -> None:
+    """Print the times to fit, and each lead over the faster peer."""
+    print_header("Data, family, trees", *MODULES, *USES)
+    for case, libraries in cases.items():
+        fits, *_ = uses = [across(libraries, title) for title in USES]
+        cells = [milliseconds(fits[name]) if name in fits else "" for name in MODULES]
+        cells += [times(leads(use)[1]) if use else "" for use in uses]
+        print_row(case, *cells)
+
+
+def print_sizes(cases: Cases) -> None:
+    """Print each of scikit-learn's other figures over cartrs's, and the errors."""
+    titles = "Saved, MB", *OVER_SCIKIT_LEARN, "Error", "scikit-learn's error"
+    print_header("Data, family, trees", *titles)
+    ratios: dict[str, list[float]] = {title: [] for title in OVER_SCIKIT_LEARN}
+    for case, libraries in cases.items():
+        ours, stock = libraries["cartrs"], libraries["scikit-learn"]
+        cells = [f"{ours['Saved'] / 1e6:.3g}"]
+        for title, found in ratios.items():
+            if title in ours:
+                found.append(stock[title] / ours[title])
+            cells.append(times(found[-1]) if title in ours else "")
+        print_row(case, *cells, f"{ours['Error']:.3f}", f"{stock['Error']:.3f}")
+    means = [times(geometric_mean(found)) if found else "" for found in ratios.values()]
+    print_row("Geometric mean", "", *means, "", "")
+
+
+def print_tables(cases: Cases, raw_cases: Cases) -> None:
+    """Print a summary of the prepared tables, then the speeds, then the sizes."""
+
+    def gather(title: str, family: str = "") -> list[Times]:
+        found = [across(each, title) for case, each in cases.items() if family in case]
+        return list(filter(None, found))
+
+    groups = {
+        RANDOM_FORESTS: gather("Fit", "random"),
+        EXTRA_TREES: gather("Fit", "extra"),
+    }
+    print_summary(groups | {f"{use}, both families": gather(use) for use in USES})
+    print_speeds(cases | raw_cases)
+    print_sizes(cases)
 
 
 def run(settings: Settings) -> None:
-    """Measure both families on each table, and then print a table for each measure."""
-    cases: dict[str, dict[str, Figures]] = {}
-    for table, train, test in tables(settings):
-        task = "Classifier" if train.n_classes else "Regressor"
-        for family in ("RandomForest", "ExtraTrees"):
-            by_library = cases[f"{table}, {family}, {N_TREES[table]} trees"] = {}
-            for library, module in MODULES.items():
-                # oneDAL is built only for x86-64.
-                if find_spec(module.partition(".")[0]) is None:
-                    continue
-                kind = getattr(import_module(module), family + task)
-                forest = kind(N_TREES[table], n_jobs=settings.threads, random_state=0)
-                figures = measure_use(forest, train, test)
-                figures |= measure_storage(forest, library, test.X[:1000])
-                figures |= measure_shap(forest, library, test.X[:SHAP_ROWS])
-                by_library[library] = figures
-    for title in PEERS:
-        print_measure(title, cases)
+    """Measure both families on each table."""
+    # oneDAL is built only for x86-64.
+    modules = {
+        library: import_module(name)
+        for library, name in MODULES.items()
+        if find_spec(name.partition(".")[0])
+    }
+    # A slow fit is timed once, so each library first starts up on a small one.
+    for module in modules.values():
+        forest = module.RandomForestClassifier(2, n_jobs=settings.threads)
+        forest.fit(*datasets.gaussian(is_regression=False, n_rows=1000))
+
+    cases: Cases = {}
+    raw_cases: Cases = {}
+    for table, data in tables(settings):
+        task = "Classifier" if data.n_classes else "Regressor"
+        options = {"n_jobs": settings.threads, "random_state": 0}
+        for family, prefix in FAMILIES.items():
+            case = f"{table}, {family}, {N_TREES[table]}"
+            build = {
+                library: partial(
+                    getattr(module, prefix + task), N_TREES[table], **options
+                )
+                for library, module in modules.items()
+            }
+            cases[case] = {
+                library: measure(build[library](), library, *split(*data))
+                for library in modules
+            }
+            if table in RAW_TABLES:
+                # The peers cannot read it, so they keep the prepared table's times.
+                X, _ = datasets.raw_table(settings.path(table), datasets.SOURCES[table])
+                ours = measure_use(build["cartrs"](), "cartrs", *split(X, data.y))
+                raw_cases[f"raw {case}"] = cases[case] | {"cartrs": ours}
+    print_tables(cases, raw_cases)

@@ -1,4 +1,4 @@
-"""Generated tables of many shapes and kinds, each varying one thing from the first."""
+"""Generated tables of many shapes and kinds, each one change from `options`' table."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,17 +9,16 @@ import pandas as pd
 import polars as pl
 from scipy.sparse import csr_array
 
-from benchmarks.datasets import Dataset
+from benchmarks.datasets import Dataset, gaussian
 from benchmarks.libraries import LIBRARIES
-from benchmarks.measure import best_time
-from benchmarks.report import print_header, print_row
+from benchmarks.measure import library_time
+from benchmarks.options import N_ROWS
+from benchmarks.report import Times, leads, milliseconds, print_header, print_row, times
 from benchmarks.settings import Settings
 
-DEPTHS = (3, 8, None)
-# The quickest peers at each depth; `peers` times the others too.
-RIVALS = ("oneDAL", "LightGBM")
-# scikit-learn is left out above this many values, where one fit takes minutes.
-MOST_FOR_SCIKIT_LEARN = 4_000_000
+DEPTHS = (8, None)
+# The quickest at each depth; `peers` times the others too.
+TIMED = ("cartrs", "scikit-learn", "oneDAL", "LightGBM")
 
 COLUMNS: dict[str, Callable[[Any], Any]] = {
     "integer": lambda X: np.round(3 * X),
@@ -29,72 +28,45 @@ COLUMNS: dict[str, Callable[[Any], Any]] = {
 }
 LAYOUTS: dict[str, Callable[[Any], Any]] = {
     "float64": lambda X: X.astype(np.float64),
-    "Fortran order": np.asfortranarray,
     "pandas": lambda X: pd.DataFrame(X).add_prefix("x"),
     "polars": lambda X: pl.DataFrame(X, orient="row"),
+    "sparse, 5% non-zero": lambda X: csr_array(X * (X > 1.645)),
 }
 
 
-def generate(n_rows: int = 50_000, n_columns: int = 20, n_classes: int = 2) -> Dataset:
-    """Cut a noisy function of the first few normal columns into equal classes."""
-    random = np.random.default_rng(7)
-    X = random.standard_normal((n_rows, n_columns), dtype=np.float32)
-    x = X.T[np.arange(5) % n_columns]
-    y = x[0] + x[1] * x[2] + np.cos(3 * x[3]) + (x[4] > 1)
-    y = y + 0.5 * random.standard_normal(n_rows)
-    edges = np.quantile(y, np.arange(1, n_classes) / n_classes)
-    return Dataset(X, np.searchsorted(edges, y) if n_classes else y)
-
-
-def changed(change: Callable[[Any], Any]) -> Dataset:
-    """Give the usual table other values."""
-    X, y = generate()
-    return Dataset(np.ascontiguousarray(change(X), np.float32), y)
-
-
-def cases() -> Iterator[tuple[str, Callable[[], Dataset]]]:
-    """Name each table, and give a way to make it."""
-    yield "50,000 x 20, two classes", generate
-    for n_rows in (100, 1000, 10_000):
-        yield f"{n_rows:,} rows", partial(generate, n_rows)
-    yield "2 columns", partial(generate, n_columns=2)
-    yield "5,000 x 200", partial(generate, 5000, 200)
-    yield "300 x 10,000", partial(generate, 300, 10_000)
-    yield "regression", partial(generate, n_classes=0)
-    for n_classes in (10, 100):
-        yield f"{n_classes} classes", partial(generate, n_classes=n_classes)
+def cases() -> Iterator[tuple[str, Dataset]]:
+    """Give each table, with its name."""
+    for shape in (100, 20), (1000, 20), (N_ROWS, 2), (5000, 200), (300, 10_000):
+        yield "{:,} × {:,}".format(*shape), gaussian(False, *shape)
+    X, y = gaussian(is_regression=True, n_rows=N_ROWS)
+    yield "100 classes", Dataset(X, y.argsort().argsort() * 100 // N_ROWS)
+    X, y = gaussian(is_regression=False, n_rows=N_ROWS)
     for name, change in COLUMNS.items():
-        yield name, partial(changed, change)
-    X, y = generate()
+        yield name, Dataset(np.ascontiguousarray(change(X), np.float32), y)
     order = np.argsort(X[:, 0])
-    yield "sorted rows", lambda: Dataset(X[order], y[order])
-    yield "pure noise", lambda: Dataset(X, np.random.default_rng(8).permutation(y))
+    yield "sorted rows", Dataset(X[order], y[order])
+    yield "pure noise", Dataset(X, np.random.default_rng(8).permutation(y))
     for name, change in LAYOUTS.items():
-        yield name, lambda change=change: Dataset(change(X), y)
-    yield "sparse, 5% non-zero", lambda: Dataset(csr_array(X * (X > 1.645)), y)
-    yield "10,000,000 rows", partial(generate, 10_000_000)
+        yield name, Dataset(change(X), y)
 
 
-def fit_time(library: str, data: Dataset, depth: int | None, threads: int) -> float:
-    """Time a fit, or give infinity if the library does not do it."""
-    estimator = LIBRARIES[library](data, depth, threads)
-    is_huge = np.prod(data.X.shape) > MOST_FOR_SCIKIT_LEARN
-    if estimator is None or (is_huge and library == "scikit-learn"):
-        return np.inf
-    return best_time(partial(estimator.fit, *data))
+def fit_times(data: Dataset, depth: int | None, threads: int) -> Times:
+    """Time each library that can do the fit."""
+    return {
+        library: library_time(library, partial(tree.fit, *data))
+        for library in TIMED
+        if (tree := LIBRARIES[library](data, depth, threads)) is not None
+    }
 
 
 def run(settings: Settings) -> None:
     """Print milliseconds, and the speed over scikit-learn's and the best peer's."""
-    print_header("Table", *(f"Depth {depth or 'any'}" for depth in DEPTHS))
-    for name, make in cases():
-        if not settings.wants(name):
-            continue
-        data, cells = make(), []
-        for depth in DEPTHS:
-            time = partial(fit_time, data=data, depth=depth, threads=settings.threads)
-            ours, stock = time("cartrs"), time("scikit-learn")
-            ratios = stock / ours, min(stock, *map(time, RIVALS)) / ours
-            shown = [f"{ratio:.1f}x" if ratio < np.inf else "-" for ratio in ratios]
-            cells.append(" / ".join([f"{ours * 1e3:.2f}", *shown]))
-        print_row(name, *cells)
+    over = "Over scikit-learn", "Over the fastest peer"
+    print_header("Table", "Depth 8, ms", *over, "Any depth, ms", *over)
+    for name, data in cases():
+        if settings.wants(name):
+            cells = []
+            for depth in DEPTHS:
+                found = fit_times(data, depth, settings.threads)
+                cells += [milliseconds(found["cartrs"]), *map(times, leads(found))]
+            print_row(name, *cells)

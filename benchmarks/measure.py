@@ -1,33 +1,26 @@
-"""Timing one library on one data set."""
+"""Timing a call, and reading the memory in use."""
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
 
-import numpy as np
-
-from benchmarks.datasets import Dataset
-
-BUDGET_SECONDS = 0.4
-FIT_BUDGET_SECONDS = 1.5
+BUDGET_SECONDS = 0.25
+FIT_BUDGET_SECONDS = 0.8
 THREE_RUNS_SECONDS = 2
+SLOW_SECONDS = 0.5
 N_SPELLS = 4
 
 
-class Result(NamedTuple):
-    """Best times in seconds, and the error on the training rows."""
-
-    fit: float
-    predict: float
-    error: float
-
-
-def best_time(call: Callable[[], object], budget: float = BUDGET_SECONDS) -> float:
+def best_time(
+    call: Callable[[], object],
+    budget: float = BUDGET_SECONDS,
+    patience: float = THREE_RUNS_SECONDS,
+) -> float:
     """Repeat a call until the budget is spent, and return its quickest run."""
     times: list[float] = []
     spent = 0.0
-    # A quick call's first run may be all set-up, so it gets a few whatever they cost.
-    while spent < budget or (len(times) < 3 and spent < THREE_RUNS_SECONDS):
+    # A first run may be all set-up, so a call gets three unless patience runs out.
+    while spent < budget or (len(times) < 3 and spent < patience):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
@@ -35,21 +28,25 @@ def best_time(call: Callable[[], object], budget: float = BUDGET_SECONDS) -> flo
     return min(times)
 
 
+def library_time(
+    library: str, call: Callable[[], object], budget: float = BUDGET_SECONDS
+) -> float:
+    """Time a library's call, but only once if it is a slow one of scikit-learn's."""
+    if library == "scikit-learn":
+        return best_time(call, min(budget, SLOW_SECONDS), SLOW_SECONDS)
+    return best_time(call, budget)
+
+
 def best_times(calls: Sequence[Callable[[], object]]) -> list[float]:
     """Time calls in alternating spells, so that the machine's slow ones slow all."""
+    budget, patience = BUDGET_SECONDS / N_SPELLS, SLOW_SECONDS / N_SPELLS
     spells = [
-        [best_time(call, BUDGET_SECONDS / N_SPELLS) for call in calls]
-        for _ in range(N_SPELLS)
+        [best_time(call, budget, patience) for call in calls] for _ in range(N_SPELLS)
     ]
     return list(map(min, zip(*spells, strict=True)))
 
 
-def measure(estimator: Any, data: Dataset) -> Result:
-    """Time ``fit`` and ``predict``. The error is a misclassified share, or an MSE."""
-    fit = best_time(lambda: estimator.fit(data.X, data.y), FIT_BUDGET_SECONDS)
-    predict = best_time(lambda: estimator.predict(data.X))
-    predictions = estimator.predict(data.X)
-    if data.n_classes:
-        # Boosters fit two classes as a 0/1 quantity.
-        return Result(fit, predict, np.mean(np.round(predictions) != data.y))
-    return Result(fit, predict, np.mean((predictions - data.y) ** 2))
+def process_bytes(kind: str) -> int:
+    """Read one of the sizes that Linux gives for this process."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return int(dict(line.split(":", 1) for line in lines)[kind].split()[0]) * 1024

@@ -9,8 +9,8 @@ import sklearn.tree
 
 import cartrs
 from benchmarks import datasets
-from benchmarks.measure import best_time
-from benchmarks.report import print_header, print_row
+from benchmarks.measure import best_times, library_time
+from benchmarks.report import milliseconds, print_header, print_row, times
 from benchmarks.settings import Settings
 
 N_ROWS = 50_000
@@ -30,7 +30,6 @@ def dense_cases(n_rows: int) -> Iterator[tuple[str, Case]]:
     X, y = datasets.gaussian(is_regression=True, n_rows=n_rows)
     random = np.random.default_rng(1)
     weights = random.uniform(0.1, 2, n_rows)
-    repeats = np.ceil(2 * weights)
     holed = np.where(random.random(X.shape) < 0.1, np.float32("nan"), X)
     outputs = np.column_stack([y, y * X[:, 6], y + X[:, 7]])
     counts = random.poisson(np.exp(y / 2))
@@ -61,7 +60,6 @@ def dense_cases(n_rows: int) -> Iterator[tuple[str, Case]]:
         ("squared_error", REGRESSOR, y, outputs),
     ]:
         yield f"{name}, 10% NaN", Case(estimator, (holed, target), {})
-        yield f"{name}, whole weights", Case(estimator, (X, target, repeats), {})
         yield f"{name}, 3 outputs", Case(estimator, (X, targets), {})
         for variation, options in variations.items():
             yield f"{name}, {variation}", Case(estimator, (X, target), options)
@@ -72,7 +70,7 @@ def sparse_cases(settings: Settings) -> Iterator[tuple[str, Case]]:
     if settings.has("sms_spam"):
         messages = datasets.sms_spam(settings.path("sms_spam"))
         yield "sparse, sms_spam", Case(CLASSIFIER, messages, {})
-    yield "sparse, 100,000 x 50,000", Case(CLASSIFIER, datasets.documents(), {})
+    yield "sparse, 20,000 × 20,000", Case(CLASSIFIER, datasets.documents(), {})
 
 
 def fit_time(library: Any, case: Case, **more: Any) -> float:
@@ -81,22 +79,36 @@ def fit_time(library: Any, case: Case, **more: Any) -> float:
     if library is sklearn.tree and parameters.pop("quantile", None):
         parameters["criterion"] = "absolute_error"  # The nearest that it has.
     estimator = getattr(library, case.estimator)(random_state=0, **parameters)
-    return best_time(partial(estimator.fit, *case.data))
+    name = "scikit-learn" if library is sklearn.tree else "cartrs"
+    return library_time(name, partial(estimator.fit, *case.data))
+
+
+def compare_weights(settings: Settings) -> None:
+    """Print a fit's time with whole-number weights, over that with none."""
+    print_header("Whole-number weights over none", "Depth 8", "Any depth")
+    cases = dict(dense_cases(N_ROWS))
+    repeats = np.random.default_rng(1).integers(1, 5, N_ROWS).astype(float)
+    for name in filter(settings.wants, ["gini", "entropy", "squared_error"]):
+        estimator, data, parameters = cases[name]
+        tree = getattr(cartrs, estimator)(n_jobs=settings.threads, **parameters)
+        cells = []
+        for depth in (8, None):
+            fit = partial(tree.set_params(max_depth=depth).fit, *data)
+            weighted, plain = best_times([partial(fit, repeats), fit])
+            cells.append(times(weighted / plain))
+        print_row(name, *cells)
 
 
 def run(settings: Settings) -> None:
-    """Print a row for each option."""
-    columns = ["cartrs, ms", "scikit-learn, ms", "Ratio"]
-    print_header("Option", *(f"{d}: {c}" for d in ("Depth 8", "Any") for c in columns))
+    """Print a row for each option, and what whole-number weights cost."""
+    over = "Over scikit-learn"
+    print_header("Option", "Depth 8, ms", over, "Any depth, ms", over)
     for name, case in [*dense_cases(N_ROWS), *sparse_cases(settings)]:
         if settings.wants(name):
             cells = []
             for depth in (8, None):
                 ours = fit_time(cartrs, case, max_depth=depth, n_jobs=settings.threads)
                 stock = fit_time(sklearn.tree, case, max_depth=depth)
-                cells += [
-                    f"{ours * 1e3:.1f}",
-                    f"{stock * 1e3:.0f}",
-                    f"{stock / ours:.1f}x",
-                ]
+                cells += [milliseconds(ours), times(stock / ours)]
             print_row(name, *cells)
+    compare_weights(settings)

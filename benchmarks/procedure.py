@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -10,22 +10,30 @@ from typing import Any
 
 import pandas as pd
 import shap
+from sklearn.base import clone
 
 from benchmarks import datasets
+from benchmarks.datasets import Dataset
 from benchmarks.libraries import LIBRARIES
 from benchmarks.measure import best_time
-from benchmarks.report import print_header, print_row
+from benchmarks.report import milliseconds, print_header, print_row, times
 from benchmarks.settings import Settings
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
 
-# The work, the yardstick, and a way to time each.
-Case = tuple[str, str, Callable[[], float], Callable[[], float]]
 DEPTHS = {"depth 8": 8, "any depth": None}
-
-
-def timer(call: Callable[..., Any], *arguments: Any) -> Callable[[], float]:
-    """Put off timing a call until its case is wanted."""
-    return partial(best_time, partial(call, *arguments))
+CROSS_VALIDATED = [
+    "gaussian-classes",
+    "weatherAUS",
+    "covertype",
+    "flights",
+    "adult",
+    "letter",
+    "california_housing",
+]
+EXPLAINED = ["gaussian-classes", "letter", "california_housing"]
+RPART_LIMITS = {"min_samples_split": 20, "min_samples_leaf": 7, "max_depth": 30}
+# With a positive cp, rpart stops growing where pruning would cut anyway.
+COMPLEXITIES = (0, 1e-4)
 
 
 def rpart_time(X: pd.DataFrame, y: pd.Series, n_surrogates: int, cp: float) -> float:
@@ -37,65 +45,74 @@ def rpart_time(X: pd.DataFrame, y: pd.Series, n_surrogates: int, cp: float) -> f
         return float(subprocess.check_output(command))
 
 
-def weather_cases(settings: Settings) -> Iterator[Case]:
-    """Cross-validate with rpart's limits."""
-    X, y = datasets.raw_table(
-        settings.path("weatherAUS"), datasets.SOURCES["weatherAUS"]
-    )
+def trees(settings: Settings, tables: list[str]) -> Iterator[tuple[str, Any, Dataset]]:
+    """Give an unfitted tree of each depth for each of some tables."""
+    for table, load in datasets.available(settings).items():
+        if table in tables:
+            data = load()
+            for name, depth in DEPTHS.items():
+                tree = LIBRARIES["cartrs"](data, depth, settings.threads)
+                yield f"{table}, {name}", tree, data
+
+
+def cross_validation_time(tree: Any, X: Any, y: Any) -> tuple[float, float]:
+    """Time a cross-validated fit, in seconds and in plain fits."""
+    pruning = clone(tree).set_params(ccp_alpha="cv")
+    seconds = best_time(partial(pruning.fit, X, y))
+    return seconds, seconds / best_time(partial(tree.fit, X, y))
+
+
+def compare_with_one_fit(settings: Settings) -> None:
+    """Cross-validate plain trees."""
+    print_header("Cross-validation", "ms", "Time over one fit's")
+    for case, tree, data in trees(settings, CROSS_VALIDATED):
+        seconds, n_fits = cross_validation_time(tree, *data)
+        print_row(case, milliseconds(seconds), times(n_fits))
+
+
+def compare_with_rpart(settings: Settings) -> None:
+    """Cross-validate a raw table, with rpart's limits."""
+    complexities = COMPLEXITIES if shutil.which("Rscript") else ()
+    over = [f"Over rpart, cp {cp}" for cp in complexities]
+    print_header("Raw weatherAUS", "ms", "Time over one fit's", *over)
+    source = datasets.SOURCES["weatherAUS"]
+    X, y = datasets.raw_table(settings.path("weatherAUS"), source)
     for missing, n_surrogates in [("learn", 0), ("surrogate", 5)]:
-        options = {"missing": missing, "prune_on": "error", "n_jobs": settings.threads}
-        options |= {"min_samples_split": 20, "min_samples_leaf": 7, "max_depth": 30}
-        work = f'Cross-validation, raw weatherAUS, `missing="{missing}"`'
-        ours = timer(DecisionTreeClassifier(ccp_alpha="cv", **options).fit, X, y)
-        yield work, "one fit", ours, timer(DecisionTreeClassifier(**options).fit, X, y)
-        # With a positive cp, rpart stops growing where pruning would cut anyway.
-        for cp in [0, 1e-4] if shutil.which("Rscript") else []:
-            theirs = partial(rpart_time, X, y, n_surrogates, cp)
-            yield work, f"rpart, cp {cp}", ours, theirs
+        tree = DecisionTreeClassifier(
+            missing=missing, prune_on="error", n_jobs=settings.threads, **RPART_LIMITS
+        )
+        ours, n_fits = cross_validation_time(tree, X, y)
+        over = [times(rpart_time(X, y, n_surrogates, cp) / ours) for cp in complexities]
+        print_row(f'`missing="{missing}"`', milliseconds(ours), times(n_fits), *over)
 
 
-def flights_cases(settings: Settings) -> Iterator[Case]:
+def compare_with_codes(settings: Settings) -> None:
     """Fit text columns as they come."""
+    print_header("Fit, raw flights", "ms", "Time over that with levels as codes")
     X, y = datasets.raw_table(settings.path("flights"), datasets.SOURCES["flights"])
+    codes = datasets.as_codes(X)
     for name, depth in DEPTHS.items():
         fit = DecisionTreeRegressor(max_depth=depth, n_jobs=settings.threads).fit
-        numeric = timer(fit, datasets.as_codes(X), y)
-        yield f"Fit, raw flights, {name}", "levels as codes", timer(fit, X, y), numeric
+        raw, coded = (best_time(partial(fit, table, y)) for table in (X, codes))
+        print_row(name, milliseconds(raw), times(raw / coded))
 
 
-def array_cases(settings: Settings) -> Iterator[Case]:
-    """Cross-validate and explain plain trees."""
-    tables = datasets.available(
-        settings._replace(names=["classes", "housing", "letter"])
-    )
-    for table, load in tables.items():
-        data = load()
-        for name, depth in DEPTHS.items():
-            build = partial(LIBRARIES["cartrs"], data, depth, settings.threads)
-            tree, pruning = build().fit(*data), build().set_params(ccp_alpha="cv")
-            work = f"Cross-validation, {table}, {name}"
-            yield work, "one fit", timer(pruning.fit, *data), timer(tree.fit, *data)
-            rows = data.X[: max(64, 5_000_000 // tree.get_n_leaves() // 10)]
-            stock = partial(
-                shap.TreeExplainer(tree).shap_values, check_additivity=False
-            )
-            work = f"SHAP values, {table}, {name}"
-            yield work, "shap", timer(tree.shap_values, rows), timer(stock, rows)
+def compare_with_shap(settings: Settings) -> None:
+    """Explain some rows, and fewer of a larger tree."""
+    print_header("SHAP values", "Rows", "ms", "Over shap")
+    for case, tree, data in trees(settings, EXPLAINED):
+        rows = data.X[: max(64, 500_000 // tree.fit(*data).get_n_leaves())]
+        explain = shap.TreeExplainer(tree).shap_values
+        ours = best_time(partial(tree.shap_values, rows))
+        theirs = best_time(partial(explain, rows, check_additivity=False))
+        print_row(case, f"{len(rows):,}", milliseconds(ours), times(theirs / ours))
 
 
 def run(settings: Settings) -> None:
-    """Print each time, and its yardstick's."""
-    print_header("Work", "ms", "Yardstick", "ms", "Time over the yardstick's")
-    groups = [array_cases]
-    groups += [weather_cases] * settings.has("weatherAUS")
-    groups += [flights_cases] * settings.has("flights")
-    for cases in groups:
-        for work, yardstick, *timers in cases(settings):
-            if settings.wants(f"{work} {yardstick}"):
-                ours, theirs = (time() * 1e3 for time in timers)
-                ratio = (
-                    f"{ours / theirs:.2f}"
-                    if ours > theirs
-                    else f"1/{theirs / ours:.1f}"
-                )
-                print_row(work, f"{ours:.1f}", yardstick, f"{theirs:.1f}", ratio)
+    """Print a table for each yardstick."""
+    compare_with_one_fit(settings)
+    if settings.has("weatherAUS") and settings.wants("raw weatherAUS"):
+        compare_with_rpart(settings)
+    if settings.has("flights") and settings.wants("raw flights"):
+        compare_with_codes(settings)
+    compare_with_shap(settings)

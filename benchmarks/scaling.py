@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.report import print_header, print_row
+from benchmarks.measure import process_bytes
+from benchmarks.report import print_header, print_row, times
 from benchmarks.settings import Settings
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
 
 # Every case stops here, so that none grows a larger tree than the others.
 MAX_DEPTH = 10
+N_FITS = 3
 
 Table = NDArray[np.float32]
 
@@ -64,13 +66,8 @@ CASES = {
 }
 
 
-def _megabytes(kind: str) -> float:
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return int(dict(line.split(":", 1) for line in lines)[kind].split()[0]) * 1024e-6
-
-
 def measure(name: str, threads: int) -> tuple[float, float, float]:
-    """Give the fit's CPU seconds, the megabytes of X, and those that the fit adds."""
+    """Give the best CPU seconds, and the megabytes of X and that a first fit adds."""
     case, random = CASES[name], np.random.default_rng(0)
     X = random.standard_normal((case.rows, case.columns), np.float32)
     X, weights = case.distort(X), None
@@ -88,16 +85,27 @@ def measure(name: str, threads: int) -> tuple[float, float, float]:
         weights = 10 ** (case.weight_decades * random.uniform(-0.5, 0.5, case.rows))
     tree.set_params(max_depth=MAX_DEPTH, n_jobs=threads)
 
+    def cpu_seconds() -> float:
+        start = time.process_time()
+        tree.fit(X, y, weights)
+        return time.process_time() - start
+
     Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
-    held, start = _megabytes("VmRSS"), time.process_time()
-    tree.fit(X, y, weights)
-    return time.process_time() - start, X.nbytes / 1e6, _megabytes("VmHWM") - held
+    held, first = process_bytes("VmRSS"), cpu_seconds()
+    added = process_bytes("VmHWM") - held
+    seconds = min(first, *(cpu_seconds() for _ in range(N_FITS - 1)))
+    return seconds, X.nbytes / 1e6, added / 1e6
 
 
 def run(settings: Settings) -> None:
-    """Fit each case once, in a process of its own."""
-    print_header("Job", "CPU seconds", "X, MB", "Added at the peak, MB")
+    """Fit each case in a process of its own."""
+    print_header(
+        "Job", "CPU seconds", "Over the first", "X, MB", "Added at the peak, MB"
+    )
+    first = None
     for name in filter(settings.wants, CASES):
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
             seconds, *sizes = pool.submit(measure, name, settings.threads).result()
-        print_row(name, f"{seconds:.2f}", *(f"{size:.0f}" for size in sizes))
+        first = first or seconds
+        cells = [f"{size:.0f}" for size in sizes]
+        print_row(name, f"{seconds:.2f}", times(seconds / first), *cells)

@@ -10,7 +10,6 @@ class Settings(NamedTuple):
     names: list[str]
     folder: Path | None
     threads: int
-    chart: Path | None = None
 
     def wants(self, case: str) -> bool:
         """Say whether a case's name has one of the parts asked for, if any were."""
