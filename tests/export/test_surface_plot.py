@@ -9,6 +9,7 @@ import pytest
 from matplotlib.colors import to_hex
 from matplotlib.dates import date2num
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from scipy.sparse import csr_array
 from sklearn import tree as sklearn_tree
 
@@ -186,3 +187,38 @@ def test_an_outlier_does_not_stretch_the_scale_of_values():
     y[0] = 1000
     ax = plot_surface(tree, X, y)
     assert ax.figure.axes[-1].get_ylim() == (0, 1)
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("kind", ["flat", "3d"])
+@pytest.mark.parametrize("is_titled_first", [True, False])
+def test_the_caption_lies_between_a_narrow_plot_and_its_title(
+    layout, kind, is_titled_first
+):
+    X = SHOP.rename(columns={"town": "the town in which the shop is to be found"})
+    tree = DecisionTreeRegressor().fit(X, SALES)
+    figure = Figure((3.5, 4), layout=layout)
+    ax = figure.add_subplot(projection="3d" if kind == "3d" else None)
+    if is_titled_first:
+        ax.set_title("Sales by price")
+    plot_surface(tree, X, features=["price", "age"], kind=kind, ax=ax)
+    if not is_titled_first:
+        ax.set_title("Sales by price")
+    figure.draw_without_rendering()
+    caption = caption_of(ax)
+    assert caption.x1 <= figure.bbox.x1
+    assert caption.y0 >= ax.bbox.y1 - 1
+    assert ax.title.get_window_extent().y1 > caption.y1 + 5
+
+
+def test_a_title_placed_by_hand_leaves_the_caption_above_the_plot():
+    ax = Figure().add_subplot()
+    plot_surface(DecisionTreeRegressor().fit(SHOP, SALES), SHOP, features="age", ax=ax)
+    ax.set_title("Sales", y=1.1)
+    ax.figure.draw_without_rendering()
+    assert caption_of(ax).y0 >= ax.bbox.y1
+
+
+def caption_of(ax):
+    (caption,) = [t for t in ax.findobj(Text) if t.get_text().startswith("Held at")]
+    return caption.get_window_extent()

@@ -19,6 +19,9 @@ OTHER_LEVELS = "(other)"  # for the labels that a model does not list
 
 # In characters.
 _LONGEST_LABEL, _LONGEST_TITLE, _CAPTION_LINE, _LEVELS_SIDE_BY_SIDE = 32, 60, 62, 40
+_SHORTEST_LINE = 24
+# As multiples of the font's size.
+_CHARACTER_WIDTH, _CAPTION_SPACING = 0.55, 1.8
 _MOST_LEVEL_TICKS, _MOST_KEYS, _KEYS_IN_A_COLUMN = 25, 32, 16
 # A format for ticks that are years, months, days, hours, minutes or seconds apart.
 _CLOCK = ["%H:%M"] * 5 + ["%H:%M:%S"]
@@ -75,10 +78,26 @@ def _tick_dates(target: Any, column: Column) -> None:
 
 
 def add_caption(ax: Axes, sentences: list[str]) -> None:
-    """Say above the plot what cannot be seen in it."""
-    text = textwrap.fill(" ".join(filter(None, sentences)), _CAPTION_LINE)
-    if text:
-        ax.set_title(text, loc="left", fontsize="small", **LITERAL_TEXT)
+    """Say above the plot, and below any title, what cannot be seen in it."""
+    text = " ".join(filter(None, sentences))
+    if not text:
+        return
+    # An axes' titles share a line, which matplotlib raises until they all clear the
+    # plot. The caption hangs from that line, so the caller's title stands above it.
+    caption = ax.set_title(
+        "",
+        loc="left",
+        fontsize="small",
+        verticalalignment="top",
+        linespacing=_CAPTION_SPACING,
+        **LITERAL_TEXT,
+    )
+    em = caption.get_fontproperties().get_size_in_points() * ax.figure.dpi / 72
+    fitting = int(ax.bbox.width / (_CHARACTER_WIDTH * em))
+    lines = textwrap.wrap(text, min(max(fitting, _SHORTEST_LINE), _CAPTION_LINE))
+    # Nothing is raised once the caller gives a title its own y.
+    height = len(lines) * _CAPTION_SPACING * em / ax.bbox.height
+    caption.set(text="\n".join(lines), y=1 + height)
 
 
 def add_class_key(ax: Axes, names: list[str], colors: list[str], below: bool) -> None:
