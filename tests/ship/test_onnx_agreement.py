@@ -238,3 +238,27 @@ def test_refusals():
         export_onnx(memorize(np.eye(2)), feature_names=["a", "b"])
     with pytest.raises(ValueError, match="Fit it on a data frame"):
         export_onnx(memorize(np.array([["2020-01-01"], ["2021-01-01"]])))
+
+
+@pytest.mark.parametrize("text", ["02", "+2", "2e0", "2.00", f"0{2**60}"])
+def test_among_long_integers_predict_refuses_text_that_an_export_would_miss(text):
+    tree = memorize(pa.table({"x": [2, 3, 2**60]}), categorical_features=["x"])
+    for rows in pa.table({"x": [text, "3"]}), {"x": text}:
+        with pytest.raises(ValueError, match="must have the same digits as a level"):
+            tree.predict(rows)
+
+
+def test_that_text_is_refused_even_if_no_split_names_a_long_integer():
+    X = pa.table({"x": [2] * 9 + [2**60 + step for step in range(30)]})
+    tree = DecisionTreeClassifier(categorical_features=["x"], min_level_count=5)
+    tree.fit(X, [1] * 9 + [0] * 30)
+    with pytest.raises(ValueError, match="Write '02' as '2'"):
+        tree.predict({"x": "02"})
+
+
+def test_among_long_integers_plain_digits_match():
+    tree = memorize(pa.table({"x": [2, 3, 2**60]}), categorical_features=["x"])
+    texts = ["2", " 2 ", "3.0", str(2**60)]
+    prediction, *_ = run_onnx(export_onnx(tree), {"x": np.array(texts, object)})
+    expected = tree.predict(pa.table({"x": texts}))
+    assert prediction.tolist() == expected.tolist() == [0, 0, 1, 2]

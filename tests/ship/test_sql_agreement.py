@@ -279,6 +279,13 @@ def test_long_integer_levels_stored_as_floats_are_an_error(engine, spell, sign):
         engine.evaluate(export_sql(tree, engine.dialect), rows)
 
 
+def test_long_integer_levels_are_found_by_their_digits(engine):
+    tree = memorize(pa.table({"x": [2, 3, 2**60]}), categorical_features=["x"])
+    rows = pa.table({"x": ["2", " 2 ", "3.0", str(2**60)]})
+    assert tree.predict(rows).tolist() == [0, 0, 1, 2]
+    assert engine.evaluate(export_sql(tree, engine.dialect), rows) == [0, 0, 1, 2]
+
+
 # Ways to store the number `x`, which is 3 or 7.
 NUMBER_TYPES = {
     "sqlite": ["CAST(x AS TEXT)", "CAST(x AS REAL)"],

@@ -91,6 +91,8 @@ class LevelIndex:
             # SQL and ONNX cannot refuse a row, and all three must agree.
             warn(f"{ambiguity}, so it is treated as unseen.")
             matches = []
+        if matches and isinstance(label, str) and self._is_exported_as_text:
+            _refuse_respelled(label, self._levels[matches[0]])
         return matches[0] if matches else self._unseen
 
     def _same_in_meaning(self, label: Any) -> list[int]:
@@ -139,9 +141,13 @@ class LevelIndex:
 
     @cached_property
     def _has_long_integers(self) -> bool:
-        return any(
-            type(v) is int and abs(v) >= FLOAT64_INTEGERS for v in self._meanings
-        )
+        return any(map(_is_long_integer, self._meanings))
+
+    @cached_property
+    def _is_exported_as_text(self) -> bool:
+        """Whether the levels are numbers, and SQL and ONNX match their digits."""
+        examples = self._levels + self._placeholders
+        return not self._is_text and any(map(_is_long_integer, examples))
 
     @cached_property
     def _spellings(self) -> Spellings:
@@ -154,6 +160,20 @@ class LevelIndex:
     @cached_property
     def _by_narrowed(self) -> dict[Any, list[int]]:
         return grouped(map(narrowed, self._meanings))
+
+
+def _is_long_integer(value: Any) -> bool:
+    return type(value) is int and abs(value) >= FLOAT64_INTEGERS
+
+
+def _refuse_respelled(text: str, level: Any) -> None:
+    """Refuse text that means a level, but in which an export would not find it."""
+    digits = str(level)
+    if text != digits and not Spellings([digits]).fitting(text):
+        raise ValueError(
+            f"its levels include integers beyond 2**53, so text must have the same "
+            f"digits as a level. Write {text!r:.80} as {digits!r}, or give integers."
+        )
 
 
 def narrowed(value: Any) -> Any:
