@@ -4,6 +4,7 @@ pandas, polars and Arrow each have their own, since a common interface costs sev
 times as much for one row. narwhals converts any other library's frame to Arrow.
 """
 
+import re
 from functools import cache
 from importlib import import_module
 from typing import Any, Protocol
@@ -16,6 +17,8 @@ from cartrs._data._cells import Cells
 from cartrs._data._column import Kind
 
 _READERS = {"pandas": "_pandas", "polars": "_polars", "pyarrow": "_arrow"}
+# As in the extras, which bind only those who install cartrs with them.
+OLDEST_VERSIONS = {"pandas": "2.2.2", "polars": "1.32.3", "pyarrow": "18"}
 
 
 class Library(Protocol):
@@ -47,9 +50,25 @@ class Library(Protocol):
 def library_of(container: type) -> Library | None:
     """Import the reader for a pandas, polars or pyarrow class, or a subclass of one."""
     for base in container.__mro__:
-        if reader := _READERS.get(base.__module__.partition(".")[0]):
+        package = base.__module__.partition(".")[0]
+        if reader := _READERS.get(package):
+            _check_version(package)
             return import_module(f"{__package__}.{reader}")
     return None
+
+
+def _check_version(package: str) -> None:
+    found, oldest = import_module(package).__version__, OLDEST_VERSIONS[package]
+    # A build from source may have no version.
+    if found and _release(found) < _release(oldest):
+        raise ImportError(
+            f"cartrs needs {package} {oldest} or later to read its data, but {found} "
+            f"is installed: pip install --upgrade {package}"
+        )
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
 @cache
