@@ -1,5 +1,7 @@
 """A split's gain is divided by its column's cost when columns compete."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,6 +112,12 @@ def test_a_survival_tree_pays_the_costs():
     for cost, root in (1, 0), (9, 1):
         tree = cartrs.SurvivalTree(feature_costs={"scan": cost}).fit(X, y)
         assert tree.tree_.feature[0] == root
+
+
+def test_costs_may_be_decimals_but_not_a_set():
+    assert root_of([Decimal("9.50"), Decimal(1)]) == root_of([9.5, 1]) != root_of(None)
+    with pytest.raises(TypeError, match="cannot be a set"):
+        root_of({9, 1})
 
 
 @pytest.mark.parametrize("splitter", ["lookahead", "optimal"])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from sklearn.base import clone
 from sklearn.exceptions import UnsetMetadataPassedError
@@ -14,6 +15,7 @@ from sklearn.model_selection import KFold, cross_validate
 
 import cartrs
 from cartrs import DecisionTreeRegressor, ExtraTreesRegressor, RandomForestRegressor
+from cartrs.export._html._new_rows import NewRows
 from compare import assert_identical
 
 RANDOM = np.random.default_rng(0)
@@ -193,6 +195,45 @@ def test_a_leafs_interval_is_that_of_its_count(weight):
     expected = [[2, 0.9590777, 3.6780712], [0, 0, 0.9222199]]
     found = [[leaf[key] for key in ("value", "low", "high")] for leaf in report]
     assert_allclose(found, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["score", "evaluate"])
+def test_negative_counts_are_refused_in_other_rows_too(method):
+    tree = poisson().fit(X, Y, exposure=YEARS)
+    with pytest.raises(ValueError, match="y are negative"):
+        getattr(tree, method)(X, Y - 1, exposure=YEARS)
+
+
+def test_rows_without_events_have_no_lift_and_no_shares_of_them():
+    report = poisson().fit(X, Y, exposure=YEARS).evaluate(X, 0 * Y, exposure=YEARS)
+    assert not any(report.field("value"))
+    assert np.isnan([report.field("lift"), report.field("cumulative_target")]).all()
+
+
+def test_the_training_rows_have_not_drifted_with_their_exposure_or_without():
+    years = YEARS * (1 + 10 * X[:, 0])
+    tree = poisson().fit(X, Y, exposure=years)
+    for exposure in years, None:
+        assert tree.evaluate(X, exposure=exposure).drift == pytest.approx(0, abs=1e-12)
+
+
+def test_a_page_shows_the_rates_of_new_rows():
+    tree, years = poisson().fit(X, Y, exposure=YEARS), YEARS * (1 + X[:, 0])
+    paths = tree.decision_path(X).T
+    shown = NewRows(tree.model_, X, Y, years, None).values
+    assert_allclose(shown, (paths @ Y) / (paths @ years))
+    assert '"measure":"exposure"' in cartrs.export_html(tree, X=X, y=Y, exposure=years)
+    with pytest.raises(ValueError, match="exposure is that of new rows"):
+        cartrs.export_html(tree, exposure=years)
+
+
+def test_a_surface_draws_the_rate_of_each_row_that_has_exposure():
+    X, y, years = [[0], [1], [2]], [1, 6, 0], [4, 2, 0]
+    tree, ax = poisson().fit(X, y, exposure=years), Figure().add_subplot()
+    with pytest.raises(ValueError, match="was fitted with exposure"):
+        cartrs.plot_surface(tree, X, y, ax=ax)
+    cartrs.plot_surface(tree, X, y, exposure=years, ax=ax)
+    assert sorted(ax.collections[-1].get_offsets()[:, 1]) == [0.25, 3]
 
 
 @sklearn.config_context(enable_metadata_routing=True)

@@ -131,7 +131,7 @@ _KINDS = {
     ),
 }
 KINDS = list(_KINDS)
-_CACHES = {"_engine_labels", "_spans"}
+_CACHES = {"_engine_labels", "_spans", "totals"}
 
 
 def rows(kind, table=NEW_ROWS):

@@ -75,6 +75,7 @@ def assert_has_the_curves_of(study, tree):
     for number, node in enumerate(described_nodes(cartrs.export_dict(tree))):
         own = [study.lifetimes[row] for row in np.flatnonzero(paths[:, number])]
         assert node["events"] == sum(each.event and each.weight > 0 for each in own)
+        assert node["rows"] == sum(each.weight > 0 for each in own)
         assert node["weight"] == sum(each.weight for each in own)
         own = own if counted[paths[:, number]].any() else members[number]
         for child in nodes.children_left[number], nodes.children_right[number]:

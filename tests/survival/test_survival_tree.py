@@ -53,6 +53,9 @@ def test_a_median_is_the_middle_of_a_stay_at_one_half():
         pa.table(Y),
         Y | {"event": ["Yes" if event else " no" for event in Y["event"]]},
         Y | {"event": ["Y", "1.0", "TRUE", "1", "n", "0.0", "y", "False", "0", "N"]},
+        Y | {"event": ["T" if event else "F" for event in Y["event"]]},
+        pd.DataFrame(Y).set_axis(["Time", " EVENT"], axis=1),
+        Y | {"Time": [0] * 10},
         pd.DataFrame(Y).astype({"event": "boolean", "time": "Int64"}),
         np.rec.fromarrays([np.array(Y["event"], bool), Y["time"]], names="died,days"),
     ],
@@ -85,6 +88,7 @@ def test_a_bad_value_is_refused_and_the_earlier_model_stays(column, value, messa
     ("y", "message"),
     [
         (np.ones((10, 2)), "columns 'time' and 'event'"),
+        ({"Time": Y["time"], "TIME": Y["time"], "event": Y["event"]}, "columns 'time'"),
         (Y | {"event": [0] * 10}, "no events"),
         (Y | {"event": [1]}, "has shape"),
         (Y | {"time": np.arange(10).astype("m8[D]")}, "time must be numbers"),
@@ -198,6 +202,18 @@ def test_the_text_views_give_risk_events_and_median():
     assert (root["events"], root["weight"], root["median_survival"]) == (5, 10, 4)
 
 
+def test_the_views_count_rows_that_were_censored_before_the_first_event(tmp_path):
+    y = Y | {"event": [0, *Y["event"][1:]]}
+    small(y).save(tmp_path / "tree.json")
+    for tree in small(y), cartrs.load(tmp_path / "tree.json"):
+        assert cartrs.export_rules(tree).field("rows") == [5, 5]
+        assert tree.evaluate(X, y).field("train_rows") == [5, 5]
+        assert "fitted on: 10 rows" in tree.summary()
+        assert "5 training rows" in tree.explain(X)[0]
+        assert "samples = 10" in cartrs.export_graphviz(tree)
+        assert '"rows":[10,5,5]' in cartrs.export_html(tree)
+
+
 @pytest.mark.parametrize(("max_depth", "n_curves"), [(None, 2), (0, 0)])
 def test_plot_tree_draws_each_leafs_curve_in_its_box(max_depth, n_curves):
     figure = Figure()
@@ -251,6 +267,8 @@ def test_a_file_and_a_pickle_keep_every_figure(tmp_path):
         ("event_times", [0, 1, 2, 4, 5]),
         ("n_events", [1, 4, 1]),
         ("n_events", [0, 1, 1]),
+        ("n_early", []),
+        ("n_early", [0, 1, 0]),
         ("n_lines", [0, 5]),
         ("n_lines", [0, 2, 1]),
         ("periods", [1, 2, 2, 3, 4]),

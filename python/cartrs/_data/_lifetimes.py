@@ -14,8 +14,8 @@ from cartrs._data._text import meaning
 from cartrs._data._weights import Weights
 
 _ANSWERS: dict[Any, bool] = {
-    **dict.fromkeys((1, "yes", "y"), True),
-    **dict.fromkeys((0, "no", "n"), False),
+    **dict.fromkeys((1, "yes", "y", "t"), True),
+    **dict.fromkeys((0, "no", "n", "f"), False),
 }
 
 
@@ -41,8 +41,9 @@ def lifetime_names(y: Any) -> tuple[str, str]:
     """Name the columns of ``y`` that hold the time and the event."""
     fields = y.dtype.names if isinstance(y, np.ndarray) else None
     names = list(y if isinstance(y, Mapping) else fields or read_target_names(y) or ())
-    if "time" in names and "event" in names:
-        return "time", "event"
+    time, event = _named("time", names), _named("event", names)
+    if time and event:
+        return time, event
     if fields and len(fields) == 2 and y.dtype[0].kind == "b":
         return fields[1], fields[0]
     found = f"its columns are {names[:10]}" if names else "it has no column names"
@@ -65,6 +66,12 @@ def read_times(values: Any, name: str) -> NDArray[np.float64]:
     if (times < 0).any():
         raise ValueError(f"{name} cannot be negative, but one is {times.min()}.")
     return times
+
+
+def _named(wanted: str, names: list[Any]) -> str | None:
+    """Find this name, or else the only one that differs just in case or spaces."""
+    alike = [name for name in names if str(name).strip().lower() == wanted]
+    return wanted if wanted in names else alike[0] if len(alike) == 1 else None
 
 
 def _column(y: Any, name: str, n_rows: int) -> NDArray[Any]:

@@ -1,7 +1,8 @@
 """An estimator's parameters as the plain values that the engine takes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -102,6 +103,8 @@ def read_feature_costs(
         costs: list[Any] = [1.0] * n_features
         for key, cost in given.items():
             costs[find_column(key, header, n_features, "feature_costs")] = cost
+    elif isinstance(given, Set):
+        raise TypeError("feature_costs cannot be a set, which has no order.")
     else:
         costs = list(given)
     if len(costs) != n_features:
@@ -109,7 +112,7 @@ def read_feature_costs(
             f"feature_costs has {len(costs)} items, but X has {n_features} columns."
         )
     for column, cost in zip(header.names or range(n_features), costs, strict=True):
-        if not (isinstance(cost, Real) and 1e-100 <= float(cost) <= 1e100):
+        if not (isinstance(cost, Real | Decimal) and 1e-100 <= float(cost) <= 1e100):
             raise ValueError(
                 "feature_costs must be positive numbers, from 1e-100 to 1e100, but "
                 f"that of column {column!r} is {cost!r:.60}."

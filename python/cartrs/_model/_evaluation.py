@@ -55,9 +55,7 @@ class Tally(NamedTuple):
             offset = first / weight
             variance = (second / weight - offset**2).clip(0)
             size = weight**2 / squared_weight
-        # Rounding could otherwise give rows without events a rate below zero.
-        mean = np.maximum(centres + offset, outcomes.values.min(initial=np.inf))
-        return cls(rows, weight, size, mean, variance)
+        return cls(rows, weight, size, centres + offset, variance)
 
 
 def rates(tally: Tally) -> Figures:

@@ -30,12 +30,15 @@ def as_rates(counts: Target, exposure: Any) -> Target:
         if counts.task.has_exposure:
             raise ValueError(
                 "This model was fitted with exposure, so y needs one too. If y holds "
-                "rates already, pass exposure=1."
+                "rates already, pass exposure=1. A search or cross_validate passes it "
+                "on only under metadata routing, with set_score_request(exposure=True)."
             )
         return counts
     if counts.task.name == "survival":
         raise TypeError("A survival tree does not support exposure. Its y has times.")
     require_poisson(counts.criterion)
+    if (counts.values < 0).any():
+        raise ValueError("Some values of y are negative, which a count cannot be.")
     rates = over_exposure(counts, exposure)
     if not np.any(rates.weights) and (counts.weights is None or counts.weights.any()):
         raise ValueError("exposure is zero in every row that has a weight.")

@@ -42,7 +42,10 @@ class Curve(NamedTuple):
         return np.append(0, times), np.append(1, self.survival(times))
 
     def median(self) -> float | None:
-        """Find when survival falls to a half, or the middle of a stay at just that."""
+        """Find when survival first falls to a half or less, if it does.
+
+        If it stays at exactly a half until a later event, take the middle, as R does.
+        """
         times = self.times[self.failed > 0]
         survival = self.survival(times)
         (reached,) = (survival <= 0.5 + _ROUNDING).nonzero()
@@ -71,7 +74,7 @@ class Lines(NamedTuple):
         return Lines(self.periods[firsts], failed, censored)
 
     def pooled(self, event_times: NDArray[np.float64]) -> Curve:
-        """Give the curve of all the training rows, which has every event time."""
+        """Do as `curve` does without sorting, if the lines have every event time."""
         failed, censored = (
             _sums(self.periods, each, len(event_times) + 1)[1:] for each in self[1:]
         )
@@ -114,22 +117,27 @@ class Cohort(NamedTuple):
 class LifeTables(NamedTuple):
     """The leaves' tables, end to end. Those who left in one period share a line.
 
-    ``n_events`` and ``n_lines`` have an entry for every node, which is 0 for a split.
+    Each count has an entry for every node, which is 0 for a split. ``n_early`` is the
+    rows that were censored before the first event. They have no exposure, so the engine
+    does not count them.
     """
 
     event_times: NDArray[np.float64]
     n_events: NDArray[np.int64]
+    n_early: NDArray[np.int64]
     n_lines: NDArray[np.int64]
     lines: Lines
 
     @classmethod
     def of(cls, cohort: Cohort, leaves: NDArray[np.intp], n_nodes: int) -> "LifeTables":
         """Tabulate the rows that reach each leaf."""
-        leaves = leaves.take(cohort.rows)
-        n_events = np.bincount(leaves.compress(cohort.lines.failed > 0), None, n_nodes)
-        return cls(
-            cohort.event_times, n_events, *_by_leaf(cohort.lines, leaves, n_nodes)
+        event_times, rows, lines = cohort
+        leaves = leaves.take(rows)
+        n_events, n_early = (
+            np.bincount(leaves.compress(is_counted), None, n_nodes)
+            for is_counted in (lines.failed > 0, lines.periods == 0)
         )
+        return cls(event_times, n_events, n_early, *_by_leaf(lines, leaves, n_nodes))
 
     def merged(self, owners: NDArray[np.intp]) -> "LifeTables":
         """Add each node's table to that of its owner, a node of a smaller tree."""
@@ -138,6 +146,7 @@ class LifeTables(NamedTuple):
         return LifeTables(
             self.event_times,
             _sums(owners, self.n_events, n_nodes).astype(np.int64),
+            _sums(owners, self.n_early, n_nodes).astype(np.int64),
             *_by_leaf(self.lines.take(order), leaves, n_nodes),
         )
 

@@ -10,7 +10,7 @@ from cartrs._model._tree import FittedTree
 def population(model: FittedTree) -> NDArray[np.float64]:
     """Give figures in proportion to each node's sample weight, for one output."""
     if isinstance(model.task, Survival):
-        return np.asarray(model.task.node_totals()[0])
+        return model.task.totals.weights
     nodes, losses = model.nodes, model.loss_matrix
     weights = nodes.weighted_n_node_samples
     if model.task.class_weights is None and losses is None:

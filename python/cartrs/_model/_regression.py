@@ -69,7 +69,10 @@ class Regression(Task):
         outcomes = Outcomes(*rows, by_output[0])
         if not np.isfinite(outcomes.values).all():
             raise ValueError("Input y contains NaN or infinity.")
-        tally = Tally.of(outcomes, tree.nodes.value[:, 0, 0])
+        # About their own mean, rows without events sum to exactly zero. The training
+        # value serves where that mean overflows.
+        rough, trained = Tally.of(outcomes).mean, tree.nodes.value[:, 0, 0]
+        tally = Tally.of(outcomes, np.where(np.isfinite(rough), rough, trained))
         shares = {
             "q05": np.full(rows.n_nodes, 0.05),
             "q95": np.full(rows.n_nodes, 0.95),

@@ -4,7 +4,7 @@ On a clock that reads the cumulative hazard of all rows, events come at a rate o
 A Poisson tree with those readings as exposure is LeBlanc and Crowley's (1992) tree.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,15 @@ from cartrs._model._exposure import as_rates
 from cartrs._model._life_tables import Cohort, Curve, LifeTables
 from cartrs._model._regression import Regression
 from cartrs._model._task import NodeFacts, NodeStatistics, Target, Task
+
+
+class Totals(NamedTuple):
+    """What the life tables below each node add up to."""
+
+    # Sample weights, whereas the engine's weights are expected events.
+    weights: NDArray[np.float64]
+    n_events: NDArray[np.int64]
+    n_early: NDArray[np.int64]
 
 
 class GrowingSurvival(Regression):
@@ -75,6 +84,7 @@ class Survival(Regression):
         for split in np.flatnonzero(right >= 0).tolist():
             kept[split + 1] = kept[split] + 1
             kept[right[split]] = self._right[kept[split]]
+        # In pre-order, the nodes that a new leaf replaces come straight after it.
         owners = np.arange(len(kept)).repeat(np.diff(kept, append=len(self._right)))
         return Survival(self.tables.merged(owners), right)
 
@@ -92,21 +102,21 @@ class Survival(Regression):
         by_leaf = [self.curve(leaf).survival(times) for leaf in reached.tolist()]
         return np.reshape(by_leaf, (len(reached), len(times)))[of_row]
 
-    def node_totals(self) -> NDArray[np.float64]:
-        """Give each node's sample weight, and its events. The engine has exposures."""
-        _, n_events, n_lines, (_, failed, censored) = self.tables
+    @cached_property
+    def totals(self) -> Totals:
+        """Each node's totals."""
+        _, n_events, n_early, n_lines, (_, failed, censored) = self.tables
         leaves = np.arange(len(n_lines)).repeat(n_lines)
         weights = np.bincount(leaves, failed + censored, len(n_lines))
-        totals = np.column_stack([weights, n_events])
+        totals = np.column_stack([weights, n_events, n_early])
         for split in np.flatnonzero(self._right >= 0)[::-1].tolist():
             totals[split] = totals[split + 1] + totals[self._right[split]]
-        return totals.T
+        return Totals(totals[:, 0], *totals[:, 1:].T.astype(np.int64))
 
     def describe(self, tree: NodeStatistics, nodes: list[int]) -> list[NodeFacts]:
         (facts,) = super().describe(tree, nodes)
-        weights, n_events = self.node_totals()[:, nodes]
-        facts["weight"] = weights.tolist()
-        facts["events"] = n_events.astype(np.int64).tolist()
+        facts["weight"] = self.totals.weights[nodes].tolist()
+        facts["events"] = self.totals.n_events[nodes].tolist()
         facts["median_survival"] = [self.curve(node).median() for node in nodes]
         return [facts]
 
@@ -138,9 +148,10 @@ class Survival(Regression):
     ) -> NDArray[np.float64]:
         """Give the events to expect of each row, at the training rows' hazard.
 
-        An event before the first in training would have none, so it counts as then.
+        The hazard is zero until the first event in training, so an earlier event is
+        moved to that time. It would otherwise have an infinite rate.
         """
-        event_times, _, _, lines = self.tables
+        event_times, lines = self.tables.event_times, self.tables.lines
         periods = np.maximum(event_times.searchsorted(times, "right"), events)
         return np.asarray(lines.pooled(event_times).cumulative_hazard()[periods])
 
@@ -155,7 +166,7 @@ class Survival(Regression):
         spans = list(zip(starts, stops.tolist(), strict=True))
         for split in splits:
             for child in split + 1, right[split]:
-                # Rows that left before the first event tell nothing.
+                # Rows that left before the first event say nothing of a curve.
                 if not self.tables.lines.periods[slice(*spans[child])].any():
                     spans[child] = spans[split]
         return spans

@@ -199,7 +199,10 @@ class BaseForest(Estimator[ForestModel]):
                 "Under warm_start, every fit must have an exposure, or none may."
             )
         if is_given and self._keeps_targets:
-            raise ValueError("keep_targets is not supported together with exposure.")
+            raise ValueError(
+                "keep_targets is not supported together with exposure, since the "
+                "quantiles of a rate depend on how long each row was watched."
+            )
 
     def _check_target(self, target: Target) -> None:
         """Refuse a target that the trees could take, but these settings cannot."""

@@ -12,6 +12,7 @@ from cartrs._model._forest import FittedForest
 from cartrs._model._nodes import Nodes, Question
 from cartrs._model._regression import Regression
 from cartrs._model._schema import Column, Schema
+from cartrs._model._survival import Survival
 from cartrs._model._task import Task
 from cartrs._model._tree import FittedTree
 from cartrs.export._arguments import require
@@ -127,6 +128,14 @@ def choose_target(
     if target_class is None:
         return 1 if model.task.widths[output or 0] == 2 else None
     return find_classes(model, [target_class], "target_class", output or 0)[0]
+
+
+def node_rows(model: Subject, nodes: list[int]) -> NDArray[np.int64]:
+    """Count each node's training rows, with any censored before the first event."""
+    rows = model.nodes.n_node_samples[nodes]
+    if isinstance(model.task, Survival):
+        return rows + model.task.totals.n_early[nodes]
+    return rows
 
 
 def node_weights(model: Subject, nodes: list[int]) -> NDArray[np.float64]:

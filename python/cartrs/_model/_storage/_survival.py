@@ -24,12 +24,15 @@ class SavedSurvival(Saved):
     periods: list[_Rows]
     failed: list[_Finite]
     censored: list[_Finite]
+    n_early: list[_Rows] | None = None
 
 
 def write_survival(task: Survival) -> dict[str, Any]:
     """Take the fields of a `SavedSurvival`."""
     fields = task.tables._asdict()
     lines: Lines = fields.pop("lines")
+    if not task.tables.n_early.any():
+        del fields["n_early"]
     return fields | lines._asdict()
 
 
@@ -39,7 +42,11 @@ def read_survival(saved: SavedSurvival, tree: _core.Tree) -> Survival:
     require((np.diff(times) > 0).all(), "survival.event_times must rise")
     n_events = np.array(saved.n_events, np.int64)
     n_lines = np.array(saved.n_lines, np.int64)
-    for name, by_node in ("n_events", n_events), ("n_lines", n_lines):
+    n_early = np.array(
+        [0] * len(right) if saved.n_early is None else saved.n_early, np.int64
+    )
+    counts = {"n_events": n_events, "n_early": n_early, "n_lines": n_lines}
+    for name, by_node in counts.items():
         require(
             len(by_node) == len(right) and not by_node[right >= 0].any(),
             f"survival.{name} must have an item for each node, and 0 for a split",
@@ -73,4 +80,8 @@ def read_survival(saved: SavedSurvival, tree: _core.Tree) -> Survival:
         (np.bincount(leaves[failed > 0], minlength=len(right)) <= n_events).all(),
         "survival.n_events must be at least one for each line with a failed weight",
     )
-    return Survival(LifeTables(times, n_events, n_lines, lines), right)
+    require(
+        np.isin(np.flatnonzero(n_early), leaves[periods == 0]).all(),
+        "survival.n_early must be 0 for a leaf that has no line for period 0",
+    )
+    return Survival(LifeTables(times, **counts, lines=lines), right)

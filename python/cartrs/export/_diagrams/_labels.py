@@ -14,6 +14,7 @@ from cartrs.export._outline import Visit
 from cartrs.export._subject import (
     Subject,
     choose_target,
+    node_rows,
     node_weights,
     predicted_classes,
 )
@@ -185,7 +186,7 @@ def _statistics(
             for impurity in nodes.impurity[shown].tolist()
         ]
 
-    rows = nodes.n_node_samples[shown].tolist()
+    rows = node_rows(model, shown).tolist()
     statistics["samples"] = list(map(str, rows))
     if options.proportion:
         # scikit-learn gives these one decimal, whatever the precision.

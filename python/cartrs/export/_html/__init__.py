@@ -35,6 +35,7 @@ def export_html(
     target_class: object = None,
     X: Any = None,
     y: Any = None,
+    exposure: Any = None,
 ) -> str:
     """Write a tree as an interactive web page that needs no other file or network.
 
@@ -56,6 +57,8 @@ def export_html(
         a cartrs tree with one output. The page holds only their totals for each node.
     y : array-like of shape (n_samples,), default=None
         Their targets, which add rates or values, and a gains chart.
+    exposure : array-like of shape (n_samples,), default=None
+        Their exposure, if ``y`` is a count over it.
 
     Returns
     -------
@@ -74,7 +77,9 @@ def export_html(
     check_count("max_depth", max_depth)
     if X is None and y is not None:
         raise ValueError("y is the target of new rows, so it needs X too.")
-    new_rows = None if X is None else NewRows(subject, X, y, target_class)
+    if X is None and exposure is not None:
+        raise ValueError("exposure is that of new rows, so it needs X too.")
+    new_rows = None if X is None else NewRows(subject, X, y, exposure, target_class)
     options = Options(feature_names, class_names, target_class, new_rows=new_rows)
     content = describe(subject, outline(subject.nodes, max_depth), options)
     return render(content, one_line(title or _kind(subject)))

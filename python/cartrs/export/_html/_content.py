@@ -13,7 +13,7 @@ from cartrs.export._html._outputs import describe_outputs, percentage_writer
 from cartrs.export._html._survival import describe_survival
 from cartrs.export._outline import Visit, branch_levels, busiest_part, leaf_counts
 from cartrs.export._reports._rules import write_rules
-from cartrs.export._subject import Subject, choose_target, node_weights
+from cartrs.export._subject import Subject, choose_target, node_rows, node_weights
 from cartrs.export._wording._conditions import Condition, Wording
 from cartrs.export._wording._names import class_labels, data_names, plain_names
 from cartrs.export._wording._numbers import PROSE, quantity
@@ -121,7 +121,7 @@ def _table(
 
 def _figures(model: Subject, shown: list[int]) -> dict[str, Any]:
     nodes = model.nodes
-    rows, weights = nodes.n_node_samples[shown], node_weights(model, shown)
+    rows, weights = node_rows(model, shown), node_weights(model, shown)
     sizes = np.unique(rows)
     write = percentage_writer(sizes / rows[0])
     figures = {

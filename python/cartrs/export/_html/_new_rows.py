@@ -19,10 +19,13 @@ _QUANTILE_CRITERIA = ("absolute_error", "quantile")
 class NewRows:
     """The result of `evaluate`, carried up from the leaves to every node."""
 
-    def __init__(self, model: Subject, X: Any, y: Any, target_class: object) -> None:
+    def __init__(
+        self, model: Subject, X: Any, y: Any, exposure: Any, target_class: object
+    ) -> None:
         if not isinstance(model, FittedTree):
             raise TypeError("Only a cartrs tree can be shown with new rows, X and y.")
-        self._report = report = evaluate(model, X, y, target_class)
+        self._report = report = evaluate(model, X, y, target_class, exposure=exposure)
+        self._measure = "rows" if exposure is None else "exposure"
         self._by_leaf = {record["leaf"]: record for record in report}
         self._is_rate, self._has_targets = bool(model.task.classes), y is not None
         target = choose_target(model, target_class)
@@ -32,19 +35,22 @@ class NewRows:
 
         left, right = model.nodes.children_left, model.nodes.children_right
         leaves, values = report.field("leaf"), self._floats("value")
-        self.rows, totals = np.zeros(len(left), np.int64), np.zeros(len(left))
-        self.rows[leaves] = report.field("rows")
-        totals[leaves] = np.where(self.rows[leaves], values * self.rows[leaves], 0)
+        weights = report._weights
+        sums = np.zeros((len(left), 3))
+        sums[leaves] = np.column_stack(
+            [report.field("rows"), weights, np.where(weights, values * weights, 0)]
+        )
         for node in np.flatnonzero(left >= 0)[::-1]:  # children before their parents
-            self.rows[node] = self.rows[left[node]] + self.rows[right[node]]
-            totals[node] = totals[left[node]] + totals[right[node]]
+            sums[node] = sums[left[node]] + sums[right[node]]
+        rows, weights, totals = sums.T
+        self.rows = rows.astype(np.int64)
         # Each node's figure on the new rows, or NaN. Only a mean, or the rate of one
         # class, follows from the leaves' figures.
         self.values = np.full(len(left), np.nan)
         self._is_survival = isinstance(model.task, Survival)
         is_mean = not (self._is_survival or model.task.criterion in _QUANTILE_CRITERIA)
         if self._has_gains and is_mean:
-            self.values = totals / np.where(self.rows, self.rows, np.nan)
+            self.values = totals / np.where(weights, weights, np.nan)
         self.values[leaves] = values
 
     def describe(self, shown: list[int]) -> dict[str, Any]:
@@ -52,6 +58,7 @@ class NewRows:
         return {
             "rows": self.rows[shown].tolist(),
             "drift": f"{self._report.drift:.3f}",
+            "measure": self._measure,
             "gains": self._gains() if self._has_gains else None,
         }
 

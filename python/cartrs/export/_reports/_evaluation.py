@@ -23,7 +23,7 @@ from cartrs._model._task import Target
 from cartrs._model._tree import FittedTree
 from cartrs._report import Report, TextColumn
 from cartrs.export._reports._rules import export_rules
-from cartrs.export._subject import choose_target
+from cartrs.export._subject import choose_target, node_rows
 from cartrs.export._wording._names import one_line
 from cartrs.export._wording._outcomes import Record, median_text, rate_writer
 
@@ -37,6 +37,7 @@ class Evaluation(Report):
     drift: float
     _legible: Mapping[str, str]  # each rule, as it is printed
     _are_rates: bool
+    _weights: Weights  # in proportion to each record's weight, or its exposure
 
     def columns(self) -> list[TextColumn]:
         written = {each.heading: each for each in super().columns() if any(each.cells)}
@@ -108,7 +109,7 @@ def evaluate(
     fields: dict[str, NDArray[Any]] = {
         "leaf": leaves,
         "rule": np.array(rules.field("rule"), object)[order],
-        "train_rows": model.nodes.n_node_samples[leaves],
+        "train_rows": node_rows(model, leaves.tolist()),
         "train_value": train_values[leaves],
         "rows": tally.rows[leaves].astype(np.int64),
         **{key: figures.pop(key)[leaves] for key in _ESTIMATES},
@@ -121,12 +122,14 @@ def evaluate(
     report = Evaluation(
         (dict(zip(fields, record, strict=True)) for record in records), formats=_FORMATS
     )
-    report.drift = population_stability(
-        population(model)[leaves],
-        weight,
-        (fields["train_rows"].sum(), fields["rows"].sum()),
-    )
+    n_rows = fields["train_rows"].sum(), fields["rows"].sum()
+    before, after = population(model)[leaves], weight
+    if task.has_exposure and exposure is None:
+        # Its training weights are exposures, which cannot be compared with rows.
+        before, after = fields["train_rows"], fields["rows"]
+    report.drift = population_stability(before, after, n_rows)
     report._legible, report._are_rates = rules._legible, bool(task.classes)
+    report._weights = weight
     report.note = (
         f"Values are {one_line((rates.task if rates else task).name_values(target))}. "
         f"Drift (population stability index): {report.drift:.4f}"

@@ -14,7 +14,7 @@ from cartrs.export._arguments import check_flags
 from cartrs.export._branches import read_split, surrogate_figures
 from cartrs.export._outline import busiest_part
 from cartrs.export._reports._pooling import pooling_lines
-from cartrs.export._subject import choose_target
+from cartrs.export._subject import choose_target, node_rows
 from cartrs.export._wording._conditions import Condition, Wording
 from cartrs.export._wording._names import one_line, plain_names, target_name
 from cartrs.export._wording._numbers import (
@@ -98,7 +98,7 @@ def _more(count: int) -> list[str]:
 def _overview(model: FittedTree) -> list[str]:
     task = model.task.name.capitalize()
     size = f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth:,}"
-    facts = _settings(model, model.nodes.n_node_samples.item(0))
+    facts = _settings(model, node_rows(model, [0]).item())
     if model.ccp_alpha > 0 or model.prune_on == "error":
         facts.append(
             f"pruned: on {model.prune_on}, at alpha {quantity(model.ccp_alpha)}"

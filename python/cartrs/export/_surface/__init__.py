@@ -25,6 +25,7 @@ def plot_surface(
     X: Any,
     y: Any = None,
     *,
+    exposure: Any = None,
     features: Collection[int | str] | int | str | None = None,
     kind: Literal["flat", "3d"] = "flat",
     at: Any = None,
@@ -52,6 +53,8 @@ def plot_surface(
         The rows to draw, with all of the tree's columns. They set the axes' ranges.
     y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
         Their targets, which colour the points.
+    exposure : array-like of shape (n_samples,), default=None
+        If ``y`` is a count over this exposure, the points show its rate.
     features : int, str, or a list of one or two, default=None
         The columns to plot, by name or position. By default, the two whose splits
         gain most.
@@ -104,7 +107,7 @@ def plot_surface(
         needs = "axes with" if kind == "3d" else "axes without"
         raise ValueError(f"kind={kind!r} needs {needs} projection='3d'.")
     view = View(plotted, names, chosen, max_points, kind == "3d")
-    return draw_surface(subject, X, y, at, view, ax)
+    return draw_surface(subject, (X, y, exposure), at, view, ax)
 
 
 def _usual(model: AnyModel) -> list[int]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from cartrs._data._targets import read_labels, read_numbers
 from cartrs._model._classification import Classification
+from cartrs._model._exposure import as_rates, require_poisson
 from cartrs.export._arguments import check_output
 from cartrs.export._subject import AnyModel, choose_target, find_classes
 from cartrs.export._surface._labelling import shortened
@@ -82,8 +83,10 @@ def read_response(
     return Response(output, title, heights, probabilities, predicted)
 
 
-def read_targets(model: AnyModel, y: Any, n_rows: int, output: int) -> NDArray[Any]:
-    """Read one output of `y`: its values, or positions among the model's classes."""
+def read_targets(
+    model: AnyModel, y: Any, exposure: Any, n_rows: int, output: int
+) -> NDArray[Any]:
+    """Read one output of `y`: its values, its rates, or positions among classes."""
     labels, outputs = (
         ((), read_numbers(y, n_rows))
         if not isinstance(model.task, Classification)
@@ -93,6 +96,11 @@ def read_targets(model: AnyModel, y: Any, n_rows: int, output: int) -> NDArray[A
         raise ValueError(
             f"y has {len(outputs)} outputs, but the tree has {model.n_outputs}."
         )
+    if exposure is not None or model.task.has_exposure:
+        require_poisson(model.task.criterion)
+        rates = as_rates(model.task.read(y, None, n_rows), exposure)
+        assert rates.weights is not None
+        return np.where(rates.weights > 0, rates.by_output[output], np.nan)
     if not labels:
         return np.asarray(outputs[output])
     positions = np.array(find_classes(model, labels[output], "y", output))

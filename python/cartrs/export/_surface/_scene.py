@@ -29,9 +29,13 @@ class View(NamedTuple):
 
 
 def draw_surface(
-    model: AnyModel, X: Any, y: Any, at: Any, view: View, ax: Axes | None
+    model: AnyModel, data: tuple[Any, Any, Any], at: Any, view: View, ax: Axes | None
 ) -> Axes:
-    """Draw on `ax`, or on a new figure once all the input has proved sound."""
+    """Draw on `ax`, or on a new figure once all the input has proved sound.
+
+    ``data`` is the caller's X, y and exposure.
+    """
+    X, y, exposure = data
     schema = model.schema
     table = schema.read(X)
     n_rows, _ = table_shape(table)
@@ -52,7 +56,9 @@ def draw_surface(
     response = read_response(model, values, classes, view.output)
 
     targets = (
-        None if y is None else read_targets(model, y, n_rows, view.output.position)
+        None
+        if y is None
+        else read_targets(model, y, exposure, n_rows, view.output.position)
     )
     points = _points(axes, columns, targets, view.max_points)
 

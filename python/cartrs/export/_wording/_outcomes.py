@@ -9,7 +9,7 @@ import numpy as np
 from cartrs._model._classification import relabel
 from cartrs._model._task import Task
 from cartrs.export._arguments import require
-from cartrs.export._subject import Subject, node_weights
+from cartrs.export._subject import Subject, node_rows, node_weights
 from cartrs.export._wording._names import across_outputs, class_labels, one_line
 from cartrs.export._wording._numbers import (
     percentages,
@@ -67,7 +67,7 @@ def node_outcomes(
         }
     fields = {
         "prediction": predicted["prediction"],
-        "rows": model.nodes.n_node_samples[nodes].tolist(),
+        "rows": node_rows(model, nodes).tolist(),
         "weight": node_weights(model, nodes).tolist(),
     } | predicted
     rows = zip(*fields.values(), strict=True)

@@ -4,7 +4,7 @@ const CHART = { left: 58, top: 10, width: 400, height: 260, right: 24, bottom: 4
 const CURVE_COLOR = "#c0281e";
 const MOST_MARKED_POINTS = 40;
 
-function gainsSection(points, { outputs, curves }) {
+function gainsSection(points, { outputs, curves, newRows }) {
   const { left, top, width, height, right, bottom } = CHART;
   const at = ([rows, found]) => [left + rows * width, top + (1 - found) * height];
   const line = (ends, style) =>
@@ -30,7 +30,7 @@ function gainsSection(points, { outputs, curves }) {
     line([[0, 0], [1, 1]], { stroke: PAINT.faint, "stroke-dasharray": 4 }),
     line(points, { stroke: CURVE_COLOR, "stroke-width": 2, class: "curve" }),
     marks,
-    words(left + width / 2, top + height + 40, "Share of new rows", centred),
+    words(left + width / 2, top + height + 40, `Share of new ${newRows.measure}`, centred),
     words(-top - height / 2, 12, found, { ...centred, transform: "rotate(-90)" }),
   );
   const caption = "Leaves are taken from the top of the table down. The dashed line is chance.";
