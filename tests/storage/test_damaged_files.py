@@ -18,7 +18,7 @@ from saved_trees import DATA, KINDS, rows
 SUBJECTS = re.compile(
     "whole_numbers|target_names|priors|monotonic_cst|"
     "JSON|format|version|criterion|quantile|missing|ccp_alpha|schema|feature_ranges|"
-    "pooled_levels|class|label|cv_table|the model:|tree|node|loss_matrix|gain"
+    "pooled_levels|class|label|cv_table|the model:|tree|node|loss_matrix|gain|survival"
 )
 
 
