@@ -74,7 +74,7 @@ impl<'a, T: Float> Matrix<'a, T> {
     }
 
     #[inline]
-    pub(super) fn value(&self, row: usize, column: usize) -> f64 {
+    pub fn value(&self, row: usize, column: usize) -> f64 {
         widen(self.values[row * self.row_stride + column * self.column_stride])
     }
 

@@ -12,7 +12,7 @@ use crate::runtime::memory;
 use crate::runtime::threads::{Jobs, Workers};
 use crate::tree::{Place, Tree};
 
-/// Fewer rows than this are walked one at a time. So are a few more, if the trees outnumber them.
+/// Fewer rows than this go down a single tree one at a time.
 const FEWEST_ROWS_TOGETHER: usize = 12;
 /// A block of rows goes through one tree after another. The more rows, the more use each tree
 /// gets while it is in the nearest caches, but the block should stay in the furthest.
@@ -125,24 +125,28 @@ impl<V> Pass<'_, V> {
         V: Fn(usize, Place, &mut [R]),
     {
         let table = self.table;
-        if table.n_rows() < self.forest.trees.len().clamp(FEWEST_ROWS_TOGETHER, LANES / 4) {
+        if let ([tree], None) = (self.forest.trees(), self.chosen)
+            && table.n_rows() < FEWEST_ROWS_TOGETHER
+        {
             for (row, output) in rows.zip(output.chunks_mut(self.width)) {
-                self.walk_row(row, |feature| table.value(row, feature), output);
+                (self.visit)(0, tree.leaf(|feature| table.value(row, feature)), output);
             }
             return;
         }
         let block_rows = self.block_rows();
-        let mut buffer = Vec::new();
+        let (walks, mut buffer) = (&mut Walks::default(), Vec::new());
         for (first, output) in
             rows.step_by(block_rows).zip(output.chunks_mut(block_rows * self.width))
         {
             match table {
-                Table::Sparse(matrix) => self.walk_sparse(matrix, first, output, &mut buffer),
-                Table::F32(matrix) => self.walk_block(matrix, first, first, output),
-                Table::F64(matrix) => self.walk_block(matrix, first, first, output),
+                Table::Sparse(matrix) => {
+                    self.walk_sparse(walks, matrix, first, output, &mut buffer)
+                }
+                Table::F32(matrix) => self.walk_block(walks, matrix, first, first, output),
+                Table::F64(matrix) => self.walk_block(walks, matrix, first, first, output),
                 Table::Columns(columns) => {
                     let tile = self.tile(columns, first, output.len() / self.width, &mut buffer);
-                    self.walk_block(&tile, 0, first, output);
+                    self.walk_block(walks, &tile, 0, first, output);
                 }
             }
         }
@@ -156,6 +160,7 @@ impl<V> Pass<'_, V> {
     /// The block starts at `start` in the matrix, and at `first_row` in the table.
     fn walk_block<T: Float, R>(
         &self,
+        walks: &mut Walks,
         matrix: &Matrix<T>,
         start: usize,
         first_row: usize,
@@ -165,6 +170,12 @@ impl<V> Pass<'_, V> {
     {
         let (width, row_bytes) = (self.width, self.table.n_rows().div_ceil(8));
         let n_rows = output.len() / width;
+        if n_rows < self.forest.trees.len().min(LANES / 4) {
+            for (offset, output) in output.chunks_mut(width).enumerate() {
+                self.walk_row(walks, matrix, start + offset, first_row + offset, output);
+            }
+            return;
+        }
         let is_large = n_rows * matrix.n_columns * size_of::<T>() > NEAR_CACHE;
         for (position, tree) in self.forest.trees.iter().enumerate() {
             let splits = tree.splits().packed();
@@ -174,35 +185,43 @@ impl<V> Pass<'_, V> {
             for (offset, output) in (0..).step_by(LANES).zip(output.chunks_mut(LANES * width)) {
                 checkpoint();
                 let n_rows = output.len() / width;
-                let mut walks = match self.chosen {
-                    None => Walks::new(n_rows, |_| true),
-                    Some(_) => Walks::new(n_rows, |lane| {
+                match self.chosen {
+                    None => walks.start(n_rows, |_| true),
+                    Some(_) => walks.start(n_rows, |lane| {
                         self.is_chosen(position, first_row + offset + lane, row_bytes)
                     }),
-                };
+                }
                 walks.across_rows(tree, matrix, start + offset, position == 0 || is_large);
-                for lane in walks.chosen() {
-                    (self.visit)(position, walks.leaf(lane), &mut output[lane * width..][..width]);
+                for (lane, leaf) in walks.arrivals() {
+                    (self.visit)(position, leaf, &mut output[lane * width..][..width]);
                 }
             }
         }
     }
 
-    fn walk_row<R>(&self, row: usize, value_of: impl Fn(usize) -> f64, output: &mut [R])
-    where
+    /// The row is number `at` in the matrix, and `row` in the table.
+    fn walk_row<T: Float, R>(
+        &self,
+        walks: &mut Walks,
+        matrix: &Matrix<T>,
+        at: usize,
+        row: usize,
+        output: &mut [R],
+    ) where
         V: Fn(usize, Place, &mut [R]),
     {
         if let ([tree], None) = (self.forest.trees(), self.chosen) {
-            return (self.visit)(0, tree.leaf(value_of), output);
+            return (self.visit)(0, tree.leaf(|feature| matrix.value(at, feature)), output);
         }
         let row_bytes = self.table.n_rows().div_ceil(8);
         for (first, trees) in (0..).step_by(LANES).zip(self.forest.trees.chunks(LANES)) {
             let is_chosen = |lane: usize| self.is_chosen(first + lane, row, row_bytes);
-            let mut walks =
-                Walks::new(trees.len(), |lane| is_chosen(lane) && !trees[lane].splits().is_empty());
-            walks.across_trees(trees, &value_of);
+            walks.start(trees.len(), |lane| is_chosen(lane) && !trees[lane].splits().is_empty());
+            walks.across_trees(trees, matrix, at);
+            let mut leaves = [Place::default(); LANES];
+            walks.arrivals().for_each(|(lane, leaf)| leaves[lane] = leaf);
             for lane in (0..trees.len()).filter(|&lane| is_chosen(lane)) {
-                (self.visit)(first + lane, walks.leaf(lane), output);
+                (self.visit)(first + lane, leaves[lane], output);
             }
         }
     }
@@ -210,6 +229,7 @@ impl<V> Pass<'_, V> {
     /// Spreads each row into `dense_row`, which is all zeros before and after.
     fn walk_sparse<R>(
         &self,
+        walks: &mut Walks,
         matrix: &Compressed,
         first_row: usize,
         output: &mut [R],
@@ -227,7 +247,10 @@ impl<V> Pass<'_, V> {
             for (&column, &value) in columns.iter().zip(values) {
                 dense_row[column as usize] = value;
             }
-            self.walk_row(row, |feature| dense_row[feature], output);
+            let n_columns = matrix.n_columns;
+            let dense =
+                Matrix { values: dense_row, n_rows: 1, n_columns, row_stride: 0, column_stride: 1 };
+            self.walk_row(walks, &dense, 0, row, output);
             columns.iter().for_each(|&column| dense_row[column as usize] = 0.0);
         }
     }

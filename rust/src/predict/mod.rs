@@ -79,6 +79,8 @@ pub fn check_table(tree: &Tree, table: &Table) -> Result<()> {
         found == fitted,
         "X has {found} features, but the tree is expecting {fitted} features as input"
     );
+    let n_rows = table.n_rows();
+    require!(n_rows <= u32::MAX as usize, "X has {n_rows} rows, but at most 2³² - 1 can be read");
     let is_by_column = matches!(table, Table::Sparse(table) if table.order == Order::ColumnMajor);
     require!(!is_by_column, "predicting needs a sparse X to be compressed by row");
     Ok(())

@@ -1,63 +1,72 @@
 //! Taking many rows down a tree, or one row down many trees, a step at a time.
 //!
-//! One walk is a chain of loads that each wait for the last. Separate walks are independent, so
-//! each step first loads every walk's split and value, and then moves them all with vector code.
+//! One walk is a chain of loads that each wait for the last. Separate walks are independent, so a
+//! step has three loops: load every walk's split, load every walk's value, and move them all.
 
-use std::hint::select_unpredictable;
+use fearless_simd::{Level, dispatch, f64x8, mask32x16, prelude::*, u32x16};
 
 use crate::data::{Float, Matrix};
-use crate::runtime::simd::{prefetch, vectorized};
-use crate::tree::{PackedSplit, Place, Splits, Tree};
+use crate::runtime::simd::prefetch;
+use crate::tree::{Doubles, PackedSplit, Place, Side, SplitVector, Splits, Tree};
 
-/// The most walks that go together. A byte numbers them, so indexing by one needs no check.
+/// The most walks that go together. Each has a lane, which stands for its row or its tree.
 pub const LANES: usize = 256;
-/// Loops run over a multiple of this many walks, which spares them a remainder.
+/// The walks in a vector.
 const GROUP: usize = 16;
+const N_GROUPS: usize = LANES / GROUP;
 const CACHE_LINE: usize = 64;
 /// The lines of later rows that are fetched while a group of walks takes a step.
 const LINES_PER_GROUP: usize = 8;
-/// Added to an answer that only the split's full rule can give.
-const UNANSWERED: u32 = 2;
 
-/// Each lane holds a row, or a tree. Only some lanes need have a walk.
+#[derive(Default)]
 pub struct Walks {
-    /// The first `n_chosen` are those that do.
-    chosen: [u8; LANES],
-    n_chosen: usize,
-    /// By lane: where its walk ended.
-    leaves: [Place; LANES],
+    under_way: Places,
+    arrived: Places,
+}
+
+/// Where some walks are, with a list for each field. The lists have room for a whole vector to be
+/// written after the last walk.
+#[repr(C, align(64))]
+struct Places {
+    lanes: [u32; LANES + GROUP],
+    splits: [u32; LANES + GROUP],
+    leaves: [u32; LANES + GROUP],
+    len: usize,
+}
+
+impl Default for Places {
+    fn default() -> Self {
+        let zeros = [0; LANES + GROUP];
+        Self { lanes: zeros, splits: zeros, leaves: zeros, len: 0 }
+    }
 }
 
 impl Walks {
+    /// Puts a walk at the root for each of the first `n_lanes` that is chosen.
     #[inline]
-    pub fn new(n_lanes: usize, is_chosen: impl Fn(usize) -> bool) -> Self {
-        let (mut chosen, mut n_chosen) = ([0; LANES], 0);
+    pub fn start(&mut self, n_lanes: usize, is_chosen: impl Fn(usize) -> bool) {
+        let (Places { lanes, splits, leaves, len }, mut n_chosen) = (&mut self.under_way, 0);
         for lane in 0..n_lanes.min(LANES) {
-            chosen[n_chosen % LANES] = lane as u8;
+            lanes[n_chosen] = lane as u32;
             n_chosen += usize::from(is_chosen(lane));
         }
-        // The lanes that fill up the last group must be as safe to read as the others.
-        let first = chosen[0];
-        chosen[n_chosen..].fill(first);
-        Self { chosen, n_chosen, leaves: [Place::default(); LANES] }
+        splits.fill(0);
+        leaves.fill(0);
+        (*len, self.arrived.len) = (n_chosen, 0);
     }
 
-    pub fn chosen(&self) -> impl DoubleEndedIterator<Item = usize> {
-        self.chosen[..self.n_chosen].iter().map(|&lane| lane.into())
-    }
-
-    /// Where a lane's walk ended, or the root if it had none.
+    /// Each finished walk's lane and leaf, in no particular order.
     #[inline]
-    pub fn leaf(&self, lane: usize) -> Place {
-        self.leaves[lane]
+    pub fn arrivals(&self) -> impl Iterator<Item = (usize, Place)> {
+        let Places { lanes, splits, leaves, len } = &self.arrived;
+        let places = splits.iter().zip(leaves).map(|(&split, &leaf)| Place { split, leaf });
+        lanes[..*len].iter().map(|&lane| lane as usize).zip(places)
     }
 
     /// Takes one row to a leaf of each chosen lane's tree, none of which is a lone leaf.
-    pub fn across_trees(&mut self, trees: &[Tree], value_of: impl Fn(usize) -> f64) {
-        let is_plain = trees.iter().all(Tree::is_plain);
-        let split_at = |lane: usize, at: usize| trees[lane].splits().packed()[at];
-        let value = |_, feature| value_of(feature);
-        self.run(is_plain, |lane| trees[lane].splits(), split_at, value, || ());
+    pub fn across_trees<T: Float>(&mut self, trees: &[Tree], matrix: &Matrix<T>, row: usize) {
+        assert!(trees.iter().all(|tree| tree.header().n_features <= matrix.n_columns));
+        self.run(trees, Rows::new(matrix, row, 1), ReadAhead::default());
     }
 
     /// Takes each chosen lane's row to its leaf. With `reads_ahead`, the rows that follow are
@@ -69,67 +78,231 @@ impl Walks {
         first_row: usize,
         reads_ahead: bool,
     ) {
-        let (splits, Matrix { n_rows, n_columns, row_stride, column_stride, .. }) =
-            (tree.splits(), *matrix);
-        let Some(last_row) = self.chosen().next_back().filter(|_| !splits.is_empty()) else {
-            return;
-        };
-        let (packed, values) = (splits.packed(), &matrix.values[first_row * row_stride..]);
-        let last_feature = tree.header().n_features - 1;
-        assert!(last_row * row_stride + last_feature * column_stride < values.len());
-        // Leaving out these two checks makes the walk a quarter faster.
-        // SAFETY: a walk loads only the root and children that are marked as splits. Every tree
-        // has had those marks and links derived from its shape, or checked against it.
-        let split_at = move |_, at: usize| unsafe { *packed.get_unchecked(at) };
-        // SAFETY: no lane is beyond `last_row`, `Tree::new` refuses a question about a feature
-        // beyond `last_feature`, and the assertion covers the furthest value that those can reach.
-        let value_at = move |at: usize| unsafe { *values.get_unchecked(at) }.into();
-
-        // Rows much wider than the tree is deep would mostly be fetched for nothing.
-        let pays = n_columns * size_of::<T>() <= CACHE_LINE * tree.depth().min(16);
-        let n_runs = usize::from(reads_ahead && pays && first_row + LANES < n_rows);
-        let (is_plain, splits_of) = (tree.is_plain(), move |_| splits);
-        if column_stride == 1 {
-            let ahead = read_ahead(values, LANES * row_stride, n_runs, 0);
-            let value = move |row, feature| value_at(row * row_stride + feature);
-            self.run(is_plain, splits_of, split_at, value, ahead);
-        } else {
-            let ahead = read_ahead(values, LANES, n_runs * n_columns, column_stride);
-            let value = move |row, feature| value_at(row + feature * column_stride);
-            self.run(is_plain, splits_of, split_at, value, ahead);
+        let Some(&last_lane) = self.under_way.lanes[..self.under_way.len].last() else { return };
+        if tree.splits().is_empty() {
+            return std::mem::swap(&mut self.under_way, &mut self.arrived);
         }
+        assert!(tree.header().n_features <= matrix.n_columns);
+        // Rows much wider than the tree is deep would mostly be fetched for nothing.
+        let pays = matrix.n_columns * size_of::<T>() <= CACHE_LINE * tree.depth().min(16);
+        let has_more = first_row + LANES < matrix.n_rows;
+        let ahead = if reads_ahead && pays && has_more {
+            ReadAhead::of(matrix)
+        } else {
+            ReadAhead::default()
+        };
+        let one = OneTree { tree, packed: tree.splits().packed() };
+        self.run(one, Rows::new(matrix, first_row, last_lane as usize + 1), ahead);
     }
 
-    /// The closures take a lane first. `meanwhile` is called for each group of loads.
     #[inline(never)]
-    fn run<'a>(
+    fn run<T: Float>(&mut self, trees: impl Trees, rows: Rows<T>, ahead: ReadAhead) {
+        dispatch!(Level::new(), simd => self.run_with(simd, trees, rows, ahead));
+    }
+
+    #[inline(always)]
+    fn run_with<S: Simd, T: Float>(
         &mut self,
-        is_plain: bool,
-        splits_of: impl Fn(usize) -> &'a Splits + Copy,
-        split_at: impl Fn(usize, usize) -> PackedSplit + Copy,
-        value: impl Fn(usize, usize) -> f64 + Copy,
-        meanwhile: impl FnMut() + Copy,
+        simd: S,
+        trees: impl Trees,
+        rows: Rows<T>,
+        mut ahead: ReadAhead,
     ) {
-        vectorized!({
-            // Local copies can stay in registers.
-            let (splits_of, split_at, value, mut meanwhile) =
-                (splits_of, split_at, value, meanwhile);
-            let mut active = Active::new(self.chosen, self.n_chosen);
-            while active.len > 0 {
-                let n_groups = active.len.div_ceil(GROUP).min(LANES / GROUP);
-                active.load(n_groups, split_at, value, &mut meanwhile);
-                let n_walking = if is_plain {
-                    active.advance(n_groups, |active, at| active.is_above_threshold(at))
-                } else {
-                    active.ask_any_question(n_groups, splits_of, value);
-                    active.advance(n_groups, |active, at| active.answers[at] != 0)
-                };
-                // Making way costs about half a step, so it waits for several to arrive.
-                if 4 * n_walking <= 3 * active.len {
-                    active.drop_arrivals(&mut self.leaves);
+        let Self { under_way, arrived } = self;
+        let are_plain = trees.are_plain();
+        let mut splits = [SplitVector::gather(simd, |_| PackedSplit::default()); N_GROUPS];
+        let (mut positions, mut values) =
+            ([[0; GROUP]; N_GROUPS], [[T::default(); GROUP]; N_GROUPS]);
+        while under_way.len > 0 {
+            under_way.fill_last_group();
+            // Local counts can stay in registers.
+            let (n_walking, mut n_kept, mut n_arrived) = (under_way.len, 0, arrived.len);
+            let n_groups = n_walking.div_ceil(GROUP).min(N_GROUPS);
+            for group in 0..n_groups {
+                ahead.fetch(rows.values);
+                let [lanes, at, _] = under_way.group(group);
+                splits[group] = SplitVector::gather(
+                    simd,
+                    #[inline(always)]
+                    |walk| trees.split(lanes[walk], at[walk]),
+                );
+                let lanes = u32x16::load_array_ref(simd, lanes);
+                rows.locate(lanes, splits[group].features(), &mut positions[group]);
+            }
+            for (values, positions) in values.iter_mut().zip(&positions).take(n_groups) {
+                for (value, &position) in values.iter_mut().zip(positions) {
+                    // A volatile read keeps the compiler from using gather instructions, which make
+                    // the walk a third slower.
+                    // SAFETY: the callers assert that the rows have every feature that a tree can
+                    // ask about, and each lane is one that `Rows::new` was told of, or has no stride.
+                    *value = unsafe { rows.values.as_ptr().add(position as usize).read_volatile() };
                 }
             }
-        });
+            for group in 0..n_groups {
+                let (split, values) = (splits[group], widen(simd, &values[group]));
+                let [lanes, at, leaves] = under_way.group(group);
+                let go_right = match are_plain {
+                    true => split.are_above_thresholds(values),
+                    false => ask_any_question(split, values, lanes, at, trees, rows),
+                };
+                let lanes = u32x16::load_array_ref(simd, lanes);
+                let mut at = u32x16::load_array_ref(simd, at);
+                let mut leaves = u32x16::load_array_ref(simd, leaves);
+                let go_on = split.descend(go_right, &mut at, &mut leaves);
+                let n_left = (n_walking - group * GROUP) as u32;
+                let are_real = u32x16::from_fn(simd, |walk| walk as u32).simd_lt(n_left);
+                n_kept += under_way.write(n_kept, [lanes, at, leaves], are_real & go_on);
+                if go_on.any_false() {
+                    n_arrived += arrived.write(n_arrived, [lanes, at, leaves], are_real & !go_on);
+                }
+            }
+            (under_way.len, arrived.len) = (n_kept, n_arrived);
+        }
+    }
+}
+
+impl Places {
+    #[inline(always)]
+    fn group(&self, group: usize) -> [&[u32; GROUP]; 3] {
+        let Self { lanes, splits, leaves, .. } = self;
+        [&lanes.as_chunks().0[group], &splits.as_chunks().0[group], &leaves.as_chunks().0[group]]
+    }
+
+    /// A group's spare walks take steps too, so they must be as safe to follow as the others.
+    #[inline(always)]
+    fn fill_last_group(&mut self) {
+        let (end, lane) = (self.len.min(LANES), self.lanes[0]);
+        self.lanes[end..end + GROUP].fill(lane);
+        self.splits[end..end + GROUP].fill(0);
+    }
+
+    /// Writes the `kept` walks after the first `end`, and counts them.
+    #[inline(always)]
+    fn write<S: Simd>(&mut self, end: usize, walks: [u32x16<S>; 3], kept: mask32x16<S>) -> usize {
+        let ([lanes, splits, leaves], end) = (walks, end.min(LANES));
+        lanes.compress(kept).store_slice(&mut self.lanes[end..end + GROUP]);
+        splits.compress(kept).store_slice(&mut self.splits[end..end + GROUP]);
+        leaves.compress(kept).store_slice(&mut self.leaves[end..end + GROUP]);
+        kept.to_bitmask().count_ones() as usize
+    }
+}
+
+/// Which walks go right, where a question may be about levels or have surrogates.
+#[inline(always)]
+fn ask_any_question<S: Simd, T: Float>(
+    split: SplitVector<S>,
+    values: Doubles<S>,
+    lanes: &[u32; GROUP],
+    at: &[u32; GROUP],
+    trees: impl Trees,
+    rows: Rows<T>,
+) -> mask32x16<S> {
+    let entries = split.level_entries(values);
+    let bytes = u32x16::from_fn(
+        entries.simd,
+        #[inline(always)]
+        |walk| trees.splits(lanes[walk]).level_byte(entries[walk]),
+    );
+    let [go_right, need_rule] = split.answers(values, entries, bytes);
+    let (mut go_right, mut need_rule) = (go_right.to_bitmask(), need_rule.to_bitmask());
+    while need_rule != 0 {
+        let walk = need_rule.trailing_zeros() as usize % GROUP;
+        let rule = trees.splits(lanes[walk]).full_rule(at[walk] as usize);
+        let side = rule.side(|feature| rows.value(lanes[walk], feature));
+        go_right = go_right & !(1 << walk) | u64::from(side == Side::Right) << walk;
+        need_rule &= need_rule - 1;
+    }
+    mask32x16::from_bitmask(entries.simd, go_right)
+}
+
+#[inline(always)]
+fn widen<S: Simd, T: Float>(simd: S, values: &[T; GROUP]) -> Doubles<S> {
+    [f64x8::from_fn(simd, |at| values[at].into()), f64x8::from_fn(simd, |at| values[8 + at].into())]
+}
+
+/// The tree of each lane.
+trait Trees: Copy {
+    fn are_plain(self) -> bool;
+
+    fn splits(&self, lane: u32) -> &Splits;
+
+    fn split(self, lane: u32, at: u32) -> PackedSplit;
+}
+
+#[derive(Clone, Copy)]
+struct OneTree<'a> {
+    tree: &'a Tree,
+    /// The tree's own, kept here so that it can stay in a register.
+    packed: &'a [PackedSplit],
+}
+
+impl Trees for OneTree<'_> {
+    fn are_plain(self) -> bool {
+        self.tree.is_plain()
+    }
+
+    #[inline(always)]
+    fn splits(&self, _: u32) -> &Splits {
+        self.tree.splits()
+    }
+
+    #[inline(always)]
+    fn split(self, _: u32, at: u32) -> PackedSplit {
+        // Checking this load and the value's makes the walk a quarter slower.
+        // SAFETY: a walk loads only the root and children that are marked as splits. Every tree
+        // has had those marks and links derived from its shape, or checked against it.
+        unsafe { *self.packed.get_unchecked(at as usize) }
+    }
+}
+
+impl Trees for &[Tree] {
+    fn are_plain(self) -> bool {
+        self.iter().all(Tree::is_plain)
+    }
+
+    #[inline(always)]
+    fn splits(&self, lane: u32) -> &Splits {
+        self[lane as usize].splits()
+    }
+
+    #[inline(always)]
+    fn split(self, lane: u32, at: u32) -> PackedSplit {
+        self.splits(lane).packed()[at as usize]
+    }
+}
+
+/// The row of each lane.
+#[derive(Clone, Copy)]
+struct Rows<'a, T> {
+    values: &'a [T],
+    lane_stride: u32,
+    column_stride: u32,
+}
+
+impl<'a, T: Float> Rows<'a, T> {
+    /// If there is only one row, every lane reads it.
+    fn new(matrix: &Matrix<'a, T>, first_row: usize, n_rows: usize) -> Self {
+        let Matrix { n_columns, row_stride, column_stride, .. } = *matrix;
+        let values = &matrix.values[first_row * row_stride..];
+        assert!((n_rows - 1) * row_stride + (n_columns - 1) * column_stride < values.len());
+        let narrow =
+            |stride| u32::try_from(stride).expect("tables are checked to be under 2³² long");
+        let lane_stride = if n_rows > 1 { narrow(row_stride) } else { 0 };
+        Self { values, lane_stride, column_stride: narrow(column_stride) }
+    }
+
+    #[inline(always)]
+    fn value(self, lane: u32, feature: usize) -> f64 {
+        let row = lane as usize * self.lane_stride as usize;
+        self.values[row + feature * self.column_stride as usize].into()
+    }
+
+    #[inline(always)]
+    fn locate<S: Simd>(self, lanes: u32x16<S>, features: u32x16<S>, positions: &mut [u64; GROUP]) {
+        let rows = lanes.widening_mul(self.lane_stride);
+        let columns = features.widening_mul(self.column_stride);
+        (rows.0 + columns.0).store_slice(&mut positions[..GROUP / 2]);
+        (rows.1 + columns.1).store_slice(&mut positions[GROUP / 2..]);
     }
 }
 
@@ -138,159 +311,35 @@ pub fn fetch_all<T>(items: &[T]) {
     (0..items.len()).step_by(CACHE_LINE / size_of::<T>()).for_each(|at| prefetch(items, at));
 }
 
-/// Each call fetches a few more lines of the `length` values that follow the first `length`, in
-/// each of `n_runs` runs that start `stride` apart.
-fn read_ahead<T>(
-    values: &[T],
+/// The values of the next [`LANES`] rows: one run if the matrix lies row by row, and otherwise
+/// one for each column.
+#[derive(Clone, Copy, Default)]
+struct ReadAhead {
+    n_runs: usize,
     length: usize,
-    mut n_runs: usize,
     stride: usize,
-) -> impl FnMut() + Copy {
-    let (mut start, mut fetched) = (length, 0);
-    move || {
-        if n_runs > 0 {
-            let line = CACHE_LINE / size_of::<T>();
-            (0..LINES_PER_GROUP).for_each(|at| prefetch(values, start + fetched + at * line));
-            fetched += LINES_PER_GROUP * line;
-            if fetched >= length {
-                (n_runs, start, fetched) = (n_runs - 1, start + stride, 0);
-            }
-        }
-    }
+    start: usize,
+    n_fetched: usize,
 }
 
-/// The walks that are still stepped, with a list for each field so that loops vectorise.
-/// Flags are 32 bits wide for the same reason.
-struct Active {
-    len: usize,
-    lanes: [u8; LANES],
-    /// The two halves of each walk's [`Place`].
-    split: [u32; LANES],
-    leaf: [u32; LANES],
-    is_walking: [u32; LANES],
-    /// The split to load: the walk's own, or the root once it has arrived.
-    to_load: [u32; LANES],
-    loaded: [PackedSplit; LANES],
-    values: [f64; LANES],
-    level_entries: [u32; LANES],
-    /// Zero for left and one for right, where a tree is not plain.
-    answers: [u32; LANES],
-}
-
-impl Active {
-    #[inline(always)]
-    fn new(lanes: [u8; LANES], len: usize) -> Self {
-        Self {
-            len,
-            lanes,
-            split: [0; LANES],
-            leaf: [0; LANES],
-            is_walking: std::array::from_fn(|at| u32::from(at < len)),
-            to_load: [0; LANES],
-            loaded: [PackedSplit::default(); LANES],
-            values: [0.0; LANES],
-            level_entries: [0; LANES],
-            answers: [0; LANES],
-        }
+impl ReadAhead {
+    fn of<T>(matrix: &Matrix<T>) -> Self {
+        let (length, stride) = (LANES * matrix.row_stride, matrix.column_stride);
+        let n_runs = if stride == 1 { 1 } else { matrix.n_columns };
+        Self { n_runs, length, stride, start: length, n_fetched: 0 }
     }
 
+    /// Fetches a few more lines.
     #[inline(always)]
-    fn load(
-        &mut self,
-        n_groups: usize,
-        split_at: impl Fn(usize, usize) -> PackedSplit,
-        value: impl Fn(usize, usize) -> f64,
-        meanwhile: &mut impl FnMut(),
-    ) {
-        for first in (0..n_groups).map(|group| group * GROUP) {
-            meanwhile();
-            for at in (0..GROUP).map(|offset| first + offset) {
-                let lane = self.lanes[at].into();
-                let split = split_at(lane, self.to_load[at] as usize);
-                (self.loaded[at], self.values[at]) = (split, value(lane, split.feature()));
+    fn fetch<T>(&mut self, values: &[T]) {
+        if self.n_runs > 0 {
+            let (first, line) = (self.start + self.n_fetched, CACHE_LINE / size_of::<T>());
+            (0..LINES_PER_GROUP).for_each(|at| prefetch(values, first + at * line));
+            self.n_fetched += LINES_PER_GROUP * line;
+            if self.n_fetched >= self.length {
+                (self.n_runs, self.n_fetched) = (self.n_runs - 1, 0);
+                self.start += self.stride;
             }
-        }
-    }
-
-    #[inline(always)]
-    fn is_above_threshold(&self, at: usize) -> bool {
-        self.loaded[at].is_above_threshold(self.values[at])
-    }
-
-    /// Sets `answers` as [`Splits::goes_right`] would, with each stage in a loop of its own.
-    #[inline(always)]
-    fn ask_any_question<'a>(
-        &mut self,
-        n_groups: usize,
-        splits_of: impl Fn(usize) -> &'a Splits,
-        value: impl Fn(usize, usize) -> f64,
-    ) {
-        let n_slots = n_groups * GROUP;
-        for at in 0..n_slots {
-            self.level_entries[at] = self.loaded[at].level_entry(self.values[at]);
-        }
-        for first in (0..n_groups).map(|group| group * GROUP) {
-            for at in (0..GROUP).map(|offset| first + offset) {
-                self.answers[at] =
-                    splits_of(self.lanes[at].into()).level_byte(self.level_entries[at]);
-            }
-        }
-        let mut any_answer = 0;
-        for at in 0..n_slots {
-            let (goes_right, needs_rule) =
-                self.loaded[at].answer(self.values[at], self.level_entries[at], self.answers[at]);
-            self.answers[at] = u32::from(goes_right)
-                | ((u32::from(needs_rule) & self.is_walking[at]) * UNANSWERED);
-            any_answer |= self.answers[at];
-        }
-        if any_answer < UNANSWERED {
-            return;
-        }
-        for at in 0..n_slots {
-            if self.answers[at] >= UNANSWERED {
-                let lane = self.lanes[at].into();
-                let rule = splits_of(lane).full_rule(self.split[at] as usize);
-                self.answers[at] = rule.side(|feature| value(lane, feature)) as u32;
-            }
-        }
-    }
-
-    /// Moves each walk that has not arrived to a child, and counts those that still have not.
-    #[inline(always)]
-    fn advance(&mut self, n_groups: usize, goes_right: impl Fn(&Self, usize) -> bool) -> usize {
-        let mut n_walking = 0;
-        for at in 0..n_groups * GROUP {
-            let (place, was_walking) = (self.place(at), self.is_walking[at] != 0);
-            let (child, is_split) = self.loaded[at].child(place, goes_right(self, at));
-            self.split[at] = select_unpredictable(was_walking, child.split, place.split);
-            self.leaf[at] = select_unpredictable(was_walking, child.leaf, place.leaf);
-            self.is_walking[at] = u32::from(was_walking & is_split);
-            self.to_load[at] = select_unpredictable(was_walking & is_split, child.split, 0);
-            n_walking += self.is_walking[at];
-        }
-        n_walking as usize
-    }
-
-    #[inline(always)]
-    fn place(&self, at: usize) -> Place {
-        Place { split: self.split[at], leaf: self.leaf[at] }
-    }
-
-    /// Records the walks that have arrived and closes up the rest, so that one deep row holds up
-    /// no others.
-    #[inline(always)]
-    fn drop_arrivals(&mut self, leaves: &mut [Place; LANES]) {
-        let mut n_kept = 0;
-        for at in 0..self.len.min(LANES) {
-            let (lane, place, to) = (self.lanes[at], self.place(at), n_kept % LANES);
-            leaves[usize::from(lane)] = place;
-            (self.lanes[to], self.split[to], self.leaf[to]) = (lane, place.split, place.leaf);
-            n_kept += self.is_walking[at] as usize;
-        }
-        self.len = n_kept;
-        for at in 0..n_kept.next_multiple_of(GROUP).min(LANES) {
-            self.is_walking[at] = u32::from(at < n_kept);
-            self.to_load[at] = select_unpredictable(at < n_kept, self.split[at], 0);
         }
     }
 }

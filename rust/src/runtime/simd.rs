@@ -1,5 +1,7 @@
 //! Using the widest vector instructions that the running processor has, and feeding them.
 
+const _: () = assert!(cfg!(target_endian = "little"), "vector code reads words as their bytes");
+
 /// The float64 values in the widest vector.
 pub const MOST_LANES: usize = 8;
 
@@ -22,7 +24,7 @@ pub fn vectorized_if_long<R>(n_items: usize, run: impl FnOnce() -> R) -> R {
 }
 
 /// Adding this leaves no bits for a fraction, so the sum's low bits are the nearest integer.
-const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
+pub const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
 
 /// For a value under 2⁵¹ in size. Unlike a cast, it vectorises on every processor.
 #[inline(always)]

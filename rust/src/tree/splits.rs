@@ -7,25 +7,23 @@ use serde::{Deserialize, Serialize};
 
 use super::{Levels, Question, Rule, Side};
 use crate::error::{Error, Result, require};
-use crate::runtime::simd::nearest_integer;
 
 /// A split's feature shares 32 bits with six flags.
 pub const MAX_FEATURES: usize = 1 << (32 - N_FLAGS);
-const N_FLAGS: u32 = 6;
-const LEFT_IS_SPLIT: u32 = 1;
-const RIGHT_IS_SPLIT: u32 = 1 << 1;
-const MISSING_GOES_RIGHT: u32 = 1 << 2;
-const ASKS_LEVELS: u32 = 1 << 3;
+pub(super) const N_FLAGS: u32 = 6;
+pub(super) const LEFT_IS_SPLIT: u32 = 1;
+pub(super) const RIGHT_IS_SPLIT: u32 = 1 << 1;
+pub(super) const MISSING_GOES_RIGHT: u32 = 1 << 2;
+pub(super) const ASKS_LEVELS: u32 = 1 << 3;
 /// The split does not fit the packed form, so [`Splits::rules`] has it in full.
-const HAS_FULL_RULE: u32 = 1 << 4;
+pub(super) const HAS_FULL_RULE: u32 = 1 << 4;
 /// The tree's figures include a count of the rows that float32 would misplace here.
 const NEEDS_FLOAT64: u32 = 1 << 5;
 
 /// The two bits that a level has in [`Splits::level_sides`].
-const LEVEL_GOES_RIGHT: u32 = 1;
-const LEVEL_IS_LISTED: u32 = 2;
-const LEVELS_PER_BYTE: usize = 4;
-const MOST_ENTRIES: f64 = u32::MAX as f64;
+pub(super) const LEVEL_GOES_RIGHT: u32 = 1;
+pub(super) const LEVEL_IS_LISTED: u32 = 2;
+pub(super) const LEVELS_PER_BYTE: usize = 4;
 
 /// A node, known by how many splits and how many leaves come before it in pre-order.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -82,27 +80,6 @@ impl PackedSplit {
     #[inline(always)]
     pub fn is_above_threshold(self, value: f64) -> bool {
         (value > f64::from_bits(self.question)) | (value.is_nan() & self.has(MISSING_GOES_RIGHT))
-    }
-
-    /// The entry of [`Splits::level_sides`] for a value, or zero if the question is a threshold.
-    #[inline(always)]
-    pub fn level_entry(self, value: f64) -> u32 {
-        let question = select_unpredictable(self.has(ASKS_LEVELS), self.question, 0);
-        // Unknown labels are negative, and take the first entry. So does NaN.
-        let offset = select_unpredictable(value >= 0.0, value + 1.0, 0.0);
-        let offset = select_unpredictable(offset < MOST_ENTRIES, offset, MOST_ENTRIES);
-        question as u32 + (nearest_integer(offset) as u32).min((question >> 32) as u32)
-    }
-
-    /// Whether a value goes right, given its [`Self::level_entry`] and the byte that holds that,
-    /// and whether the split's full rule must decide instead.
-    #[inline(always)]
-    pub fn answer(self, value: f64, entry: u32, byte: u32) -> (bool, bool) {
-        let (bits, is_level) = (level_bits(entry, byte), self.has(ASKS_LEVELS) & !value.is_nan());
-        let goes_right = (is_level & (bits & LEVEL_GOES_RIGHT != 0))
-            | (!is_level & self.is_above_threshold(value));
-        let is_unplaced = value.is_nan() | (is_level & (bits & LEVEL_IS_LISTED == 0));
-        (goes_right, is_unplaced & self.has(HAS_FULL_RULE))
     }
 
     /// The child of this split, which is at `place`, and whether that is a split too.
@@ -309,12 +286,17 @@ impl Splits {
     #[inline]
     pub fn goes_right(&self, position: usize, value_of: impl Fn(usize) -> f64) -> bool {
         let split = self.packed[position];
-        let value = value_of(split.feature());
-        let entry = split.level_entry(value);
-        match split.answer(value, entry, self.level_byte(entry)) {
-            (goes_right, false) => goes_right,
-            (_, true) => self.full_rule(position).side(value_of) == Side::Right,
+        if split.has(HAS_FULL_RULE) {
+            return self.full_rule(position).side(value_of) == Side::Right;
         }
+        let value = value_of(split.feature());
+        if !split.has(ASKS_LEVELS) || value.is_nan() {
+            return split.is_above_threshold(value);
+        }
+        // Unknown labels are negative, and take the first entry.
+        let offset = if value >= 0.0 { (value + 1.0) as u32 } else { 0 };
+        let entry = split.question as u32 + offset.min((split.question >> 32) as u32);
+        level_bits(entry, self.level_byte(entry)) & LEVEL_GOES_RIGHT != 0
     }
 
     /// The tree's depth, unless these splits, which come from a file, contradict each other.
