@@ -1,12 +1,14 @@
 //! Sorting a column's values.
 
+use fearless_simd::{Level, dispatch, prelude::*, u32x16};
+
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::simd::vectorized;
 
 /// Up to this many values, comparing every pair is quickest.
 const COUNTED_ROWS: usize = 6;
-/// Below this many values, comparisons beat the set-up of a radix sort.
-const RADIX_ROWS: usize = 48;
+/// Up to this many, comparing every pair of keys a vector at a time beats a radix sort.
+const MOST_COMPARED_ROWS: usize = 160;
 const MOST_DIGIT_BITS: u32 = 11;
 const MAGNITUDE: u64 = u64::MAX >> 1;
 
@@ -52,25 +54,38 @@ impl Sorter {
         let size = values.len().max(1).ilog2();
         let digit_bits = (size + 1).min(MOST_DIGIT_BITS);
         let most_bits = match values.len() {
-            0..RADIX_ROWS => 32,
-            RADIX_ROWS..0x8000 => 2 * digit_bits,
+            n_values if n_values <= MOST_COMPARED_ROWS => u32::BITS - u8::BITS,
+            ..0x8000 => 2 * digit_bits,
             _ => 32,
         };
         let needed_bits = self.write_keys(values, most_bits);
         let bits = needed_bits.min(most_bits);
         match bits.div_ceil(digit_bits) {
-            _ if values.len() < RADIX_ROWS => self.keys.sort_unstable(),
             0 => {}
+            _ if values.len() <= MOST_COMPARED_ROWS => {
+                dispatch!(Level::new(), simd => self.sort_by_comparing_keys(simd));
+            }
             1 => self.radix_sort::<1>(bits),
             2 => self.radix_sort::<2>(bits),
             _ => self.radix_sort::<3>(bits),
         }
         if needed_bits > most_bits {
-            let same_prefix = |a: &u64, b: &u64| a >> 32 == b >> 32;
-            let rank = |key: &u64| rank(values[position(*key)]);
-            for run in self.keys.chunk_by_mut(same_prefix).filter(|run| run.len() > 1) {
-                run.sort_unstable_by_key(rank);
-            }
+            self.settle_equal_prefixes(values);
+        }
+    }
+
+    /// Most values that share a prefix are equal, so this looks for the few that are out of order.
+    fn settle_equal_prefixes(&mut self, values: &[f64]) {
+        let (keys, mut next) = (self.keys.as_mut_slice(), 0);
+        let value = |key: u64| values[position(key)];
+        let is_in_order =
+            |pair: &[u64]| value(pair[0]) <= value(pair[1]) || value(pair[1]).is_nan();
+        while let Some(offset) = keys[next..].windows(2).position(|pair| !is_in_order(pair)) {
+            let (before, after) = keys.split_at(next + offset);
+            let is_alike = |key: &&u64| *key >> 32 == after[0] >> 32;
+            let start = before.len() - before.iter().rev().take_while(is_alike).count();
+            next = before.len() + after.iter().take_while(is_alike).count();
+            keys[start..next].sort_unstable_by_key(|&key| rank(value(key)));
         }
     }
 
@@ -114,6 +129,30 @@ impl Sorter {
             }
             needed_bits
         })
+    }
+
+    /// Puts each key after as many as are below it. A prefix and a position fit in 32 bits.
+    #[inline(always)]
+    fn sort_by_comparing_keys<S: Simd>(&mut self, simd: S) {
+        let Self { keys, spare, slots: short_keys } = self;
+        short_keys.clear();
+        short_keys.extend(keys.iter().map(|&key| (key >> 32 << u8::BITS | key & 0xFF) as u32));
+        short_keys.resize(keys.len().next_multiple_of(32), 0);
+        spare.resize(keys.len(), 0);
+        for (own, full) in short_keys.as_chunks::<32>().0.iter().zip(keys.chunks(32)) {
+            let own = [u32x16::from_slice(simd, &own[..16]), u32x16::from_slice(simd, &own[16..])];
+            let mut places = [u32x16::splat(simd, 0); 2];
+            for &other in &short_keys[..keys.len()] {
+                for (places, own) in places.iter_mut().zip(own) {
+                    *places = own.simd_gt(other).select(*places + 1, *places);
+                }
+            }
+            let places = [places[0].to_array(), places[1].to_array()];
+            full.iter()
+                .zip(places.as_flattened())
+                .for_each(|(&key, &place)| spare[place as usize] = key);
+        }
+        std::mem::swap(keys, spare);
     }
 
     fn radix_sort<const PASSES: usize>(&mut self, bits: u32) {
@@ -184,7 +223,19 @@ mod tests {
         ];
         let (mut random, mut sorter) = (Random::new(0), Sorter::default());
         for kind in kinds {
-            for n in [0, 1, 2, COUNTED_ROWS, COUNTED_ROWS + 1, RADIX_ROWS, 1000, 20_000, 40_000] {
+            for n in [
+                0,
+                1,
+                2,
+                COUNTED_ROWS,
+                COUNTED_ROWS + 1,
+                33,
+                MOST_COMPARED_ROWS,
+                161,
+                1000,
+                20_000,
+                40_000,
+            ] {
                 let values: Vec<f64> = (0..n).map(|_| kind(random.below(1_000_000))).collect();
                 let mut order: Vec<usize> = sorter.order(&values).collect();
                 assert!(order.is_sorted_by(|&a, &b| values[a] <= values[b] || values[b].is_nan()));
