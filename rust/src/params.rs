@@ -105,7 +105,7 @@ impl Default for Params {
 pub struct Tuning {
     /// Nodes with more rows than this are binned.
     pub presort_rows: usize,
-    /// Nodes of up to this many rows score every bipartition of their rows. It is at most 16.
+    /// Nodes with more rows than this are never searched as tiny ones.
     pub tiny_rows: usize,
     /// Presorted nodes with this many rows bound each column before scanning any.
     pub screen_rows: usize,
@@ -127,7 +127,7 @@ impl Default for Tuning {
     fn default() -> Self {
         Self {
             presort_rows: 4096,
-            tiny_rows: 6,
+            tiny_rows: usize::MAX,
             screen_rows: 3,
             max_bins: 255,
             page_rows: 4096,
@@ -143,6 +143,7 @@ impl Default for Tuning {
 #[derive(Debug, Default)]
 pub struct Effort {
     pub binned_nodes: Counter,
+    pub columns_ruled_out_by_blocks: Counter,
     pub refined_columns: Counter,
     pub opened_rows: Counter,
     pub rebinned_nodes: Counter,
@@ -156,6 +157,7 @@ impl Effort {
     pub fn counted() -> Self {
         Self {
             binned_nodes: Counter::started(),
+            columns_ruled_out_by_blocks: Counter::started(),
             refined_columns: Counter::started(),
             opened_rows: Counter::started(),
             rebinned_nodes: Counter::started(),

@@ -39,7 +39,12 @@ def test_small_problems_drive_the_counters(criterion, variant, strategy, counter
 
 def test_large_problems_are_binned_refined_and_presorted_by_default():
     counts = effort(large_problem("heavy_tails", "two_classes"), "default")
-    for counter in ("binned_nodes", "opened_rows", "presorted_subtrees"):
+    for counter in (
+        "binned_nodes",
+        "columns_ruled_out_by_blocks",
+        "opened_rows",
+        "presorted_subtrees",
+    ):
         assert counts[counter] > 0
 
 

@@ -156,7 +156,7 @@ fn params(draws: &mut Draws, n_columns: usize) -> Params {
 fn tuning(draws: &mut Draws) -> Tuning {
     Tuning {
         presort_rows: draws.pick(&[0, 8, 4096]),
-        tiny_rows: draws.pick(&[6, 0]),
+        tiny_rows: draws.pick(&[usize::MAX, 0]),
         screen_rows: draws.pick(&[3, usize::MAX]),
         max_bins: draws.pick(&[1, 2, 5, 255]),
         page_rows: draws.pick(&[1, 7, 4096]),

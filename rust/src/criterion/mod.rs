@@ -74,6 +74,11 @@ pub trait Criterion: Sync {
         target: Self::Target,
     ) -> impl IntoIterator<Item = (usize, f64)>;
 
+    /// Whether its cursors give [`Scores`] whose fall in squared error is the gain itself.
+    fn has_exact_scores(&self) -> bool {
+        false
+    }
+
     /// About the most memory that summarising and measuring a node takes for each row.
     fn bytes_per_row(&self) -> usize {
         size_of::<Self::Sample>()

@@ -2,7 +2,7 @@
 
 use super::transpose;
 use crate::error::{Result, require};
-use crate::runtime::simd::MOST_LANES;
+use crate::runtime::simd::{MOST_LANES, prefetch};
 
 /// A type that a table is read in. Widening to `f64` is exact, so nothing is narrowed.
 pub trait Float: Copy + Default + PartialOrd + Into<f64> + Send + Sync {
@@ -82,6 +82,15 @@ impl<'a, T: Float> Matrix<'a, T> {
     pub(super) fn column(&self, column: usize, rows: &[u32]) -> impl Iterator<Item = f64> {
         let (values, stride) = (&self.values[column * self.column_stride..], self.row_stride);
         rows.iter().map(move |&row| widen(values[row as usize * stride]))
+    }
+
+    /// Starts to fetch both ends of each row, so that the waits for them overlap.
+    #[inline]
+    pub(super) fn prefetch_rows(&self, rows: &[u32]) {
+        for start in rows.iter().map(|&row| row as usize * self.row_stride) {
+            prefetch(self.values, start);
+            prefetch(self.values, start + self.row_stride - 1);
+        }
     }
 
     /// The `columns` are in increasing order.

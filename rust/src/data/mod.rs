@@ -16,7 +16,7 @@ mod transpose;
 pub use bins::{Bins, Contents};
 pub use column::Column;
 pub use compressed::Compressed;
-pub use encoding::{Binner, Codes, EncodedTable, Encoding, LANES, PANEL, sample_of};
+pub use encoding::{BinnedColumn, Binner, Codes, EncodedTable, Encoding, LANES, PANEL, sample_of};
 pub use matrix::{Float, Matrix, Order};
 pub use nonzeros::{ABSENT, Nonzeros};
 pub use prepared::{Prepared, SharedCodes};

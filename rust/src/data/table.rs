@@ -99,6 +99,11 @@ impl Table<'_> {
     /// Writes the `columns` of each of the `rows` to the start of its equal part of `values`.
     pub fn read_rows(&self, rows: &[u32], columns: &[u32], values: &mut [f64]) {
         let width = values.len() / rows.len();
+        match self {
+            Self::F32(matrix) => matrix.prefetch_rows(rows),
+            Self::F64(matrix) => matrix.prefetch_rows(rows),
+            Self::Columns(_) | Self::Sparse(_) => {}
+        }
         for (&row, values) in rows.iter().zip(values.chunks_exact_mut(width)) {
             match self {
                 Self::F32(matrix) => matrix.read_row(row as usize, columns, values),

@@ -17,7 +17,7 @@ pub fn grow<C: Searchable>(
     let workers_for = |open: &OpenNode<C>| grower.workers.only_if(grower.is_worth_sharing(open));
     let add_leaf = |assembly: &mut Assembly, open: OpenNode<C>| {
         let mut leaf = Part::default();
-        grower.record(&open, None, &mut leaf);
+        grower.record_leaf(&open, &mut leaf);
         assembly.add(open.position(), leaf);
     };
     let mut frontier = Frontier::default();

@@ -69,9 +69,14 @@ impl<C: Searchable> Tasks<'_, C> {
         // Until there are subtrees enough for every thread, threads share a node's work.
         let is_near_root = stack[0].rows.summary.n_rows * 2 * all.threads() > grower.n_rows;
         let workers = all.only_if(is_large && is_near_root);
+        let finishes_tiny = !is_large && grower.can_finish_tiny_subtrees();
         while let Some(mut open) = stack.pop() {
+            if finishes_tiny && let Some(tiny) = grower.as_tiny(&mut open) {
+                grower.finish_tiny(open, tiny, part, scratch);
+                continue;
+            }
             match grower.choose(&mut open, workers, scratch) {
-                None => grower.record(&open, None, part),
+                None => grower.record_leaf(&open, part),
                 Some(choice) => {
                     let [left, right] = grower.split(open, choice, part, workers, scratch)?;
                     stack.push(right);

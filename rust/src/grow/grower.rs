@@ -112,14 +112,10 @@ impl<C: Searchable> Grower<'_, C> {
         scratch: &mut Scratch<C>,
     ) -> Option<Choice> {
         let (context, node) = (&self.context, &open.rows.summary);
-        let loss = || node.impurity.is_normal().then(|| self.risk(node));
-        let is_needed = |held_out: &HeldOut| held_out.needs_branch(loss);
-        if !(self.may_split(node, open.lineage.depth)
-            && open.held_out.as_ref().is_none_or(is_needed))
-        {
+        if !self.needs_search(node, open.lineage.depth, open.held_out.as_ref()) {
             return None;
         }
-        let (params, query) = (context.params, self.query(&open.lineage, workers));
+        let query = self.query(&open.lineage, workers);
         checkpoint_if_long(node.n_rows.max(open.rows.n_values(context) / 64));
         if self.is_worth_sharing(open) {
             // Other threads may be about to take as much.
@@ -133,9 +129,25 @@ impl<C: Searchable> Grower<'_, C> {
         if open.lineage.depth == 0 {
             self.root_lacks_cut.store(found.is_none(), Ordering::Relaxed);
         }
-        let found = found?;
+        self.accept(found?)
+    }
+
+    #[inline]
+    pub fn needs_search(
+        &self,
+        node: &Summary<C::Detail>,
+        depth: usize,
+        held_out: Option<&HeldOut>,
+    ) -> bool {
+        let loss = || node.impurity.is_normal().then(|| self.risk(node));
+        self.may_split(node, depth) && held_out.is_none_or(|held_out| held_out.needs_branch(loss))
+    }
+
+    /// The split that was `found`, if it gains enough.
+    #[inline(always)]
+    pub fn accept(&self, found: Found) -> Option<Choice> {
         let (gain, tolerance) = (found.cut.merit, found.node_loss * GAIN_TOLERANCE);
-        let least = params.min_impurity_decrease;
+        let least = self.context.params.min_impurity_decrease;
         let is_enough =
             least == 0.0 || (gain > 0.0 && self.decrease(gain + tolerance, found.exponent) > least);
         is_enough.then(|| self.choice(found))
@@ -194,13 +206,8 @@ impl<C: Searchable> Grower<'_, C> {
         }
         let is_rising = context.params.is_rising(choice.split.rule.feature);
         open.lineage.credible_rows.set(choice.split.rule.feature, choice.credible_rows);
-        let mut held_out = match open.held_out.take() {
-            None => [None, None],
-            Some(rows) => {
-                rows.divide(&context.table, &choice.split.rule, choice.split.gain).map(Some)
-            }
-        };
-        self.record(&open, Some(choice), nodes);
+        let mut held_out = HeldOut::divide(open.held_out.take(), &context.table, &choice.split);
+        self.record(&open.rows.summary, open.lineage.range, Some(&choice), nodes);
 
         let ranges = match is_rising {
             None => [open.lineage.range; 2],
@@ -250,9 +257,19 @@ impl<C: Searchable> Grower<'_, C> {
         node.impurity.is_normal().then(|| self.risk(node) - (left + right))
     }
 
-    /// Appends the node to `part`, as a leaf if there is no `choice`.
-    pub fn record(&self, open: &OpenNode<C>, choice: Option<Choice>, part: &mut Part) {
-        let node @ &Summary { n_rows, weight, impurity, .. } = &open.rows.summary;
+    pub fn record_leaf(&self, open: &OpenNode<C>, part: &mut Part) {
+        self.record(&open.rows.summary, open.lineage.range, None, part);
+    }
+
+    /// Appends the node to `part`, as a leaf if there is no `choice`. Its values are kept in `range`.
+    pub fn record(
+        &self,
+        node: &Summary<C::Detail>,
+        range: [f64; 2],
+        choice: Option<&Choice>,
+        part: &mut Part,
+    ) {
+        let &Summary { n_rows, weight, impurity, .. } = node;
         let Part { nodes, values, class_counts } = part;
         class_counts.clear();
         self.context.criterion.push_class_counts(node, class_counts);
@@ -269,8 +286,8 @@ impl<C: Searchable> Grower<'_, C> {
             }
         }
         let unclipped = self.costs.map(|costs| (costs, values.clone()));
-        if open.lineage.range != Lineage::UNBOUNDED {
-            monotone::clip(values, open.lineage.range);
+        if range != Lineage::UNBOUNDED {
+            monotone::clip(values, range);
         }
         let error = unclipped.and_then(|(costs, shares)| costs.settle(&shares, values));
         let error = error.map(|error| error * self.share(node));

@@ -5,7 +5,7 @@
 //! and it cannot gain more than its own loss. Most nodes of a full regression tree fail that test.
 
 use crate::data::Table;
-use crate::tree::{Rule, Side};
+use crate::tree::{Side, Split};
 
 /// Leaves room for rounding, which can make a branch's gains sum to a little over its loss.
 const SAFETY: f64 = 1.001;
@@ -28,16 +28,17 @@ impl HeldOut {
         !self.rows.is_empty() || loss().is_none_or(|loss| loss * SAFETY >= self.weakest_gain)
     }
 
-    pub fn divide(mut self, table: &Table, rule: &Rule, gain: f64) -> [Self; 2] {
-        if !self.rows.is_empty() {
-            self.weakest_gain = self.weakest_gain.min(gain);
+    /// The rows that reach each child, if a node has them.
+    #[inline]
+    pub fn divide(held_out: Option<Self>, table: &Table, split: &Split) -> [Option<Self>; 2] {
+        let Some(mut left) = held_out else { return [None, None] };
+        if !left.rows.is_empty() {
+            left.weakest_gain = left.weakest_gain.min(split.gain);
         }
-        let goes_right =
-            |row: &mut u32| rule.side(|feature| table.value(*row as usize, feature)) == Side::Right;
-        let right = Self {
-            rows: self.rows.extract_if(.., goes_right).collect(),
-            weakest_gain: self.weakest_gain,
+        let goes_right = |row: &mut u32| {
+            split.rule.side(|feature| table.value(*row as usize, feature)) == Side::Right
         };
-        [self, right]
+        let right = Self { rows: left.rows.extract_if(.., goes_right).collect(), ..left };
+        [Some(left), Some(right)]
     }
 }

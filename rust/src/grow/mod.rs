@@ -15,6 +15,7 @@ mod recount;
 mod remote;
 mod scratch;
 mod stopping;
+mod tiny_subtree;
 
 use assembly::Part;
 pub use costs::MisclassificationCosts;

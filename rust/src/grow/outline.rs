@@ -57,7 +57,7 @@ pub fn follow<C: Searchable>(
                 open.push(node);
                 continue;
             }
-            Some((_, Planned::Leaf)) => grower.record(&node, None, &mut part),
+            Some((_, Planned::Leaf)) => grower.record_leaf(&node, &mut part),
             Some((id, Planned::Split(given))) => {
                 checkpoint_if_long(node.rows.summary.n_rows);
                 let choice = adopt(grower, given, &mut node, scratch)

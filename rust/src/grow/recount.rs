@@ -64,14 +64,15 @@ impl Job<'_> {
                 None => unreachable!("each node but the root waits as a child"),
             };
             let Some(rule) = node.rule() else {
-                grower.record(&open, None, &mut part);
+                grower.record_leaf(&open, &mut part);
                 continue;
             };
             let (parent, middle) = (&open.rows.summary, starts[tree.child(id, Side::Right)]);
             let run = starts[id]..starts[id] + parent.n_rows;
             let children = [run.start..middle, middle..run.end].map(summarize);
             let split = recounted(&grower, rule, &open, &children, &members.rows[run]);
-            grower.record(&open, Some(Choice::settled(split, float32_misplaced[id])), &mut part);
+            let choice = Choice::settled(split, float32_misplaced[id]);
+            grower.record(&open.rows.summary, open.lineage.range, Some(&choice), &mut part);
 
             let ranges = match self.params.is_rising(rule.feature) {
                 None => [open.lineage.range; 2],

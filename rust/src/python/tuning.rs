@@ -27,7 +27,7 @@ impl PyTuning {
         let usual = Tuning::default();
         Self(Tuning {
             presort_rows: presort_rows.unwrap_or(usual.presort_rows),
-            tiny_rows: tiny_rows.unwrap_or(usual.tiny_rows).min(16),
+            tiny_rows: tiny_rows.unwrap_or(usual.tiny_rows),
             screen_rows: screen_rows.unwrap_or(usual.screen_rows),
             max_bins: max_bins.map_or(usual.max_bins, usize::from).max(1),
             page_rows: page_rows.unwrap_or(usual.page_rows).max(1),
@@ -42,6 +42,7 @@ impl PyTuning {
         let effort = &self.0.effort;
         HashMap::from([
             ("binned_nodes", effort.binned_nodes.get()),
+            ("columns_ruled_out_by_blocks", effort.columns_ruled_out_by_blocks.get()),
             ("refined_columns", effort.refined_columns.get()),
             ("opened_rows", effort.opened_rows.get()),
             ("rebinned_nodes", effort.rebinned_nodes.get()),

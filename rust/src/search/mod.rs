@@ -1,9 +1,10 @@
 //! A node's rows while the tree grows: how they are held, searched and divided.
 //!
-//! There are three strategies, and all find the same cut:
+//! There are four strategies, and all find the same cut:
 //!
 //! - [`binned`] bounds gains from histograms, and sorts only the bins that could win;
 //! - [`presorted`] sorts a small node once, and keeps the order through its whole subtree;
+//! - [`tiny`] copies a few rows, and searches all their columns at once;
 //! - [`on_demand`] keeps just the rows, and reads each column when a node draws it.
 
 pub mod binned;
@@ -18,6 +19,7 @@ mod primary;
 mod routing;
 mod searchable;
 mod surrogates;
+mod tiny;
 
 use std::sync::Arc;
 
@@ -31,6 +33,7 @@ pub use routing::Routing;
 use searchable::Binning;
 pub use searchable::Searchable;
 pub use surrogates::Primary;
+pub use tiny::Tiny;
 
 use crate::criterion::Summary;
 use crate::data::Nonzeros;
@@ -52,6 +55,7 @@ enum Rows<C: Searchable> {
     OnDemand(OnDemand<C::Target>),
     Binned(Box<C::Binned>),
     Presorted(Presorted<C::Target>),
+    Tiny(Tiny<C::Target>),
 }
 
 impl<C: Searchable> Rows<C> {
@@ -62,6 +66,7 @@ impl<C: Searchable> Rows<C> {
             Self::OnDemand(on_demand) => vec![&on_demand.members.rows],
             Self::Binned(binned) => binned.blocks(),
             Self::Presorted(presorted) => vec![&presorted.members.rows],
+            Self::Tiny(tiny) => tiny.blocks(),
         }
     }
 }
@@ -69,29 +74,33 @@ impl<C: Searchable> Rows<C> {
 /// Buffers that one thread reuses from node to node.
 pub struct Scratch<C: Searchable> {
     buffers: Buffers<C::Sample>,
+    /// A tiny node's targets, and the numbers from zero.
+    targets: Vec<C::Target>,
+    slots: Vec<usize>,
     primary: primary::PrimaryBuffers<C::Groups>,
     surrogates: Option<Box<surrogates::SurrogateBuffers>>,
 }
 
 impl<C: Searchable> Default for Scratch<C> {
     fn default() -> Self {
-        let (buffers, primary, surrogates) = Default::default();
-        Self { buffers, primary, surrogates }
+        let (buffers, targets, slots, primary, surrogates) = Default::default();
+        Self { buffers, targets, slots, primary, surrogates }
     }
 }
 
-/// The buffers that the three strategies reuse.
+/// The buffers that the strategies reuse.
 struct Buffers<S> {
     samples: Vec<S>,
     routing: Routing,
     on_demand: on_demand::OnDemandBuffers<S>,
     presorted: presorted::PresortedBuffers,
+    tiny: tiny::Bipartitions,
 }
 
 impl<S> Default for Buffers<S> {
     fn default() -> Self {
-        let (samples, routing, on_demand, presorted) = Default::default();
-        Self { samples, routing, on_demand, presorted }
+        let (samples, routing, on_demand, presorted, tiny) = Default::default();
+        Self { samples, routing, on_demand, presorted, tiny }
     }
 }
 
@@ -152,13 +161,24 @@ impl<C: Searchable> NodeRows<C> {
             }
     }
 
-    pub fn search(&mut self, query: &Query<C>, scratch: &mut Scratch<C>) -> Option<Found> {
+    fn prepare(&mut self, query: &Query<C>) {
         if let Rows::OnDemand(on_demand) = &mut self.rows
             && let Some(prepared) = prepare(on_demand, &self.summary, query)
         {
             self.rows = prepared;
         }
-        let (node, Scratch { buffers, primary: scratch, .. }) = (&self.summary, scratch);
+    }
+
+    /// The rows, if they are few enough for the tiny strategy and it suits them.
+    #[inline]
+    pub fn as_tiny(&mut self, query: &Query<C>) -> Option<Tiny<C::Target>> {
+        (self.summary.n_rows <= tiny::most_rows(query.context)).then(|| self.prepare(query))?;
+        if let Rows::Tiny(tiny) = &self.rows { Some(tiny.clone()) } else { None }
+    }
+
+    pub fn search(&mut self, query: &Query<C>, scratch: &mut Scratch<C>) -> Option<Found> {
+        self.prepare(query);
+        let (node, Scratch { buffers, targets, primary: scratch, .. }) = (&self.summary, scratch);
         let task = |opened: Opened<C>| primary::best_split(opened, query, scratch);
         let mut found = match &mut self.rows {
             Rows::Dropped => None,
@@ -172,6 +192,10 @@ impl<C: Searchable> NodeRows<C> {
                     presorted.open(node, &presorted.members.targets, query, buffers, task)?;
                 presorted.remember_cut(&query.context.table, &found.cut, &buffers.presorted);
                 Some(found)
+            }
+            Rows::Tiny(tiny) => {
+                tiny.subtree.read_targets(tiny.rows, targets);
+                tiny.open(node, targets, query, buffers, task)
             }
         }?;
         if found.needs_float64() {
@@ -188,6 +212,7 @@ impl<C: Searchable> NodeRows<C> {
             Rows::OnDemand(on_demand) => on_demand.divide(division, &mut scratch.buffers),
             Rows::Binned(binned) => binned.divide(division),
             Rows::Presorted(presorted) => presorted.divide(division, &mut scratch.buffers),
+            Rows::Tiny(tiny) => tiny.divide(division, scratch),
         };
         for child in children.iter_mut().filter(|child| !(division.may_split)(&child.summary)) {
             child.rows = Rows::Dropped;
@@ -203,7 +228,7 @@ fn prepares_columns<C>(&Query { context, draw, .. }: &Query<C>) -> bool {
     !draws_few && draw.only.is_none() && context.params.splitter != Splitter::Random
 }
 
-/// Moves the rows to the binned or the presorted strategy, if either suits them.
+/// Moves the rows to another strategy, if one suits them.
 fn prepare<C: Searchable>(
     on_demand: &mut OnDemand<C::Target>,
     node: &Summary<C::Detail>,
@@ -217,8 +242,10 @@ fn prepare<C: Searchable>(
     if let Some(binned) = C::Binned::if_large(context, members, features, node, workers) {
         return Some(Rows::Binned(Box::new(binned)));
     }
-    let fits = context.tuning.tiny_rows < node.n_rows && node.n_rows <= presorted::MAX_ROWS;
-    fits.then(|| {
+    if node.n_rows <= tiny::most_rows(context) {
+        return Some(Rows::Tiny(Tiny::new(context, members.take(), Arc::clone(features))));
+    }
+    (node.n_rows <= presorted::MAX_ROWS).then(|| {
         Rows::Presorted(Presorted::new(context, members.take(), features, &|_, _| None, workers))
     })
 }

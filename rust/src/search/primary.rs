@@ -29,6 +29,15 @@ pub struct Found {
 }
 
 impl Found {
+    /// The `cursor` is that of the whole node.
+    #[inline]
+    pub(super) fn new((cut, question, credible_rows): ColumnCut, cursor: &impl Cursor) -> Self {
+        let (feature, missing) = (cut.feature, cut.missing.unwrap_or(Side::Right));
+        let rule = Rule { feature, question, missing, surrogates: None, is_pinned: false };
+        let (node_loss, exponent) = (cursor.node_loss(), cursor.exponent());
+        Self { cut, rule, float32_misplaced: 0, credible_rows, node_loss, exponent }
+    }
+
     /// Whether rounding to float32 would move any row across the cut.
     #[inline]
     pub fn needs_float64(&self) -> bool {
@@ -53,7 +62,7 @@ pub fn best_split<C: Searchable>(
     query: &Query<C>,
     PrimaryBuffers { deck, slots: [numeric, categorical], levels }: &mut PrimaryBuffers<C::Groups>,
 ) -> Option<Found> {
-    let (context, node_loss, exponent) = (query.context, cursor.node_loss(), cursor.exponent());
+    let (context, node_loss) = (query.context, cursor.node_loss());
     let by_threshold = |(cut, threshold)| (cut, Question::AtMost(threshold), CredibleRows::NEVER);
     // A column whose levels are all pooled is as good as constant.
     let varies = |slot: usize| match context.level_column(features[slot]) {
@@ -79,7 +88,7 @@ pub fn best_split<C: Searchable>(
         let search = LevelSearch { query, features, group_levels, node_loss };
         search.challenge(leader, categorical, cursor, levels)
     };
-    let (cut, question, credible_rows) = query.draw.search(features, deck, varies, |slots| {
+    let best = query.draw.search(features, deck, varies, |slots| {
         if context.params.feature_costs.is_empty() {
             return best_of(slots);
         }
@@ -87,9 +96,7 @@ pub fn best_split<C: Searchable>(
         let ties = (query.tie_rule(), node_loss * GAIN_TOLERANCE);
         costs.best_cut((features, slots), ties, &mut best_of, |found| found.0)
     })?;
-    let missing = cut.missing.unwrap_or(Side::Right);
-    let rule = Rule { feature: cut.feature, question, missing, surrogates: None, is_pinned: false };
-    Some(Found { cut, rule, float32_misplaced: 0, credible_rows, node_loss, exponent })
+    Some(Found::new(best, cursor))
 }
 
 struct LevelSearch<'a, C: Searchable> {

@@ -24,13 +24,8 @@ impl Routing {
     pub fn select(&mut self, wanted: impl Iterator<Item = bool>) -> &[u32] {
         self.sides.clear();
         self.sides.extend(wanted.map(Side::right_if));
-        self.on_the_right()
-    }
-
-    #[inline]
-    pub fn on_the_right(&mut self) -> &mut Vec<u32> {
         positions_on(Side::Right, &self.sides, &mut self.positions[0]);
-        &mut self.positions[0]
+        &self.positions[0]
     }
 }
 

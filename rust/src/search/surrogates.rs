@@ -97,6 +97,7 @@ impl<C: Searchable> NodeRows<C> {
             Rows::OnDemand(on_demand) => on_demand.open(node, votes, query, buffers, task),
             Rows::Binned(binned) => binned.open_for_votes(node, votes, query, task),
             Rows::Presorted(presorted) => presorted.open(node, votes, query, buffers, task),
+            Rows::Tiny(tiny) => tiny.open(node, votes, query, buffers, task),
         };
         FoundSurrogates { surrogates, heavier, places_all: total.voters == total.rows }
     }

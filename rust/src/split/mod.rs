@@ -21,7 +21,7 @@ pub use level_histogram::{LevelColumn, LevelHistogram, Pooling};
 pub use limits::{Limits, Monotone};
 pub use random_cut::{Extremes, OneCut, Values};
 pub use scan::{Moves, scan, start_sweep, sweeps, without_missing};
-pub use shortlist::{Candidate, Shortlist, merit};
+pub use shortlist::{Candidate, Shortlist, cursor_merit, merit};
 pub use sorted_rows::SortedRows;
 pub use subsets::{Parts, Subsets};
 pub use ties::{Cut, Gap, TieRule};

@@ -46,6 +46,14 @@ pub fn merit(gain: f64, node_loss: f64, lighter: impl FnOnce() -> f64) -> f64 {
     if gain >= node_loss * GAIN_TOLERANCE { gain } else { (lighter() - 1.0) * node_loss }
 }
 
+/// The merit of the cursor's cut.
+#[inline]
+pub fn cursor_merit<K: Cursor>(cursor: &mut K) -> f64 {
+    let mut scale = Shortlist::<()>::default();
+    scale.reset(cursor);
+    scale.merit(cursor.gain(), cursor)
+}
+
 /// Lists that cover different cuts of a node can be merged in any order.
 #[derive(Clone, Debug)]
 pub struct Shortlist<P> {

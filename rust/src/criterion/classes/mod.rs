@@ -82,6 +82,12 @@ impl<W: Weight, F: ClassFormula<W>> Criterion for Classes<'_, W, F> {
         self.summarize_at_hand(targets)
     }
 
+    /// Many classes have scores only if their weights can be counted.
+    fn has_exact_scores(&self) -> bool {
+        let are_counted = W::count(W::Mass::default()).is_some();
+        self.impurity == Impurity::Gini && (are_counted || self.n_classes <= 3)
+    }
+
     fn n_outcomes(&self) -> usize {
         self.width()
     }

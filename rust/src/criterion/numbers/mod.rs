@@ -88,6 +88,10 @@ impl<W: NumberWeight, F: NumberFormula<W>> Criterion for Numbers<'_, W, F> {
         values.push(node.detail.mean);
     }
 
+    fn has_exact_scores(&self) -> bool {
+        F::DEGREE == 2
+    }
+
     fn exponent(&self, node: &Summary<Moments>) -> i32 {
         F::DEGREE * node.detail.centring.exponent
     }

@@ -14,6 +14,11 @@ impl BinSet {
         self.0[code / 64] |= 1 << (code % 64);
     }
 
+    /// A bit for each code, lowest first.
+    pub fn to_bytes(self) -> [u8; 32] {
+        std::array::from_fn(|byte| self.0[byte / 8].to_le_bytes()[byte % 8])
+    }
+
     /// Unlike an index, these choices can be made a vector at a time.
     #[inline(always)]
     pub fn contains(&self, code: usize) -> bool {

@@ -99,7 +99,7 @@ impl<C: Additive> Search<'_, C> {
 
     /// Calls `on_candidate` with the code and the rows of each bin that could hold the best cut.
     /// A bin may come twice, once for each side that missing rows can take.
-    fn bound_bins(
+    pub(super) fn bound_bins(
         &self,
         column: usize,
         sums: &ColumnSums<C>,

@@ -5,6 +5,7 @@
 //! edge are sorted. `docs/architecture.md` explains why nothing is lost.
 
 mod bin_set;
+mod blocks;
 mod candidate_bins;
 mod histogram;
 mod pages;
@@ -23,10 +24,10 @@ use source::{FineSums, Local};
 
 use super::{
     Binning, Children, Context, Division, Members, NodeRows, OnDemand, Opened, Presorted, Query,
-    Rows, presorted,
+    Rows, presorted, tiny,
 };
 use crate::criterion::{Additive, Agreement, Summary, Tally, Vote};
-use crate::data::{Binner, Encoding, LANES};
+use crate::data::{BinnedColumn, Binner, Encoding, LANES};
 use crate::runtime::threads::Workers;
 
 /// Opening a row costs about as much as giving this many values new codes.
@@ -37,8 +38,11 @@ const NARROW_BIN_BYTES: usize = 32;
 /// smallest node that is binned.
 const DEPTH_TO_REPAY_SORT: usize = 5;
 const MOST_CODES: usize = 256;
-/// A column's fixed cost in a node is about that of this many bins.
-const BINS_OF_OVERHEAD: usize = 12;
+/// The fixed costs of a column and of a node are about those of this many bins.
+const COLUMN_OVERHEAD: usize = 4;
+const NODE_OVERHEAD: usize = 100;
+/// A bin of a single value is never bounded or opened, so it costs this many times less.
+const EXACT_BINS_PER_BIN: usize = 4;
 
 pub struct Binned<C: Additive> {
     pages: Pages<C::Target>,
@@ -195,6 +199,8 @@ pub fn binner<'a, C: Additive>(context: &Context<'a, C>, workers: Workers) -> Bi
 }
 
 impl<C: Additive> Binned<C> {
+    const SUMS_ARE_COUNTS: bool = size_of::<C::Scale>() == 0;
+
     fn new(
         pages: Pages<C::Target>,
         encoding: Arc<Encoding>,
@@ -233,10 +239,10 @@ impl<C: Additive> Binned<C> {
         depth_left: usize,
         assumed_bins: usize,
     ) -> bool {
-        let widening =
-            (context.criterion.width() * size_of::<C::Cell>()).div_ceil(NARROW_BIN_BYTES);
-        let bins = (assumed_bins + BINS_OF_OVERHEAD).min(MOST_CODES);
-        let fewest = (context.tuning.presort_rows.saturating_mul(widening * bins) / MOST_CODES)
+        let cell_bytes = if Self::SUMS_ARE_COUNTS { 4 } else { size_of::<C::Cell>() };
+        let widening = (context.criterion.width() * cell_bytes).div_ceil(NARROW_BIN_BYTES);
+        let fewest = (context.tuning.presort_rows.saturating_mul(widening * assumed_bins)
+            / MOST_CODES)
             >> DEPTH_TO_REPAY_SORT.saturating_sub(depth_left);
         n_rows > fewest.min(presorted::MAX_ROWS)
     }
@@ -246,12 +252,15 @@ impl<C: Additive> Binned<C> {
     /// Bins come from a sample, and so depend on the order of the rows. Strategies may round
     /// fixed-point sums differently, so the true number may steer the choice only for counts.
     fn assumed_bins(&self) -> usize {
-        let sums_are_counts = size_of::<C::Scale>() == 0;
-        if !sums_are_counts {
+        if !Self::SUMS_ARE_COUNTS {
             return MOST_CODES;
         }
-        let n_codes = |&column: &usize| self.encoding.columns[column].bins.n_codes();
-        self.live.iter().map(n_codes).sum::<usize>() / self.live.len()
+        let cost = |&column: &usize| {
+            let BinnedColumn { bins, is_exact, .. } = &self.encoding.columns[column];
+            COLUMN_OVERHEAD + bins.n_codes() / if *is_exact { EXACT_BINS_PER_BIN } else { 1 }
+        };
+        let total = NODE_OVERHEAD + self.live.iter().map(cost).sum::<usize>();
+        (total / self.live.len()).min(MOST_CODES)
     }
 
     /// The rows of a child that is too small for bins. If some column's bins each hold a single
@@ -268,7 +277,7 @@ impl<C: Additive> Binned<C> {
             Some(_) => column(slot).is_by_level,
             None => column(slot).is_exact,
         };
-        let is_tiny = pages.n_rows() <= context.tuning.tiny_rows;
+        let is_tiny = pages.n_rows() <= tiny::most_rows(context);
         if self.is_crowded || is_tiny || !(0..features.len()).any(is_coded) {
             return Rows::OnDemand(OnDemand::dense(pages.members(), Arc::clone(features)));
         }

@@ -3,12 +3,14 @@
 //! A page is the unit of work for a thread. Dividing a node frees its pages as it writes the
 //! children's, so it stays in cache and never holds two copies of the data.
 
+use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64, u64x8};
+
 use super::bin_set::BinSet;
 use crate::criterion::{Criterion, Summary};
 use crate::data::{Codes, LANES};
-use crate::runtime::simd::vectorized;
+use crate::runtime::simd::{MOST_LANES, vectorized};
 use crate::runtime::threads::Workers;
-use crate::search::members::{Members, SharedBlocks, pick};
+use crate::search::members::{Members, SharedBlocks};
 use crate::search::{Context, Routing};
 use crate::tree::Side;
 
@@ -56,11 +58,53 @@ impl<'a, T> PageView<'a, T> {
         });
     }
 
-    /// The positions of the rows whose code in `column` is one of the `wanted`.
-    pub fn select<'r>(&self, column: usize, wanted: BinSet, routing: &'r mut Routing) -> &'r [u32] {
-        self.mark(column, wanted, &mut routing.sides);
-        routing.on_the_right()
+    /// Replaces `positions` with those of the rows whose code in `column` is one of the `wanted`.
+    /// They come in no particular order.
+    pub fn select(&self, column: usize, wanted: BinSet, positions: &mut Vec<u32>) {
+        positions.clear();
+        let (codes, lane) = (self.codes[column / LANES].as_slice(), column % LANES);
+        dispatch!(Level::new(), simd => select_with(simd, codes, lane, wanted, positions));
     }
+}
+
+#[inline(always)]
+fn select_with<S: Simd>(
+    simd: S,
+    codes: &[[u8; LANES]],
+    lane: usize,
+    wanted: BinSet,
+    positions: &mut Vec<u32>,
+) {
+    // Each byte of the set is for eight codes, and is found by a shuffle within its half of the set.
+    let bytes = wanted.to_bytes();
+    let [low, high] = [0, 16].map(
+        #[inline(always)]
+        |start| u8x64::block_splat(u8x16::from_slice(simd, &bytes[start..start + 16])),
+    );
+    let bits = u8x64::block_splat(u8x16::from_fn(simd, |bit| 1 << (bit % 8)));
+    let (blocks, rest) = codes.as_chunks::<64>();
+    for (first, block) in (0..).step_by(64).zip(blocks) {
+        // Eight vectors are folded into one, each turned so that its codes fill a lane of their own.
+        let mut folded = u64x8::splat(simd, 0);
+        for (turn, words) in (0..).zip(block.as_chunks::<8>().0) {
+            let words: u64x8<S> = u8x64::from_slice(simd, words.as_flattened()).bitcast();
+            folded |= (words >> (8 * lane as u32) & 0xFF) << (8 * turn);
+        }
+        let folded: u8x64<S> = folded.bitcast();
+        let byte = folded >> 3 & 15;
+        let held = folded
+            .simd_lt(128)
+            .select(low.swizzle_dyn_within_blocks(byte), high.swizzle_dyn_within_blocks(byte));
+        let mut found = (held & bits.swizzle_dyn_within_blocks(folded & 7)).simd_ne(0).to_bitmask();
+        while found != 0 {
+            let at = found.trailing_zeros();
+            positions.push(first + at % 8 * 8 + at / 8);
+            found &= found - 1;
+        }
+    }
+    let rest = (blocks.len() as u32 * 64..).zip(rest);
+    positions
+        .extend(rest.filter(|(_, codes)| wanted.contains(codes[lane].into())).map(|(at, _)| at));
 }
 
 pub struct Pages<T> {
@@ -168,27 +212,84 @@ fn divide_batch<T: Copy + Send + Sync>(
     batch: &[Page<T>],
     route: impl Fn(PageView<T>, &mut Vec<Side>),
 ) -> [Page<T>; 2] {
-    let mut routing = Routing::default();
-    let positions_in = |page: &Page<T>| {
+    let routing_of = |page: &Page<T>| {
+        let mut routing = Routing::default();
         route(page.view(), &mut routing.sides);
         routing.find_positions();
-        std::mem::take(&mut routing.positions)
+        routing
     };
-    let positions: Vec<[Vec<u32>; 2]> = batch.iter().map(positions_in).collect();
-    [0, 1].map(|side| {
-        let parts = || batch.iter().zip(positions.iter().map(|both| both[side].as_slice()));
-        let n_rows = parts().map(|(_, positions)| positions.len()).sum();
-        let mut members = Members::with_capacity(n_rows);
-        parts().for_each(|(page, positions)| members.extend_from(&page.members, positions));
-        let pick_group = |(group, first): (usize, &Codes)| {
-            let mut codes = Vec::new();
-            if !first.is_empty() {
-                codes.reserve_exact(n_rows);
-                parts()
-                    .for_each(|(page, positions)| pick(&mut codes, &page.codes[group], positions));
-            }
-            codes
-        };
-        Page { members, codes: batch[0].codes.iter().enumerate().map(pick_group).collect() }
-    })
+    let routings: Vec<Routing> = batch.iter().map(routing_of).collect();
+    let mut halves = [0, 1].map(|side| {
+        let positions = || routings.iter().map(|routing| routing.positions[side].as_slice());
+        let mut members = Members::with_capacity(positions().map(<[u32]>::len).sum());
+        batch
+            .iter()
+            .zip(positions())
+            .for_each(|(page, own)| members.extend_from(&page.members, own));
+        Page { members, codes: Vec::with_capacity(batch[0].codes.len()) }
+    });
+    let n_rows = halves.each_ref().map(|half| half.members.len());
+    for (group, first) in batch[0].codes.iter().enumerate() {
+        let mut parts = batch
+            .iter()
+            .zip(&routings)
+            .map(|(page, routing)| (&*page.codes[group], &*routing.sides));
+        let codes =
+            if first.is_empty() { Default::default() } else { divide_codes(&mut parts, n_rows) };
+        halves.iter_mut().zip(codes).for_each(|(half, codes)| half.codes.push(codes));
+    }
+    halves
+}
+
+/// Some pages' codes of one group of columns, for children of `n_rows` each.
+fn divide_codes(
+    parts: &mut dyn Iterator<Item = (&[[u8; LANES]], &[Side])>,
+    n_rows: [usize; 2],
+) -> [Codes; 2] {
+    // A whole vector is written each time, so each side needs room for one more.
+    let (mut halves, mut filled) =
+        (n_rows.map(|n_rows| vec![[0; LANES]; n_rows + MOST_LANES]), [0, 0]);
+    let [left, right] = &mut halves;
+    for (codes, sides) in parts {
+        filled =
+            dispatch!(Level::new(), simd => distribute(simd, codes, sides, [left, right], filled));
+    }
+    halves.iter_mut().zip(n_rows).for_each(|(half, n_rows)| half.truncate(n_rows));
+    halves
+}
+
+/// Writes each row's codes to its side, after those filled already, and counts them there.
+#[inline(always)]
+fn distribute<S: Simd>(
+    simd: S,
+    codes: &[[u8; LANES]],
+    sides: &[Side],
+    [left, right]: [&mut [[u8; LANES]]; 2],
+    [mut n_left, mut n_right]: [usize; 2],
+) -> [usize; 2] {
+    let lanes = S::u64s::LEN;
+    for (codes, sides) in codes.chunks_exact(lanes).zip(sides.chunks_exact(lanes)) {
+        let codes: S::u64s = S::u8s::from_slice(simd, codes.as_flattened()).bitcast();
+        let goes_right = S::u64s::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| sides[lane] as u64,
+        )
+        .simd_ne(0);
+        codes
+            .compress(!goes_right)
+            .bitcast::<S::u8s>()
+            .store_slice(left[n_left..][..lanes].as_flattened_mut());
+        codes
+            .compress(goes_right)
+            .bitcast::<S::u8s>()
+            .store_slice(right[n_right..][..lanes].as_flattened_mut());
+        let count = goes_right.to_bitmask().count_ones() as usize;
+        (n_left, n_right) = (n_left + lanes - count, n_right + count);
+    }
+    for (&codes, &side) in codes.iter().zip(sides).skip(codes.len() / lanes * lanes) {
+        (left[n_left], right[n_right]) = (codes, codes);
+        (n_left, n_right) = (n_left + 1 - side as usize, n_right + side as usize);
+    }
+    [n_left, n_right]
 }

@@ -3,7 +3,6 @@
 use super::bin_set::BinSet;
 use super::pages::PageView;
 use crate::data::{Encoding, Table};
-use crate::search::Routing;
 use crate::search::members::pick;
 use crate::tree::{Question, Rule, Side};
 
@@ -43,8 +42,8 @@ impl<'a> Router<'a> {
     pub fn route<T>(&self, page: &PageView<T>, sides: &mut Vec<Side>) {
         page.mark(self.column, self.right, sides);
         if self.unsure != BinSet::EMPTY {
-            let (mut routing, mut rows, mut found) = (Routing::default(), Vec::new(), Vec::new());
-            let positions = page.select(self.column, self.unsure, &mut routing);
+            let (positions, mut rows, mut found) = (&mut Vec::new(), Vec::new(), Vec::new());
+            page.select(self.column, self.unsure, positions);
             pick(&mut rows, page.rows, positions);
             self.rule.route(&self.table, &rows, &mut found);
             positions

@@ -57,6 +57,7 @@ impl<'a, C: Additive> Search<'a, C> {
     ) -> Option<Cut> {
         let mut shortlist = Shortlist::default();
         shortlist.reset(cursor);
+        let columns = &self.promising(columns, cursor, &mut shortlist);
         self.scan_edges(columns, cursor, &mut shortlist);
         let batches = self.candidate_batches(columns, cursor, shortlist.safe_floor());
         *crowded_rows += batches.iter().map(|batch| batch.crowded_rows).sum::<usize>();
@@ -71,7 +72,7 @@ impl<'a, C: Additive> Search<'a, C> {
         self.query.tie_rule().best_cut(cuts.into_iter())
     }
 
-    fn scan_edges(
+    pub(super) fn scan_edges(
         &self,
         columns: &[usize],
         cursor: &mut C::Cursor,
@@ -143,10 +144,10 @@ impl<'a, C: Additive> Search<'a, C> {
 }
 
 /// A column as whole bins, except that the `opened` ones give their rows one by one.
-struct BinMoves<'a, C: Additive> {
-    sums: ColumnSums<'a, C>,
-    opened: &'a BinSet,
-    rows: &'a SortedRows<C::Sample>,
+pub(super) struct BinMoves<'a, C: Additive> {
+    pub sums: ColumnSums<'a, C>,
+    pub opened: &'a BinSet,
+    pub rows: &'a SortedRows<C::Sample>,
 }
 
 impl<C: Additive, K: GroupCursor<Sample = C::Sample, Cell = C::Cell>> Moves<K> for BinMoves<'_, C> {

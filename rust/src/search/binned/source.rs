@@ -14,8 +14,8 @@ use crate::runtime::interrupt::checkpoint;
 use crate::runtime::memory;
 use crate::runtime::mutex::lock;
 use crate::runtime::threads::Workers;
+use crate::search::Context;
 use crate::search::members::pick;
-use crate::search::{Context, Routing};
 use crate::split::{Gap, LevelColumn, LevelHistogram, Shortlist};
 
 /// Some bins of one column, whose rows are to be scanned one by one.
@@ -115,9 +115,9 @@ impl<C: Additive> Source<C> for Local<'_, C> {
     ) {
         let (mut rows, mut targets) =
             (Vec::with_capacity(batch.n_rows), Vec::with_capacity(batch.n_rows));
-        let (mut routing, mut values) = (Routing::default(), Vec::new());
+        let (positions, mut values) = (&mut Vec::new(), Vec::new());
         for page in self.pages {
-            let positions = page.select(batch.column, batch.bins, &mut routing);
+            page.select(batch.column, batch.bins, positions);
             pick(&mut rows, page.rows, positions);
             pick(&mut targets, page.targets, positions);
         }

@@ -1,17 +1,15 @@
 //! The strategy that prepares nothing: a column is read when a node draws it.
 //!
-//! It serves sparse tables, the random splitter, nodes that draw few of many columns, tiny
-//! nodes, and large nodes whose criterion cannot be binned.
+//! It serves sparse tables, the random splitter, nodes that draw few of many columns, and
+//! large nodes whose criterion cannot be binned.
 
 mod columns;
-mod margins;
 mod random;
-mod tiny;
 
 use std::sync::Arc;
 
-use columns::{ColumnBuffers, Columns, Source};
-use tiny::TinyNode;
+use columns::ColumnBuffers;
+pub use columns::{Columns, Source};
 
 use super::{Children, Division, Members, NodeRows, Opened, Query, Rows, Searchable, at_midpoint};
 use crate::criterion::{Criterion, Summary};
@@ -27,16 +25,14 @@ pub struct OnDemand<T> {
 pub struct OnDemandBuffers<S> {
     /// For sparse tables: each row's number in the current node, or [`ABSENT`].
     member_of_row: Vec<u32>,
-    shortlist: Shortlist<Gap>,
     random_shortlist: Shortlist<random::Drawn>,
-    tiny: TinyNode,
-    buffers: ColumnBuffers<S>,
+    pub sorting: (Shortlist<Gap>, ColumnBuffers<S>),
 }
 
 impl<S> Default for OnDemandBuffers<S> {
     fn default() -> Self {
-        let (member_of_row, shortlist, random_shortlist, tiny, buffers) = Default::default();
-        Self { member_of_row, shortlist, random_shortlist, tiny, buffers }
+        let (member_of_row, random_shortlist, sorting) = Default::default();
+        Self { member_of_row, random_shortlist, sorting }
     }
 }
 
@@ -50,7 +46,7 @@ impl<T: Copy + Send + Sync> OnDemand<T> {
         Self { members, source: Source::Dense(features) }
     }
 
-    pub fn as_dense(&mut self) -> Option<(&mut Members<T>, &[u32])> {
+    pub fn as_dense(&mut self) -> Option<(&mut Members<T>, &Arc<[u32]>)> {
         match &self.source {
             Source::Dense(features) => Some((&mut self.members, features)),
             Source::Sparse(_) => None,
@@ -92,29 +88,27 @@ impl<T: Copy + Send + Sync> OnDemand<T> {
     ) -> R {
         let (context, features) = (query.context, self.source.features());
         let cursor = &mut context.criterion.measure(node, targets, samples);
-        let OnDemandBuffers { member_of_row, shortlist, random_shortlist, tiny, buffers } = scratch;
+        let OnDemandBuffers { member_of_row, random_shortlist, sorting } = scratch;
         self.mark_members(context.table.n_rows(), member_of_row);
         let rows = self.members.rows.as_slice();
         let columns =
             &Columns { table: context.table, source: &self.source, rows, member_of_row, samples };
-        let is_tiny = rows.len() <= context.tuning.tiny_rows && !self.is_sparse();
         let result = task(Opened {
             features,
             cursor,
             varies: &|slot| columns.varies(slot),
             best_cut: &mut |slots, cursor| match context.params.splitter {
                 Splitter::Best | Splitter::Lookahead | Splitter::Optimal => {
-                    shortlist.reset(cursor);
-                    let slots = if is_tiny {
-                        tiny.candidates(columns, slots, query, cursor, shortlist)
-                    } else {
-                        slots
-                    };
-                    best_cut(columns, slots, query, cursor, shortlist, buffers).map(at_midpoint)
+                    best_cut(columns, slots, query, cursor, sorting).map(at_midpoint)
                 }
-                Splitter::Random => {
-                    random::best_drawn_cut(columns, slots, query, cursor, random_shortlist, buffers)
-                }
+                Splitter::Random => random::best_drawn_cut(
+                    columns,
+                    slots,
+                    query,
+                    cursor,
+                    random_shortlist,
+                    &mut sorting.1,
+                ),
             },
             group_levels: &|slot, column, by_level| {
                 let source = (&context.table, features[slot], column);
@@ -172,14 +166,15 @@ impl<T: Copy + Send + Sync> OnDemand<T> {
     }
 }
 
-fn best_cut<C: Criterion>(
+/// Sorts and scans these columns.
+pub fn best_cut<C: Criterion>(
     columns: &Columns<C::Sample>,
     slots: &[usize],
     query: &Query<C>,
     cursor: &mut C::Cursor,
-    shortlist: &mut Shortlist<Gap>,
-    buffers: &mut ColumnBuffers<C::Sample>,
+    (shortlist, buffers): &mut (Shortlist<Gap>, ColumnBuffers<C::Sample>),
 ) -> Option<Cut> {
+    shortlist.reset(cursor);
     let features = columns.source.features();
     query.context.tuning.effort.on_demand_sorts.add(slots.len());
     shortlist.gather(

@@ -6,7 +6,9 @@ use super::order::{Entry, count_present, member, rank, ranks_are_levels, varies}
 use super::partition::Destinations;
 use super::{PADDING, Presorted};
 use crate::runtime::threads::Workers;
-use crate::search::{Buffers, Children, Context, Division, NodeRows, OnDemand, Rows, Searchable};
+use crate::search::{
+    Buffers, Children, Context, Division, NodeRows, OnDemand, Rows, Searchable, tiny,
+};
 use crate::tree::{Question, Rule, Side};
 
 #[derive(Default)]
@@ -32,7 +34,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         let may_split = summaries.each_ref().map(division.may_split);
         let n_rows = summaries.each_ref().map(|node| node.n_rows);
         let keeps_orders =
-            [0, 1].map(|side| may_split[side] && n_rows[side] > context.tuning.tiny_rows);
+            [0, 1].map(|side| may_split[side] && n_rows[side] > tiny::most_rows(context));
 
         let features =
             may_split.contains(&true).then(|| self.varying_features(&mut scratch.varying));

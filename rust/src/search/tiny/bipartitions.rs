@@ -1,0 +1,236 @@
+//! Finding a tiny node's best cut from its best bipartitions.
+//!
+//! In a few rows, many columns tie because they part the rows alike. So each bipartition is scored
+//! once, and the margins by which columns make the best then settle the tie.
+
+use std::hint::select_unpredictable;
+
+use super::margins::{self, Makers};
+use super::screen::{FEWEST_SCREENED_ROWS, Screen};
+use super::values::{ColumnSet, LANES, Values};
+use super::{MOST_ROWS, RowSet, each};
+use crate::criterion::{Criterion, Cursor};
+use crate::data::ColumnStatistics;
+use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
+use crate::search::Query;
+use crate::split::{Cut, Gap, Limits, cursor_merit};
+
+/// Fewer columns are sooner scanned than ruled out.
+const FEWEST_COLUMNS: usize = 2;
+/// A column that is scanned costs about as much as this many bipartitions.
+const BIPARTITIONS_PER_SCAN: usize = 8;
+/// A margin below this share of the widest cannot tie with it, even through a chain of ties.
+const NEARLY: f64 = 1.0 - 1e6 * RELATIVE_TOLERANCE;
+
+pub struct Node<'a, S> {
+    pub values: &'a Values,
+    pub features: &'a [u32],
+    pub rows: RowSet,
+    /// One for each of the `rows`.
+    pub samples: &'a [S],
+    /// The position of each row's sample.
+    pub members: [u8; MOST_ROWS],
+}
+
+pub enum Verdict<'a> {
+    Best(Cut),
+    /// The slots of the columns that may have the best cut.
+    Scan(&'a [usize]),
+}
+
+#[derive(Default)]
+pub struct Bipartitions {
+    screen: Screen,
+    /// One side of each bipartition that may be the best.
+    sides: Vec<RowSet>,
+    /// Those that the limits allow and that have yet to be tried, with their merits.
+    untried: Vec<(f64, RowSet)>,
+    groups: Vec<Makers>,
+    contenders: Vec<usize>,
+}
+
+/// The best of the bipartitions that columns make, and those that tie with it.
+struct Made {
+    merit: f64,
+    widest_margin: f64,
+    /// Whether some fall short of it by so nearly the tolerance that only a scan can say if they tie.
+    has_doubtful_ties: bool,
+}
+
+impl Bipartitions {
+    #[inline]
+    pub fn search<'s, C: Criterion, K: Cursor>(
+        &'s mut self,
+        node: &Node<K::Sample>,
+        slots: &'s [usize],
+        query: &Query<C>,
+        cursor: &mut K,
+    ) -> Verdict<'s> {
+        let (limits, tolerance) = (&query.context.limits, cursor.node_loss() * GAIN_TOLERANCE);
+        let Some(unlisted_merit) = self.list(node, slots, limits, cursor) else {
+            return Verdict::Scan(slots);
+        };
+        self.untried.clear();
+        for &side in &self.sides {
+            self.untried.extend(node.merit(side, limits, cursor).map(|merit| (merit, side)));
+        }
+        let made = self.try_best_first(node.values, node.rows, tolerance);
+        if made.merit - 2.0 * tolerance < unlisted_merit {
+            return Verdict::Scan(slots);
+        }
+        let margins_decide = self.keep_contenders(&made);
+        query
+            .context
+            .tuning
+            .effort
+            .columns_ruled_out_by_bipartitions
+            .add(slots.len() - self.contenders.len());
+        if !margins_decide {
+            return Verdict::Scan(&self.contenders);
+        }
+        let (mut leader, mut winner) = (query.tie_rule().leader(), 0);
+        for (position, &slot) in self.contenders.iter().enumerate() {
+            let margin = self.groups[slot / LANES].margins[slot % LANES];
+            winner = select_unpredictable(
+                leader.yields_to(node.features[slot], margin),
+                position,
+                winner,
+            );
+        }
+        let slot = self.contenders[winner];
+        let (Makers { merits, lowers, uppers, .. }, lane) =
+            (&self.groups[slot / LANES], slot % LANES);
+        // A scan finds the side for missing rows. Without exact scores, it is also needed because a
+        // gain's last bits can depend on which side is the left.
+        let has_missing = node.values.groups[slot / LANES].missing[lane] & node.rows != 0;
+        if has_missing || !query.context.criterion.has_exact_scores() {
+            return Verdict::Scan(&self.contenders[winner..=winner]);
+        }
+        let gap = Gap { lower: lowers[lane], upper: uppers[lane] };
+        Verdict::Best(Cut::new(merits[lane], node.features[slot], gap, None))
+    }
+
+    /// Lists the bipartitions to score, and returns a merit that no other reaches. `None` if the
+    /// columns are better scanned.
+    #[inline]
+    fn list<K: Cursor>(
+        &mut self,
+        node: &Node<K::Sample>,
+        slots: &[usize],
+        limits: &Limits,
+        cursor: &K,
+    ) -> Option<f64> {
+        if slots.len() < FEWEST_COLUMNS {
+            return None;
+        }
+        self.ask(node, slots, limits.skips_missing);
+        self.sides.clear();
+        let n_rows = node.samples.len();
+        if n_rows >= FEWEST_SCREENED_ROWS && node.values.is_screened() {
+            let whole = (node.values, node.rows, cursor.node_loss());
+            self.screen.prepare(cursor, node.samples).then_some(())?;
+            return self.screen.search(whole, &self.groups, limits.rows as u32, &mut self.sides);
+        }
+        if 1 << (n_rows - 1) > slots.len() * BIPARTITIONS_PER_SCAN {
+            return None;
+        }
+        // The last row is left out, since a bipartition's mirror image is the same one.
+        let others = node.rows ^ 1 << node.rows.ilog2();
+        let mut side = others;
+        while side != 0 {
+            self.sides.push(side);
+            side = (side - 1) & others;
+        }
+        Some(f64::NEG_INFINITY)
+    }
+
+    /// Starts the record of each group of columns.
+    #[inline]
+    fn ask<S>(&mut self, node: &Node<S>, slots: &[usize], skips_missing: bool) {
+        self.groups.resize_with(node.values.groups.len(), Makers::default);
+        let asks_all = slots.len() == node.features.len();
+        for (makers, features) in self.groups.iter_mut().zip(node.features.chunks(LANES)) {
+            makers.asked = if asks_all { (1 << features.len()) - 1 } else { 0 };
+        }
+        if !asks_all {
+            slots.iter().for_each(|slot| self.groups[slot / LANES].asked |= 1 << (slot % LANES));
+        }
+        for (makers, columns) in self.groups.iter_mut().zip(&node.values.groups) {
+            let mut irregular = columns.irregular;
+            // A cut that is judged without its missing rows is not a bipartition of all.
+            if skips_missing {
+                for (lane, missing) in columns.missing.iter().enumerate() {
+                    irregular |= ColumnSet::from(missing & node.rows != 0) << lane;
+                }
+            }
+            (makers.asked, makers.irregular) =
+                (makers.asked & !irregular, makers.asked & irregular);
+            (makers.once, makers.twice) = (0, 0);
+        }
+    }
+
+    /// Tries bipartitions from the best down, until it has the best that some column makes and all
+    /// that tie with it.
+    #[inline]
+    fn try_best_first(&mut self, values: &Values, rows: RowSet, tolerance: f64) -> Made {
+        let mut made =
+            Made { merit: f64::NEG_INFINITY, widest_margin: 0.0, has_doubtful_ties: false };
+        while let Some((merit, side)) =
+            self.take_best().filter(|&(merit, _)| merit >= made.merit - 2.0 * tolerance)
+        {
+            if let Some(margin) =
+                margins::note(values, [side, rows & !side], merit, &mut self.groups)
+            {
+                made.has_doubtful_ties |= merit < made.merit - tolerance / 2.0;
+                (made.merit, made.widest_margin) =
+                    (made.merit.max(merit), made.widest_margin.max(margin));
+            }
+        }
+        made
+    }
+
+    #[inline]
+    fn take_best(&mut self) -> Option<(f64, RowSet)> {
+        let merits = self.untried.iter().map(|&(merit, _)| merit).enumerate();
+        let (best, _) = merits.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some(self.untried.swap_remove(best))
+    }
+
+    /// Keeps the columns that may win. Returns whether there are some, and their margins decide.
+    #[inline]
+    fn keep_contenders(&mut self, made: &Made) -> bool {
+        let narrowest = made.widest_margin * NEARLY;
+        let margins_decide = narrowest >= ColumnStatistics::TINY
+            && !made.has_doubtful_ties
+            && self.groups.iter().all(|makers| makers.twice | makers.irregular == 0);
+        self.contenders.clear();
+        for (first, makers) in (0..).step_by(LANES).zip(&self.groups) {
+            let mut kept = makers.once | makers.irregular;
+            if margins_decide {
+                let are_wide = makers
+                    .margins
+                    .iter()
+                    .enumerate()
+                    .map(|(lane, &margin)| ColumnSet::from(margin > narrowest) << lane);
+                kept &= are_wide.fold(0, |lanes, lane| lanes | lane);
+            }
+            self.contenders.extend(each(kept).map(|lane| first + lane));
+        }
+        margins_decide
+    }
+}
+
+impl<S: Copy> Node<'_, S> {
+    /// The merit of the cut that takes these rows to the left, if it is allowed.
+    #[inline]
+    fn merit<K: Cursor<Sample = S>>(
+        &self,
+        left: RowSet,
+        limits: &Limits,
+        cursor: &mut K,
+    ) -> Option<f64> {
+        cursor.rewind();
+        each(left).for_each(|row| cursor.take_row(self.samples[self.members[row] as usize]));
+        limits.allow(cursor).then(|| cursor_merit(cursor))
+    }
+}

@@ -1,0 +1,110 @@
+//! A tiny subtree's copy of its rows, in groups of columns that fill a vector.
+
+use fearless_simd::{Level, dispatch, f64x8, mask32x16, prelude::*, u32x16};
+
+use super::RowSet;
+use super::screen::FEWEST_SCREENED_ROWS;
+use crate::search::Context;
+
+/// The columns in a group.
+pub const LANES: usize = 16;
+
+/// Some of a group's columns, a bit for each.
+pub type ColumnSet = u32;
+
+pub struct Values {
+    /// Row by row, each padded to whole groups.
+    by_row: Vec<f64>,
+    /// In the same order: the rows whose value in that column is at most that row's. Empty unless
+    /// the subtree is screened.
+    at_most: Vec<RowSet>,
+    pub groups: Vec<Group>,
+}
+
+pub struct Group {
+    /// What turns each column's gaps into margins.
+    pub units: [f64; LANES],
+    /// The rows that lack each column.
+    pub missing: [RowSet; LANES],
+    /// Columns with an infinity or a constraint, which only a scan can judge.
+    pub irregular: ColumnSet,
+}
+
+impl Values {
+    pub fn read<C>(context: &Context<C>, rows: &[u32], features: &[u32], may_screen: bool) -> Self {
+        let mut by_row = vec![0.0; rows.len() * features.len().next_multiple_of(LANES)];
+        context.table.read_rows(rows, features, &mut by_row);
+        let group = |features: &[u32]| {
+            let mut group = Group { units: [0.0; LANES], missing: [0; LANES], irregular: 0 };
+            for (lane, (unit, &feature)) in group.units.iter_mut().zip(features).enumerate() {
+                *unit = context.statistics.inverse_range(feature);
+                let is_irregular = unit.is_nan() | context.params.is_rising(feature).is_some();
+                group.irregular |= ColumnSet::from(is_irregular) << lane;
+            }
+            group
+        };
+        let is_screened = may_screen && rows.len() >= FEWEST_SCREENED_ROWS;
+        let at_most = vec![0; if is_screened { by_row.len() } else { 0 }];
+        let mut values =
+            Self { by_row, at_most, groups: features.chunks(LANES).map(group).collect() };
+        dispatch!(Level::new(), simd => values.compare(simd, rows.len()));
+        values
+    }
+
+    /// Finds the missing and infinite values, and each column's order.
+    #[inline(always)]
+    fn compare<S: Simd>(&mut self, simd: S, n_rows: usize) {
+        let none = u32x16::splat(simd, 0);
+        for group in 0..self.groups.len() {
+            let (mut missing, mut is_infinite) = (none, mask32x16::splat(simd, false));
+            for row in 0..n_rows {
+                let [low, high] = self.vectors(simd, row, group);
+                missing = low.is_nan().narrow(high.is_nan()).select(missing | (1 << row), missing);
+                is_infinite |= low.is_infinite().narrow(high.is_infinite());
+            }
+            missing.store_array(&mut self.groups[group].missing);
+            self.groups[group].irregular |= is_infinite.to_bitmask() as ColumnSet;
+            if !self.is_screened() {
+                continue;
+            }
+            for row in 0..n_rows {
+                let ([low, high], mut at_most) = (self.vectors(simd, row, group), none);
+                for other in 0..n_rows {
+                    let others = self.vectors(simd, other, group);
+                    let is_at_most = others[0].simd_le(low).narrow(others[1].simd_le(high));
+                    at_most = is_at_most.select(at_most | (1 << other), at_most);
+                }
+                let start = self.start(row, group);
+                at_most.store_slice(&mut self.at_most[start..start + LANES]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_screened(&self) -> bool {
+        !self.at_most.is_empty()
+    }
+
+    #[inline(always)]
+    fn start(&self, row: usize, group: usize) -> usize {
+        (row * self.groups.len() + group) * LANES
+    }
+
+    #[inline(always)]
+    pub fn of(&self, row: usize, slot: usize) -> f64 {
+        self.by_row[self.start(row, 0) + slot]
+    }
+
+    /// A row's values in a group, which take two vectors.
+    #[inline(always)]
+    pub fn vectors<S: Simd>(&self, simd: S, row: usize, group: usize) -> [f64x8<S>; 2] {
+        let (low, high) = self.by_row[self.start(row, group)..][..LANES].split_at(LANES / 2);
+        [f64x8::from_slice(simd, low), f64x8::from_slice(simd, high)]
+    }
+
+    /// For each column of a group, the present rows on the left of the cut above this row.
+    #[inline(always)]
+    pub fn at_most<S: Simd>(&self, simd: S, row: usize, group: usize) -> u32x16<S> {
+        u32x16::from_slice(simd, &self.at_most[self.start(row, group)..][..LANES])
+    }
+}
