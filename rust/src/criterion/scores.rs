@@ -10,6 +10,8 @@ use super::{Impurity, Intervals, Weight};
 pub struct Scores {
     /// Each has a value for every row, already weighted, and sums to zero. They lie end to end.
     pub series: Vec<f64>,
+    /// In place of `series`, if it has any blocks.
+    pub by_lane: LaneScores,
     /// Empty if every row weighs one.
     pub weights: Vec<f64>,
     /// Whether the gain may be well below the bound, and not equal to it.
@@ -23,12 +25,32 @@ pub struct Scores {
     of_class: Vec<f64>,
 }
 
+/// Many series, rounded to integers and laid out so that a vector holds a row's scores in several.
+#[derive(Default)]
+pub struct LaneScores {
+    /// One for each row, for the first few series; then the same for the next few.
+    pub blocks: Vec<LaneBlock>,
+    /// What the scores were multiplied by.
+    pub scale: f64,
+}
+
+impl LaneScores {
+    pub const WIDTH: usize = 16;
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct LaneBlock(pub [i32; LaneScores::WIDTH]);
+
 impl Scores {
+    /// A series, or the weights, are scaled to integers whose magnitudes sum to at most this.
+    pub const TOTAL: f64 = (1 << 30) as f64;
     /// The most that rows labelled by class may weigh together, so that its square has 32 bits.
     pub const MOST_LABELLED_WEIGHT: u32 = u16::MAX as u32;
 
     pub fn clear(&mut self) {
         self.series.clear();
+        self.by_lane.blocks.clear();
         self.weights.clear();
         self.labels.clear();
         self.intervals = None;

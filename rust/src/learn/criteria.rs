@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{ClassLoss, NumberLoss, Target};
 use crate::criterion::{
-    Additive, Classes, Count, Criterion, Impurity, ManyClasses, ManyOutputs, NARROW, Numbers, One,
-    Outputs, Pinball, Poisson, Quantile, Real, SquaredError, TwoClasses, WIDE, fits_narrow,
+    Additive, Classes, Count, Criterion, Impurity, Indicators, Lanes, ManyClasses, ManyOutputs,
+    NARROW, Numbers, One, Outputs, Pinball, Poisson, Quantile, Real, SquaredError, TwoClasses,
+    WIDE, fits_narrow,
 };
 use crate::runtime::memory;
 use crate::search::Searchable;
@@ -108,14 +109,22 @@ impl<'a, T: Task> Dispatch<'a, T> {
         }
     }
 
+    /// Whether there are several outputs, and they can be summed a vector at a time.
+    fn suits_lanes(&self) -> bool {
+        let Masses { n_rows, lightest, heaviest, .. } = self.masses;
+        self.n_outputs > 1 && ManyOutputs::can_hold(n_rows, lightest, heaviest)
+    }
+
+    fn with_lanes(self, lanes: Lanes) -> T::Output {
+        let Self { n_outputs, masses, .. } = self;
+        let weights = self.weights.filter(|_| !matches!(masses.kind(), WeightKind::One));
+        self.task.run(&ManyOutputs { lanes, n_outputs, weights })
+    }
+
     fn numbers(self, values: &[f64], loss: NumberLoss) -> T::Output {
-        let Self { weights, n_outputs, masses: Masses { n_rows, lightest, heaviest, .. }, .. } =
-            self;
-        if loss == NumberLoss::SquaredError
-            && n_outputs >= ManyOutputs::FEWEST
-            && ManyOutputs::can_hold(n_rows, lightest, heaviest)
-        {
-            return self.task.run(&ManyOutputs { targets: values, n_outputs, weights });
+        let (n_outputs, is_poisson) = (self.n_outputs, loss == NumberLoss::Poisson);
+        if self.suits_lanes() && (is_poisson || loss == NumberLoss::SquaredError) {
+            return self.with_lanes(Lanes::Numbers { values, is_poisson });
         }
         let by_output = &by_output(values, n_outputs);
         match loss {
@@ -133,6 +142,10 @@ impl<'a, T: Task> Dispatch<'a, T> {
             ClassLoss::Gini => Impurity::Gini,
             ClassLoss::Entropy => Impurity::Entropy,
         };
+        if self.suits_lanes() && n_classes <= ManyOutputs::MOST_CLASSES {
+            let indicators = Indicators::new(labels, self.n_outputs, n_classes, impurity);
+            return self.with_lanes(Lanes::Classes(&indicators));
+        }
         let weights = self.weights;
         macro_rules! run {
             ($formula:ident<$weight:ty>) => {

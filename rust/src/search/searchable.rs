@@ -4,8 +4,8 @@
 use super::binned::Binned;
 use super::{Children, Context, Division, Members, Opened, Query};
 use crate::criterion::{
-    Additive, Agreement, Criterion, Groups, ManyOutputs, NARROW, Outputs, Quantile, RowGroups,
-    Summary, SummedGroups, Tally, Vote,
+    Additive, Agreement, Criterion, Groups, LaneGroups, ManyOutputs, NARROW, Outputs, Quantile,
+    RowGroups, Summary, SummedGroups, Tally, Vote,
 };
 use crate::runtime::threads::Workers;
 
@@ -27,7 +27,7 @@ impl Searchable for Outputs<'_> {
 
 impl Searchable for ManyOutputs<'_> {
     type Binned = Never;
-    type Groups = RowGroups<Self::Sample>;
+    type Groups = LaneGroups;
 }
 
 impl<const W: usize> Searchable for Quantile<'_, W, NARROW> {

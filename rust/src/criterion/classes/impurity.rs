@@ -35,7 +35,7 @@ impl Impurity {
     /// The impurity times the total weight. No step subtracts nearly equal numbers, so the
     /// result is precise however nearly pure the node is.
     #[inline]
-    pub(super) fn loss(self, weights: impl Iterator<Item = f64> + Clone) -> Ratio {
+    pub fn loss(self, weights: impl Iterator<Item = f64> + Clone) -> Ratio {
         match self {
             Self::Gini => gini_loss(weights),
             Self::Entropy => entropy_loss(weights),

@@ -1,7 +1,6 @@
 //! Regression whose leaves predict a mean: by squared error, or by Poisson deviance.
 
 mod around_bin;
-mod many_outputs;
 mod moments;
 mod poisson;
 mod squared_error;
@@ -9,10 +8,9 @@ mod sums;
 
 use std::marker::PhantomData;
 
-pub use many_outputs::ManyOutputs;
 pub use moments::Centring;
 use moments::Moments;
-pub use poisson::Poisson;
+pub use poisson::{Deviance, Poisson};
 pub use squared_error::SquaredError;
 pub use sums::NumberWeight;
 use sums::{DeviationSums, Scale};

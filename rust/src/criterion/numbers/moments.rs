@@ -13,9 +13,9 @@ use crate::runtime::simd::vectorized_if_long;
 /// overflowing, and the second keeps squares from underflowing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Centring {
-    pub(super) shrink: f64,
-    pub(super) centre: f64,
-    pub(super) stretch: f64,
+    pub(in crate::criterion) shrink: f64,
+    pub(in crate::criterion) centre: f64,
+    pub(in crate::criterion) stretch: f64,
     /// A deviation of one is two to this power, in the target's units.
     pub exponent: i32,
 }

@@ -2,7 +2,7 @@
 
 use super::moments::sum_pairs;
 use super::sums::{DeviationSums, RealSums, Scale};
-use super::{Moments, NumberFormula, SquaredError};
+use super::{Centring, Moments, NumberFormula, SquaredError};
 use crate::criterion::fixed::{Limbs, SPARE_BITS, exponent_above, larger, power_of_two};
 use crate::criterion::summing::Formula;
 use crate::criterion::weights::Real;
@@ -32,6 +32,34 @@ impl<const N: usize> Poisson<N> {
     }
 }
 
+/// Finds a node's deviance from a sum over its rows.
+#[derive(Clone, Copy, Default)]
+pub struct Deviance {
+    unit: f64,
+    shrink: f64,
+}
+
+impl Deviance {
+    #[inline]
+    pub fn new(centring: Centring) -> Self {
+        let unit = centring.unit_over_centre();
+        // Deviations lie between -1 and 1, and their terms must too.
+        let largest = larger(divergence(unit), divergence(-unit));
+        Self { unit, shrink: power_of_two(-exponent_above(largest)) }
+    }
+
+    #[inline(always)]
+    pub fn term(self, deviation: f64) -> f64 {
+        divergence(deviation * self.unit) * self.shrink
+    }
+
+    /// The impurity over the mean, from the weighted sums of the rows' terms and deviations.
+    #[inline]
+    pub fn relative(self, [terms, deviations]: [f64; 2], weight: f64) -> f64 {
+        larger(terms / self.shrink / weight - divergence(deviations / weight * self.unit), 0.0)
+    }
+}
+
 fn gain_from([left, right]: [f64; 2], excess: f64) -> f64 {
     left * divergence(excess / left) + right * divergence(-excess / right)
 }
@@ -47,15 +75,17 @@ impl<const N: usize> NumberFormula<Real<N>> for Poisson<N> {
             return Ok(());
         }
         let Moments { weights, centring, mean, .. } = node.detail;
-        let unit = centring.unit_over_centre();
-        // Deviations lie between -1 and 1, and these terms must too.
-        let shrink = power_of_two(-exponent_above(larger(divergence(unit), divergence(-unit))));
-        let [deviance, offset] = sum_pairs(rows, &weights, |target, weight| {
-            let deviation = centring.deviation(target);
-            [weight * divergence(deviation * unit) * shrink, weight * deviation]
-        })?;
-        let weight = weights.apply_to_sum(node.weight);
-        let relative = larger(deviance / shrink / weight - divergence(offset / weight * unit), 0.0);
+        let deviance = Deviance::new(centring);
+        let sums = sum_pairs(
+            rows,
+            &weights,
+            #[inline(always)]
+            |target, weight| {
+                let deviation = centring.deviation(target);
+                [weight * deviance.term(deviation), weight * deviation]
+            },
+        )?;
+        let relative = deviance.relative(sums, weights.apply_to_sum(node.weight));
         (node.impurity, node.detail.relative_deviance) = (relative * mean, relative);
         Ok(())
     }

@@ -3,6 +3,7 @@
 
 mod class_squares;
 mod division;
+mod lane_squares;
 mod order;
 mod partition;
 mod quantile_gains;

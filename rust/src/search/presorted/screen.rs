@@ -11,6 +11,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::PADDING;
 use super::class_squares::{self, ClassSquares};
+use super::lane_squares::write_lane_squares;
 use super::order::{ByMember, Entry, count_present, rank};
 use super::quantile_gains::QuantileGains;
 use crate::criterion::{Cursor, Scores};
@@ -19,8 +20,7 @@ use crate::split::Limits;
 
 /// Entries that are processed together, few enough to stay in the nearest cache.
 const BATCH: usize = 2048;
-/// Scores and weights are scaled to integers whose magnitudes sum to at most this.
-const TOTAL: f64 = (1 << 30) as f64;
+const TOTAL: f64 = Scores::TOTAL;
 
 #[derive(Default)]
 pub struct Screen {
@@ -69,7 +69,9 @@ impl Screen {
             self.quantiles.get_or_insert_default().prepare(&self.scores.labels);
         } else if has_labels {
             self.classes.get_or_insert_default().prepare(&self.scores);
-        } else if !cursor.add_scores(samples, &mut self.scores) || self.scores.series.is_empty() {
+        } else if !cursor.add_scores(samples, &mut self.scores)
+            || (self.scores.series.is_empty() && self.scores.by_lane.blocks.is_empty())
+        {
             return false;
         }
         (self.n_rows, self.skips_missing) = (samples.len(), limits.skips_missing);
@@ -91,9 +93,11 @@ impl Screen {
 
     #[inline(always)]
     fn round_scores(&mut self, min_rows: usize) {
-        let (Scores { series, weights, intervals, .. }, n_rows) = (&self.scores, self.n_rows);
+        let (Scores { series, by_lane, weights, intervals, .. }, n_rows) =
+            (&self.scores, self.n_rows);
         let largest = series.chunks(n_rows).map(total_size).reduce(f64::max);
-        let scale = largest.map_or(1.0, |size| TOTAL / size.max(f64::MIN_POSITIVE));
+        let given_scale = if by_lane.blocks.is_empty() { 1.0 } else { by_lane.scale };
+        let scale = largest.map_or(given_scale, |size| TOTAL / size.max(f64::MIN_POSITIVE));
         self.n_series = series.len() / n_rows;
         self.series.resize_with(self.series.len().max(self.n_series), ByMember::default);
         for (rounded, series) in self.series.iter_mut().zip(series.chunks(n_rows)) {
@@ -179,7 +183,8 @@ impl Screen {
         }
         let squares = &mut squares[..entries.len()];
         let is_weighted = !self.scores.weights.is_empty();
-        if is_weighted && self.counts_classes {
+        let blocks = self.scores.by_lane.blocks.as_slice();
+        if is_weighted && (self.counts_classes || !blocks.is_empty()) {
             running_sums(entries, [&self.weights], [running_weights]);
         }
         if let Some(counted) = self.classes.as_ref().filter(|_| self.counts_classes) {
@@ -187,6 +192,9 @@ impl Screen {
         }
         if let (Some(quantiles), Some(intervals)) = (&self.quantiles, &self.scores.intervals) {
             quantiles.write(simd, intervals, &self.weights, entries, squares);
+        }
+        if !blocks.is_empty() {
+            write_lane_squares(simd, blocks, self.n_rows, entries, squares);
         }
         // Rounding moved each score by at most one, and the first by as much as all together.
         let error = (2 * self.n_rows + 8) as f32;

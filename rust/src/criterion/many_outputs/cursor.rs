@@ -1,0 +1,239 @@
+//! A cut that keeps the sums of every lane.
+
+use std::sync::Arc;
+
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+
+use super::summary::{Node, Scale};
+use super::sums::{Grid, Sum, Sums, Totals, load};
+use super::{LANES, Lanes, ManyOutputs};
+use crate::criterion::fixed::{exponent_above, larger, power_of_two};
+use crate::criterion::weights::Units;
+use crate::criterion::{Cursor, Predictions, Ratio, Scores};
+use crate::divergence::{divergence, divergence_ceiling};
+use crate::runtime::interrupt::checkpoint_at;
+use crate::runtime::simd::vectorized;
+
+#[derive(Clone)]
+pub struct VectorCursor<'a> {
+    pub(super) criterion: ManyOutputs<'a>,
+    pub(super) grid: Grid,
+    pub(super) scales: Arc<Vec<Scale>>,
+    /// Under deviance: each lane's mean target, in the units of its deviations.
+    pub(super) rates: Vec<[f64; LANES]>,
+    pub(super) node: Totals,
+    left: Totals,
+    next_row: u32,
+    node_loss: f64,
+    exponent: i32,
+}
+
+impl<'a> VectorCursor<'a> {
+    pub fn new(criterion: ManyOutputs<'a>, node: &Node) -> Self {
+        let mut cursor = Self {
+            criterion,
+            grid: node.grid,
+            scales: Arc::clone(&node.scales),
+            rates: Vec::new(),
+            node: node.totals.clone(),
+            left: Totals::empty(node.scales.len()),
+            next_row: 0,
+            node_loss: node.impurity * node.totals.mass.value(),
+            exponent: node.grid.weights.exponent + node.exponent,
+        };
+        if criterion.is_deviance() {
+            cursor.rates = cursor.rates_of(&node.totals, |_, _| 0.0);
+        }
+        cursor
+    }
+
+    /// The mean targets of some rows, each no less than the `least` for its vector and lane.
+    fn rates_of(&self, rows: &Totals, least: impl Fn(usize, usize) -> f64) -> Vec<[f64; LANES]> {
+        let rate = |vector: usize, lane| {
+            let scale = &self.scales[vector];
+            let offset = rows.vectors[vector].get(lane).value() / rows.mass.value();
+            let rate = larger(offset - scale.deviation(lane, 0.0), least(vector, lane));
+            if scale.is_impure(lane) { rate } else { 1.0 }
+        };
+        let of_vector = |vector| std::array::from_fn(|lane| rate(vector, lane));
+        (0..self.scales.len()).map(of_vector).collect()
+    }
+
+    /// The sums of some of the node's rows, for [`Self::take_sums`].
+    pub(super) fn sum(&self, rows: &[u32]) -> Totals {
+        let mut alone = Self { left: Totals::empty(self.scales.len()), ..self.clone() };
+        rows.iter().for_each(|&row| alone.take_row(row));
+        alone.left
+    }
+
+    pub(super) fn take_sums(&mut self, sums: &Totals) {
+        vectorized!(self.left.join(1.0, sums));
+    }
+
+    #[inline(always)]
+    fn masses(&self) -> [Sum; 2] {
+        [self.left.mass, self.node.mass.plus(-1.0, self.left.mass)]
+    }
+
+    fn impure_lanes(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.scales.len() * LANES).filter(|at| self.scales[at / LANES].is_impure(at % LANES))
+    }
+
+    #[inline(always)]
+    fn vectors(&self) -> impl Iterator<Item = (&Scale, (&Sums, &Sums))> {
+        self.scales.iter().zip(self.left.vectors.iter().zip(&self.node.vectors))
+    }
+
+    /// The fall in deviance, where a side adds `of_side` its expected total and its excess.
+    #[inline(always)]
+    fn deviance(&self, of_side: impl Fn(f64, f64) -> f64) -> f64 {
+        let weights = self.masses().map(Sum::value);
+        let shares = weights.map(|weight| weight / (weights[0] + weights[1]));
+        dispatch!(Level::new(), simd => {
+                    let mut total = f64x8::splat(simd, 0.0);
+                    for ((scale, (left, node)), rates) in self.vectors().zip(&self.rates) {
+                        let [left, right] = left.sides(simd, node);
+                        let mut lanes = [0.0; LANES];
+                        (left * shares[1] - right * shares[0]).store_slice(&mut lanes);
+                        for (lane, rate) in lanes.iter_mut().zip(rates) {
+                            // Rounding must not leave a side with less than nothing.
+        let [left, right] = [rate * weights[0], rate * weights[1]];
+        *lane = of_side(left, larger(*lane, -left)) + of_side(right, larger(-*lane, -right));
+                        }
+                        total += load(simd, &lanes) * load(simd, &scale.emphasis);
+                    }
+                    total.reduce_sum()
+                })
+    }
+}
+
+impl Cursor for VectorCursor<'_> {
+    type Sample = u32;
+
+    const READS_AHEAD: bool = true;
+
+    fn expect_row(&mut self, row: u32) {
+        self.next_row = row;
+    }
+
+    fn rewind(&mut self) {
+        self.left.mass = Sum::default();
+        self.left.vectors.fill(Sums::default());
+    }
+
+    fn take_row(&mut self, row: u32) {
+        dispatch!(Level::new(), simd => {
+            let Self { criterion, grid, scales, left, next_row, .. } = self;
+            // A row takes as long as this many steps of other loops.
+            let steps = scales.len().next_power_of_two();
+            checkpoint_at((left.mass.rows as u32 as usize + 1) * steps - 1);
+            let weight = grid.weights.apply(criterion.weight(row));
+            left.mass = left.mass.plus(1.0, Sum::of_row(grid, weight));
+            for (vector, (sums, scale)) in left.vectors.iter_mut().zip(scales.iter()).enumerate() {
+                let targets = criterion.read(simd, [row, *next_row], vector);
+                sums.add(grid, scale.deviations(targets) * weight);
+                if criterion.is_poisson() {
+                    sums.count_positive(targets);
+                }
+            }
+        });
+    }
+
+    fn mirror(&mut self) {
+        vectorized!(self.left.join(-1.0, &self.node));
+    }
+
+    fn remainder(&self) -> Self {
+        let mut rest = Self { node: self.left.clone(), ..self.clone() };
+        rest.node.join(-1.0, &self.node);
+        if self.criterion.is_deviance() {
+            // Where only zeros remain no cut gains, but the mean is still divided by.
+            let least =
+                |vector: usize, lane: usize| self.rates[vector][lane] * f64::EPSILON.powi(3);
+            rest.rates = self.rates_of(&rest.node, least);
+        }
+        rest.rewind();
+        rest
+    }
+
+    #[inline]
+    fn rows(&self) -> [usize; 2] {
+        self.masses().map(|mass| mass.rows as u32 as usize)
+    }
+
+    #[inline]
+    fn weights(&self) -> [f64; 2] {
+        self.masses().map(|mass| self.grid.weights.undo(mass.value()))
+    }
+
+    fn predictions(&self) -> Predictions {
+        unreachable!("monotonic constraints are refused with several outputs")
+    }
+
+    fn push_profile(&self, profile: &mut Vec<f64>) -> bool {
+        let mean = |lane: usize| self.left.lane(lane).value() / self.left.mass.value();
+        match self.criterion.lanes {
+            Lanes::Numbers { .. } => profile.extend(self.impure_lanes().map(|lane| {
+                let emphasis = self.scales[lane / LANES].emphasis[lane % LANES];
+                // The emphasis is a power of two over the number of outputs.
+                let power = exponent_above(1.5 * emphasis * self.criterion.n_outputs as f64) - 1;
+                mean(lane) * power_of_two(power / 2)
+            })),
+            // Where an output has two classes, the first's share says it all.
+            Lanes::Classes(classes) => {
+                let output = |lane: &usize| lane / classes.lanes_per_output();
+                let lanes: Vec<usize> = self.impure_lanes().collect();
+                for lanes in lanes.chunk_by(|a, b| output(a) == output(b)) {
+                    let telling = if lanes.len() == 2 { &lanes[..1] } else { lanes };
+                    profile.extend(telling.iter().map(|&lane| mean(lane)));
+                }
+            }
+        }
+        true
+    }
+
+    /// A leaf of zeros would predict a rate of zero, under which any count is impossible.
+    fn is_valid(&self) -> bool {
+        let has_events_on_both_sides =
+            |lane: usize| (1.0..self.node.lane(lane).rows).contains(&self.left.lane(lane).rows);
+        !self.criterion.is_poisson() || self.impure_lanes().all(has_events_on_both_sides)
+    }
+
+    fn node_loss(&self) -> f64 {
+        self.node_loss
+    }
+
+    fn exponent(&self) -> i32 {
+        self.exponent
+    }
+
+    fn ceiling(&self) -> Ratio {
+        if self.criterion.is_deviance() {
+            return Ratio(self.deviance(divergence_ceiling), 1.0);
+        }
+        dispatch!(Level::new(), simd => {
+            let [left, right] = self.masses().map(Sum::value);
+            let mut squares = f64x8::splat(simd, 0.0);
+            for (scale, (on_left, node)) in self.vectors() {
+                let [on_left, on_right] = on_left.sides(simd, node);
+                let imbalances = on_left * right - on_right * left;
+                squares += imbalances * imbalances * load(simd, &scale.emphasis);
+            }
+            Ratio(squares.reduce_sum(), left * right * (left + right))
+        })
+    }
+
+    fn gain(&mut self) -> f64 {
+        if !self.criterion.is_deviance() {
+            return self.ceiling().value();
+        }
+        self.deviance(
+            #[inline(always)]
+            |expected, excess| expected * divergence(excess / expected),
+        )
+    }
+
+    fn add_scores(&self, rows: &[u32], scores: &mut Scores) -> bool {
+        self.write_scores(rows, scores)
+    }
+}

@@ -1,0 +1,37 @@
+//! A node's rows in groups, each of which is summed when a cursor first takes it.
+
+use std::cell::OnceCell;
+
+use super::ManyOutputs;
+use super::cursor::VectorCursor;
+use super::sums::Totals;
+use crate::criterion::{Cursor, Groups};
+
+/// The sums of fewer rows would take more memory than their targets, and save little.
+const FEWEST_SUMMED: usize = 3;
+
+#[derive(Default)]
+pub struct LaneGroups(Vec<(Vec<u32>, OnceCell<Totals>)>);
+
+impl Groups<ManyOutputs<'_>> for LaneGroups {
+    fn reset(&mut self, _: &ManyOutputs, n_groups: usize) {
+        self.0.resize_with(n_groups, Default::default);
+        for (rows, sums) in &mut self.0 {
+            rows.clear();
+            sums.take();
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, _: &ManyOutputs, group: usize, row: u32) {
+        self.0[group].0.push(row);
+    }
+
+    fn take(&self, _: &ManyOutputs, group: usize, cursor: &mut VectorCursor) {
+        let (rows, sums) = &self.0[group];
+        if rows.len() < FEWEST_SUMMED {
+            return rows.iter().for_each(|&row| cursor.take_row(row));
+        }
+        cursor.take_sums(sums.get_or_init(|| cursor.sum(rows)));
+    }
+}
