@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import page
 from benchmarks.settings import Settings
 
-OTHER_SUITES = ["quality", "rare_levels", "optimal", "cluster"]
+OTHER_SUITES = ["worst", "quality", "rare_levels", "optimal", "cluster"]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
 parser.add_argument(
