@@ -58,14 +58,24 @@ def test_whole_weights_act_as_any_others(n_classes, weights):
     assert model.tree_.value == pytest.approx(eighths.tree_.value, rel=1e-12)
 
 
-def many_outputs(rng, n_rows):
-    """Outputs of unlike sizes and offsets, and a constant one."""
-    y = rng.normal(size=(n_rows, 35)) * 2.0 ** rng.integers(-2, 2, 35)
+def many_outputs(rng, n_rows, criterion):
+    """More outputs than a vector holds, unlike in size, with a constant one."""
+    if criterion in ("gini", "entropy"):
+        y = rng.integers(rng.integers(2, 4, 19), size=(n_rows, 19))
+        y[:, 3] = 1
+        return y
+    y = rng.normal(size=(n_rows, 19)) * 2.0 ** rng.integers(-2, 2, 19)
+    if criterion == "poisson":
+        y = np.where(rng.random(y.shape) < 0.1, 0, abs(y))
     y[:, 3] = 1e300
-    y[:, 33] += 1e9
+    y[:, 17] += 1e9
     return y
 
 
+SUMMED = ["squared_error", "poisson", "gini", "entropy"]
+
+
+@pytest.mark.parametrize("criterion", SUMMED)
 @pytest.mark.parametrize(
     ("weights", "options"),
     combinations(
@@ -77,24 +87,43 @@ def many_outputs(rng, n_rows):
         ],
     ),
 )
-def test_many_outputs(weights, options):
+def test_many_outputs(weights, options, criterion):
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.integers(4, size=16), rng.normal(size=16)])
     X[rng.random(X.shape) < 0.2] = np.nan
-    params = {"criterion": "squared_error", "max_depth": 2} | options
-    y = many_outputs(rng, 16)
+    params = {"criterion": criterion, "max_depth": 2} | options
+    y = many_outputs(rng, 16, criterion)
     assert_is_the_reference(Problem(X, y, WEIGHTS[weights](rng, 16), params))
 
 
-def test_many_outputs_in_any_order_and_layout():
+@pytest.mark.parametrize("criterion", SUMMED)
+def test_many_outputs_in_any_order_and_layout(criterion):
     rng = np.random.default_rng(0)
     X = np.where(rng.random((500, 4)) < 0.6, 0, rng.normal(size=(500, 4)))
-    params = {"criterion": "squared_error"}
-    problem = Problem(X, many_outputs(rng, 500), rng.uniform(0.1, 2, 500), params)
+    y, weights = many_outputs(rng, 500, criterion), rng.uniform(0.1, 2, 500)
+    problem = Problem(X, y, weights, {"criterion": criterion})
     model = problem.fit()
     assert_identical(problem.with_rows(rng.permutation(500)).fit(), model)
     assert_identical(problem.with_data(y=np.asfortranarray(problem.y)).fit(), model)
     assert_equivalent(problem.with_data(X=sparse.csc_array(X)).fit(), model)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_outputs_of_more_classes_than_lanes_hold(criterion):
+    rng = np.random.default_rng(0)
+    y = np.column_stack([np.arange(40) % 34, rng.integers(3, size=40)])
+    params = {"criterion": criterion, "max_depth": 2}
+    assert_is_the_reference(Problem(rng.normal(size=(40, 2)), y, None, params))
+
+
+@pytest.mark.parametrize("missing", ["learn", "surrogate"])
+@pytest.mark.parametrize("criterion", ["entropy", "poisson", "absolute_error"])
+def test_flags_whose_zeros_are_skipped(criterion, missing):
+    rng = np.random.default_rng(0)
+    X = rng.choice([0, 1, 2, np.nan], size=(60, 4), p=[0.88, 0.05, 0.02, 0.05])
+    y = rng.integers(6, size=60)
+    params = {"criterion": criterion, "missing": missing}
+    assert_is_the_reference(Problem(X, y, rng.uniform(0.1, 2, 60), params))
 
 
 @pytest.mark.parametrize("order", ["C", "F"])

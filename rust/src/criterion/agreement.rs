@@ -46,7 +46,7 @@ pub struct Tally {
 
 impl Tally {
     #[inline]
-    fn of(vote: Vote) -> Self {
+    pub fn of(vote: Vote) -> Self {
         Self { balance: vote, weight: vote.abs(), voters: u32::from(vote != 0), rows: 1 }
     }
 
@@ -183,6 +183,7 @@ impl Formula for Agreeing {
     type Sums = Tally;
 
     const SPLITS_WITHOUT_GAIN: bool = false;
+    const TAKES_RUNS: bool = true;
 
     #[inline]
     fn take_row(&mut self, vote: Vote) -> Tally {

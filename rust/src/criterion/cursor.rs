@@ -10,6 +10,9 @@ pub trait Cursor: Clone + Send + Sync {
     /// Whether a cut that gains nothing is still worth making, as it is to learn XOR.
     const SPLITS_WITHOUT_GAIN: bool = true;
 
+    /// Whether a row is slow enough to move that runs of equal values are worth looking for.
+    const TAKES_RUNS: bool = false;
+
     /// Whether it gains from [`Self::expect_row`].
     const READS_AHEAD: bool = false;
 
@@ -20,6 +23,12 @@ pub trait Cursor: Clone + Send + Sync {
     fn rewind(&mut self);
 
     fn take_row(&mut self, sample: Self::Sample);
+
+    /// Takes rows that have no cut between them.
+    #[inline]
+    fn take_rows(&mut self, samples: impl ExactSizeIterator<Item = Self::Sample>) {
+        samples.for_each(|sample| self.take_row(sample));
+    }
 
     /// Swaps the two sides. That moves a sparse column's zeros without visiting them.
     fn mirror(&mut self);

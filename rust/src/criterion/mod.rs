@@ -34,7 +34,7 @@ pub use groups::{Groups, RowGroups, SummedGroups};
 pub use many_outputs::{Indicators, LaneGroups, Lanes, ManyOutputs};
 pub use numbers::{Numbers, Poisson, SquaredError};
 pub use outputs::Outputs;
-pub use passes::{Blocks, Extent, Passes};
+pub use passes::{Blocks, Extent, Passes, in_order};
 pub use predictions::Predictions;
 pub use quantile::{Intervals, Pinball, Quantile};
 pub use scores::{LaneBlock, LaneScores, Scores};

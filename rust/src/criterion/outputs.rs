@@ -125,6 +125,8 @@ impl<'a> OutputsCursor<'a> {
 impl Cursor for OutputsCursor<'_> {
     type Sample = u32;
 
+    const TAKES_RUNS: bool = true;
+
     fn rewind(&mut self) {
         self.parts.iter_mut().for_each(|(_, part)| part.rewind());
         self.ceiling = 0.0;

@@ -82,10 +82,9 @@ pub struct Extent {
 impl Extent {
     #[inline]
     pub fn of<T: Copy>(rows: &[T], unpack: impl Fn(T) -> (f64, f64)) -> Self {
-        let ordered = |value: f64| flip_negative(value.to_bits() as i64);
         let extents = rows.iter().map(|&row| unpack(row)).map(|(target, weight)| {
-            let target = ordered(target);
-            Self { n_rows: 1, lowest: target, highest: target, heaviest: ordered(weight) }
+            let target = in_order(target);
+            Self { n_rows: 1, lowest: target, highest: target, heaviest: in_order(weight) }
         });
         let empty = Self { n_rows: 0, lowest: i64::MAX, highest: i64::MIN, heaviest: 0 };
         vectorized_if_long(
@@ -115,6 +114,12 @@ impl Extent {
     pub fn heaviest(&self) -> f64 {
         f64::from_bits(self.heaviest as u64)
     }
+}
+
+/// An integer that sorts as the `value` does.
+#[inline]
+pub fn in_order(value: f64) -> i64 {
+    flip_negative(value.to_bits() as i64)
 }
 
 /// Turns a float's bits into an integer that sorts as the float does, or back again.

@@ -15,10 +15,16 @@ pub trait Formula: Clone + Send + Sync {
     type Sums: Sum;
 
     const SPLITS_WITHOUT_GAIN: bool = true;
+    const TAKES_RUNS: bool = false;
 
     /// Returns the sums of a row that is moving left. A formula that keeps more than its
-    /// `Sums`, such as a count for each class, follows the cursor in this method and the next three.
+    /// `Sums`, such as a count for each class, follows the cursor in this method and the next four.
     fn take_row(&mut self, sample: Self::Sample) -> Self::Sums;
+
+    #[inline]
+    fn take_rows(&mut self, samples: impl ExactSizeIterator<Item = Self::Sample>) -> Self::Sums {
+        samples.fold(Self::Sums::default(), |sums, sample| sums + self.take_row(sample))
+    }
 
     fn take_group(&mut self, group: &[Self::Cell]) -> Self::Sums;
 
@@ -110,6 +116,7 @@ impl<F: Formula> Cursor for SummingCursor<F> {
     type Sample = F::Sample;
 
     const SPLITS_WITHOUT_GAIN: bool = F::SPLITS_WITHOUT_GAIN;
+    const TAKES_RUNS: bool = F::TAKES_RUNS;
 
     #[inline]
     fn rewind(&mut self) {
@@ -120,6 +127,11 @@ impl<F: Formula> Cursor for SummingCursor<F> {
     #[inline(always)]
     fn take_row(&mut self, sample: F::Sample) {
         self.left += self.formula.take_row(sample);
+    }
+
+    #[inline]
+    fn take_rows(&mut self, samples: impl ExactSizeIterator<Item = F::Sample>) {
+        self.left += self.formula.take_rows(samples);
     }
 
     #[inline]

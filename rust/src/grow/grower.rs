@@ -238,7 +238,8 @@ impl<C: Searchable> Grower<'_, C> {
     ) -> bool {
         let Some(max_surrogates) = self.context.params.max_surrogates else { return true };
         let Rule { feature, ref question, .. } = split.rule;
-        let primary = Primary { feature, question, weights: self.vote_weights, max_surrogates };
+        let (weights, held_out) = (self.vote_weights, open.held_out.as_ref().map(HeldOut::rows));
+        let primary = Primary { feature, question, weights, max_surrogates, held_out };
         let found =
             open.rows.find_surrogates(&primary, &self.query(&open.lineage, workers), scratch);
         split.rule.missing = found.heavier;

@@ -1,4 +1,6 @@
-//! Leaving out the branches of a fold's tree that cannot change its held-out error.
+//! Leaving out the parts of a fold's tree that cannot change its held-out error.
+//!
+//! A surrogate matters only if a training or held-out row reaches it.
 //!
 //! A branch that no held-out row reaches matters only if it delays the pruning of an ancestor
 //! that some do reach. For that it must gain more for each split than the ancestor does itself,
@@ -10,16 +12,30 @@ use crate::tree::{Side, Split};
 /// Leaves room for rounding, which can make a branch's gains sum to a little over its loss.
 const SAFETY: f64 = 1.001;
 
+/// The rows on which a tree's pruned subtrees will be scored, which is all that it is for.
+#[derive(Clone, Copy)]
+pub struct Testing<'a> {
+    pub rows: &'a [u32],
+    /// Whether branches may be left out, as they may if pruning weighs the impurity.
+    pub skips_branches: bool,
+}
+
 /// The held-out rows that reach a node.
 pub struct HeldOut {
     rows: Vec<u32>,
-    /// The least gain of any ancestor that held-out rows reach.
+    /// The least gain of any ancestor that held-out rows reach; or minus infinity, which
+    /// keeps every branch.
     weakest_gain: f64,
 }
 
 impl HeldOut {
-    pub fn at_root(rows: &[u32]) -> Self {
-        Self { rows: rows.to_vec(), weakest_gain: f64::INFINITY }
+    pub fn at_root(Testing { rows, skips_branches }: Testing) -> Self {
+        let weakest_gain = if skips_branches { f64::INFINITY } else { f64::NEG_INFINITY };
+        Self { rows: rows.to_vec(), weakest_gain }
+    }
+
+    pub fn rows(&self) -> &[u32] {
+        &self.rows
     }
 
     /// Whether splitting the node could change a held-out error. Its `loss` is in the gains' units.

@@ -22,6 +22,7 @@ pub use costs::MisclassificationCosts;
 pub use frontier::best_first_subtree;
 use grower::{Choice, Grower, OpenNode};
 use held_out::HeldOut;
+pub use held_out::Testing;
 pub use in_place::{InPlaceGrower, InPlaceScratch, PlainTarget};
 use outline::Started;
 pub use outline::{GivenSplit, Planned};
@@ -47,8 +48,8 @@ pub struct Job<'a> {
     /// The rows' weights before priors and losses, by which surrogates are judged.
     pub vote_weights: Option<&'a [f64]>,
     pub costs: Option<&'a MisclassificationCosts<'a>>,
-    /// Set if the tree serves only to score its pruned subtrees on these rows; see [`held_out`].
-    pub held_out: Option<&'a [u32]>,
+    /// Set if the tree serves only to score its pruned subtrees on some rows; see [`held_out`].
+    pub held_out: Option<Testing<'a>>,
     /// The splits to make first. They count towards `max_leaf_nodes`, but it cannot stop them.
     pub outline: &'a [Planned],
     pub params: &'a Params,

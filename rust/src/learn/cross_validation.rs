@@ -8,6 +8,7 @@ use super::held_out::{ClassScore, Judge, LossSums};
 use super::{Dataset, Fitted, Sample, Target, grow, with_sample};
 use crate::data::Prepared;
 use crate::error::{Error, Result, require};
+use crate::grow::Testing;
 use crate::params::{GAIN_TOLERANCE, Params, Tuning};
 use crate::prune::{Path, Pruner};
 use crate::runtime::memory;
@@ -163,7 +164,9 @@ impl FoldGrower<'_> {
         let weights = fold.weights.as_deref().or(self.data.weights);
         let data = Dataset { rows: Some(&fold.train), weights, ..*self.data };
         let mut sample = Sample::new(data, fold.params.prune_on)?;
-        sample.held_out = self.skips_branches.then_some(&fold.test);
+        let testing = Testing { rows: &fold.test, skips_branches: self.skips_branches };
+        let saves_work = self.skips_branches || fold.params.max_surrogates.is_some();
+        sample.held_out = saves_work.then_some(testing);
         let prepared = self.prepared.for_other_rows(&self.rows, &sample.rows, workers);
         Ok(grow(&prepared, sample, &fold.params, self.tuning, workers)?.tree)
     }

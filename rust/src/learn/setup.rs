@@ -4,7 +4,7 @@ use super::priors::{self, Weighing};
 use super::{Dataset, Dispatch, Masses, Task, pooling};
 use crate::data::Prepared;
 use crate::error::Result;
-use crate::grow::{Grown, Job, Origin, Planned, ScratchPool};
+use crate::grow::{Grown, Job, Origin, Planned, ScratchPool, Testing};
 use crate::params::{Params, PruneOn, Tuning};
 use crate::runtime::threads::Workers;
 use crate::search::Searchable;
@@ -17,7 +17,7 @@ pub struct Sample<'a> {
     /// Those of positive weight, in increasing order.
     pub rows: Vec<u32>,
     /// Set if the tree serves only to score its pruned subtrees on these other rows.
-    pub held_out: Option<&'a [u32]>,
+    pub held_out: Option<Testing<'a>>,
     weighing: Weighing<'a>,
     masses: Masses,
     /// The weights without their exposures, if they have any.

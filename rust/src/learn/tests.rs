@@ -180,7 +180,8 @@ fn skipped_branches_change_no_held_out_prediction() -> Result<()> {
         sample.held_out = held_out;
         Ok(grow(&sample.prepare(workers), sample, params, tuning, workers)?.tree)
     };
-    let (whole, partial) = (tree_for(None)?, tree_for(Some(&test))?);
+    let testing = crate::grow::Testing { rows: &test, skips_branches: true };
+    let (whole, partial) = (tree_for(None)?, tree_for(Some(testing))?);
     assert!(partial.n_leaves() < whole.n_leaves() * 2 / 3);
 
     let leaf_sizes = |tree: &Tree, alpha| -> Result<Vec<_>> {

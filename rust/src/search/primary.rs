@@ -127,7 +127,16 @@ impl<C: Searchable> LevelSearch<'_, C> {
         }
         let workers = self.query.workers;
         if workers.is_serial() {
+            // A later subset can only tie with one that leaves no loss, and then the first wins.
+            let is_final = |(cut, question, _): &ColumnCut| {
+                cut.merit > self.node_loss - tolerance / 2.0
+                    && matches!(question, Question::Among(_))
+                    && !self.query.context.params.breaks_ties_at_random
+            };
             for &slot in slots {
+                if leader.as_ref().is_some_and(is_final) {
+                    break;
+                }
                 let challenger = self.best_subset(slot, enough(&leader), cursor, buffers);
                 leader = self.winner(leader, challenger);
             }

@@ -1,10 +1,11 @@
 //! Breiman's surrogates: the cuts of other columns that agree best with a node's split.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::sync::Arc;
 
 use super::{Binning, Buffers, Context, NodeRows, Opened, Query, Rows, Searchable};
 use crate::criterion::{Agreement, Ballot, Criterion, SummedGroups, Tally, Vote};
+use crate::data::Table;
 use crate::params::{GAIN_TOLERANCE, Params};
 use crate::split::{CredibleRows, LevelHistogram, Limits};
 use crate::tree::{Question, Side, Surrogate};
@@ -20,6 +21,39 @@ pub struct Primary<'a> {
     /// The weight of each row's vote.
     pub weights: Option<&'a [f64]>,
     pub max_surrogates: usize,
+    /// Set if the tree will place no rows but the node's own and these. Surrogates that none of
+    /// them would reach are then left out.
+    pub held_out: Option<&'a [u32]>,
+}
+
+impl Primary<'_> {
+    /// The sign of the [`Vote`] of a row with this value.
+    #[inline]
+    fn sign(&self, value: f64) -> Vote {
+        let [left, right] = match self.question {
+            Question::AtMost(threshold) => [value <= *threshold, value > *threshold],
+            levels => [Side::Left, Side::Right].map(|side| levels.side(value) == Some(side)),
+        };
+        Vote::from(left) - Vote::from(right)
+    }
+
+    /// Replaces `votes` with those of the rows in these `blocks`.
+    fn cast_votes(&self, table: &Table, blocks: &[&[u32]], votes: &mut Vec<Vote>) -> Ballot {
+        votes.clear();
+        for rows in blocks {
+            table.map_column(self.feature as usize, rows, votes, |value| self.sign(value));
+        }
+        let Some(weights) = self.weights else {
+            let ballot = Ballot::new(votes.len(), 1.0);
+            votes.iter_mut().for_each(|vote| *vote *= ballot.vote(1.0));
+            return ballot;
+        };
+        let weights = blocks.iter().copied().flatten().map(|&row| weights[row as usize]);
+        let cast = weights.clone().zip(&*votes).map(|(weight, sign)| weight * sign.abs() as f64);
+        let ballot = Ballot::new(votes.len(), cast.fold(0.0, f64::max));
+        votes.iter_mut().zip(weights).for_each(|(vote, weight)| *vote *= ballot.vote(weight));
+        ballot
+    }
 }
 
 pub struct FoundSurrogates {
@@ -35,8 +69,8 @@ pub struct FoundSurrogates {
 pub struct SurrogateBuffers {
     buffers: Buffers<Vote>,
     by_level: LevelHistogram<SummedGroups<Tally>>,
-    sides: Vec<Option<Side>>,
     votes: Vec<Vote>,
+    bounds: Vec<f64>,
 }
 
 impl<C: Searchable> NodeRows<C> {
@@ -47,30 +81,15 @@ impl<C: Searchable> NodeRows<C> {
         query: &Query<C>,
         scratch: &mut super::Scratch<C>,
     ) -> FoundSurrogates {
-        let SurrogateBuffers { buffers, by_level, sides, votes } =
+        let SurrogateBuffers { buffers, by_level, votes, bounds } =
             &mut **scratch.surrogates.get_or_insert_default();
         let Context { table, statistics, level_columns, tuning, .. } = *query.context;
         let blocks = self.rows.blocks();
-        let rows = || blocks.iter().copied().flatten().map(|&row| row as usize);
-        let weight = |row: usize| primary.weights.map_or(1.0, |weights| weights[row]);
-        sides.clear();
-        for rows in &blocks {
-            table.map_column(primary.feature as usize, rows, sides, |value| {
-                primary.question.side(value)
-            });
-        }
-        let voters = rows().zip(&*sides).filter(|(_, side)| side.is_some());
-        let heaviest =
-            primary.weights.map_or(1.0, |_| voters.map(|(row, _)| weight(row)).fold(0.0, f64::max));
-        let ballot = Ballot::new(self.summary.n_rows, heaviest);
-        let vote = |row: usize, side: Option<Side>| {
-            side.map_or(0, |side| if side == Side::Left { 1 } else { -1 })
-                * ballot.vote(weight(row))
+        let ballot = primary.cast_votes(&table, &blocks, votes);
+        let vote_of = |row: usize| {
+            let weight = primary.weights.map_or(1.0, |weights| weights[row]);
+            primary.sign(table.value(row, primary.feature as usize)) * ballot.vote(weight)
         };
-        let vote_of =
-            |row| vote(row, primary.question.side(table.value(row, primary.feature as usize)));
-        votes.clear();
-        votes.extend(rows().zip(&*sides).map(|(row, &side)| vote(row, side)));
 
         let monotonic_cst = &query.context.params.monotonic_cst;
         let (criterion, params) = (&Agreement { vote_of: &vote_of }, &Params::default());
@@ -89,10 +108,23 @@ impl<C: Searchable> NodeRows<C> {
         let node = &criterion.summarize(&*votes);
         let total = node.detail;
         let heavier = Side::right_if(total.leaning() != Ordering::Greater);
-        let search = Search { primary, query, monotonic_cst, total, heavier };
-        let task = |opened: Opened<Agreement>| search.best(opened, by_level);
+        let unplaced = primary.held_out.map(|held_out| {
+            let (mut signs, sign) = (Vec::new(), |value| primary.sign(value));
+            table.map_column(primary.feature as usize, held_out, &mut signs, sign);
+            let own = if total.voters < total.rows { blocks.concat() } else { Vec::new() };
+            let rows = own.iter().zip(&*votes).chain(held_out.iter().zip(&signs));
+            rows.filter(|(_, vote)| **vote == 0).map(|(&row, _)| row as usize).collect::<Vec<_>>()
+        });
+        let wants_none =
+            primary.max_surrogates == 0 || unplaced.as_ref().is_some_and(Vec::is_empty);
+        bounds.clear();
+        if let (Rows::Presorted(presorted), false) = (&self.rows, wants_none) {
+            presorted.bound_agreements(votes, total, bounds);
+        }
+        let search = Search { primary, query, monotonic_cst, total, heavier, bounds };
+        let task = |opened: Opened<Agreement>| search.best(opened, unplaced, by_level);
         let surrogates = match &self.rows {
-            _ if primary.max_surrogates == 0 => Vec::new(),
+            _ if wants_none => Vec::new(),
             Rows::Dropped => Vec::new(),
             Rows::OnDemand(on_demand) => on_demand.open(node, votes, query, buffers, task),
             Rows::Binned(binned) => binned.open_for_votes(node, votes, query, task),
@@ -109,48 +141,75 @@ struct Search<'a> {
     monotonic_cst: &'a [i8],
     total: Tally,
     heavier: Side,
+    /// At least the gain of each slot's best threshold, unless it is empty.
+    bounds: &'a [f64],
 }
 
 impl Search<'_> {
+    /// If some rows are `unplaced`, it stops once the surrogates place them all.
     fn best(
         &self,
-        opened: Opened<Agreement>,
+        mut opened: Opened<Agreement>,
+        mut unplaced: Option<Vec<usize>>,
         by_level: &mut LevelHistogram<SummedGroups<Tally>>,
     ) -> Vec<Surrogate> {
-        let Opened { features, cursor, best_cut, group_levels, .. } = opened;
-        let mut found = Vec::new();
-        for (slot, &feature) in features.iter().enumerate() {
+        let mut waiting = self.hopes(opened.features);
+        let (mut found, mut ranked) = (Vec::<Surrogate>::new(), Vec::new());
+        while ranked.len() < self.primary.max_surrogates
+            && unplaced.as_ref().is_none_or(|rows| !rows.is_empty())
+        {
+            // A column is searched only once it could be the next best.
+            let mut best = found.iter().map(|found| found.agreement).fold(0.0, f64::max);
+            while let Some((_, slot)) = waiting.pop_if(|(hope, _)| *hope >= best - GAIN_TOLERANCE) {
+                if let Some(surrogate) = self.of_column(&mut opened, slot, by_level) {
+                    best = best.max(surrogate.agreement);
+                    found.push(surrogate);
+                }
+            }
+            // Agreements that tie within rounding go by column.
+            let tied = (0..found.len()).filter(|&at| found[at].agreement > best - GAIN_TOLERANCE);
+            let Some(first) = tied.min_by_key(|&at| found[at].feature) else { break };
+            let next = found.swap_remove(first);
+            if let Some(rows) = &mut unplaced {
+                let value = |row| self.query.context.table.value(row, next.feature as usize);
+                rows.retain(|&row| next.question.side(value(row)).is_none());
+            }
+            ranked.push(next);
+        }
+        ranked
+    }
+
+    /// The slots that may hold a surrogate, each with at least its agreement, least first.
+    fn hopes(&self, features: &[u32]) -> Vec<(f64, usize)> {
+        let hope = |(slot, &feature): (usize, &u32)| {
             // A surrogate sets no bounds on the children, so it could break a monotonic constraint.
             let is_constrained =
                 self.monotonic_cst.get(feature as usize).is_some_and(|&sign| sign != 0);
-            if feature == self.primary.feature || is_constrained {
-                continue;
-            }
-            found.extend(if let Some(column) = self.query.context.level_column(feature) {
-                // Evidence that levels differ in the target is no evidence that they differ in votes.
-                by_level.credible_rows = CredibleRows::NEVER;
-                group_levels(slot, column, by_level);
-                self.by_levels(feature, by_level)
-            } else {
-                best_cut(&[slot], cursor).filter(|(cut, _)| cut.merit >= 0.0).map(
-                    |(cut, threshold)| {
-                        self.surrogate(
-                            feature,
-                            Question::AtMost(threshold),
-                            cut.is_reversed,
-                            cut.merit,
-                        )
-                    },
-                )
-            });
-        }
-        // Repeated selection, because agreements that tie within rounding go by column.
-        let take_best = || {
-            let best = found.iter().map(|found| found.agreement).reduce(f64::max)?;
-            let first = found.iter().position(|found| found.agreement > best - GAIN_TOLERANCE)?;
-            Some(found.remove(first))
+            let is_numeric = self.query.context.level_column(feature).is_none();
+            let bound = self.bounds.get(slot).filter(|_| is_numeric).unwrap_or(&f64::INFINITY);
+            (feature != self.primary.feature && !is_constrained && *bound >= 0.0)
+                .then(|| (self.shares(*bound)[0], slot))
         };
-        std::iter::from_fn(take_best).take(self.primary.max_surrogates).collect()
+        let mut hopes: Vec<_> = features.iter().enumerate().filter_map(hope).collect();
+        hopes.sort_unstable_by_key(|&(hope, slot)| (hope.to_bits(), Reverse(slot)));
+        hopes
+    }
+
+    fn of_column(
+        &self,
+        Opened { features, cursor, best_cut, group_levels, .. }: &mut Opened<Agreement>,
+        slot: usize,
+        by_level: &mut LevelHistogram<SummedGroups<Tally>>,
+    ) -> Option<Surrogate> {
+        let feature = features[slot];
+        if let Some(column) = self.query.context.level_column(feature) {
+            // Evidence that levels differ in the target is no evidence that they differ in votes.
+            by_level.credible_rows = CredibleRows::NEVER;
+            group_levels(slot, column, by_level);
+            return self.by_levels(feature, by_level);
+        }
+        let (cut, threshold) = best_cut(&[slot], cursor).filter(|(cut, _)| cut.merit >= 0.0)?;
+        Some(self.surrogate(feature, Question::AtMost(threshold), cut.is_reversed, cut.merit))
     }
 
     /// Each level goes the way that most of its weight does.
@@ -180,14 +239,15 @@ impl Search<'_> {
         is_reversed: bool,
         gain: f64,
     ) -> Surrogate {
+        let [agreement, adjusted] = self.shares(gain);
+        Surrogate { feature, question, is_reversed, agreement, adjusted }
+    }
+
+    /// The agreement of a surrogate with this `gain`, and its adjusted agreement.
+    fn shares(&self, gain: f64) -> [f64; 2] {
         let (weight, majority) = (self.total.weight, self.total.majority());
         let lead = gain + (self.total.to_beat() - majority) as f64;
-        Surrogate {
-            feature,
-            question,
-            is_reversed,
-            agreement: ((majority as f64 + lead) / weight as f64).min(1.0),
-            adjusted: (lead / (weight - majority) as f64).min(1.0),
-        }
+        [(majority as f64 + lead) / weight as f64, lead / (weight - majority) as f64]
+            .map(|share| share.min(1.0))
     }
 }

@@ -35,6 +35,11 @@ impl LevelColumn {
         level_of(value, self.n_levels)
     }
 
+    /// Whether no level is pooled, and they are so few that room for all costs little.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.pooling, Pooling::None) && self.n_levels <= 128
+    }
+
     pub fn needs_evidence(&self) -> bool {
         matches!(self.pooling, Pooling::ByEvidence)
     }
@@ -114,11 +119,38 @@ impl<G> LevelHistogram<G> {
         }
     }
 
+    /// Groups a node's rows in one pass, if the column [`LevelColumn::is_plain`]. Each row is a
+    /// level and a sample, and they come in order of level.
+    #[inline]
+    pub fn of_sorted_levels<C: Criterion>(
+        &mut self,
+        column: &LevelColumn,
+        criterion: &C,
+        rows: impl ExactSizeIterator<Item = (u32, C::Sample)>,
+    ) where
+        G: Groups<C>,
+    {
+        let most_groups = rows.len().min(column.n_levels as usize + 1);
+        self.groups.reset(criterion, most_groups);
+        self.listed.resize(most_groups, 0);
+        let (listed, mut n_groups, mut previous) = (self.listed.as_mut_slice(), 0, u32::MAX);
+        for (level, sample) in rows {
+            n_groups += usize::from(level != previous);
+            (listed[n_groups - 1], previous) = (level, level);
+            self.groups.add(criterion, n_groups - 1, sample);
+        }
+        self.has_missing = previous == column.n_levels;
+        self.n_present = n_groups - usize::from(self.has_missing);
+        self.listed.truncate(self.n_present);
+    }
+
     /// The levels on each side, given the side of each group that has one.
     pub fn levels(&self, side_of: impl Fn(usize) -> Option<Side>) -> Levels {
         let placed = |(group, &level): (usize, &u32)| Some((level, side_of(group)?));
         let pool = Some(self.listed.len()).filter(|&pool| pool < self.n_present);
-        Levels::new(self.listed.iter().enumerate().filter_map(placed), pool.and_then(&side_of))
+        let mut listed = Vec::with_capacity(self.listed.len());
+        listed.extend(self.listed.iter().enumerate().filter_map(placed));
+        Levels::new(listed, pool.and_then(&side_of))
     }
 
     /// Counts levels, which may repeat, each with some rows or with none. Lists those that may

@@ -2,12 +2,16 @@
 
 use std::sync::LazyLock;
 
+use crate::criterion::in_order;
 use crate::random::Random;
 use crate::runtime::memory;
+use crate::runtime::simd::vectorized;
 use crate::tree::Side;
 
 /// Every subset is tried for this many levels, and for missing rows beside them.
 pub const MOST_EXHAUSTED: usize = 12;
+/// Up to this many groups, comparing every pair sorts them soonest.
+const MOST_COUNTED: usize = 64;
 const POWER_ITERATIONS: usize = 8;
 
 /// Groups to take in turn, with a cut after each from the `first_cut`th on.
@@ -22,8 +26,30 @@ impl Order {
     pub fn sort_by(&mut self, keys: &[f64]) {
         self.groups.clear();
         self.groups.extend(0..keys.len() as u32);
-        self.groups.sort_by(|&a, &b| keys[a as usize].total_cmp(&keys[b as usize]));
+        if keys.len() > MOST_COUNTED {
+            self.groups.sort_by(|&a, &b| keys[a as usize].total_cmp(&keys[b as usize]));
+        } else {
+            self.sort_by_counting(keys);
+        }
         self.first_cut = 1;
+    }
+
+    /// Puts each group after as many as are before it, which takes no branch.
+    fn sort_by_counting(&mut self, keys: &[f64]) {
+        let (mut padded, mut n_tied) = ([i64::MAX; MOST_COUNTED], [0_u8; MOST_COUNTED]);
+        padded.iter_mut().zip(keys).for_each(|(slot, key)| *slot = in_order(*key));
+        let (vectors, groups) =
+            (&padded.as_chunks::<8>().0[..keys.len().div_ceil(8)], &mut self.groups);
+        vectorized!(for (group, &own) in (0..).zip(&padded[..keys.len()]) {
+            let count = |vector: &[i64; 8]| {
+                (0..8)
+                    .fold(0_u8, |mask, lane| mask | u8::from(vector[lane] < own) << lane)
+                    .count_ones()
+            };
+            let n_below = vectors.iter().map(count).sum::<u32>() as usize;
+            groups[n_below + usize::from(n_tied[n_below])] = group;
+            n_tied[n_below] += 1;
+        });
     }
 
     /// One subset of at least two groups, drawn evenly from those that leave some out.

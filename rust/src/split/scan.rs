@@ -19,7 +19,8 @@ pub trait Moves<K> {
     fn take_missing(&self, cursor: &mut K);
 
     /// Takes every present row, lowest first, and calls `at_cut` between distinct values.
-    /// The missing rows stay where `missing` says that they are.
+    /// The missing rows stay where `missing` says that they are. Unless that is the right, the rows
+    /// after the last cut may be left there.
     fn take_present(
         &self,
         missing: Option<Side>,

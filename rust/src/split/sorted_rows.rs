@@ -70,7 +70,7 @@ impl<S: Copy> SortedRows<S> {
 
     #[inline]
     fn take_all<K: Cursor<Sample = S>>(&self, range: Range<usize>, cursor: &mut K) {
-        self.rows[range].iter().for_each(|&(_, sample)| cursor.take_row(sample));
+        cursor.take_rows(self.rows[range].iter().map(|&(_, sample)| sample));
     }
 }
 
@@ -107,6 +107,16 @@ impl<K: Cursor> Moves<K> for SortedRows<K::Sample> {
             cursor.mirror();
             previous = Some(0.0);
         }
-        self.take_range(first..self.n_present, previous, cursor, &mut at_cut);
+        // No cut follows the greatest value, which in a small sparse node is often the only one.
+        let rest = &self.rows[first..self.n_present];
+        let Some(&(upper, _)) = rest.last() else { return };
+        let end = self.n_present - rest.iter().rev().take_while(|row| row.0 == upper).count();
+        let lower = self.take_range(first..end, previous, cursor, &mut at_cut);
+        if let Some(lower) = lower.filter(|&lower| lower != upper) {
+            at_cut(cursor, Gap { lower, upper });
+        }
+        if missing == Some(Side::Right) {
+            self.take_all(end..self.n_present, cursor);
+        }
     }
 }

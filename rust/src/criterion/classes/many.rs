@@ -160,6 +160,8 @@ impl<W: Weight> Formula for ManyClasses<W> {
     type Cell = W::Mass;
     type Sums = W::Mass;
 
+    const TAKES_RUNS: bool = true;
+
     #[inline(always)]
     fn take_row(&mut self, (label, weight): Self::Sample) -> W::Mass {
         let (mass, pair) = (W::mass(weight), &mut self.by_label[label as usize]);
@@ -170,6 +172,21 @@ impl<W: Weight> Formula for ManyClasses<W> {
             self.term_sums[1] += terms.of::<W>(right - mass, units) - terms.of::<W>(right, units);
         }
         mass
+    }
+
+    /// A long run moves sooner if each class's terms are found just once, at its end.
+    #[inline]
+    fn take_rows(&mut self, samples: impl ExactSizeIterator<Item = Self::Sample>) -> W::Mass {
+        if 2 * samples.len() <= self.present.len() {
+            return samples.fold(W::Mass::default(), |all, sample| all + self.take_row(sample));
+        }
+        let mut taken = W::Mass::default();
+        for (label, weight) in samples {
+            let (mass, [left, right]) = (W::mass(weight), &mut self.by_label[label as usize]);
+            (*left, *right, taken) = (*left + mass, *right - mass, taken + mass);
+        }
+        self.term_sums = [0, 1].map(|side| self.sum_terms(self.classes().map(|pair| pair[side])));
+        taken
     }
 
     #[inline(always)]

@@ -1,7 +1,5 @@
 //! A cut that keeps the sums of every lane.
 
-use std::sync::Arc;
-
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use super::summary::{Node, Scale};
@@ -11,14 +9,13 @@ use crate::criterion::fixed::{exponent_above, larger, power_of_two};
 use crate::criterion::weights::Units;
 use crate::criterion::{Cursor, Predictions, Ratio, Scores};
 use crate::divergence::{divergence, divergence_ceiling};
-use crate::runtime::interrupt::checkpoint_at;
 use crate::runtime::simd::vectorized;
 
 #[derive(Clone)]
 pub struct VectorCursor<'a> {
     pub(super) criterion: ManyOutputs<'a>,
     pub(super) grid: Grid,
-    pub(super) scales: Arc<Vec<Scale>>,
+    pub(super) scales: Vec<Scale>,
     /// Under deviance: each lane's mean target, in the units of its deviations.
     pub(super) rates: Vec<[f64; LANES]>,
     pub(super) node: Totals,
@@ -33,7 +30,7 @@ impl<'a> VectorCursor<'a> {
         let mut cursor = Self {
             criterion,
             grid: node.grid,
-            scales: Arc::clone(&node.scales),
+            scales: node.scales.clone(),
             rates: Vec::new(),
             node: node.totals.clone(),
             left: Totals::empty(node.scales.len()),
@@ -60,14 +57,30 @@ impl<'a> VectorCursor<'a> {
     }
 
     /// The sums of some of the node's rows, for [`Self::take_sums`].
-    pub(super) fn sum(&self, rows: &[u32]) -> Totals {
-        let mut alone = Self { left: Totals::empty(self.scales.len()), ..self.clone() };
-        rows.iter().for_each(|&row| alone.take_row(row));
-        alone.left
+    pub(super) fn sum(&mut self, rows: &[u32]) -> Totals {
+        let before = std::mem::replace(&mut self.left, Totals::empty(self.scales.len()));
+        self.take_rows(rows.iter().copied());
+        std::mem::replace(&mut self.left, before)
     }
 
     pub(super) fn take_sums(&mut self, sums: &Totals) {
         vectorized!(self.left.join(1.0, sums));
+    }
+
+    /// Moves a `row` to the left, while the `next` is fetched.
+    #[inline(always)]
+    fn take<S: Simd>(&mut self, simd: S, [row, next]: [u32; 2]) {
+        let Self { criterion, grid, scales, left, .. } = self;
+        criterion.checkpoint_after(left.mass.rows as u32 as usize);
+        let weight = grid.weights.apply(criterion.weight(row));
+        left.mass = left.mass.plus(1.0, Sum::of_row(grid, weight));
+        for (vector, (sums, scale)) in left.vectors.iter_mut().zip(scales.iter()).enumerate() {
+            let targets = criterion.read(simd, [row, next], vector);
+            sums.add(grid, scale.deviations(targets) * weight);
+            if criterion.is_poisson() {
+                sums.count_positive(targets);
+            }
+        }
     }
 
     #[inline(always)]
@@ -75,8 +88,12 @@ impl<'a> VectorCursor<'a> {
         [self.left.mass, self.node.mass.plus(-1.0, self.left.mass)]
     }
 
-    fn impure_lanes(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.scales.len() * LANES).filter(|at| self.scales[at / LANES].is_impure(at % LANES))
+    fn is_impure(&self, lane: usize) -> bool {
+        self.scales[lane / LANES].is_impure(lane % LANES)
+    }
+
+    fn impure_lanes(&self) -> impl Iterator<Item = usize> {
+        (0..self.scales.len() * LANES).filter(|&lane| self.is_impure(lane))
     }
 
     #[inline(always)]
@@ -110,6 +127,7 @@ impl<'a> VectorCursor<'a> {
 impl Cursor for VectorCursor<'_> {
     type Sample = u32;
 
+    const TAKES_RUNS: bool = true;
     const READS_AHEAD: bool = true;
 
     fn expect_row(&mut self, row: u32) {
@@ -122,20 +140,13 @@ impl Cursor for VectorCursor<'_> {
     }
 
     fn take_row(&mut self, row: u32) {
-        dispatch!(Level::new(), simd => {
-            let Self { criterion, grid, scales, left, next_row, .. } = self;
-            // A row takes as long as this many steps of other loops.
-            let steps = scales.len().next_power_of_two();
-            checkpoint_at((left.mass.rows as u32 as usize + 1) * steps - 1);
-            let weight = grid.weights.apply(criterion.weight(row));
-            left.mass = left.mass.plus(1.0, Sum::of_row(grid, weight));
-            for (vector, (sums, scale)) in left.vectors.iter_mut().zip(scales.iter()).enumerate() {
-                let targets = criterion.read(simd, [row, *next_row], vector);
-                sums.add(grid, scale.deviations(targets) * weight);
-                if criterion.is_poisson() {
-                    sums.count_positive(targets);
-                }
-            }
+        dispatch!(Level::new(), simd => self.take(simd, [row, self.next_row]));
+    }
+
+    fn take_rows(&mut self, rows: impl ExactSizeIterator<Item = u32>) {
+        let mut rows = rows.peekable();
+        dispatch!(Level::new(), simd => while let Some(row) = rows.next() {
+            self.take(simd, [row, *rows.peek().unwrap_or(&row)]);
         });
     }
 
@@ -181,11 +192,14 @@ impl Cursor for VectorCursor<'_> {
             })),
             // Where an output has two classes, the first's share says it all.
             Lanes::Classes(classes) => {
-                let output = |lane: &usize| lane / classes.lanes_per_output();
-                let lanes: Vec<usize> = self.impure_lanes().collect();
-                for lanes in lanes.chunk_by(|a, b| output(a) == output(b)) {
-                    let telling = if lanes.len() == 2 { &lanes[..1] } else { lanes };
-                    profile.extend(telling.iter().map(|&lane| mean(lane)));
+                let width = classes.lanes_per_output();
+                for first in (0..self.criterion.n_outputs).map(|output| output * width) {
+                    let start = profile.len();
+                    profile
+                        .extend((first..first + width).filter(|&at| self.is_impure(at)).map(mean));
+                    if profile.len() == start + 2 {
+                        profile.pop();
+                    }
                 }
             }
         }

@@ -30,8 +30,9 @@ impl Groups<ManyOutputs<'_>> for LaneGroups {
     fn take(&self, _: &ManyOutputs, group: usize, cursor: &mut VectorCursor) {
         let (rows, sums) = &self.0[group];
         if rows.len() < FEWEST_SUMMED {
-            return rows.iter().for_each(|&row| cursor.take_row(row));
+            return cursor.take_rows(rows.iter().copied());
         }
-        cursor.take_sums(sums.get_or_init(|| cursor.sum(rows)));
+        let sums = sums.get_or_init(|| cursor.sum(rows));
+        cursor.take_sums(sums);
     }
 }

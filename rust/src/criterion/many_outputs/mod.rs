@@ -18,6 +18,7 @@ use summary::Node;
 
 use super::fixed::fits_narrow;
 use super::{Blocks, Criterion, Summary};
+use crate::runtime::interrupt::checkpoint_at;
 
 const LANES: usize = 8;
 /// A float holds whole numbers with this many fewer bits than a limb of fixed point does.
@@ -37,6 +38,12 @@ impl ManyOutputs<'_> {
     /// Whether its sums are precise enough for weights of this range.
     pub fn can_hold(n_rows: usize, lightest: f64, heaviest: f64) -> bool {
         fits_narrow(n_rows << BITS_SHORT, lightest, heaviest)
+    }
+
+    /// A row takes as long as one step of other loops for each of its vectors.
+    #[inline]
+    fn checkpoint_after(&self, n_rows: usize) {
+        checkpoint_at((n_rows + 1) * self.n_vectors().next_power_of_two() - 1);
     }
 
     #[inline]

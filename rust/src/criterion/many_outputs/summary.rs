@@ -1,7 +1,5 @@
 //! Summarising a node in every lane at once.
 
-use std::sync::Arc;
-
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use super::sums::{Grid, Sum, Sums, Totals, load};
@@ -10,7 +8,6 @@ use crate::criterion::fixed::{larger, power_of_two};
 use crate::criterion::numbers::{Centring, Deviance};
 use crate::criterion::weights::Units;
 use crate::criterion::{Ratio, Summary};
-use crate::runtime::interrupt::checkpoint_if_long;
 
 /// About how many vectors ahead a pass starts to fetch targets.
 const VECTORS_AHEAD: usize = 24;
@@ -19,7 +16,7 @@ pub struct Node {
     pub(super) values: Vec<f64>,
     pub(super) class_counts: Vec<u32>,
     pub(super) grid: Grid,
-    pub(super) scales: Arc<Vec<Scale>>,
+    pub(super) scales: Vec<Scale>,
     pub(super) totals: Totals,
     /// The impurity, in units of two to the `exponent`.
     pub(super) impurity: f64,
@@ -92,9 +89,7 @@ macro_rules! pass {
         let mut states = vec![$start; criterion.n_vectors()];
         let (ahead, by_vector) = (VECTORS_AHEAD.div_ceil(states.len()), states.as_mut_slice());
         dispatch!(Level::new(), simd => for (member, &row) in rows.iter().enumerate() {
-            if member % 256 == 255 {
-                checkpoint_if_long(by_vector.len() * 64);
-            }
+            criterion.checkpoint_after(member);
             let next = *rows.get(member + ahead).unwrap_or(&row);
             let $weight = $grid.weights.apply(criterion.weight(row));
             for (vector, $state) in by_vector.iter_mut().enumerate() {
@@ -116,12 +111,13 @@ impl ManyOutputs<'_> {
             values: Vec::new(),
             class_counts: Vec::new(),
             grid,
-            scales: Arc::default(),
+            scales: Vec::new(),
             totals: Totals { mass, vectors: Vec::new() },
             impurity: 0.0,
             exponent: 0,
         };
         let scales = match self.lanes {
+            _ if rows.len() == 1 => self.summarize_row(rows[0], &mut node),
             Lanes::Numbers { .. } => self.summarize_numbers(rows, &mut node),
             Lanes::Classes(classes) => self.summarize_classes(classes, rows, &mut node),
         };
@@ -130,8 +126,29 @@ impl ManyOutputs<'_> {
             weight: grid.weights.undo(mass.value()),
             impurity: libm::scalbn(node.impurity, node.exponent),
             is_pure: scales.is_empty(),
-            detail: Node { scales: Arc::new(scales), ..node },
+            detail: Node { scales, ..node },
         }
+    }
+
+    /// Half of a full tree's nodes have one row, which needs no sums and no scales.
+    fn summarize_row(&self, row: u32, node: &mut Node) -> Vec<Scale> {
+        match self.lanes {
+            Lanes::Numbers { values, .. } => {
+                let targets = &values[row as usize * self.n_outputs..][..self.n_outputs];
+                node.values.extend(targets.iter().map(|target| target + 0.0));
+            }
+            Lanes::Classes(classes) => {
+                node.values = vec![0.0; self.n_outputs * classes.n_classes];
+                for (output, shares) in node.values.chunks_mut(classes.n_classes).enumerate() {
+                    shares[classes.label(row, output)] = 1.0;
+                }
+                if self.weights.is_some() {
+                    node.class_counts
+                        .extend(node.values.iter().map(|&share| u32::from(share > 0.0)));
+                }
+            }
+        }
+        Vec::new()
     }
 
     /// Fills in the `node`, and returns its scales, or none if it is pure.
@@ -162,11 +179,14 @@ impl ManyOutputs<'_> {
             }
             for (vector, lane) in (first..first + width).map(|at| (at / LANES, at % LANES)) {
                 let class = node.totals.vectors[vector].get(lane);
+                if class.rows == 0.0 {
+                    continue;
+                }
                 // A class that nearly all rows have is measured by those that lack it.
                 let centre = f64::from(2.0 * class.value() > total);
                 let deviations = class.plus(-centre, mass);
                 node.totals.vectors[vector].set(lane, deviations);
-                if 0.0 < class.rows && class.rows < mass.rows {
+                if class.rows < mass.rows {
                     scales.resize(self.n_vectors(), Scale::default());
                     scales[vector].set(lane, Centring::NONE.centred_on(centre));
                     scales[vector].emphasis[lane] = emphasis;

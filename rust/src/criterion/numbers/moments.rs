@@ -131,15 +131,22 @@ pub fn sum_pairs<W: Weight, L: Limbs, P: Passes<(f64, W), [L; 2]>>(
     weights: &WeightScale,
     terms: impl Fn(f64, f64) -> [f64; 2] + Sync,
 ) -> Result<[f64; 2], P::Pending> {
-    let encode = |&(target, weight): &(f64, W)| {
-        terms(target, weights.apply(weight.value())).map(|term| L::encode(term, weights.radix))
-    };
     let add = |a: [L; 2], b: [L; 2]| [a[0] + b[0], a[1] + b[1]];
     let sum_block = |block: &[(f64, W)]| {
         vectorized_if_long(
             block.len(),
             #[inline(always)]
-            || block.iter().map(encode).fold(Default::default(), add),
+            || {
+                let mut sums = [L::default(); 2];
+                for &(target, weight) in block {
+                    let [first, second] = terms(target, weights.apply(weight.value()));
+                    sums = add(
+                        sums,
+                        [L::encode(first, weights.radix), L::encode(second, weights.radix)],
+                    );
+                }
+                sums
+            },
         )
     };
     Ok(rows.totals(sum_block, add)?.map(|sum| sum.decode(weights.radix)))

@@ -60,6 +60,11 @@ impl Deviance {
     }
 }
 
+#[inline]
+fn ceiling_from([left, right]: [f64; 2], excess: f64) -> f64 {
+    divergence_ceiling(left, excess) + divergence_ceiling(right, -excess)
+}
+
 fn gain_from([left, right]: [f64; 2], excess: f64) -> f64 {
     left * divergence(excess / left) + right * divergence(-excess / right)
 }
@@ -113,6 +118,8 @@ impl<const N: usize> Formula for Poisson<N> {
     type Cell = RealSums<N>;
     type Sums = RealSums<N>;
 
+    const TAKES_RUNS: bool = true;
+
     #[inline]
     fn take_row(&mut self, sample: RealSums<N>) -> RealSums<N> {
         sample
@@ -148,8 +155,8 @@ impl<const N: usize> Formula for Poisson<N> {
 
     #[inline]
     fn ceiling(&self, sides: [RealSums<N>; 2]) -> Ratio {
-        let ([left, right], excess) = self.excess(self.squares.decode(sides));
-        Ratio(divergence_ceiling(left, excess) + divergence_ceiling(right, -excess), 1.0)
+        let (expected, excess) = self.excess(self.squares.decode(sides));
+        Ratio(ceiling_from(expected, excess), 1.0)
     }
 
     fn gain(&self, sides: [RealSums<N>; 2]) -> f64 {
@@ -166,16 +173,21 @@ impl<const N: usize> Formula for Poisson<N> {
         // The gain is convex in the left side's weight and sum. Those stay within a
         // parallelogram around the bin's two edges, so it peaks at one of the corners.
         let reach = around.reach() * (1.0 + 1e-9);
-        let mut by_corners = 0.0;
-        for edge in around.edges() {
-            let (expected, excess) = self.excess(edge);
-            if reach - excess >= expected[0] || reach + excess >= expected[1] {
-                return by_squares;
-            }
-            let gains = [excess - reach, excess + reach].map(|excess| gain_from(expected, excess));
-            by_corners = larger(by_corners, larger(gains[0], gains[1]));
+        let edges = around.edges().map(|edge| self.excess(edge));
+        let empties_a_side = |&([left, right], excess): &([f64; 2], f64)| {
+            reach - excess >= left || reach + excess >= right
+        };
+        if edges.iter().any(empties_a_side) {
+            return by_squares;
         }
-        by_squares.min(by_corners)
+        let peak = |at: fn([f64; 2], f64) -> f64| {
+            let [start, end] = edges.map(|(expected, excess)| {
+                larger(at(expected, excess - reach), at(expected, excess + reach))
+            });
+            larger(start, end)
+        };
+        let by_ceilings = peak(ceiling_from);
+        if by_ceilings < enough { by_ceilings } else { by_squares.min(peak(gain_from)) }
     }
 
     fn predictions(&self, sides: [RealSums<N>; 2]) -> Predictions {

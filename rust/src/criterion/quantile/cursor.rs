@@ -140,6 +140,8 @@ impl<const W: usize, const D: usize> QuantileCursor<W, D> {
 impl<const W: usize, const D: usize> Cursor for QuantileCursor<W, D> {
     type Sample = Sample<W, D>;
 
+    const TAKES_RUNS: bool = true;
+
     fn rewind(&mut self) {
         self.held.clear(&self.taken);
         self.taken.clear();

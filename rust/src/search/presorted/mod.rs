@@ -1,6 +1,7 @@
 //! The strategy for small nodes: sort each column once, and keep its order when dividing.
 //! The whole subtree is then finished in cache, without another comparison.
 
+mod agreement;
 mod class_squares;
 mod division;
 mod lane_squares;
@@ -13,13 +14,13 @@ use std::sync::Arc;
 
 pub use order::MAX_ROWS;
 use order::{
-    Entry, OrderMoves, member, rank, rank_by_level, ranks_are_levels, varies, write_order,
-    write_order_of_codes,
+    Entry, OrderMoves, is_mostly_lowest, member, rank, rank_by_level, ranks_are_levels, varies,
+    write_order, write_order_of_codes,
 };
 use screen::Screen;
 
 use super::{Buffers, Context, Members, Opened, Query, Searchable, at_midpoint};
-use crate::criterion::{Criterion, Summary};
+use crate::criterion::{Criterion, Cursor, Summary};
 use crate::data::{Sorter, Table};
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::threads::Workers;
@@ -143,7 +144,11 @@ impl<T: Copy + Send + Sync> Presorted<T> {
                 self.best_cut(query, slots, samples, cursor, scratch).map(at_midpoint)
             },
             group_levels: &|slot, column, by_level| {
-                if ranks_are_levels(column) {
+                if column.is_plain() {
+                    let row = |&entry| (rank(entry).min(column.n_levels), samples[member(entry)]);
+                    let rows = self.order(slot).iter().map(row);
+                    by_level.of_sorted_levels(column, context.criterion, rows);
+                } else if ranks_are_levels(column) {
                     let order = self.order(slot).iter();
                     let levels = order.clone().map(|&entry| rank(entry).min(column.n_levels));
                     by_level.of_levels(
@@ -206,7 +211,10 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             }
         };
         shortlist.reset(cursor);
+        // The screen visits every row, where a scan by runs skips a flag's zeros.
+        let n_flags = || slots.iter().filter(|&&slot| is_mostly_lowest(self.order(slot))).count();
         if samples.len() < context.tuning.screen_rows
+            || (C::Cursor::TAKES_RUNS && 10 * n_flags() > 9 * slots.len())
             || !screen.prepare(cursor, samples, &context.limits)
         {
             return shortlist.gather(workers, slots, cursor, &mut (), scan_all);

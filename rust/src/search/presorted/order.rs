@@ -8,6 +8,8 @@ use crate::tree::Side;
 /// Ranks and member numbers have sixteen bits each, and the top rank means missing.
 pub const MAX_ROWS: usize = u16::MAX as usize;
 const MISSING: u32 = u16::MAX as u32;
+/// Runs of equal values are taken whole if they are at least this long on average.
+const ROWS_PER_RUN: usize = 2;
 
 /// A value's rank in the high half, and its row's number in the node in the low half.
 /// Equal values have equal ranks. A level is its own rank, if all of its column's can be.
@@ -86,6 +88,12 @@ pub fn varies(order: &[Entry]) -> bool {
     rank(order[0]) != rank(order[order.len() - 1])
 }
 
+/// Whether seven rows in eight have the lowest value.
+#[inline]
+pub fn is_mostly_lowest(order: &[Entry]) -> bool {
+    rank(order[0]) == rank(order[order.len() * 7 / 8])
+}
+
 #[inline(always)]
 pub fn count_present(order: &[Entry]) -> usize {
     let is_present = |&entry: &Entry| rank(entry) != MISSING;
@@ -110,6 +118,44 @@ impl<'a, S> OrderMoves<'a, S> {
     }
 }
 
+impl<S: Copy> OrderMoves<'_, S> {
+    #[inline]
+    fn take_all(&self, entries: &[Entry], cursor: &mut impl Cursor<Sample = S>) {
+        cursor.take_rows(entries.iter().map(|&entry| self.samples[member(entry)]));
+    }
+
+    /// Does the work of [`Moves::take_present`] a run of equal values at a time. The last run has no
+    /// cut after it, and the first is not visited if it is most of the column, as a flag's zeros are.
+    fn take_runs<K: Cursor<Sample = S>>(
+        &self,
+        missing: Option<Side>,
+        cursor: &mut K,
+        mut at_cut: impl FnMut(&mut K, usize),
+    ) {
+        let (present, mut start) = (self.present, 0);
+        let on_right = if missing == Some(Side::Right) { self.missing } else { &[] };
+        loop {
+            let own = rank(present[start]);
+            let end = start + present[start..].partition_point(|&entry| rank(entry) == own);
+            if end == present.len() && on_right.is_empty() {
+                return;
+            }
+            if start == 0 && end > present.len() - end + on_right.len() {
+                cursor.rewind();
+                [&present[end..], on_right].iter().for_each(|rest| self.take_all(rest, cursor));
+                cursor.mirror();
+            } else {
+                self.take_all(&present[start..end], cursor);
+            }
+            if end == present.len() {
+                return;
+            }
+            at_cut(cursor, end - 1);
+            start = end;
+        }
+    }
+}
+
 impl<K: Cursor> Moves<K> for OrderMoves<'_, K::Sample> {
     /// The position of the last entry on the left.
     type Place = usize;
@@ -121,12 +167,21 @@ impl<K: Cursor> Moves<K> for OrderMoves<'_, K::Sample> {
 
     #[inline]
     fn take_missing(&self, cursor: &mut K) {
-        self.missing.iter().for_each(|&entry| cursor.take_row(self.samples[member(entry)]));
+        self.take_all(self.missing, cursor);
     }
 
     #[inline(always)]
-    fn take_present(&self, _: Option<Side>, cursor: &mut K, mut at_cut: impl FnMut(&mut K, usize)) {
+    fn take_present(
+        &self,
+        missing: Option<Side>,
+        cursor: &mut K,
+        mut at_cut: impl FnMut(&mut K, usize),
+    ) {
         let Some((&first, rest)) = self.present.split_first() else { return };
+        let n_values = || (rank(self.present[rest.len()]) - rank(first)) as usize + 1;
+        if K::TAKES_RUNS && n_values() * ROWS_PER_RUN <= self.present.len() {
+            return self.take_runs(missing, cursor, at_cut);
+        }
         let mut entry = first;
         for (place, &next) in rest.iter().enumerate() {
             if K::READS_AHEAD {

@@ -131,7 +131,9 @@ impl Screen {
     /// Appends a bound for each of the columns whose orders make up `entries`.
     pub fn bound(&self, entries: &[Entry], buffers: &mut Buffers, bounds: &mut Vec<f64>) {
         let multiple = if self.counts_classes { class_squares::TOGETHER } else { 1 };
-        let per_batch = (BATCH / self.n_rows).max(1).next_multiple_of(multiple);
+        // Each block of scores is brought into the cache once for a batch, so many want a long one.
+        let n_blocks = (self.scores.by_lane.blocks.len() / self.n_rows).clamp(1, 64);
+        let per_batch = (BATCH * n_blocks / self.n_rows).max(1).next_multiple_of(multiple);
         let mut missing_first = std::mem::take(&mut buffers.missing_first);
         let mut bound_all = |entries: &[Entry], bounds: &mut Vec<f64>| {
             dispatch!(Level::new(), simd => for batch in entries.chunks(self.n_rows * per_batch) {
