@@ -1,5 +1,8 @@
 """A forest whose trees are spread over workers is the local forest."""
 
+import os
+from copy import deepcopy
+
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -14,7 +17,10 @@ from cartrs import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
-from cartrs.distributed import fit, predict, predict_proba
+from cartrs.distributed import _sampled_forest, fit, predict, predict_proba
+from cartrs.distributed._budget import list_threads
+from cartrs.distributed._forests import fit_forest
+from cartrs.distributed._partitions import Data
 from clusters import cut, two_workers
 
 RNG = np.random.default_rng(0)
@@ -25,6 +31,8 @@ FRAME = pd.DataFrame(X, columns=list("abc")).assign(
 VALUES = X[:, 0] * X[:, 1] + FRAME.town.isin(["u", "x"]).to_numpy()
 LABELS = pd.Series(np.where(VALUES > 0.5, "high", "low"), name="grade")
 CUTS = [0, 70, 70, 200]
+NAMES = [f"person {i}" for i in range(301)]
+SHOPS = np.where(VALUES > 1, "shop 0", [f"shop {i}" for i in RNG.integers(1, 150, 301)])
 
 
 @pytest.fixture(scope="module")
@@ -108,9 +116,118 @@ def test_several_outputs_and_sparse_chunks(client):
     )
 
 
-def test_a_table_too_large_for_a_worker_is_refused(client):
-    with pytest.raises(NotImplementedError, match="too large for one worker"):
-        fit(RandomForestRegressor(), da.zeros((10**7, 20)), da.zeros(10**7))
+def fit_by_samples(client, forest, table, y, weights=None):
+    """Fit as if the table were too large for a worker, though its weights are not."""
+    chances = None if weights is None else cut(weights, [9])
+    data = Data(cut(table, [*CUTS, 220, 260]), cut(y, [150]), chances)
+    fit_forest(client, forest, data, room=32 * len(y))
+    return forest
+
+
+@pytest.mark.filterwarnings("ignore:Column '(name|shop)' was ignored")
+@pytest.mark.parametrize(
+    ("forest", "table", "y", "weights"),
+    [
+        (RandomForestClassifier(5), X.round(1), LABELS, None),
+        (RandomForestClassifier(3, class_weight="balanced"), FRAME, LABELS, None),
+        (RandomForestClassifier(3, class_weight="balanced_subsample"), X, LABELS, None),
+        (RandomForestRegressor(3, ccp_alpha=0.01), X, VALUES, WEIGHTS * (X[:, 0] < 1)),
+        (RandomForestRegressor(3, missing="surrogate"), FRAME, VALUES, None),
+        (RandomForestRegressor(3, criterion="quantile"), X, VALUES, None),
+        (RandomForestRegressor(9, criterion="poisson"), X, X[:, 0] > 2.3, None),
+        (RandomForestRegressor(3, monotonic_cst=[1, 0, 0]), X, VALUES, None),
+        (ExtraTreesRegressor(3, min_samples_leaf=0.01), X, VALUES, None),
+        (ExtraTreesClassifier(3), FRAME.assign(shop=SHOPS), LABELS, None),
+        (
+            RandomForestRegressor(3),
+            FRAME[[]].assign(a=1.0, b=2.0, name=NAMES),
+            VALUES,
+            None,
+        ),
+    ],
+)
+def test_trees_grown_from_their_samples_are_the_local_ones(
+    client, forest, table, y, weights
+):
+    forest.set_params(random_state=3, bootstrap=True, max_samples=0.3)
+    local = clone(forest).fit(table, y, weights)
+    assert_same_fit(fit_by_samples(client, forest, table, y, weights), local)
+    assert forest.oob_importances(table, y) == local.oob_importances(table, y)
+
+
+def test_samples_drawn_by_exposure(client):
+    forest = RandomForestRegressor(
+        3, criterion="poisson", max_samples=0.3, random_state=0
+    )
+    y, years = VALUES > 0, 9 * WEIGHTS
+    data = Data(cut(X, CUTS), cut(y, [150]), None, cut(years, [9]))
+    fit_forest(client, forest, data, room=32 * len(y))
+    assert_same_fit(forest, clone(forest).fit(X, y, exposure=years))
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_warm_start_on_other_levels(client, is_whole):
+    forest = RandomForestRegressor(2, warm_start=True, max_samples=99, random_state=0)
+    forest.fit(FRAME.replace("u", "a"), VALUES).set_params(n_estimators=5)
+    local = deepcopy(forest).fit(FRAME, VALUES)
+    if is_whole:
+        fit(forest, cut(FRAME, CUTS), cut(VALUES, CUTS))
+    else:
+        fit_by_samples(client, forest, FRAME, VALUES)
+    assert_same_fit(forest, local)
+
+
+@pytest.mark.parametrize(
+    ("forest", "cause"),
+    [
+        (RandomForestRegressor(), "unless max_samples draws at most 1,136,363 rows"),
+        (RandomForestRegressor(max_samples=0.2), "unless max_samples"),
+        (RandomForestRegressor(max_samples=10**7), "unless max_samples"),
+        (ExtraTreesRegressor(), "with bootstrap=False"),
+        (RandomForestRegressor(max_samples=9, oob_score=True), "with oob_score"),
+        (
+            RandomForestClassifier(max_samples=9, class_weight="balanced"),
+            "with sample_w",
+        ),
+    ],
+)
+def test_samples_too_large_for_a_worker_are_refused_unread(client, forest, cause):
+    def unread(block):
+        raise AssertionError
+
+    table = da.zeros((10**7, 20)).map_blocks(unread, meta=np.empty((0, 20)))
+    with pytest.raises(NotImplementedError, match=f"too large for one worker {cause}"):
+        fit(forest, table, da.zeros(10**7))
+
+
+def test_a_table_too_large_for_a_worker_fits_by_its_samples(client):
+    table = da.random.default_rng(0).random((10**7, 2), np.float32, chunks=(10**6, 2))
+    table = table.map_blocks(np.asarray, chunks=((np.nan,) * 10, (2,)))
+    y = table[:, 0] > 0.5
+    with pytest.raises(NotImplementedError, match="too large for one worker unless"):
+        fit(RandomForestClassifier(), table, y)
+    forest = fit(RandomForestClassifier(3, max_samples=500), table, y)
+    assert forest.predict([[0.1, 0.5], [0.9, 0.5]]).tolist() == [False, True]
+    assert forest.model_.n_rows == 10**7
+
+
+def test_a_worker_killed_between_waves_of_samples(client, monkeypatch):
+    asked = []
+
+    def list_after_a_death(client):
+        asked.append(workers := list_threads(client))
+        if len(asked) == 2:
+            pid = client.run(os.getpid, workers=workers[:1])[workers[0]]
+            psutil.Process(pid).kill()
+        return workers
+
+    monkeypatch.setattr(_sampled_forest, "list_threads", list_after_a_death)
+    monkeypatch.setattr(_sampled_forest, "count_gathered_rows", lambda *_: 100)
+    forest = RandomForestClassifier(7, max_samples=100, random_state=0)
+    local = clone(forest).fit(FRAME, LABELS, WEIGHTS)
+    assert_same_fit(fit_by_samples(client, forest, FRAME, LABELS, WEIGHTS), local)
+    client.wait_for_workers(2)
+    assert asked[0][0] not in client.nthreads()
 
 
 def test_a_worker_killed_before_the_forest_is_whole(client, tmp_path):

@@ -12,6 +12,7 @@ from cartrs.distributed._budget import Table, room_for_table
 from cartrs.distributed._graph import Graph
 from cartrs.distributed._partitions import Data, Partitions, load_data, n_bytes
 from cartrs.distributed._refusals import count_columns, is_sparse
+from cartrs.distributed._sampled_forest import check_samples, grow_from_samples
 from cartrs.distributed._whole_forest import grow_from_copies
 
 if TYPE_CHECKING:
@@ -40,13 +41,15 @@ def fit_forest(
     if isinstance(X.shape[0], int) and not is_sparse(X):  # The size is known unread.
         table = Table.dense(X.shape[0], count_columns(X), room)
         if not table.fits:
-            raise table.refusal("whatever max_samples is")
+            check_samples(client, forest, data, table)
     loaded = load_data(client, data)
     table = _measure(client, X, loaded, room)
     seed = forest._choose_seed(earlier)
-    if not table.fits:
-        raise table.refusal("whatever max_samples is")
-    grown = grow_from_copies(client, forest, data, loaded, seed, earlier)
+    if table.fits:
+        grown = grow_from_copies(client, forest, data, loaded, seed, earlier)
+    else:
+        check_samples(client, forest, data, table)
+        grown = grow_from_samples(client, forest, data, loaded, table, seed, earlier)
     model, scores, batch = grown
     batch = batch._replace(prototype=forest.estimator)
     batches = (*forest._batches, batch) if earlier else (batch,)
