@@ -132,8 +132,9 @@ def large():
         (DecisionTreeRegressor, lambda y: np.column_stack([y, y**2])),
         (cartrs.ExtraTreeRegressor, lambda y: y),
         (DecisionTreeClassifier, lambda y: np.digitize(y, [-1, 1])),
+        (DecisionTreeClassifier, lambda y: np.digitize(y, np.arange(-6, 7))),
     ],
-    ids=["one output", "two outputs", "random cuts", "classes"],
+    ids=["one output", "two outputs", "random cuts", "classes", "many classes"],
 )
 def test_the_shap_package_agrees(large, Tree, target):
     X, y, weights = large

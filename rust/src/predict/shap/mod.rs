@@ -11,14 +11,16 @@
 mod quadrature;
 mod walk;
 
-use walk::{LANES, Walk};
+use std::collections::HashMap;
+
+use walk::{FEW_LANES, LANES, Walk};
 
 use crate::data::Table;
 use crate::error::{Result, require};
 use crate::predict::check_table;
 use crate::runtime::memory;
 use crate::runtime::threads::{Jobs, Workers};
-use crate::tree::Tree;
+use crate::tree::{Rule, Tree};
 
 /// The fewest rows × nodes worth sharing between threads.
 const PARALLEL_WORK: usize = 1 << 15;
@@ -34,43 +36,78 @@ pub fn add_shap_values(
     output: &mut [f64],
 ) -> Result<()> {
     check_table(tree, table)?;
-    let (n_rows, longest) = (table.n_rows(), most_features_on_a_path(tree));
+    let used = UsedFeatures::of(tree);
+    let (n_rows, longest) = (table.n_rows(), used.most_on_a_path(tree));
     let n_points = longest.div_ceil(2).max(1);
     require!(
-        Walk::memory(tree, n_points) <= MOST_MEMORY,
+        walk::memory(tree, n_points) <= MOST_MEMORY,
         "the tree is too deep for SHAP values, with a depth of {} and {longest} features on one \
          path; prune it or set max_depth",
         tree.depth()
     );
     let points = quadrature::gauss_legendre(n_points);
     let width = table.n_columns() * tree.values_per_node();
-    let per_thread = Walk::memory(tree, n_points) + width * LANES * size_of::<f64>();
+    let per_thread = walk::memory(tree, n_points)
+        + used.features.len() * tree.values_per_node() * LANES * size_of::<f64>();
     Workers::run(jobs, n_rows * tree.nodes().len() >= PARALLEL_WORK, |workers| {
         memory::ensure(per_thread * workers.threads(), "SHAP values");
         let share = workers.share(n_rows).next_multiple_of(LANES);
-        workers.for_each(output.chunks_mut(share * width).enumerate(), |(part, output)| {
-            let mut walk = Walk::new(tree, &points);
-            for (block, output) in output.chunks_mut(LANES * width).enumerate() {
-                let first_row = part * share + block * LANES;
-                walk.explain(table, first_row..first_row + output.len() / width, scale, output);
-            }
-        });
+        workers.for_each(
+            output.chunks_mut(share * width).enumerate(),
+            |(part, output)| match output.len() <= FEW_LANES * width {
+                true => Walk::<FEW_LANES>::new(tree, &used, &points).explain(
+                    table,
+                    part * share,
+                    scale,
+                    output,
+                ),
+                false => Walk::<LANES>::new(tree, &used, &points).explain(
+                    table,
+                    part * share,
+                    scale,
+                    output,
+                ),
+            },
+        );
     })
 }
 
-fn most_features_on_a_path(tree: &Tree) -> usize {
-    // A feature is on the path until the end of the highest branch that splits on it.
-    let mut held_until = vec![0; tree.header().n_features];
-    let (mut most, mut waiting) = (0, vec![(0, tree.nodes().len(), 0)]);
-    while let Some((id, end, mut count)) = waiting.pop() {
-        let Some(rule) = tree.nodes()[id].rule() else { continue };
-        let held = &mut held_until[rule.feature as usize];
-        if *held <= id {
-            (*held, count) = (end, count + 1);
-        }
-        most = count.max(most);
-        let [left, right] = tree.children(id);
-        waiting.extend([(right, end, count), (left, right, count)]);
+/// The features that a tree splits on, which in a wide table are few.
+struct UsedFeatures {
+    features: Vec<usize>,
+    /// For each node that is a split, its feature's position among those.
+    slots: Vec<u32>,
+}
+
+impl UsedFeatures {
+    fn of(tree: &Tree) -> Self {
+        let (mut features, mut slots) = (Vec::new(), HashMap::new());
+        let mut slot_of = |rule: &Rule| {
+            *slots.entry(rule.feature).or_insert_with(|| {
+                features.push(rule.feature as usize);
+                features.len() as u32 - 1
+            })
+        };
+        let slots = tree.nodes().iter().map(|node| node.rule().map_or(0, &mut slot_of)).collect();
+        Self { features, slots }
     }
-    most
+
+    fn most_on_a_path(&self, tree: &Tree) -> usize {
+        // A feature is on the path until the end of the highest branch that splits on it.
+        let mut held_until = vec![0; self.features.len()];
+        let (mut most, mut waiting) = (0, vec![(0, tree.nodes().len(), 0)]);
+        while let Some((id, end, mut count)) = waiting.pop() {
+            if tree.nodes()[id].split.is_none() {
+                continue;
+            }
+            let held = &mut held_until[self.slots[id] as usize];
+            if *held <= id {
+                (*held, count) = (end, count + 1);
+            }
+            most = count.max(most);
+            let [left, right] = tree.children(id);
+            waiting.extend([(right, end, count), (left, right, count)]);
+        }
+        most
+    }
 }

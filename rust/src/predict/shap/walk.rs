@@ -3,13 +3,15 @@
 use std::array::from_fn;
 use std::ops::Range;
 
+use super::UsedFeatures;
 use crate::data::Table;
 use crate::runtime::interrupt::checkpoint;
 use crate::runtime::simd::vectorized;
 use crate::tree::{Side, Tree};
 
 pub const LANES: usize = 32;
-type Lanes = [f64; LANES];
+/// Enough for a few rows, which would otherwise pay for the empty lanes.
+pub const FEW_LANES: usize = 8;
 /// A bit for each lane.
 type Mask = u32;
 
@@ -22,116 +24,130 @@ struct Passage {
 }
 
 enum Step {
-    Enter { id: usize, feature: usize, edge: Passage },
-    Leave { feature: usize, before: Passage },
+    Enter { id: usize, slot: usize, edge: Passage },
+    Leave { slot: usize, before: Passage },
 }
 
-pub struct Walk<'a> {
+/// The most that a walk takes, apart from its credits.
+pub fn memory(tree: &Tree, n_points: usize) -> usize {
+    (tree.depth() + 1) * n_points * (tree.values_per_node() + 1) * size_of::<[f64; LANES]>()
+}
+
+pub struct Walk<'a, const N: usize> {
     tree: &'a Tree,
+    used: &'a UsedFeatures,
     /// Each point of integration, and its weight.
     points: &'a [(f64, f64)],
+    /// For each used feature.
     passages: Vec<Passage>,
     /// For each depth and point: the product of every feature's f.
-    products: Vec<Lanes>,
-    /// For each depth, point and value: the sum over the leaves below of value × product.
-    sums: Vec<Lanes>,
-    /// The features that the tree splits on, which in a wide table are few, and each one's
-    /// position among them.
-    used: Vec<usize>,
-    positions: Vec<usize>,
+    products: Vec<[f64; N]>,
+    /// Where each node on the path starts in `values`. A node has sums only for the values that
+    /// some leaf below it has, since most branches of a deep tree hold few of the classes.
+    branches: Vec<usize>,
+    /// The value that each sum is for.
+    values: Vec<usize>,
+    /// For each of those and each point: the sum over the leaves below of value × product.
+    sums: Vec<[f64; N]>,
     /// For each used feature and value.
-    credits: Vec<Lanes>,
+    credits: Vec<[f64; N]>,
+    /// For each point: what the edge being climbed does to a sum's credit.
+    changes: Vec<[f64; N]>,
+    /// For each value: where it was last placed in `values`, which may be out of date.
+    places: Vec<usize>,
     steps: Vec<Step>,
 }
 
-impl<'a> Walk<'a> {
-    pub fn memory(tree: &Tree, n_points: usize) -> usize {
-        (tree.depth() + 1) * n_points * (tree.values_per_node() + 1) * size_of::<Lanes>()
-    }
-
-    pub fn new(tree: &'a Tree, points: &'a [(f64, f64)]) -> Self {
-        let (n_features, n_products) =
-            (tree.header().n_features, (tree.depth() + 1) * points.len());
-        let (mut used, mut positions) = (Vec::new(), vec![usize::MAX; n_features]);
-        for rule in tree.nodes().iter().filter_map(|node| node.rule()) {
-            let feature = rule.feature as usize;
-            if positions[feature] == usize::MAX {
-                positions[feature] = used.len();
-                used.push(feature);
-            }
-        }
+impl<'a, const N: usize> Walk<'a, N> {
+    pub(super) fn new(tree: &'a Tree, used: &'a UsedFeatures, points: &'a [(f64, f64)]) -> Self {
+        let (n_used, width) = (used.features.len(), tree.values_per_node());
         Self {
             tree,
-            points,
-            passages: vec![Passage { share: 1.0, rows: Mask::MAX }; n_features],
-            products: vec![[1.0; LANES]; n_products],
-            sums: vec![[0.0; LANES]; n_products * tree.values_per_node()],
-            credits: vec![[0.0; LANES]; used.len() * tree.values_per_node()],
             used,
-            positions,
+            points,
+            passages: vec![Passage { share: 1.0, rows: Mask::MAX }; n_used],
+            products: vec![[1.0; N]; (tree.depth() + 1) * points.len()],
+            branches: Vec::new(),
+            values: Vec::new(),
+            sums: Vec::new(),
+            credits: vec![[0.0; N]; n_used * width],
+            changes: vec![[0.0; N]; points.len()],
+            places: vec![0; width],
             steps: Vec::new(),
         }
     }
 
-    pub fn explain(&mut self, table: &Table, rows: Range<usize>, scale: f64, output: &mut [f64]) {
+    /// Adds `scale` times their SHAP values to the `output` of the rows from `first_row` on.
+    pub fn explain(mut self, table: &Table, first_row: usize, scale: f64, output: &mut [f64]) {
+        let width = self.tree.values_per_node();
+        let row_width = table.n_columns() * width;
+        for (first, output) in (first_row..).step_by(N).zip(output.chunks_mut(N * row_width)) {
+            self.find_credits(table, first..first + output.len() / row_width);
+            for (lane, row) in output.chunks_mut(row_width).enumerate() {
+                for (feature, credits) in self.used.features.iter().zip(self.credits.chunks(width))
+                {
+                    let values = row[feature * width..].iter_mut().zip(credits);
+                    values.for_each(|(value, credit)| *value += scale * credit[lane]);
+                }
+            }
+        }
+    }
+
+    fn find_credits(&mut self, table: &Table, rows: Range<usize>) {
         checkpoint();
-        self.credits.fill([0.0; LANES]);
+        self.credits.fill([0.0; N]);
+        self.branches.clear();
+        self.values.clear();
+        self.sums.clear();
         self.visit(0, 0, table, rows.clone());
         let mut depth = 0;
         vectorized!(while let Some(step) = self.steps.pop() {
             match step {
-                Step::Enter { id, feature, edge } => {
+                Step::Enter { id, slot, edge } => {
                     if id % 512 == 0 {
                         checkpoint();
                     }
-                    let before = self.passages[feature];
+                    let before = self.passages[slot];
                     let after =
                         Passage { share: before.share * edge.share, rows: before.rows & edge.rows };
-                    (self.passages[feature], depth) = (after, depth + 1);
+                    (self.passages[slot], depth) = (after, depth + 1);
                     self.descend(depth, before, after, edge.share);
-                    self.steps.push(Step::Leave { feature, before });
+                    self.steps.push(Step::Leave { slot, before });
                     self.visit(id, depth, table, rows.clone());
                 }
-                Step::Leave { feature, before } => {
-                    self.ascend(depth, feature, before);
-                    (self.passages[feature], depth) = (before, depth - 1);
+                Step::Leave { slot, before } => {
+                    self.ascend(slot, before);
+                    (self.passages[slot], depth) = (before, depth - 1);
                 }
             }
         });
-        let width = self.tree.values_per_node();
-        for (lane, row) in output.chunks_mut(self.positions.len() * width).enumerate() {
-            for (feature, credits) in self.used.iter().zip(self.credits.chunks_exact(width)) {
-                let values = row[feature * width..].iter_mut().zip(credits);
-                values.for_each(|(value, credit)| *value += scale * credit[lane]);
-            }
-        }
     }
 
     /// Starts a node's sums, and plans the steps into its children.
     #[inline(always)]
     fn visit(&mut self, id: usize, depth: usize, table: &Table, rows: Range<usize>) {
-        let (n_points, values) = (self.points.len(), self.tree.value(id));
-        let sums = &mut self.sums[depth * n_points * values.len()..][..n_points * values.len()];
+        self.branches.push(self.values.len());
         let Some(rule) = self.tree.nodes()[id].rule() else {
-            for (sums, product) in
-                sums.chunks_exact_mut(values.len()).zip(&self.products[depth * n_points..])
-            {
-                sums.iter_mut()
-                    .zip(values)
-                    .for_each(|(sum, value)| *sum = from_fn(|lane| product[lane] * value));
+            let products = &self.products[depth * self.points.len()..][..self.points.len()];
+            for (position, &value) in self.tree.value(id).iter().enumerate() {
+                if value != 0.0 {
+                    self.values.push(position);
+                    for product in products {
+                        self.sums.push(from_fn(|lane| product[lane] * value));
+                    }
+                }
             }
             return;
         };
-        sums.fill([0.0; LANES]);
         let goes_left =
             |row| Mask::from(rule.side(|feature| table.value(row, feature)) == Side::Left);
         let left = rows.rev().fold(0, |mask, row| mask << 1 | goes_left(row));
-        let (children, shares, feature) =
-            (self.tree.children(id), self.tree.covers(id), rule.feature as usize);
+        let (children, shares, slot) =
+            (self.tree.children(id), self.tree.covers(id), self.used.slots[id] as usize);
         for (side, rows) in [(1, !left), (0, left)] {
             self.steps.push(Step::Enter {
                 id: children[side],
-                feature,
+                slot,
                 edge: Passage { share: shares[side], rows },
             });
         }
@@ -142,7 +158,7 @@ impl<'a> Walk<'a> {
     fn descend(&mut self, depth: usize, before: Passage, after: Passage, cover: f64) {
         let (above, own) = self.products.split_at_mut(depth * self.points.len());
         let parents = &above[above.len() - self.points.len()..];
-        let cases = Cases::new(before, after);
+        let cases = Cases::<N>::new(before, after);
         for ((own, parent), &(t, _)) in own.iter_mut().zip(parents).zip(self.points) {
             let (stopped, inverse) =
                 (after.share * (1.0 - t), (before.share * (1.0 - t) + t).recip());
@@ -154,33 +170,55 @@ impl<'a> Walk<'a> {
     /// Credits the feature with the change that this edge made to (o - z) / f. Summed along
     /// a path, those changes leave the value after its last split on the feature.
     #[inline(always)]
-    fn ascend(&mut self, depth: usize, feature: usize, before: Passage) {
-        let (width, after) = (self.tree.values_per_node(), self.passages[feature]);
-        let (above, own) = self.sums.split_at_mut(depth * self.points.len() * width);
-        let parents = above[(depth - 1) * self.points.len() * width..].chunks_exact_mut(width);
-        let (credits, cases) = (
-            &mut self.credits[self.positions[feature] * width..][..width],
-            Cases::new(before, after),
-        );
-        for ((parents, own), &(t, weight)) in parents.zip(own.chunks_exact(width)).zip(self.points)
+    fn ascend(&mut self, slot: usize, before: Passage) {
+        let Self { points, branches, values, sums, changes, places, .. } = self;
+        let (after, n_points) = (self.passages[slot], points.len());
+        let cases = Cases::<N>::new(before, after);
+        for (change, &(t, weight)) in changes.iter_mut().zip(*points) {
+            let factor = |passage: Passage| (1.0 - passage.share) / (passage.share * (1.0 - t) + t);
+            let (was, is) = (factor(before), factor(after));
+            *change = cases.choose([weight * (is - was), weight * ((t - 1.0).recip() - was), 0.0]);
+        }
+        let start = branches.pop().unwrap_or(0);
+        let credits = &mut self.credits[slot * places.len()..];
+        for (&value, sums) in values[start..].iter().zip(sums[start * n_points..].chunks(n_points))
         {
-            let [was, is] = [before, after]
-                .map(|passage| (1.0 - passage.share) / (passage.share * (1.0 - t) + t));
-            let changes =
-                cases.choose([weight * (is - was), weight * ((t - 1.0).recip() - was), 0.0]);
-            for ((parent, own), credit) in parents.iter_mut().zip(own).zip(&mut *credits) {
-                *credit = from_fn(|lane| credit[lane] + own[lane] * changes[lane]);
-                *parent = from_fn(|lane| parent[lane] + own[lane]);
+            let mut credit = credits[value];
+            for (sum, change) in sums.iter().zip(&*changes) {
+                credit = from_fn(|lane| credit[lane] + sum[lane] * change[lane]);
+            }
+            credits[value] = credit;
+        }
+
+        // A first child's sums are already where its parent's belong. A second's join them.
+        let siblings = branches[branches.len() - 1]..start;
+        if siblings.is_empty() {
+            return;
+        }
+        siblings.clone().for_each(|place| places[values[place]] = place);
+        let mut end = start;
+        for from in start..values.len() {
+            let (value, to) = (values[from], places[values[from]]);
+            if siblings.contains(&to) && values[to] == value {
+                let (earlier, own) = sums.split_at_mut(from * n_points);
+                for (sum, own) in earlier[to * n_points..][..n_points].iter_mut().zip(&*own) {
+                    *sum = from_fn(|lane| sum[lane] + own[lane]);
+                }
+            } else {
+                sums.copy_within(from * n_points..(from + 1) * n_points, end * n_points);
+                (values[end], end) = (value, end + 1);
             }
         }
+        values.truncate(end);
+        sums.truncate(end * n_points);
     }
 }
 
 /// For each lane, a one in whichever holds: an edge lets its row through, or stops it, or it
 /// was stopped already.
-struct Cases([Lanes; 3]);
+struct Cases<const N: usize>([[f64; N]; 3]);
 
-impl Cases {
+impl<const N: usize> Cases<N> {
     #[inline(always)]
     fn new(before: Passage, after: Passage) -> Self {
         let spread = |mask: Mask| from_fn(|lane| f64::from(mask >> lane & 1));
@@ -188,7 +226,7 @@ impl Cases {
     }
 
     #[inline(always)]
-    fn choose(&self, [through, stopped, already]: [f64; 3]) -> Lanes {
+    fn choose(&self, [through, stopped, already]: [f64; 3]) -> [f64; N] {
         from_fn(|lane| {
             self.0[0][lane] * through + self.0[1][lane] * stopped + self.0[2][lane] * already
         })
