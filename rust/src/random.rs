@@ -19,11 +19,13 @@ impl Random {
     }
 
     /// The stream of a node's child.
+    #[inline]
     pub fn for_child(self, side: usize) -> Self {
         self.branch(side as u64)
     }
 
     /// The stream for one of a node's features.
+    #[inline]
     pub fn for_feature(self, feature: u32) -> Self {
         self.branch(2 + u64::from(feature))
     }
@@ -45,19 +47,23 @@ impl Random {
     }
 
     /// A number from 0 up to, but not including, 1.
+    #[inline]
     pub fn fraction(&mut self) -> f64 {
         (self.next() >> 11) as f64 / (1_u64 << 53) as f64
     }
 
+    #[inline]
     fn branch(self, key: u64) -> Self {
         Self(Self(self.0 ^ Self(key).next()).next())
     }
 
     /// A whole number from 0 up to, but not including, `end`.
+    #[inline]
     pub fn below(&mut self, end: usize) -> usize {
         ((u128::from(self.next()) * end as u128) >> 64) as usize
     }
 
+    #[inline]
     fn next(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

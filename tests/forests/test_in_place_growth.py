@@ -1,6 +1,7 @@
 """The trees that a forest grows in place are those of the general grower."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -25,6 +26,9 @@ TARGETS = {
     "two classes": lambda score: score > 0,
     "a rare class": lambda score: score > 3,
     "many classes": lambda score: np.round(3 * score).astype(int) % 11,
+    "two classes, entropy": lambda score: score > 0,
+    "a rare class, entropy": lambda score: score > 3,
+    "many classes, entropy": lambda score: np.round(3 * score).astype(int) % 11,
     "numbers": lambda score: score,
     "few numbers": lambda score: 1e8 + np.round(score),
     "heavy tails": lambda score: np.exp(4 * score),
@@ -54,7 +58,22 @@ def table(rng, n_rows, n_columns, oddity):
     return X.astype(rng.choice(["f4", "f8"]), order=rng.choice(["C", "F"])), score
 
 
-def assert_as_the_general_grower(family, X, y, **params):
+def with_levels(rng, X, score):
+    frame = pd.DataFrame(X).add_prefix("x")
+    for number in range(rng.choice([1, 3, 8])):
+        n_levels = rng.choice([2, 3, 6, 12, 25])
+        codes = rng.integers(n_levels, size=len(X))
+        score = score + rng.normal(size=n_levels)[codes] * rng.integers(2)
+        codes[rng.random(len(X)) < rng.choice([0, 0, 0.1])] = -1
+        levels = pd.Categorical.from_codes(codes, range(n_levels))
+        frame.insert(int(rng.integers(frame.shape[1] + 1)), f"c{number}", levels)
+    return frame, score
+
+
+def assert_as_the_general_grower(family, X, score, target, **params):
+    y = TARGETS[target](score)
+    if target.endswith("entropy"):
+        params["criterion"] = "entropy"
     task = "Regressor" if y.dtype.kind == "f" else "Classifier"
     make = getattr(cartrs, family + task)
     with searching_by("general"):
@@ -74,13 +93,28 @@ def assert_as_the_general_grower(family, X, y, **params):
 @given(
     seed=st.integers(0, 2**32),
     n_rows=st.sampled_from([400, 60, 3_000]),
-    n_columns=st.sampled_from([5, 1, 17, 40]),
+    n_columns=st.sampled_from([5, 1, 17, 40, 90]),
     oddity=st.sampled_from(["none", "gaps", "infinities"]),
     params=LIMITS,
 )
 def test_any_table(family, target, seed, n_rows, n_columns, oddity, params):
     X, score = table(np.random.default_rng(seed), n_rows, n_columns, oddity)
-    assert_as_the_general_grower(family, X, TARGETS[target](score), **params)
+    assert_as_the_general_grower(family, X, score, target, **params)
+
+
+@pytest.mark.parametrize("family", ["RandomForest", "ExtraTrees"])
+@pytest.mark.parametrize("target", TARGETS)
+@examples(10)
+@given(
+    seed=st.integers(0, 2**32),
+    n_columns=st.sampled_from([5, 1, 40]),
+    oddity=st.sampled_from(["none", "gaps", "infinities"]),
+    params=LIMITS,
+)
+def test_any_table_with_levels(family, target, seed, n_columns, oddity, params):
+    rng = np.random.default_rng(seed)
+    X, score = with_levels(rng, *table(rng, 400, n_columns, oddity))
+    assert_as_the_general_grower(family, X, score, target, **params)
 
 
 @pytest.mark.parametrize("family", ["RandomForest", "ExtraTrees"])
@@ -88,17 +122,41 @@ def test_any_table(family, target, seed, n_rows, n_columns, oddity, params):
 def test_nodes_that_outgrow_the_cache_and_the_buckets(family, target):
     X, score = table(np.random.default_rng(1), 60_000, 9, "gaps")
     params = {"max_depth": 5, "max_features": 2}
-    assert_as_the_general_grower(family, X, TARGETS[target](score), **params)
+    assert_as_the_general_grower(family, X, score, target, **params)
+
+
+@pytest.mark.parametrize("n_values", [2**16 - 1, 2**16])
+def test_the_most_ranks_that_fit_in_two_bytes(n_values):
+    X = np.append(np.arange(n_values), [np.nan] * 3)[:, None]
+    score = (X[:, 0] == n_values - 1) * 1.0
+    assert_as_the_general_grower("RandomForest", X, score, "numbers", bootstrap=False)
+
+
+@pytest.mark.parametrize("end", [255, 256, -1, 2**15 - 1, 2**15, -(2**15) - 1, 0.1])
+def test_the_ends_of_each_narrow_type(end):
+    rng = np.random.default_rng(4)
+    X = np.asfortranarray(rng.choice([0.0, 1.0, end], (200, 3)))
+    assert_as_the_general_grower("ExtraTrees", X, rng.normal(size=200), "numbers")
+
+
+@pytest.mark.parametrize("target", ["two classes", "a rare class", "many classes"])
+@examples(10)
+@given(seed=st.integers(0, 2**32), oddity=st.sampled_from(["none", "infinities"]))
+def test_extra_trees_with_class_weights(target, seed, oddity):
+    rng = np.random.default_rng(seed)
+    X, score = with_levels(rng, *table(rng, 400, 5, oddity))
+    params = {"class_weight": "balanced", "min_samples_leaf": int(rng.choice([1, 4]))}
+    assert_as_the_general_grower("ExtraTrees", X, score, target, **params)
 
 
 def test_more_columns_than_are_kept_at_hand():
     X, score = table(np.random.default_rng(2), 20_000, 300, "none")
-    assert_as_the_general_grower("RandomForest", X, score, max_depth=2)
+    assert_as_the_general_grower("RandomForest", X, score, "numbers", max_depth=2)
 
 
 def test_a_large_node_in_which_every_cut_ties():
     X, y = np.arange(4_000)[:, None] // 2, np.arange(4_000) % 2
-    assert_as_the_general_grower("RandomForest", X, y, bootstrap=False)
+    assert_as_the_general_grower("RandomForest", X, y, "two classes", bootstrap=False)
 
 
 @pytest.mark.parametrize("family", ["RandomForest", "ExtraTrees"])

@@ -5,44 +5,10 @@ use crate::error::{Result, require};
 use crate::runtime::simd::{MOST_LANES, prefetch};
 
 /// A type that a table is read in. Widening to `f64` is exact, so nothing is narrowed.
-pub trait Float: Copy + Default + PartialOrd + Into<f64> + Send + Sync {
-    /// The largest value of this type that is at most `value`; NaN for NaN.
-    fn at_most(value: f64) -> Self;
+pub trait Float: Copy + Default + PartialOrd + Into<f64> + Send + Sync {}
 
-    fn nearest(value: f64) -> Self;
-
-    #[inline(always)]
-    fn is_missing(self) -> bool {
-        self.partial_cmp(&self).is_none()
-    }
-}
-
-impl Float for f64 {
-    #[inline]
-    fn nearest(value: f64) -> Self {
-        value
-    }
-
-    #[inline]
-    fn at_most(value: f64) -> Self {
-        value
-    }
-}
-
-impl Float for f32 {
-    #[inline]
-    fn nearest(value: f64) -> Self {
-        value as f32
-    }
-
-    #[inline]
-    fn at_most(value: f64) -> Self {
-        let nearest = value as f32;
-        // One step down in value is one step in the bits, towards zero only if the sign is plus.
-        let (bits, is_above) = (nearest.to_bits() as i32, i32::from(f64::from(nearest) > value));
-        f32::from_bits((bits - is_above * (bits >> 31 | 1)) as u32)
-    }
-}
+impl Float for f32 {}
+impl Float for f64 {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -76,6 +42,11 @@ impl<'a, T: Float> Matrix<'a, T> {
     #[inline]
     pub fn value(&self, row: usize, column: usize) -> f64 {
         widen(self.values[row * self.row_stride + column * self.column_stride])
+    }
+
+    #[inline(always)]
+    pub(super) fn expect_value(&self, row: usize, column: usize) {
+        prefetch(self.values, row * self.row_stride + column * self.column_stride);
     }
 
     #[inline]

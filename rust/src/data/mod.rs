@@ -24,4 +24,3 @@ pub use ranks::Ranks;
 pub use sort::Sorter;
 pub use statistics::{ColumnStatistics, level_of};
 pub use table::{Table, any_differ};
-pub use transpose::in_other_order;

@@ -1,18 +1,35 @@
 //! Each column as the ranks of its values, so that many searches can share one sort.
 
-use super::{Sorter, Table, in_other_order};
+use super::transpose::in_other_order;
+use super::{Sorter, Table};
 use crate::runtime::memory;
 use crate::runtime::threads::Workers;
 
-/// Columns that one task reads, so that each cache line of a row-major table comes few times.
-const COLUMNS_PER_TASK: usize = 8;
+/// A node with under this share of the table's rows reads the ranks that are held by row.
+const SPARSE_SHARE: usize = 16;
+/// The most neighbouring ranks that are read at once.
+const PADDING: usize = 16;
 
 /// A value's rank is its position among its column's distinct values, in increasing order.
 pub struct Ranks {
     n_rows: usize,
-    /// The columns end to end.
-    by_column: Vec<u32>,
+    n_columns: usize,
+    stored: Stored,
     distinct: Vec<Box<[f64]>>,
+}
+
+/// Searches are bound by cache misses, so ranks take two bytes each if they all can.
+enum Stored {
+    Narrow(BothOrders<u16>),
+    Wide(BothOrders<u32>),
+}
+
+/// Each is one more than its rank, and zero if missing, so that it can be widened as it is.
+struct BothOrders<T> {
+    by_column: Vec<T>,
+    /// A few rows are read from this with fewer cache misses. It is padded, so that a whole vector
+    /// can be read from the last row.
+    by_row: Vec<T>,
 }
 
 impl Ranks {
@@ -21,7 +38,7 @@ impl Ranks {
 
     pub fn of(table: &Table, workers: Workers) -> Self {
         let (n_rows, n_columns) = (table.n_rows(), table.n_columns());
-        let per_task = workers.share(n_columns).min(COLUMNS_PER_TASK.max(4096 / n_rows));
+        let per_task = table.columns_per_task(workers);
         let sorting = workers.threads() * n_rows * (8 * per_task + 24);
         memory::ensure(n_rows * n_columns * 12 + sorting, "the table's ranks");
         let (rows, columns) =
@@ -36,13 +53,63 @@ impl Ranks {
             });
             distinct
         });
-        Self { n_rows, by_column, distinct: distinct.into_iter().flatten().collect() }
+        let distinct: Vec<Box<[f64]>> = distinct.into_iter().flatten().collect();
+        let stored = match distinct.iter().all(|values| values.len() <= u16::MAX.into()) {
+            true => {
+                let narrow = workers.convert(&by_column, |&stored| stored as u16);
+                drop(by_column);
+                Stored::Narrow(BothOrders::new(narrow, n_rows, workers))
+            }
+            false => Stored::Wide(BothOrders::new(by_column, n_rows, workers)),
+        };
+        Self { n_rows, n_columns, stored, distinct }
     }
 
-    /// Each row's rank.
     #[inline]
-    pub fn column(&self, column: usize) -> &[u32] {
-        &self.by_column[column * self.n_rows..][..self.n_rows]
+    pub fn n_columns(&self) -> usize {
+        self.n_columns
+    }
+
+    /// Writes the ranks of a column's `rows` to the start of `ranks`.
+    #[inline(always)]
+    pub fn gather(&self, column: usize, rows: &[u32], ranks: &mut [u32]) {
+        match &self.stored {
+            Stored::Narrow(stored) => self.gather_from(stored, column, rows, ranks),
+            Stored::Wide(stored) => self.gather_from(stored, column, rows, ranks),
+        }
+    }
+
+    #[inline(always)]
+    fn gather_from<T: Copy + Into<u32>>(
+        &self,
+        from: &BothOrders<T>,
+        column: usize,
+        rows: &[u32],
+        ranks: &mut [u32],
+    ) {
+        let pairs = ranks.iter_mut().zip(rows);
+        if rows.len() * SPARSE_SHARE < self.n_rows {
+            let (stored, step) = (&from.by_row[column..], self.n_columns);
+            pairs.for_each(|(rank, &row)| *rank = widen(stored[row as usize * step]));
+        } else {
+            let stored = &from.by_column[column * self.n_rows..];
+            pairs.for_each(|(rank, &row)| *rank = widen(stored[row as usize]));
+        }
+    }
+
+    /// A row's ranks from `column` on. Those past its end mean nothing.
+    #[inline(always)]
+    pub fn neighbours(&self, row: u32, column: usize) -> [u32; PADDING] {
+        #[inline(always)]
+        fn read<T: Copy + Into<u32>>(stored: &[T]) -> [u32; PADDING] {
+            let stored = &stored[..PADDING];
+            std::array::from_fn(|lane| widen(stored[lane]))
+        }
+        let start = row as usize * self.n_columns + column;
+        match &self.stored {
+            Stored::Narrow(stored) => read(&stored.by_row[start..]),
+            Stored::Wide(stored) => read(&stored.by_row[start..]),
+        }
     }
 
     /// The value that each rank stands for.
@@ -50,15 +117,20 @@ impl Ranks {
     pub fn distinct(&self, column: usize) -> &[f64] {
         &self.distinct[column]
     }
+}
 
-    /// A copy with the rows end to end, from which a few rows are read with few cache misses.
-    /// Some zeros follow as `padding`.
-    pub fn by_row(&self, padding: usize, workers: Workers) -> Vec<u32> {
-        in_other_order(&self.by_column, self.n_rows, padding, workers)
+impl<T: Copy + Default + Send + Sync> BothOrders<T> {
+    fn new(by_column: Vec<T>, n_rows: usize, workers: Workers) -> Self {
+        Self { by_row: in_other_order(&by_column, n_rows, PADDING, workers), by_column }
     }
 }
 
-/// Writes each value's rank, and returns the distinct values, for which `met` is the buffer.
+#[inline(always)]
+fn widen(stored: impl Into<u32>) -> u32 {
+    stored.into().wrapping_sub(1)
+}
+
+/// Writes each value's rank as it is stored, and returns the distinct values, for which `met` is the buffer.
 fn rank_values<'m>(
     values: &[f64],
     sorter: &mut Sorter,
@@ -71,7 +143,7 @@ fn rank_values<'m>(
         let value = values[row];
         met[n_met] = value;
         n_met += usize::from((value != previous) & !value.is_nan());
-        ranks[row] = if value.is_nan() { Ranks::MISSING } else { n_met as u32 - 1 };
+        ranks[row] = if value.is_nan() { 0 } else { n_met as u32 };
         previous = value;
     }
     &met[..n_met]
@@ -87,7 +159,7 @@ mod tests {
         let values = [7.0, 1.0, -0.0, f64::NAN, 7.0, f64::INFINITY, 0.0, 1.0];
         let table = Table::F64(Matrix::new(&values, 4, 2, Order::RowMajor).unwrap());
         let ranks = Ranks::of(&table, Workers::SERIAL);
-        assert_eq!(ranks.by_row(0, Workers::SERIAL), [1, 0, 0, Ranks::MISSING, 1, 1, 0, 0]);
+        assert_eq!(ranks.neighbours(0, 0)[..8], [1, 0, 0, Ranks::MISSING, 1, 1, 0, 0]);
         assert_eq!(ranks.distinct(0), [0.0, 7.0]);
         assert_eq!(ranks.distinct(1), [1.0, f64::INFINITY]);
     }

@@ -2,6 +2,8 @@
 
 use super::{Column, Compressed, Matrix};
 use crate::runtime::interrupt::checkpoint_if_long;
+use crate::runtime::memory;
+use crate::runtime::threads::Workers;
 
 /// Columns read together, so that each cache line of a row-major table comes once.
 const COLUMNS_PER_READ: usize = 32;
@@ -53,6 +55,16 @@ impl Table<'_> {
         }
     }
 
+    /// Starts to bring a value of a matrix, and its neighbours, into the cache.
+    #[inline(always)]
+    pub fn expect_value(&self, row: usize, column: usize) {
+        match self {
+            Self::F32(matrix) => matrix.expect_value(row, column),
+            Self::F64(matrix) => matrix.expect_value(row, column),
+            Self::Columns(_) | Self::Sparse(_) => {}
+        }
+    }
+
     /// Whether the column has two different values at `rows`, counting missing as a value.
     pub fn varies<'r>(&self, column: u32, rows: impl IntoIterator<Item = &'r u32>) -> bool {
         any_differ(rows.into_iter().map(|&row| self.value(row as usize, column as usize)))
@@ -94,6 +106,31 @@ impl Table<'_> {
             }
             (first..).zip(buffers).for_each(|(position, values)| visit(position, values));
         }
+    }
+
+    /// What `convert` makes of each column's values.
+    pub fn map_whole_columns<R: Send>(
+        &self,
+        workers: Workers,
+        convert: impl Fn(&[f64]) -> R + Sync,
+    ) -> Vec<R> {
+        let (n_rows, per_task) = (self.n_rows(), self.columns_per_task(workers));
+        memory::ensure(workers.threads() * per_task * n_rows * 8, "the table's columns");
+        let rows = Vec::from_iter(0..n_rows as u32);
+        let columns = Vec::from_iter(0..self.n_columns() as u32);
+        let by_task = workers.map(columns.chunks(per_task), |columns| {
+            let mut results = Vec::new();
+            self.for_each_column(columns, &rows, &mut Vec::new(), |_, values| {
+                results.push(convert(values))
+            });
+            results
+        });
+        by_task.into_iter().flatten().collect()
+    }
+
+    /// Whole columns that one task reads, so that each cache line of a row-major table comes few times.
+    pub fn columns_per_task(&self, workers: Workers) -> usize {
+        workers.share(self.n_columns()).min((4096 / self.n_rows()).max(8))
     }
 
     /// Writes the `columns` of each of the `rows` to the start of its equal part of `values`.

@@ -5,32 +5,39 @@ use std::ops::Range;
 use super::stopping::StoppingRules;
 use crate::data::Prepared;
 use crate::error;
-use crate::params::{Params, PruneOn, Tuning};
+use crate::params::{Params, PruneOn, Splitter, Tuning};
 use crate::random::Random;
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::memory;
 use crate::runtime::threads::Workers;
 use crate::search::in_place::{
-    Columns, Counted, Division, InPlace, LeafLimits, TableCopy, TooManyTies,
+    Columns, Counted, Division, InPlace, LeafLimits, LevelTable, TableCopy, TooManyTies,
 };
-use crate::split::Draw;
+use crate::split::{Draw, LevelColumn};
 use crate::tree::{Builder, Figures, Header, Losses, Measure, Question, Rule, Side, Tree};
 
 /// Single precision holds every sum of counts up to this.
 const MOST_WEIGHT: u64 = 1 << 24;
 
-/// One output, under Gini impurity or squared error.
+/// One output, under Gini impurity, entropy or squared error.
 #[derive(Clone, Copy)]
 pub enum PlainTarget<'a> {
-    Classes { labels: &'a [u32], n_classes: usize },
+    Classes { labels: &'a [u32], n_classes: usize, by_entropy: bool },
     Numbers(&'a [f64]),
 }
+
+/// The most that one class's rows may outweigh another's, so that no product overflows.
+const MOST_CLASS_FACTOR: f64 = 1e9;
 
 /// What all the trees of a forest share.
 pub struct InPlaceGrower<'a> {
     prepared: &'a Prepared<'a>,
     copy: TableCopy,
+    levels: LevelTable,
     target: PlainTarget<'a>,
+    /// Each class's weight for a row over the lightest's, or none; and that lightest weight.
+    class_factors: Vec<f64>,
+    unit_weight: f64,
     /// All rows, in order of class.
     rows: Vec<Counted>,
     params: &'a Params,
@@ -62,10 +69,12 @@ struct OpenNode {
 }
 
 impl<'a> InPlaceGrower<'a> {
-    /// `None` if the table, which has only numeric columns, or the options need the general grower.
+    /// `None` if the table or the options need the general grower.
+    /// The `weights` are those that every tree gives the rows.
     pub fn new(
         prepared: &'a Prepared<'a>,
-        target: PlainTarget<'a>,
+        level_columns: &[Option<LevelColumn>],
+        (target, weights): (PlainTarget<'a>, Option<&[f64]>),
         params: &'a Params,
         tuning: &'a Tuning,
         workers: Workers,
@@ -80,17 +89,22 @@ impl<'a> InPlaceGrower<'a> {
         // Squares of such targets, and of their differences, neither overflow nor underflow.
         let is_moderate = |value: &f64| *value == 0.0 || (1e-100..1e100).contains(&value.abs());
         let (suits, labels) = match target {
-            PlainTarget::Classes { labels, n_classes } => (n_classes <= 1 << u16::BITS, labels),
+            PlainTarget::Classes { labels, n_classes, .. } => (n_classes <= 1 << u16::BITS, labels),
             PlainTarget::Numbers(values) => (values.iter().all(is_moderate), [].as_slice()),
         };
         let n_rows = prepared.table.n_rows();
         if !(tuning.grows_in_place && is_plain && suits && n_rows as u64 <= MOST_WEIGHT) {
             return None;
         }
+        let (class_factors, unit_weight) = match weights {
+            None => (Vec::new(), 1.0),
+            Some(weights) => class_factors(target, weights, params)?,
+        };
         memory::ensure(
             n_rows * (2 * size_of::<Counted>() + 64 * workers.threads()),
             "the trees' samples",
         );
+        let levels = LevelTable::new(&prepared.table, level_columns)?;
         let row = |row| Counted {
             row: row as u32,
             count: 1,
@@ -99,7 +113,17 @@ impl<'a> InPlaceGrower<'a> {
         let mut rows: Vec<_> = (0..n_rows).map(row).collect();
         rows.sort_by_key(|row| row.label);
         let copy = TableCopy::new(&prepared.table, params, workers);
-        Some(Self { prepared, copy, target, rows, params, tuning })
+        Some(Self {
+            prepared,
+            copy,
+            levels,
+            target,
+            class_factors,
+            unit_weight,
+            rows,
+            params,
+            tuning,
+        })
     }
 
     /// Grows a tree on rows that count these numbers of times, or else once each. `None` if this
@@ -129,13 +153,16 @@ impl<'a> InPlaceGrower<'a> {
             weight: (stopping.leaf_weight.ceil() as u32).max(1),
         };
         let Prepared { table, statistics, .. } = self.prepared;
-        let columns = Columns { table: *table, copy: &self.copy, statistics, limits };
+        let columns =
+            Columns { table: *table, copy: &self.copy, levels: &self.levels, statistics, limits };
         let tree = Growth {
             grower: self,
             columns,
             stopping,
             n_rows: n_drawn,
-            keeps_class_rows: counts.is_some(),
+            keeps_class_rows: counts.is_some()
+                || !self.class_factors.is_empty()
+                || self.unit_weight != 1.0,
         };
         self.tuning.effort.trees_in_place.add(1);
         let nodes = tree.grow(&mut sample[..n_drawn], 0, Random::new(seed), workers, nodes).ok()?;
@@ -148,8 +175,29 @@ impl<'a> InPlaceGrower<'a> {
             prune_on: PruneOn::Impurity,
             losses,
         };
-        Some(nodes.finish_summed(header, Measure::Variance))
+        let measure = match self.target {
+            PlainTarget::Classes { by_entropy: true, .. } => Measure::Entropy,
+            _ => Measure::Variance,
+        };
+        Some(nodes.finish_summed(header, measure))
     }
+}
+
+/// Each class's weight over the lightest's, and that weight. `None` unless a row's weight depends
+/// on its class alone, and the search can allow for that.
+fn class_factors(target: PlainTarget, weights: &[f64], params: &Params) -> Option<(Vec<f64>, f64)> {
+    let PlainTarget::Classes { labels, n_classes, by_entropy: false } = target else { return None };
+    let rows = || labels.iter().map(|&label| label as usize).zip(weights.iter().copied());
+    let lightest = weights.iter().copied().fold(f64::INFINITY, f64::min);
+    let mut by_class = vec![lightest; n_classes];
+    rows().for_each(|(class, weight)| by_class[class] = weight);
+    let suits = params.splitter == Splitter::Random
+        && params.min_weight_fraction_leaf == 0.0
+        && (1e-100..1e100).contains(&lightest)
+        && rows().all(|(class, weight)| {
+            weight == by_class[class] && weight <= lightest * MOST_CLASS_FACTOR
+        });
+    suits.then(|| (by_class.iter().map(|weight| weight / lightest).collect(), lightest))
 }
 
 /// One tree.
@@ -176,6 +224,11 @@ impl Growth<'_> {
             Builder::default(),
             vec![OpenNode { rows: 0..rows.len(), depth, random, n_constants: 0 }],
         );
+        if let PlainTarget::Classes { n_classes, by_entropy, .. } = self.grower.target {
+            let targets = &mut buffers.search.node.targets;
+            (targets.n_classes, targets.by_entropy) = (n_classes, by_entropy);
+            targets.class_factors.clone_from(&self.grower.class_factors);
+        }
         // Threads take subtrees, until those are small enough to even out the load. The limit on
         // depth is there because each such step recurses.
         let is_shared =
@@ -237,23 +290,33 @@ impl Growth<'_> {
         {
             let draw = Draw::new(self.grower.params, self.columns.table.n_columns(), random);
             checkpoint_if_long(rows.len() * draw.max_features / 4);
+            search.node.depth = depth;
             division = search.divide(&self.columns, draw, rows)?;
         }
-        let Some(Division { cut, threshold, n_left }) = division else {
+        let Some(Division { cut, question, n_left }) = division else {
             self.push_leaf(rows.len(), buffers, nodes);
             return Ok(None);
         };
         let heavier = || {
-            let left: u32 = rows[..n_left].iter().map(|row| u32::from(row.count)).sum();
-            Side::heavier([left, search.node.targets.weight - left].map(f64::from))
+            let (node, left) = (&search.node.targets, rows[..n_left].iter());
+            let left = match node.class_factors.as_slice() {
+                [] if node.weight as usize == rows.len() => n_left as f64,
+                [] => left.map(|row| u32::from(row.count)).sum::<u32>().into(),
+                factors => {
+                    let by_class = rows[..n_left].chunk_by(|a, b| a.label == b.label);
+                    by_class.map(|own| own.len() as f64 * factors[usize::from(own[0].label)]).sum()
+                }
+            };
+            Side::heavier([left, node.mass - left])
         };
-        let (question, missing) =
-            (Question::AtMost(threshold), cut.missing.unwrap_or_else(heavier));
+        let missing = cut.missing.unwrap_or_else(heavier);
         let rule =
             Rule { feature: cut.feature, question, missing, surrogates: None, is_pinned: false };
-        let float32_misplaced = match cut.gap.survives_float32(threshold) {
-            true => 0,
-            false => rule.count_float32_misplaced(&self.columns.table, &search.node.targets.rows),
+        let float32_misplaced = match rule.question {
+            Question::AtMost(threshold) if !cut.gap.survives_float32(threshold) => {
+                rule.count_float32_misplaced(&self.columns.table, &search.node.targets.rows)
+            }
+            _ => 0,
         };
         nodes.push_split(&rule, float32_misplaced);
         Ok(Some(n_left))
@@ -267,16 +330,17 @@ impl Growth<'_> {
         nodes: &mut Builder,
     ) {
         let leaf = &search.node.targets;
-        let (weight, impurity) = (f64::from(leaf.weight), leaf.impurity());
+        let (weight, impurity) = (leaf.mass * self.grower.unit_weight, leaf.impurity());
         let figures = Figures { n_rows: n_rows as u32, weight, impurity, ..Figures::default() };
         let PlainTarget::Classes { n_classes, .. } = self.grower.target else {
             return nodes.push_leaf(&Figures { values: &[leaf.mean], ..figures });
         };
         shares.resize(n_classes, 0.0);
         class_rows.resize(n_classes, 0);
-        for (class, (rows, own)) in leaf.classes.iter().zip(leaf.by_class()) {
+        for class in &leaf.classes {
             let label = usize::from(class.label);
-            (shares[label], class_rows[label]) = (f64::from(own) / weight, rows.len() as u32);
+            (shares[label], class_rows[label]) =
+                (class.mass() / leaf.mass, class.end - class.start);
         }
         let class_counts = if self.keeps_class_rows { class_rows.as_slice() } else { &[] };
         nodes.push_leaf(&Figures { values: shares, class_counts, ..figures });

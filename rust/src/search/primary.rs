@@ -1,5 +1,6 @@
 //! A node's best split among the columns that it draws, numeric and categorical alike.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,8 @@ use crate::criterion::{Cursor, Groups};
 use crate::params::{GAIN_TOLERANCE, Splitter};
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::split::{
-    CredibleRows, Cut, Deck, FeatureCosts, Gap, LevelHistogram, Parts, Subsets, without_missing,
+    CredibleRows, Cut, Deck, FeatureCosts, Gap, LevelHistogram, Parts, Pooling, Subsets,
+    without_missing,
 };
 use crate::tree::{Question, Rule, Side};
 
@@ -50,6 +52,8 @@ pub struct PrimaryBuffers<G> {
     deck: Deck,
     slots: [Vec<usize>; 2],
     levels: LevelBuffers<G>,
+    /// For finding whether a pooled column varies.
+    pooled: RefCell<LevelHistogram<G>>,
 }
 
 type LevelBuffers<G> = (LevelHistogram<G>, Subsets);
@@ -60,15 +64,21 @@ type ColumnCut = (Cut, Question, u32);
 pub fn best_split<C: Searchable>(
     Opened { features, cursor, varies, best_cut, group_levels }: Opened<C>,
     query: &Query<C>,
-    PrimaryBuffers { deck, slots: [numeric, categorical], levels }: &mut PrimaryBuffers<C::Groups>,
+    PrimaryBuffers { deck, slots: [numeric, categorical], levels, pooled }: &mut PrimaryBuffers<
+        C::Groups,
+    >,
 ) -> Option<Found> {
     let (context, node_loss) = (query.context, cursor.node_loss());
     let by_threshold = |(cut, threshold)| (cut, Question::AtMost(threshold), CredibleRows::NEVER);
     // A column whose levels are all pooled is as good as constant.
     let varies = |slot: usize| match context.level_column(features[slot]) {
         None => varies(slot),
+        // A forest asks this of every column that it draws, and has the rows to answer quickly.
+        Some(column) if query.draw.skips_constant && column.pooling == Pooling::None => {
+            varies(slot)
+        }
         Some(column) => {
-            let mut by_level = LevelHistogram::default();
+            let mut by_level = pooled.borrow_mut();
             by_level.credible_rows = query.lineage.credible_rows.of(features[slot]);
             group_levels(slot, column, &mut by_level);
             by_level.n_groups() > 1

@@ -41,6 +41,10 @@ impl Constants {
         self.found.len()
     }
 
+    pub fn has(&self, feature: u32) -> bool {
+        self.is_constant.get(feature as usize) == Some(&true)
+    }
+
     /// Forgets all but the first, on leaving the subtree that found the rest.
     #[inline]
     pub fn truncate(&mut self, n_kept: usize) {
@@ -108,6 +112,22 @@ impl Draw {
         }
     }
 
+    /// The features that [`Self::visit_varying`] would find, given a bit for each that is `varying`.
+    /// A feature whose `bit_of` is out of range is constant.
+    #[inline(always)]
+    pub fn pick(mut self, varying: u64, bit_of: impl Fn(usize) -> u32) -> u64 {
+        if varying.count_ones() as usize <= self.max_features {
+            return varying;
+        }
+        let (mut drawn, mut n_drawn) = (0, 0);
+        while n_drawn < self.max_features {
+            let bit = 1_u64.unbounded_shl(bit_of(self.random.below(self.n_features)));
+            n_drawn += usize::from(bit & varying & !drawn != 0);
+            drawn |= bit;
+        }
+        drawn & varying
+    }
+
     /// Each call gives another feature, for as many calls as there are features.
     #[inline]
     fn shuffled(mut self, Marks { is_drawn, drawn }: &mut Marks) -> impl FnMut() -> usize {
@@ -130,7 +150,21 @@ impl Draw {
         search: &mut dyn FnMut(&[usize]) -> Option<T>,
     ) -> Option<T> {
         let mut drawn = self.shuffled(marks);
-        let mut draw_one = || features.binary_search(&(drawn() as u32)).ok();
+        // A sparse node may draw most features before it has enough that vary. A look-up table then
+        // costs less than searching for each.
+        let (mut n_draws, mut slot_of) = (0, Vec::new());
+        let mut draw_one = || {
+            n_draws += 1;
+            if n_draws == 64 + self.n_features / 256 + features.len() / 32 {
+                slot_of = vec![0; self.n_features];
+                features.iter().zip(1_u32..).for_each(|(&own, next)| slot_of[own as usize] = next);
+            }
+            let feature = drawn();
+            match slot_of.get(feature) {
+                Some(&next) => (next as usize).checked_sub(1),
+                None => features.binary_search(&(feature as u32)).ok(),
+            }
+        };
         slots.clear();
         if self.skips_constant {
             let in_play = (0..self.n_features).filter_map(|_| draw_one()).take(features.len());

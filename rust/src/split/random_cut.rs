@@ -2,10 +2,12 @@
 
 use std::hint::select_unpredictable;
 
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+
 use super::{Gap, Moves};
 use crate::criterion::Cursor;
 use crate::random::Random;
-use crate::runtime::simd::{MOST_LANES, vectorized, vectorized_if_long};
+use crate::runtime::simd::{MOST_LANES, vectorized_if_long};
 use crate::tree::{Side, Threshold};
 
 /// A column's values in a node, in any order, and a number of zeros that are left out.
@@ -27,16 +29,11 @@ impl Extremes {
     /// A threshold drawn evenly from the finite range, with a side for missing rows. A constant
     /// column has none.
     #[inline]
-    pub fn draw_threshold(self, mut random: Random) -> Option<Threshold> {
-        let missing = Side::right_if(random.below(2) == 1);
+    pub fn draw_threshold(self, random: Random) -> Option<Threshold> {
+        let (missing, share) = threshold_lots(random);
         match self {
             Self { finite: [lowest, highest], .. } if lowest < highest => {
-                let share = random.fraction();
-                let drawn = lowest * (1.0 - share) + highest * share + 0.0;
-                Some(Threshold {
-                    value: if (lowest..highest).contains(&drawn) { drawn } else { lowest },
-                    missing,
-                })
+                Some(Threshold { value: threshold_between(lowest, highest, share), missing })
             }
             Self { all: [lowest, highest], .. } if lowest < highest => {
                 Some(Threshold { value: lowest, missing })
@@ -49,58 +46,82 @@ impl Extremes {
     }
 }
 
+/// The side for missing rows, and the share of the range that lies below the threshold.
+#[inline(always)]
+pub fn threshold_lots(mut random: Random) -> (Side, f64) {
+    (Side::right_if(random.below(2) == 1), random.fraction())
+}
+
+/// The threshold this `share` of the way up a range. It is always below the top.
+#[inline(always)]
+pub fn threshold_between(lowest: f64, highest: f64, share: f64) -> f64 {
+    let drawn = lowest * (1.0 - share) + highest * share + 0.0;
+    select_unpredictable((lowest <= drawn) & (drawn < highest), drawn, lowest)
+}
+
 impl Values<'_> {
-    /// The least of the values as `low` gives them, and the greatest as `high` does. NaN is ignored.
+    /// The least value that is at least `from`, and the greatest that is at most `to`.
     #[inline]
-    fn range(self, low: impl Fn(f64) -> f64, high: impl Fn(f64) -> f64) -> [f64; 2] {
-        let widen = |[lowest, highest]: [f64; 2], [low, high]: [f64; 2]| {
-            [if low < lowest { low } else { lowest }, if high > highest { high } else { highest }]
+    fn range(self, from: f64, to: f64) -> [f64; 2] {
+        let widen = |[lowest, highest]: [f64; 2], &value: &f64| {
+            [
+                select_unpredictable((value >= from) & (value < lowest), value, lowest),
+                select_unpredictable((value <= to) & (value > highest), value, highest),
+            ]
         };
-        let (empty, both) =
-            ([f64::INFINITY, f64::NEG_INFINITY], |&value: &f64| [low(value), high(value)]);
-        let mut range = if self.n_zeros > 0 { widen(empty, both(&0.0)) } else { empty };
-        let mut rest = self.listed;
-        if rest.len() >= 4 * MOST_LANES {
-            let vectors;
-            (vectors, rest) = rest.as_chunks::<MOST_LANES>();
-            let [mut lowest, mut highest] = empty.map(|end| [end; MOST_LANES]);
-            vectorized!(for values in vectors {
-                for (lane, value) in values.iter().enumerate() {
-                    [lowest[lane], highest[lane]] =
-                        widen([lowest[lane], highest[lane]], both(value));
-                }
-            });
-            range = lowest.into_iter().zip(highest).map(<[f64; 2]>::from).fold(range, widen);
+        let (mut range, mut rest) = ([f64::INFINITY, f64::NEG_INFINITY], self.listed);
+        if rest.len() >= 2 * MOST_LANES {
+            (range, rest) =
+                (dispatch!(Level::new(), simd => long_range(simd, rest, from, to)), &[]);
         }
-        rest.iter().map(both).fold(range, widen)
+        rest.iter().chain((self.n_zeros > 0).then_some(&0.0)).fold(range, widen)
     }
 
     #[inline]
     pub fn extremes(self) -> Extremes {
-        let all = self.range(|value| value, |value| value);
-        let if_finite = |value: f64| if value.is_finite() { value } else { f64::NAN };
-        let finite = if all.iter().all(|end| end.is_finite()) {
-            all
-        } else {
-            self.range(if_finite, if_finite)
-        };
         let has_missing = vectorized_if_long(
             self.listed.len(),
             #[inline(always)]
             || self.listed.iter().fold(false, |found, value| found | value.is_nan()),
         );
-        Extremes { finite, all, has_missing }
+        Extremes { has_missing, ..self.known_extremes() }
+    }
+
+    /// The same, for values of which none is missing.
+    #[inline]
+    pub fn known_extremes(self) -> Extremes {
+        let all = self.range(f64::NEG_INFINITY, f64::INFINITY);
+        let finite = if all.iter().all(|end| end.is_finite()) {
+            all
+        } else {
+            self.range(f64::MIN, f64::MAX)
+        };
+        Extremes { finite, all, has_missing: false }
     }
 
     /// The values on either side of a threshold.
     #[inline]
     pub fn gap_around(self, threshold: f64) -> Gap {
-        let [upper, lower] = self.range(
-            |value| select_unpredictable(value > threshold, value, f64::INFINITY),
-            |value| select_unpredictable(value <= threshold, value, f64::NEG_INFINITY),
-        );
+        let [upper, lower] = self.range(threshold.next_up(), threshold);
         if threshold == f64::INFINITY { Gap::ABOVE_ALL } else { Gap { lower, upper } }
     }
+}
+
+/// [`Values::range`], for values that fill two vectors at least.
+#[inline(always)]
+fn long_range<S: Simd>(simd: S, values: &[f64], from: f64, to: f64) -> [f64; 2] {
+    let none = f64x8::splat(simd, f64::INFINITY);
+    let (mut lowest, mut highest) = ([none; 2], [-none; 2]);
+    // The last step overlaps the one before, which does extremes no harm.
+    for start in (0..values.len()).step_by(2 * MOST_LANES) {
+        let pair = &values[start.min(values.len() - 2 * MOST_LANES)..][..2 * MOST_LANES];
+        for half in 0..2 {
+            let values = f64x8::from_slice(simd, &pair[half * MOST_LANES..][..MOST_LANES]);
+            lowest[half] = values.simd_ge(from).select(lowest[half].min(values), lowest[half]);
+            highest[half] = values.simd_le(to).select(highest[half].max(values), highest[half]);
+        }
+    }
+    [lowest[0].min(lowest[1]).reduce_min(), highest[0].max(highest[1]).reduce_max()]
 }
 
 /// A cut already made, given as the rows on one `side` of it.

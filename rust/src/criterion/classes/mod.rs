@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 
 pub use impurity::Impurity;
 pub use many::ManyClasses;
+pub use terms::counted_entropy;
 pub use two::TwoClasses;
 
 use super::summing::{Formula, SummingCursor};

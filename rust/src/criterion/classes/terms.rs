@@ -20,6 +20,17 @@ static ENTROPY_TERMS: LazyLock<Vec<i64>> = LazyLock::new(|| {
     (0..=MOST_TABLED).map(|count| term(count.into()) as i64).collect()
 });
 
+/// The entropy in bits, times the total weight, of classes with these whole-number weights.
+#[inline]
+pub fn counted_entropy(counts: impl Iterator<Item = u32> + Clone) -> f64 {
+    let (total, table) = (counts.clone().sum::<u32>(), ENTROPY_TERMS.as_slice());
+    if total > MOST_TABLED {
+        return Impurity::Entropy.loss(counts.map(f64::from)).value();
+    }
+    let terms: i64 = counts.map(|count| table[count as usize]).sum();
+    (table[total as usize] - terms) as f64 * power_of_two(-TABLE_BITS)
+}
+
 /// In a purer node than this, subtracting rounded terms would lose too much of the loss.
 const LEAST_IMPURITY: f64 = 1.0 / 128.0;
 /// Nor can Gini's rounded terms be divided by less than this share of the node's weight.

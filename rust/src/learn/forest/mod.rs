@@ -13,6 +13,7 @@ pub use quantiles::{KeptTargets, LeafRows, predict_quantiles};
 
 use std::borrow::Cow;
 
+use super::pooling::level_columns;
 use super::{
     ClassLoss, Dataset, Facts, Masses, NumberLoss, Sample, Setup, Target, check_for_set_up,
     with_sample_for_trees,
@@ -120,15 +121,16 @@ fn forest_params(
     Ok(params)
 }
 
-/// The target, if it, the columns and the weights are of the kinds that can be grown in place.
+/// The target, if it is of a kind that can be grown in place.
 fn plain_target<'a>(data: &Dataset<'a>, forest: &ForestParams) -> Option<PlainTarget<'a>> {
     let has_costs = data.priors.is_some() || data.losses.is_some() || forest.balances_samples;
-    let has_only_counts = !has_costs && (forest.bootstrap.is_some() || data.weights.is_none());
     match data.target {
-        _ if !has_only_counts || !data.n_levels.is_empty() || data.n_outputs() > 1 => None,
-        Target::Classes { labels, n_classes, loss: ClassLoss::Gini } => {
-            Some(PlainTarget::Classes { labels, n_classes })
-        }
+        _ if has_costs || data.n_outputs() > 1 => None,
+        Target::Classes { labels, n_classes, loss } => Some(PlainTarget::Classes {
+            labels,
+            n_classes,
+            by_entropy: matches!(loss, ClassLoss::Entropy),
+        }),
         Target::Numbers { values, loss: NumberLoss::SquaredError } => {
             Some(PlainTarget::Numbers(values))
         }
@@ -162,8 +164,12 @@ impl<'a> ForestGrower<'a> {
         tuning: &'a Tuning,
         workers: Workers,
     ) -> Self {
-        let in_place = plain_target(data, forest)
-            .and_then(|target| InPlaceGrower::new(prepared, target, params, tuning, workers));
+        let levels = level_columns(&prepared.statistics.level_counts, params.min_level_count);
+        // A bootstrap has the weights in its chances of drawing each row.
+        let weights = data.weights.filter(|_| forest.bootstrap.is_none());
+        let in_place = plain_target(data, forest).and_then(|target| {
+            InPlaceGrower::new(prepared, &levels, (target, weights), params, tuning, workers)
+        });
         Self { prepared, data, params, forest, in_place, tuning }
     }
 

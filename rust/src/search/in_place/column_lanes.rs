@@ -1,158 +1,261 @@
-//! Scoring one threshold for each of a node's columns at once, with a column in each vector lane.
+//! Drawing and scoring a random cut for many of a node's columns at once, one to a vector lane.
 
 use std::ops::Range;
 
-use super::LANES;
-use super::narrow_table::BothOrders;
-use super::targets::{Sides, Targets};
-use crate::data::Float;
-use crate::runtime::simd::vectorized;
-use crate::split::Extremes;
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+use super::block::{Block, GROUP, Line};
+use super::narrow_columns::NarrowColumns;
+use super::random::{Drawn, draw_cut};
+use super::screen::set_bits;
+use super::targets::Targets;
+use super::{Columns, LeafLimits};
+use crate::data::ColumnStatistics;
+use crate::params::GAIN_TOLERANCE;
+use crate::split::{Cut, Draw, Extremes, Gap, threshold_between, threshold_lots};
 use crate::tree::{Side, Threshold};
 
-/// Rows that all groups of columns take in turn, few enough to stay in cache meanwhile.
-const BLOCK_ROWS: usize = 128;
+/// A tied cut whose margin is under this share of another's cannot win the tie.
+const CLEARLY_NARROWER: f64 = 1.0 - 1e-6;
 
-/// What is known of [`LANES`] neighbouring columns in one node.
+/// What is known of one group of the block's columns, in one node. Each `u8` has a bit for a lane.
 #[derive(Clone, Default)]
-struct Group<T> {
-    lowest: [T; LANES],
-    highest: [T; LANES],
-    /// These two are masks: all ones for true.
-    has_missing: [u32; LANES],
-    missing_goes_left: [u32; LANES],
-    thresholds: [T; LANES],
-    is_drawn: bool,
-    /// The sums on the left of each threshold.
-    left_rows: [u32; LANES],
-    left_deviations: [f64; LANES],
+pub struct Group {
+    lowest: [f64; GROUP],
+    highest: [f64; GROUP],
+    thresholds: [f64; GROUP],
+    merits: [f64; GROUP],
+    /// A value on either side of each threshold, and the margin between them. They are its
+    /// neighbours only if the cut [needs](NarrowColumns::needs_gaps) them to be.
+    gaps: [[f64; GROUP]; 3],
+    has_missing: u8,
+    missing_goes_left: u8,
+    pub varying: u8,
+    pub drawn: u8,
 }
 
-/// The columns of one node, in lanes.
+/// One node's search. `MISSING` says whether the table has missing values. It has no infinity.
 #[derive(Default)]
-pub struct ColumnLanes<T> {
-    groups: Vec<Group<T>>,
-    /// For each class, or just one: each group's counts on the left.
-    left_counts: Vec<[u32; LANES]>,
+pub struct ColumnLanes {
+    pub groups: Vec<Group>,
+    /// Where each of the node's rows lies in the block.
+    pub places: Vec<u32>,
+    weights: Vec<f64>,
+    /// For each class, its weight on the left of one group's thresholds.
+    left_counts: Vec<[f64; GROUP]>,
 }
 
-impl<T: Float> ColumnLanes<T> {
-    /// Finds every column's extremes.
-    pub fn read(&mut self, table: &BothOrders<T>, rows: &[u32]) {
-        self.groups.resize_with(table.n_columns.div_ceil(LANES), Group::default);
-        vectorized!(for (block, rows) in rows.chunks(BLOCK_ROWS).enumerate() {
-            for (first, group) in (0..).step_by(LANES).zip(&mut self.groups) {
-                let (mut lowest, mut highest, mut has_missing) = match block {
-                    0 => (
-                        [T::nearest(f64::INFINITY); LANES],
-                        [T::nearest(f64::NEG_INFINITY); LANES],
-                        [0; LANES],
-                    ),
-                    _ => (group.lowest, group.highest, group.has_missing),
-                };
-                for &row in rows {
-                    let values = *table.lanes(row, first);
-                    for (lane, value) in values.into_iter().enumerate() {
-                        // NaN loses both comparisons.
-                        lowest[lane] = if value < lowest[lane] { value } else { lowest[lane] };
-                        highest[lane] = if value > highest[lane] { value } else { highest[lane] };
-                        has_missing[lane] |= mask(value.is_missing());
-                    }
+impl ColumnLanes {
+    /// Finds every column's extremes, and which vary.
+    #[inline(always)]
+    pub fn read<S: Simd, const MISSING: bool>(&mut self, simd: S, block: &Block) {
+        self.groups.resize_with(block.n_groups(), Group::default);
+        for (number, group) in self.groups.iter_mut().enumerate() {
+            let (none, lines) = (f64x8::splat(simd, f64::INFINITY), block.group(number));
+            let (mut lowest, mut highest, mut has_missing) =
+                (none, -none, mask64x8::splat(simd, false));
+            // Two rows at a time halve the chain of results that wait for each other.
+            let last = self.places.len() - 1;
+            for first in (0..self.places.len()).step_by(2) {
+                let (a, b) = (self.places[first], self.places[last.min(first + 1)]);
+                let (a, b) = (lines[a as usize].load(simd), lines[b as usize].load(simd));
+                if MISSING {
+                    lowest = lowest.min_precise(a.min_precise(b));
+                    highest = highest.max_precise(a.max_precise(b));
+                    has_missing |= a.is_nan() | b.is_nan();
+                } else {
+                    (lowest, highest) = (lowest.min(a.min(b)), highest.max(a.max(b)));
                 }
-                (group.lowest, group.highest, group.has_missing) = (lowest, highest, has_missing);
-                group.is_drawn = false;
             }
-        });
+            let varying = lowest.simd_lt(highest) | (has_missing & lowest.simd_eq(highest));
+            let exist = u8::MAX >> (GROUP - (block.features.len() - number * GROUP).min(GROUP));
+            (group.lowest, group.highest) = (lowest.into(), highest.into());
+            (group.varying, group.drawn) = (varying.to_bitmask() as u8 & exist, 0);
+            group.has_missing = has_missing.to_bitmask() as u8;
+        }
     }
 
-    #[inline]
-    pub fn extremes(&self, feature: u32) -> Extremes {
-        let (group, lane) = (&self.groups[feature as usize / LANES], feature as usize % LANES);
-        let range = [group.lowest[lane].into(), group.highest[lane].into()];
-        Extremes { finite: range, all: range, has_missing: group.has_missing[lane] != 0 }
-    }
+    /// Adds those of the drawn columns' cuts that may win, each with its lane.
+    #[inline(always)]
+    pub fn search<S: Simd, const MISSING: bool>(
+        &mut self,
+        simd: S,
+        block: &Block,
+        (columns, copy, draw): (&Columns, &NarrowColumns, Draw),
+        node: &Targets,
+        cuts: &mut Vec<Drawn>,
+    ) {
+        let Self { groups, places, weights, left_counts } = self;
+        weights.clear();
+        weights.extend(node.counts.iter().map(|&count| f64::from(count as i32)));
+        let features_of = |number: usize| -> [u32; GROUP] {
+            let features = &block.features[number * GROUP..];
+            std::array::from_fn(|lane| features[lane.min(features.len() - 1)])
+        };
+        let none = f64x8::splat(simd, f64::NEG_INFINITY);
+        let mut best = none;
+        for (number, group) in groups.iter_mut().enumerate().filter(|(_, group)| group.drawn != 0) {
+            group.draw_thresholds::<MISSING>(features_of(number), draw);
+            let cuts = Cuts::<S, MISSING> {
+                thresholds: f64x8::from_slice(simd, &group.thresholds),
+                missing_goes_left: mask64x8::from_bitmask(simd, group.missing_goes_left.into()),
+                is_drawn: mask64x8::from_bitmask(simd, group.drawn.into()),
+                lines: block.group(number),
+                places,
+            };
+            let merits = cuts.merits(node, weights, left_counts, columns.limits);
+            (group.merits, best) = (merits.into(), best.max(merits));
+        }
 
-    #[inline]
-    pub fn set_threshold(&mut self, feature: u32, threshold: Threshold) {
-        let (group, lane) = (&mut self.groups[feature as usize / LANES], feature as usize % LANES);
-        group.thresholds[lane] = T::at_most(threshold.value);
-        group.missing_goes_left[lane] = mask(threshold.missing == Side::Left);
-        group.is_drawn = true;
+        let (floor, mut n_tied) = (best.reduce_max() - node.loss * GAIN_TOLERANCE, 0);
+        for group in groups.iter_mut() {
+            group.drawn &= f64x8::from_slice(simd, &group.merits).simd_gt(floor).to_bitmask() as u8;
+            n_tied += group.drawn.count_ones();
+            group.gaps = [group.lowest, group.highest, [0.0; GROUP]];
+        }
+        let (needs_gaps, mut widest) = (copy.needs_gaps(n_tied as usize), none);
+        for (number, group) in groups.iter_mut().enumerate() {
+            if !needs_gaps || group.drawn == 0 {
+                continue;
+            }
+            let thresholds = f64x8::from_slice(simd, &group.thresholds);
+            let (lines, mut lower, mut upper) = (block.group(number), none, -none);
+            for &place in &*places {
+                let values = lines[place as usize].load(simd);
+                lower = values.simd_le(thresholds).select(lower.max(values), lower);
+                upper = values.simd_gt(thresholds).select(upper.min(values), upper);
+            }
+            let features = features_of(number);
+            let scales = f64x8::from_fn(simd, |at| columns.statistics.inverse_range(features[at]));
+            let margins = (upper - lower) * scales;
+            let is_plain = margins.simd_ge(ColumnStatistics::TINY) & margins.simd_lt(f64::INFINITY);
+            let is_tied = mask64x8::from_bitmask(simd, group.drawn.into());
+            widest = (is_tied & is_plain).select(widest.max(margins), widest);
+            group.gaps = [lower.into(), upper.into(), margins.into()];
+        }
+        let narrow = widest.reduce_max() * CLEARLY_NARROWER;
+        for (first, group) in (0..).step_by(GROUP).zip(&*groups) {
+            let losers = f64x8::from_slice(simd, &group.gaps[2]).simd_lt(narrow).to_bitmask();
+            for lane in set_bits(u64::from(group.drawn) & !losers) {
+                cuts.push(group.cut(block.features[first + lane], first + lane));
+            }
+        }
     }
+}
 
-    /// Sums the node's rows on the left of every threshold that was set.
-    pub fn sum(&mut self, table: &BothOrders<T>, node: &Targets) {
-        let n_groups = self.groups.len();
-        self.left_counts
-            .resize(self.left_counts.len().max(n_groups * node.classes.len().max(1)), [0; LANES]);
-        vectorized!({
-            if node.classes.is_empty() {
-                self.sum_rows::<true>(table, node, 0, 0..node.rows.len());
+impl Group {
+    #[inline(always)]
+    fn draw_thresholds<const MISSING: bool>(&mut self, features: [u32; GROUP], draw: Draw) {
+        for (lane, feature) in features.into_iter().enumerate() {
+            let (_, share) = threshold_lots(draw.random.for_feature(feature));
+            self.thresholds[lane] = threshold_between(self.lowest[lane], self.highest[lane], share);
+        }
+        self.missing_goes_left = 0;
+        for lane in set_bits(if MISSING { (self.drawn & self.has_missing).into() } else { 0 }) {
+            let range = [self.lowest[lane], self.highest[lane]];
+            let extremes = Extremes { finite: range, all: range, has_missing: true };
+            if let Some((_, threshold)) = draw_cut(extremes, features[lane], draw) {
+                self.thresholds[lane] = threshold.value;
+                self.missing_goes_left |= u8::from(threshold.missing == Side::Left) << lane;
             }
-            for (class, (rows, _)) in node.by_class().enumerate() {
-                self.sum_rows::<false>(table, node, class, rows);
-            }
-        });
+        }
     }
 
     #[inline(always)]
-    fn sum_rows<const IS_NUMERIC: bool>(
-        &mut self,
-        table: &BothOrders<T>,
-        node: &Targets,
-        class: usize,
-        rows: Range<usize>,
-    ) {
-        let left_counts = &mut self.left_counts[class * self.groups.len()..];
-        for start in rows.clone().step_by(BLOCK_ROWS) {
-            let block = start..rows.end.min(start + BLOCK_ROWS);
-            let deviations =
-                if IS_NUMERIC { &node.deviations[block.clone()] } else { &[0.0; BLOCK_ROWS] };
-            let groups = (0..).step_by(LANES).zip(self.groups.iter_mut().zip(&mut *left_counts));
-            for (first, (group, left_counts)) in groups.filter(|(_, (group, _))| group.is_drawn) {
-                let mut counts = if start == rows.start { [0; LANES] } else { *left_counts };
-                let (mut n_rows, mut sums) = match start {
-                    0 => ([0; LANES], [0.0; LANES]),
-                    _ => (group.left_rows, group.left_deviations),
-                };
-                let (thresholds, missing_goes_left) = (group.thresholds, group.missing_goes_left);
-                let terms = node.counts[block.clone()].iter().zip(deviations);
-                for (&row, (&count, &deviation)) in node.rows[block.clone()].iter().zip(terms) {
-                    let values = *table.lanes(row, first);
-                    for (lane, value) in values.into_iter().enumerate() {
-                        let is_left = (value <= thresholds[lane])
-                            | (value.is_missing() & (missing_goes_left[lane] != 0));
-                        counts[lane] += count & mask(is_left);
-                        n_rows[lane] += u32::from(is_left);
-                        if IS_NUMERIC {
-                            sums[lane] += if is_left { deviation } else { 0.0 };
-                        }
-                    }
-                }
-                (*left_counts, group.left_rows) = (counts, n_rows);
-                if IS_NUMERIC {
-                    group.left_deviations = sums;
-                }
-            }
-        }
-    }
-
-    /// The sides of a column's threshold, once the rows have been summed.
-    #[inline]
-    pub fn sides(&self, node: &Targets, feature: u32) -> Sides {
-        let (number, lane) = (feature as usize / LANES, feature as usize % LANES);
-        let count = |class: usize| self.left_counts[class * self.groups.len() + number][lane];
-        let group = &self.groups[number];
-        match node.classes.is_empty() {
-            true => {
-                node.numeric_sides(group.left_rows[lane], count(0), group.left_deviations[lane])
-            }
-            false => node.class_sides(group.left_rows[lane], (0..node.classes.len()).map(count)),
-        }
+    fn cut(&self, feature: u32, lane: usize) -> Drawn {
+        let at = lane % GROUP;
+        let missing = Side::right_if(self.missing_goes_left >> at & 1 == 0);
+        let threshold = Threshold { value: self.thresholds[at], missing };
+        let gap = match threshold.value {
+            f64::INFINITY => Gap::ABOVE_ALL,
+            _ => Gap { lower: self.gaps[0][at], upper: self.gaps[1][at] },
+        };
+        let missing = (self.has_missing >> at & 1 == 1).then_some(missing);
+        (Cut::new(self.merits[at], feature, gap, missing), (threshold, lane))
     }
 }
 
-#[inline(always)]
-fn mask(is_set: bool) -> u32 {
-    u32::from(is_set).wrapping_neg()
+/// A cut for each column of a group.
+struct Cuts<'a, S: Simd, const MISSING: bool> {
+    thresholds: f64x8<S>,
+    missing_goes_left: mask64x8<S>,
+    is_drawn: mask64x8<S>,
+    lines: &'a [Line],
+    places: &'a [u32],
+}
+
+impl<S: Simd, const MISSING: bool> Cuts<'_, S, MISSING> {
+    /// Sums the `terms` of those of the node's `rows` that go left.
+    #[inline(always)]
+    fn sum_left<const N: usize>(
+        &self,
+        rows: Range<usize>,
+        terms: impl Iterator<Item = [f64; N]>,
+    ) -> [f64x8<S>; N] {
+        let simd = self.thresholds.simd;
+        let zero = f64x8::splat(simd, 0.0);
+        let mut sums = [zero; N];
+        for (&place, terms) in self.places[rows].iter().zip(terms) {
+            let values = self.lines[place as usize].load(simd);
+            let mut is_left = values.simd_le(self.thresholds);
+            if MISSING {
+                is_left |= values.is_nan() & self.missing_goes_left;
+            }
+            for (sum, term) in sums.iter_mut().zip(terms) {
+                *sum += is_left.select(f64x8::splat(simd, term), zero);
+            }
+        }
+        sums
+    }
+
+    /// [`LeafLimits::merit`] in each lane that was drawn, and minus infinity in the others.
+    #[inline(always)]
+    fn merits(
+        &self,
+        node: &Targets,
+        weights: &[f64],
+        left_counts: &mut Vec<[f64; GROUP]>,
+        limits: LeafLimits,
+    ) -> f64x8<S> {
+        let (simd, all) = (self.thresholds.simd, 0..self.places.len());
+        let (zero, weight) = (f64x8::splat(simd, 0.0), node.mass);
+        let (mut left, mut right, mut gains) = (zero, zero, zero);
+        if node.classes.is_empty() {
+            let terms = weights.iter().zip(&node.deviations).map(|(&a, &b)| [a, b]);
+            let [left_weight, sum] = self.sum_left(all.clone(), terms);
+            (left, right) = (left_weight, -left_weight + weight);
+            let imbalance = sum * weight - left * node.total_deviation;
+            gains = imbalance * imbalance / (left * right * weight);
+        } else {
+            left_counts.clear();
+            let mut unlike_pairs = [zero; 2];
+            for class in &node.classes {
+                let (rows, class_weight) = (class.rows(), class.weight);
+                let [own] = self.sum_left(rows.clone(), weights[rows].iter().map(|&term| [term]));
+                let [own, rest] =
+                    [own * class.factor, (-own + f64::from(class_weight)) * class.factor];
+                unlike_pairs = [unlike_pairs[0] + own * left, unlike_pairs[1] + rest * right];
+                (left, right) = (left + own, right + rest);
+                if node.by_entropy {
+                    left_counts.push(own.into());
+                }
+            }
+            if node.by_entropy {
+                for lane in set_bits(self.is_drawn.to_bitmask()) {
+                    let counts = left_counts.iter().map(|counts| counts[lane] as u32);
+                    gains[lane] = node.class_sides(0, counts).gain;
+                }
+            } else {
+                gains = (unlike_pairs[0] / left + unlike_pairs[1] / right) * -2.0 + node.loss;
+            }
+        }
+        let mut is_allowed = self.is_drawn & left.min(right).simd_ge(f64::from(limits.weight));
+        if limits.rows > 1 {
+            let [n_left] = self.sum_left(all.clone(), std::iter::repeat([1.0]));
+            is_allowed &= n_left.min(-n_left + all.end as f64).simd_ge(f64::from(limits.rows));
+        }
+        let evenness = (left.min(right) * weight.recip() - 1.0) * node.loss;
+        let merits = gains.simd_ge(node.loss * GAIN_TOLERANCE).select(gains, evenness);
+        is_allowed.select(merits, f64x8::splat(simd, f64::NEG_INFINITY))
+    }
 }

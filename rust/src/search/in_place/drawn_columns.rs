@@ -5,16 +5,15 @@ use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 use super::opened_buckets::{OpenedBuckets, runs};
 use super::screen::{Bucket, Candidate, Rows, Screen};
 use super::targets::Targets;
-use super::{LANES, LeafLimits, RankedTable, TooManyTies};
+use super::{LANES, LeafLimits, TooManyTies};
 use crate::data::Ranks;
 use crate::params::GAIN_TOLERANCE;
+use crate::runtime::simd::prefetch;
 use crate::split::{Cut, Gap};
 use crate::tree::Side;
 
 /// The keys that are kept for reuse. Any more columns are read again when they are needed.
 const MOST_KEYS: usize = 1 << 22;
-/// A node with under this share of the table's rows reads the ranks that are held by row.
-const SPARSE_SHARE: usize = 16;
 /// Settling a candidate takes a pass over the node. Only a node in which nearly all cuts tie has
 /// more than this many for each column, and if it is large it is better off sorted.
 const MOST_CANDIDATES: usize = 256;
@@ -59,18 +58,12 @@ impl DrawnColumns {
     }
 
     /// Screens a column, and returns whether it varies in the node.
-    pub fn add(&mut self, level: Level, table: &RankedTable, node: &Targets, feature: u32) -> bool {
+    pub fn add(&mut self, level: Level, table: &Ranks, node: &Targets, feature: u32) -> bool {
         dispatch!(level, simd => self.add_with(simd, table, node, feature))
     }
 
     #[inline(always)]
-    fn add_with<S: Simd>(
-        &mut self,
-        simd: S,
-        table: &RankedTable,
-        node: &Targets,
-        feature: u32,
-    ) -> bool {
+    fn add_with<S: Simd>(&mut self, simd: S, table: &Ranks, node: &Targets, feature: u32) -> bool {
         for side in [Side::Right, Side::Left] {
             let slot = self.columns.len() as u32;
             let column = self.read(simd, table, node, slot, feature, side);
@@ -97,7 +90,7 @@ impl DrawnColumns {
     fn read<S: Simd>(
         &mut self,
         simd: S,
-        table: &RankedTable,
+        table: &Ranks,
         node: &Targets,
         slot: u32,
         feature: u32,
@@ -110,15 +103,7 @@ impl DrawnColumns {
         self.owners.resize(self.owners.len().max(place + 1), 0);
         self.owners[place] = slot;
         let (keys, rows) = (&mut self.keys[start..start + self.stride], &node.rows);
-        let by_column = table.ranks.column(feature as usize);
-        if rows.len() * SPARSE_SHARE < by_column.len() {
-            let ranks = &table.by_row[feature as usize..];
-            keys.iter_mut()
-                .zip(rows)
-                .for_each(|(key, &row)| *key = ranks[row as usize * table.n_columns]);
-        } else {
-            keys.iter_mut().zip(rows).for_each(|(key, &row)| *key = by_column[row as usize]);
-        }
+        table.gather(feature as usize, rows, keys);
         u32x16::splat(simd, keys[0]).store_slice(&mut keys[rows.len()..][..LANES]);
         let mut extremes = [u32x16::from_slice(simd, &keys[..LANES]); 2];
         for keys in keys[LANES..].chunks_exact(LANES) {
@@ -140,13 +125,7 @@ impl DrawnColumns {
 
     /// Where the keys of a screened column start, once they are at hand.
     #[inline(always)]
-    fn recall<S: Simd>(
-        &mut self,
-        simd: S,
-        table: &RankedTable,
-        node: &Targets,
-        slot: u32,
-    ) -> usize {
+    fn recall<S: Simd>(&mut self, simd: S, table: &Ranks, node: &Targets, slot: u32) -> usize {
         if self.owners[slot as usize & self.place_mask] != slot {
             self.read_again(simd, table, node, slot);
         }
@@ -154,33 +133,36 @@ impl DrawnColumns {
     }
 
     #[cold]
-    fn read_again<S: Simd>(&mut self, simd: S, table: &RankedTable, node: &Targets, slot: u32) {
+    fn read_again<S: Simd>(&mut self, simd: S, table: &Ranks, node: &Targets, slot: u32) {
         let Column { feature, missing, .. } = self.columns[slot as usize];
         self.read(simd, table, node, slot, feature, missing.unwrap_or(Side::Right));
     }
 
-    pub fn keys(&mut self, level: Level, table: &RankedTable, node: &Targets, slot: u32) -> &[u32] {
+    pub fn keys(&mut self, level: Level, table: &Ranks, node: &Targets, slot: u32) -> &[u32] {
         let start = dispatch!(level, simd => self.recall(simd, table, node, slot));
         &self.keys[start..][..node.rows.len()]
     }
 
-    /// Calls `found` with each cut that ties for the best, and its column and key.
+    /// Calls `found` with each cut that ties for the best, and its column and key. A lone
+    /// cut is given its merit only if it `has_rivals` elsewhere.
     pub fn finish(
         &mut self,
         level: Level,
-        table: &RankedTable,
+        table: &Ranks,
         node: &Targets,
+        has_rivals: bool,
         found: impl FnMut(Cut, [u32; 2]),
     ) -> Result<(), TooManyTies> {
-        dispatch!(level, simd => self.finish_with(simd, table, node, found))
+        dispatch!(level, simd => self.finish_with(simd, table, node, has_rivals, found))
     }
 
     #[inline(always)]
     fn finish_with<S: Simd>(
         &mut self,
         simd: S,
-        table: &RankedTable,
+        table: &Ranks,
         node: &Targets,
+        has_rivals: bool,
         mut found: impl FnMut(Cut, [u32; 2]),
     ) -> Result<(), TooManyTies> {
         self.screen.drop_losers();
@@ -189,12 +171,16 @@ impl DrawnColumns {
         }
         let n_candidates = self.screen.candidates.len();
         (n_candidates <= MOST_CANDIDATES * self.columns.len()).then_some(()).ok_or(TooManyTies)?;
+        for candidate in self.screen.candidates.iter().take(4) {
+            let feature = self.columns[candidate.slot as usize].feature;
+            prefetch(table.distinct(feature as usize), candidate.key as usize);
+        }
         self.merits.clear();
         for index in 0..n_candidates {
             let Candidate { slot, key: cut, .. } = self.screen.candidates[index];
             let start = self.recall(simd, table, node, slot);
             let keys = &self.keys[start..][..node.rows.len()];
-            self.merits.push(if n_candidates > 1 {
+            self.merits.push(if n_candidates > 1 || has_rivals {
                 node.merit(&node.sides(keys, |key| key <= cut))
             } else {
                 0.0
@@ -220,7 +206,7 @@ impl DrawnColumns {
                 ];
             }
             let (lower, upper) = (nearest[0].reduce_max(), nearest[1].reduce_min());
-            let distinct = table.ranks.distinct(column.feature as usize);
+            let distinct = table.distinct(column.feature as usize);
             let between = |lower: u32, upper: u32| Gap {
                 lower: distinct[lower as usize],
                 upper: distinct[upper as usize],
@@ -239,7 +225,7 @@ impl DrawnColumns {
 
     /// Screens the rows of the buckets that may hold the best cut, until no such bucket is left.
     #[inline(always)]
-    fn open_buckets<S: Simd>(&mut self, simd: S, table: &RankedTable, node: &Targets) {
+    fn open_buckets<S: Simd>(&mut self, simd: S, table: &Ranks, node: &Targets) {
         self.opened.clear();
         let mut buckets = std::mem::take(&mut self.buckets);
         while !self.screen.buckets.is_empty() {

@@ -1,13 +1,17 @@
 //! The strategy for a forest's trees: one array of counted rows, which each split divides in place.
 //!
 //! A forest's node draws only a few columns, and most nodes are small, so what the other strategies
-//! spend on preparing a node would be most of the work. This one allocates nothing. In return it
-//! knows only the usual case: numeric columns, whole-number weights, and Gini impurity or squared
-//! error of one output. It finds the cut that the others would.
+//! spend on preparing a node would be most of the work. This one reuses its buffers. In return it
+//! knows only the usual case: dense columns that are numeric or have few levels, whole-number
+//! weights, and Gini impurity, entropy or squared error of one output. It finds the cut that the
+//! others would.
 
+mod block;
 mod column_lanes;
 mod drawn_columns;
-mod narrow_table;
+mod entropy;
+mod levels;
+mod narrow_columns;
 mod opened_buckets;
 mod random;
 mod ranked;
@@ -15,16 +19,21 @@ mod screen;
 mod targets;
 mod tiny;
 
-use narrow_table::NarrowTable;
+use std::sync::Arc;
+
+pub use levels::LevelTable;
+use levels::{DrawnLevels, goes_left};
+use narrow_columns::NarrowColumns;
 use random::RandomSearch;
-use ranked::{RankedSearch, RankedTable};
+use ranked::RankedSearch;
 pub use targets::Counted;
 use targets::{Sides, Targets};
 
-use crate::data::{ColumnStatistics, Table};
+use crate::data::{ColumnStatistics, Ranks, Table};
 use crate::params::{GAIN_TOLERANCE, Params, Splitter};
 use crate::runtime::threads::Workers;
 use crate::split::{Constants, Cut, Deck, Draw, TieRule};
+use crate::tree::Question;
 
 /// The 32-bit numbers in the widest vector. Narrower processors take it in parts.
 const LANES: usize = 16;
@@ -32,19 +41,17 @@ const LANES: usize = 16;
 /// The copy of the table that a forest's trees share.
 pub enum TableCopy {
     /// For the best cut of each drawn column.
-    Ranked(RankedTable),
-    /// For a random cut of each. A table that is wide for the columns drawn is read as it is.
-    Random(Option<NarrowTable>),
+    Ranked(Ranks),
+    /// For a random cut of each.
+    Random(NarrowColumns),
 }
 
 impl TableCopy {
     pub fn new(table: &Table, params: &Params, workers: Workers) -> Self {
-        if params.splitter != Splitter::Random {
-            return Self::Ranked(RankedTable::new(table, workers));
+        match params.splitter {
+            Splitter::Random => Self::Random(NarrowColumns::new(table, workers)),
+            _ => Self::Ranked(Ranks::of(table, workers)),
         }
-        let is_narrow =
-            params.max_features.is_none_or(|n_drawn| table.n_columns() <= n_drawn * LANES);
-        Self::Random(is_narrow.then(|| NarrowTable::new(table, workers)).flatten())
     }
 }
 
@@ -53,8 +60,15 @@ impl TableCopy {
 pub struct Columns<'a> {
     pub table: Table<'a>,
     pub copy: &'a TableCopy,
+    pub levels: &'a LevelTable,
     pub statistics: &'a ColumnStatistics,
     pub limits: LeafLimits,
+}
+
+impl Columns<'_> {
+    fn is_random(&self) -> bool {
+        matches!(self.copy, TableCopy::Random(_))
+    }
 }
 
 /// The least that each side of a cut must have; at least one of each.
@@ -78,8 +92,15 @@ impl LeafLimits {
 /// A node's split, once its rows have been divided.
 pub struct Division {
     pub cut: Cut,
-    pub threshold: f64,
+    pub question: Question,
     pub n_left: usize,
+}
+
+impl Division {
+    #[inline]
+    fn at(cut: Cut, threshold: f64, n_left: usize) -> Self {
+        Self { cut, question: Question::AtMost(threshold), n_left }
+    }
 }
 
 /// So many of a large node's cuts tie that settling them one by one would take too long.
@@ -103,12 +124,13 @@ impl InPlace {
         draw: Draw,
         rows: &mut [Counted],
     ) -> Result<Option<Division>, TooManyTies> {
+        self.node.levels.clear();
         match columns.copy {
             TableCopy::Ranked(table) => {
                 self.ranked.divide(columns, table, draw, &mut self.node, rows)
             }
             TableCopy::Random(copy) => {
-                Ok(self.random.divide(columns, copy.as_ref(), draw, &mut self.node, rows))
+                Ok(self.random.divide(columns, copy, draw, &mut self.node, rows))
             }
         }
     }
@@ -118,49 +140,89 @@ impl InPlace {
 #[derive(Default)]
 pub struct Node {
     pub targets: Targets,
+    pub depth: usize,
     pub constants: Constants,
+    levels: DrawnLevels,
     deck: Deck,
+    /// The buffer for a [`partition`].
     right_rows: Vec<Counted>,
 }
 
 impl Node {
-    /// The best of some cuts, each with whatever else the caller knows of it.
-    #[inline]
-    fn winner<T: Copy>(
-        &self,
-        cuts: &mut [(Cut, T)],
+    /// Draws the node's columns. It keeps the categorical ones for [`Self::divide_by_levels`], and
+    /// gives the others to `search`, which returns whether they vary.
+    #[inline(always)]
+    fn draw_columns(
+        &mut self,
         columns: &Columns,
         draw: Draw,
-    ) -> Option<(Cut, T)> {
-        if let [only] = cuts {
-            return Some(*only);
-        }
-        cuts.sort_by_key(|(cut, _)| cut.feature);
-        let all = || cuts.iter().map(|(cut, _)| *cut);
-        let floor =
-            all().map(|cut| cut.merit).reduce(f64::max)? - self.targets.loss * GAIN_TOLERANCE;
-        let rule = TieRule { statistics: columns.statistics, lots: Some(draw.random) };
-        let best = rule.best_cut(all().filter(|cut| cut.merit > floor))?;
-        let identity = |cut: &Cut| (cut.feature, cut.gap.lower, cut.missing);
-        cuts.iter().find(|(cut, _)| identity(cut) == identity(&best)).copied()
+        mut search: impl FnMut(&Targets, u32) -> bool,
+    ) {
+        let Self { targets, constants, levels, deck, .. } = self;
+        draw.visit_varying(deck, constants, |feature| match columns.levels.has(feature) {
+            true => levels.add(columns.levels, targets, feature),
+            false => search(targets, feature),
+        });
     }
 
-    /// Moves the `rows` whose key `goes_left` to the front, without a branch, and counts them.
+    /// Divides the rows by a categorical column, if one beats the `leader` of the numeric ones.
     #[inline]
-    fn partition<K: Copy>(
+    fn divide_by_levels<T>(
         &mut self,
+        leader: Option<(Cut, T)>,
+        columns: &Columns,
+        draw: Draw,
         rows: &mut [Counted],
-        keys: &[K],
-        goes_left: impl Fn(K) -> bool,
-    ) -> usize {
-        self.right_rows.resize(self.right_rows.len().max(rows.len()), Counted::default());
-        let (right_rows, mut n_left) = (&mut self.right_rows[..rows.len()], 0);
-        for (position, &key) in keys[..rows.len()].iter().enumerate() {
-            (rows[n_left], right_rows[position - n_left]) = (rows[position], rows[position]);
-            n_left += usize::from(goes_left(key));
+    ) -> Option<Division> {
+        if self.levels.is_empty() {
+            return None;
         }
-        let n_right = rows.len() - n_left;
-        rows[n_left..].copy_from_slice(&right_rows[..n_right]);
-        n_left
+        let Self { targets, levels, right_rows, .. } = self;
+        levels.search(leader.map(|(cut, _)| cut), columns, draw, targets);
+        let (cut, subset) = winner(&mut levels.cuts, targets, columns, draw)?;
+        let (subset, n_levels) = (subset?, columns.statistics.n_levels(cut.feature as usize));
+        let groups = levels.groups(subset, rows.len());
+        let n_left = partition(rows, right_rows, groups, |group| goes_left(subset.right, group));
+        let question = Question::Among(Arc::new(levels.levels(subset, n_levels)));
+        Some(Division { cut, question, n_left })
     }
+}
+
+/// The best of some cuts, each with whatever else the caller knows of it.
+#[inline]
+fn winner<T: Copy>(
+    cuts: &mut [(Cut, T)],
+    node: &Targets,
+    columns: &Columns,
+    draw: Draw,
+) -> Option<(Cut, T)> {
+    if let [only] = cuts {
+        return Some(*only);
+    }
+    cuts.sort_by_key(|(cut, _)| cut.feature);
+    let all = || cuts.iter().map(|(cut, _)| *cut);
+    let floor = all().map(|cut| cut.merit).reduce(f64::max)? - node.loss * GAIN_TOLERANCE;
+    let rule = TieRule { statistics: columns.statistics, lots: Some(draw.random) };
+    let best = rule.best_cut(all().filter(|cut| cut.merit > floor))?;
+    let identity = |cut: &Cut| (cut.feature, cut.gap.lower, cut.missing);
+    cuts.iter().find(|(cut, _)| identity(cut) == identity(&best)).copied()
+}
+
+/// Moves the `rows` whose key `goes_left` to the front, without a branch, and counts them.
+#[inline]
+fn partition<K: Copy>(
+    rows: &mut [Counted],
+    right_rows: &mut Vec<Counted>,
+    keys: &[K],
+    goes_left: impl Fn(K) -> bool,
+) -> usize {
+    right_rows.resize(right_rows.len().max(rows.len()), Counted::default());
+    let (right_rows, mut n_left) = (&mut right_rows[..rows.len()], 0);
+    for (position, &key) in keys[..rows.len()].iter().enumerate() {
+        (rows[n_left], right_rows[position - n_left]) = (rows[position], rows[position]);
+        n_left += usize::from(goes_left(key));
+    }
+    let n_right = rows.len() - n_left;
+    rows[n_left..].copy_from_slice(&right_rows[..n_right]);
+    n_left
 }

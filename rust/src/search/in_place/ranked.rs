@@ -5,28 +5,12 @@ use fearless_simd::{Level, dispatch};
 use super::drawn_columns::DrawnColumns;
 use super::screen::LANE_ROWS;
 use super::tiny::{self, TinyNode};
-use super::{Columns, Counted, Division, LANES, Node, TooManyTies};
-use crate::data::{Ranks, Table};
-use crate::runtime::threads::Workers;
+use super::{Columns, Counted, Division, LANES, Node, TooManyTies, partition, winner};
+use crate::data::Ranks;
 use crate::split::{Cut, Draw};
 
 /// Starting on a drawn column costs about as much as this many vector steps of a tiny node.
 const STEPS_PER_COLUMN: usize = 50;
-
-/// A table's ranks, held both by column for large nodes and by row for small ones.
-pub struct RankedTable {
-    pub(super) ranks: Ranks,
-    /// Padded, so that whole vectors can be read from the last row.
-    pub(super) by_row: Vec<u32>,
-    pub(super) n_columns: usize,
-}
-
-impl RankedTable {
-    pub fn new(table: &Table, workers: Workers) -> Self {
-        let ranks = Ranks::of(table, workers);
-        Self { by_row: ranks.by_row(LANES, workers), ranks, n_columns: table.n_columns() }
-    }
-}
 
 #[derive(Default)]
 pub struct RankedSearch {
@@ -40,13 +24,13 @@ impl RankedSearch {
     pub fn divide(
         &mut self,
         shared: &Columns,
-        table: &RankedTable,
+        table: &Ranks,
         draw: Draw,
         node: &mut Node,
         rows: &mut [Counted],
     ) -> Result<Option<Division>, TooManyTies> {
         let (Self { columns, tiny, finalists }, level) = (self, Level::new());
-        let Node { targets, constants, deck, .. } = node;
+        let targets = &mut node.targets;
         finalists.clear();
         if targets.classes.is_empty() {
             dispatch!(level, _ => targets.round_for_screen(rows.len() > LANE_ROWS));
@@ -54,31 +38,42 @@ impl RankedSearch {
         let n_steps = (rows.len() + 4) * rows.len() * draw.n_features.div_ceil(LANES);
         let is_tiny = rows.len() <= tiny::MOST_ROWS
             && n_steps <= draw.max_features * STEPS_PER_COLUMN
-            && dispatch!(level, simd => tiny.read(simd, table, targets));
+            && dispatch!(level, simd => tiny.read(simd, table, &shared.table, targets));
         if is_tiny {
-            match draw.max_features < draw.n_features {
-                true => draw.visit_varying(deck, constants, |feature| tiny.draw(feature)),
-                false => tiny.draw_all(),
+            if draw.n_features <= u64::BITS as usize && shared.levels.is_empty() {
+                tiny.pick(draw);
+            } else {
+                node.draw_columns(shared, draw, |_, feature| tiny.draw(feature));
             }
+            let targets = &node.targets;
             let found = |cut, left_rows| finalists.push((cut, [0, left_rows]));
             dispatch!(level, simd => tiny.search(simd, &shared.table, targets, shared.limits, found));
         } else {
             columns.reset(targets, shared.limits);
-            draw.visit_varying(deck, constants, |feature| {
+            node.draw_columns(shared, draw, |targets, feature| {
                 columns.add(level, table, targets, feature)
             });
-            columns.finish(level, table, targets, |cut, place| finalists.push((cut, place)))?;
+            let (found, has_rivals) =
+                (|cut, place| finalists.push((cut, place)), !node.levels.is_empty());
+            columns.finish(level, table, &node.targets, has_rivals, found)?;
         }
-        Ok(node.winner(finalists, shared, draw).map(|(cut, [slot, left])| {
+        let leader = winner(finalists, &node.targets, shared, draw);
+        if let Some(division) = node.divide_by_levels(leader, shared, draw, rows) {
+            return Ok(Some(division));
+        }
+        Ok(leader.map(|(cut, [slot, left])| {
             let n_left = match is_tiny {
-                true => node.partition(rows, &tiny::ROW_BITS, |bit| left & bit != 0),
-                false => {
-                    node.partition(rows, columns.keys(level, table, &node.targets, slot), |key| {
-                        key <= left
-                    })
+                true => {
+                    partition(rows, &mut node.right_rows, &tiny::ROW_BITS, |bit| left & bit != 0)
                 }
+                false => partition(
+                    rows,
+                    &mut node.right_rows,
+                    columns.keys(level, table, &node.targets, slot),
+                    |key| key <= left,
+                ),
             };
-            Division { cut, threshold: cut.gap.threshold(), n_left }
+            Division::at(cut, cut.gap.threshold(), n_left)
         }))
     }
 }

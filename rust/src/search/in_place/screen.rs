@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
 
+use super::entropy::{LOG_ERROR, bits};
 use super::targets::Targets;
 use super::{LANES, LeafLimits};
 use crate::params::GAIN_TOLERANCE;
@@ -74,6 +75,7 @@ impl Rows<'_> {
 /// A *line* is a sum that is kept for every cut: each class's counts, or else the counts and the
 /// deviations. Gains here are Σ D² / (L R), where the sides weigh L and R, and D is how far a line's sum on the
 /// left is from its expected share. That is in proportion to the true gain.
+/// Under entropy they are the true gains, in bits.
 #[derive(Default)]
 pub struct Screen {
     pub candidates: Vec<Candidate>,
@@ -83,6 +85,9 @@ pub struct Screen {
     /// The most that rounding can move D, and apart from that the square root of a gain.
     slack: [f32; 2],
     tolerance: f32,
+    /// Under entropy, each class's weight. Otherwise it is empty.
+    class_weights: Vec<f32>,
+    loss: f32,
     weight: u32,
     n_rows: u32,
     limits: LeafLimits,
@@ -102,6 +107,8 @@ pub struct Screen {
 /// Sixteen cuts.
 #[derive(Clone, Copy)]
 struct Cuts<S: Simd> {
+    /// Where their sums start in each line.
+    first: usize,
     left_weights: u32x16<S>,
     /// The weight on each side.
     sides: [f32x16<S>; 2],
@@ -132,6 +139,14 @@ impl Screen {
         }
         self.slack = node.slack();
         self.tolerance = (2.0 * GAIN_TOLERANCE * node.loss / weight) as f32;
+        self.class_weights.clear();
+        if node.by_entropy {
+            self.class_weights.extend(node.classes.iter().map(|class| class.weight as f32));
+            self.loss = node.loss as f32;
+            // This is how far a gain can be out, which leaves room for the ties' tolerance.
+            let n_terms = 2.0 * self.n_lines as f32;
+            self.tolerance = LOG_ERROR * (weight as f32 + self.loss * (2.0 + n_terms / 8.0));
+        }
         self.floor = -1.0;
         self.sums.resize(self.sums.len().max((self.n_lines + 2) * STRIDE), 0);
     }
@@ -176,8 +191,9 @@ impl Screen {
         let (sums, below) = (self.sums.as_chunks_mut::<STRIDE>().0, &self.sums_below[below..]);
         let mut store =
             |line: usize, sum: u32x16<S>| (sum + below[line]).store_slice(&mut sums[line][..LANES]);
-        let add =
-            |sum: u32x16<S>, key: u32, term: u32| cut_keys.simd_ge(key).select(sum + term, sum);
+        let add = |sum: u32x16<S>, key: u32, term: u32| {
+            sum + cut_keys.simd_ge(key).select(u32x16::splat(simd, term), u32x16::splat(simd, 0))
+        };
         let (keys, zero) = (&rows.keys[..rows.counts.len()], u32x16::splat(simd, 0));
         if rows.ends.is_empty() {
             let mut pair = [zero; 2];
@@ -233,7 +249,10 @@ impl Screen {
             if shift == 0 {
                 continue;
             }
-            let bounds = self.bounds(simd, first, start, end);
+            let bounds = match self.class_weights.is_empty() {
+                true => self.bounds(simd, first, start, end),
+                false => self.entropy_bounds(start, end),
+            };
             let may_win =
                 bounds.simd_ge(self.floor) & has_rows & end.is_allowed[0] & start.is_allowed[1];
             for lane in set_bits(may_win.to_bitmask()) {
@@ -305,6 +324,12 @@ impl Screen {
         u32x16::from_slice(simd, &self.sums[line * STRIDE + first..][..LANES])
     }
 
+    /// A line's sums within each of sixteen buckets.
+    #[inline(always)]
+    fn inside<S: Simd>(&self, simd: S, line: usize, first: usize) -> f32x16<S> {
+        as_float(self.line(simd, line, first + 1) - self.line(simd, line, first))
+    }
+
     #[inline(always)]
     fn cuts<S: Simd>(&self, simd: S, first: usize) -> Cuts<S> {
         let mut left_weights = self.line(simd, 0, first);
@@ -327,24 +352,31 @@ impl Screen {
             is_allowed[0] &= left_rows.simd_ge(self.limits.rows);
             is_allowed[1] &= left_rows.simd_le(self.n_rows - self.limits.rows);
         }
-        Cuts { left_weights, sides, imbalance, is_allowed }
+        Cuts { first, left_weights, sides, imbalance, is_allowed }
     }
 
     /// Raises the floor by these cuts, and keeps those that reach it.
     #[inline(always)]
     fn note<S: Simd>(&mut self, slot: u32, cuts: Cuts<S>, keys: u32x16<S>, is_cut: mask32x16<S>) {
         let (size, inverse) = (cuts.imbalance.sqrt(), (cuts.sides[0] * cuts.sides[1]).recip());
-        let gains = (size + self.slack[0]) * (size + self.slack[0]) * inverse;
+        let gains = match self.class_weights.is_empty() {
+            true => (size + self.slack[0]) * (size + self.slack[0]) * inverse,
+            false => self.entropy_gains(cuts, cuts),
+        };
         let may_win = gains.simd_ge(self.floor) & is_cut & cuts.is_allowed[0] & cuts.is_allowed[1];
         if may_win.all_false() {
             return;
         }
-        let least = (size - self.slack[0]).max(0.0);
-        let best =
-            may_win.select(least * least * inverse, f32x16::splat(gains.simd, 0.0)).reduce_max();
-        let relative_error = (self.n_lines + 8) as f32 * f32::EPSILON;
-        let root = (best.sqrt() * (1.0 - relative_error) - 2.0 * self.slack[1]).max(0.0);
-        self.floor = self.floor.max(root * root - self.tolerance);
+        let zero = f32x16::splat(gains.simd, 0.0);
+        let surely_gained = if self.class_weights.is_empty() {
+            let least = (size - self.slack[0]).max(0.0);
+            let best = may_win.select(least * least * inverse, zero).reduce_max();
+            let relative_error = (self.n_lines + 8) as f32 * f32::EPSILON;
+            (best.sqrt() * (1.0 - relative_error) - 2.0 * self.slack[1]).max(0.0).powi(2)
+        } else {
+            may_win.select(gains, zero).reduce_max() - self.tolerance
+        };
+        self.floor = self.floor.max(surely_gained - self.tolerance);
         for lane in set_bits((gains.simd_ge(self.floor) & may_win).to_bitmask()) {
             let left_weight = cuts.left_weights[lane];
             let mut own = self.candidates.iter().rev().take(4).filter(|other| other.slot == slot);
@@ -359,20 +391,48 @@ impl Screen {
         }
     }
 
+    /// What is gained if the rows between `start` and `end` are left out.
+    #[inline(always)]
+    fn entropy_gains<S: Simd>(&self, start: Cuts<S>, end: Cuts<S>) -> f32x16<S> {
+        let simd = start.imbalance.simd;
+        let mut gains = f32x16::splat(simd, self.loss);
+        for (line, &weight) in self.class_weights.iter().enumerate() {
+            let left = as_float(self.line(simd, line, start.first));
+            let right = -as_float(self.line(simd, line, end.first)) + weight;
+            gains -= bits(left, left, start.sides[0]) + bits(right, right, end.sides[1]);
+        }
+        gains
+    }
+
+    /// The same as [`Self::bounds`], for entropy. A bucket's row costs at least what it would on the
+    /// side where its class is commoner, were that side to take that class alone from the bucket.
+    #[inline(always)]
+    fn entropy_bounds<S: Simd>(&self, start: Cuts<S>, end: Cuts<S>) -> f32x16<S> {
+        let (simd, mut bounds) = (start.imbalance.simd, self.entropy_gains(start, end));
+        for (line, &weight) in self.class_weights.iter().enumerate() {
+            let before = as_float(self.line(simd, line, start.first));
+            let through = as_float(self.line(simd, line, end.first));
+            let (inside, onwards) = (through - before, -before + weight);
+            let on_left = bits(inside, through, start.sides[0] + inside);
+            bounds -= on_left.min(bits(inside, onwards, end.sides[1] + inside));
+        }
+        bounds + self.tolerance
+    }
+
     /// At least the gain of any cut inside each of sixteen buckets, which lie between two edges.
     #[inline(always)]
     fn bounds<S: Simd>(&self, simd: S, first: usize, start: Cuts<S>, end: Cuts<S>) -> f32x16<S> {
-        let inside =
-            |line| as_float(self.line(simd, line, first + 1) - self.line(simd, line, first));
         let (weight, zero) = (end.sides[0] - start.sides[0], f32x16::splat(simd, 0.0));
         // The squares of the bucket's own imbalance, and its squared error.
         let (mut drift, mut spread) = (zero, zero);
         for (line, &mean) in (self.first_scored..).zip(&self.means) {
-            let sum = inside(line);
+            let sum = self.inside(simd, line, first);
             drift += (sum - weight * mean) * (sum - weight * mean);
             spread += match self.square_unit {
                 0.0 => sum * (weight - sum) / weight,
-                unit => (inside(self.n_lines + 1) * (unit * 1.0001) - sum * sum / weight).max(0.0),
+                unit => (self.inside(simd, self.n_lines + 1, first) * (unit * 1.0001)
+                    - sum * sum / weight)
+                    .max(0.0),
             };
         }
         // By Cauchy-Schwarz, D strays only so far from the line between its values at the edges.

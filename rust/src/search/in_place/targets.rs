@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use crate::criterion::{exponent_above, power_of_two};
+use crate::criterion::{counted_entropy, exponent_above, power_of_two};
 use crate::runtime::simd::{nearest_integer, vectorized_if_long};
 use crate::split::merit;
 
@@ -21,14 +21,36 @@ pub struct Counted {
 #[derive(Clone, Copy, Default)]
 pub struct Class {
     pub label: u16,
+    pub start: u32,
     pub end: u32,
     pub weight: u32,
+    /// What each unit of its weight counts for; see [`Targets::class_factors`].
+    pub factor: f64,
+}
+
+impl Class {
+    #[inline(always)]
+    pub fn rows(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    #[inline(always)]
+    pub fn mass(&self) -> f64 {
+        f64::from(self.weight) * self.factor
+    }
 }
 
 /// One node. A cut's *gain* is the fall in squared error of the classes' indicators, which is
-/// Gini's, or of the numeric target in units of the node's own.
+/// Gini's, or of the numeric target in units of the node's own, or else the fall in entropy.
 #[derive(Default)]
 pub struct Targets {
+    pub by_entropy: bool,
+    /// In the whole table.
+    pub n_classes: usize,
+    /// Each class's weight over the lightest's, or none if they weigh the same. Only random cuts
+    /// under Gini impurity allow for them. A *mass* is a weight times these.
+    pub class_factors: Vec<f64>,
+    pub mass: f64,
     pub rows: Vec<u32>,
     pub counts: Vec<u32>,
     pub weight: u32,
@@ -40,7 +62,7 @@ pub struct Targets {
     unit_exponent: i32,
     /// Each row's count times its target's deviation from the mean, and their sum.
     pub deviations: Vec<f64>,
-    total_deviation: f64,
+    pub total_deviation: f64,
     /// The same in 32 bits for the screen, as two's complement, and the squares rounded up.
     pub coarse_deviations: Vec<u32>,
     pub coarse_squares: Vec<u32>,
@@ -55,6 +77,7 @@ pub struct Sides {
     pub gain: f64,
     pub left_rows: u32,
     pub left_weight: u32,
+    left_mass: f64,
 }
 
 impl Targets {
@@ -80,23 +103,46 @@ impl Targets {
     #[inline]
     pub fn read_classes(&mut self, node: &[Counted]) -> bool {
         self.classes.clear();
-        let (label, end) = (node[0].label, node.len() as u32);
+        let label = node[0].label;
         if node[node.len() - 1].label == label {
             (self.weight, self.loss) = (node.iter().map(|row| u32::from(row.count)).sum(), 0.0);
-            self.classes.push(Class { label, end, weight: self.weight });
+            let class = self.class(label, 0..node.len(), self.weight);
+            self.mass = class.mass();
+            self.classes.push(class);
             return true;
         }
         self.read_rows(node);
-        let (mut start, mut unlike_pairs, mut weight_before) = (0, 0, 0);
+        let (mut start, mut unlike_pairs, mut weight_left) = (0, 0.0, self.weight);
+        self.mass = 0.0;
         while let Some(&Counted { label, .. }) = node.get(start) {
-            let end = start + node[start..].partition_point(|row| row.label == label);
-            let weight = self.counts[start..end].iter().sum();
-            self.classes.push(Class { label, end: end as u32, weight });
-            unlike_pairs += u64::from(weight) * weight_before;
-            (start, weight_before) = (end, weight_before + u64::from(weight));
+            let (mut end, mut weight) = (node.len(), weight_left);
+            if label != node[end - 1].label {
+                end = start + node[start..].partition_point(|row| row.label == label);
+                weight = self.counts[start..end].iter().sum();
+            }
+            weight_left -= weight;
+            let class = self.class(label, start..end, weight);
+            unlike_pairs += class.mass() * self.mass;
+            (start, self.mass) = (end, self.mass + class.mass());
+            self.classes.push(class);
         }
-        self.loss = 2.0 * unlike_pairs as f64 / f64::from(self.weight);
+        self.loss = match self.by_entropy {
+            true => counted_entropy(self.classes.iter().map(|class| class.weight)),
+            false => 2.0 * unlike_pairs / self.mass,
+        };
         false
+    }
+
+    #[inline]
+    fn class(&self, label: u16, rows: Range<usize>, weight: u32) -> Class {
+        let factor = self.class_factors.get(usize::from(label)).copied().unwrap_or(1.0);
+        Class { label, start: rows.start as u32, end: rows.end as u32, weight, factor }
+    }
+
+    /// Whether the general grower would use its criterion for two classes, which puts levels in
+    /// the opposite order to the other.
+    pub fn is_two_class_gini(&self) -> bool {
+        self.n_classes <= 2 && !self.by_entropy
     }
 
     /// Returns whether the `node` is pure.
@@ -104,10 +150,11 @@ impl Targets {
     pub fn read_numbers(&mut self, node: &[Counted], targets: &[f64]) -> bool {
         (self.mean, self.loss) = (targets[node[0].row as usize] + 0.0, 0.0);
         if let [only] = node {
-            self.weight = only.count.into();
+            (self.weight, self.mass) = (only.count.into(), only.count.into());
             return true;
         }
         self.read_rows(node);
+        self.mass = self.weight.into();
         self.values.clear();
         self.values.extend(self.rows.iter().map(|&row| targets[row as usize]));
         vectorized_if_long(
@@ -121,20 +168,24 @@ impl Targets {
     fn find_deviations(&mut self) -> bool {
         let Self { counts, values, deviations, .. } = self;
         let (first, weight) = (values[0], f64::from(self.weight));
-        if values.iter().fold(true, |all, &value| all & (value == first)) {
+        // Distances from one of the targets are exact even where all share a large offset.
+        let [total, spread] = sums(values, counts, |value, count| {
+            [(value - first) * counted(count), (value - first).abs()]
+        });
+        if spread == 0.0 {
             return true;
         }
-        // Distances from one of the targets are exact even where all share a large offset.
-        let mean = sum(values, counts, |value, count| (value - first) * counted(count)) / weight;
-        let size =
-            sum(values, counts, |value, count| (value - first - mean).abs() * counted(count));
+        let mean = total / weight;
+        let [size] =
+            sums(values, counts, |value, count| [(value - first - mean).abs() * counted(count)]);
         let scale = Self::COARSE_TOTAL * power_of_two(-exponent_above(size));
-        values.iter_mut().for_each(|value| *value = (*value - first - mean) * scale);
-        self.loss = sum(values, counts, |value, count| value * value * counted(count));
-        deviations.clear();
-        deviations
-            .extend(values.iter().zip(&*counts).map(|(value, &count)| value * counted(count)));
-        self.total_deviation = sum(deviations, counts, |term, _| term);
+        deviations.resize(values.len(), 0.0);
+        for ((value, deviation), &count) in values.iter_mut().zip(&mut *deviations).zip(&*counts) {
+            *value = (*value - first - mean) * scale;
+            *deviation = *value * counted(count);
+        }
+        [self.loss, self.total_deviation] =
+            sums(deviations, values, |term, value| [term * value, term]);
         (self.mean, self.unit_exponent) = (first + mean, -exponent_above(scale) + 1);
         false
     }
@@ -142,7 +193,7 @@ impl Targets {
     /// The loss for each unit of weight, in the target's own units.
     #[inline]
     pub fn impurity(&self) -> f64 {
-        self.loss / f64::from(self.weight) * power_of_two(2 * self.unit_exponent)
+        self.loss / self.mass * power_of_two(2 * self.unit_exponent)
     }
 
     /// Fills the coarse deviations of a numeric target, and their squares if the screen `has_buckets`.
@@ -164,13 +215,6 @@ impl Targets {
         }
     }
 
-    /// Each class's rows, and its weight.
-    #[inline]
-    pub fn by_class(&self) -> impl Iterator<Item = (Range<usize>, u32)> {
-        let starts = [0].into_iter().chain(self.classes.iter().map(|class| class.end as usize));
-        starts.zip(&self.classes).map(|(start, class)| (start..class.end as usize, class.weight))
-    }
-
     /// How far single precision can move a sum's distance from its expected share, and how far the
     /// coarse deviations can move the square root of a screen's gain.
     #[inline]
@@ -182,40 +226,35 @@ impl Targets {
     }
 
     #[inline]
-    pub fn merit(&self, &Sides { gain, left_weight, .. }: &Sides) -> f64 {
-        let lighter =
-            || f64::from(left_weight.min(self.weight - left_weight)) / f64::from(self.weight);
+    pub fn merit(&self, &Sides { gain, left_mass, .. }: &Sides) -> f64 {
+        let lighter = || left_mass.min(self.mass - left_mass) / self.mass;
         merit(gain, self.loss, lighter)
     }
 
     /// Scores the cut that sends a row left if `goes_left` of its key. Neither side is empty.
     #[inline(always)]
     pub fn sides<K: Copy>(&self, keys: &[K], goes_left: impl Fn(K) -> bool) -> Sides {
-        let left_of = |rows: Range<usize>| {
-            let terms = keys[rows.clone()].iter().zip(&self.counts[rows]);
-            terms.fold([0, 0], |[rows, weight], (&key, &count)| {
-                let is_left = u32::from(goes_left(key));
-                [rows + is_left, weight + (count & is_left.wrapping_neg())]
-            })
-        };
         if self.classes.is_empty() {
-            let [left_rows, left_weight] = left_of(0..keys.len());
-            let left_sum = sum(&self.deviations, keys, |term, key| {
-                select_unpredictable(goes_left(key), term, 0.0)
+            let [left_rows, left_weight] = count_left(keys, &self.counts, &goes_left);
+            let [left_sum] = sums(&self.deviations, keys, |term, key| {
+                [select_unpredictable(goes_left(key), term, 0.0)]
             });
             return self.numeric_sides(left_rows, left_weight, left_sum);
         }
-        let mut left_rows = 0;
-        let counts = self.by_class().map(
-            #[inline(always)]
-            |(rows, _)| {
-                let [n_rows, count] = left_of(rows);
-                left_rows += n_rows;
-                count
-            },
-        );
-        let sides = self.class_sides(0, counts);
-        Sides { left_rows, ..sides }
+        let (mut left_rows, mut sums, mut left_counts) = (0, GiniSums::default(), Vec::new());
+        for class in &self.classes {
+            let [n_rows, count] =
+                count_left(&keys[class.rows()], &self.counts[class.rows()], &goes_left);
+            left_rows += n_rows;
+            match self.by_entropy {
+                true => left_counts.push(count),
+                false => sums.add(class, count),
+            }
+        }
+        match self.by_entropy {
+            true => self.class_sides(left_rows, left_counts.iter().copied()),
+            false => sums.sides(self.loss, left_rows),
+        }
     }
 
     /// `left_sum` is that of the deviations.
@@ -227,22 +266,61 @@ impl Targets {
             gain: imbalance * imbalance / (weight * left * (weight - left)),
             left_rows,
             left_weight,
+            left_mass: left,
         }
     }
 
     /// `left_counts` are those of each class.
     #[inline(always)]
-    pub fn class_sides(&self, left_rows: u32, left_counts: impl Iterator<Item = u32>) -> Sides {
-        let (mut weights, mut unlike_pairs) = ([0; 2], [0; 2]);
-        for (left, class) in left_counts.zip(&self.classes) {
-            for (side, own) in [left, class.weight - left].map(i64::from).into_iter().enumerate() {
-                unlike_pairs[side] += own * weights[side];
-                weights[side] += own;
-            }
+    pub fn class_sides(&self, left_rows: u32, left: impl Iterator<Item = u32> + Clone) -> Sides {
+        if !self.by_entropy {
+            let mut sums = GiniSums::default();
+            left.zip(&self.classes).for_each(|(count, class)| sums.add(class, count));
+            return sums.sides(self.loss, left_rows);
         }
-        let loss = |side: usize| 2.0 * unlike_pairs[side] as f64 / weights[side] as f64;
-        Sides { gain: self.loss - loss(0) - loss(1), left_rows, left_weight: weights[0] as u32 }
+        let right = left.clone().zip(&self.classes).map(|(left, class)| class.weight - left);
+        let gain = self.loss - (counted_entropy(left.clone()) + counted_entropy(right));
+        let left_weight: u32 = left.sum();
+        Sides { gain, left_rows, left_weight, left_mass: left_weight.into() }
     }
+}
+
+/// What Gini's gain needs of each side, summed class by class.
+#[derive(Default)]
+struct GiniSums {
+    left_weight: u32,
+    masses: [f64; 2],
+    unlike_pairs: [f64; 2],
+}
+
+impl GiniSums {
+    #[inline(always)]
+    fn add(&mut self, class: &Class, left: u32) {
+        self.left_weight += left;
+        for (side, own) in [left, class.weight - left].into_iter().enumerate() {
+            let own = counted(own) * class.factor;
+            self.unlike_pairs[side] += own * self.masses[side];
+            self.masses[side] += own;
+        }
+    }
+
+    #[inline(always)]
+    fn sides(self, node_loss: f64, left_rows: u32) -> Sides {
+        let Self { left_weight, masses, unlike_pairs } = self;
+        let loss = |side: usize| 2.0 * unlike_pairs[side] / masses[side];
+        Sides { gain: node_loss - loss(0) - loss(1), left_rows, left_weight, left_mass: masses[0] }
+    }
+}
+
+/// The rows whose key `goes_left`, and the sum of their counts.
+#[inline(always)]
+fn count_left<K: Copy>(keys: &[K], counts: &[u32], goes_left: impl Fn(K) -> bool) -> [u32; 2] {
+    let (mut n_rows, mut weight) = (0, 0);
+    for (&key, &count) in keys.iter().zip(counts) {
+        let is_left = u32::from(goes_left(key));
+        (n_rows, weight) = (n_rows + is_left, weight + (count & is_left.wrapping_neg()));
+    }
+    [n_rows, weight]
 }
 
 /// Signed integers convert a vector at a time on every processor.
@@ -251,20 +329,30 @@ fn counted(count: u32) -> f64 {
     f64::from(count as i32)
 }
 
-/// The sum of a `term` for each pair of items, in lanes so that it can be vectorised.
+/// The sums of some `terms` for each pair of items, in lanes so that they can be vectorised.
 #[inline(always)]
-fn sum<K: Copy>(values: &[f64], counts: &[K], term: impl Fn(f64, K) -> f64) -> f64 {
-    let term = |(&value, &count): (&f64, &K)| term(value, count);
-    if values.len() < 8 {
-        return values.iter().zip(counts).map(term).sum();
+fn sums<K: Copy, const N: usize>(
+    values: &[f64],
+    keys: &[K],
+    terms: impl Fn(f64, K) -> [f64; N],
+) -> [f64; N] {
+    let ((eights, rest), (keys, last_keys)) =
+        (values.as_chunks::<8>(), keys[..values.len()].as_chunks::<8>());
+    let mut totals = [0.0; N];
+    for (&value, &key) in rest.iter().zip(last_keys) {
+        let terms = terms(value, key);
+        totals = std::array::from_fn(|at| totals[at] + terms[at]);
     }
-    let ((eights, rest), (counts, last_counts)) =
-        (values.as_chunks::<8>(), counts.as_chunks::<8>());
-    let mut lanes = [0.0; 8];
-    for (values, counts) in eights.iter().zip(counts) {
-        lanes.iter_mut().zip(values.iter().zip(counts)).for_each(|(lane, row)| *lane += term(row));
+    if eights.is_empty() {
+        return totals;
     }
-    let halves: [f64; 4] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 4]);
-    rest.iter().zip(last_counts).map(term).sum::<f64>()
-        + ((halves[0] + halves[1]) + (halves[2] + halves[3]))
+    for (at, total) in totals.iter_mut().enumerate() {
+        let mut lanes = [0.0; 8];
+        for (values, keys) in eights.iter().zip(keys) {
+            lanes = std::array::from_fn(|lane| lanes[lane] + terms(values[lane], keys[lane])[at]);
+        }
+        let halves: [f64; 4] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 4]);
+        *total += (halves[0] + halves[2]) + (halves[1] + halves[3]);
+    }
+    totals
 }

@@ -3,11 +3,12 @@
 
 use fearless_simd::{f32x16, prelude::*, u32x16};
 
+use super::entropy::bits;
 use super::screen::{as_float, set_bits};
 use super::targets::Targets;
-use super::{LANES, LeafLimits, RankedTable};
+use super::{LANES, LeafLimits};
 use crate::data::{Ranks, Table};
-use crate::split::{Cut, Gap};
+use crate::split::{Cut, Draw, Gap};
 
 /// A bit for each row must fit beside the rows' total count.
 pub const MOST_ROWS: usize = 16;
@@ -39,19 +40,25 @@ pub struct TinyNode {
 impl TinyNode {
     /// Returns false if a rank is missing or the counts are too large, which this search cannot do.
     #[inline(always)]
-    pub fn read<S: Simd>(&mut self, simd: S, table: &RankedTable, node: &Targets) -> bool {
-        self.groups.resize_with(table.n_columns.div_ceil(LANES), Group::default);
+    pub fn read<S: Simd>(
+        &mut self,
+        simd: S,
+        table: &Ranks,
+        values: &Table,
+        node: &Targets,
+    ) -> bool {
+        self.groups.resize_with(table.n_columns().div_ceil(LANES), Group::default);
         let mut has_missing = false;
         for (first, group) in (0..).step_by(LANES).zip(&mut self.groups) {
             let mut extremes = [u32x16::splat(simd, u32::MAX), u32x16::splat(simd, 0)];
             for (&row, own) in node.rows.iter().zip(&mut group.ranks) {
-                let start = row as usize * table.n_columns + first;
-                let ranks = u32x16::from_slice(simd, &table.by_row[start..start + LANES]);
+                let ranks = u32x16::from_slice(simd, &table.neighbours(row, first));
+                values.expect_value(row as usize, first);
                 ranks.store_slice(own);
                 extremes = [extremes[0].min(ranks), extremes[1].max(ranks)];
             }
             // The last group's spare lanes run into the next row.
-            let exist = u64::MAX >> (64 - (table.n_columns - first).min(LANES));
+            let exist = u64::MAX >> (64 - (table.n_columns() - first).min(LANES));
             let varying = extremes[0].simd_lt(extremes[1]).to_bitmask() & exist;
             has_missing |= extremes[1].simd_eq(Ranks::MISSING).to_bitmask() & varying != 0;
             (group.varying, group.drawn) = (varying as u16, 0);
@@ -68,8 +75,15 @@ impl TinyNode {
         group.varying & bit != 0
     }
 
-    pub fn draw_all(&mut self) {
-        self.groups.iter_mut().for_each(|group| group.drawn = group.varying);
+    /// Makes the whole draw, for a table of at most 64 columns.
+    #[inline]
+    pub fn pick(&mut self, draw: Draw) {
+        let varying =
+            self.groups.iter().rfold(0, |all, group| all << LANES | u64::from(group.varying));
+        let drawn = draw.pick(varying, |feature| feature as u32);
+        for (first, group) in (0..).step_by(LANES).zip(&mut self.groups) {
+            group.drawn = (drawn >> first) as u16;
+        }
     }
 
     /// Calls `found` with each cut that may be the best, in order of column, and the rows on its left.
@@ -160,17 +174,34 @@ impl Group {
                 }
                 let excess = as_float(sum) - as_float(left >> MOST_ROWS as u32) * node.coarse_mean;
                 imbalance = excess * excess;
+            } else if node.by_entropy {
+                let mut counts = [imbalance; MOST_ROWS];
+                for (class, count) in node.classes.iter().zip(&mut counts) {
+                    let mut own = zero;
+                    for (ranks, &tag) in ranks[class.rows()].iter().zip(&tags[class.rows()]) {
+                        own = add(own, ranks, tag);
+                    }
+                    (left, *count) = (left + own, as_float(own >> MOST_ROWS as u32));
+                }
+                let (side, mut gain) =
+                    (as_float(left >> MOST_ROWS as u32), imbalance + node.loss as f32);
+                for (class, &own) in node.classes.iter().zip(&counts) {
+                    let rest = -own + class.weight as f32;
+                    gain -= bits(own, own, side) + bits(rest, rest, -side + weight);
+                }
+                // In the units that the others have at this point.
+                imbalance = gain.max(0.0) * side * (-side + weight) / weight;
             } else {
                 // With c of a class's C on the left, and L of W in all, D is c - L C / W.
                 let (mut squares, mut products, mut class_squares) = (imbalance, imbalance, 0.0);
-                for (rows, class_weight) in node.by_class() {
+                for class in &node.classes {
                     let mut own = zero;
-                    for (ranks, &tag) in ranks[rows.clone()].iter().zip(&tags[rows]) {
+                    for (ranks, &tag) in ranks[class.rows()].iter().zip(&tags[class.rows()]) {
                         own = add(own, ranks, tag);
                     }
                     left += own;
                     let (own, class_weight) =
-                        (as_float(own >> MOST_ROWS as u32), class_weight as f32);
+                        (as_float(own >> MOST_ROWS as u32), class.weight as f32);
                     (squares, products) = (squares + own * own, products + own * class_weight);
                     class_squares += class_weight * class_weight;
                 }
