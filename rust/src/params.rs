@@ -66,6 +66,15 @@ pub enum Splitter {
 }
 
 impl Params {
+    /// Whether binning or sorting all of a table's columns would not be repaid, as it is if a
+    /// node searches most of them in full.
+    #[inline]
+    pub fn reads_on_demand(&self, n_features: usize, tuning: &Tuning) -> bool {
+        let n_drawn = self.max_features.unwrap_or(n_features);
+        self.splitter == Splitter::Random
+            || n_drawn.saturating_mul(tuning.on_demand_ratio) <= n_features
+    }
+
     /// Whether predictions must rise with a feature or fall, if they must do either.
     #[inline]
     pub fn is_rising(&self, feature: u32) -> Option<bool> {

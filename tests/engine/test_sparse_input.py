@@ -1,5 +1,7 @@
 """A sparse table gives the tree and the predictions of the dense one."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, note
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal, assert_equal
 from scipy import sparse
 
+import cartrs
 from budget import combinations, examples
 from compare import assert_identical, assert_matches_reference, assert_same_tree
 from large_problems import TARGETS, large_problem
@@ -71,6 +74,20 @@ def test_a_large_tree_is_the_dense_one(target, settings):
     dense, model = problem.fit(), problem.with_data(X=stored).fit()
     assert_same_tree(model, dense)
     assert_array_equal(model.apply(stored.tocsr()), dense.apply(problem.X))
+
+
+@pytest.mark.parametrize("settings", [{"max_features": "sqrt"}, {"splitter": "random"}])
+@pytest.mark.parametrize("order", "CF")
+def test_skipping_a_dense_tables_zeros_changes_no_bit(settings, order):
+    rng = np.random.default_rng(0)
+    values = rng.choice([-2.5, 1, 3, np.nan, np.inf], (400, 200))
+    X = np.where(rng.random(values.shape) < 0.01, values, 0).copy(order)
+    y = rng.normal(size=len(X))
+    make = partial(cartrs.DecisionTreeRegressor, random_state=0, **settings)
+    # Shifting every value leaves no zeros to skip, and moves only the thresholds.
+    skipping, reading = make().fit(X, y).tree_, make().fit(X + 8, y).tree_
+    for name in ["feature", "missing_go_to_left", "value", "impurity"]:
+        assert_array_equal(getattr(skipping, name), getattr(reading, name))
 
 
 @pytest.mark.parametrize("form", ["csc", "csr"])

@@ -1,7 +1,7 @@
 //! A sparse table's non-zero values for some of its rows, each column in order of value.
 
-use super::{Compressed, Sorter};
-use crate::runtime::interrupt::checkpoint_at;
+use super::{Compressed, Sorter, Table};
+use crate::runtime::interrupt::{checkpoint, checkpoint_at};
 use crate::runtime::threads::Workers;
 
 /// Marks a row that a selection leaves out.
@@ -35,6 +35,33 @@ impl Nonzeros {
                     }
                 }
                 part.end_column(feature as u32);
+            }
+        })
+    }
+
+    /// The same for a dense table.
+    pub fn of_dense(table: &Table, rows: &[u32], workers: Workers) -> Self {
+        Self::build(table.n_columns(), rows.len(), workers, |features, part| {
+            let (mut sorter, mut buffers) = (Sorter::default(), Vec::new());
+            let (mut own_rows, mut own_values) = (Vec::new(), Vec::new());
+            let features = Vec::from_iter(features.map(|feature| feature as u32));
+            for features in features.chunks(2 * table.columns_per_task(workers)) {
+                checkpoint();
+                table.for_each_column(features, rows, &mut buffers, |position, values| {
+                    own_rows.clear();
+                    own_values.clear();
+                    for (&row, &value) in
+                        rows.iter().zip(values).filter(|(_, value)| **value != 0.0)
+                    {
+                        own_rows.push(row);
+                        own_values.push(value);
+                    }
+                    for entry in sorter.order(&own_values) {
+                        part.rows.push(own_rows[entry]);
+                        part.values.push(own_values[entry]);
+                    }
+                    part.end_column(features[position]);
+                });
             }
         })
     }

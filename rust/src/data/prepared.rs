@@ -4,14 +4,21 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use super::{ABSENT, Binner, ColumnStatistics, EncodedTable, Nonzeros, Table};
+use crate::random::Random;
+use crate::runtime::memory;
 use crate::runtime::threads::Workers;
+
+/// A dense table is searched as a sparse one if at most one value in this many is not zero.
+const VALUES_PER_NONZERO: usize = 32;
+/// That is judged from this many values, in a table that has far more.
+const SAMPLED_VALUES: usize = 1024;
 
 /// Trees may be grown on any subset of the rows that it was prepared for. They all break ties
 /// and pool levels by its statistics, not by those of their own rows.
 pub struct Prepared<'a> {
     pub table: Table<'a>,
     pub statistics: Cow<'a, ColumnStatistics>,
-    /// Each column in order of value, if the table is sparse.
+    /// Each column in order of value, if the table is sparse or is searched as if it were.
     pub nonzeros: Option<Arc<Nonzeros>>,
     /// Set if the table is to serve several trees. A lone tree is better off writing its own
     /// codes, which it frees as it grows.
@@ -39,6 +46,26 @@ impl<'a> Prepared<'a> {
     fn sparse(table: Table<'a>, nonzeros: Nonzeros) -> Self {
         let statistics = Cow::Owned(ColumnStatistics::of_nonzeros(&nonzeros, table.n_columns()));
         Self { table, statistics, nonzeros: Some(Arc::new(nonzeros)), shared_codes: None }
+    }
+
+    /// Lists the non-zeros of a dense, numeric table that has few, so that a search which reads
+    /// its columns on demand can skip the rest.
+    pub fn skipping_zeros(self, rows: &[u32], workers: Workers) -> Self {
+        let (table, mut random) = (self.table, Random::new(0));
+        let n_values = rows.len() * table.n_columns();
+        let is_numeric = self.statistics.level_counts.is_empty();
+        if self.nonzeros.is_some() || !is_numeric || n_values < 64 * SAMPLED_VALUES {
+            return self;
+        }
+        let mut any_value = || {
+            table.value(rows[random.below(rows.len())] as usize, random.below(table.n_columns()))
+        };
+        let n_nonzero = (0..SAMPLED_VALUES).filter(|_| any_value() != 0.0).count();
+        if n_nonzero * VALUES_PER_NONZERO > SAMPLED_VALUES {
+            return self;
+        }
+        memory::ensure(n_values / VALUES_PER_NONZERO * 40, "the table's non-zeros");
+        Self { nonzeros: Some(Arc::new(Nonzeros::of_dense(&table, rows, workers))), ..self }
     }
 
     /// Lets the trees that are grown on it share their bins.

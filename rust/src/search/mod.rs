@@ -37,7 +37,6 @@ pub use tiny::Tiny;
 
 use crate::criterion::Summary;
 use crate::data::Nonzeros;
-use crate::params::Splitter;
 use crate::runtime::threads::Workers;
 
 /// The rows that reach a node. It is boxed because it is passed along several times.
@@ -223,9 +222,7 @@ impl<C: Searchable> NodeRows<C> {
 
 /// Whether binning or sorting every column would be repaid, as it is if most are searched.
 fn prepares_columns<C>(&Query { context, draw, .. }: &Query<C>) -> bool {
-    let draws_few =
-        draw.max_features.saturating_mul(context.tuning.on_demand_ratio) <= draw.n_features;
-    !draws_few && draw.only.is_none() && context.params.splitter != Splitter::Random
+    draw.only.is_none() && !context.params.reads_on_demand(draw.n_features, context.tuning)
 }
 
 /// Moves the rows to another strategy, if one suits them.
