@@ -260,3 +260,14 @@ def test_shap_values_of_a_wide_table_credit_the_columns_that_are_used():
     forest = RandomForestClassifier(5, random_state=0).fit(X, np.arange(40) % 3)
     expected = shap.TreeExplainer(forest).shap_values(X[:9])
     assert_allclose(forest.shap_values(X[:9]), expected, atol=1e-9)
+
+
+def test_constraints_that_are_all_zero_change_no_prediction():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    free, zeros = (
+        RandomForestClassifier(3, random_state=0, monotonic_cst=signs)
+        .fit(X, X.prod(axis=1) > 0)
+        .predict_proba(X)
+        for signs in (None, [0, 0])
+    )
+    assert_allclose(zeros, free)

@@ -256,7 +256,7 @@ impl<'a> ForestGrower<'a> {
 
     /// The impurity, if a split's values are the weighted mean of its children's.
     fn measure(&self) -> Option<Measure> {
-        if self.data.losses.is_some() || self.params.monotonic_cst.iter().any(|&sign| sign != 0) {
+        if self.data.losses.is_some() || !self.params.monotonic_cst.is_empty() {
             return None;
         }
         match self.data.target {
