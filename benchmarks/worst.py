@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 import cartrs
 from benchmarks.measure import best_time
 from benchmarks.options import CLASSIFIER, REGRESSOR, Case, fit_time
-from benchmarks.report import print_header, print_row
+from benchmarks.report import milliseconds, print_header, print_row, times
 from benchmarks.settings import Settings
 
 
@@ -58,6 +58,7 @@ def small_cases(n_rows: int) -> Iterator[tuple[str, Case]]:
         "10 columns": gaussian,
         "1 column": gaussian[:, :1],
         "few values": gaussian.round(),
+        "flags": (random.random((n_rows, 200)) < 0.02).astype(np.float32),
         "sparse": scipy.sparse.random(n_rows, 300, 0.02, "csc", np.float32, 0),
     }
     for table, X in tables.items():
@@ -77,7 +78,7 @@ def small_cases(n_rows: int) -> Iterator[tuple[str, Case]]:
 
 def report(name: str, ours: float, stock: float) -> None:
     """Print two times and their ratio."""
-    print_row(name, f"{ours * 1e3:.1f}", f"{stock * 1e3:.1f}", f"{stock / ours:.1f}x")
+    print_row(name, milliseconds(ours), milliseconds(stock), times(stock / ours))
 
 
 def run(settings: Settings) -> None:

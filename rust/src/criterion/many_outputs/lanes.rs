@@ -73,6 +73,14 @@ impl ManyOutputs<'_> {
         }
     }
 
+    /// The table's rows times its outputs.
+    pub(super) fn n_targets(&self) -> usize {
+        match self.lanes {
+            Lanes::Numbers { values, .. } => values.len(),
+            Lanes::Classes(classes) => classes.labels.len(),
+        }
+    }
+
     pub(super) fn is_poisson(&self) -> bool {
         matches!(self.lanes, Lanes::Numbers { is_poisson: true, .. })
     }

@@ -9,8 +9,8 @@ use crate::criterion::fixed::larger;
 use crate::criterion::{LaneScores, NARROW, Real, Scores};
 use crate::runtime::simd::nearest_integer;
 
-/// A larger node is scanned without the screen, so that its scores take little memory.
-const MOST_SCORES: usize = 1 << 22;
+/// This many scores take too little memory to matter.
+const FEW_SCORES: usize = 1 << 18;
 const ROWS_AHEAD: usize = 4;
 
 impl VectorCursor<'_> {
@@ -18,7 +18,9 @@ impl VectorCursor<'_> {
     pub(super) fn write_scores(&self, rows: &[u32], scores: &mut Scores) -> bool {
         let Self { criterion, grid, scales, node, .. } = self;
         let n_blocks = (scales.len() * LANES).div_ceil(LaneScores::WIDTH);
-        if rows.len() * n_blocks * LaneScores::WIDTH > MOST_SCORES {
+        // A node is scanned without the screen if that would take over an eighth of y's memory.
+        let most_scores = FEW_SCORES.max(criterion.n_targets() / 4);
+        if n_blocks > 1 && rows.len() * n_blocks * LaneScores::WIDTH > most_scores {
             return false;
         }
         let weight_of = |row: u32| grid.weights.apply(criterion.weight(row));
