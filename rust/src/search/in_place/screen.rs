@@ -189,34 +189,32 @@ impl Screen {
     #[inline(always)]
     fn sum_in_lanes<S: Simd>(&mut self, simd: S, cut_keys: u32x16<S>, rows: Rows, below: usize) {
         let (sums, below) = (self.sums.as_chunks_mut::<STRIDE>().0, &self.sums_below[below..]);
-        let mut store =
-            |line: usize, sum: u32x16<S>| (sum + below[line]).store_slice(&mut sums[line][..LANES]);
-        let add = |sum: u32x16<S>, key: u32, term: u32| {
-            sum + cut_keys.simd_ge(key).select(u32x16::splat(simd, term), u32x16::splat(simd, 0))
-        };
         let (keys, zero) = (&rows.keys[..rows.counts.len()], u32x16::splat(simd, 0));
         if rows.ends.is_empty() {
             let mut pair = [zero; 2];
             for ((&key, &count), &deviation) in keys.iter().zip(rows.counts).zip(rows.deviations) {
-                pair = [add(pair[0], key, count), add(pair[1], key, deviation)];
+                pair = [
+                    add_left(pair[0], cut_keys.simd_ge(key), count),
+                    add_left(pair[1], cut_keys.simd_ge(key), deviation),
+                ];
             }
-            store(0, pair[0]);
-            store(1, pair[1]);
+            (pair[0] + below[0]).store_slice(&mut sums[0][..LANES]);
+            (pair[1] + below[1]).store_slice(&mut sums[1][..LANES]);
         }
         for (line, class) in rows.by_class().enumerate() {
             // Two sums, so that neither waits for its own last addition.
             let mut pair = [zero; 2];
             for (&key, &count) in keys[class.clone()].iter().zip(&rows.counts[class]) {
-                pair = [pair[1], add(pair[0], key, count)];
+                pair = [pair[1], add_left(pair[0], cut_keys.simd_ge(key), count)];
             }
-            store(line, pair[0] + pair[1]);
+            (pair[0] + pair[1] + below[line]).store_slice(&mut sums[line][..LANES]);
         }
         if self.limits.rows > 1 {
             let mut n_rows = zero;
             for &key in keys {
-                n_rows = add(n_rows, key, 1);
+                n_rows = add_left(n_rows, cut_keys.simd_ge(key), 1);
             }
-            store(self.n_lines, n_rows);
+            (n_rows + below[self.n_lines]).store_slice(&mut sums[self.n_lines][..LANES]);
         }
     }
 
@@ -442,13 +440,18 @@ impl Screen {
         let fewest_pairs = (start.sides[0] * start.sides[1]).min(end.sides[0] * end.sides[1]);
         let by_reach = reach * reach / fewest_pairs.max(1e-9);
         // Near the ends it is tighter to let the cut remove all of the bucket's own error.
-        let at_most = |imbalance: f32x16<S>| {
-            (imbalance.sqrt() + self.slack[0]) * (imbalance.sqrt() + self.slack[0])
-        };
-        let explained = at_most(start.imbalance) / start.sides[0].max(1.0)
-            + at_most(end.imbalance) / end.sides[1].max(1.0);
+        let sizes = [start.imbalance.sqrt() + self.slack[0], end.imbalance.sqrt() + self.slack[0]];
+        let explained = sizes[0] * sizes[0] / start.sides[0].max(1.0)
+            + sizes[1] * sizes[1] / end.sides[1].max(1.0);
         by_reach.min((explained + drift / weight + spread) / self.weight as f32) * 1.0001
     }
+}
+
+/// Adds a row's `term` to the lanes in which it `is_left`. It is not a closure, which might not be
+/// inlined, and would then lose the vector instructions.
+#[inline(always)]
+pub fn add_left<S: Simd>(sums: u32x16<S>, is_left: mask32x16<S>, term: u32) -> u32x16<S> {
+    sums + is_left.select(u32x16::splat(sums.simd, term), u32x16::splat(sums.simd, 0))
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@
 use fearless_simd::{f32x16, prelude::*, u32x16};
 
 use super::entropy::bits;
-use super::screen::{as_float, set_bits};
+use super::screen::{add_left, as_float, set_bits};
 use super::targets::Targets;
 use super::{LANES, LeafLimits};
 use crate::data::{Ranks, Table};
@@ -163,14 +163,12 @@ impl Group {
         let mut best = f32x16::splat(simd, -1.0);
         for (row, cut) in ranks.iter().enumerate() {
             let cut = u32x16::from_slice(simd, cut);
-            let add = |sum: u32x16<S>, ranks: &[u32; LANES], term: u32| {
-                cut.simd_ge(u32x16::from_slice(simd, ranks)).select(sum + term, sum)
-            };
             let (mut left, mut imbalance) = (zero, f32x16::splat(simd, 0.0));
             if node.classes.is_empty() {
                 let mut sum = zero;
                 for ((ranks, &tag), &term) in ranks.iter().zip(&tags).zip(&node.coarse_deviations) {
-                    (left, sum) = (add(left, ranks, tag), add(sum, ranks, term));
+                    let is_left = cut.simd_ge(u32x16::from_slice(simd, ranks));
+                    (left, sum) = (add_left(left, is_left, tag), add_left(sum, is_left, term));
                 }
                 let excess = as_float(sum) - as_float(left >> MOST_ROWS as u32) * node.coarse_mean;
                 imbalance = excess * excess;
@@ -179,7 +177,7 @@ impl Group {
                 for (class, count) in node.classes.iter().zip(&mut counts) {
                     let mut own = zero;
                     for (ranks, &tag) in ranks[class.rows()].iter().zip(&tags[class.rows()]) {
-                        own = add(own, ranks, tag);
+                        own = add_left(own, cut.simd_ge(u32x16::from_slice(simd, ranks)), tag);
                     }
                     (left, *count) = (left + own, as_float(own >> MOST_ROWS as u32));
                 }
@@ -197,7 +195,7 @@ impl Group {
                 for class in &node.classes {
                     let mut own = zero;
                     for (ranks, &tag) in ranks[class.rows()].iter().zip(&tags[class.rows()]) {
-                        own = add(own, ranks, tag);
+                        own = add_left(own, cut.simd_ge(u32x16::from_slice(simd, ranks)), tag);
                     }
                     left += own;
                     let (own, class_weight) =
