@@ -6,7 +6,7 @@ use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::simd::vectorized;
 
 /// Up to this many values, comparing every pair is quickest.
-const COUNTED_ROWS: usize = 6;
+const MOST_COUNTED_ROWS: usize = 6;
 /// Up to this many, comparing every pair of keys a vector at a time beats a radix sort.
 const MOST_COMPARED_ROWS: usize = 160;
 const MOST_DIGIT_BITS: u32 = 11;
@@ -19,6 +19,7 @@ pub struct Sorter {
     /// A prefix in the high half, and the value's position in the low half.
     keys: Vec<u64>,
     spare: Vec<u64>,
+    /// The radix sort's counters, or the short keys of a sort by comparison.
     slots: Vec<u32>,
 }
 
@@ -26,7 +27,7 @@ impl Sorter {
     /// The positions of `values` in increasing order of value, with NaN last.
     #[inline]
     pub fn order(&mut self, values: &[f64]) -> impl ExactSizeIterator<Item = usize> + use<'_> {
-        if values.len() <= COUNTED_ROWS {
+        if values.len() <= MOST_COUNTED_ROWS {
             self.sort_by_counting(values);
         } else {
             self.sort_by_prefix(values);
@@ -37,7 +38,7 @@ impl Sorter {
     /// Puts each value after as many as are below it, which takes no branch.
     #[inline]
     fn sort_by_counting(&mut self, values: &[f64]) {
-        let mut ranks = [i64::MAX; COUNTED_ROWS];
+        let mut ranks = [i64::MAX; MOST_COUNTED_ROWS];
         ranks.iter_mut().zip(values).for_each(|(slot, &value)| *slot = rank(value));
         self.keys.resize(values.len(), 0);
         for (position, &own) in ranks[..values.len()].iter().enumerate() {
@@ -227,8 +228,8 @@ mod tests {
                 0,
                 1,
                 2,
-                COUNTED_ROWS,
-                COUNTED_ROWS + 1,
+                MOST_COUNTED_ROWS,
+                MOST_COUNTED_ROWS + 1,
                 33,
                 MOST_COMPARED_ROWS,
                 161,

@@ -10,7 +10,8 @@ use crate::search::{Lineage, Scratch, Searchable, Tiny};
 use crate::tree::Side;
 
 impl<C: Searchable> Grower<'_, C> {
-    /// Whether a node's search is the same whatever its ancestors, and is of every column.
+    /// Whether every node searches all columns, all numeric, with nothing inherited from its
+    /// ancestors such as bounds or a random stream.
     pub fn can_finish_tiny_subtrees(&self) -> bool {
         let (context, params) = (&self.context, self.context.params);
         context.level_columns.is_empty()

@@ -149,8 +149,8 @@ impl Walks {
                 let mut at = u32x16::load_array_ref(simd, at);
                 let mut leaves = u32x16::load_array_ref(simd, leaves);
                 let go_on = split.descend(go_right, &mut at, &mut leaves);
-                let n_left = (n_walking - group * GROUP) as u32;
-                let are_real = u32x16::from_fn(simd, |walk| walk as u32).simd_lt(n_left);
+                let n_remaining = (n_walking - group * GROUP) as u32;
+                let are_real = u32x16::from_fn(simd, |walk| walk as u32).simd_lt(n_remaining);
                 n_kept += under_way.write(n_kept, [lanes, at, leaves], are_real & go_on);
                 if go_on.any_false() {
                     n_arrived += arrived.write(n_arrived, [lanes, at, leaves], are_real & !go_on);
@@ -168,7 +168,8 @@ impl Places {
         [&lanes.as_chunks().0[group], &splits.as_chunks().0[group], &leaves.as_chunks().0[group]]
     }
 
-    /// A group's spare walks take steps too, so they must be as safe to follow as the others.
+    /// Pads the last group with copies of the first lane at the root. Those take a step too, before
+    /// they are dropped, so their unchecked loads must be in range.
     #[inline(always)]
     fn fill_last_group(&mut self) {
         let (end, lane) = (self.len.min(LANES), self.lanes[0]);
@@ -222,6 +223,7 @@ fn widen<S: Simd, T: Float>(simd: S, values: &[T; GROUP]) -> Doubles<S> {
 
 /// The tree of each lane.
 trait Trees: Copy {
+    /// Whether every rule is a threshold, with no levels and no surrogates.
     fn are_plain(self) -> bool;
 
     fn splits(&self, lane: u32) -> &Splits;
@@ -297,6 +299,7 @@ impl<'a, T: Float> Rows<'a, T> {
         self.values[row + feature * self.column_stride as usize].into()
     }
 
+    /// Finds where in `values` each lane's row has that lane's feature.
     #[inline(always)]
     fn locate<S: Simd>(self, lanes: u32x16<S>, features: u32x16<S>, positions: &mut [u64; GROUP]) {
         let rows = lanes.widening_mul(self.lane_stride);

@@ -38,6 +38,17 @@ pub fn nearest_whole(value: f64) -> f64 {
     value + ROUNDER - ROUNDER
 }
 
+/// The positions of the bits that are set in a mask, lowest first.
+#[inline(always)]
+pub fn set_bits(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut mask: u64 = mask.into();
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lowest)
+    })
+}
+
 /// Starts to bring an item into the cache. The index may be out of range.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {

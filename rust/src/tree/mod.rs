@@ -20,6 +20,7 @@ mod splits;
 mod sums;
 mod usage;
 mod values;
+mod zero_rates;
 
 use std::sync::{Arc, OnceLock};
 

@@ -129,31 +129,9 @@ impl Tree {
         self.with_values(&values, Header { shrinkage: strength, ..self.header().clone() })
     }
 
-    /// The same Poisson tree, with a positive rate for each branch that has no events: that of its
-    /// rows and one more, which has the parent's rate. That is at most half the parent's, which keeps
-    /// monotonic constraints.
-    pub fn without_zero_rates(self) -> Result<Self> {
-        let (raw, width) = (&self.contents().values, self.values_per_node());
-        if !raw.contains(&0.0) {
-            return Ok(self);
-        }
-        let mut rates = raw.clone();
-        for (id, children) in Nodes::upwards(&self.contents().right_children).rev() {
-            for (child, output) in
-                children.into_iter().flat_map(|it| (0..width).map(move |at| (it, at)))
-            {
-                let (own, above) = (child * width + output, id * width + output);
-                if raw[own] == 0.0 {
-                    let n_rows = if raw[above] > 0.0 { self.nodes()[child].n_rows } else { 0 };
-                    rates[own] = rates[above] / (1.0 + f64::from(n_rows));
-                }
-            }
-        }
-        self.with_values(&rates, self.header().clone())
-    }
-
-    /// The same tree with other values, and a record of the mix of classes that the old ones told.
-    fn with_values(&self, values: &[f64], header: Header) -> Result<Self> {
+    /// The same tree with other values. A classifier's old values were also its record of each
+    /// node's classes, so they are kept as counts or raw shares.
+    pub(super) fn with_values(&self, values: &[f64], header: Header) -> Result<Self> {
         let (width, has_classes) = (self.values_per_node(), self.values_per_output() > 1);
         let (mut nodes, mut counts) = (Builder::default(), Vec::new());
         for (id, values) in values.chunks(width).enumerate() {

@@ -1,6 +1,6 @@
 //! Sixteen walks' splits side by side, so that vector instructions take a step in all of them.
 //!
-//! Each method is the vector form of one in [`super::splits`], and is tested against it.
+//! Each method is the vector form of one in [`super::splits`], and must route rows as that does.
 
 use fearless_simd::{f64x8, mask32x16, prelude::*, u32x16, u64x8};
 
@@ -91,7 +91,8 @@ impl<S: Simd> SplitVector<S> {
         [go_right, are_unplaced & self.have(HAS_FULL_RULE)]
     }
 
-    /// Moves the two halves of each walk's place to a child, and says which of those are splits.
+    /// Moves each walk to a child, and says which of those are splits. `splits` and `leaves` hold
+    /// the two fields of each walk's [`Place`](super::Place).
     #[inline(always)]
     pub fn descend(
         self,

@@ -101,26 +101,28 @@ impl<'a> VectorCursor<'a> {
         self.scales.iter().zip(self.left.vectors.iter().zip(&self.node.vectors))
     }
 
-    /// The fall in deviance, where a side adds `of_side` its expected total and its excess.
+    /// The fall in deviance. `of_side` gives one side's part of it, from the total that the node's
+    /// rate would give that side, and the amount by which its actual total exceeds that.
     #[inline(always)]
     fn deviance(&self, of_side: impl Fn(f64, f64) -> f64) -> f64 {
         let weights = self.masses().map(Sum::value);
         let shares = weights.map(|weight| weight / (weights[0] + weights[1]));
         dispatch!(Level::new(), simd => {
-                    let mut total = f64x8::splat(simd, 0.0);
-                    for ((scale, (left, node)), rates) in self.vectors().zip(&self.rates) {
-                        let [left, right] = left.sides(simd, node);
-                        let mut lanes = [0.0; LANES];
-                        (left * shares[1] - right * shares[0]).store_slice(&mut lanes);
-                        for (lane, rate) in lanes.iter_mut().zip(rates) {
-                            // Rounding must not leave a side with less than nothing.
-        let [left, right] = [rate * weights[0], rate * weights[1]];
-        *lane = of_side(left, larger(*lane, -left)) + of_side(right, larger(-*lane, -right));
-                        }
-                        total += load(simd, &lanes) * load(simd, &scale.emphasis);
-                    }
-                    total.reduce_sum()
-                })
+            let mut total = f64x8::splat(simd, 0.0);
+            for ((scale, (left, node)), rates) in self.vectors().zip(&self.rates) {
+                let [left, right] = left.sides(simd, node);
+                let mut lanes = [0.0; LANES];
+                (left * shares[1] - right * shares[0]).store_slice(&mut lanes);
+                for (lane, rate) in lanes.iter_mut().zip(rates) {
+                    let [left, right] = [rate * weights[0], rate * weights[1]];
+                    // Rounding must not leave a side with a negative total.
+                    let excesses = [larger(*lane, -left), larger(-*lane, -right)];
+                    *lane = of_side(left, excesses[0]) + of_side(right, excesses[1]);
+                }
+                total += load(simd, &lanes) * load(simd, &scale.emphasis);
+            }
+            total.reduce_sum()
+        })
     }
 }
 

@@ -32,7 +32,7 @@ pub struct ManyOutputs<'a> {
 }
 
 impl ManyOutputs<'_> {
-    /// With more classes, a row moves sooner by updating only its own class in each output.
+    /// With more classes than this, it is quicker to update only a row's own class in each output.
     pub const MOST_CLASSES: usize = 32;
 
     /// Whether its sums are precise enough for weights of this range.
@@ -40,7 +40,7 @@ impl ManyOutputs<'_> {
         fits_narrow(n_rows << BITS_SHORT, lightest, heaviest)
     }
 
-    /// A row takes as long as one step of other loops for each of its vectors.
+    /// Checks for Ctrl-C more often the more vectors a row has, since each row then takes longer.
     #[inline]
     fn checkpoint_after(&self, n_rows: usize) {
         checkpoint_at((n_rows + 1) * self.n_vectors().next_power_of_two() - 1);

@@ -33,7 +33,8 @@ impl Grid {
     }
 }
 
-/// The sum in one lane, and how many of its rows have a positive target.
+/// The sum in one lane, and how many of its rows have a positive target. In the sum of the
+/// weights themselves, that is every row.
 #[derive(Clone, Copy, Default)]
 pub struct Sum {
     parts: [f64; 2],

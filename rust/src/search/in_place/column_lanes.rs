@@ -34,7 +34,8 @@ pub struct Group {
     pub drawn: u8,
 }
 
-/// One node's search. `MISSING` says whether the table has missing values. It has no infinity.
+/// One node's search, in a table with no infinity. In its methods, `MISSING` says whether the
+/// table has missing values.
 #[derive(Default)]
 pub struct ColumnLanes {
     pub groups: Vec<Group>,

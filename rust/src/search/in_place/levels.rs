@@ -5,14 +5,15 @@ use super::{Columns, LeafLimits};
 use crate::criterion::{Cursor, Predictions, Ratio};
 use crate::data::{Table, level_of};
 use crate::params::GAIN_TOLERANCE;
-use crate::runtime::simd::vectorized_if_long;
+use crate::runtime::simd::{set_bits, vectorized_if_long};
 use crate::split::{Cut, Draw, Gap, LevelColumn, Limits, Order, Parts, Pooling, Subsets};
 use crate::tree::{Levels, Side};
 
 /// The most groups in a column: its levels, and then its missing rows.
 const MOST_GROUPS: usize = u64::BITS as usize;
 
-/// For each column, or for none: each row's group. A numeric column's list is empty.
+/// Each row's group in each column. A numeric column's list is empty, and a table with no
+/// categorical columns has no lists.
 pub struct LevelTable(Vec<Vec<u8>>);
 
 impl LevelTable {
@@ -106,7 +107,8 @@ impl DrawnLevels {
         {
             let enough = best - 2.0 * node.loss * GAIN_TOLERANCE;
             let (mut listed, mut n_groups) = ([0; MOST_GROUPS], 0);
-            members(present).for_each(|group| (listed[n_groups], n_groups) = (group, n_groups + 1));
+            set_bits(present)
+                .for_each(|group| (listed[n_groups], n_groups) = (group as u8, n_groups + 1));
             let (listed, missing) =
                 (&listed[..n_groups], columns.statistics.n_levels(feature as usize));
             let has_missing = present >> missing & 1 == 1;
@@ -150,7 +152,8 @@ impl DrawnLevels {
         let present = self.drawn[slot].1 & !(1 << n_levels);
         let mut listed = Vec::with_capacity(present.count_ones() as usize);
         listed.extend(
-            members(present).map(|own| (own.into(), Side::right_if(!goes_left(right, own)))),
+            set_bits(present)
+                .map(|level| (level as u32, Side::right_if(!goes_left(right, level as u8)))),
         );
         Levels::new(listed, None)
     }
@@ -159,15 +162,6 @@ impl DrawnLevels {
 #[inline(always)]
 pub fn goes_left(right: u64, group: u8) -> bool {
     right >> (usize::from(group) % MOST_GROUPS) & 1 == 0
-}
-
-#[inline]
-fn members(mut set: u64) -> impl Iterator<Item = u8> {
-    std::iter::from_fn(move || {
-        let member = (set != 0).then(|| set.trailing_zeros() as u8);
-        set &= set.wrapping_sub(1);
-        member
-    })
 }
 
 /// A *tally* has a number of rows in its high half, and their weight in its low half.

@@ -4,7 +4,7 @@
 //! spend on preparing a node would be most of the work. This one reuses its buffers. In return it
 //! knows only the usual case: dense columns that are numeric or have few levels, whole-number
 //! weights, and Gini impurity, entropy or squared error of one output. It finds the cut that the
-//! others would.
+//! others would. Extra trees under Gini impurity may also have class weights.
 
 mod block;
 mod column_lanes;

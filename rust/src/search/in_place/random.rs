@@ -29,7 +29,7 @@ pub type Drawn = (Cut, (Threshold, usize));
 #[derive(Default)]
 pub struct RandomSearch {
     cuts: Vec<Drawn>,
-    /// Those of the last column that was read, and of the best so far.
+    /// The node's values in the last column that was read, and in the best column so far.
     values: [Vec<f64>; 2],
     block: Block,
     lanes: ColumnLanes,

@@ -5,23 +5,25 @@
 
 use std::hint::select_unpredictable;
 
-use super::margins::{self, Makers};
+use super::margins::{self, GroupRecord};
 use super::screen::{FEWEST_SCREENED_ROWS, Screen};
 use super::values::{ColumnSet, LANES, Values};
-use super::{MOST_ROWS, RowSet, each};
+use super::{MOST_ROWS, RowSet};
 use crate::criterion::{Criterion, Cursor};
 use crate::data::ColumnStatistics;
 use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
+use crate::runtime::simd::set_bits;
 use crate::search::Query;
 use crate::split::{Cut, Gap, Limits, cursor_merit};
 
-/// Fewer columns are sooner scanned than ruled out.
+/// With fewer columns than this, scanning them is quicker than ruling any out.
 const FEWEST_COLUMNS: usize = 2;
 /// A column that is scanned costs about as much as this many bipartitions.
 const BIPARTITIONS_PER_SCAN: usize = 8;
 /// A margin below this share of the widest cannot tie with it, even through a chain of ties.
-const NEARLY: f64 = 1.0 - 1e6 * RELATIVE_TOLERANCE;
+const CLEARLY_NARROWER: f64 = 1.0 - 1e6 * RELATIVE_TOLERANCE;
 
+/// A tiny node's rows and columns, as the search reads them.
 pub struct Node<'a, S> {
     pub values: &'a Values,
     pub features: &'a [u32],
@@ -45,12 +47,12 @@ pub struct Bipartitions {
     sides: Vec<RowSet>,
     /// Those that the limits allow and that have yet to be tried, with their merits.
     untried: Vec<(f64, RowSet)>,
-    groups: Vec<Makers>,
+    groups: Vec<GroupRecord>,
     contenders: Vec<usize>,
 }
 
 /// The best of the bipartitions that columns make, and those that tie with it.
-struct Made {
+struct BestMade {
     merit: f64,
     widest_margin: f64,
     /// Whether some fall short of it by so nearly the tolerance that only a scan can say if they tie.
@@ -98,7 +100,7 @@ impl Bipartitions {
             );
         }
         let slot = self.contenders[winner];
-        let (Makers { merits, lowers, uppers, .. }, lane) =
+        let (GroupRecord { merits, lowers, uppers, .. }, lane) =
             (&self.groups[slot / LANES], slot % LANES);
         // A scan finds the side for missing rows. Without exact scores, it is also needed because a
         // gain's last bits can depend on which side is the left.
@@ -123,7 +125,7 @@ impl Bipartitions {
         if slots.len() < FEWEST_COLUMNS {
             return None;
         }
-        self.ask(node, slots, limits.skips_missing);
+        self.start_records(node, slots, limits.skips_missing);
         self.sides.clear();
         let n_rows = node.samples.len();
         if n_rows >= FEWEST_SCREENED_ROWS && node.values.is_screened() {
@@ -146,35 +148,35 @@ impl Bipartitions {
 
     /// Starts the record of each group of columns.
     #[inline]
-    fn ask<S>(&mut self, node: &Node<S>, slots: &[usize], skips_missing: bool) {
-        self.groups.resize_with(node.values.groups.len(), Makers::default);
+    fn start_records<S>(&mut self, node: &Node<S>, slots: &[usize], skips_missing: bool) {
+        self.groups.resize_with(node.values.groups.len(), GroupRecord::default);
         let asks_all = slots.len() == node.features.len();
-        for (makers, features) in self.groups.iter_mut().zip(node.features.chunks(LANES)) {
-            makers.asked = if asks_all { (1 << features.len()) - 1 } else { 0 };
+        for (record, features) in self.groups.iter_mut().zip(node.features.chunks(LANES)) {
+            record.asked = if asks_all { (1 << features.len()) - 1 } else { 0 };
         }
         if !asks_all {
             slots.iter().for_each(|slot| self.groups[slot / LANES].asked |= 1 << (slot % LANES));
         }
-        for (makers, columns) in self.groups.iter_mut().zip(&node.values.groups) {
-            let mut irregular = columns.irregular;
+        for (record, columns) in self.groups.iter_mut().zip(&node.values.groups) {
+            let mut need_scans = columns.need_scans;
             // A cut that is judged without its missing rows is not a bipartition of all.
             if skips_missing {
                 for (lane, missing) in columns.missing.iter().enumerate() {
-                    irregular |= ColumnSet::from(missing & node.rows != 0) << lane;
+                    need_scans |= ColumnSet::from(missing & node.rows != 0) << lane;
                 }
             }
-            (makers.asked, makers.irregular) =
-                (makers.asked & !irregular, makers.asked & irregular);
-            (makers.once, makers.twice) = (0, 0);
+            (record.asked, record.need_scans) =
+                (record.asked & !need_scans, record.asked & need_scans);
+            (record.make_any, record.make_several) = (0, 0);
         }
     }
 
     /// Tries bipartitions from the best down, until it has the best that some column makes and all
     /// that tie with it.
     #[inline]
-    fn try_best_first(&mut self, values: &Values, rows: RowSet, tolerance: f64) -> Made {
+    fn try_best_first(&mut self, values: &Values, rows: RowSet, tolerance: f64) -> BestMade {
         let mut made =
-            Made { merit: f64::NEG_INFINITY, widest_margin: 0.0, has_doubtful_ties: false };
+            BestMade { merit: f64::NEG_INFINITY, widest_margin: 0.0, has_doubtful_ties: false };
         while let Some((merit, side)) =
             self.take_best().filter(|&(merit, _)| merit >= made.merit - 2.0 * tolerance)
         {
@@ -198,23 +200,23 @@ impl Bipartitions {
 
     /// Keeps the columns that may win. Returns whether there are some, and their margins decide.
     #[inline]
-    fn keep_contenders(&mut self, made: &Made) -> bool {
-        let narrowest = made.widest_margin * NEARLY;
+    fn keep_contenders(&mut self, made: &BestMade) -> bool {
+        let narrowest = made.widest_margin * CLEARLY_NARROWER;
         let margins_decide = narrowest >= ColumnStatistics::TINY
             && !made.has_doubtful_ties
-            && self.groups.iter().all(|makers| makers.twice | makers.irregular == 0);
+            && self.groups.iter().all(|record| record.make_several | record.need_scans == 0);
         self.contenders.clear();
-        for (first, makers) in (0..).step_by(LANES).zip(&self.groups) {
-            let mut kept = makers.once | makers.irregular;
+        for (first, record) in (0..).step_by(LANES).zip(&self.groups) {
+            let mut kept = record.make_any | record.need_scans;
             if margins_decide {
-                let are_wide = makers
+                let are_wide = record
                     .margins
                     .iter()
                     .enumerate()
                     .map(|(lane, &margin)| ColumnSet::from(margin > narrowest) << lane);
                 kept &= are_wide.fold(0, |lanes, lane| lanes | lane);
             }
-            self.contenders.extend(each(kept).map(|lane| first + lane));
+            self.contenders.extend(set_bits(kept).map(|lane| first + lane));
         }
         margins_decide
     }
@@ -230,7 +232,7 @@ impl<S: Copy> Node<'_, S> {
         cursor: &mut K,
     ) -> Option<f64> {
         cursor.rewind();
-        each(left).for_each(|row| cursor.take_row(self.samples[self.members[row] as usize]));
+        set_bits(left).for_each(|row| cursor.take_row(self.samples[self.members[row] as usize]));
         limits.allow(cursor).then(|| cursor_merit(cursor))
     }
 }

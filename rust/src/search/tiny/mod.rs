@@ -21,6 +21,7 @@ use super::{
     Searchable, at_midpoint,
 };
 use crate::criterion::{Criterion, Summary};
+use crate::runtime::simd::set_bits;
 use crate::split::{CredibleRows, Cut};
 use crate::tree::{Question, Rule};
 
@@ -49,7 +50,8 @@ pub fn most_rows<C: Criterion>(context: &Context<C>) -> usize {
     most.min(context.tuning.tiny_rows)
 }
 
-/// Whether the best cut by the screen's reckoning is likely to be the best that is allowed.
+/// Whether the screen's best cut is likely to be the true best. Of the limits on a cut it knows
+/// only the fewest rows, and its scores must give the gain itself and not just a bound.
 #[inline]
 fn can_screen<C: Criterion>(context: &Context<C>) -> bool {
     let Context { criterion, limits, params, .. } = context;
@@ -73,7 +75,7 @@ impl<T: Copy + Send + Sync> Tiny<T> {
 
     /// The rows' positions in the table, each as a block of its own.
     pub fn blocks(&self) -> Vec<&[u32]> {
-        Vec::from_iter(each(self.rows).map(|row| &self.subtree.members.rows[row..=row]))
+        Vec::from_iter(set_bits(self.rows).map(|row| &self.subtree.members.rows[row..=row]))
     }
 
     /// Runs `task` on the columns, with one of `targets` for each member.
@@ -126,7 +128,7 @@ impl<T: Copy + Send + Sync> Subtree<T> {
     #[inline(always)]
     pub(super) fn read_targets(&self, rows: RowSet, targets: &mut Vec<T>) {
         targets.clear();
-        each(rows).for_each(|row| targets.push(self.members.targets[row]));
+        set_bits(rows).for_each(|row| targets.push(self.members.targets[row]));
     }
 
     #[inline(always)]
@@ -173,7 +175,7 @@ impl<T: Copy + Send + Sync> Subtree<T> {
     #[inline(always)]
     fn node<'a, S>(&'a self, rows: RowSet, samples: &'a [S]) -> Node<'a, S> {
         let mut members = [0; MOST_ROWS];
-        (0..).zip(each(rows)).for_each(|(member, row)| members[row % MOST_ROWS] = member);
+        (0..).zip(set_bits(rows)).for_each(|(member, row)| members[row % MOST_ROWS] = member);
         Node { values: &self.values, features: self.source.features(), rows, samples, members }
     }
 
@@ -209,24 +211,14 @@ impl<T: Copy + Send + Sync> Subtree<T> {
                 rule.side(|feature| context.table.value(self.members.rows[row] as usize, feature))
             }
         };
-        let right = each(rows).fold(0, |right, row| right | (side_of(row) as RowSet) << row);
+        let right = set_bits(rows).fold(0, |right, row| right | (side_of(row) as RowSet) << row);
         [rows & !right, right]
     }
 
     /// The positions of these `rows` in the table.
     pub fn table_rows(&self, rows: RowSet) -> Vec<u32> {
         let mut found = Vec::with_capacity(MOST_ROWS);
-        found.extend(each(rows).map(|row| self.members.rows[row]));
+        found.extend(set_bits(rows).map(|row| self.members.rows[row]));
         found
     }
-}
-
-/// The numbers of the bits that are set, lowest first.
-#[inline(always)]
-fn each(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(lowest)
-    })
 }

@@ -7,17 +7,18 @@
 
 use fearless_simd::{Level, dispatch, f32x16, mask32x16, prelude::*, u32x16};
 
-use super::margins::Makers;
+use super::RowSet;
+use super::margins::GroupRecord;
 use super::values::{LANES, Values};
-use super::{RowSet, each};
 use crate::criterion::{Cursor, Scores};
+use crate::runtime::simd::set_bits;
 
 /// Fewer rows have so few bipartitions that all are scored exactly.
 pub const FEWEST_SCREENED_ROWS: usize = 4;
 /// With more than this many nearly tied, it is quicker to scan the columns.
 const MOST_BIPARTITIONS: usize = 24;
-/// More than single precision can move a gain, for each time that the node outweighs its
-/// lightest row.
+/// A bound on the rounding error in a scaled gain, once it is multiplied by the node's weight
+/// over its lightest row's.
 const ROUNDING: f32 = 1e-5;
 
 #[derive(Default)]
@@ -55,7 +56,7 @@ impl Screen {
     pub fn search(
         &mut self,
         (values, rows, node_loss): (&Values, RowSet, f64),
-        groups: &[Makers],
+        groups: &[GroupRecord],
         min_rows: u32,
         found: &mut Vec<RowSet>,
     ) -> Option<f64> {
@@ -79,7 +80,8 @@ impl Screen {
                 weights.iter().fold((0.0, f64::MAX), |(sum, least), &w| (sum + w, w.min(least)))
             }
         };
-        let (bits, scale) = (|| each(rows).map(|row| 1 << row), (node_loss * total).sqrt().recip());
+        let (bits, scale) =
+            (|| set_bits(rows).map(|row| 1 << row), (node_loss * total).sqrt().recip());
         self.weights.clear();
         self.weights
             .extend(bits().zip(&*weights).map(|(bit, weight)| (bit, (weight / total) as f32)));
@@ -117,21 +119,21 @@ impl Screen {
         simd: S,
         values: &Values,
         rows: RowSet,
-        groups: &[Makers],
+        groups: &[GroupRecord],
         min_rows: u32,
     ) -> f32 {
         let (n_rows, forbidden) = (rows.count_ones(), f32x16::splat(simd, -1.0));
         let (mut peak, per_row) = (forbidden, (n_rows as f32).recip());
         self.cuts.clear();
-        for (group, (makers, columns)) in groups.iter().zip(&values.groups).enumerate() {
+        for (group, (record, columns)) in groups.iter().zip(&values.groups).enumerate() {
             let missing = u32x16::load_array_ref(simd, &columns.missing) & rows;
-            let lacking = missing.simd_ne(0).to_bitmask() & u64::from(makers.asked);
+            let lacking = missing.simd_ne(0).to_bitmask() & u64::from(record.asked);
             // Missing rows stay on the right, and then join the left.
             for (lanes, with_left) in
-                [(makers.asked.into(), u32x16::splat(simd, 0)), (lacking, missing)]
+                [(record.asked.into(), u32x16::splat(simd, 0)), (lacking, missing)]
             {
                 let is_asked = mask32x16::from_bitmask(simd, lanes);
-                for row in each(if lanes == 0 { 0 } else { rows }) {
+                for row in set_bits(if lanes == 0 { 0 } else { rows }) {
                     let left = (values.at_most(simd, row, group) & rows) | with_left;
                     let n_left = left.count_ones();
                     let weight = match self.weights.is_empty() {
@@ -169,7 +171,7 @@ impl Screen {
         let last_row = 1 << rows.ilog2();
         for (gains, lefts) in &self.cuts {
             let winners = f32x16::load_array_ref(simd, gains).simd_ge(enough).to_bitmask();
-            for left in each(winners as u32).map(|lane| lefts[lane % LANES]) {
+            for left in set_bits(winners).map(|lane| lefts[lane % LANES]) {
                 let side = if left & last_row == 0 { left } else { rows & !left };
                 if !found.contains(&side) {
                     found.push(side);

@@ -22,12 +22,12 @@ pub struct Values {
 }
 
 pub struct Group {
-    /// What turns each column's gaps into margins.
-    pub units: [f64; LANES],
+    /// One over each column's range, which turns its gaps into margins.
+    pub inverse_ranges: [f64; LANES],
     /// The rows that lack each column.
     pub missing: [RowSet; LANES],
     /// Columns with an infinity or a constraint, which only a scan can judge.
-    pub irregular: ColumnSet,
+    pub need_scans: ColumnSet,
 }
 
 impl Values {
@@ -35,11 +35,15 @@ impl Values {
         let mut by_row = vec![0.0; rows.len() * features.len().next_multiple_of(LANES)];
         context.table.read_rows(rows, features, &mut by_row);
         let group = |features: &[u32]| {
-            let mut group = Group { units: [0.0; LANES], missing: [0; LANES], irregular: 0 };
-            for (lane, (unit, &feature)) in group.units.iter_mut().zip(features).enumerate() {
-                *unit = context.statistics.inverse_range(feature);
-                let is_irregular = unit.is_nan() | context.params.is_rising(feature).is_some();
-                group.irregular |= ColumnSet::from(is_irregular) << lane;
+            let mut group =
+                Group { inverse_ranges: [0.0; LANES], missing: [0; LANES], need_scans: 0 };
+            for (lane, (inverse_range, &feature)) in
+                group.inverse_ranges.iter_mut().zip(features).enumerate()
+            {
+                *inverse_range = context.statistics.inverse_range(feature);
+                let needs_scan =
+                    inverse_range.is_nan() | context.params.is_rising(feature).is_some();
+                group.need_scans |= ColumnSet::from(needs_scan) << lane;
             }
             group
         };
@@ -63,7 +67,7 @@ impl Values {
                 is_infinite |= low.is_infinite().narrow(high.is_infinite());
             }
             missing.store_array(&mut self.groups[group].missing);
-            self.groups[group].irregular |= is_infinite.to_bitmask() as ColumnSet;
+            self.groups[group].need_scans |= is_infinite.to_bitmask() as ColumnSet;
             if !self.is_screened() {
                 continue;
             }
