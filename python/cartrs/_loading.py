@@ -2,13 +2,13 @@
 
 import os
 
+import cartrs
 from cartrs._model import _storage
-from cartrs._model._forest import FittedForest
-from cartrs.ensemble._model import ForestModel
+from cartrs._model._tree import FittedTree
 from cartrs.tree._model import Model
 
 
-def load(path: str | os.PathLike[str]) -> Model | ForestModel:
+def load(path: str | os.PathLike[str]) -> "Model | cartrs.ForestModel":
     """Read a model that ``save`` wrote, in this release of cartrs or an earlier one.
 
     The file is data only, and every field is checked. Neither loading nor predicting
@@ -44,6 +44,5 @@ def load(path: str | os.PathLike[str]) -> Model | ForestModel:
     ['low', 'high']
     """
     model = _storage.load(path)
-    return (
-        ForestModel._of(model) if isinstance(model, FittedForest) else Model._of(model)
-    )
+    # The package imports ForestModel on first use, so a tree does not wait for it.
+    return (Model if isinstance(model, FittedTree) else cartrs.ForestModel)._of(model)

@@ -38,6 +38,11 @@ def test_loading_and_predicting_imports_only_numpy_and_msgspec():
     assert imported - {"numpy", "msgspec", "typing_extensions"} == {"cartrs"}
 
 
+def test_loading_a_tree_imports_nothing_for_forests():
+    check = "assert not [name for name in sys.modules if name.endswith('._forest')]"
+    packages_imported(PREDICT + check, DATA / "format_1" / "array.json")
+
+
 def test_a_forests_file_adds_only_safetensors():
     path = DATA / "format_2" / "forests" / "array.safetensors"
     imported = packages_imported(PREDICT, path) - {"msgspec", "typing_extensions"}

@@ -28,7 +28,9 @@ def path(tmp_path_factory):
 
 
 def saved(kind):
-    return (FOLDER / f"{kind}.safetensors").read_bytes()
+    """Leave out any checksum, which would hide the checks behind it."""
+    arrays = safetensors.numpy.load_file(FOLDER / f"{kind}.safetensors")
+    return safetensors.numpy.save({n: a for n, a in arrays.items() if n != "checksum"})
 
 
 def with_arrays(kind, changes):
@@ -71,6 +73,7 @@ KEPT = {
         (safetensors.numpy.save({"weight": np.ones(3)}), "not a cartrs model"),
         (with_arrays("array", {"description": as_bytes("{")}), "description: .*JSON"),
         (with_arrays("array", {"description": NEWER, "new": NEWER}), "Upgrade cartrs"),
+        (with_arrays("array", {"checksum": np.zeros(1, np.uint32)}), "is damaged"),
         (with_arrays("array", {"new": NEWER}), "unknown array, 'new'"),
         (with_arrays("array", {"forest.splits": None}), "splits must be a flat array"),
         (with_arrays("array", KEPT), "absent from a model with classes"),

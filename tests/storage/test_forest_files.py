@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,13 @@ import safetensors.numpy
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 
-from cartrs import ForestModel, Model, RandomForestRegressor, load
+from cartrs import (
+    ForestModel,
+    Model,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    load,
+)
 from saved_forests import FOLDER, KINDS, answers, fitted
 from saved_trees import DATA, TABLE, assert_same_bits, rows, target
 
@@ -53,7 +60,42 @@ def test_a_file_and_a_pickle_give_the_recorded_answers(file):
 def test_the_current_version_is_still_written_as_it_was(kind, path):
     fixture = FOLDER / f"{kind}.safetensors"
     load(fixture).save(path)
-    assert path.read_bytes() == fixture.read_bytes()
+    arrays = safetensors.numpy.load_file(path)
+    del arrays["checksum"]  # It is optional, and the fixtures have none.
+    assert safetensors.numpy.save(arrays) == fixture.read_bytes()
+
+
+def test_no_flipped_bit_changes_a_forest_unnoticed(path):
+    fitted("quantile").save(path)
+    content = path.read_bytes()
+    for position in range(0, len(content), 7):
+        damaged = bytearray(content)
+        damaged[position] ^= 1 << position % 8
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match="Cannot load"):
+            load(path)
+
+
+def test_the_checksum_is_as_the_manual_says(path):
+    fitted("quantile").save(path)
+    arrays = safetensors.numpy.load_file(path)
+    recorded = arrays.pop("checksum").tolist()
+    assert recorded == [
+        zlib.crc32(b"".join(arrays[n].tobytes() for n in sorted(arrays)))
+    ]
+
+
+def test_a_forests_trees_keep_its_constraints_and_priors(path):
+    X = np.random.default_rng(0).random((200, 2))
+    y = X[:, 0] > 0.5
+    forest = RandomForestClassifier(2, monotonic_cst=[1, 0], priors=[0.9, 0.1])
+    forest.fit(X, y).save(path)
+    unpickled = pickle.loads(pickle.dumps(forest))
+    for tree in forest[0].model_, unpickled[0].model_, load(path).tree(0):
+        assert tree.monotonic_cst.tolist() == [1, 0]
+        assert tree.priors.tolist() == [0.9, 0.1]
+    reversed_trend = forest[0].refit(X, ~y).predict_proba([[0, 0.5], [1, 0.5]])[:, 1]
+    assert reversed_trend[0] <= reversed_trend[1]
 
 
 def test_the_manual_names_every_array_and_field():

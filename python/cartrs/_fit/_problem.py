@@ -89,13 +89,8 @@ def describe_model(
     if grown["scores"] is not None:
         path, errors, spread = grown["scores"]
         cv_table = tabulate(path, tree.root_risk, cv_error=errors, cv_std=spread)
-    return FittedTree(
-        tree,
-        cv_table=cv_table,
-        monotonic_cst=np.array(growth.monotonic_cst) if growth.monotonic_cst else None,
-        priors=None if costs.priors is None else costs.priors.copy(),
-        **model_fields(grown, schema, target, costs, growth),
-    )
+    fields = model_fields(grown, schema, target, costs, growth)
+    return FittedTree(tree, cv_table=cv_table, **fields)
 
 
 def model_fields(
@@ -111,4 +106,8 @@ def model_fields(
         "whole_numbers": facts["whole_numbers"],
         "feature_ranges": facts["feature_ranges"],
         "pooled_levels": np.asarray(pooled_levels, np.int64),
+        "monotonic_cst": np.array(growth.monotonic_cst)
+        if growth.monotonic_cst
+        else None,
+        "priors": None if costs.priors is None else costs.priors.copy(),
     }

@@ -40,6 +40,9 @@ class FittedModel(ABC):
     pooled_levels: NDArray[np.int64]
     target_names: tuple[str, ...] | None = None
     ccp_alpha: float = 0.0
+    # What the refit of a tree must go on obeying.
+    monotonic_cst: NDArray[np.int64] | None = None
+    priors: NDArray[np.float64] | None = None
 
     @property
     @abstractmethod

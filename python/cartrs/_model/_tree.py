@@ -31,9 +31,6 @@ class FittedTree(FittedModel):
     _tree: _core.Tree
     _: KW_ONLY
     cv_table: _pruning.Table | None = None
-    # What a refit must go on obeying.
-    monotonic_cst: NDArray[np.int64] | None = None
-    priors: NDArray[np.float64] | None = None
 
     @property
     def _engine(self) -> _core.Tree:

@@ -7,6 +7,11 @@ from typing import Any
 from cartrs import export
 from cartrs._model import _storage
 from cartrs._model._forest import FittedForest
+from cartrs._model._storage._forest import (
+    forest_from_state,
+    forest_to_state,
+    save_forest,
+)
 from cartrs.tree._model import Model
 
 
@@ -18,8 +23,12 @@ class ForestModel(FittedForest):
     ----------
     schema, missing, had_missing, whole_numbers, feature_ranges, pooled_levels
         As for `Model`.
-    target_names, ccp_alpha
+    target_names, priors
         As for `Model`.
+    ccp_alpha : float
+        The least alpha that any tree is pruned at.
+    monotonic_cst : ndarray or None
+        The constraints that every tree obeys, by feature.
     n_rows : int
         The number of rows in the training table.
     kept_targets : tuple or None
@@ -66,14 +75,14 @@ class ForestModel(FittedForest):
         path : str or path-like
             A file that is there already is replaced in one step, or not at all.
         """
-        _storage.save(self, path)
+        save_forest(self, path)
 
     def __repr__(self) -> str:
         size = f"{self.n_trees:,} trees, {self.n_features:,} features"
         return f"<cartrs.ForestModel: {self.task.name} forest, {size}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return _storage.pickled(self, _storage.forest_to_state)
+        return _storage.pickled(self, forest_to_state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(_storage.unpickled(state, _storage.forest_from_state)))
+        vars(self).update(vars(_storage.unpickled(state, forest_from_state)))

@@ -4,11 +4,22 @@ import errno
 import os
 import stat
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 # About fifty million nodes. Loading takes several times a file's size in memory.
 MOST_BYTES = 4 * 2**30
+
+
+@contextmanager
+def naming_file(action: str, path: str | os.PathLike[str]) -> Iterator[str]:
+    """Give the path as text, and put it at the start of any ValueError."""
+    name = os.fspath(path)
+    try:
+        yield name
+    except ValueError as error:
+        raise ValueError(f"Cannot {action} {name}: {error}") from None
 
 
 def read_file(path: str) -> bytes:

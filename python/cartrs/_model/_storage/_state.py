@@ -67,6 +67,8 @@ class SavedModel(Saved, kw_only=True):
     classes: Annotated[list[Any], Meta(min_length=1)] | None
     class_weights: list[list[_Weight]] | None
     has_exposure: bool = False
+    priors: list[_Weight] | None = None
+    monotonic_cst: list[Literal[-1, 0, 1]] | None = None
 
 
 class _SavedTable(Saved):
@@ -79,6 +81,7 @@ class _SavedTable(Saved):
 
 
 class _SavedTree(SavedModel):
+    # A forest may leave these two out, but a tree may not.
     priors: list[_Weight] | None
     monotonic_cst: list[Literal[-1, 0, 1]] | None
     cv_table: _SavedTable | None
@@ -123,7 +126,7 @@ def from_state(state: Any) -> FittedTree:
         )
         task = read_survival(saved.survival, tree)
     cv_table = None if saved.cv_table is None else _read_cv_table(saved.cv_table)
-    fields |= _read_constraints(saved, task)
+    fields |= read_constraints(saved, task)
     return FittedTree(tree, task=task, cv_table=cv_table, **fields)._trimmed()
 
 
@@ -217,7 +220,8 @@ def read_task(saved: SavedModel, classes: tuple[Any, ...], n_outputs: int) -> Ta
     return Classification(saved.criterion, classes, by_output)
 
 
-def _read_constraints(saved: _SavedTree, task: Task) -> dict[str, Any]:
+def read_constraints(saved: SavedModel, task: Task) -> dict[str, Any]:
+    """Read ``priors`` and ``monotonic_cst``."""
     priors, signs = saved.priors, saved.monotonic_cst
     require(
         priors is None or [len(priors)] == list(map(len, task.classes)),
