@@ -178,7 +178,7 @@ def test_the_summary():
     forest = RandomForestRegressor(30, max_depth=1, oob_score=True, random_state=0)
     lines = forest.fit(X, y).summary().splitlines()
     assert lines[0] == "Regression forest: 30 trees, 60 leaves"
-    assert f"  out-of-bag loss: {forest.oob_errors_[-1]:.4g}" in lines
+    assert f"  out-of-bag mean squared error: {forest.oob_errors_[-1]:.4g}" in lines
     assert lines[lines.index("Importances") + 2].endswith("shop")
 
 
@@ -246,7 +246,8 @@ def test_a_stock_forest_lists_the_samples_and_unpickles_without_cartrs():
 def test_the_summary_when_no_row_was_left_out():
     forest = RandomForestRegressor(2, oob_score=True, max_samples=200)
     summary = forest.fit([[0], [1]], [0, 1]).summary()
-    assert "out-of-bag loss: unknown, since every tree drew every row" in summary
+    assert "squared error: unknown, since every tree drew every row" in summary
+    assert np.isnan(forest.oob_score_)
 
 
 @pytest.mark.parametrize("kind", FORESTS)

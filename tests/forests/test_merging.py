@@ -114,7 +114,7 @@ def test_rates_stay_rates():
         (sklearn.tree.DecisionTreeRegressor(), X[["size"]], TypeError, "not sklearn"),
         (DecisionTreeClassifier(), X, TypeError, "cannot hold a classification tree"),
         (DecisionTreeRegressor(), X[["size"]], ValueError, "the same columns"),
-        (DecisionTreeRegressor(ccp_alpha=0.1), X, ValueError, "ccp_alpha cannot"),
+        (DecisionTreeRegressor(missing="surrogate"), X, ValueError, "missing cannot"),
         (
             DecisionTreeRegressor(),
             X.assign(colour=X.index, shop=0),
@@ -137,3 +137,12 @@ def test_editing_in_place_says_what_to_do():
         forest.estimators_.extend(forest.estimators_)
     with pytest.raises(ValueError, match="at least one tree"):
         forest.estimators_ = []
+
+
+def test_warm_start_after_dropping_the_oldest_trees_repeats_none():
+    X, y = raw_table()
+    forest = RandomForestRegressor(6, warm_start=True, random_state=0).fit(X, y)
+    for _ in range(3):
+        forest.estimators_ = forest.estimators_[2:]
+        forest.fit(X, y)
+        assert len({rows.tobytes() for rows in forest.estimators_samples_}) == 6

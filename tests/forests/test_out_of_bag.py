@@ -160,3 +160,33 @@ def test_errors_are_balanced_if_each_sample_is():
     predicted = forest.oob_decision_function_.argmax(axis=1)
     accuracy = metrics.balanced_accuracy_score(y, predicted)
     assert forest.oob_errors_[-1] == pytest.approx(1 - accuracy)
+
+
+@pytest.mark.parametrize("score", [True, metrics.mean_absolute_error])
+def test_only_rows_that_were_left_out_are_scored(score):
+    X, y = numbers()
+    y = np.maximum(y, 0)  # So that zero is also a true prediction.
+    with pytest.warns(UserWarning, match="do not have OOB scores.*Use more trees"):
+        forest = RandomForestRegressor(3, oob_score=score, random_state=0).fit(X, y)
+    *_, (rows, means) = running_means(forest, X, "predict")
+    assert (means == 0).any()
+    assert (np.isnan(forest.oob_prediction_) == ~rows).all()
+    measure = metrics.r2_score if score is True else score
+    assert forest.oob_score_ == pytest.approx(measure(y[rows], means))
+
+
+def test_a_class_that_is_never_left_out_is_named_with_the_cure():
+    X, y = numbers()
+    y = np.where(y > np.quantile(y, 0.98), "rare", "usual")
+    forest = RandomForestClassifier(class_weight="balanced", **SETTINGS)
+    cause = "6 of the rows, including all of class 'rare'.*25 times.*balanced_subsample"
+    with pytest.warns(UserWarning, match=cause):
+        forest.fit(X, y)
+    assert forest.oob_score_ == np.mean(
+        forest.oob_decision_function_[y == "usual", 1] > 0.5
+    )
+    assert np.isnan(forest.oob_decision_function_[y == "rare"]).all()
+    with pytest.warns(UserWarning, match=cause):
+        forest.oob_importances(X, y)
+    forest.set_params(class_weight="balanced_subsample").fit(X, y)
+    assert np.isfinite(forest.oob_decision_function_).all()

@@ -146,7 +146,6 @@ def test_too_many_draws_are_refused_by_name():
         ("missing", "surrogate", "learn"),
         ("loss_matrix", [[0, 9], [1, 0]], None),
         ("criterion", "entropy", "gini"),
-        ("ccp_alpha", 0.01, 0.0),
     ],
 )
 def test_warm_start_keeps_what_holds_for_all_trees(name, value, default, is_earlier):
@@ -156,3 +155,23 @@ def test_warm_start_keeps_what_holds_for_all_trees(name, value, default, is_earl
     assert len(forest.set_params(n_estimators=2).fit(X, y > 0)) == 2
     with pytest.raises(ValueError, match=f"{name} cannot change"):
         forest.set_params(n_estimators=3, **{name: second}).fit(X, y > 0)
+
+
+def test_warm_start_may_prune_and_constrain_new_trees_differently():
+    X, y = numbers()
+    steps = [
+        {"ccp_alpha": 0.02, "criterion": "entropy", "monotonic_cst": [1, 1, 0, 0, 0]},
+        {"ccp_alpha": 0.01, "criterion": "log_loss", "monotonic_cst": [1, 0, 1, 0, 0]},
+    ]
+    forest = RandomForestClassifier(warm_start=True, random_state=0)
+    for position, settings in enumerate(steps):
+        forest.set_params(n_estimators=position + 1, **settings).fit(X, y > 0)
+        fresh = RandomForestClassifier(2, random_state=0, **settings).fit(X, y > 0)
+        assert_array_equal(
+            forest[-1].predict_proba(X), fresh[position].predict_proba(X)
+        )
+    assert [tree.ccp_alpha_ for tree in forest] == [0.02, 0.01]
+    assert forest.model_.ccp_alpha == 0.01
+    assert forest.model_.monotonic_cst.tolist() == [1, 0, 0, 0, 0]
+    forest.set_params(n_estimators=3, monotonic_cst=None).fit(X, y > 0)
+    assert forest.model_.monotonic_cst is None

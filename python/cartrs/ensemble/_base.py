@@ -31,15 +31,15 @@ from cartrs._model._schema import Schema
 from cartrs._model._task import Target
 from cartrs._report import Report
 from cartrs._warnings import warn
-from cartrs.ensemble import _training
+from cartrs.ensemble import _out_of_bag, _training
 from cartrs.ensemble._assignment import gather
-from cartrs.ensemble._batches import Batch, Trees, list_samples
+from cartrs.ensemble._batches import Batch, Trees, avoid_repeats, list_samples
 from cartrs.ensemble._merging import MismatchError, Terms, common_schema, merge, recode
 from cartrs.ensemble._model import ForestModel
 from cartrs.tree._base import BaseTree
 
 _OUT_OF_BAG = ("oob_score_", "oob_errors_", "oob_prediction_", "oob_decision_function_")
-# A forest's own mean something else.
+# Parameters that a tree has too, but with another meaning.
 _NOT_FOR_TREES = {"random_state", "verbose", "class_weight"}
 
 
@@ -73,7 +73,7 @@ class BaseForest(Estimator[ForestModel]):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, exposure: Any = None) -> Self:
         self._validate_params()
-        if issparse(y):  # A tree raises TypeError, each as in scikit-learn.
+        if issparse(y):  # scikit-learn's forests raise this, and its trees TypeError.
             raise ValueError("sparse multilabel-indicator for y is not supported.")
         earlier = self._earlier_model(exposure is not None)
         if earlier is not None and earlier.n_trees == self.n_estimators:
@@ -117,13 +117,17 @@ class BaseForest(Estimator[ForestModel]):
             self.estimator, self._read_target, X, y, sample_weight, 0, exposure
         )
         self._check_target(problem.target)
-        # A sample that is drawn by exposure cannot have it taken out of its votes.
+        # A tree divides exposure out of the weights when it chooses surrogates. Here it
+        # sets the chances of the draw, and so is no factor of a tree's weights.
         return problem._replace(target=problem.target._replace(exposures=None))
 
     def _choose_seed(self, earlier: ForestModel | None) -> int:
-        # Only a number can give the same seed twice, so any other's first is kept.
-        keeps_seed = earlier is not None and not isinstance(self.random_state, Integral)
-        return self._seed if keeps_seed else draw_seed(self.random_state)
+        if earlier is None:
+            return draw_seed(self.random_state)
+        # Only a number gives the same seed again, so otherwise the first fit's is kept.
+        is_number = isinstance(self.random_state, Integral)
+        seed = draw_seed(self.random_state) if is_number else self._seed
+        return avoid_repeats(seed, self._batches, self.n_estimators)
 
     def _complete(
         self,
@@ -252,6 +256,7 @@ class BaseForest(Estimator[ForestModel]):
             target_checksum,
             self._balances_samples,
             None if sampling.weights is None else checksum(sampling.weights),
+            float(growth.ccp_alpha),
         )
 
     def _growth(self, n_rows: int, schema: Schema) -> Growth:
@@ -293,7 +298,7 @@ class BaseForest(Estimator[ForestModel]):
     ) -> dict[str, Any]:
         """Give the fitted attributes that ``oob_score`` asks for."""
         training = _training.out_of_bag_training(model, batches, table, target)
-        found = _training.predict_out_of_bag(training, self.n_jobs)
+        found = _out_of_bag.predict_out_of_bag(training, self.n_jobs)
         return {
             "oob_errors_": found.errors,
             **self._out_of_bag_attributes(found, training.target),
@@ -301,7 +306,7 @@ class BaseForest(Estimator[ForestModel]):
 
     @abstractmethod
     def _out_of_bag_attributes(
-        self, found: _training.OutOfBag, target: Target
+        self, found: _out_of_bag.OutOfBag, target: Target
     ) -> dict[str, Any]:
         """Name the predictions and their score."""
 
@@ -361,7 +366,9 @@ class BaseForest(Estimator[ForestModel]):
         model = self._fitted_model()
         rows = self._read_training_rows(X, y, sample_weight, exposure)
         training = _training.out_of_bag_training(model, *rows)
-        return _training.rank_features(training, export.data_names(model), self.n_jobs)
+        return _out_of_bag.rank_features(
+            training, export.data_names(model), self.n_jobs
+        )
 
     def summary(self, *, full: bool = False) -> "export.Summary":
         """Report what `ForestModel.summary` does, and any out-of-bag loss."""

@@ -1,7 +1,9 @@
 """What a forest remembers of each call to ``fit``, and its trees as estimators."""
 
+import operator
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any, NamedTuple, NoReturn, overload
 from weakref import WeakKeyDictionary
@@ -10,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from cartrs import _core
 from cartrs._fit._sampling import Sampling
 from cartrs._model._forest import KeptTargets
 from cartrs.ensemble._model import ForestModel
@@ -31,6 +34,8 @@ class Batch(NamedTuple):
     balances_samples: bool
     # It outlives the sampling's weights, which a pickle leaves out.
     weights_checksum: int | None = None
+    # The model records only the least of its batches'.
+    ccp_alpha: float = 0.0
 
     def to_state(self) -> dict[str, Any]:
         """Give plain data for a pickle, which must name no private module."""
@@ -89,12 +94,25 @@ def source_of(tree: BaseTree) -> Source:
         return source
     sampling = Sampling(np.zeros(1, np.uint32), tree.model_._tree.n_rows, None, None)
     batch = Batch(sampling, clone(tree), tree.max_features_, None, False)
-    return Source(batch, None)
+    return Source(batch._replace(ccp_alpha=tree.ccp_alpha_), None)
 
 
 def list_samples(batches: Sequence[Batch]) -> list[NDArray[np.int32]]:
     """List the rows of each tree of each batch."""
     return [rows for batch in batches for rows in batch.rows()]
+
+
+def avoid_repeats(seed: int, batches: Sequence[Batch], n_trees: int) -> int:
+    """Give a forest's seed under which no tree that is added repeats one of these.
+
+    A tree's seed follows from its position, which slicing ``estimators_`` changes.
+    """
+    used = np.concatenate([batch.sampling.seeds for batch in batches])
+    while True:
+        earlier, added = np.split(_core.tree_seeds(seed, n_trees), [len(used)])
+        if np.array_equal(earlier, used) or not np.isin(added, used).any():
+            return seed
+        seed += 1
 
 
 def latest_sampling(batches: Sequence[Batch]) -> Sampling:
@@ -123,30 +141,31 @@ class Trees(Sequence[BaseTree]):
     def __getitem__(self, index: int | slice) -> BaseTree | list[BaseTree]:
         if isinstance(index, slice):
             return [self[position] for position in range(len(self))[index]]
-        if not -len(self) <= index < len(self):
+        if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"The forest has {len(self)} trees, so no tree {index}.")
         position = range(len(self))[index]
+        batch, kept = self._batch_of(position), self._model.kept_targets
         model = self._last_built.get(position)
         if model is None:
-            model = self._model.tree(position)
+            alpha = max(batch.ccp_alpha, self._model.ccp_alpha)
+            model = replace(self._model.tree(position), ccp_alpha=alpha)
             self._last_built = {position: model}
-        return self._as_estimator(position, model)
-
-    def _as_estimator(self, position: int, model: Model) -> BaseTree:
-        in_batch = position
-        for batch in self._batches:
-            if in_batch < len(batch.sampling.seeds):
-                break
-            in_batch -= len(batch.sampling.seeds)
-        seeds, kept = batch.sampling.seeds[[in_batch]], self._model.kept_targets
-        own = batch._replace(sampling=batch.sampling._replace(seeds=seeds))
-        _SOURCES[model] = Source(own, kept and (kept[position],))
+            _SOURCES[model] = Source(batch, kept and (kept[position],))
         tree = deepcopy(batch.prototype)
         if batch.target_checksum is not None:
-            tree.random_state = seeds.item()
+            tree.random_state = batch.sampling.seeds.item()
         tree._adopt(model)
         tree.max_features_ = batch.max_features
         return tree
+
+    def _batch_of(self, position: int) -> Batch:
+        """Give a tree's batch, with only that tree's seed."""
+        for batch in self._batches:
+            if position < len(batch.sampling.seeds):
+                break
+            position -= len(batch.sampling.seeds)
+        seeds = batch.sampling.seeds[[position]]
+        return batch._replace(sampling=batch.sampling._replace(seeds=seeds))
 
     def __add__(self, others: Iterable[BaseTree]) -> list[BaseTree]:
         return [*self, *others]

@@ -1,7 +1,8 @@
 """The classification forests."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partialmethod
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn import ensemble
@@ -13,7 +14,7 @@ from cartrs._model._task import ByOutput, Target
 from cartrs.ensemble._base import BaseForest
 from cartrs.ensemble._docs import with_forest_docs
 from cartrs.ensemble._model import ForestModel
-from cartrs.ensemble._training import OutOfBag
+from cartrs.ensemble._out_of_bag import OutOfBag
 from cartrs.tree._classifier import DecisionTreeClassifier, ExtraTreeClassifier
 
 
@@ -23,6 +24,38 @@ class ForestClassifier(Classifier[ForestModel], BaseForest):
     _parameter_constraints = _sklearn.forest_constraints(
         DecisionTreeClassifier._parameter_constraints
     )
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = "sqrt",
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        bootstrap: bool = True,
+        oob_score: bool | Callable[[Any, Any], float] = False,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: int = 0,
+        warm_start: bool = False,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
+        max_samples: float | None = None,
+        monotonic_cst: Any = None,
+        feature_costs: Any = None,
+        categorical_features: Any = "from_dtype",
+        min_level_count: int | str = "auto",
+        missing: str = "learn",
+        max_surrogates: int = 5,
+        priors: Any = None,
+        loss_matrix: Any = None,
+    ) -> None:
+        self._store(locals())
 
     def predict_proba(self, X: Any) -> ByOutput:
         """Predict each row's class probabilities.
@@ -61,11 +94,10 @@ class ForestClassifier(Classifier[ForestModel], BaseForest):
         shares, predicted = found.values.transpose(0, 2, 1), found.classes
         if actual.shape[1] == 1:
             shares, predicted, actual = shares[..., 0], predicted[:, 0], actual[:, 0]
-        score = self.oob_score if callable(self.oob_score) else accuracy_score
-        return {
-            "oob_decision_function_": shares,
-            "oob_score_": score(actual.astype(np.intp), predicted.astype(np.intp)),
-        }
+        measure = self.oob_score if callable(self.oob_score) else accuracy_score
+        scored = (each[found.is_scored].astype(np.intp) for each in (actual, predicted))
+        score = measure(*scored) if found.is_scored.any() else np.nan
+        return {"oob_decision_function_": shares, "oob_score_": score}
 
 
 @with_forest_docs
@@ -92,7 +124,7 @@ class RandomForestClassifier(ForestClassifier, ensemble.RandomForestClassifier):
         As for `DecisionTreeClassifier`.
     oob_decision_function_ : ndarray of shape (n_samples, n_classes)
         With ``oob_score``, each training row's probabilities by the trees that never
-        drew it. Several outputs add a last axis.
+        drew it, or NaN if there are none. Several outputs add a last axis.
     {attributes}
 
     Examples
@@ -106,38 +138,6 @@ class RandomForestClassifier(ForestClassifier, ensemble.RandomForestClassifier):
     __module__ = "cartrs"
     _tree_class = DecisionTreeClassifier
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        criterion: str = "gini",
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: float | str | None = "sqrt",
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        bootstrap: bool = True,
-        oob_score: bool | Callable[[Any, Any], float] = False,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        verbose: int = 0,
-        warm_start: bool = False,
-        class_weight: Any = None,
-        ccp_alpha: float = 0.0,
-        max_samples: float | None = None,
-        monotonic_cst: Any = None,
-        feature_costs: Any = None,
-        categorical_features: Any = "from_dtype",
-        min_level_count: int | str = "auto",
-        missing: str = "learn",
-        max_surrogates: int = 5,
-        priors: Any = None,
-        loss_matrix: Any = None,
-    ) -> None:
-        self._store(locals())
-
 
 class ExtraTreesClassifier(ForestClassifier, ensemble.ExtraTreesClassifier):  # type: ignore[misc]
     """A forest of extremely randomised classification trees.
@@ -149,34 +149,5 @@ class ExtraTreesClassifier(ForestClassifier, ensemble.ExtraTreesClassifier):  # 
     __module__ = "cartrs"
     _tree_class = ExtraTreeClassifier
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        criterion: str = "gini",
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: float | str | None = "sqrt",
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        bootstrap: bool = False,
-        oob_score: bool | Callable[[Any, Any], float] = False,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        verbose: int = 0,
-        warm_start: bool = False,
-        class_weight: Any = None,
-        ccp_alpha: float = 0.0,
-        max_samples: float | None = None,
-        monotonic_cst: Any = None,
-        feature_costs: Any = None,
-        categorical_features: Any = "from_dtype",
-        min_level_count: int | str = "auto",
-        missing: str = "learn",
-        max_surrogates: int = 5,
-        priors: Any = None,
-        loss_matrix: Any = None,
-    ) -> None:
-        self._store(locals())
+    if not TYPE_CHECKING:  # Type checkers then see the same parameters, inherited.
+        __init__ = partialmethod(ForestClassifier.__init__, bootstrap=False)

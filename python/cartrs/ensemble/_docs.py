@@ -36,7 +36,8 @@ _ATTRIBUTES = """\
 model_ : ForestModel
     The fitted forest.
 oob_score_ : float
-    With ``oob_score``, the accuracy or R² of the out-of-bag predictions.
+    With ``oob_score``, the accuracy or R² over the rows that have an out-of-bag
+    prediction.
 oob_errors_ : ndarray of shape (n_estimators,)
     With ``oob_score``, their mean loss after each tree: the cost of misclassification,
     or a regressor's criterion. Rows are weighted as in the fit.

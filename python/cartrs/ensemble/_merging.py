@@ -33,7 +33,6 @@ class Terms(NamedTuple):
     schema: Schema
     asked: Container[int]
     task: Task
-    ccp_alpha: float
     has_surrogates: bool
     losses: NDArray[np.float64] | None
 
@@ -41,24 +40,22 @@ class Terms(NamedTuple):
     def of_model(cls, model: FittedForest) -> Self:
         """Describe trees that are grown."""
         asked, has_surrogates = model._forest.usage(), model.missing == "surrogate"
-        settings = model.ccp_alpha, has_surrogates, model.loss_matrix
-        return cls(model.schema, asked, model.task, *settings)
+        return cls(model.schema, asked, model.task, has_surrogates, model.loss_matrix)
 
     @classmethod
     def of_problem(cls, problem: Problem) -> Self:
         """Describe trees that are yet to grow, and so may ask about any column."""
-        schema, growth = problem.schema, problem.growth
-        has_surrogates = growth.max_surrogates is not None
-        settings = growth.ccp_alpha, has_surrogates, problem.costs.losses
-        return cls(schema, range(len(schema.columns)), problem.target.task, *settings)
+        schema, task = problem.schema, problem.target.task
+        asked = range(len(schema.columns))
+        has_surrogates = problem.growth.max_surrogates is not None
+        return cls(schema, asked, task, has_surrogates, problem.costs.losses)
 
     def settings(self) -> dict[str, Any]:
         """Give values to compare, by their parameters' names."""
         return {
-            "criterion": self.task.criterion,
+            "criterion": self.task.criterion.replace("log_loss", "entropy"),
             "quantile": self.task.quantile,
             "the use of exposure": self.task.has_exposure,
-            "ccp_alpha": self.ccp_alpha,
             "missing": self.has_surrogates,
             "loss_matrix": self.losses is not None and self.losses.ravel().tolist(),
         }
@@ -138,8 +135,17 @@ def merge(parts: Sequence[FittedForest], schema: Schema) -> FittedForest:
         whole_numbers=combined(np.logical_and, "whole_numbers"),
         feature_ranges=combined(np.maximum, "feature_ranges"),
         pooled_levels=combined(np.maximum, "pooled_levels"),
+        ccp_alpha=min(part.ccp_alpha for part in parts),
+        monotonic_cst=_common_constraints(parts),
         kept_targets=sum(filter(None, kept), ()) if all(kept) else None,
     )
+
+
+def _common_constraints(parts: Sequence[FittedForest]) -> NDArray[np.int64] | None:
+    signs = [part.monotonic_cst for part in parts if part.monotonic_cst is not None]
+    if len(signs) < len(parts):
+        return None
+    return np.where(np.ptp(signs, axis=0) == 0, signs[0], 0)
 
 
 def recode(table: Matrix, own: Schema, common: Schema) -> Matrix:

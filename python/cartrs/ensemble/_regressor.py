@@ -1,7 +1,8 @@
 """The regression forests."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from functools import partialmethod
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,12 +10,13 @@ from sklearn import ensemble
 from sklearn.metrics import r2_score
 
 from cartrs import _sklearn
+from cartrs._data._weights import Weights
 from cartrs._estimator._regressor import Regressor, current_criterion
 from cartrs._model._task import Target
 from cartrs.ensemble._base import BaseForest
 from cartrs.ensemble._docs import with_forest_docs
 from cartrs.ensemble._model import ForestModel
-from cartrs.ensemble._training import OutOfBag
+from cartrs.ensemble._out_of_bag import OutOfBag
 from cartrs.tree._regressor import DecisionTreeRegressor, ExtraTreeRegressor
 
 
@@ -24,6 +26,38 @@ class ForestRegressor(Regressor[ForestModel], BaseForest):
     _parameter_constraints = _sklearn.forest_constraints(
         DecisionTreeRegressor._parameter_constraints
     )
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = 1.0,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        bootstrap: bool = True,
+        oob_score: bool | Callable[[Any, Any], float] = False,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: int = 0,
+        warm_start: bool = False,
+        ccp_alpha: float = 0.0,
+        max_samples: float | None = None,
+        monotonic_cst: Any = None,
+        feature_costs: Any = None,
+        categorical_features: Any = "from_dtype",
+        min_level_count: int | str = "auto",
+        missing: str = "learn",
+        max_surrogates: int = 5,
+        quantile: float = 0.5,
+        keep_targets: bool = False,
+    ) -> None:
+        criterion = current_criterion(criterion)
+        self._store(locals())
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
@@ -59,17 +93,28 @@ class ForestRegressor(Regressor[ForestModel], BaseForest):
         actual, predicted = target.by_output.T, found.values[..., 0]
         if actual.shape[1] == 1:
             predicted, actual = predicted[:, 0], actual[:, 0]
-        exposure = target.weights if target.task.has_exposure else None
-        if not callable(self.oob_score):
-            score = r2_score(actual, predicted, sample_weight=exposure)
-        elif exposure is None:
-            score = self.oob_score(actual, predicted)
-        else:  # The function takes no weights, and counts need none.
-            counts = (
-                (each.T * exposure).T[exposure > 0] for each in (actual, predicted)
-            )
-            score = self.oob_score(*counts)
+        rows, weights = found.is_scored, target.weights
+        exposure = (
+            weights[rows] if target.task.has_exposure and weights is not None else None
+        )
+        score = self._score_values(actual[rows], predicted[rows], exposure)
         return {"oob_prediction_": predicted, "oob_score_": score}
+
+    def _score_values(
+        self,
+        actual: NDArray[np.float64],
+        predicted: NDArray[np.float64],
+        exposure: Weights | None,
+    ) -> Any:
+        if not len(actual) or (exposure is not None and not exposure.any()):
+            return np.nan
+        if not callable(self.oob_score):
+            return r2_score(actual, predicted, sample_weight=exposure)
+        if exposure is None:
+            return self.oob_score(actual, predicted)
+        # The caller's function takes no weights, so it is given counts and not rates.
+        counts = ((each.T * exposure).T[exposure > 0] for each in (actual, predicted))
+        return self.oob_score(*counts)
 
 
 @with_forest_docs
@@ -91,7 +136,8 @@ class RandomForestRegressor(ForestRegressor, ensemble.RandomForestRegressor):  #
     Attributes
     ----------
     oob_prediction_ : ndarray of shape (n_samples,) or (n_samples, n_outputs)
-        With ``oob_score``, each training row's mean over the trees that never drew it.
+        With ``oob_score``, each training row's mean over the trees that never drew it,
+        or NaN if there are none.
     {attributes}
 
     Examples
@@ -106,38 +152,6 @@ class RandomForestRegressor(ForestRegressor, ensemble.RandomForestRegressor):  #
     __module__ = "cartrs"
     _tree_class = DecisionTreeRegressor
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        criterion: str = "squared_error",
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: float | str | None = 1.0,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        bootstrap: bool = True,
-        oob_score: bool | Callable[[Any, Any], float] = False,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        verbose: int = 0,
-        warm_start: bool = False,
-        ccp_alpha: float = 0.0,
-        max_samples: float | None = None,
-        monotonic_cst: Any = None,
-        feature_costs: Any = None,
-        categorical_features: Any = "from_dtype",
-        min_level_count: int | str = "auto",
-        missing: str = "learn",
-        max_surrogates: int = 5,
-        quantile: float = 0.5,
-        keep_targets: bool = False,
-    ) -> None:
-        criterion = current_criterion(criterion)
-        self._store(locals())
-
 
 class ExtraTreesRegressor(ForestRegressor, ensemble.ExtraTreesRegressor):  # type: ignore[misc]
     """A forest of extremely randomised regression trees.
@@ -149,34 +163,5 @@ class ExtraTreesRegressor(ForestRegressor, ensemble.ExtraTreesRegressor):  # typ
     __module__ = "cartrs"
     _tree_class = ExtraTreeRegressor
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        criterion: str = "squared_error",
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: float | str | None = 1.0,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        bootstrap: bool = False,
-        oob_score: bool | Callable[[Any, Any], float] = False,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        verbose: int = 0,
-        warm_start: bool = False,
-        ccp_alpha: float = 0.0,
-        max_samples: float | None = None,
-        monotonic_cst: Any = None,
-        feature_costs: Any = None,
-        categorical_features: Any = "from_dtype",
-        min_level_count: int | str = "auto",
-        missing: str = "learn",
-        max_surrogates: int = 5,
-        quantile: float = 0.5,
-        keep_targets: bool = False,
-    ) -> None:
-        criterion = current_criterion(criterion)
-        self._store(locals())
+    if not TYPE_CHECKING:  # Type checkers then see the same parameters, inherited.
+        __init__ = partialmethod(ForestRegressor.__init__, bootstrap=False)

@@ -1,10 +1,9 @@
-"""What is learned by sending a forest's own training rows through its trees."""
+"""A forest's trees, paired again with the rows that they were fitted to."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cartrs import _core
 from cartrs._data._matrix import Matrix, table_shape
@@ -14,7 +13,6 @@ from cartrs._fit._sampling import Sampling, checksum
 from cartrs._model._exposure import as_rates
 from cartrs._model._forest import FittedForest, KeptTargets
 from cartrs._model._task import Target
-from cartrs._report import Report
 from cartrs._warnings import warn
 from cartrs.ensemble._batches import UNKNOWN_SAMPLE, Batch, latest_sampling
 
@@ -29,16 +27,6 @@ class Training(NamedTuple):
     sampling: Sampling
     table: Matrix
     target: Target
-
-
-class OutOfBag(NamedTuple):
-    """Each training row's prediction by the trees that never drew it."""
-
-    # Of shape (n_rows, n_outputs, n_values).
-    values: NDArray[np.float64]
-    # The position of each row's class in each output. Empty for a regressor.
-    classes: NDArray[np.uint32]
-    errors: NDArray[np.float64]
 
 
 def _last_trees(
@@ -132,30 +120,6 @@ def out_of_bag_training(
         factors = weigh_classes("balanced", model.task.classes, codes, weights)
         weights = weigh_rows(factors, codes, weights)
     return _last_trees(model, sampling, table, target._replace(weights=weights))
-
-
-def predict_out_of_bag(training: Training, n_jobs: int | None) -> OutOfBag:
-    """Average each row's trees, and find the loss after each tree."""
-    values, classes, n_unscored, errors = _core.out_of_bag_scores(training, n_jobs)
-    if n_unscored:
-        warn(
-            f"Some inputs do not have OOB scores: every tree drew {n_unscored:,} of "
-            "the rows, whose predictions are left at zero. Use more trees."
-        )
-    shape = training.sampling.n_rows, len(training.target.task.widths), -1
-    return OutOfBag(values.reshape(shape), classes.reshape(shape[0], -1), errors)
-
-
-def rank_features(
-    training: Training, names: Sequence[str], n_jobs: int | None
-) -> Report:
-    """Report each feature's permutation importance, largest first."""
-    means, errors = _core.out_of_bag_importances(training, n_jobs)
-    ranked = np.argsort(np.negative(means), kind="stable").tolist()
-    return Report(
-        {"feature": names[i], "importance": means[i], "std_error": errors[i]}
-        for i in ranked
-    )
 
 
 def keep_targets(

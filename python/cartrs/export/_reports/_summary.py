@@ -1,4 +1,4 @@
-"""A report of a fitted tree."""
+"""A report of a fitted tree or forest."""
 
 import sys
 
@@ -38,6 +38,12 @@ from cartrs.export._wording._sentences import LEVELS_IN_PROSE, level_set, senten
 # What a summary lists unless it is to be full. Surrogates make each split longer.
 _MOST_ENTRIES, _MOST_SPLITS, _MOST_SPLITS_WITH_SURROGATES = 10, 20, 9
 _AGREEMENT = NumberFormat(None, usual=3, padded=True)
+_REGRESSION_LOSSES = {
+    "squared_error": "mean squared error",
+    "absolute_error": "mean absolute error",
+    "quantile": "mean pinball loss",
+    "poisson": "mean half Poisson deviance",
+}
 
 
 class Summary(str):
@@ -78,13 +84,19 @@ def forest_summary(model: FittedForest, oob_loss: float | None, full: bool) -> S
     if oob_loss is not None:
         unknown = "unknown, since every tree drew every row"
         loss = unknown if np.isnan(oob_loss) else quantity(oob_loss)
-        overview.append(f"out-of-bag loss: {loss}")
+        overview.append(f"out-of-bag {_name_loss(model)}: {loss}")
     if model.kept_targets is not None:
         overview.append("training targets: kept, for quantiles")
     if model.n_leaves == model.n_trees:
         return _joined([overview])
     most = sys.maxsize if full else _MOST_ENTRIES
     return _joined([overview, _importances(model, plain_names(model), most)])
+
+
+def _name_loss(model: FittedForest) -> str:
+    if not model.task.classes:
+        return _REGRESSION_LOSSES[model.task.criterion]
+    return "error rate" if model.loss_matrix is None else "mean cost"
 
 
 def _joined(sections: list[list[str]]) -> Summary:
