@@ -190,3 +190,24 @@ def test_a_class_that_is_never_left_out_is_named_with_the_cure():
         forest.oob_importances(X, y)
     forest.set_params(class_weight="balanced_subsample").fit(X, y)
     assert np.isfinite(forest.oob_decision_function_).all()
+
+
+def test_importances_find_the_cause_of_an_event_that_no_leaf_predicts():
+    random = np.random.default_rng(0)
+    X = random.random((4000, 3))
+    y = random.random(4000) < np.where(X[:, 2] > 0.8, 0.1, 0.002)
+    forest = RandomForestClassifier(30, min_samples_leaf=50, random_state=0).fit(X, y)
+    assert not any(tree.predict(X).any() for tree in forest)
+    first, second, _ = forest.oob_importances(X, y)
+    assert first["feature"] == "feature_2"
+    assert first["importance"] > 5 * max(first["std_error"], second["importance"])
+
+
+def test_the_importances_of_pure_leaves_are_rises_in_the_error_rate():
+    X, y = numbers()
+    plain, by_cost = (
+        RandomForestClassifier(5, loss_matrix=losses, random_state=0).fit(X, y > 0)
+        for losses in (None, [[0, 2], [2, 0]])
+    )
+    rates, costs = (pd.DataFrame(f.oob_importances(X, y > 0)) for f in (plain, by_cost))
+    assert_allclose(2 * rates["importance"], costs["importance"])

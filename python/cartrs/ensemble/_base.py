@@ -345,9 +345,10 @@ class BaseForest(Estimator[ForestModel]):
     ) -> Report:
         """Measure how much worse the trees do when each column is permuted.
 
-        Each tree is scored on the rows that it never drew, by the loss of
-        ``oob_errors_``. Unlike ``feature_importances_``, this does not favour columns
-        with many values. It needs ``bootstrap=True``, but not ``oob_score``.
+        Each tree is scored on the rows that it never drew, by a regressor's criterion,
+        or a classifier's ``loss_matrix`` or else half its Brier score. Unlike
+        ``feature_importances_``, this does not favour columns with many values. It
+        needs ``bootstrap=True``, but not ``oob_score``.
 
         Parameters
         ----------

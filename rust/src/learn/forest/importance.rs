@@ -5,6 +5,8 @@ use std::cell::RefCell;
 
 use super::OutOfBag;
 use crate::error::{Result, require};
+use crate::learn::Target;
+use crate::learn::held_out::{ClassScore, Judge};
 use crate::random::Random;
 use crate::runtime::interrupt::checkpoint_at;
 use crate::runtime::threads::Jobs;
@@ -17,14 +19,15 @@ pub struct Importances {
 }
 
 pub fn permutation_importances(forest: &OutOfBag, jobs: Jobs) -> Result<Importances> {
-    let n_features = forest.data.table.n_columns();
+    let (n_features, judge) = (forest.data.table.n_columns(), judge_for(forest));
     let (mut means, mut scatters, mut n_trees) =
         (vec![0.0; n_features], vec![0.0; n_features], 0.0);
     forest.run(jobs, |workers| {
         // A few trees at a time, since each gives a number for every feature.
         let pairs = Vec::from_iter(forest.trees.iter().zip(forest.seeds));
         for batch in pairs.chunks(4 * workers.threads()) {
-            let by_tree = workers.map(batch, |&(tree, &seed)| rises_in_loss(forest, tree, seed));
+            let by_tree =
+                workers.map(batch, |&(tree, &seed)| rises_in_loss(forest, &judge, tree, seed));
             for rises in by_tree.into_iter().flatten() {
                 n_trees += 1.0;
                 for ((mean, scatter), rise) in means.iter_mut().zip(&mut scatters).zip(rises) {
@@ -40,12 +43,21 @@ pub fn permutation_importances(forest: &OutOfBag, jobs: Jobs) -> Result<Importan
     Ok(Importances { means, standard_errors: scatters.into_iter().map(standard_error).collect() })
 }
 
+/// Without a loss matrix, a classifier is judged on its probabilities, since no column may change
+/// its error rate if a class is rare. Half the Brier score is the error rate where leaves are pure.
+fn judge_for<'a>(forest: &OutOfBag<'a>) -> Judge<'a> {
+    let score = ClassScore::for_pruning(forest.trees[0].header());
+    let has_classes = matches!(forest.data.target, Target::Classes { .. });
+    let unit = if has_classes && score == ClassScore::Brier { 2.0 } else { 1.0 };
+    Judge::new(forest.data, score, &[], unit)
+}
+
 /// One tree's rise in mean loss for each feature, or `None` if it left out too few rows.
 ///
 /// A feature can move a row only if it is asked about on the row's path. So the work follows the
 /// tree's depth, however many features there are.
-fn rises_in_loss(forest: &OutOfBag, tree: &Tree, seed: u32) -> Option<Vec<f64>> {
-    let (table, judge) = (&forest.data.table, &forest.judge);
+fn rises_in_loss(forest: &OutOfBag, judge: &Judge, tree: &Tree, seed: u32) -> Option<Vec<f64>> {
+    let table = &forest.data.table;
     let left_out = (0..).zip(forest.bootstrap.counts(seed)).filter(|&(_, count)| count == 0);
     let mut rows =
         Vec::from_iter(left_out.map(|(row, _)| row).filter(|&row| judge.weight(row) > 0.0));

@@ -20,7 +20,7 @@ pub struct OutOfBag<'a> {
     pub(super) seeds: &'a [u32],
     pub(super) bootstrap: &'a Bootstrap,
     pub(super) data: &'a Dataset<'a>,
-    pub(super) judge: Judge<'a>,
+    judge: Judge<'a>,
 }
 
 pub struct Scores {
