@@ -9,6 +9,7 @@ pub struct BinSet([u64; 4]);
 
 impl BinSet {
     pub const EMPTY: Self = Self([0; 4]);
+    pub const FULL: Self = Self([u64::MAX; 4]);
 
     pub fn insert(&mut self, code: usize) {
         self.0[code / 64] |= 1 << (code % 64);
@@ -19,9 +20,14 @@ impl BinSet {
         std::array::from_fn(|byte| self.0[byte / 8].to_le_bytes()[byte % 8])
     }
 
-    /// Unlike an index, these choices can be made a vector at a time.
     #[inline(always)]
     pub fn contains(&self, code: usize) -> bool {
+        self.0[code / 64 % 4] >> (code % 64) & 1 == 1
+    }
+
+    /// The same by choices which, unlike an index, can be made a vector at a time.
+    #[inline(always)]
+    pub fn contains_in_vectors(&self, code: usize) -> bool {
         let of_half =
             |first: usize| select_unpredictable(code & 64 == 0, self.0[first], self.0[first + 1]);
         select_unpredictable(code < 128, of_half(0), of_half(2)) >> (code % 64) & 1 == 1

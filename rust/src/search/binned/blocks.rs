@@ -1,7 +1,10 @@
-//! Ruling out whole columns from a coarser histogram, in which neighbouring bins form blocks.
+//! Ruling out most of each column from a coarser histogram, in which neighbouring bins form blocks.
 //!
 //! Scoring and bounding every bin is most of the work in a node of a few thousand rows. Blocks
 //! are treated as bins are, but there are an eighth as many.
+
+use std::iter::once;
+use std::ops::Range;
 
 use super::bin_set::BinSet;
 use super::histogram::ColumnSums;
@@ -16,25 +19,29 @@ const ENDS: [usize; 28] = [
     245, 249, 252, 254, 255, 256,
 ];
 
+/// A column, and those of its bins that may hold the best cut, or lie beside it.
+pub type InPlay = (usize, BinSet);
+
 impl<C: Additive> Search<'_, C> {
-    /// Those of the `columns` that may have the best cut. Raises the floor of the `shortlist`, which
-    /// is empty, to just below a cut that they are known to have.
-    pub(super) fn promising(
+    /// What is in play of these `columns`, in their order. Raises the floor of the `shortlist`,
+    /// which is empty, to just below a cut that they are known to have.
+    pub(super) fn in_play(
         &self,
         columns: &[usize],
         cursor: &mut C::Cursor,
         shortlist: &mut Shortlist<Gap>,
-    ) -> Vec<usize> {
+    ) -> Vec<InPlay> {
         let (criterion, tuning) = (self.query.context.criterion, self.query.context.tuning);
         let n_bins = |column: usize| self.encoding.columns[column].bins.missing_code();
-        let is_long = |column: &usize| 4 * n_bins(*column) > tuning.max_bins;
-        let (long, mut kept): (Vec<_>, Vec<_>) = columns.iter().copied().partition(is_long);
-        if long.len() < 2 {
-            return columns.to_vec();
+        let whole = columns.iter().map(|&column| (column, BinSet::FULL));
+        let (long, mut kept): (Vec<_>, Vec<_>) =
+            whole.partition(|&(column, _)| 4 * n_bins(column) > tuning.max_bins);
+        if long.is_empty() {
+            return kept;
         }
         let length = (ENDS.len() + 1) * criterion.width();
         let mut cells = vec![C::Cell::default(); long.len() * length];
-        for (&column, blocks) in long.iter().zip(cells.chunks_exact_mut(length)) {
+        for (&(column, _), blocks) in long.iter().zip(cells.chunks_exact_mut(length)) {
             sum_blocks(criterion, self.sums(column).cells, blocks);
         }
         let blocks = || {
@@ -42,38 +49,46 @@ impl<C: Additive> Search<'_, C> {
                 .zip(cells.chunks(length).map(|cells| ColumnSums::new(criterion, None, cells)))
         };
 
-        let (mut edges, no_rows) = (shortlist.offshoot(), &SortedRows::default());
-        for (&column, sums) in blocks() {
-            let moves = BinMoves { sums, opened: &BinSet::EMPTY, rows: no_rows };
+        let (mut edges, rows) = (shortlist.offshoot(), &SortedRows::default());
+        for (&(column, ref scored), sums) in blocks() {
+            let moves = BinMoves { sums, scored, opened: &BinSet::EMPTY, rows };
             scan(column, &moves, &self.limits(column), cursor, &mut edges);
         }
         self.scan_edges(&kept, cursor, &mut edges);
         // A short column whose bins are single values has no cuts but those just scanned.
-        kept.retain(|&column| {
+        kept.retain(|&(column, _)| {
             !self.encoding.columns[column].is_exact
                 || edges.finalists().any(|found| found.slot == column)
         });
-        for (&column, sums) in blocks() {
-            let mut could_win = false;
-            self.bound_bins(column, &sums, edges.safe_floor(), cursor, |_, _| could_win = true);
-            kept.extend(could_win.then_some(column));
+        for (&(column, _), sums) in blocks() {
+            let mut bins = BinSet::EMPTY;
+            self.bound_bins(column, &sums, None, edges.safe_floor(), cursor, |block, _| {
+                bins_of(block, n_bins(column)).for_each(|code| bins.insert(code));
+            });
+            kept.extend((bins != BinSet::EMPTY).then_some((column, bins)));
         }
         tuning.effort.columns_ruled_out_by_blocks.add(columns.len() - kept.len());
         if !shortlist.exceeds(edges.safe_floor()) {
             shortlist.presume(edges.safe_floor());
         }
-        kept.sort_unstable();
+        kept.sort_unstable_by_key(|&(column, _)| column);
         kept
     }
+}
+
+#[inline]
+fn bins_of(block: usize, n_bins: usize) -> Range<usize> {
+    let start = block.checked_sub(1).map_or(0, |previous| ENDS[previous]);
+    start * n_bins / 256..ENDS[block] * n_bins / 256
 }
 
 /// Both lists end with the missing rows.
 fn sum_blocks<C: Additive>(criterion: &C, bins: &[C::Cell], blocks: &mut [C::Cell]) {
     let width = criterion.width();
-    let (n_bins, mut start) = (bins.len() / width - 1, 0);
-    let ends = ENDS.iter().map(|end| end * n_bins / 256).chain([n_bins + 1]);
-    for (end, block) in ends.zip(blocks.chunks_exact_mut(width)) {
+    let n_bins = bins.len() / width - 1;
+    let ranges =
+        (0..ENDS.len()).map(|block| bins_of(block, n_bins)).chain(once(n_bins..n_bins + 1));
+    for (Range { start, end }, block) in ranges.zip(blocks.chunks_exact_mut(width)) {
         bins[start * width..end * width].chunks_exact(width).for_each(|bin| add_cells(block, bin));
-        start = end;
     }
 }

@@ -4,6 +4,7 @@
 //! are *refined*: summed again by finer codes, which costs far less than opening their bins.
 
 use super::bin_set::BinSet;
+use super::blocks::InPlay;
 use super::histogram::ColumnSums;
 use super::search::Search;
 use super::source::Batch;
@@ -32,19 +33,26 @@ impl<C: Additive> Search<'_, C> {
     /// The bins of several values within which, or beside which, a cut might gain `enough`.
     pub(super) fn candidate_batches(
         &self,
-        columns: &[usize],
+        columns: &[InPlay],
         cursor: &C::Cursor,
         enough: f64,
     ) -> Vec<Batch> {
         let workers = self.query.workers;
         let parts = workers.map(columns.chunks(workers.share(columns.len())), |columns| {
             let cursor = &mut cursor.clone();
-            let of_column = |&column: &usize| {
+            let of_column = |&(column, ref bins): &InPlay| {
                 let mut found = CandidateBins { column, bins: BinSet::EMPTY, n_rows: 0 };
-                self.bound_bins(column, &self.sums(column), enough, cursor, |code, n_rows| {
-                    found.n_rows += n_rows * usize::from(!found.bins.contains(code));
-                    found.bins.insert(code);
-                });
+                self.bound_bins(
+                    column,
+                    &self.sums(column),
+                    Some(bins),
+                    enough,
+                    cursor,
+                    |code, n_rows| {
+                        found.n_rows += n_rows * usize::from(!found.bins.contains(code));
+                        found.bins.insert(code);
+                    },
+                );
                 (found.n_rows > 0).then_some(found)
             };
             columns.iter().filter_map(of_column).collect::<Vec<_>>()
@@ -88,7 +96,7 @@ impl<C: Additive> Search<'_, C> {
     ) -> BinSet {
         let sums = ColumnSums::new(self.query.context.criterion, None, cells);
         let (bins, mut kept) = (&self.encoding.columns[found.column].bins, BinSet::EMPTY);
-        self.bound_bins(found.column, &sums, enough, cursor, |fine_code, _| {
+        self.bound_bins(found.column, &sums, None, enough, cursor, |fine_code, _| {
             let code = bins.code_of_fine(fine_code);
             if found.bins.contains(code) {
                 kept.insert(code);
@@ -97,12 +105,13 @@ impl<C: Additive> Search<'_, C> {
         kept
     }
 
-    /// Calls `on_candidate` with the code and the rows of each bin that could hold the best cut.
+    /// Calls `on_candidate` with the code and the rows of each bin, `among` some or all, that could hold the best cut.
     /// A bin may come twice, once for each side that missing rows can take.
     pub(super) fn bound_bins(
         &self,
         column: usize,
         sums: &ColumnSums<C>,
+        among: Option<&BinSet>,
         enough: f64,
         cursor: &mut C::Cursor,
         mut on_candidate: impl FnMut(usize, usize),
@@ -122,7 +131,8 @@ impl<C: Additive> Search<'_, C> {
         for &missing in sweeps(sums.has_missing() && !limits.skips_missing) {
             start_sweep(cursor, missing, take_missing);
             for bin in sums.bins() {
-                let could_win = bin.single_value.is_none()
+                let could_win = among.is_none_or(|bins| bins.contains(bin.code))
+                    && bin.single_value.is_none()
                     && cursor.bound(bin.sums, enough) >= enough
                     && limits.allow_size(cursor, Side::Right);
                 cursor.take_group(bin.sums);

@@ -53,7 +53,7 @@ impl<'a, T> PageView<'a, T> {
         vectorized!({
             let set = wanted;
             for (side, code) in sides.iter_mut().zip(self.column(column)) {
-                *side = Side::right_if(set.contains(code.into()));
+                *side = Side::right_if(set.contains_in_vectors(code.into()));
             }
         });
     }

@@ -2,6 +2,7 @@
 //! of them, then fetch, sort and scan those bins' rows.
 
 use super::bin_set::BinSet;
+use super::blocks::InPlay;
 use super::histogram::{ColumnSums, Histogram};
 use super::source::{Batch, Fetched, Source};
 use crate::criterion::{Additive, GroupCursor, Summary};
@@ -57,7 +58,7 @@ impl<'a, C: Additive> Search<'a, C> {
     ) -> Option<Cut> {
         let mut shortlist = Shortlist::default();
         shortlist.reset(cursor);
-        let columns = &self.promising(columns, cursor, &mut shortlist);
+        let columns = &self.in_play(columns, cursor, &mut shortlist);
         self.scan_edges(columns, cursor, &mut shortlist);
         let batches = self.candidate_batches(columns, cursor, shortlist.safe_floor());
         *crowded_rows += batches.iter().map(|batch| batch.crowded_rows).sum::<usize>();
@@ -74,7 +75,7 @@ impl<'a, C: Additive> Search<'a, C> {
 
     pub(super) fn scan_edges(
         &self,
-        columns: &[usize],
+        columns: &[InPlay],
         cursor: &mut C::Cursor,
         shortlist: &mut Shortlist<Gap>,
     ) {
@@ -85,8 +86,8 @@ impl<'a, C: Additive> Search<'a, C> {
             cursor,
             &mut SortedRows::default(),
             |columns, cursor, no_rows, shortlist| {
-                for &column in columns {
-                    let moves = self.moves(column, &BinSet::EMPTY, no_rows);
+                for &(column, ref scored) in columns {
+                    let moves = BinMoves { scored, ..self.moves(column, &BinSet::EMPTY, no_rows) };
                     scan(column, &moves, &self.limits(column), cursor, shortlist);
                 }
             },
@@ -139,13 +140,15 @@ impl<'a, C: Additive> Search<'a, C> {
         opened: &'m BinSet,
         rows: &'m SortedRows<C::Sample>,
     ) -> BinMoves<'m, C> {
-        BinMoves { sums: self.sums(column), opened, rows }
+        BinMoves { sums: self.sums(column), scored: &BinSet::EMPTY, opened, rows }
     }
 }
 
 /// A column as whole bins, except that the `opened` ones give their rows one by one.
 pub(super) struct BinMoves<'a, C: Additive> {
     pub sums: ColumnSums<'a, C>,
+    /// The bins whose lower edge is offered as a cut. Both edges of an opened bin always are.
+    pub scored: &'a BinSet,
     pub opened: &'a BinSet,
     pub rows: &'a SortedRows<C::Sample>,
 }
@@ -165,9 +168,10 @@ impl<C: Additive, K: GroupCursor<Sample = C::Sample, Cell = C::Cell>> Moves<K> f
 
     #[inline]
     fn take_present(&self, _: Option<Side>, cursor: &mut K, mut at_cut: impl FnMut(&mut K, Gap)) {
-        let (mut previous, mut rows_taken) = (None, 0);
+        let (mut previous, mut rows_taken, mut was_opened) = (None, 0, false);
         for bin in self.sums.bins() {
-            if self.opened.contains(bin.code) {
+            let follows_opened = std::mem::replace(&mut was_opened, self.opened.contains(bin.code));
+            if was_opened {
                 previous = self.rows.take_range(
                     rows_taken..rows_taken + bin.n_rows,
                     previous,
@@ -177,7 +181,9 @@ impl<C: Additive, K: GroupCursor<Sample = C::Sample, Cell = C::Cell>> Moves<K> f
                 rows_taken += bin.n_rows;
             } else {
                 let upper = bin.single_value.unwrap_or(f64::NAN);
-                if let Some(lower) = previous.replace(upper) {
+                if let Some(lower) = previous.replace(upper)
+                    && (follows_opened || self.scored.contains(bin.code))
+                {
                     at_cut(cursor, Gap { lower, upper });
                 }
                 cursor.take_group(bin.sums);
