@@ -17,7 +17,7 @@ pub const PANEL: usize = 4 * LANES;
 /// Enough that threads finish close together.
 const PANELS_PER_THREAD: usize = 4;
 /// Rows coded together, few enough that their values stay in cache.
-const TILE: usize = 256;
+const TILE: usize = 1024;
 const MAX_SAMPLE: usize = 4096;
 
 /// For each of some rows, its bins in [`LANES`] columns.

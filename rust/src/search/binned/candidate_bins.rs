@@ -14,6 +14,8 @@ use crate::tree::Side;
 
 /// However large the node, a batch ends at the first bin that takes it past this many rows.
 const MOST_BATCH_ROWS: usize = 1 << 20;
+/// About this many can be sorted within a core's own cache.
+const CACHED_BATCH_ROWS: usize = 28_000;
 /// Opening a row costs about as much as refining this many values.
 const OPENING_COST: usize = 8;
 /// Reading a row to refine it costs about as much as this many of its values.
@@ -150,8 +152,9 @@ impl<C: Additive> Search<'_, C> {
             return;
         }
         let tuning = self.query.context.tuning;
-        let batch_rows =
-            (self.node.n_rows / 16).clamp(tuning.page_rows.min(MOST_BATCH_ROWS), MOST_BATCH_ROWS);
+        // Each batch takes a pass over the node, so a smaller node's may be as large as the root's.
+        let n_rows = self.node.n_rows.max(self.query.context.table.n_rows().min(16 * CACHED_BATCH_ROWS));
+        let batch_rows = (n_rows / 16).clamp(tuning.page_rows.min(MOST_BATCH_ROWS), MOST_BATCH_ROWS);
         let empty = Batch { column, bins: BinSet::EMPTY, n_rows: 0, crowded_rows: 0 };
         let (mut batch, mut in_batch, mut previous) = (empty, 0, (0, 0));
         for bin in self.sums(column).bins().filter(|bin| candidates.contains(bin.code)) {

@@ -8,11 +8,14 @@ use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64, u64x8};
 use super::bin_set::BinSet;
 use crate::criterion::{Criterion, Summary};
 use crate::data::{Codes, LANES};
-use crate::runtime::simd::{MOST_LANES, vectorized};
+use crate::runtime::simd::{MOST_LANES, prefetch, vectorized};
 use crate::runtime::threads::Workers;
 use crate::search::members::{Members, SharedBlocks};
 use crate::search::{Context, Routing};
 use crate::tree::Side;
+
+/// A pass over codes asks for them this many rows before it needs them.
+const WORDS_AHEAD: usize = 256;
 
 pub struct Page<T> {
     pub members: Members<T>,
@@ -87,6 +90,7 @@ fn select_with<S: Simd>(
         // Eight vectors are folded into one, each turned so that its codes fill a lane of their own.
         let mut folded = u64x8::splat(simd, 0);
         for (turn, words) in (0..).zip(block.as_chunks::<8>().0) {
+            prefetch(words, WORDS_AHEAD);
             let words: u64x8<S> = u8x64::from_slice(simd, words.as_flattened()).bitcast();
             folded |= (words >> (8 * lane as u32) & 0xFF) << (8 * turn);
         }
