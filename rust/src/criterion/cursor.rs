@@ -53,6 +53,11 @@ pub trait Cursor: Clone + Send + Sync {
     /// by a single mean.
     fn push_profile(&self, profile: &mut Vec<f64>) -> bool;
 
+    /// Whether a side's loss is the squared distance of its rows from its profile.
+    fn has_squared_loss(&self) -> bool {
+        false
+    }
+
     /// Whether a surrogate agrees best with its split when its two sides are swapped.
     fn is_reversed(&self) -> bool {
         false

@@ -64,6 +64,10 @@ pub trait Formula: Clone + Send + Sync {
         profile.push(self.predictions(sides).deviations[0]);
     }
 
+    fn has_squared_loss(&self) -> bool {
+        false
+    }
+
     fn is_reversed(&self, _sides: [Self::Sums; 2]) -> bool {
         false
     }
@@ -162,6 +166,10 @@ impl<F: Formula> Cursor for SummingCursor<F> {
     fn push_profile(&self, profile: &mut Vec<f64>) -> bool {
         self.formula.push_profile(self.sides(), profile);
         true
+    }
+
+    fn has_squared_loss(&self) -> bool {
+        self.formula.has_squared_loss()
     }
 
     #[inline]

@@ -11,6 +11,7 @@ mod random_cut;
 mod scan;
 mod shortlist;
 mod sorted_rows;
+mod subset_gains;
 mod subsets;
 mod ties;
 

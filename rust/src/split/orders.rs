@@ -22,6 +22,13 @@ pub struct Order {
 }
 
 impl Order {
+    /// The order whose only cut takes the groups that have a bit in `subset`.
+    pub fn of_subset(subset: u32, n_groups: usize) -> Self {
+        let groups: Vec<u32> =
+            (0..n_groups as u32).filter(|group| subset >> group & 1 == 1).collect();
+        Self { first_cut: groups.len(), groups }
+    }
+
     /// Sorts the groups by their keys, and then by number.
     pub fn sort_by(&mut self, keys: &[f64]) {
         self.groups.clear();
@@ -153,7 +160,7 @@ impl Profiles {
     }
 
     /// The weighted sum of the points, each times its `factor`.
-    fn combination(&self, factor: impl Fn(usize) -> f64) -> Vec<f64> {
+    pub fn combination(&self, factor: impl Fn(usize) -> f64) -> Vec<f64> {
         let mut sum = vec![0.0; self.n_dimensions()];
         for (group, (point, weight)) in self.points.chunks(sum.len()).zip(&self.weights).enumerate()
         {
@@ -164,7 +171,7 @@ impl Profiles {
     }
 }
 
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 

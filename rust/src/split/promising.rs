@@ -19,7 +19,7 @@ pub fn could_gain(floors: &[LossFloors], enough: f64, most: usize) -> Option<Vec
     let unplaced: f64 = groups[1..].iter().map(|(_, floors)| least(**floors)).sum();
     search.place(1, 1 << first, [(&left, least(left)), (&none, 0.0)], -enough - unplaced);
     let masks = search.masks.into_iter();
-    (masks.len() <= most).then(|| masks.map(|mask| only_cut(mask, floors.len())).collect())
+    (masks.len() <= most).then(|| masks.map(|mask| Order::of_subset(mask, floors.len())).collect())
 }
 
 struct Search<'a> {
@@ -61,10 +61,8 @@ pub fn most_even(weights: &[f64]) -> Order {
     let evenness = |&right: &f64| right.min(total - right) / total;
     let floor = on_right.iter().map(evenness).fold(0.0, f64::max) - GAIN_TOLERANCE;
     let index = on_right.iter().rposition(|right| evenness(right) > floor).unwrap_or(1);
-    only_cut((index as Mask).reverse_bits() >> (Mask::BITS as usize - weights.len()), weights.len())
-}
-
-fn only_cut(mask: Mask, n_groups: usize) -> Order {
-    let groups: Vec<u32> = (0..n_groups as u32).filter(|group| mask >> group & 1 == 1).collect();
-    Order { first_cut: groups.len(), groups }
+    Order::of_subset(
+        (index as Mask).reverse_bits() >> (Mask::BITS as usize - weights.len()),
+        weights.len(),
+    )
 }

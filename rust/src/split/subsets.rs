@@ -1,6 +1,7 @@
 //! The best way to share a node's groups of levels between its two sides.
 
 use super::orders::{MOST_EXHAUSTED, Order, Profiles};
+use super::subset_gains::SubsetGains;
 use super::{Limits, Moves, Shortlist, promising, scan};
 use crate::criterion::Cursor;
 use crate::random::Random;
@@ -14,6 +15,8 @@ const MOST_OWN_ORDERS: usize = 4;
 
 /// Fewer groups have so few subsets that it is quickest to try them all.
 const FEWEST_NARROWED: usize = 6;
+/// More than rounding can move one of the [`SubsetGains`], as a share of it.
+const SLACK: f64 = 2e-3;
 
 /// At least two groups that together make up a cursor's node.
 pub struct Parts<'a, K> {
@@ -35,6 +38,7 @@ pub struct Subset {
 pub struct Subsets {
     profiles: Profiles,
     order: Order,
+    gains: SubsetGains,
     shortlist: Shortlist<usize>,
 }
 
@@ -84,7 +88,7 @@ impl Subsets {
         } else if is_on_a_line && !none_gains && (are_means || !are_few) {
             self.order.sort_by(&self.profiles.points);
         } else if are_few {
-            return self.best_of_all(parts, cursor);
+            return self.best_by_gains(parts, cursor, bound, enough);
         } else {
             return self.along_axes(parts, cursor);
         }
@@ -94,7 +98,7 @@ impl Subsets {
         if are_few
             && (enough < 0.0 || (!all_allowed && refuses_any(&self.order, parts, cursor, enough)))
         {
-            return self.best_of_all(parts, cursor);
+            return self.best_by_gains(parts, cursor, bound, enough);
         }
         best
     }
@@ -157,6 +161,34 @@ impl Subsets {
         let few =
             floors.flatten().and_then(|floors| promising::could_gain(&floors, enough, all.len()));
         best_of(few.as_deref().unwrap_or(all), true, parts, cursor, &mut self.shortlist)
+    }
+
+    /// The best of all subsets. Where their gains are quick to find, it scores only the highest,
+    /// and goes lower while the limits refuse those. `lone_gains` sums each group's gain alone.
+    fn best_by_gains<K: Cursor>(
+        &mut self,
+        parts: &Parts<K>,
+        cursor: &mut K,
+        lone_gains: f64,
+        enough: f64,
+    ) -> Option<Subset> {
+        let is_quick = cursor.has_squared_loss() && parts.n_groups >= FEWEST_NARROWED;
+        if let Some((peak, unit)) =
+            is_quick.then(|| self.gains.find(&self.profiles, lone_gains)).flatten()
+        {
+            for floor in [1.0 - 2.0 * SLACK, 0.8, 0.5, 0.2].map(|share| share * peak) {
+                let Some(few) =
+                    self.gains.at_least(floor, parts.n_groups, 1 << (parts.n_groups - 4))
+                else {
+                    break;
+                };
+                let best = best_of(&few, true, parts, cursor, &mut self.shortlist);
+                if enough.max(self.shortlist.safe_floor()) > floor * unit * (1.0 + SLACK) {
+                    return best;
+                }
+            }
+        }
+        self.best_of_all(parts, cursor)
     }
 
     fn best_of_all<K: Cursor>(&mut self, parts: &Parts<K>, cursor: &mut K) -> Option<Subset> {

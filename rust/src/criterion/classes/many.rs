@@ -279,6 +279,10 @@ impl<W: Weight> Formula for ManyClasses<W> {
         Predictions::probabilities([0, 1].map(share))
     }
 
+    fn has_squared_loss(&self) -> bool {
+        self.impurity == Impurity::Gini
+    }
+
     /// The share of each class. Of two, the first's says it all.
     fn push_profile(&self, [left, _]: [W::Mass; 2], profile: &mut Vec<f64>) {
         let shares = self.classes().map(|pair| self.total(pair[0]) / self.total(left));

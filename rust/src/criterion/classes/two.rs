@@ -148,6 +148,10 @@ impl<W: Weight> Formula for TwoClasses<W> {
         corners.into_iter().fold(0.0, |bound, sides| larger(self.gain(sides), bound))
     }
 
+    fn has_squared_loss(&self) -> bool {
+        true
+    }
+
     fn predictions(&self, sides: [Self::Sums; 2]) -> Predictions {
         let weight = |mass| W::total(mass, &self.units);
         Predictions::probabilities(sides.map(|side| weight(side.ones) / weight(side.all)))

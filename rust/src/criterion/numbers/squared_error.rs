@@ -94,6 +94,10 @@ impl<W: NumberWeight> Formula for SquaredError<W> {
         self.around(sides, bin[0]).bound(enough)
     }
 
+    fn has_squared_loss(&self) -> bool {
+        true
+    }
+
     fn predictions(&self, sides: [W::Sums; 2]) -> Predictions {
         let deviations = sides.map(|side| self.mean_deviation(side) / self.scale.to_sum);
         Predictions { deviations, centring: self.scale.moments.centring }

@@ -153,8 +153,10 @@ impl<C: Additive> Search<'_, C> {
         }
         let tuning = self.query.context.tuning;
         // Each batch takes a pass over the node, so a smaller node's may be as large as the root's.
-        let n_rows = self.node.n_rows.max(self.query.context.table.n_rows().min(16 * CACHED_BATCH_ROWS));
-        let batch_rows = (n_rows / 16).clamp(tuning.page_rows.min(MOST_BATCH_ROWS), MOST_BATCH_ROWS);
+        let n_rows =
+            self.node.n_rows.max(self.query.context.table.n_rows().min(16 * CACHED_BATCH_ROWS));
+        let batch_rows =
+            (n_rows / 16).clamp(tuning.page_rows.min(MOST_BATCH_ROWS), MOST_BATCH_ROWS);
         let empty = Batch { column, bins: BinSet::EMPTY, n_rows: 0, crowded_rows: 0 };
         let (mut batch, mut in_batch, mut previous) = (empty, 0, (0, 0));
         for bin in self.sums(column).bins().filter(|bin| candidates.contains(bin.code)) {
