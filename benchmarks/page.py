@@ -25,6 +25,7 @@ SUITES = [
     "survival",
     "kinds",
     "editing",
+    "worst",
 ]
 ROOT = Path(__file__).parents[1]
 PAGE, README = ROOT / "docs/benchmarks.md", ROOT / "README.md"
