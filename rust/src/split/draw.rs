@@ -21,6 +21,8 @@ pub struct Draw {
 pub struct Deck {
     marks: Marks,
     slots: Vec<usize>,
+    /// One more than each undrawn feature's position among those that may vary, or zero.
+    slot_of: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -142,45 +144,49 @@ impl Draw {
         }
     }
 
+    /// The positions of `features`, in the order that [`Self::shuffled`] gives them. A sparse node has
+    /// few of the table's features, so a draw that misses must cost very little.
+    fn shuffled_slots(
+        mut self,
+        features: &[u32],
+        slot_of: &mut Vec<u32>,
+    ) -> impl Iterator<Item = usize> {
+        slot_of.clear();
+        slot_of.resize(self.n_features, 0);
+        features.iter().zip(1..).for_each(|(&feature, next)| slot_of[feature as usize] = next);
+        let draws = std::iter::repeat_with(move || {
+            std::mem::take(&mut slot_of[self.random.below(self.n_features)])
+        });
+        draws.filter_map(|next| (next as usize).checked_sub(1)).take(features.len())
+    }
+
     fn search_some<T>(
         self,
         features: &[u32],
-        Deck { marks, slots }: &mut Deck,
+        Deck { marks, slots, slot_of }: &mut Deck,
         varies: &dyn Fn(usize) -> bool,
         search: &mut dyn FnMut(&[usize]) -> Option<T>,
     ) -> Option<T> {
-        let mut drawn = self.shuffled(marks);
-        // A sparse node may draw most features before it has enough that vary. A look-up table then
-        // costs less than searching for each.
-        let (mut n_draws, mut slot_of) = (0, Vec::new());
-        let mut draw_one = || {
-            n_draws += 1;
-            if n_draws == 64 + self.n_features / 256 + features.len() / 32 {
-                slot_of = vec![0; self.n_features];
-                features.iter().zip(1_u32..).for_each(|(&own, next)| slot_of[own as usize] = next);
-            }
-            let feature = drawn();
-            match slot_of.get(feature) {
-                Some(&next) => (next as usize).checked_sub(1),
-                None => features.binary_search(&(feature as u32)).ok(),
-            }
-        };
         slots.clear();
         if self.skips_constant {
-            let in_play = (0..self.n_features).filter_map(|_| draw_one()).take(features.len());
-            slots.extend(in_play.filter(|&slot| varies(slot)).take(self.max_features));
+            slots.extend(
+                self.shuffled_slots(features, slot_of)
+                    .filter(|&slot| varies(slot))
+                    .take(self.max_features),
+            );
             slots.sort_unstable();
             return search(slots);
         }
+        let mut drawn = self.shuffled(marks);
+        let mut draw_one = || features.binary_search(&(drawn() as u32)).ok();
         slots.extend((0..self.max_features).filter_map(|_| draw_one()));
         slots.sort_unstable();
         let cut = search(slots);
         if cut.is_some() || slots.iter().copied().any(varies) || !(0..features.len()).any(varies) {
             return cut;
         }
-        let slot = (self.max_features..self.n_features)
-            .filter_map(|_| draw_one())
-            .find(|&slot| varies(slot))?;
+        // The draws start again, and pass over those that were constant.
+        let slot = self.shuffled_slots(features, slot_of).find(|&slot| varies(slot))?;
         search(&[slot])
     }
 }

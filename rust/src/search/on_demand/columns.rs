@@ -26,10 +26,12 @@ impl Source {
 
     /// Whether a node should copy out its own non-zeros. It should once an eighth of the listed
     /// rows belong to other nodes, provided that its subtree will read more columns than the copy.
+    /// It always will if it draws until it has enough that vary.
     pub fn is_too_wide(&self, n_rows: usize, draw: Draw) -> bool {
         matches!(self, Self::Sparse(nonzeros)
             if n_rows * 8 <= nonzeros.n_rows * 7
-                && n_rows.saturating_mul(draw.max_features) >= nonzeros.features.len().min(draw.n_features))
+                && (draw.skips_constant
+                    || n_rows.saturating_mul(draw.max_features) >= nonzeros.features.len().min(draw.n_features)))
     }
 }
 
