@@ -1,9 +1,11 @@
 //! How many threads a call gets, and the ways of sharing work among them.
 
+use std::cell::Cell;
 use std::num::NonZero;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
@@ -68,8 +70,20 @@ pub fn set_thread_limit(limit: Option<NonZero<usize>>) {
 fn available() -> usize {
     let limit = |name| std::env::var(name).ok()?.split(',').next()?.trim().parse().ok();
     let limits = ["OMP_NUM_THREADS", "RAYON_NUM_THREADS"].into_iter().filter_map(limit);
-    let cores = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
-    limits.fold(cores, NonZero::min).get()
+    limits.map(NonZero::get).fold(n_cores(), usize::min)
+}
+
+/// Asking the system reads several files, which takes as long as predicting a few thousand rows.
+/// So an answer is kept for a moment.
+fn n_cores() -> usize {
+    const KEPT_FOR: Duration = Duration::from_millis(2);
+    thread_local!(static LAST: Cell<Option<(Instant, usize)>> = const { Cell::new(None) });
+    let recent = LAST.get().filter(|(asked, _)| asked.elapsed() < KEPT_FOR);
+    let (asked, n_cores) = recent.unwrap_or_else(|| {
+        (Instant::now(), std::thread::available_parallelism().map_or(1, NonZero::get))
+    });
+    LAST.set(Some((asked, n_cores)));
+    n_cores
 }
 
 /// The threads that a piece of work may use. With one, rayon is never touched.
