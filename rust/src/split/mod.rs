@@ -26,4 +26,4 @@ pub use scan::{Moves, scan, start_sweep, sweeps, without_missing};
 pub use shortlist::{Candidate, Shortlist, cursor_merit, merit};
 pub use sorted_rows::SortedRows;
 pub use subsets::{Parts, Subsets};
-pub use ties::{Cut, Gap, TieRule};
+pub use ties::{CLEARLY_NARROWER, Cut, Gap, TieRule};

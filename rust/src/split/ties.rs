@@ -9,6 +9,9 @@ use crate::params::RELATIVE_TOLERANCE;
 use crate::random::Random;
 use crate::tree::Side;
 
+/// A margin below this share of the widest cannot tie with it, even through a chain of ties.
+pub const CLEARLY_NARROWER: f64 = 1.0 - 1e6 * RELATIVE_TOLERANCE;
+
 /// The neighbouring values on either side of a cut.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Gap {

@@ -12,11 +12,8 @@ use super::targets::Targets;
 use super::{Columns, LeafLimits};
 use crate::data::ColumnStatistics;
 use crate::params::GAIN_TOLERANCE;
-use crate::split::{Cut, Draw, Extremes, Gap, threshold_between, threshold_lots};
+use crate::split::{CLEARLY_NARROWER, Cut, Draw, Extremes, Gap, threshold_between, threshold_lots};
 use crate::tree::{Side, Threshold};
-
-/// A tied cut whose margin is under this share of another's cannot win the tie.
-const CLEARLY_NARROWER: f64 = 1.0 - 1e-6;
 
 /// What is known of one group of the block's columns, in one node. Each `u8` has a bit for a lane.
 #[derive(Clone, Default)]

@@ -135,7 +135,11 @@ impl DrawnColumns {
     #[cold]
     fn read_again<S: Simd>(&mut self, simd: S, table: &Ranks, node: &Targets, slot: u32) {
         let Column { feature, missing, .. } = self.columns[slot as usize];
-        self.read(simd, table, node, slot, feature, missing.unwrap_or(Side::Right));
+        // A function that is not inlined must ask for the vector instructions again.
+        simd.vectorize(
+            #[inline(always)]
+            || self.read(simd, table, node, slot, feature, missing.unwrap_or(Side::Right)),
+        );
     }
 
     pub fn keys(&mut self, level: Level, table: &Ranks, node: &Targets, slot: u32) -> &[u32] {

@@ -11,17 +11,15 @@ use super::values::{ColumnSet, LANES, Values};
 use super::{MOST_ROWS, RowSet};
 use crate::criterion::{Criterion, Cursor};
 use crate::data::ColumnStatistics;
-use crate::params::{GAIN_TOLERANCE, RELATIVE_TOLERANCE};
+use crate::params::GAIN_TOLERANCE;
 use crate::runtime::simd::set_bits;
 use crate::search::Query;
-use crate::split::{Cut, Gap, Limits, cursor_merit};
+use crate::split::{CLEARLY_NARROWER, Cut, Gap, Limits, cursor_merit};
 
 /// With fewer columns than this, scanning them is quicker than ruling any out.
 const FEWEST_COLUMNS: usize = 2;
 /// A column that is scanned costs about as much as this many bipartitions.
 const BIPARTITIONS_PER_SCAN: usize = 8;
-/// A margin below this share of the widest cannot tie with it, even through a chain of ties.
-const CLEARLY_NARROWER: f64 = 1.0 - 1e6 * RELATIVE_TOLERANCE;
 
 /// A tiny node's rows and columns, as the search reads them.
 pub struct Node<'a, S> {
