@@ -120,7 +120,11 @@ impl<C: Searchable> Grower<'_, C> {
         if self.is_worth_sharing(open) {
             // Other threads may be about to take as much.
             let n_takers = if workers.is_serial() { self.workers.threads().min(2) } else { 1 };
-            memory::ensure(open.rows.footprint(&query) * n_takers, "a node's rows");
+            let bytes = open.rows.footprint(&query);
+            // A check takes two system calls. One at the root shows that there is room for small needs.
+            if open.lineage.depth == 0 || !memory::is_in_headroom(bytes * self.workers.threads()) {
+                memory::ensure(bytes * n_takers, "a node's rows");
+            }
         }
         let found = match self.remote {
             None => open.rows.search(&query, scratch),

@@ -15,8 +15,8 @@ pub const LANES: usize = 256;
 const GROUP: usize = 16;
 const N_GROUPS: usize = LANES / GROUP;
 const CACHE_LINE: usize = 64;
-/// Later rows are fetched evenly over this many steps, or over all if the tree has fewer.
-const FETCHING_STEPS: usize = 10;
+/// The lines of later rows that are fetched at a time, which is twice in each step of a group.
+const LINES_PER_FETCH: usize = 4;
 
 #[derive(Default)]
 pub struct Walks {
@@ -87,7 +87,7 @@ impl Walks {
         let pays = matrix.n_columns * size_of::<T>() <= CACHE_LINE * tree.depth().min(16);
         let has_more = first_row + LANES < matrix.n_rows;
         let ahead = if reads_ahead && pays && has_more {
-            ReadAhead::of(matrix, tree.depth().min(FETCHING_STEPS))
+            ReadAhead::of(matrix)
         } else {
             ReadAhead::default()
         };
@@ -139,6 +139,7 @@ impl Walks {
                 }
             }
             for group in 0..n_groups {
+                ahead.fetch(rows.values);
                 let (split, values) = (splits[group], widen(simd, &values[group]));
                 let [lanes, at, leaves] = under_way.group(group);
                 let go_right = match are_plain {
@@ -323,16 +324,13 @@ struct ReadAhead {
     stride: usize,
     start: usize,
     n_fetched: usize,
-    lines_per_group: usize,
 }
 
 impl ReadAhead {
-    fn of<T>(matrix: &Matrix<T>, n_steps: usize) -> Self {
+    fn of<T>(matrix: &Matrix<T>) -> Self {
         let (length, stride) = (LANES * matrix.row_stride, matrix.column_stride);
         let n_runs = if stride == 1 { 1 } else { matrix.n_columns };
-        let lines_per_group =
-            (n_runs * length * size_of::<T>()).div_ceil(CACHE_LINE * N_GROUPS * n_steps);
-        Self { n_runs, length, stride, start: length, n_fetched: 0, lines_per_group }
+        Self { n_runs, length, stride, start: length, n_fetched: 0 }
     }
 
     /// Fetches a few more lines.
@@ -340,8 +338,8 @@ impl ReadAhead {
     fn fetch<T>(&mut self, values: &[T]) {
         if self.n_runs > 0 {
             let (first, line) = (self.start + self.n_fetched, CACHE_LINE / size_of::<T>());
-            (0..self.lines_per_group).for_each(|at| prefetch(values, first + at * line));
-            self.n_fetched += self.lines_per_group * line;
+            (0..LINES_PER_FETCH).for_each(|at| prefetch(values, first + at * line));
+            self.n_fetched += LINES_PER_FETCH * line;
             if self.n_fetched >= self.length {
                 (self.n_runs, self.n_fetched) = (self.n_runs - 1, 0);
                 self.start += self.stride;

@@ -20,6 +20,11 @@ pub fn has_room(bytes: usize) -> bool {
     is_granted
 }
 
+/// Whether a passing need is well within what the last check left free.
+pub fn is_in_headroom(bytes: usize) -> bool {
+    bytes < HEADROOM / 8
+}
+
 /// An error unless there are this many `bytes` for the `purpose`.
 pub fn check(bytes: usize, purpose: impl Display) -> Result<()> {
     if has_room(bytes) {
