@@ -1,7 +1,10 @@
 //! A sparse table's non-zero values for some of its rows, each column in order of value.
 
+use std::sync::Arc;
+
 use super::{Compressed, Sorter, Table};
 use crate::runtime::interrupt::{checkpoint, checkpoint_at};
+use crate::runtime::memory;
 use crate::runtime::threads::Workers;
 
 /// Marks a row that a selection leaves out.
@@ -17,6 +20,18 @@ pub struct Nonzeros {
     values: Vec<f64>,
     /// How many rows were selected, counting those that are all zeros.
     pub n_rows: usize,
+    by_row: Option<Arc<ByRow>>,
+}
+
+/// Sorting an entry costs about as much as passing over this many.
+const PASSES_PER_SORT: usize = 16;
+
+/// The same entries or more, row after row. Each has its position among the columns', its feature and
+/// its value.
+#[derive(Debug)]
+struct ByRow {
+    starts: Vec<usize>,
+    entries: Vec<(u32, u32, f64)>,
 }
 
 impl Nonzeros {
@@ -68,7 +83,7 @@ impl Nonzeros {
 
     /// The entries of the `n_rows` rows for which `member_of_row` is not [`ABSENT`].
     pub fn select(&self, member_of_row: &[u32], n_rows: usize, workers: Workers) -> Self {
-        Self::build(self.features.len(), n_rows, workers, |slots, part| {
+        let selected = Self::build(self.features.len(), n_rows, workers, |slots, part| {
             let (entries, mut slot) =
                 (self.starts[slots.start]..self.starts[slots.end], slots.start);
             let likely = entries.len() * n_rows / self.n_rows * 9 / 8;
@@ -98,7 +113,50 @@ impl Nonzeros {
                 }
             }
             part.end_column(self.features[slot]);
-        })
+        });
+        Self { by_row: self.by_row.clone(), ..selected }
+    }
+
+    /// Lets it and its selections [`Self::select_few`] of the table's `n_rows`.
+    pub fn index_rows(&mut self, n_rows: usize) {
+        let Ok(n_entries) = u32::try_from(self.n_entries()) else { return };
+        memory::ensure(16 * self.n_entries(), "the table's rows");
+        let mut starts = vec![0; n_rows + 1];
+        self.rows.iter().for_each(|&row| starts[row as usize] += 1);
+        (1..=n_rows).for_each(|row| starts[row] += starts[row - 1]);
+        let mut entries = vec![(0, 0, 0.0); n_entries as usize];
+        for (slot, &feature) in self.features.iter().enumerate() {
+            checkpoint_at(slot);
+            for position in self.starts[slot]..self.starts[slot + 1] {
+                let start = &mut starts[self.rows[position] as usize];
+                *start -= 1;
+                entries[*start] = (position as u32, feature, self.values[position]);
+            }
+        }
+        self.by_row = Some(Arc::new(ByRow { starts, entries }));
+    }
+
+    /// The entries of these `rows`, if they are so few that sorting them is quicker than [`Self::select`].
+    pub fn select_few(&self, rows: &[u32]) -> Option<Self> {
+        let ByRow { starts, entries } = self.by_row.as_deref()?;
+        let of_row = |row: u32| starts[row as usize]..starts[row as usize + 1];
+        let n_entries: usize = rows.iter().map(|&row| of_row(row).len()).sum();
+        (n_entries * PASSES_PER_SORT <= self.n_entries()).then_some(())?;
+        let mut own = Vec::with_capacity(n_entries);
+        for &row in rows {
+            own.extend(of_row(row).map(|index| (entries[index].0, index as u32, row)));
+        }
+        own.sort_unstable_by_key(|&(position, ..)| position);
+        let selected = Self::build(1, rows.len(), Workers::SERIAL, |_, part| {
+            part.rows.extend(own.iter().map(|&(.., row)| row));
+            part.values.extend(own.iter().map(|&(_, index, _)| entries[index as usize].2));
+            let feature = |&(_, index, _): &(u32, u32, u32)| entries[index as usize].1;
+            for column in own.chunk_by(|a, b| feature(a) == feature(b)) {
+                part.starts.push(part.starts[part.features.len()] + column.len());
+                part.features.push(feature(&column[0]));
+            }
+        });
+        Some(Self { by_row: self.by_row.clone(), ..selected })
     }
 
     pub fn n_entries(&self) -> usize {
@@ -125,6 +183,7 @@ impl Nonzeros {
             rows: Vec::new(),
             values: Vec::new(),
             n_rows,
+            by_row: None,
         };
         let share = workers.share(n_columns);
         let parts = workers.map((0..n_columns).step_by(share), |first| {

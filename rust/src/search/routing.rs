@@ -4,6 +4,8 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use crate::tree::Side;
 
+const FEWEST_FOR_VECTORS: usize = 32;
+
 /// Which way each member of a node goes.
 #[derive(Default)]
 pub struct Routing {
@@ -21,7 +23,16 @@ impl Routing {
 
     /// The positions at which `wanted` is true.
     #[inline]
-    pub fn select(&mut self, wanted: impl Iterator<Item = bool>) -> &[u32] {
+    pub fn select(&mut self, wanted: impl ExactSizeIterator<Item = bool>) -> &[u32] {
+        if wanted.len() < FEWEST_FOR_VECTORS {
+            let (positions, mut found) = (&mut self.positions[0], 0);
+            positions.resize(positions.len().max(FEWEST_FOR_VECTORS), 0);
+            for (position, is_wanted) in (0..).zip(wanted) {
+                positions[found] = position;
+                found += usize::from(is_wanted);
+            }
+            return &positions[..found];
+        }
         self.sides.clear();
         self.sides.extend(wanted.map(Side::right_if));
         positions_on(Side::Right, &self.sides, &mut self.positions[0]);
@@ -34,7 +45,7 @@ impl Routing {
 fn positions_on(wanted: Side, sides: &[Side], positions: &mut Vec<u32>) {
     positions.resize(sides.len(), 0);
     let (mut done, mut found) = (0, 0);
-    if sides.len() >= 32 {
+    if sides.len() >= FEWEST_FOR_VECTORS {
         (done, found) =
             dispatch!(Level::new(), simd => compress_positions(simd, wanted, sides, positions));
     }

@@ -12,6 +12,7 @@ pub use out_of_bag::{OutOfBag, Scores};
 pub use quantiles::{KeptTargets, LeafRows, predict_quantiles};
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::pooling::level_columns;
 use super::{
@@ -49,7 +50,10 @@ pub fn fit(
     forest.bootstrap.map_or(Ok(()), |bootstrap| bootstrap.check_rows(&data.table))?;
     with_sample_for_trees(data, params, forest.seeds.len(), tuning, jobs, |sample, workers| {
         let within = workers.only_if(data.table.n_values() >= tuning.parallel_work);
-        let prepared = sample.prepare(within).for_many_trees();
+        let mut prepared = sample.prepare(within).for_many_trees();
+        if let Some(nonzeros) = prepared.nonzeros.as_mut().and_then(Arc::get_mut) {
+            nonzeros.index_rows(data.table.n_rows());
+        }
         let params = forest_params(&prepared, data, params, tuning, within)?;
         let facts = Setup::new(&prepared, sample, &params, tuning).facts();
         let grower = ForestGrower::new(&prepared, data, &params, forest, tuning, within);

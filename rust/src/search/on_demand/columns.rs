@@ -26,12 +26,16 @@ impl Source {
 
     /// Whether a node should copy out its own non-zeros. It should once an eighth of the listed
     /// rows belong to other nodes, provided that its subtree will read more columns than the copy.
-    /// It always will if it draws until it has enough that vary.
+    /// It always will if it draws until it has enough that vary, but if those are a small share of
+    /// the columns, it can wait until half of the rows are gone.
     pub fn is_too_wide(&self, n_rows: usize, draw: Draw) -> bool {
-        matches!(self, Self::Sparse(nonzeros)
-            if n_rows * 8 <= nonzeros.n_rows * 7
-                && (draw.skips_constant
-                    || n_rows.saturating_mul(draw.max_features) >= nonzeros.features.len().min(draw.n_features)))
+        let Self::Sparse(nonzeros) = self else { return false };
+        let n_columns = nonzeros.features.len();
+        let will_pay = match draw.skips_constant {
+            true => n_rows * 2 <= nonzeros.n_rows || draw.max_features * 8 >= n_columns,
+            false => n_rows.saturating_mul(draw.max_features) >= n_columns,
+        };
+        n_rows * 8 <= nonzeros.n_rows * 7 && will_pay
     }
 }
 
@@ -76,7 +80,12 @@ impl<S: Copy> Columns<'_, S> {
             Source::Dense(features) => self.table.varies(features[slot], self.rows),
             Source::Sparse(nonzeros) => {
                 let values = || self.nonzeros(nonzeros, slot).map(|(value, _)| value);
-                (1..self.rows.len()).contains(&values().count()) || any_differ(values())
+                match nonzeros.column(slot).0.len() < self.rows.len() {
+                    true => values().next().is_some(),
+                    false => {
+                        (1..self.rows.len()).contains(&values().count()) || any_differ(values())
+                    }
+                }
             }
         }
     }
@@ -114,32 +123,45 @@ impl<S: Copy> Columns<'_, S> {
         slot: usize,
         ColumnBuffers { values, members, routings, .. }: &'b mut ColumnBuffers<S>,
     ) -> (Values<'b>, impl Fn(usize) -> S + 'b, &'b mut [Routing; 2]) {
-        values.clear();
-        members.clear();
-        match self.source {
+        let (listed, members): (&[f64], &[u32]) = match self.source {
             Source::Dense(features) => {
-                self.table.gather(features[slot] as usize, self.rows, values)
+                values.clear();
+                self.table.gather(features[slot] as usize, self.rows, values);
+                (values, &[])
             }
             Source::Sparse(nonzeros) => {
-                self.nonzeros(nonzeros, slot).for_each(|(value, member)| {
-                    values.push(value);
-                    members.push(member);
-                })
+                let (entries, mut n_own) = (self.entries(nonzeros, slot), 0);
+                values.resize(values.len().max(entries.len()), 0.0);
+                members.resize(values.len(), 0);
+                for (value, member) in entries {
+                    (values[n_own], members[n_own]) = (value, member);
+                    n_own += usize::from(member != ABSENT);
+                }
+                (&values[..n_own], &members[..n_own])
             }
-        }
-        let members = members.as_slice();
+        };
         let sample_at = move |position| {
             self.samples[members.get(position).map_or(position, |&member| member as usize)]
         };
-        (Values { listed: values, n_zeros: self.rows.len() - values.len() }, sample_at, routings)
+        (Values { listed, n_zeros: self.rows.len() - listed.len() }, sample_at, routings)
     }
 
     #[inline]
     fn nonzeros(&self, nonzeros: &Nonzeros, slot: usize) -> impl Iterator<Item = (f64, u32)> {
+        self.entries(nonzeros, slot).filter(|&(_, member)| member != ABSENT)
+    }
+
+    /// Each listed value of a column, and its member, which is [`ABSENT`] if it is another node's.
+    #[inline]
+    fn entries(
+        &self,
+        nonzeros: &Nonzeros,
+        slot: usize,
+    ) -> impl ExactSizeIterator<Item = (f64, u32)> {
         let (rows, values) = nonzeros.column(slot);
         checkpoint_if_long(rows.len());
         checkpoint_at(slot);
         let members = rows.iter().map(|&row| self.member_of_row[row as usize]);
-        values.iter().copied().zip(members).filter(|&(_, member)| member != ABSENT)
+        values.iter().copied().zip(members)
     }
 }

@@ -70,10 +70,13 @@ impl<T: Copy + Send + Sync> OnDemand<T> {
         if let Source::Sparse(nonzeros) = &self.source
             && self.source.is_too_wide(n_rows, query.draw)
         {
-            self.mark_members(query.context.table.n_rows(), member_of_row);
-            self.source =
-                Source::Sparse(Arc::new(nonzeros.select(member_of_row, n_rows, query.workers)));
-            self.unmark_members(member_of_row);
+            let own = nonzeros.select_few(&self.members.rows).unwrap_or_else(|| {
+                self.mark_members(query.context.table.n_rows(), member_of_row);
+                let own = nonzeros.select(member_of_row, n_rows, query.workers);
+                self.unmark_members(member_of_row);
+                own
+            });
+            self.source = Source::Sparse(Arc::new(own));
         }
     }
 
