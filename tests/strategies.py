@@ -25,16 +25,17 @@ STRATEGIES = {
     # So few bins that most cuts lie inside one.
     "refined": {"presort_rows": 0, "max_bins": 4, "page_rows": 2},
     "mixed": {"presort_rows": 4, "tiny_rows": 2, "max_bins": 7, "page_rows": 5},
-    # Forests are otherwise grown in place wherever their options allow.
-    "general": {"grows_in_place": False},
+    "general": {},
     "threaded": {"presort_rows": 6, "max_bins": 5, "page_rows": 2, "parallel_work": 0},
 }
+# Under the others, no tree is grown in place, which would pass them by.
+IN_PLACE = ("default", "threaded")
 
 
 @contextmanager
 def searching_by(name):
     """Use one strategy for every fit inside; yields the engine's counters."""
-    tuning = _core.Tuning(**STRATEGIES[name])
+    tuning = _core.Tuning(**STRATEGIES[name], grows_in_place=name in IN_PLACE)
 
     def tuned(kind, name):
         method = partialmethod(getattr(kind, name), tuning=tuning)

@@ -124,7 +124,7 @@ pub struct Tuning {
     pub page_rows: usize,
     /// Columns are sorted on demand if the table has this many times `max_features`.
     pub on_demand_ratio: usize,
-    /// Whether a forest's trees are grown in place, where their options allow it.
+    /// Whether trees are grown in place, where their options allow it.
     pub grows_in_place: bool,
     /// The fewest values (rows × columns) worth sharing between threads.
     pub parallel_work: usize,

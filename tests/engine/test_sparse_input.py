@@ -85,7 +85,8 @@ def test_skipping_a_dense_tables_zeros_changes_no_bit(settings, order):
     y = rng.normal(size=len(X))
     make = partial(cartrs.DecisionTreeRegressor, random_state=0, **settings)
     # Shifting every value leaves no zeros to skip, and moves only the thresholds.
-    skipping, reading = make().fit(X, y).tree_, make().fit(X + 8, y).tree_
+    with searching_by("general"):
+        skipping, reading = make().fit(X, y).tree_, make().fit(X + 8, y).tree_
     for name in ["feature", "missing_go_to_left", "value", "impurity"]:
         assert_array_equal(getattr(skipping, name), getattr(reading, name))
 

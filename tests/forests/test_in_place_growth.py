@@ -1,4 +1,6 @@
-"""The trees that a forest grows in place are those of the general grower."""
+"""The trees that are grown in place are those of the general grower."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 import cartrs
 from budget import examples
-from compare import assert_identical, assert_same_tree
+from compare import ACCURACY, assert_identical, assert_same_tree
 from strategies import searching_by
 
 COLUMNS = [
@@ -33,17 +35,19 @@ TARGETS = {
     "few numbers": lambda score: 1e8 + np.round(score),
     "heavy tails": lambda score: np.exp(4 * score),
 }
-LIMITS = st.fixed_dictionaries(
-    {},
-    optional={
-        "max_features": st.sampled_from([1, "sqrt", 0.6, None]),
-        "bootstrap": st.booleans(),
-        "max_depth": st.integers(2, 9),
-        "min_samples_leaf": st.sampled_from([2, 7, 0.1]),
-        "min_samples_split": st.sampled_from([5, 40]),
-        "min_weight_fraction_leaf": st.sampled_from([0.002, 0.2]),
-    },
-)
+# Only random cuts are scored by Poisson deviance.
+COUNTS = {
+    "counts, poisson": lambda score: np.floor(np.exp(score.clip(max=9) - 1)),
+    "rates, poisson": lambda score: np.exp(3 * score),
+}
+TREE_LIMITS = {
+    "max_features": st.sampled_from([1, "sqrt", 0.6, None]),
+    "max_depth": st.integers(2, 9),
+    "min_samples_leaf": st.sampled_from([2, 7, 0.1]),
+    "min_samples_split": st.sampled_from([5, 40]),
+    "min_weight_fraction_leaf": st.sampled_from([0.002, 0.2]),
+}
+LIMITS = st.fixed_dictionaries({}, optional=TREE_LIMITS | {"bootstrap": st.booleans()})
 
 
 def table(rng, n_rows, n_columns, oddity):
@@ -70,19 +74,25 @@ def with_levels(rng, X, score):
     return frame, score
 
 
-def assert_as_the_general_grower(family, X, score, target, **params):
-    y = TARGETS[target](score)
-    if target.endswith("entropy"):
-        params["criterion"] = "entropy"
+def assert_as_the_general_grower(family, X, score, target, weights=None, **params):
+    y = (TARGETS | COUNTS)[target](score)
+    if target.endswith(("entropy", "poisson")):
+        params["criterion"] = target.split()[-1]
     task = "Regressor" if y.dtype.kind == "f" else "Classifier"
-    make = getattr(cartrs, family + task)
+    n_trees = 1 if family.endswith("Tree") else 2
+    params |= {"n_estimators": n_trees} if n_trees > 1 else {}
+    make = partial(getattr(cartrs, family + task), random_state=0, **params)
     with searching_by("general"):
-        general = make(2, random_state=0, **params).fit(X, y)
+        general = make().fit(X, y, weights)
     with searching_by("default") as search:
-        in_place = make(2, random_state=0, **params).fit(X, y)
-    assert search.effort()["trees_in_place"] == 2
-    for pair in zip(in_place.estimators_, general.estimators_, strict=True):
+        in_place = make().fit(X, y, weights)
+    assert search.effort()["trees_in_place"] == n_trees
+    trees = (getattr(model, "estimators_", [model]) for model in (in_place, general))
+    for pair in zip(*trees, strict=True):
         assert_same_tree(*pair)
+        gains = [tree.model_.gains for tree in pair]
+        doubt = ACCURACY * pair[1].tree_.impurity[0]
+        np.testing.assert_allclose(*gains, ACCURACY, doubt)
         for name in ["float32_misplaced"] + ["class_counts"] * (task == "Classifier"):
             np.testing.assert_equal(*(getattr(tree.model_, name) for tree in pair))
 
@@ -147,6 +157,79 @@ def test_extra_trees_with_class_weights(target, seed, oddity):
     X, score = with_levels(rng, *table(rng, 400, 5, oddity))
     params = {"class_weight": "balanced", "min_samples_leaf": int(rng.choice([1, 4]))}
     assert_as_the_general_grower("ExtraTrees", X, score, target, **params)
+
+
+@pytest.mark.parametrize("target", TARGETS | COUNTS)
+@examples(25)
+@given(
+    seed=st.integers(0, 2**32),
+    n_rows=st.sampled_from([400, 3_000]),
+    n_columns=st.sampled_from([5, 1, 17, 40, 90]),
+    oddity=st.sampled_from(["none", "gaps", "infinities"]),
+    params=st.fixed_dictionaries({}, optional=TREE_LIMITS),
+)
+def test_a_lone_tree_of_random_cuts(target, seed, n_rows, n_columns, oddity, params):
+    rng = np.random.default_rng(seed)
+    X, score = table(rng, n_rows, n_columns, oddity)
+    if rng.random() < 0.3:
+        X, score = with_levels(rng, X, score)
+    weights = rng.integers(4, size=n_rows) if rng.random() < 0.3 else None
+    assert_as_the_general_grower("ExtraTree", X, score, target, weights, **params)
+
+
+@pytest.mark.parametrize("target", ["numbers", "few numbers", "heavy tails"])
+@pytest.mark.parametrize("oddity", ["none", "infinities"])
+def test_a_full_regression_tree_that_draws_few_columns(target, oddity):
+    X, score = table(np.random.default_rng(5), 3_000, 17, oddity)
+    assert_as_the_general_grower("DecisionTree", X, score, target, max_features=3)
+
+
+@pytest.mark.parametrize("target", COUNTS)
+@examples(15)
+@given(seed=st.integers(0, 2**32), params=LIMITS)
+def test_extra_trees_of_counts(target, seed, params):
+    rng = np.random.default_rng(seed)
+    X, score = with_levels(rng, *table(rng, 400, 17, "gaps"))
+    assert_as_the_general_grower("ExtraTrees", X, score, target, **params)
+
+
+@pytest.mark.parametrize("target", ["two classes", "many classes", "numbers", *COUNTS])
+@examples(15)
+@given(
+    seed=st.integers(0, 2**32),
+    span=st.sampled_from([0.1, 2, 9]),
+    oddity=st.sampled_from(["none", "infinities"]),
+)
+def test_extra_trees_with_real_weights(target, seed, span, oddity):
+    rng = np.random.default_rng(seed)
+    X, score = with_levels(rng, *table(rng, 400, 5, oddity))
+    weights = 10 ** rng.uniform(-span, 0, 400) * (rng.random(400) < 0.9)
+    params = {"min_samples_leaf": int(rng.choice([1, 4]))}
+    assert_as_the_general_grower("ExtraTrees", X, score, target, weights, **params)
+
+
+@pytest.mark.parametrize("family", ["RandomForest", "ExtraTrees"])
+def test_whole_weights_without_a_bootstrap(family):
+    rng = np.random.default_rng(6)
+    X, score = table(rng, 400, 5, "gaps")
+    weights = rng.integers(4, size=400)
+    assert_as_the_general_grower(family, X, score, "numbers", weights, bootstrap=False)
+
+
+@pytest.mark.parametrize("target", ["many classes, entropy", "heavy tails", *COUNTS])
+@pytest.mark.parametrize("max_features", [3, None])
+def test_no_bit_of_a_lone_tree_depends_on_threads_or_row_order(target, max_features):
+    rng = np.random.default_rng(7)
+    X, score = table(rng, 8_000, 17, "gaps")
+    y, order = (TARGETS | COUNTS)[target](score), rng.permutation(len(X))
+    task = "Regressor" if y.dtype.kind == "f" else "Classifier"
+    params = {"max_features": max_features, "random_state": 0}
+    params |= {"criterion": target.split()[-1]} if "," in target else {}
+    make = partial(getattr(cartrs, "ExtraTree" + task), **params)
+    with searching_by("threaded") as search:
+        trees = make(n_jobs=1).fit(X, y), make(n_jobs=3).fit(X[order], y[order])
+    assert search.effort()["trees_in_place"] == 2
+    assert_identical(*trees)
 
 
 def test_more_columns_than_are_kept_at_hand():

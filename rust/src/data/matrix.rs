@@ -79,12 +79,39 @@ impl<'a, T: Float> Matrix<'a, T> {
 
     /// Fills each buffer with one column's values at `rows`. The `columns` are in increasing order.
     pub(super) fn read(&self, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
-        if self.column_stride == 1 && self.n_columns >= MOST_LANES {
-            return transpose::read(self, columns, rows, buffers);
+        if self.column_stride == 1 {
+            let span = columns.last().map_or(0, |last| last - columns[0]) as usize;
+            match columns.len() {
+                0 | 1 => {}
+                2 => return self.read_few::<2>(columns, rows, buffers),
+                3 => return self.read_few::<3>(columns, rows, buffers),
+                4 => return self.read_few::<4>(columns, rows, buffers),
+                5 => return self.read_few::<5>(columns, rows, buffers),
+                6 => return self.read_few::<6>(columns, rows, buffers),
+                7 => return self.read_few::<7>(columns, rows, buffers),
+                8 if span > 2 * MOST_LANES => return self.read_few::<8>(columns, rows, buffers),
+                _ => return transpose::read(self, columns, rows, buffers),
+            }
         }
         for (&column, values) in columns.iter().zip(buffers) {
             values.clear();
             values.extend(self.column(column as usize, rows));
+        }
+    }
+
+    /// A few columns of a row-major matrix are read quickest a row at a time.
+    fn read_few<const N: usize>(&self, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
+        let columns: [u32; N] = std::array::from_fn(|position| columns[position]);
+        let buffers = buffers.first_chunk_mut::<N>().expect("each column has a buffer");
+        let mut buffers = buffers.each_mut().map(|values| {
+            values.resize(rows.len(), 0.0);
+            &mut values[..rows.len()]
+        });
+        for (position, &row) in rows.iter().enumerate() {
+            let row = &self.values[row as usize * self.n_columns..][..self.n_columns];
+            for (values, column) in buffers.iter_mut().zip(columns) {
+                values[position] = widen(row[column as usize]);
+            }
         }
     }
 }

@@ -94,17 +94,23 @@ impl Table<'_> {
                 checkpoint_if_long(rows.len() * 4);
             }
             let buffers = &mut buffers[..columns.len()];
-            match self {
-                Self::F32(matrix) => matrix.read(columns, rows, buffers),
-                Self::F64(matrix) => matrix.read(columns, rows, buffers),
-                Self::Columns(_) | Self::Sparse(_) => {
-                    for (&column, values) in columns.iter().zip(&mut *buffers) {
-                        values.clear();
-                        self.gather(column as usize, rows, values);
-                    }
+            self.read_columns(columns, rows, buffers);
+            (first..).zip(buffers).for_each(|(position, values)| visit(position, values));
+        }
+    }
+
+    /// Fills each buffer with one column's values at `rows`. The `columns` are in increasing order.
+    #[inline]
+    pub fn read_columns(&self, columns: &[u32], rows: &[u32], buffers: &mut [Vec<f64>]) {
+        match self {
+            Self::F32(matrix) => matrix.read(columns, rows, buffers),
+            Self::F64(matrix) => matrix.read(columns, rows, buffers),
+            Self::Columns(_) | Self::Sparse(_) => {
+                for (&column, values) in columns.iter().zip(buffers) {
+                    values.clear();
+                    self.gather(column as usize, rows, values);
                 }
             }
-            (first..).zip(buffers).for_each(|(position, values)| visit(position, values));
         }
     }
 

@@ -1,45 +1,36 @@
-//! Growing a forest's tree by the [in-place search](crate::search::in_place).
+//! Growing a tree by the [in-place search](crate::search::in_place).
+//!
+//! A *lone* tree is one that is not in a forest. It records its splits' figures, and none of its
+//! sums may depend on the order of the rows.
 
 use std::ops::Range;
 
+use super::plain_sample::{PlainSample, PlainTarget};
+use super::scratch::Pool;
 use super::stopping::StoppingRules;
 use crate::data::Prepared;
-use crate::error;
 use crate::params::{Params, PruneOn, Splitter, Tuning};
 use crate::random::Random;
-use crate::runtime::interrupt::checkpoint_if_long;
+use crate::runtime::interrupt::{add_progress, checkpoint_if_long};
 use crate::runtime::memory;
 use crate::runtime::threads::Workers;
 use crate::search::in_place::{
-    Columns, Counted, Division, InPlace, LeafLimits, LevelTable, TableCopy, TooManyTies,
+    Columns, Counted, Division, InPlace, LeafLimits, LevelTable, Loss, TableCopy, Targets,
+    TooManyTies, mass_of,
 };
 use crate::split::{Draw, LevelColumn};
-use crate::tree::{Builder, Figures, Header, Losses, Measure, Question, Rule, Side, Tree};
+use crate::tree::{Builder, Figures, Question, Rule, Side, Split};
 
-/// Single precision holds every sum of counts up to this.
-const MOST_WEIGHT: u64 = 1 << 24;
+/// Progress is reported whenever this many more rows have reached leaves.
+const ROWS_PER_REPORT: usize = 1024;
 
-/// One output, under Gini impurity, entropy or squared error.
-#[derive(Clone, Copy)]
-pub enum PlainTarget<'a> {
-    Classes { labels: &'a [u32], n_classes: usize, by_entropy: bool },
-    Numbers(&'a [f64]),
-}
-
-/// The most that one class's rows may outweigh another's, so that no product overflows.
-const MOST_CLASS_FACTOR: f64 = 1e9;
-
-/// What all the trees of a forest share.
+/// What a lone tree needs, or all the trees of a forest share.
 pub struct InPlaceGrower<'a> {
     prepared: &'a Prepared<'a>,
     copy: TableCopy,
     levels: LevelTable,
-    target: PlainTarget<'a>,
-    /// Each class's weight for a row over the lightest's, or none; and that lightest weight.
-    class_factors: Vec<f64>,
-    unit_weight: f64,
-    /// All rows, in order of class.
-    rows: Vec<Counted>,
+    sample: PlainSample<'a>,
+    is_lone: bool,
     params: &'a Params,
     tuning: &'a Tuning,
 }
@@ -47,14 +38,14 @@ pub struct InPlaceGrower<'a> {
 /// Buffers that a thread keeps from one tree to the next.
 #[derive(Default)]
 pub struct InPlaceScratch {
-    sample: Vec<Counted>,
-    nodes: NodeBuffers,
+    rows: Vec<Counted>,
+    nodes: Pool<NodeBuffers>,
 }
 
 #[derive(Default)]
 struct NodeBuffers {
     search: InPlace,
-    /// A leaf's figures for each class. They are zero between leaves.
+    /// A node's figures for each class. They are zero between nodes.
     shares: Vec<f64>,
     class_rows: Vec<u32>,
 }
@@ -69,12 +60,11 @@ struct OpenNode {
 }
 
 impl<'a> InPlaceGrower<'a> {
-    /// `None` if the table or the options need the general grower.
-    /// The `weights` are those that every tree gives the rows.
+    /// `None` if the table, the options or the `sample` need the general grower.
     pub fn new(
-        prepared: &'a Prepared<'a>,
-        level_columns: &[Option<LevelColumn>],
-        (target, weights): (PlainTarget<'a>, Option<&[f64]>),
+        (prepared, level_columns): (&'a Prepared<'a>, &[Option<LevelColumn>]),
+        sample: impl FnOnce() -> Option<PlainSample<'a>>,
+        is_lone: bool,
         params: &'a Params,
         tuning: &'a Tuning,
         workers: Workers,
@@ -86,118 +76,77 @@ impl<'a> InPlaceGrower<'a> {
             && params.max_surrogates.is_none()
             && params.prune_on == PruneOn::Impurity
             && prepared.nonzeros.is_none();
-        // Squares of such targets, and of their differences, neither overflow nor underflow.
-        let is_moderate = |value: &f64| *value == 0.0 || (1e-100..1e100).contains(&value.abs());
-        let (suits, labels) = match target {
-            PlainTarget::Classes { labels, n_classes, .. } => (n_classes <= 1 << u16::BITS, labels),
-            PlainTarget::Numbers(values) => (values.iter().all(is_moderate), [].as_slice()),
-        };
-        let n_rows = prepared.table.n_rows();
-        if !(tuning.grows_in_place && is_plain && suits && n_rows as u64 <= MOST_WEIGHT) {
-            return None;
-        }
-        let (class_factors, unit_weight) = match weights {
-            None => (Vec::new(), 1.0),
-            Some(weights) => class_factors(target, weights, params)?,
-        };
-        memory::ensure(
-            n_rows * (2 * size_of::<Counted>() + 64 * workers.threads()),
-            "the trees' samples",
-        );
-        let levels = LevelTable::new(&prepared.table, level_columns)?;
-        let row = |row| Counted {
-            row: row as u32,
-            count: 1,
-            label: labels.get(row).map_or(0, |&label| label as u16),
-        };
-        let mut rows: Vec<_> = (0..n_rows).map(row).collect();
-        rows.sort_by_key(|row| row.label);
-        let copy = TableCopy::new(&prepared.table, params, workers);
-        Some(Self {
-            prepared,
-            copy,
-            levels,
-            target,
-            class_factors,
-            unit_weight,
-            rows,
-            params,
-            tuning,
-        })
+        (tuning.grows_in_place && is_plain).then_some(())?;
+        let (sample, is_random) = (sample()?, params.splitter == Splitter::Random);
+        let allows_real_weights = is_random
+            && !is_lone
+            && sample.loss != Loss::Entropy
+            && params.min_weight_fraction_leaf == 0.0;
+        let suits = (is_random || sample.loss != Loss::Poisson)
+            && (allows_real_weights || sample.real_weights.is_empty());
+        let levels = suits.then(|| LevelTable::new(&prepared.table, level_columns))??;
+        // A lone tree's threads hold different rows.
+        let n_holders = if is_lone { workers.threads().min(3) } else { workers.threads() };
+        let per_row = 2 * size_of::<Counted>() + 64 * n_holders;
+        memory::ensure(prepared.table.n_rows() * per_row, "the trees' samples");
+        let copy = TableCopy::new(prepared, params, is_lone, workers);
+        Some(Self { prepared, copy, levels, sample, is_lone, params, tuning })
     }
 
-    /// Grows a tree on rows that count these numbers of times, or else once each. `None` if this
-    /// tree needs the general grower after all.
+    /// Grows the lone tree. `None` if it needs the general grower after all.
+    pub fn grow_alone(mut self, workers: Workers) -> Option<Builder> {
+        let mut rows = std::mem::take(&mut self.sample.rows);
+        self.grow_rows(&mut rows, false, self.params.seed, workers, &Pool::default())
+    }
+
+    /// The same for one of a forest's, whose rows may have been drawn these numbers of times.
     pub fn grow(
         &self,
         counts: Option<&[u32]>,
         seed: u64,
         workers: Workers,
-        scratch: &mut InPlaceScratch,
-    ) -> Option<error::Result<Tree>> {
-        let InPlaceScratch { sample, nodes } = scratch;
-        self.rows.clone_into(sample);
-        let (mut n_drawn, mut weight, mut most) = (0, 0, 0);
-        for &row in &self.rows {
-            let count = counts.map_or(1, |counts| counts[row.row as usize]);
-            sample[n_drawn] = Counted { count: count as u16, ..row };
-            (n_drawn, weight, most) =
-                (n_drawn + usize::from(count > 0), weight + u64::from(count), count.max(most));
+        InPlaceScratch { rows, nodes }: &mut InPlaceScratch,
+    ) -> Option<Builder> {
+        match counts {
+            Some(counts) => self.sample.draw(counts, rows)?,
+            None => rows.clone_from(&self.sample.rows),
         }
-        if weight > MOST_WEIGHT || most > u16::MAX.into() {
-            return None;
-        }
-        let stopping = StoppingRules::new(self.params, weight as f64);
+        self.grow_rows(rows, counts.is_some(), seed, workers, nodes)
+    }
+
+    fn grow_rows(
+        &self,
+        rows: &mut [Counted],
+        are_drawn: bool,
+        seed: u64,
+        workers: Workers,
+        buffers: &Pool<NodeBuffers>,
+    ) -> Option<Builder> {
+        let (n_rows, weight) = (rows.len(), mass_of(rows, &[]));
+        let stopping = StoppingRules::new(self.params, weight);
         let limits = LeafLimits {
-            rows: stopping.leaf_rows.min(n_drawn) as u32,
+            rows: stopping.leaf_rows.min(n_rows) as u32,
             weight: (stopping.leaf_weight.ceil() as u32).max(1),
         };
-        let Prepared { table, statistics, .. } = self.prepared;
-        let columns =
-            Columns { table: *table, copy: &self.copy, levels: &self.levels, statistics, limits };
+        let (Self { copy, levels, sample, .. }, Prepared { table, statistics, .. }) =
+            (self, self.prepared);
+        let draws_lots = self.params.breaks_ties_at_random;
         let tree = Growth {
             grower: self,
-            columns,
+            columns: Columns { table: *table, copy, levels, statistics, limits, draws_lots },
             stopping,
-            n_rows: n_drawn,
-            keeps_class_rows: counts.is_some()
-                || !self.class_factors.is_empty()
-                || self.unit_weight != 1.0,
+            n_rows,
+            weight,
+            keeps_class_rows: are_drawn
+                || weight > n_rows as f64
+                || !sample.real_weights.is_empty(),
+            workers,
+            buffers,
         };
         self.tuning.effort.trees_in_place.add(1);
-        let nodes = tree.grow(&mut sample[..n_drawn], 0, Random::new(seed), workers, nodes).ok()?;
-        let (n_features, losses) = (table.n_columns(), Losses::default());
-        let header = Header {
-            shrinkage: 0.0,
-            n_features,
-            n_outputs: 1,
-            gain_exponent: 0,
-            prune_on: PruneOn::Impurity,
-            losses,
-        };
-        let measure = match self.target {
-            PlainTarget::Classes { by_entropy: true, .. } => Measure::Entropy,
-            _ => Measure::Variance,
-        };
-        Some(nodes.finish_summed(header, measure))
+        let mut parts = tree.grow(rows, 0, Random::new(seed)).ok()?;
+        if parts.len() == 1 { parts.pop() } else { Some(Builder::join(parts)) }
     }
-}
-
-/// Each class's weight over the lightest's, and that weight. `None` unless a row's weight depends
-/// on its class alone, and the search can allow for that.
-fn class_factors(target: PlainTarget, weights: &[f64], params: &Params) -> Option<(Vec<f64>, f64)> {
-    let PlainTarget::Classes { labels, n_classes, by_entropy: false } = target else { return None };
-    let rows = || labels.iter().map(|&label| label as usize).zip(weights.iter().copied());
-    let lightest = weights.iter().copied().fold(f64::INFINITY, f64::min);
-    let mut by_class = vec![lightest; n_classes];
-    rows().for_each(|(class, weight)| by_class[class] = weight);
-    let suits = params.splitter == Splitter::Random
-        && params.min_weight_fraction_leaf == 0.0
-        && (1e-100..1e100).contains(&lightest)
-        && rows().all(|(class, weight)| {
-            weight == by_class[class] && weight <= lightest * MOST_CLASS_FACTOR
-        });
-    suits.then(|| (by_class.iter().map(|weight| weight / lightest).collect(), lightest))
 }
 
 /// One tree.
@@ -206,54 +155,82 @@ struct Growth<'a> {
     columns: Columns<'a>,
     stopping: StoppingRules,
     n_rows: usize,
+    /// The sum of the rows' counts.
+    weight: f64,
     /// Whether a leaf's shares do not tell how many rows each class has.
     keeps_class_rows: bool,
+    workers: Workers,
+    buffers: &'a Pool<NodeBuffers>,
 }
 
 impl Growth<'_> {
-    /// Grows the subtree of a node with these `rows`.
+    /// Grows the subtree of a node with these `rows`, as runs of nodes in pre-order.
     fn grow(
         &self,
         rows: &mut [Counted],
         depth: usize,
         random: Random,
-        workers: Workers,
-        buffers: &mut NodeBuffers,
-    ) -> Result<Builder, TooManyTies> {
-        let (mut nodes, mut open) = (
-            Builder::default(),
-            vec![OpenNode { rows: 0..rows.len(), depth, random, n_constants: 0 }],
-        );
-        if let PlainTarget::Classes { n_classes, by_entropy, .. } = self.grower.target {
-            let targets = &mut buffers.search.node.targets;
-            (targets.n_classes, targets.by_entropy) = (n_classes, by_entropy);
-            targets.class_factors.clone_from(&self.grower.class_factors);
+    ) -> Result<Vec<Builder>, TooManyTies> {
+        let root = OpenNode { rows: 0..rows.len(), depth, random, n_constants: 0 };
+        let mut parts = vec![Builder::default()];
+        // If the largest nodes' buffers were kept, every thread might end up with a set.
+        let keeps_buffers = rows.len() * self.workers.threads() <= 2 * self.n_rows;
+        let run = |buffers: &mut _| self.run_task(root, rows, buffers, &mut parts[0]);
+        let n_left =
+            if keeps_buffers { self.buffers.lend(run) } else { Pool::default().lend(run) }?;
+        if let Some(n_left) = n_left {
+            let halves = <[_; 2]>::from(rows.split_at_mut(n_left)).into_iter().enumerate();
+            let grow = |(side, rows)| self.grow(rows, depth + 1, random.for_child(side));
+            for subtree in self.workers.map(halves, grow) {
+                parts.extend(subtree?);
+            }
         }
+        Ok(parts)
+    }
+
+    /// Grows the whole subtree of the `root`. Or else, if its children are worth sharing between
+    /// threads, it only splits that, and returns how many `rows` now lie on its left.
+    fn run_task(
+        &self,
+        root: OpenNode,
+        rows: &mut [Counted],
+        buffers: &mut NodeBuffers,
+        nodes: &mut Builder,
+    ) -> Result<Option<usize>, TooManyTies> {
+        let (grower, n_threads) = (self.grower, self.workers.threads());
+        let InPlaceGrower { sample, params, tuning, is_lone, .. } = grower;
         // Threads take subtrees, until those are small enough to even out the load. The limit on
         // depth is there because each such step recurses.
         let is_shared =
-            !workers.is_serial() && rows.len() * 8 * workers.threads() > self.n_rows && depth < 32;
+            n_threads > 1 && rows.len() * 8 * n_threads > self.n_rows && root.depth < 32;
+        // Until there are subtrees enough for every thread, threads share a large node's columns.
+        let n_values = rows.len() * params.max_features.unwrap_or(self.columns.table.n_columns());
+        let shares_columns =
+            rows.len() * n_threads > self.n_rows && n_values / 32 >= tuning.parallel_work;
+        buffers.search.start_task(is_shared, self.workers.only_if(is_shared && shares_columns));
+        let targets = &mut buffers.search.node.targets;
+        (targets.kind, targets.is_exact) = (sample.loss, *is_lone);
+        (targets.has_real_weights, targets.lists_masses) = (!sample.real_weights.is_empty(), true);
+        if let PlainTarget::Classes { n_classes, .. } = sample.target {
+            (targets.n_classes, targets.lists_masses) =
+                (n_classes, params.splitter == Splitter::Random);
+            buffers.shares.resize(n_classes, 0.0);
+            buffers.class_rows.resize(n_classes, 0);
+        }
+
+        let (mut open, mut n_reported) = (vec![root], 0);
         while let Some(OpenNode { rows: range, depth, random, n_constants }) = open.pop() {
-            let rows = &mut rows[range.clone()];
+            let own = &mut rows[range.clone()];
             buffers.search.node.constants.truncate(n_constants);
-            let Some(n_left) = self.split_or_end(rows, depth, random, buffers, &mut nodes)? else {
+            let Some(n_left) = self.split_or_end(own, depth, random, buffers, nodes)? else {
+                if *is_lone && (range.end >= n_reported + ROWS_PER_REPORT || open.is_empty()) {
+                    add_progress((range.end - n_reported) as f64 / self.n_rows as f64);
+                    n_reported = range.end;
+                }
                 continue;
             };
             if is_shared {
-                let halves = <[_; 2]>::from(rows.split_at_mut(n_left)).into_iter().enumerate();
-                let grow = |(side, rows)| {
-                    self.grow(
-                        rows,
-                        depth + 1,
-                        random.for_child(side),
-                        workers,
-                        &mut NodeBuffers::default(),
-                    )
-                };
-                for subtree in workers.map(halves, grow) {
-                    nodes.append(subtree?);
-                }
-                break;
+                return Ok(Some(n_left));
             }
             let (middle, n_constants) =
                 (range.start + n_left, buffers.search.node.constants.count());
@@ -266,7 +243,7 @@ impl Growth<'_> {
             open.push(child(1, middle..range.end));
             open.push(child(0, range.start..middle));
         }
-        Ok(nodes)
+        Ok(None)
     }
 
     /// Adds the node to `nodes`. If it is a split, returns how many `rows` now lie on its left.
@@ -279,10 +256,13 @@ impl Growth<'_> {
         buffers: &mut NodeBuffers,
         nodes: &mut Builder,
     ) -> Result<Option<usize>, TooManyTies> {
-        let search = &mut buffers.search;
-        let is_pure = match self.grower.target {
-            PlainTarget::Classes { .. } => search.node.targets.read_classes(rows),
-            PlainTarget::Numbers(values) => search.node.targets.read_numbers(rows, values),
+        let (search, PlainSample { target, real_weights, .. }) =
+            (&mut buffers.search, &self.grower.sample);
+        let is_pure = match target {
+            PlainTarget::Classes { .. } => search.node.targets.read_classes(rows, real_weights),
+            PlainTarget::Numbers(values) => {
+                search.node.targets.read_numbers(rows, values, real_weights)
+            }
         };
         let mut division = None;
         if !is_pure
@@ -294,19 +274,14 @@ impl Growth<'_> {
             division = search.divide(&self.columns, draw, rows)?;
         }
         let Some(Division { cut, question, n_left }) = division else {
-            self.push_leaf(rows.len(), buffers, nodes);
+            self.with_figures(rows.len(), buffers, |figures| nodes.push_leaf(figures));
             return Ok(None);
         };
+        let node: &Targets = &search.node.targets;
         let heavier = || {
-            let (node, left) = (&search.node.targets, rows[..n_left].iter());
-            let left = match node.class_factors.as_slice() {
-                [] if node.weight as usize == rows.len() => n_left as f64,
-                [] => left.map(|row| u32::from(row.count)).sum::<u32>().into(),
-                factors => {
-                    let by_class = rows[..n_left].chunk_by(|a, b| a.label == b.label);
-                    by_class.map(|own| own.len() as f64 * factors[usize::from(own[0].label)]).sum()
-                }
-            };
+            let is_unweighted = node.weight as usize == rows.len() && !node.has_real_weights;
+            let left =
+                if is_unweighted { n_left as f64 } else { mass_of(&rows[..n_left], real_weights) };
             Side::heavier([left, node.mass - left])
         };
         let missing = cut.missing.unwrap_or_else(heavier);
@@ -314,37 +289,42 @@ impl Growth<'_> {
             Rule { feature: cut.feature, question, missing, surrogates: None, is_pinned: false };
         let float32_misplaced = match rule.question {
             Question::AtMost(threshold) if !cut.gap.survives_float32(threshold) => {
-                rule.count_float32_misplaced(&self.columns.table, &search.node.targets.rows)
+                rule.count_float32_misplaced(&self.columns.table, &node.rows)
             }
             _ => 0,
         };
-        nodes.push_split(&rule, float32_misplaced);
+        if self.grower.is_lone {
+            let split = Split { rule, gain: cut.merit.max(0.0) * node.loss_unit / self.weight };
+            self.with_figures(rows.len(), buffers, |figures| {
+                nodes.push_recorded_split(&split, float32_misplaced, figures);
+            });
+        } else {
+            nodes.push_split(&rule, float32_misplaced);
+        }
         Ok(Some(n_left))
     }
 
+    /// Gives `record` the figures of the node that was read last.
     #[inline]
-    fn push_leaf(
+    fn with_figures(
         &self,
         n_rows: usize,
         NodeBuffers { search, shares, class_rows }: &mut NodeBuffers,
-        nodes: &mut Builder,
+        record: impl FnOnce(&Figures),
     ) {
-        let leaf = &search.node.targets;
-        let (weight, impurity) = (leaf.mass * self.grower.unit_weight, leaf.impurity());
+        let node = &search.node.targets;
+        let (weight, impurity) = (node.mass * self.grower.sample.unit_weight, node.impurity());
         let figures = Figures { n_rows: n_rows as u32, weight, impurity, ..Figures::default() };
-        let PlainTarget::Classes { n_classes, .. } = self.grower.target else {
-            return nodes.push_leaf(&Figures { values: &[leaf.mean], ..figures });
-        };
-        shares.resize(n_classes, 0.0);
-        class_rows.resize(n_classes, 0);
-        for class in &leaf.classes {
+        if node.classes.is_empty() {
+            return record(&Figures { values: &[node.mean], ..figures });
+        }
+        for class in &node.classes {
             let label = usize::from(class.label);
-            (shares[label], class_rows[label]) =
-                (class.mass() / leaf.mass, class.end - class.start);
+            (shares[label], class_rows[label]) = (class.mass / node.mass, class.end - class.start);
         }
         let class_counts = if self.keeps_class_rows { class_rows.as_slice() } else { &[] };
-        nodes.push_leaf(&Figures { values: shares, class_counts, ..figures });
-        for label in leaf.classes.iter().map(|class| usize::from(class.label)) {
+        record(&Figures { values: shares, class_counts, ..figures });
+        for label in node.classes.iter().map(|class| usize::from(class.label)) {
             (shares[label], class_rows[label]) = (0.0, 0);
         }
     }

@@ -3,19 +3,21 @@
 use std::sync::Mutex;
 
 use crate::runtime::mutex::lock;
-use crate::search::{Scratch, Searchable};
+use crate::search::Scratch;
 
 /// Lends each task a set of buffers. Threads may share it, as may trees on the same table.
-pub struct ScratchPool<C: Searchable>(Mutex<Vec<Scratch<C>>>);
+pub struct Pool<T>(Mutex<Vec<T>>);
 
-impl<C: Searchable> Default for ScratchPool<C> {
+pub type ScratchPool<C> = Pool<Scratch<C>>;
+
+impl<T> Default for Pool<T> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<C: Searchable> ScratchPool<C> {
-    pub fn lend<R>(&self, task: impl FnOnce(&mut Scratch<C>) -> R) -> R {
+impl<T: Default> Pool<T> {
+    pub fn lend<R>(&self, task: impl FnOnce(&mut T) -> R) -> R {
         let spare = lock(&self.0).pop();
         let mut scratch = spare.unwrap_or_default();
         let result = task(&mut scratch);

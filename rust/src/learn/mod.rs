@@ -7,6 +7,7 @@ mod dataset;
 mod editing;
 pub mod forest;
 mod held_out;
+mod in_place;
 mod lookahead;
 mod optimal;
 mod pooling;
@@ -106,7 +107,7 @@ fn grow_outline(setup: &mut Setup, workers: Workers) -> Result<Fitted> {
     if setup.params.splitter == Splitter::Lookahead {
         return lookahead::grow(setup, workers);
     }
-    let grown = setup.grow(None, workers)?;
+    let grown = in_place::grow(setup, workers).map_or_else(|| setup.grow(None, workers), Ok)?;
     setup.finish(grown)
 }
 

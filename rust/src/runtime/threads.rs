@@ -92,6 +92,12 @@ pub struct Workers {
     threads: usize,
 }
 
+impl Default for Workers {
+    fn default() -> Self {
+        Self::SERIAL
+    }
+}
+
 impl Workers {
     pub const SERIAL: Self = Self { threads: 1 };
 

@@ -1,5 +1,7 @@
 //! Which features a node searches under `max_features`.
 
+use std::iter::repeat_with;
+
 use crate::params::Params;
 use crate::random::Random;
 
@@ -19,38 +21,49 @@ pub struct Draw {
 /// Buffers that make a draw's cost follow the features drawn, however many there are.
 #[derive(Default)]
 pub struct Deck {
-    marks: Marks,
+    drawn: FeatureSet,
     slots: Vec<usize>,
-    /// One more than each undrawn feature's position among those that may vary, or zero.
+    /// The features that were last drawn from, which many nodes have in common.
+    indexed: Vec<u32>,
+    /// For each of the table's features: one more than its position among those, or zero.
     slot_of: Vec<u32>,
+    /// The positions that a draw has taken out of that table, and must put back.
+    taken: Vec<usize>,
 }
 
+/// Some features, which can be forgotten latest first.
 #[derive(Default)]
-struct Marks {
-    is_drawn: Vec<bool>,
-    drawn: Vec<usize>,
+pub struct FeatureSet {
+    listed: Vec<u32>,
+    is_listed: Vec<bool>,
 }
 
-/// The features known to be constant in a node, those found nearest the root first.
-#[derive(Default)]
-pub struct Constants {
-    found: Vec<u32>,
-    is_constant: Vec<bool>,
-}
-
-impl Constants {
+impl FeatureSet {
     pub fn count(&self) -> usize {
-        self.found.len()
+        self.listed.len()
     }
 
+    #[inline]
     pub fn has(&self, feature: u32) -> bool {
-        self.is_constant.get(feature as usize) == Some(&true)
+        self.is_listed.get(feature as usize) == Some(&true)
     }
 
-    /// Forgets all but the first, on leaving the subtree that found the rest.
+    /// Returns whether it is new.
+    #[inline]
+    pub fn add(&mut self, feature: u32) -> bool {
+        if self.is_listed.len() <= feature as usize {
+            self.is_listed.resize(feature as usize + 1, false);
+        }
+        let is_new = !std::mem::replace(&mut self.is_listed[feature as usize], true);
+        if is_new {
+            self.listed.push(feature);
+        }
+        is_new
+    }
+
     #[inline]
     pub fn truncate(&mut self, n_kept: usize) {
-        self.found.drain(n_kept..).for_each(|feature| self.is_constant[feature as usize] = false);
+        self.listed.drain(n_kept..).for_each(|feature| self.is_listed[feature as usize] = false);
     }
 }
 
@@ -87,106 +100,123 @@ impl Draw {
         search(&deck.slots)
     }
 
-    /// Gives `search` the features that [`Self::search`] would under `skips_constant`, one by one.
-    /// It returns whether the feature varies, and one that does not joins the `constants`.
+    /// Gives `search` the features that [`Self::search`] would, one by one. It returns whether the
+    /// feature varies, and one that does not joins the `constants`.
     #[inline]
-    pub fn visit_varying(
+    pub fn visit(
         self,
         deck: &mut Deck,
-        Constants { is_constant, found: constants }: &mut Constants,
+        constants: &mut FeatureSet,
         mut search: impl FnMut(u32) -> bool,
     ) {
-        is_constant.resize(self.n_features, false);
-        let mut n_unknown = self.n_features - constants.len();
-        let (takes_all, mut n_wanted) = (n_unknown <= self.max_features, self.max_features);
-        let (mut in_order, mut drawn) = (0.., self.shuffled(&mut deck.marks));
-        while n_unknown.min(n_wanted) > 0 {
-            let feature = if takes_all { in_order.next().unwrap_or(0) } else { drawn() };
-            if !is_constant[feature] {
+        let mut n_unknown = self.n_features - constants.count();
+        let n_eligible = if self.skips_constant { n_unknown } else { self.n_features };
+        let (takes_all, mut n_counted, mut any_varies) =
+            (n_eligible <= self.max_features, 0, false);
+        let (mut in_order, mut shuffled) = (0.., self.features(&mut deck.drawn));
+        while n_unknown > 0 && !(n_counted >= self.max_features && any_varies) {
+            let feature = if takes_all { in_order.next().unwrap_or(0) } else { shuffled() };
+            let mut varies = false;
+            if !constants.has(feature) {
                 n_unknown -= 1;
-                if search(feature as u32) {
-                    n_wanted -= 1;
-                } else {
-                    is_constant[feature] = true;
-                    constants.push(feature as u32);
+                varies = search(feature);
+                if !varies {
+                    constants.add(feature);
                 }
             }
+            any_varies |= varies;
+            n_counted += usize::from(varies | !self.skips_constant);
         }
     }
 
-    /// The features that [`Self::visit_varying`] would find, given a bit for each that is `varying`.
+    /// Whether constant features have no bearing on the draw, as [`Self::pick`] needs.
+    #[inline]
+    pub fn can_pick(self) -> bool {
+        self.skips_constant || self.max_features >= self.n_features
+    }
+
+    /// The features that [`Self::visit`] would find, given a bit for each that is `varying`.
     /// A feature whose `bit_of` is out of range is constant.
     #[inline(always)]
-    pub fn pick(mut self, varying: u64, bit_of: impl Fn(usize) -> u32) -> u64 {
+    pub fn pick(self, varying: u64, bit_of: impl Fn(usize) -> u32) -> u64 {
         if varying.count_ones() as usize <= self.max_features {
             return varying;
         }
-        let (mut drawn, mut n_drawn) = (0, 0);
-        while n_drawn < self.max_features {
-            let bit = 1_u64.unbounded_shl(bit_of(self.random.below(self.n_features)));
-            n_drawn += usize::from(bit & varying & !drawn != 0);
-            drawn |= bit;
-        }
-        drawn & varying
+        let mut drawn = 0;
+        let mut complete = self.shuffled(|feature| {
+            drawn |= 1_u64.unbounded_shl(bit_of(feature)) & varying;
+            (drawn.count_ones() as usize == self.max_features).then_some(drawn)
+        });
+        complete()
     }
 
-    /// Each call gives another feature, for as many calls as there are features.
-    #[inline]
-    fn shuffled(mut self, Marks { is_drawn, drawn }: &mut Marks) -> impl FnMut() -> usize {
-        is_drawn.resize(self.n_features, false);
-        drawn.drain(..).for_each(|feature| is_drawn[feature] = false);
+    /// The node's order of features, which every draw follows. Each call offers features to
+    /// `take` until it takes one. They come at random, so it must pass over any that it has had.
+    #[inline(always)]
+    fn shuffled<T>(mut self, mut take: impl FnMut(usize) -> Option<T>) -> impl FnMut() -> T {
+        #[inline(always)]
         move || loop {
-            let feature = self.random.below(self.n_features);
-            if !std::mem::replace(&mut is_drawn[feature], true) {
-                drawn.push(feature);
-                return feature;
+            if let Some(taken) = take(self.random.below(self.n_features)) {
+                return taken;
             }
         }
     }
 
-    /// The positions of `features`, in the order that [`Self::shuffled`] gives them. A sparse node has
-    /// few of the table's features, so a draw that misses must cost very little.
-    fn shuffled_slots(
-        mut self,
+    /// Each call gives another feature, for as many calls as there are features.
+    #[inline(always)]
+    fn features(self, drawn: &mut FeatureSet) -> impl FnMut() -> u32 {
+        drawn.truncate(0);
+        self.shuffled(|feature| drawn.add(feature as u32).then_some(feature as u32))
+    }
+
+    /// Adds to the deck's slots the first `n_wanted` of the shuffled `features` that vary. A sparse
+    /// node has few of the table's features, so a draw that misses must cost very little.
+    fn add_varying(
+        self,
         features: &[u32],
-        slot_of: &mut Vec<u32>,
-    ) -> impl Iterator<Item = usize> {
-        slot_of.clear();
-        slot_of.resize(self.n_features, 0);
-        features.iter().zip(1..).for_each(|(&feature, next)| slot_of[feature as usize] = next);
-        let draws = std::iter::repeat_with(move || {
-            std::mem::take(&mut slot_of[self.random.below(self.n_features)])
-        });
-        draws.filter_map(|next| (next as usize).checked_sub(1)).take(features.len())
+        n_wanted: usize,
+        deck: &mut Deck,
+        varies: &dyn Fn(usize) -> bool,
+    ) {
+        let Deck { slots, indexed, slot_of, taken, .. } = deck;
+        slot_of.resize(slot_of.len().max(self.n_features), 0);
+        let slot_of = slot_of.as_mut_slice();
+        if indexed != features {
+            indexed.iter().for_each(|&feature| slot_of[feature as usize] = 0);
+            features.clone_into(indexed);
+            features.iter().zip(1..).for_each(|(&feature, next)| slot_of[feature as usize] = next);
+        }
+        let take = |feature: usize| (std::mem::take(&mut slot_of[feature]) as usize).checked_sub(1);
+        let shuffled = repeat_with(self.shuffled(take)).take(features.len());
+        let shuffled = shuffled.inspect(|&slot| taken.push(slot));
+        slots.extend(shuffled.filter(|&slot| varies(slot)).take(n_wanted));
+        taken.drain(..).for_each(|slot| slot_of[features[slot] as usize] = slot as u32 + 1);
     }
 
     fn search_some<T>(
         self,
         features: &[u32],
-        Deck { marks, slots, slot_of }: &mut Deck,
+        deck: &mut Deck,
         varies: &dyn Fn(usize) -> bool,
         search: &mut dyn FnMut(&[usize]) -> Option<T>,
     ) -> Option<T> {
-        slots.clear();
+        deck.slots.clear();
         if self.skips_constant {
-            slots.extend(
-                self.shuffled_slots(features, slot_of)
-                    .filter(|&slot| varies(slot))
-                    .take(self.max_features),
-            );
-            slots.sort_unstable();
-            return search(slots);
+            self.add_varying(features, self.max_features, deck, varies);
+        } else {
+            let drawn = repeat_with(self.features(&mut deck.drawn)).take(self.max_features);
+            deck.slots.extend(drawn.filter_map(|feature| features.binary_search(&feature).ok()));
         }
-        let mut drawn = self.shuffled(marks);
-        let mut draw_one = || features.binary_search(&(drawn() as u32)).ok();
-        slots.extend((0..self.max_features).filter_map(|_| draw_one()));
-        slots.sort_unstable();
-        let cut = search(slots);
-        if cut.is_some() || slots.iter().copied().any(varies) || !(0..features.len()).any(varies) {
+        deck.slots.sort_unstable();
+        let cut = search(&deck.slots);
+        let is_settled =
+            cut.is_some() || self.skips_constant || deck.slots.iter().copied().any(varies);
+        if is_settled || !(0..features.len()).any(varies) {
             return cut;
         }
         // The draws start again, and pass over those that were constant.
-        let slot = self.shuffled_slots(features, slot_of).find(|&slot| varies(slot))?;
-        search(&[slot])
+        deck.slots.clear();
+        self.add_varying(features, 1, deck, varies);
+        search(&deck.slots)
     }
 }

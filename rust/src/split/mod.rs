@@ -15,7 +15,7 @@ mod subset_gains;
 mod subsets;
 mod ties;
 
-pub use draw::{Constants, Deck, Draw};
+pub use draw::{Deck, Draw, FeatureSet};
 pub use evidence::{CredibleRows, Evidence, FEWEST_ROWS};
 pub use feature_costs::FeatureCosts;
 pub use level_histogram::{LevelColumn, LevelHistogram, Pooling};

@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use super::{Gap, Moves};
 use crate::criterion::Cursor;
 use crate::random::Random;
-use crate::runtime::simd::{MOST_LANES, vectorized_if_long};
+use crate::runtime::simd::MOST_LANES;
 use crate::tree::{Side, Threshold};
 
 /// A column's values in a node, in any order, and a number of zeros that are left out.
@@ -60,58 +60,46 @@ pub fn threshold_between(lowest: f64, highest: f64, share: f64) -> f64 {
 }
 
 impl Values<'_> {
-    /// The least value that is at least `from`, and the greatest that is at most `to`.
-    #[inline]
-    fn range(self, from: f64, to: f64) -> [f64; 2] {
-        let widen = |[lowest, highest]: [f64; 2], &value: &f64| {
-            [
-                select_unpredictable((value >= from) & (value < lowest), value, lowest),
-                select_unpredictable((value <= to) & (value > highest), value, highest),
-            ]
+    /// The least value that is at least `from`, the greatest that is at most `to`, and whether any is missing.
+    #[inline(always)]
+    fn range(self, from: f64, to: f64) -> ([f64; 2], bool) {
+        let widen = |([lowest, highest], has_missing): ([f64; 2], bool), &value: &f64| {
+            let lowest = select_unpredictable((value >= from) & (value < lowest), value, lowest);
+            let highest = select_unpredictable((value <= to) & (value > highest), value, highest);
+            ([lowest, highest], has_missing | value.is_nan())
         };
-        let (mut range, mut rest) = ([f64::INFINITY, f64::NEG_INFINITY], self.listed);
-        if rest.len() >= 2 * MOST_LANES {
-            (range, rest) =
-                (dispatch!(Level::new(), simd => long_range(simd, rest, from, to)), &[]);
-        }
-        rest.iter().chain((self.n_zeros > 0).then_some(&0.0)).fold(range, widen)
+        let found = match self.listed.len() >= 2 * MOST_LANES {
+            true => dispatch!(Level::new(), simd => long_range(simd, self.listed, from, to)),
+            false => self.listed.iter().fold(([f64::INFINITY, f64::NEG_INFINITY], false), widen),
+        };
+        if self.n_zeros > 0 { widen(found, &0.0) } else { found }
     }
 
     #[inline]
     pub fn extremes(self) -> Extremes {
-        let has_missing = vectorized_if_long(
-            self.listed.len(),
-            #[inline(always)]
-            || self.listed.iter().fold(false, |found, value| found | value.is_nan()),
-        );
-        Extremes { has_missing, ..self.known_extremes() }
-    }
-
-    /// The same, for values of which none is missing.
-    #[inline]
-    pub fn known_extremes(self) -> Extremes {
-        let all = self.range(f64::NEG_INFINITY, f64::INFINITY);
+        let (all, has_missing) = self.range(f64::NEG_INFINITY, f64::INFINITY);
         let finite = if all.iter().all(|end| end.is_finite()) {
             all
         } else {
-            self.range(f64::MIN, f64::MAX)
+            self.range(f64::MIN, f64::MAX).0
         };
-        Extremes { finite, all, has_missing: false }
+        Extremes { finite, all, has_missing }
     }
 
     /// The values on either side of a threshold.
     #[inline]
     pub fn gap_around(self, threshold: f64) -> Gap {
-        let [upper, lower] = self.range(threshold.next_up(), threshold);
+        let ([upper, lower], _) = self.range(threshold.next_up(), threshold);
         if threshold == f64::INFINITY { Gap::ABOVE_ALL } else { Gap { lower, upper } }
     }
 }
 
 /// [`Values::range`], for values that fill two vectors at least.
 #[inline(always)]
-fn long_range<S: Simd>(simd: S, values: &[f64], from: f64, to: f64) -> [f64; 2] {
+fn long_range<S: Simd>(simd: S, values: &[f64], from: f64, to: f64) -> ([f64; 2], bool) {
     let none = f64x8::splat(simd, f64::INFINITY);
     let (mut lowest, mut highest) = ([none; 2], [-none; 2]);
+    let mut has_missing = none.is_nan();
     // The last step overlaps the one before, which does extremes no harm.
     for start in (0..values.len()).step_by(2 * MOST_LANES) {
         let pair = &values[start.min(values.len() - 2 * MOST_LANES)..][..2 * MOST_LANES];
@@ -119,9 +107,11 @@ fn long_range<S: Simd>(simd: S, values: &[f64], from: f64, to: f64) -> [f64; 2] 
             let values = f64x8::from_slice(simd, &pair[half * MOST_LANES..][..MOST_LANES]);
             lowest[half] = values.simd_ge(from).select(lowest[half].min(values), lowest[half]);
             highest[half] = values.simd_le(to).select(highest[half].max(values), highest[half]);
+            has_missing |= values.is_nan();
         }
     }
-    [lowest[0].min(lowest[1]).reduce_min(), highest[0].max(highest[1]).reduce_max()]
+    let range = [lowest[0].min(lowest[1]).reduce_min(), highest[0].max(highest[1]).reduce_max()];
+    (range, has_missing.any_true())
 }
 
 /// A cut already made, given as the rows on one `side` of it.

@@ -14,6 +14,7 @@ pub use quantiles::{KeptTargets, LeafRows, predict_quantiles};
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::in_place::plain_sample;
 use super::pooling::level_columns;
 use super::{
     ClassLoss, Dataset, Facts, Masses, NumberLoss, Sample, Setup, Target, check_for_set_up,
@@ -21,13 +22,13 @@ use super::{
 };
 use crate::data::{ColumnStatistics, Prepared};
 use crate::error::{Result, require};
-use crate::grow::{InPlaceGrower, InPlaceScratch, PlainTarget};
+use crate::grow::{InPlaceGrower, InPlaceScratch};
 use crate::params::{Params, Splitter, Tuning};
 use crate::prune::Pruner;
 use crate::runtime::interrupt::{checkpoint, halt};
 use crate::runtime::memory;
 use crate::runtime::threads::{Jobs, Workers};
-use crate::tree::{Measure, Tree};
+use crate::tree::{Header, Losses, Measure, Tree};
 
 /// What a forest has beyond the [`Params`] of its trees.
 pub struct ForestParams<'a> {
@@ -125,23 +126,6 @@ fn forest_params(
     Ok(params)
 }
 
-/// The target, if it is of a kind that can be grown in place.
-fn plain_target<'a>(data: &Dataset<'a>, forest: &ForestParams) -> Option<PlainTarget<'a>> {
-    let has_costs = data.priors.is_some() || data.losses.is_some() || forest.balances_samples;
-    match data.target {
-        _ if has_costs || data.n_outputs() > 1 => None,
-        Target::Classes { labels, n_classes, loss } => Some(PlainTarget::Classes {
-            labels,
-            n_classes,
-            by_entropy: matches!(loss, ClassLoss::Entropy),
-        }),
-        Target::Numbers { values, loss: NumberLoss::SquaredError } => {
-            Some(PlainTarget::Numbers(values))
-        }
-        _ => None,
-    }
-}
-
 /// What all the trees of a forest share.
 struct ForestGrower<'a> {
     prepared: &'a Prepared<'a>,
@@ -171,9 +155,13 @@ impl<'a> ForestGrower<'a> {
         let levels = level_columns(&prepared.statistics.level_counts, params.min_level_count);
         // A bootstrap has the weights in its chances of drawing each row.
         let weights = data.weights.filter(|_| forest.bootstrap.is_none());
-        let in_place = plain_target(data, forest).and_then(|target| {
-            InPlaceGrower::new(prepared, &levels, (target, weights), params, tuning, workers)
-        });
+        let sample = || {
+            let data = Dataset { weights, ..*data };
+            let rows = data.valid_rows().ok().filter(|_| !forest.balances_samples)?;
+            plain_sample(&data, &rows, params)
+        };
+        let in_place =
+            InPlaceGrower::new((prepared, &levels), sample, false, params, tuning, workers);
         Self { prepared, data, params, forest, in_place, tuning }
     }
 
@@ -216,10 +204,18 @@ impl<'a> ForestGrower<'a> {
         workers: Workers,
         scratch: &mut TreeScratch,
     ) -> Result<Tree> {
-        if let Some(grower) = &self.in_place
-            && let Some(tree) = grower.grow(counts, params.seed, workers, &mut scratch.in_place)
+        if let Some((grower, measure)) = self.in_place.as_ref().zip(self.measure())
+            && let Some(nodes) = grower.grow(counts, params.seed, workers, &mut scratch.in_place)
         {
-            return tree;
+            let header = Header {
+                n_features: self.data.table.n_columns(),
+                n_outputs: 1,
+                gain_exponent: 0,
+                prune_on: params.prune_on,
+                losses: Losses::default(),
+                shrinkage: 0.0,
+            };
+            return nodes.finish_summed(header, measure);
         }
         let mut data = *self.data;
         if let Some(counts) = counts {

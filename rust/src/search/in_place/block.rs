@@ -2,7 +2,8 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use crate::data::{Float, Matrix};
+use super::narrow_columns::NarrowColumns;
+use crate::data::{Float, Matrix, Table};
 use crate::runtime::simd::{prefetch, vectorized};
 
 /// The columns in a *group*, which is read as one vector.
@@ -37,6 +38,8 @@ pub struct Block {
     /// Group after group, each with a line for every place.
     lines: Vec<Line>,
     n_rows: usize,
+    /// A column on its way in.
+    pub values: Vec<f64>,
 }
 
 impl Block {
@@ -63,17 +66,43 @@ impl Block {
         &self.lines[group * self.n_rows..][..self.n_rows]
     }
 
+    /// Adds the column that is in `values`.
     #[inline]
-    pub fn push_column(&mut self, feature: u32, values: &[f64]) {
+    pub fn push_column(&mut self, feature: u32) {
         let lane = self.features.len();
         let lines = &mut self.lines[lane / GROUP * self.n_rows..];
-        lines.iter_mut().zip(values).for_each(|(line, &value)| line.0[lane % GROUP] = value);
+        lines.iter_mut().zip(&self.values).for_each(|(line, &value)| line.0[lane % GROUP] = value);
         self.features.push(feature);
     }
 
-    /// Fills an empty block from a row-major matrix, each of whose cache lines then comes once.
-    pub fn copy_rows<T: Float>(&mut self, matrix: &Matrix<T>, rows: &[u32], features: &[u32]) {
-        let (start_of, n_rows) = (|row: u32| row as usize * matrix.n_columns, self.n_rows);
+    /// Makes it hold these `rows` and `features`.
+    #[inline]
+    pub fn fill(&mut self, table: &Table, copy: &NarrowColumns, rows: &[u32], features: &[u32]) {
+        self.reset(rows.len(), features.len());
+        match table {
+            Table::F32(matrix) if matrix.column_stride == 1 => {
+                self.copy_rows(matrix, rows, features)
+            }
+            Table::F64(matrix) if matrix.column_stride == 1 => {
+                self.copy_rows(matrix, rows, features)
+            }
+            _ => features.iter().for_each(|&feature| {
+                copy.read(table, feature, rows, &mut self.values);
+                self.push_column(feature);
+            }),
+        }
+    }
+
+    /// Each cache line of a row-major matrix comes once.
+    fn copy_rows<T: Float>(&mut self, matrix: &Matrix<T>, rows: &[u32], features: &[u32]) {
+        let (width, n_rows) = (matrix.n_columns, self.n_rows);
+        if features.len() < GROUP && rows.len() <= 4 * ROWS_AHEAD {
+            for (Line(line), &row) in self.lines.iter_mut().zip(rows) {
+                copy_scattered(&matrix.values[row as usize * width..][..width], features, line);
+            }
+            return self.features.extend(features);
+        }
+        let (start_of, are_sorted) = (|row: u32| row as usize * width, features.is_sorted());
         vectorized!(for (place, &row) in rows.iter().enumerate() {
             let ahead = start_of(rows[(place + ROWS_AHEAD).min(rows.len() - 1)]);
             let values = &matrix.values[start_of(row)..];
@@ -83,14 +112,10 @@ impl Block {
                 prefetch(matrix.values, ahead + last);
                 let Line(line) = &mut self.lines[group * n_rows + place];
                 match values[first..].first_chunk::<GROUP>() {
-                    Some(run) if last - first < features.len() => {
+                    Some(run) if are_sorted && last - first < features.len() => {
                         *line = std::array::from_fn(|lane| run[lane].into() + 0.0);
                     }
-                    _ => {
-                        for (value, &feature) in line.iter_mut().zip(features) {
-                            *value = values[feature as usize].into() + 0.0;
-                        }
-                    }
+                    _ => copy_scattered(values, features, line),
                 }
             }
         });
@@ -107,5 +132,12 @@ impl Block {
             }
         }
         self.features = kept.into_iter().map(|lane| self.features[lane]).collect();
+    }
+}
+
+#[inline(always)]
+fn copy_scattered<T: Float>(row: &[T], features: &[u32], line: &mut [f64; GROUP]) {
+    for (value, &feature) in line.iter_mut().zip(features) {
+        *value = row[feature as usize].into() + 0.0;
     }
 }

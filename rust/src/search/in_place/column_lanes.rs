@@ -5,13 +5,14 @@ use std::ops::Range;
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::block::{Block, GROUP, Line};
+use super::gains::{GiniSums, poisson_gain, squared_error_gain};
 use super::narrow_columns::NarrowColumns;
 use super::random::{Drawn, draw_cut};
-use super::screen::set_bits;
-use super::targets::Targets;
+use super::targets::{Loss, Targets};
 use super::{Columns, LeafLimits};
 use crate::data::ColumnStatistics;
 use crate::params::GAIN_TOLERANCE;
+use crate::runtime::simd::set_bits;
 use crate::split::{CLEARLY_NARROWER, Cut, Draw, Extremes, Gap, threshold_between, threshold_lots};
 use crate::tree::{Side, Threshold};
 
@@ -31,22 +32,22 @@ pub struct Group {
     pub drawn: u8,
 }
 
-/// One node's search, in a table with no infinity. In its methods, `MISSING` says whether the
-/// table has missing values.
+/// One node's search. In its methods, `MISSING` says whether the table has missing values.
 #[derive(Default)]
 pub struct ColumnLanes {
     pub groups: Vec<Group>,
     /// Where each of the node's rows lies in the block.
     pub places: Vec<u32>,
-    weights: Vec<f64>,
     /// For each class, its weight on the left of one group's thresholds.
     left_counts: Vec<[f64; GROUP]>,
 }
 
 impl ColumnLanes {
-    /// Finds every column's extremes, and which vary.
+    /// Finds every column's extremes, and which vary. Returns false if one has an infinity, which
+    /// this search cannot allow for.
     #[inline(always)]
-    pub fn read<S: Simd, const MISSING: bool>(&mut self, simd: S, block: &Block) {
+    pub fn read<S: Simd, const MISSING: bool>(&mut self, simd: S, block: &Block) -> bool {
+        let mut infinite = 0;
         self.groups.resize_with(block.n_groups(), Group::default);
         for (number, group) in self.groups.iter_mut().enumerate() {
             let (none, lines) = (f64x8::splat(simd, f64::INFINITY), block.group(number));
@@ -70,7 +71,9 @@ impl ColumnLanes {
             (group.lowest, group.highest) = (lowest.into(), highest.into());
             (group.varying, group.drawn) = (varying.to_bitmask() as u8 & exist, 0);
             group.has_missing = has_missing.to_bitmask() as u8;
+            infinite |= (lowest.simd_eq(-none) | highest.simd_eq(none)).to_bitmask() as u8 & exist;
         }
+        infinite == 0
     }
 
     /// Adds those of the drawn columns' cuts that may win, each with its lane.
@@ -83,9 +86,7 @@ impl ColumnLanes {
         node: &Targets,
         cuts: &mut Vec<Drawn>,
     ) {
-        let Self { groups, places, weights, left_counts } = self;
-        weights.clear();
-        weights.extend(node.counts.iter().map(|&count| f64::from(count as i32)));
+        let Self { groups, places, left_counts } = self;
         let features_of = |number: usize| -> [u32; GROUP] {
             let features = &block.features[number * GROUP..];
             std::array::from_fn(|lane| features[lane.min(features.len() - 1)])
@@ -100,8 +101,9 @@ impl ColumnLanes {
                 is_drawn: mask64x8::from_bitmask(simd, group.drawn.into()),
                 lines: block.group(number),
                 places,
+                node,
             };
-            let merits = cuts.merits(node, weights, left_counts, columns.limits);
+            let merits = cuts.merits(left_counts, columns.limits);
             (group.merits, best) = (merits.into(), best.max(merits));
         }
 
@@ -149,7 +151,7 @@ impl Group {
             self.thresholds[lane] = threshold_between(self.lowest[lane], self.highest[lane], share);
         }
         self.missing_goes_left = 0;
-        for lane in set_bits(if MISSING { (self.drawn & self.has_missing).into() } else { 0 }) {
+        for lane in set_bits(if MISSING { self.drawn & self.has_missing } else { 0 }) {
             let range = [self.lowest[lane], self.highest[lane]];
             let extremes = Extremes { finite: range, all: range, has_missing: true };
             if let Some((_, threshold)) = draw_cut(extremes, features[lane], draw) {
@@ -180,79 +182,106 @@ struct Cuts<'a, S: Simd, const MISSING: bool> {
     is_drawn: mask64x8<S>,
     lines: &'a [Line],
     places: &'a [u32],
+    node: &'a Targets,
 }
 
 impl<S: Simd, const MISSING: bool> Cuts<'_, S, MISSING> {
-    /// Sums the `terms` of those of the node's `rows` that go left.
+    /// Sums the `terms` of these `rows` on each side. Unless there are real weights, the right has
+    /// what the left leaves of the `totals`.
     #[inline(always)]
-    fn sum_left<const N: usize>(
+    fn sum_sides<const N: usize>(
         &self,
         rows: Range<usize>,
         terms: impl Iterator<Item = [f64; N]>,
-    ) -> [f64x8<S>; N] {
+        totals: [f64; N],
+    ) -> [[f64x8<S>; 2]; N] {
         let simd = self.thresholds.simd;
         let zero = f64x8::splat(simd, 0.0);
-        let mut sums = [zero; N];
-        for (&place, terms) in self.places[rows].iter().zip(terms) {
-            let values = self.lines[place as usize].load(simd);
-            let mut is_left = values.simd_le(self.thresholds);
-            if MISSING {
-                is_left |= values.is_nan() & self.missing_goes_left;
+        let (mut sums, rows) = ([[zero; 2]; N], self.places[rows].iter().zip(terms));
+        if self.node.has_real_weights {
+            for (&place, terms) in rows {
+                let is_left = self.is_left(place);
+                for ([left, right], term) in sums.iter_mut().zip(terms) {
+                    *left += is_left.select(f64x8::splat(simd, term), zero);
+                    *right += is_left.select(zero, f64x8::splat(simd, term));
+                }
             }
-            for (sum, term) in sums.iter_mut().zip(terms) {
-                *sum += is_left.select(f64x8::splat(simd, term), zero);
+            return sums;
+        }
+        for (&place, terms) in rows {
+            let is_left = self.is_left(place);
+            for ([left, _], term) in sums.iter_mut().zip(terms) {
+                *left += is_left.select(f64x8::splat(simd, term), zero);
             }
+        }
+        for ([left, right], total) in sums.iter_mut().zip(totals) {
+            *right = f64x8::splat(simd, total) - *left;
         }
         sums
     }
 
+    #[inline(always)]
+    fn is_left(&self, place: u32) -> mask64x8<S> {
+        let values = self.lines[place as usize].load(self.thresholds.simd);
+        let is_left = values.simd_le(self.thresholds);
+        if MISSING { is_left | (values.is_nan() & self.missing_goes_left) } else { is_left }
+    }
+
+    /// Whether each side has this many of the node's first `n_rows`.
+    #[inline(always)]
+    fn have_each(&self, fewest: u32, n_rows: usize) -> mask64x8<S> {
+        let [[left, right]] = self.sum_sides(0..n_rows, std::iter::repeat([1.0]), [n_rows as f64]);
+        left.min(right).simd_ge(f64::from(fewest))
+    }
+
     /// [`LeafLimits::merit`] in each lane that was drawn, and minus infinity in the others.
     #[inline(always)]
-    fn merits(
-        &self,
-        node: &Targets,
-        weights: &[f64],
-        left_counts: &mut Vec<[f64; GROUP]>,
-        limits: LeafLimits,
-    ) -> f64x8<S> {
-        let (simd, all) = (self.thresholds.simd, 0..self.places.len());
-        let (zero, weight) = (f64x8::splat(simd, 0.0), node.mass);
-        let (mut left, mut right, mut gains) = (zero, zero, zero);
-        if node.classes.is_empty() {
-            let terms = weights.iter().zip(&node.deviations).map(|(&a, &b)| [a, b]);
-            let [left_weight, sum] = self.sum_left(all.clone(), terms);
-            (left, right) = (left_weight, -left_weight + weight);
-            let imbalance = sum * weight - left * node.total_deviation;
-            gains = imbalance * imbalance / (left * right * weight);
+    fn merits(&self, left_counts: &mut Vec<[f64; GROUP]>, limits: LeafLimits) -> f64x8<S> {
+        let (simd, node, n_rows) = (self.thresholds.simd, self.node, self.places.len());
+        let (mut gains, mut is_allowed) = (f64x8::splat(simd, 0.0), self.is_drawn);
+        let [left, right] = if node.classes.is_empty() {
+            let terms = node.masses.iter().zip(&node.deviations).map(|(&a, &b)| [a, b]);
+            let [masses, sums] =
+                self.sum_sides(0..n_rows, terms, [node.mass, node.total_deviation]);
+            if node.kind == Loss::Poisson {
+                for lane in 0..GROUP {
+                    let [masses, sums] =
+                        [masses, sums].map(|[left, right]| [left[lane], right[lane]]);
+                    gains[lane] = poisson_gain(masses, sums, node.scaled_mean);
+                }
+                if node.n_sufficient < n_rows {
+                    is_allowed &= self.have_each(1, node.n_sufficient);
+                }
+            } else {
+                gains = squared_error_gain(masses, sums);
+            }
+            masses
         } else {
             left_counts.clear();
-            let mut unlike_pairs = [zero; 2];
+            let mut sums = GiniSums::new(gains);
             for class in &node.classes {
-                let (rows, class_weight) = (class.rows(), class.weight);
-                let [own] = self.sum_left(rows.clone(), weights[rows].iter().map(|&term| [term]));
-                let [own, rest] =
-                    [own * class.factor, (-own + f64::from(class_weight)) * class.factor];
-                unlike_pairs = [unlike_pairs[0] + own * left, unlike_pairs[1] + rest * right];
-                (left, right) = (left + own, right + rest);
-                if node.by_entropy {
-                    left_counts.push(own.into());
+                let terms = node.masses[class.rows()].iter().map(|&term| [term]);
+                let [masses] = self.sum_sides(class.rows(), terms, [class.mass]);
+                sums.add(masses);
+                if node.by_entropy() {
+                    left_counts.push(masses[0].into());
                 }
             }
-            if node.by_entropy {
+            if node.by_entropy() {
                 for lane in set_bits(self.is_drawn.to_bitmask()) {
                     let counts = left_counts.iter().map(|counts| counts[lane] as u32);
                     gains[lane] = node.class_sides(0, counts).gain;
                 }
             } else {
-                gains = (unlike_pairs[0] / left + unlike_pairs[1] / right) * -2.0 + node.loss;
+                gains = sums.gain(f64x8::splat(simd, node.loss));
             }
-        }
-        let mut is_allowed = self.is_drawn & left.min(right).simd_ge(f64::from(limits.weight));
+            sums.masses
+        };
+        is_allowed &= left.min(right).simd_ge(f64::from(limits.weight));
         if limits.rows > 1 {
-            let [n_left] = self.sum_left(all.clone(), std::iter::repeat([1.0]));
-            is_allowed &= n_left.min(-n_left + all.end as f64).simd_ge(f64::from(limits.rows));
+            is_allowed &= self.have_each(limits.rows, n_rows);
         }
-        let evenness = (left.min(right) * weight.recip() - 1.0) * node.loss;
+        let evenness = (left.min(right) * node.mass.recip() - 1.0) * node.loss;
         let merits = gains.simd_ge(node.loss * GAIN_TOLERANCE).select(gains, evenness);
         is_allowed.select(merits, f64x8::splat(simd, f64::NEG_INFINITY))
     }

@@ -148,16 +148,16 @@ impl DrawnColumns {
     }
 
     /// Calls `found` with each cut that ties for the best, and its column and key. A lone
-    /// cut is given its merit only if it `has_rivals` elsewhere.
+    /// cut is given its merit only if the caller `needs_merit`.
     pub fn finish(
         &mut self,
         level: Level,
         table: &Ranks,
         node: &Targets,
-        has_rivals: bool,
+        needs_merit: bool,
         found: impl FnMut(Cut, [u32; 2]),
     ) -> Result<(), TooManyTies> {
-        dispatch!(level, simd => self.finish_with(simd, table, node, has_rivals, found))
+        dispatch!(level, simd => self.finish_with(simd, table, node, needs_merit, found))
     }
 
     #[inline(always)]
@@ -166,7 +166,7 @@ impl DrawnColumns {
         simd: S,
         table: &Ranks,
         node: &Targets,
-        has_rivals: bool,
+        needs_merit: bool,
         mut found: impl FnMut(Cut, [u32; 2]),
     ) -> Result<(), TooManyTies> {
         self.screen.drop_losers();
@@ -184,7 +184,7 @@ impl DrawnColumns {
             let Candidate { slot, key: cut, .. } = self.screen.candidates[index];
             let start = self.recall(simd, table, node, slot);
             let keys = &self.keys[start..][..node.rows.len()];
-            self.merits.push(if n_candidates > 1 || has_rivals {
+            self.merits.push(if n_candidates > 1 || needs_merit {
                 node.merit(&node.sides(keys, |key| key <= cut))
             } else {
                 0.0

@@ -1,6 +1,7 @@
 //! Categorical columns with so few levels that a set of them is the bits of one word.
 
-use super::targets::{Class, Sides, Targets};
+use super::gains::squared_error_gain;
+use super::targets::{Class, Targets};
 use super::{Columns, LeafLimits};
 use crate::criterion::{Cursor, Predictions, Ratio};
 use crate::data::{Table, level_of};
@@ -305,9 +306,10 @@ impl Cursor for LevelCursor<'_> {
 
     #[inline]
     fn ceiling(&self) -> Ratio {
-        let Sides { gain, .. } = match self.node.classes.is_empty() {
-            true => self.node.numeric_sides(0, self.tally as u32, self.deviation),
-            false => self.node.class_sides(0, self.left.iter().map(|&tally| tally as u32)),
+        let (node, left) = (self.node, self.deviation);
+        let gain = match node.classes.is_empty() {
+            true => squared_error_gain(self.weights(), [left, node.total_deviation - left]),
+            false => node.class_sides(0, self.left.iter().map(|&tally| tally as u32)).gain,
         };
         Ratio(gain, 1.0)
     }

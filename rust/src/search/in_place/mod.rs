@@ -1,18 +1,22 @@
-//! The strategy for a forest's trees: one array of counted rows, which each split divides in place.
+//! The strategy for forests and random cuts: one array of counted rows, which each split divides in place.
 //!
-//! A forest's node draws only a few columns, and most nodes are small, so what the other strategies
-//! spend on preparing a node would be most of the work. This one reuses its buffers. In return it
-//! knows only the usual case: dense columns that are numeric or have few levels, whole-number
-//! weights, and Gini impurity, entropy or squared error of one output. It finds the cut that the
-//! others would. Extra trees under Gini impurity may also have class weights.
+//! Such a node reads only a few columns, or reads each just once, and most nodes are small. So what
+//! the other strategies spend on preparing a node would be most of the work. This one reuses its
+//! buffers. In return it knows only the usual case: dense columns that are numeric or have few levels,
+//! whole-number weights, and Gini impurity, entropy or squared error of one output. It finds the cut
+//! that the others would. Random cuts may also have real weights, or Poisson deviance.
 
 mod block;
 mod column_lanes;
+mod deviations;
 mod drawn_columns;
 mod entropy;
+mod gains;
+mod in_turn;
 mod levels;
 mod narrow_columns;
 mod opened_buckets;
+mod partition;
 mod random;
 mod ranked;
 mod screen;
@@ -24,21 +28,22 @@ use std::sync::Arc;
 pub use levels::LevelTable;
 use levels::{DrawnLevels, goes_left};
 use narrow_columns::NarrowColumns;
+use partition::partition;
 use random::RandomSearch;
 use ranked::RankedSearch;
-pub use targets::Counted;
-use targets::{Sides, Targets};
+use targets::Sides;
+pub use targets::{Counted, Loss, Targets, mass_of};
 
-use crate::data::{ColumnStatistics, Ranks, Table};
+use crate::data::{ColumnStatistics, Prepared, Ranks, Table};
 use crate::params::{GAIN_TOLERANCE, Params, Splitter};
 use crate::runtime::threads::Workers;
-use crate::split::{Constants, Cut, Deck, Draw, TieRule};
+use crate::split::{Cut, Deck, Draw, FeatureSet, TieRule};
 use crate::tree::Question;
 
 /// The 32-bit numbers in the widest vector. Narrower processors take it in parts.
 const LANES: usize = 16;
 
-/// The copy of the table that a forest's trees share.
+/// The form in which trees read the table.
 pub enum TableCopy {
     /// For the best cut of each drawn column.
     Ranked(Ranks),
@@ -47,9 +52,12 @@ pub enum TableCopy {
 }
 
 impl TableCopy {
-    pub fn new(table: &Table, params: &Params, workers: Workers) -> Self {
+    pub fn new(prepared: &Prepared, params: &Params, is_lone: bool, workers: Workers) -> Self {
+        let Prepared { table, statistics, .. } = prepared;
         match params.splitter {
-            Splitter::Random => Self::Random(NarrowColumns::new(table, workers)),
+            Splitter::Random => {
+                Self::Random(NarrowColumns::new(table, statistics, is_lone, workers))
+            }
             _ => Self::Ranked(Ranks::of(table, workers)),
         }
     }
@@ -63,6 +71,8 @@ pub struct Columns<'a> {
     pub levels: &'a LevelTable,
     pub statistics: &'a ColumnStatistics,
     pub limits: LeafLimits,
+    /// See [`Params::breaks_ties_at_random`].
+    pub draws_lots: bool,
 }
 
 impl Columns<'_> {
@@ -82,9 +92,8 @@ impl LeafLimits {
     /// The merit of a cut with these `sides`, or minus infinity if one is too small.
     #[inline]
     fn merit(self, node: &Targets, sides: &Sides) -> f64 {
-        let smaller = |left: u32, all: u32| left.min(all - left);
-        let is_allowed = smaller(sides.left_rows, node.rows.len() as u32) >= self.rows
-            && smaller(sides.left_weight, node.weight) >= self.weight;
+        let is_allowed = sides.left_rows.min(node.rows.len() as u32 - sides.left_rows) >= self.rows
+            && sides.masses[0].min(sides.masses[1]) >= self.weight.into();
         if is_allowed { node.merit(sides) } else { f64::NEG_INFINITY }
     }
 }
@@ -115,6 +124,12 @@ pub struct InPlace {
 }
 
 impl InPlace {
+    /// Starts on a subtree, or on just its root if that `ends_task`.
+    pub fn start_task(&mut self, ends_task: bool, workers: Workers) {
+        (self.node.ends_task, self.node.workers) = (ends_task, workers);
+        self.random.block_depth = None;
+    }
+
     /// Finds the best cut of these `rows`, whose targets the node has read. Moves those that go
     /// left to the front, keeping their order.
     #[inline]
@@ -141,7 +156,14 @@ impl InPlace {
 pub struct Node {
     pub targets: Targets,
     pub depth: usize,
-    pub constants: Constants,
+    /// Whether its children will be searched with other buffers.
+    ends_task: bool,
+    /// The threads that share its columns.
+    workers: Workers,
+    /// The features known to be constant, those found nearest the root first.
+    pub constants: FeatureSet,
+    /// The numeric columns, if they were [drawn at once](Self::draw_at_once).
+    drawn: Vec<u32>,
     levels: DrawnLevels,
     deck: Deck,
     /// The buffer for a [`partition`].
@@ -159,10 +181,25 @@ impl Node {
         mut search: impl FnMut(&Targets, u32) -> bool,
     ) {
         let Self { targets, constants, levels, deck, .. } = self;
-        draw.visit_varying(deck, constants, |feature| match columns.levels.has(feature) {
+        draw.visit(deck, constants, |feature| match columns.levels.has(feature) {
             true => levels.add(columns.levels, targets, feature),
             false => search(targets, feature),
         });
+    }
+
+    /// Draws the columns before any is read, unless the draw depends on which of them vary.
+    #[inline(always)]
+    fn draw_at_once(&mut self, columns: &Columns, draw: Draw) -> bool {
+        if !draw.skips_constant {
+            let mut drawn = std::mem::take(&mut self.drawn);
+            drawn.clear();
+            self.draw_columns(columns, draw, |_, feature| {
+                drawn.push(feature);
+                true
+            });
+            self.drawn = drawn;
+        }
+        !draw.skips_constant
     }
 
     /// Divides the rows by a categorical column, if one beats the `leader` of the numeric ones.
@@ -202,27 +239,9 @@ fn winner<T: Copy>(
     cuts.sort_by_key(|(cut, _)| cut.feature);
     let all = || cuts.iter().map(|(cut, _)| *cut);
     let floor = all().map(|cut| cut.merit).reduce(f64::max)? - node.loss * GAIN_TOLERANCE;
-    let rule = TieRule { statistics: columns.statistics, lots: Some(draw.random) };
+    let rule =
+        TieRule { statistics: columns.statistics, lots: columns.draws_lots.then_some(draw.random) };
     let best = rule.best_cut(all().filter(|cut| cut.merit > floor))?;
     let identity = |cut: &Cut| (cut.feature, cut.gap.lower, cut.missing);
     cuts.iter().find(|(cut, _)| identity(cut) == identity(&best)).copied()
-}
-
-/// Moves the `rows` whose key `goes_left` to the front, without a branch, and counts them.
-#[inline]
-fn partition<K: Copy>(
-    rows: &mut [Counted],
-    right_rows: &mut Vec<Counted>,
-    keys: &[K],
-    goes_left: impl Fn(K) -> bool,
-) -> usize {
-    right_rows.resize(right_rows.len().max(rows.len()), Counted::default());
-    let (right_rows, mut n_left) = (&mut right_rows[..rows.len()], 0);
-    for (position, &key) in keys[..rows.len()].iter().enumerate() {
-        (rows[n_left], right_rows[position - n_left]) = (rows[position], rows[position]);
-        n_left += usize::from(goes_left(key));
-    }
-    let n_right = rows.len() - n_left;
-    rows[n_left..].copy_from_slice(&right_rows[..n_right]);
-    n_left
 }

@@ -1,16 +1,16 @@
 //! A copy of a table's columns, each in the narrowest type that holds it exactly, so that reading
 //! scattered rows misses the cache as seldom as it can.
 
-use crate::data::Table;
+use crate::data::{ColumnStatistics, Table};
 use crate::runtime::memory;
 use crate::runtime::simd::{nearest_integer, vectorized};
 use crate::runtime::threads::Workers;
 
 pub struct NarrowColumns {
+    /// Empty if the table is read where it is.
     columns: Vec<Column>,
     pub has_missing: bool,
-    pub has_infinity: bool,
-    /// Whether rounding to float32 would change any value.
+    /// Whether rounding to float32 may change a value.
     needs_float64: bool,
 }
 
@@ -22,40 +22,44 @@ enum Column {
 }
 
 impl NarrowColumns {
-    pub fn new(table: &Table, workers: Workers) -> Self {
+    /// A lone tree reads too little of the table to repay a copy.
+    pub fn new(
+        table: &Table,
+        statistics: &ColumnStatistics,
+        is_lone: bool,
+        workers: Workers,
+    ) -> Self {
+        let has_missing = statistics.has_missing().contains(&true);
+        if is_lone {
+            let needs_float64 = !matches!(table, Table::F32(_));
+            return Self { columns: Vec::new(), has_missing, needs_float64 };
+        }
         memory::ensure(table.n_values() * size_of::<f64>(), "a copy of the table");
-        let copies = table.map_whole_columns(workers, |values| {
-            vectorized!((
-                Column::new(values),
-                [any(values, f64::is_nan), any(values, f64::is_infinite)]
-            ))
-        });
-        let [has_missing, has_infinity] =
-            [0, 1].map(|oddity| copies.iter().any(|(_, has)| has[oddity]));
-        let columns: Vec<_> = copies.into_iter().map(|(column, _)| column).collect();
+        let columns = table.map_whole_columns(workers, |values| vectorized!(Column::new(values)));
         let needs_float64 = columns.iter().any(|column| matches!(column, Column::F64(_)));
-        Self { columns, has_missing, has_infinity, needs_float64 }
+        Self { columns, has_missing, needs_float64 }
     }
 
     /// Whether the cuts that tie for the best need the values next to their thresholds, which break
-    /// ties and show what float32 would misplace. If not, any two on either side will serve.
+    /// ties and show what float32 would misplace. If not, any finite two on either side will serve.
     #[inline(always)]
     pub fn needs_gaps(&self, n_tied: usize) -> bool {
-        n_tied > 1 || self.needs_float64 || self.has_infinity
+        n_tied > 1 || self.needs_float64
     }
 
     /// Replaces `values` with the column's at `rows`.
     #[inline]
-    pub fn read(&self, feature: u32, rows: &[u32], values: &mut Vec<f64>) {
+    pub fn read(&self, table: &Table, feature: u32, rows: &[u32], values: &mut Vec<f64>) {
         fn gather<T: Copy + Into<f64>>(column: &[T], rows: &[u32], values: &mut Vec<f64>) {
             values.extend(rows.iter().map(|&row| column[row as usize].into()));
         }
         values.clear();
-        match &self.columns[feature as usize] {
-            Column::U8(column) => gather(column, rows, values),
-            Column::I16(column) => gather(column, rows, values),
-            Column::F32(column) => gather(column, rows, values),
-            Column::F64(column) => gather(column, rows, values),
+        match self.columns.get(feature as usize) {
+            None => table.map_column(feature as usize, rows, values, |value| value),
+            Some(Column::U8(column)) => gather(column, rows, values),
+            Some(Column::I16(column)) => gather(column, rows, values),
+            Some(Column::F32(column)) => gather(column, rows, values),
+            Some(Column::F64(column)) => gather(column, rows, values),
         }
     }
 }

@@ -3,7 +3,8 @@
 use fearless_simd::{prelude::*, u32x16};
 
 use super::LANES;
-use super::screen::{Bucket, Buckets, MOST_BUCKETS, Rows, set_bits};
+use super::screen::{Bucket, Buckets, MOST_BUCKETS, Rows};
+use crate::runtime::simd::set_bits;
 
 /// Far fewer than a column ever has buckets, so that opening them again and again comes to an end.
 const MOST_NEIGHBOURS: usize = 6;

@@ -1,23 +1,23 @@
 //! The best of one random cut for each drawn column, as extra trees have it.
 //!
-//! A large node reads its columns in turn. Once a subtree fits the cache, its rows are copied to a
-//! [`Block`], where all columns are searched at once. If the table is too wide for that to pay,
-//! each small node makes a block of just the columns that it draws.
+//! A large node reads its columns [in turn](InTurn). Once a subtree fits the cache, its rows are
+//! copied to a [`Block`], where all columns are searched at once. If too few of them are drawn for
+//! that to pay, each small node makes a block of just those.
 
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::block::{Block, GROUP};
 use super::column_lanes::ColumnLanes;
+use super::in_turn::InTurn;
 use super::narrow_columns::NarrowColumns;
 use super::{Columns, Counted, Division, Node, partition, winner};
-use crate::data::{Table, any_differ};
-use crate::params::GAIN_TOLERANCE;
-use crate::runtime::simd::vectorized_if_long;
-use crate::split::{Cut, Draw, Extremes, Gap, Values};
+use crate::data::any_differ;
+use crate::split::{Cut, Draw, Extremes, Gap};
 use crate::tree::{Side, Threshold};
 
-/// A subtree gets a block if it has at most this many columns for each that is drawn.
-const MOST_COLUMNS_PER_DRAW: usize = 16;
+/// A subtree gets a block if it has at most this many columns for each that is drawn. The second
+/// applies if a draw must find which columns vary, as the block shows.
+const MOST_COLUMNS_PER_DRAW: [usize; 2] = [2, 16];
 /// In a larger node, starting on a column costs too little for a block of its own to pay.
 const MOST_ROWS_ALONE: usize = 128;
 /// The lane of a column that the block does not have.
@@ -29,12 +29,11 @@ pub type Drawn = (Cut, (Threshold, usize));
 #[derive(Default)]
 pub struct RandomSearch {
     cuts: Vec<Drawn>,
-    /// The node's values in the last column that was read, and in the best column so far.
-    values: [Vec<f64>; 2],
+    in_turn: InTurn,
     block: Block,
     lanes: ColumnLanes,
     /// The depth of the node whose subtree has the block, if one has.
-    block_depth: Option<usize>,
+    pub block_depth: Option<usize>,
     place_of_row: Vec<u16>,
     lane_of_feature: Vec<u32>,
 }
@@ -51,24 +50,19 @@ impl RandomSearch {
         self.cuts.clear();
         // Nodes come in pre-order, so the first that is no deeper has left the subtree.
         self.block_depth = self.block_depth.filter(|&depth| depth < node.depth);
-        if self.block_depth.is_none() {
-            let n_columns = draw.n_features - node.constants.count();
-            let fits = |n_columns| !copy.has_infinity && Block::can_hold(rows.len(), n_columns);
-            if n_columns <= draw.max_features * MOST_COLUMNS_PER_DRAW && fits(n_columns) {
-                self.copy_subtree(columns, copy, node);
-            } else if rows.len() <= MOST_ROWS_ALONE && fits(draw.max_features) {
-                self.copy_drawn(columns, copy, draw, node);
-            } else {
-                return self.divide_in_turn(columns, copy, draw, node, rows);
-            }
-        }
-        match copy.has_missing {
-            true => {
-                dispatch!(Level::new(), simd => self.search::<_, true>(simd, columns, copy, draw, node))
-            }
-            false => {
-                dispatch!(Level::new(), simd => self.search::<_, false>(simd, columns, copy, draw, node))
-            }
+        let is_searched = (self.block_depth.is_some()
+            || self.copy_block(columns, copy, draw, node))
+            && match copy.has_missing {
+                true => {
+                    dispatch!(Level::new(), simd => self.search::<_, true>(simd, columns, copy, draw, node))
+                }
+                false => {
+                    dispatch!(Level::new(), simd => self.search::<_, false>(simd, columns, copy, draw, node))
+                }
+            };
+        if !is_searched {
+            node.levels.clear();
+            return self.in_turn.divide((columns, copy, draw), node, rows);
         }
         let leader = winner(&mut self.cuts, &node.targets, columns, draw);
         if let Some(division) = node.divide_by_levels(leader, columns, draw, rows) {
@@ -80,6 +74,7 @@ impl RandomSearch {
         Some(divide_at(cut, threshold, node, rows, &self.lanes.places, value))
     }
 
+    /// Returns false if the block cannot settle the node after all.
     #[inline(always)]
     fn search<S: Simd, const MISSING: bool>(
         &mut self,
@@ -88,7 +83,7 @@ impl RandomSearch {
         copy: &NarrowColumns,
         draw: Draw,
         node: &mut Node,
-    ) {
+    ) -> bool {
         let Self { block, lanes, place_of_row, lane_of_feature, .. } = self;
         let (rows, is_shared) = (&node.targets.rows, self.block_depth.is_some());
         lanes.places.clear();
@@ -98,11 +93,20 @@ impl RandomSearch {
             }
             false => lanes.places.extend(0..rows.len() as u32),
         }
-        lanes.read::<S, MISSING>(simd, block);
+        if !lanes.read::<S, MISSING>(simd, block) {
+            return false;
+        }
         let groups = &mut lanes.groups;
         if !is_shared {
             groups.iter_mut().for_each(|group| group.drawn = group.varying);
-        } else if groups.len() * GROUP <= u64::BITS as usize && columns.levels.is_empty() {
+            // A draw that was made at once must go on, if all of its columns are constant.
+            if groups.iter().all(|group| group.drawn == 0) && node.levels.is_empty() {
+                return draw.skips_constant;
+            }
+        } else if draw.can_pick()
+            && groups.len() * GROUP <= u64::BITS as usize
+            && columns.levels.is_empty()
+        {
             let varying =
                 groups.iter().rfold(0, |all, group| all << GROUP | u64::from(group.varying));
             let drawn = draw.pick(varying, |feature| lane_of_feature[feature]);
@@ -124,29 +128,43 @@ impl RandomSearch {
             &node.targets,
             &mut self.cuts,
         );
+        true
+    }
+
+    /// Makes a block for the node's subtree, or for the node alone. Returns false if neither would pay.
+    #[inline]
+    fn copy_block(
+        &mut self,
+        columns: &Columns,
+        copy: &NarrowColumns,
+        draw: Draw,
+        node: &mut Node,
+    ) -> bool {
+        let (n_rows, n_columns) =
+            (node.targets.rows.len(), draw.n_features - node.constants.count());
+        let per_draw = MOST_COLUMNS_PER_DRAW[usize::from(draw.skips_constant)];
+        let is_well_used = n_columns <= GROUP.max(draw.max_features * per_draw);
+        if is_well_used && !node.ends_task && Block::can_hold(n_rows, n_columns) {
+            self.copy_subtree(columns, copy, node);
+        } else if n_rows > MOST_ROWS_ALONE || !Block::can_hold(n_rows, draw.max_features) {
+            return false;
+        } else if node.draw_at_once(columns, draw) {
+            self.block.fill(&columns.table, copy, &node.targets.rows, &node.drawn);
+        } else {
+            self.copy_varying(columns, copy, draw, node);
+        }
+        true
     }
 
     /// Makes a block of the node's rows and of the numeric columns that vary in it.
     #[inline(never)]
     fn copy_subtree(&mut self, columns: &Columns, copy: &NarrowColumns, node: &Node) {
-        let Self { block, lanes, values: [values, _], place_of_row, lane_of_feature, .. } = self;
+        let Self { block, lanes, place_of_row, lane_of_feature, .. } = self;
         let (table, rows) = (&columns.table, &node.targets.rows);
         let may_vary =
             |&feature: &u32| !node.constants.has(feature) && !columns.levels.has(feature);
         let features = Vec::from_iter((0..table.n_columns() as u32).filter(may_vary));
-        block.reset(rows.len(), features.len());
-        match table {
-            Table::F32(matrix) if matrix.column_stride == 1 => {
-                block.copy_rows(matrix, rows, &features)
-            }
-            Table::F64(matrix) if matrix.column_stride == 1 => {
-                block.copy_rows(matrix, rows, &features)
-            }
-            _ => features.iter().for_each(|&feature| {
-                copy.read(feature, rows, values);
-                block.push_column(feature, values);
-            }),
-        }
+        block.fill(table, copy, rows, &features);
         lanes.places.clear();
         lanes.places.extend(0..rows.len() as u32);
         dispatch!(Level::new(), simd => lanes.read::<_, true>(simd, block));
@@ -162,80 +180,29 @@ impl RandomSearch {
         self.block_depth = Some(node.depth);
     }
 
-    /// Draws the node's columns, and makes a block of those.
-    fn copy_drawn(&mut self, columns: &Columns, copy: &NarrowColumns, draw: Draw, node: &mut Node) {
-        let Self { block, values: [values, _], .. } = self;
-        block.reset(node.targets.rows.len(), draw.max_features);
-        node.draw_columns(columns, draw, |targets, feature| {
-            copy.read(feature, &targets.rows, values);
-            let varies = any_differ(values.iter().copied());
-            if varies {
-                block.push_column(feature, values);
-            }
-            varies
-        });
-    }
-
-    #[inline(never)]
-    fn divide_in_turn(
+    /// Draws the node's columns, and makes a block of those that vary.
+    fn copy_varying(
         &mut self,
         columns: &Columns,
         copy: &NarrowColumns,
         draw: Draw,
         node: &mut Node,
-        rows: &mut [Counted],
-    ) -> Option<Division> {
-        let Self { cuts, values: [values, kept], .. } = self;
-        let (mut best, mut kept_feature) = (f64::NEG_INFINITY, None);
+    ) {
+        let block = &mut self.block;
+        block.reset(node.targets.rows.len(), draw.max_features);
         node.draw_columns(columns, draw, |targets, feature| {
-            copy.read(feature, &targets.rows, values);
-            let listed = Values { listed: values, n_zeros: 0 };
-            let extremes =
-                if copy.has_missing { listed.extremes() } else { listed.known_extremes() };
-            let Some((cut, threshold)) = draw_cut(extremes, feature, draw) else { return false };
-            let (highest, missing_goes_left) = (threshold.value, threshold.missing == Side::Left);
-            let sides = vectorized_if_long(
-                values.len(),
-                #[inline(always)]
-                || match missing_goes_left & extremes.has_missing {
-                    true => targets.sides(values, move |value| (value <= highest) | value.is_nan()),
-                    false => targets.sides(values, move |value| value <= highest),
-                },
-            );
-            let merit = columns.limits.merit(targets, &sides);
-            let [lower, upper] = extremes.all;
-            cuts.push((Cut { merit, gap: Gap { lower, upper }, ..cut }, (threshold, 0)));
-            if merit > best {
-                std::mem::swap(values, kept);
-                (best, kept_feature) = (merit, Some(feature));
+            copy.read(&columns.table, feature, &targets.rows, &mut block.values);
+            let varies = any_differ(block.values.iter().copied());
+            if varies {
+                block.push_column(feature);
             }
-            true
+            varies
         });
-        cuts.retain(|(cut, _)| cut.merit > best - node.targets.loss * GAIN_TOLERANCE);
-        let needs_gaps = copy.needs_gaps(cuts.len());
-        let mut recall = |feature: u32, kept: &mut Vec<f64>| {
-            if kept_feature.replace(feature) != Some(feature) {
-                copy.read(feature, &node.targets.rows, kept);
-            }
-        };
-        for (cut, (threshold, _)) in cuts.iter_mut() {
-            if needs_gaps || threshold.value == f64::INFINITY {
-                recall(cut.feature, kept);
-                cut.gap = Values { listed: kept, n_zeros: 0 }.gap_around(threshold.value);
-            }
-        }
-        let leader = winner(cuts, &node.targets, columns, draw);
-        leader.inspect(|(cut, _)| recall(cut.feature, kept));
-        if let Some(division) = node.divide_by_levels(leader, columns, draw, rows) {
-            return Some(division);
-        }
-        let (cut, (threshold, _)) = leader?;
-        Some(divide_at(cut, threshold, node, rows, kept, |value| value))
     }
 }
 
 #[inline]
-fn divide_at<K: Copy>(
+pub fn divide_at<K: Copy>(
     cut: Cut,
     threshold: Threshold,
     node: &mut Node,

@@ -40,7 +40,8 @@ impl RankedSearch {
             && n_steps <= draw.max_features * STEPS_PER_COLUMN
             && dispatch!(level, simd => tiny.read(simd, table, &shared.table, targets));
         if is_tiny {
-            if draw.n_features <= u64::BITS as usize && shared.levels.is_empty() {
+            if draw.can_pick() && draw.n_features <= u64::BITS as usize && shared.levels.is_empty()
+            {
                 tiny.pick(draw);
             } else {
                 node.draw_columns(shared, draw, |_, feature| tiny.draw(feature));
@@ -53,9 +54,9 @@ impl RankedSearch {
             node.draw_columns(shared, draw, |targets, feature| {
                 columns.add(level, table, targets, feature)
             });
-            let (found, has_rivals) =
-                (|cut, place| finalists.push((cut, place)), !node.levels.is_empty());
-            columns.finish(level, table, &node.targets, has_rivals, found)?;
+            let found = |cut, place| finalists.push((cut, place));
+            let needs_merit = node.targets.is_exact || !node.levels.is_empty();
+            columns.finish(level, table, &node.targets, needs_merit, found)?;
         }
         let leader = winner(finalists, &node.targets, shared, draw);
         if let Some(division) = node.divide_by_levels(leader, shared, draw, rows) {

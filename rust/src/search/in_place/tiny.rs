@@ -4,10 +4,11 @@
 use fearless_simd::{f32x16, prelude::*, u32x16};
 
 use super::entropy::bits;
-use super::screen::{add_left, as_float, set_bits};
+use super::screen::{add_left, as_float};
 use super::targets::Targets;
 use super::{LANES, LeafLimits};
 use crate::data::{Ranks, Table};
+use crate::runtime::simd::set_bits;
 use crate::split::{Cut, Draw, Gap};
 
 /// A bit for each row must fit beside the rows' total count.
@@ -172,7 +173,7 @@ impl Group {
                 }
                 let excess = as_float(sum) - as_float(left >> MOST_ROWS as u32) * node.coarse_mean;
                 imbalance = excess * excess;
-            } else if node.by_entropy {
+            } else if node.by_entropy() {
                 let mut counts = [imbalance; MOST_ROWS];
                 for (class, count) in node.classes.iter().zip(&mut counts) {
                     let mut own = zero;
