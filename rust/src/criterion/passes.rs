@@ -32,6 +32,13 @@ impl<T> Blocks<T> for Vec<T> {
     }
 }
 
+impl<T, const N: usize> Blocks<T> for [T; N] {
+    #[inline(always)]
+    fn reduce<A: Send>(&self, measure: impl Fn(&[T]) -> A + Sync, _: impl Fn(A, A) -> A) -> A {
+        measure(self)
+    }
+}
+
 /// A node's targets wherever they are, for a criterion whose passes each find an [`Extent`] or
 /// some `Totals`. If they are on other machines, a pass may not have been made yet.
 pub trait Passes<T, Totals> {

@@ -19,10 +19,21 @@ pub struct Bins {
     cells: Cells,
     /// The first cell of each bin after the first.
     starts: Vec<u16>,
-    /// Whether the sample had equal values, without which no bin is likely to be constant.
-    has_repeats: bool,
-    /// The sample's lowest and highest values, if it had repeats and no others.
-    flag_values: Option<[f64; 2]>,
+    pub(super) kind: Kind,
+}
+
+/// What a column's values seem to be, which says how they are coded most quickly.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Kind {
+    /// No value is so common that it is likely to have a bin to itself.
+    Varied,
+    Repeated,
+    /// One of these two.
+    Flag([f64; 2]),
+    /// Each has a bin, from the `lowest` up.
+    WholeNumbers {
+        lowest: f64,
+    },
 }
 
 impl Bins {
@@ -30,33 +41,29 @@ impl Bins {
 
     /// At most `max_bins` bins, from 1 to 255, that split an ordered sample evenly.
     pub fn from_sample(sample: impl Iterator<Item = f64>, max_bins: usize) -> Self {
-        let sorted: Vec<f64> = sample.filter(|value| value.is_finite()).collect();
+        let mut sorted = Vec::from_iter(sample);
+        sorted.retain(|value| value.is_finite());
         let cells = Cells::around_centre(&sorted);
-        let mut starts = bin_starts(&sorted, &cells, max_bins);
-        starts.push(MISSING_CELL);
-        let has_repeats = sorted.len() < 2 || sorted.windows(2).any(|pair| pair[0] == pair[1]);
-        let ends = sorted.first().zip(sorted.last()).map(|(&lowest, &highest)| [lowest, highest]);
-        let flag_values =
-            ends.filter(|ends| has_repeats && sorted.iter().all(|value| ends.contains(value)));
-        Self {
-            cells,
-            starts: starts.into_iter().map(|cell| cell as u16).collect(),
-            has_repeats,
-            flag_values,
-        }
+        let kind = match *sorted {
+            [_, _, ..] if commonest(&sorted, sorted.len() / max_bins).is_none() => Kind::Varied,
+            [low, .., high] if sorted.iter().all(|&value| value == low || value == high) => {
+                Kind::Flag([low, high])
+            }
+            _ => Kind::Repeated,
+        };
+        Self::new(cells, bin_starts(&sorted, cells, max_bins).into_iter(), kind)
     }
 
-    /// A bin for each whole number below `n_levels`, which is from 1 to 255.
-    pub fn for_levels(n_levels: u32) -> Self {
-        let levels: Vec<f64> = (0..n_levels).map(f64::from).collect();
-        let cells = Cells::around_centre(&levels);
-        let starts = levels[1..].iter().map(|&level| cells.of(level)).chain([MISSING_CELL]);
-        Self {
-            cells,
-            starts: starts.map(|cell| cell as u16).collect(),
-            has_repeats: true,
-            flag_values: None,
-        }
+    /// A bin for each of `n_values` whole numbers, from 1 to 255 of them.
+    pub fn for_whole_numbers(lowest: f64, n_values: u32) -> Self {
+        let values: Vec<f64> = (0..n_values).map(|step| lowest + f64::from(step)).collect();
+        let cells = Cells::around_centre(&values);
+        let starts = values[1..].iter().map(|&value| cells.of(value));
+        Self::new(cells, starts, Kind::WholeNumbers { lowest })
+    }
+
+    fn new(cells: Cells, starts: impl Iterator<Item = usize>, kind: Kind) -> Self {
+        Self { cells, starts: starts.chain([MISSING_CELL]).map(|cell| cell as u16).collect(), kind }
     }
 
     /// The code of NaN. Present values have the codes below it.
@@ -81,68 +88,14 @@ impl Bins {
         self.starts.partition_point(|&start| usize::from(start) <= fine_code)
     }
 
-    pub fn encoder(&self) -> Encoder<'_> {
-        let mut code_of_cell = Vec::with_capacity(MISSING_CELL + 1);
+    /// Each cell's code.
+    pub(super) fn code_of_cell(&self) -> Vec<u8> {
+        let mut codes = Vec::with_capacity(Self::N_FINE_CODES);
         for (code, &end) in self.starts.iter().enumerate() {
-            code_of_cell.resize(end.into(), code as u8);
+            codes.resize(end.into(), code as u8);
         }
-        code_of_cell.push(self.missing_code() as u8);
-        Encoder { bins: self, code_of_cell, cells: Vec::new(), contents: Contents::default() }
-    }
-}
-
-/// Codes many values quickly, and notes what each bin receives.
-pub struct Encoder<'a> {
-    bins: &'a Bins,
-    code_of_cell: Vec<u8>,
-    cells: Vec<u32>,
-    pub contents: Contents,
-}
-
-impl Encoder<'_> {
-    /// Writes each value's code to one `lane` of a word.
-    #[inline]
-    pub fn encode(&mut self, values: &[f64], words: &mut [[u8; 8]], lane: usize) {
-        let Some(pair) = self.bins.flag_values.filter(|&pair| self.record_flags(pair, values))
-        else {
-            return self.encode_any(values, words.iter_mut().map(|word| &mut word[lane]));
-        };
-        let in_lane = |code: u8| u64::from(code) << (8 * lane);
-        let [low, high] = pair.map(|value| in_lane(self.code_of_cell[self.bins.cells.of(value)]));
-        vectorized!({
-            let (lowest, low, high, others) = (pair[0], low, high, !in_lane(u8::MAX));
-            for (word, &value) in words.iter_mut().zip(values) {
-                let code = if value > lowest { high } else { low };
-                *word = (u64::from_le_bytes(*word) & others | code).to_le_bytes();
-            }
-        });
-    }
-
-    /// Records the values if each is one of the `pair`, and returns whether it is.
-    fn record_flags(&mut self, pair: [f64; 2], values: &[f64]) -> bool {
-        let [n_low, n_high] = vectorized!(values.iter().fold([0, 0], |[n_low, n_high], &value| {
-            [n_low + usize::from(value == pair[0]), n_high + usize::from(value == pair[1])]
-        }));
-        for (value, _) in pair.into_iter().zip([n_low, n_high]).filter(|&(_, count)| count > 0) {
-            self.contents.record(self.code_of_cell[self.bins.cells.of(value)], value.to_bits());
-        }
-        values.len() == if pair[0] == pair[1] { n_low } else { n_low + n_high }
-    }
-
-    #[inline]
-    fn encode_any<'c>(&mut self, values: &[f64], codes: impl Iterator<Item = &'c mut u8>) {
-        // Cells are found in a loop of their own so that it can use vector instructions.
-        self.bins.cells.of_each(values, &mut self.cells);
-        let code_of_cell = self.code_of_cell.as_slice();
-        let codes = codes.zip(&self.cells).map(|(code, &cell)| {
-            *code = code_of_cell[cell as usize];
-            *code
-        });
-        if self.bins.has_repeats {
-            codes.zip(values).for_each(|(code, value)| self.contents.record(code, value.to_bits()));
-        } else {
-            codes.for_each(drop);
-        }
+        codes.push(self.missing_code() as u8);
+        codes
     }
 }
 
@@ -158,13 +111,17 @@ impl Cells {
     /// The centre has a cell to itself, so it is the heaviest point mass, or else the median.
     fn around_centre(sorted: &[f64]) -> Self {
         let median = sorted.get(sorted.len() / 2).copied().unwrap_or(0.0);
-        let commonest = sorted.chunk_by(|a, b| a == b).max_by_key(|run| run.len());
-        let mass = commonest.filter(|run| run.len() > 1 + sorted.len() / POINT_MASS);
-        let centre = mass.map_or(median, |run| run[0]);
-        let distances = sorted.iter().map(|value| (value - centre).abs()).filter(|&d| d > 0.0);
+        let centre = commonest(sorted, 1 + sorted.len() / POINT_MASS).unwrap_or(median);
+        let below = &sorted[..sorted.partition_point(|&value| value < centre)];
+        let above = &sorted[sorted.partition_point(|&value| value <= centre)..];
+        let distances = |ends: [Option<&f64>; 2]| {
+            ends.map(|end| Some((end? - centre).abs())).into_iter().flatten()
+        };
         // Room is left at both ends, so that the centre and the extremes get their own cells.
-        let nearest = distances.clone().reduce(f64::min).unwrap_or(1e-9) / 2.0;
-        let farthest = distances.reduce(f64::max).unwrap_or(1e9) * 2.0;
+        let nearest =
+            distances([below.last(), above.first()]).reduce(f64::min).unwrap_or(1e-9) / 2.0;
+        let farthest =
+            distances([below.first(), above.last()]).reduce(f64::max).unwrap_or(1e9) * 2.0;
         let span_bits = u64::BITS - (farthest.to_bits() - nearest.to_bits()).leading_zeros();
         let shift = span_bits.saturating_sub(CELLS_PER_SIDE.ilog2());
         Self { centre, nearest, farthest, shift }
@@ -197,73 +154,54 @@ impl Cells {
     }
 }
 
+/// The commonest of the `sorted` values, if it comes more than `fewest` times, and more than once.
+fn commonest(sorted: &[f64], fewest: usize) -> Option<f64> {
+    let (mut longest, mut found, mut start) = (fewest.max(1), None, 0);
+    while let Some(&value) = sorted.get(start + longest) {
+        if value == sorted[start] {
+            longest = sorted[start..].partition_point(|&other| other == value);
+            found = Some(value);
+        }
+        start += 1;
+    }
+    found
+}
+
 /// The first cell of each bin after the first. A cell with a bin's worth of the sample is
 /// fenced on both sides, so that a point mass is not mixed with its rare neighbours.
-fn bin_starts(sorted: &[f64], cells: &Cells, max_bins: usize) -> Vec<usize> {
-    let sample: Vec<usize> = sorted.iter().map(|&value| cells.of(value)).collect();
-    let runs: Vec<&[usize]> = sample.chunk_by(|a, b| a == b).collect();
-    let mut starts = Vec::new();
-    let (mut unplaced, mut in_bin) = (sample.len(), 0);
-    for (index, run) in runs.iter().enumerate() {
+fn bin_starts(sorted: &[f64], cells: Cells, max_bins: usize) -> Vec<usize> {
+    let mut sample = Vec::new();
+    cells.of_each(sorted, &mut sample);
+    // Where each run of equal cells ends. Most are short, so a branch would often guess wrong.
+    let (mut ends, mut n_runs) = (vec![sample.len(); sample.len() + 1], 0);
+    for (end, pair) in (1..).zip(sample.windows(2)) {
+        ends[n_runs] = end;
+        n_runs += usize::from(pair[0] != pair[1]);
+    }
+    ends[n_runs] = sample.len();
+    n_runs += usize::from(!sample.is_empty());
+
+    let (mut starts, mut placed, mut bin_start) = (Vec::with_capacity(max_bins + 2), 0, 0);
+    for (index, &end) in ends[..n_runs].iter().enumerate() {
         let bins_left = max_bins.saturating_sub(starts.len()).max(1);
-        let runs_left = runs.len() - index;
-        let quota = if runs_left < bins_left { 1 } else { (unplaced + in_bin).div_ceil(bins_left) };
-        let (cell, is_heavy) = (run[0], run.len() * max_bins >= 2 * sample.len());
-        if index == 0 || in_bin >= quota || is_heavy {
+        let in_bin = placed - bin_start;
+        let has_share = in_bin * bins_left >= sample.len() - bin_start;
+        let is_full = has_share || (in_bin > 0 && n_runs - index < bins_left);
+        let (cell, is_heavy) =
+            (sample[placed] as usize, (end - placed) * max_bins >= 2 * sample.len());
+        if index == 0 || is_full || is_heavy {
             starts.push(cell);
-            in_bin = 0;
+            bin_start = placed;
         }
-        unplaced -= run.len();
-        in_bin += run.len();
+        placed = end;
         if is_heavy {
             starts.push(cell + 1);
-            in_bin = 0;
+            bin_start = placed;
         }
     }
     starts.dedup();
     starts.truncate(max_bins - 1);
     starts
-}
-
-/// Which of a column's bins hold one distinct value. Those never need opening.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Contents(#[serde(with = "serde_big_array::BigArray")] [u64; 256]);
-
-impl Contents {
-    // Two NaNs, which no present value can be mistaken for.
-    const EMPTY: u64 = u64::MAX;
-    const MIXED: u64 = u64::MAX - 1;
-
-    /// The value that all of a bin's rows have, if they are known to have just one.
-    pub fn single_value(&self, code: usize) -> Option<f64> {
-        Some(f64::from_bits(self.0[code])).filter(|value| !value.is_nan())
-    }
-
-    /// Whether each bin that has rows is known to have just one value.
-    pub fn are_single(&self) -> bool {
-        !self.0.contains(&Self::MIXED) && self.0.iter().any(|&bits| bits != Self::EMPTY)
-    }
-
-    pub fn merge(&mut self, other: &Self) {
-        for (code, &bits) in other.0.iter().enumerate().filter(|(_, bits)| **bits != Self::EMPTY) {
-            self.record(code as u8, bits);
-        }
-    }
-
-    #[inline]
-    fn record(&mut self, code: u8, bits: u64) {
-        let held = &mut self.0[usize::from(code)];
-        // One branch, rarely taken, whether the column's bins are constant or mixed.
-        if (*held ^ bits).min(*held ^ Self::MIXED) != 0 {
-            *held = if *held == Self::EMPTY { bits } else { Self::MIXED };
-        }
-    }
-}
-
-impl Default for Contents {
-    fn default() -> Self {
-        Self([Self::EMPTY; 256])
-    }
 }
 
 #[cfg(test)]
@@ -302,7 +240,7 @@ mod tests {
     #[test]
     fn each_level_is_its_own_code() {
         for n_levels in 1..=255 {
-            let bins = Bins::for_levels(n_levels);
+            let bins = Bins::for_whole_numbers(0.0, n_levels);
             assert!((0..n_levels).all(|level| bins.code(level.into()) == level as usize));
             assert_eq!(bins.code(f64::NAN), n_levels as usize);
         }
@@ -322,26 +260,5 @@ mod tests {
                 }
             }
         }
-    }
-
-    #[test]
-    fn a_bin_is_not_constant_for_holding_one_of_the_two_sampled_values() {
-        for sample in [vec![0.0, 1.0], vec![0.0, 0.0, 1.0]] {
-            let bins = Bins::from_sample(sample.into_iter(), 1);
-            let mut encoder = bins.encoder();
-            encoder.encode(&[0.0, 0.5], &mut [[0; 8]; 2], 0);
-            assert_eq!(encoder.contents.single_value(0), None);
-        }
-    }
-
-    #[test]
-    fn a_value_too_rare_for_the_sample_still_gets_a_constant_bin() {
-        let bins = Bins::from_sample([0.0; 100].into_iter(), 255);
-        let (values, mut words) = ([0.0, 1.0, 0.0, 1.0, -2.0, -3.0, f64::NAN], [[0; 8]; 7]);
-        let mut encoder = bins.encoder();
-        encoder.encode(&values, &mut words, 3);
-        assert_eq!(words.map(|word| usize::from(word[3])), values.map(|value| bins.code(value)));
-        let held = |value| encoder.contents.single_value(bins.code(value));
-        assert_eq!([held(0.0), held(1.0), held(-2.0)], [Some(0.0), Some(1.0), None]);
     }
 }

@@ -34,6 +34,16 @@ impl Column<'_> {
         }
     }
 
+    /// Writes the value at each of the `rows` to the next of the `places`.
+    #[inline]
+    pub(super) fn read<'p>(&self, rows: &[u32], places: impl Iterator<Item = &'p mut f64>) {
+        let pairs = places.zip(rows);
+        match self {
+            Self::F32(values) => pairs.for_each(|(to, &row)| *to = widen(values[row as usize])),
+            Self::F64(values) => pairs.for_each(|(to, &row)| *to = widen(values[row as usize])),
+        }
+    }
+
     /// Fills `tile` with the values from `first_row` on.
     pub fn copy(&self, first_row: usize, tile: &mut [f64]) {
         match self {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bins, ColumnStatistics, Contents, Sorter, Table};
+use super::{Bins, ColumnStatistics, Contents, Encoder, Sorter, Table};
 use crate::random::Random;
 use crate::runtime::interrupt::checkpoint;
 use crate::runtime::memory;
@@ -67,18 +67,28 @@ impl Binner<'_> {
     /// Bins `features` to suit a `sample` of the table's rows.
     pub fn choose_bins(self, features: &[u32], sample: &[u32]) -> Encoding {
         let Self { table, statistics, max_bins, workers } = self;
-        let bins = workers.map(features.chunks(workers.share(features.len())), |features| {
+        let counted = |feature: u32| {
+            statistics
+                .whole_numbers(feature as usize)
+                .filter(|&(_, n_values)| n_values as usize <= max_bins)
+        };
+        let sampled = Vec::from_iter(features.iter().copied().filter(|&it| counted(it).is_none()));
+        let by_sample = workers.map(sampled.chunks(workers.share(sampled.len())), |features| {
             let (mut bins, mut sorter) = (Vec::new(), Sorter::default());
             table.for_each_column(features, sample, &mut Vec::new(), |_, values| {
                 bins.push(Bins::from_sample(sorter.order(values).map(|row| values[row]), max_bins));
             });
             bins
         });
+        let mut by_sample = by_sample.into_iter().flatten();
+        let bins = features.iter().filter_map(|&feature| match counted(feature) {
+            Some((lowest, n_values)) => Some(Bins::for_whole_numbers(lowest, n_values)),
+            None => by_sample.next(),
+        });
         let (mut columns, mut n_bins) = (Vec::with_capacity(features.len()), 0);
-        for (&feature, bins) in features.iter().zip(bins.into_iter().flatten()) {
+        for (&feature, bins) in features.iter().zip(bins) {
             let n_levels = statistics.n_levels(feature as usize);
             let is_by_level = (1..=max_bins).contains(&(n_levels as usize));
-            let bins = if is_by_level { Bins::for_levels(n_levels) } else { bins };
             let (contents, first_bin) = (Contents::default(), n_bins);
             n_bins += bins.n_codes();
             columns.push(BinnedColumn {
@@ -184,7 +194,7 @@ fn encode_panel(
     panel: &[BinnedColumn],
     blocks: &mut dyn Iterator<Item = (usize, &[u32])>,
 ) -> (Vec<(usize, Vec<Codes>)>, Vec<Contents>) {
-    let mut encoders: Vec<_> = panel.iter().map(|column| column.bins.encoder()).collect();
+    let mut encoders: Vec<_> = panel.iter().map(|column| Encoder::new(&column.bins)).collect();
     let features: Vec<u32> = panel.iter().map(|column| column.feature).collect();
     let mut buffers = Vec::new();
     let encode_block = |(number, rows): (usize, &[u32])| {

@@ -55,24 +55,30 @@ impl<'a, T: Float> Matrix<'a, T> {
         rows.iter().map(move |&row| widen(values[row as usize * stride]))
     }
 
-    /// Starts to fetch both ends of each row, so that the waits for them overlap.
+    /// Writes each row's `columns`, which are in increasing order, to the next of the `parts`.
     #[inline]
-    pub(super) fn prefetch_rows(&self, rows: &[u32]) {
-        for start in rows.iter().map(|&row| row as usize * self.row_stride) {
+    pub(super) fn read_rows<'p>(
+        &self,
+        rows: &[u32],
+        columns: &[u32],
+        parts: impl Iterator<Item = &'p mut [f64]>,
+    ) {
+        let starts = rows.iter().map(|&row| row as usize * self.row_stride);
+        // Both ends of every row are asked for first, so that the waits for them overlap.
+        for start in starts.clone() {
             prefetch(self.values, start);
             prefetch(self.values, start + self.row_stride - 1);
         }
-    }
-
-    /// The `columns` are in increasing order.
-    #[inline]
-    pub(super) fn read_row(&self, row: usize, columns: &[u32], values: &mut [f64]) {
-        let row = &self.values[row * self.row_stride..];
-        if self.column_stride == 1 && columns.len() == self.n_columns {
-            values.iter_mut().zip(&row[..columns.len()]).for_each(|(to, &from)| *to = widen(from));
-        } else {
-            for (value, &column) in values.iter_mut().zip(columns) {
-                *value = widen(row[column as usize * self.column_stride]);
+        for (row, values) in starts.map(|start| &self.values[start..]).zip(parts) {
+            if self.column_stride == 1 && columns.len() == self.n_columns {
+                values
+                    .iter_mut()
+                    .zip(&row[..columns.len()])
+                    .for_each(|(to, &from)| *to = widen(from));
+            } else {
+                for (value, &column) in values.iter_mut().zip(columns) {
+                    *value = widen(row[column as usize * self.column_stride]);
+                }
             }
         }
     }

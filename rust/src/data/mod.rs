@@ -3,6 +3,7 @@
 mod bins;
 mod column;
 mod compressed;
+mod encoder;
 mod encoding;
 mod matrix;
 mod nonzeros;
@@ -13,9 +14,10 @@ mod statistics;
 mod table;
 mod transpose;
 
-pub use bins::{Bins, Contents};
+pub use bins::Bins;
 pub use column::Column;
 pub use compressed::Compressed;
+pub use encoder::{Contents, Encoder};
 pub use encoding::{BinnedColumn, Binner, Codes, EncodedTable, Encoding, LANES, PANEL, sample_of};
 pub use matrix::{Float, Matrix, Order};
 pub use nonzeros::{ABSENT, Nonzeros};

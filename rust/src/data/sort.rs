@@ -172,10 +172,7 @@ impl Sorter {
         spare.resize(keys.len(), 0);
         for (pass, slots) in slots.chunks_exact_mut(n_digits).enumerate() {
             checkpoint_if_long(keys.len() / 16);
-            let mut start = 0;
-            for slot in slots.iter_mut() {
-                start += std::mem::replace(slot, start);
-            }
+            dispatch!(Level::new(), simd => counts_to_starts(simd, slots));
             let sorted = spare.as_mut_slice();
             for &key in &*keys {
                 let slot = &mut slots[digit(key, pass)];
@@ -185,6 +182,22 @@ impl Sorter {
             std::mem::swap(keys, spare);
         }
     }
+}
+
+/// Replaces each count with the sum of those before it.
+#[inline(always)]
+fn counts_to_starts<S: Simd>(simd: S, counts: &mut [u32]) {
+    let ((vectors, rest), mut start) = (counts.as_chunks_mut::<16>(), 0);
+    for vector in vectors {
+        let own = u32x16::load_array_ref(simd, vector);
+        let mut sums = own + own.shift_elements_right::<1>(0);
+        sums += sums.shift_elements_right::<2>(0);
+        sums += sums.shift_elements_right::<4>(0);
+        sums += sums.shift_elements_right::<8>(0);
+        (sums - own + start).store_array(vector);
+        start += sums[15];
+    }
+    rest.iter_mut().for_each(|count| start += std::mem::replace(count, start));
 }
 
 fn position(key: u64) -> usize {

@@ -10,6 +10,8 @@ use crate::runtime::threads::Workers;
 /// Values read side by side, enough to fill the vector units.
 const LANES: usize = 128;
 const ROWS_TOGETHER: usize = 4096;
+/// Up to here, a float holds every whole number.
+const LARGEST_COUNTED: f64 = 1e15;
 
 /// What is known about every column before the tree grows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -136,6 +138,18 @@ impl ColumnStatistics {
     /// Whether each column's finite values are all whole numbers.
     pub fn are_whole(&self) -> Vec<bool> {
         self.extents.fraction.iter().map(|&fraction| fraction == 0.0).collect()
+    }
+
+    /// If the column's finite values are whole numbers, as levels are: the lowest, and how many
+    /// there are from that to the highest.
+    pub fn whole_numbers(&self, column: usize) -> Option<(f64, u32)> {
+        if let n_levels @ 1.. = self.n_levels(column) {
+            return Some((0.0, n_levels));
+        }
+        let [lowest, highest] = self.extents.ends(column as u32);
+        let are_small = lowest.abs() <= LARGEST_COUNTED && highest.abs() <= LARGEST_COUNTED;
+        (are_small && self.extents.fraction[column] == 0.0)
+            .then_some((lowest + 0.0, (highest - lowest + 1.0) as u32))
     }
 
     /// Each column's finite range, or zero if it has no finite value.

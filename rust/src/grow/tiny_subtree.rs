@@ -42,33 +42,25 @@ impl<C: Searchable> Grower<'_, C> {
         let query = &self.query(&open.lineage, Workers::SERIAL);
         checkpoint_if_long(open.rows.n_values(&self.context));
         let (context, criterion) = (&self.context, self.context.criterion);
+        scratch.start_subtree();
         let mut waiting = Vec::with_capacity(8);
-        waiting.push((rows, open.rows.summary, open.lineage.depth, open.held_out));
-        while let Some((rows, node, depth, held_out)) = waiting.last_mut() {
-            let mut choice = None;
-            if self.needs_search(node, *depth, held_out.as_ref()) {
-                choice = subtree
-                    .search_all(*rows, node, query, scratch)
-                    .and_then(|found| self.accept(found));
-            }
-            let Some(mut choice) = choice else {
+        waiting.push((rows, open.lineage.depth, open.held_out));
+        while let Some((rows, depth, held_out)) = waiting.pop() {
+            let node = &subtree.summarize(criterion, rows, scratch);
+            if self.needs_search(node, depth, held_out.as_ref())
+                && let Some((found, sides)) = subtree.search_all(rows, node, query, scratch)
+                && let Some(choice) = &mut self.accept(found)
+            {
+                if !choice.meets_missing {
+                    choice.split.rule.missing = Side::heavier(sides.weights);
+                }
+                let [left, right] = HeldOut::divide(held_out, &context.table, &choice.split);
+                waiting.push((sides.rows[1], depth + 1, right));
+                waiting.push((sides.rows[0], depth + 1, left));
+                self.record(node, Lineage::UNBOUNDED, Some(choice), part);
+            } else {
                 self.record(node, Lineage::UNBOUNDED, None, part);
-                waiting.pop();
-                continue;
-            };
-            let [left_rows, right_rows] = subtree.divide(context, *rows, &choice.split.rule);
-            let left = subtree.summarize(criterion, left_rows, scratch);
-            let right = subtree.summarize(criterion, right_rows, scratch);
-            if !choice.meets_missing {
-                choice.split.rule.missing = Side::heavier([left.weight, right.weight]);
             }
-            let [held_left, held_right] =
-                HeldOut::divide(held_out.take(), &context.table, &choice.split);
-            self.record(node, Lineage::UNBOUNDED, Some(&choice), part);
-            // The right child takes its parent's place, and the left comes next.
-            (*rows, *node, *depth, *held_out) = (right_rows, right, *depth + 1, held_right);
-            let depth = *depth;
-            waiting.push((left_rows, left, depth, held_left));
         }
     }
 }

@@ -87,6 +87,13 @@ impl<C: Searchable> Default for Scratch<C> {
     }
 }
 
+impl<C: Searchable> Scratch<C> {
+    /// Drops what the nodes of the last tiny subtree shared.
+    pub fn start_subtree(&mut self) {
+        self.buffers.tiny.screen.forget_scores();
+    }
+}
+
 /// The buffers that the strategies reuse.
 struct Buffers<S> {
     samples: Vec<S>,

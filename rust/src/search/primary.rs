@@ -33,11 +33,16 @@ pub struct Found {
 impl Found {
     /// The `cursor` is that of the whole node.
     #[inline]
-    pub(super) fn new((cut, question, credible_rows): ColumnCut, cursor: &impl Cursor) -> Self {
+    fn new((cut, question, credible_rows): ColumnCut, cursor: &impl Cursor) -> Self {
         let (feature, missing) = (cut.feature, cut.missing.unwrap_or(Side::Right));
         let rule = Rule { feature, question, missing, surrogates: None, is_pinned: false };
         let (node_loss, exponent) = (cursor.node_loss(), cursor.exponent());
         Self { cut, rule, float32_misplaced: 0, credible_rows, node_loss, exponent }
+    }
+
+    #[inline]
+    pub(super) fn at_midpoint(cut: Cut, cursor: &impl Cursor) -> Self {
+        Self::new((cut, Question::AtMost(cut.gap.threshold()), CredibleRows::NEVER), cursor)
     }
 
     /// Whether rounding to float32 would move any row across the cut.

@@ -49,9 +49,19 @@ pub fn merit(gain: f64, node_loss: f64, lighter: impl FnOnce() -> f64) -> f64 {
 /// The merit of the cursor's cut.
 #[inline]
 pub fn cursor_merit<K: Cursor>(cursor: &mut K) -> f64 {
-    let mut scale = Shortlist::<()>::default();
-    scale.reset(cursor);
-    scale.merit(cursor.gain(), cursor)
+    let gain = cursor.gain();
+    merit_at(gain, cursor, cursor.node_loss(), || cursor.node_weight())
+}
+
+#[inline]
+fn merit_at<K: Cursor>(
+    gain: f64,
+    cursor: &K,
+    node_loss: f64,
+    node_weight: impl FnOnce() -> f64,
+) -> f64 {
+    let lighter = || cursor.weights().into_iter().fold(f64::MAX, f64::min) / node_weight();
+    if K::SPLITS_WITHOUT_GAIN { merit(gain, node_loss, lighter) } else { gain }
 }
 
 /// Lists that cover different cuts of a node can be merged in any order.
@@ -88,8 +98,7 @@ impl<P: Copy> Shortlist<P> {
     /// The merit of the cursor's cut, which has this `gain`.
     #[inline]
     pub fn merit<K: Cursor>(&self, gain: f64, cursor: &K) -> f64 {
-        let lighter = || cursor.weights().into_iter().fold(f64::MAX, f64::min) / self.node_weight;
-        if K::SPLITS_WITHOUT_GAIN { merit(gain, self.node_loss, lighter) } else { gain }
+        merit_at(gain, cursor, self.node_loss, || self.node_weight)
     }
 
     /// Empties the list, and carries on as if a cut had this merit.

@@ -94,7 +94,7 @@ impl<W: NumberWeight, F: NumberFormula<W>> Criterion for Numbers<'_, W, F> {
         F::DEGREE * node.detail.centring.exponent
     }
 
-    #[inline]
+    #[inline(always)]
     fn measure(
         &self,
         node: &Summary<Moments>,

@@ -15,6 +15,20 @@ impl BinSet {
         self.0[code / 64] |= 1 << (code % 64);
     }
 
+    /// The least member that is at least `code`, or else 256.
+    #[inline]
+    pub fn first_from(&self, code: usize) -> usize {
+        let in_word = |word: usize| {
+            let later = self.0[word] & u64::MAX << code.saturating_sub(64 * word);
+            (later != 0).then(|| 64 * word + later.trailing_zeros() as usize)
+        };
+        (code / 64..4).find_map(in_word).unwrap_or(256)
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
     /// A bit for each code, lowest first.
     pub fn to_bytes(self) -> [u8; 32] {
         std::array::from_fn(|byte| self.0[byte / 8].to_le_bytes()[byte % 8])

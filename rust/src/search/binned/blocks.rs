@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::bin_set::BinSet;
 use super::histogram::ColumnSums;
 use super::search::{BinMoves, Search};
-use crate::criterion::{Additive, add_cells};
+use crate::criterion::Additive;
 use crate::split::{Gap, Shortlist, SortedRows, scan};
 
 /// Where each block ends, of 256 bins. A few rows can gain most at either end of a column, so the
@@ -42,7 +42,7 @@ impl<C: Additive> Search<'_, C> {
         let length = (ENDS.len() + 1) * criterion.width();
         let mut cells = vec![C::Cell::default(); long.len() * length];
         for (&(column, _), blocks) in long.iter().zip(cells.chunks_exact_mut(length)) {
-            sum_blocks(criterion, self.sums(column).cells, blocks);
+            sum_blocks(&self.sums(column), blocks);
         }
         let blocks = || {
             long.iter()
@@ -62,9 +62,16 @@ impl<C: Additive> Search<'_, C> {
         });
         for (&(column, _), sums) in blocks() {
             let mut bins = BinSet::EMPTY;
-            self.bound_bins(column, &sums, None, edges.safe_floor(), cursor, |block, _| {
-                bins_of(block, n_bins(column)).for_each(|code| bins.insert(code));
-            });
+            self.bound_bins(
+                column,
+                &sums,
+                &BinSet::FULL,
+                edges.safe_floor(),
+                cursor,
+                |block, _| {
+                    bins_of(block, n_bins(column)).for_each(|code| bins.insert(code));
+                },
+            );
             kept.extend((bins != BinSet::EMPTY).then_some((column, bins)));
         }
         tuning.effort.columns_ruled_out_by_blocks.add(columns.len() - kept.len());
@@ -82,13 +89,10 @@ fn bins_of(block: usize, n_bins: usize) -> Range<usize> {
     start * n_bins / 256..ENDS[block] * n_bins / 256
 }
 
-/// Both lists end with the missing rows.
-fn sum_blocks<C: Additive>(criterion: &C, bins: &[C::Cell], blocks: &mut [C::Cell]) {
-    let width = criterion.width();
-    let n_bins = bins.len() / width - 1;
+/// The `blocks` end with the missing rows.
+fn sum_blocks<C: Additive>(sums: &ColumnSums<C>, blocks: &mut [C::Cell]) {
+    let (n_bins, width) = (sums.n_bins(), sums.missing.len());
     let ranges =
         (0..ENDS.len()).map(|block| bins_of(block, n_bins)).chain(once(n_bins..n_bins + 1));
-    for (Range { start, end }, block) in ranges.zip(blocks.chunks_exact_mut(width)) {
-        bins[start * width..end * width].chunks_exact(width).for_each(|bin| add_cells(block, bin));
-    }
+    ranges.zip(blocks.chunks_exact_mut(width)).for_each(|(bins, block)| sums.sum(bins, block));
 }

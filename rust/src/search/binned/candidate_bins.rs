@@ -47,7 +47,7 @@ impl<C: Additive> Search<'_, C> {
                 self.bound_bins(
                     column,
                     &self.sums(column),
-                    Some(bins),
+                    bins,
                     enough,
                     cursor,
                     |code, n_rows| {
@@ -57,7 +57,9 @@ impl<C: Additive> Search<'_, C> {
                 );
                 (found.n_rows > 0).then_some(found)
             };
-            columns.iter().filter_map(of_column).collect::<Vec<_>>()
+            let mixed =
+                columns.iter().filter(|(column, _)| !self.encoding.columns[*column].is_exact);
+            mixed.filter_map(of_column).collect::<Vec<_>>()
         });
         let mut all: Vec<CandidateBins> = parts.into_iter().flatten().collect();
         self.refine(&mut all, cursor, enough);
@@ -98,7 +100,7 @@ impl<C: Additive> Search<'_, C> {
     ) -> BinSet {
         let sums = ColumnSums::new(self.query.context.criterion, None, cells);
         let (bins, mut kept) = (&self.encoding.columns[found.column].bins, BinSet::EMPTY);
-        self.bound_bins(found.column, &sums, None, enough, cursor, |fine_code, _| {
+        self.bound_bins(found.column, &sums, &BinSet::FULL, enough, cursor, |fine_code, _| {
             let code = bins.code_of_fine(fine_code);
             if found.bins.contains(code) {
                 kept.insert(code);
@@ -107,13 +109,14 @@ impl<C: Additive> Search<'_, C> {
         kept
     }
 
-    /// Calls `on_candidate` with the code and the rows of each bin, `among` some or all, that could hold the best cut.
+    /// Calls `on_candidate` with the code and the rows of each bin `among` these that could hold
+    /// the best cut. The full set stands for all, however many.
     /// A bin may come twice, once for each side that missing rows can take.
     pub(super) fn bound_bins(
         &self,
         column: usize,
         sums: &ColumnSums<C>,
-        among: Option<&BinSet>,
+        among: &BinSet,
         enough: f64,
         cursor: &mut C::Cursor,
         mut on_candidate: impl FnMut(usize, usize),
@@ -132,16 +135,20 @@ impl<C: Additive> Search<'_, C> {
         let cursor = present.as_mut().unwrap_or(cursor);
         for &missing in sweeps(sums.has_missing() && !limits.skips_missing) {
             start_sweep(cursor, missing, take_missing);
-            for bin in sums.bins() {
-                let could_win = among.is_none_or(|bins| bins.contains(bin.code))
-                    && bin.single_value.is_none()
-                    && cursor.bound(bin.sums, enough) >= enough
-                    && limits.allow_size(cursor, Side::Right);
-                cursor.take_group(bin.sums);
-                if could_win && limits.allow_size(cursor, Side::Left) {
-                    on_candidate(bin.code, bin.n_rows);
-                }
-            }
+            sums.visit(
+                among,
+                #[inline(always)]
+                |bin| {
+                    let could_win = among.contains(bin.code)
+                        && bin.single_value.is_none()
+                        && cursor.bound(bin.sums, enough) >= enough
+                        && limits.allow_size(cursor, Side::Right);
+                    cursor.take_group(bin.sums);
+                    if could_win && limits.allow_size(cursor, Side::Left) {
+                        on_candidate(bin.code, bin.n_rows);
+                    }
+                },
+            );
         }
     }
 

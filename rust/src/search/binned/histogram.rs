@@ -1,9 +1,10 @@
 //! A node's sums for every bin of every live column.
 
-use std::ops::SubAssign;
+use std::ops::{Range, SubAssign};
 
 use serde::{Deserialize, Serialize};
 
+use super::bin_set::BinSet;
 use super::pages::PageView;
 use crate::criterion::{Additive, add_cells, merged};
 use crate::data::{Contents, Encoding, LANES, PANEL};
@@ -158,6 +159,60 @@ impl<'a, C: Additive> ColumnSums<'a, C> {
             .filter(|bin| bin.n_rows > 0)
     }
 
+    /// Visits the [`Self::bins`], but joins neighbours that are neither `wanted` nor next to one
+    /// that is, since summing them is much quicker than moving a cursor through them.
+    #[inline(always)]
+    pub fn visit(&self, wanted: &BinSet, mut visit: impl FnMut(Bin<C::Cell>)) {
+        let Self { criterion, contents, present, .. } = *self;
+        let (width, mut joined) = (criterion.width(), Vec::new());
+        let of_bin = |code: usize| &present[code * width..][..width];
+        let (n_bins, mut next, mut follows_wanted) = (self.n_bins(), 0, false);
+        while next < n_bins {
+            let code = next;
+            let (is_wanted, mut sums) = (wanted.contains(code), of_bin(code));
+            let mut single_value = contents.and_then(|contents| contents.single_value(code));
+            next += 1;
+            if !is_wanted && !follows_wanted {
+                let end = wanted.first_from(code).min(n_bins);
+                let last = (next..end).rfind(|&code| criterion.rows_in(of_bin(code)) > 0);
+                next = last.unwrap_or(end);
+                if last > Some(code + 1) {
+                    joined.resize(width, C::Cell::default());
+                    self.sum(code..next, &mut joined);
+                    (sums, single_value) = (&joined, None);
+                }
+            }
+            if let n_rows @ 1.. = criterion.rows_in(sums) {
+                follows_wanted = is_wanted;
+                visit(Bin { code, n_rows, sums, single_value });
+            }
+        }
+    }
+
+    /// Writes the sums over some `bins`, of which the missing one may be the last.
+    #[inline]
+    pub fn sum(&self, bins: Range<usize>, totals: &mut [C::Cell]) {
+        let (width, zero) = (self.criterion.width(), C::Cell::default());
+        let cells = &self.cells[bins.start * width..bins.end * width];
+        // The usual widths are summed in registers.
+        match width {
+            1 => totals[0] = cells.iter().fold(zero, |total, &cell| total + cell),
+            2 => {
+                let add = |[a, b]: [C::Cell; 2], &[c, d]: &[C::Cell; 2]| [a + c, b + d];
+                totals.copy_from_slice(&cells.as_chunks().0.iter().fold([zero; 2], add));
+            }
+            _ => {
+                totals.fill(zero);
+                cells.chunks_exact(width).for_each(|bin| add_cells(totals, bin));
+            }
+        }
+    }
+
+    /// The number of bins for present values.
+    pub fn n_bins(&self) -> usize {
+        self.present.len() / self.criterion.width()
+    }
+
     pub fn has_missing(&self) -> bool {
         self.criterion.rows_in(self.missing) > 0
     }
@@ -171,7 +226,7 @@ impl<'a, C: Additive> ColumnSums<'a, C> {
     /// The sums over the whole node.
     pub fn totals(&self) -> Vec<C::Cell> {
         let mut totals = self.missing.to_vec();
-        self.bins().for_each(|bin| add_cells(&mut totals, bin.sums));
+        self.sum(0..self.n_bins() + 1, &mut totals);
         totals
     }
 }

@@ -169,25 +169,30 @@ impl<C: Additive, K: GroupCursor<Sample = C::Sample, Cell = C::Cell>> Moves<K> f
     #[inline]
     fn take_present(&self, _: Option<Side>, cursor: &mut K, mut at_cut: impl FnMut(&mut K, Gap)) {
         let (mut previous, mut rows_taken, mut was_opened) = (None, 0, false);
-        for bin in self.sums.bins() {
-            let follows_opened = std::mem::replace(&mut was_opened, self.opened.contains(bin.code));
-            if was_opened {
-                previous = self.rows.take_range(
-                    rows_taken..rows_taken + bin.n_rows,
-                    previous,
-                    cursor,
-                    &mut at_cut,
-                );
-                rows_taken += bin.n_rows;
-            } else {
-                let upper = bin.single_value.unwrap_or(f64::NAN);
-                if let Some(lower) = previous.replace(upper)
-                    && (follows_opened || self.scored.contains(bin.code))
-                {
-                    at_cut(cursor, Gap { lower, upper });
+        self.sums.visit(
+            &self.scored.union(self.opened),
+            #[inline(always)]
+            |bin| {
+                let follows_opened =
+                    std::mem::replace(&mut was_opened, self.opened.contains(bin.code));
+                if was_opened {
+                    previous = self.rows.take_range(
+                        rows_taken..rows_taken + bin.n_rows,
+                        previous,
+                        cursor,
+                        &mut at_cut,
+                    );
+                    rows_taken += bin.n_rows;
+                } else {
+                    let upper = bin.single_value.unwrap_or(f64::NAN);
+                    if let Some(lower) = previous.replace(upper)
+                        && (follows_opened || self.scored.contains(bin.code))
+                    {
+                        at_cut(cursor, Gap { lower, upper });
+                    }
+                    cursor.take_group(bin.sums);
                 }
-                cursor.take_group(bin.sums);
-            }
-        }
+            },
+        );
     }
 }

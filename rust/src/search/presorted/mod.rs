@@ -10,6 +10,7 @@ mod partition;
 mod quantile_gains;
 mod screen;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use order::MAX_ROWS;
@@ -197,13 +198,14 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         let Query { context, workers, .. } = *query;
         let scan_all = |slots: &[usize],
                         cursor: &mut C::Cursor,
-                        (): &mut (),
+                        narrowed: &mut Option<(usize, Range<usize>)>,
                         shortlist: &mut Shortlist<usize>| {
             for &slot in slots.iter().filter(|&&slot| varies(self.order(slot))) {
                 checkpoint_if_long(samples.len() / 8);
+                let places = narrowed.take_if(|(narrowed, _)| *narrowed == slot);
                 scan(
                     slot,
-                    &OrderMoves::new(self.order(slot), samples),
+                    &OrderMoves::new(self.order(slot), samples, places.map(|(_, places)| places)),
                     &query.limits(self.features[slot]),
                     cursor,
                     shortlist,
@@ -217,7 +219,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             || (C::Cursor::TAKES_RUNS && 10 * n_flags() > 9 * slots.len())
             || !screen.prepare(cursor, samples, &context.limits)
         {
-            return shortlist.gather(workers, slots, cursor, &mut (), scan_all);
+            return shortlist.gather(workers, slots, cursor, &mut None, scan_all);
         }
 
         bounds.clear();
@@ -240,28 +242,33 @@ impl<T: Copy + Send + Sync> Presorted<T> {
                 .fold(0.0, |best, &bound| if bound > best { bound } else { best })
                 .min(f64::MAX);
 
-        let mut scan_between = |low: f64, high: f64, shortlist: &mut Shortlist<usize>| {
-            candidates.resize(slots.len(), 0);
-            let mut found = 0;
-            for (&slot, &bound) in slots.iter().zip(&*bounds) {
-                candidates[found] = slot;
-                found += usize::from((low < bound) & (bound <= high));
-            }
-            scan_all(&candidates[..found], cursor, &mut (), shortlist);
-        };
+        let mut scan_between =
+            |low: f64, high: f64, mut narrowed, shortlist: &mut Shortlist<usize>| {
+                candidates.resize(slots.len(), 0);
+                let mut found = 0;
+                for (&slot, &bound) in slots.iter().zip(&*bounds) {
+                    candidates[found] = slot;
+                    found += usize::from((low < bound) & (bound <= high));
+                }
+                scan_all(&candidates[..found], cursor, &mut narrowed, shortlist);
+            };
         if let Some(share) = screen.tightness().filter(|_| likely > 0.0) {
             let presumed = share * likely;
             // Some cut probably gains this much. If one does, all lesser ones can be skipped.
             shortlist.presume(presumed);
-            scan_between(shortlist.safe_floor(), f64::INFINITY, shortlist);
+            let best = workers
+                .is_serial()
+                .then(|| screen.best_places(screen_buffers, shortlist.safe_floor()));
+            let narrowed = best.flatten().and_then(|(at, places)| Some((*slots.get(at)?, places)));
+            scan_between(shortlist.safe_floor(), f64::INFINITY, narrowed, shortlist);
             if shortlist.exceeds(presumed) {
                 return;
             }
             shortlist.clear::<C::Cursor>();
         }
-        scan_between(likely, f64::INFINITY, shortlist);
+        scan_between(likely, f64::INFINITY, None, shortlist);
         if shortlist.safe_floor() < likely {
-            scan_between(shortlist.safe_floor(), likely, shortlist);
+            scan_between(shortlist.safe_floor(), likely, None, shortlist);
             shortlist.sort_by_slot();
         }
     }

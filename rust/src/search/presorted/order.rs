@@ -1,5 +1,7 @@
 //! One column's rows in order of value, at four bytes a row.
 
+use std::ops::Range;
+
 use crate::criterion::Cursor;
 use crate::data::Sorter;
 use crate::split::{LevelColumn, Moves};
@@ -10,10 +12,14 @@ pub const MAX_ROWS: usize = u16::MAX as usize;
 const MISSING: u32 = u16::MAX as u32;
 /// Runs of equal values are taken whole if they are at least this long on average.
 const ROWS_PER_RUN: usize = 2;
+/// The counters that each code has in a counting sort.
+const COUNTERS: usize = 4;
 
 /// A value's rank in the high half, and its row's number in the node in the low half.
 /// Equal values have equal ranks. A level is its own rank, if all of its column's can be.
 pub type Entry = u32;
+/// What one rank adds to an entry.
+pub const RANK_STEP: Entry = 1 << 16;
 
 #[inline(always)]
 pub fn rank(entry: Entry) -> u32 {
@@ -70,17 +76,33 @@ pub fn write_order(values: &[f64], sorter: &mut Sorter, order: &mut [Entry]) {
 
 /// Sorts members by counting their bins, which each hold a single value. The last bin is for missing.
 pub fn write_order_of_codes(codes: &[u8], n_codes: usize, order: &mut [Entry]) {
-    let mut slots = [0_u32; 256];
-    codes.iter().for_each(|&code| slots[usize::from(code)] += 1);
+    // Members take turns at several counters, since a run of one code would wait on a single one.
+    let mut slots = [[0_u16; COUNTERS]; 256];
+    for_each_in_turn(codes, |_, turn, code| slots[code][turn] += 1);
     let mut start = 0;
-    for slot in &mut slots[..n_codes] {
+    for slot in slots[..n_codes].as_flattened_mut() {
         start += std::mem::replace(slot, start);
     }
-    for (member, &code) in (0..).zip(codes) {
-        let (slot, is_missing) = (&mut slots[usize::from(code)], usize::from(code) + 1 == n_codes);
-        order[*slot as usize] = (if is_missing { MISSING } else { code.into() }) << 16 | member;
+    for_each_in_turn(codes, |member, turn, code| {
+        let slot = &mut slots[code][turn];
+        order[usize::from(*slot)] = (code << 16 | member) as Entry;
         *slot += 1;
-    }
+    });
+    let n_present = n_codes.checked_sub(2).map_or(0, |last| slots[last][COUNTERS - 1]);
+    order[n_present.into()..].iter_mut().for_each(|entry| *entry |= MISSING << 16);
+}
+
+/// Calls `visit` with each member, its counter and its code.
+#[inline(always)]
+fn for_each_in_turn(codes: &[u8], mut visit: impl FnMut(usize, usize, usize)) {
+    let (rounds, rest) = codes.as_chunks::<COUNTERS>();
+    let mut visit_round = |round: usize, codes: &[u8]| {
+        for (turn, &code) in codes.iter().enumerate() {
+            visit(round * COUNTERS + turn, turn, code.into());
+        }
+    };
+    rounds.iter().enumerate().for_each(|(round, codes)| visit_round(round, codes));
+    visit_round(rounds.len(), rest);
 }
 
 #[inline(always)]
@@ -108,13 +130,16 @@ pub struct OrderMoves<'a, S> {
     present: &'a [Entry],
     missing: &'a [Entry],
     samples: &'a [S],
+    /// Set if only the cuts at these places are wanted.
+    places: Option<Range<usize>>,
 }
 
 impl<'a, S> OrderMoves<'a, S> {
+    /// Any `places` are ignored if some value is missing.
     #[inline]
-    pub fn new(order: &'a [Entry], samples: &'a [S]) -> Self {
+    pub fn new(order: &'a [Entry], samples: &'a [S], places: Option<Range<usize>>) -> Self {
         let (present, missing) = order.split_at(count_present(order));
-        Self { present, missing, samples }
+        Self { present, missing, samples, places: places.filter(|_| missing.is_empty()) }
     }
 }
 
@@ -177,13 +202,20 @@ impl<K: Cursor> Moves<K> for OrderMoves<'_, K::Sample> {
         cursor: &mut K,
         mut at_cut: impl FnMut(&mut K, usize),
     ) {
-        let Some((&first, rest)) = self.present.split_first() else { return };
-        let n_values = || (rank(self.present[rest.len()]) - rank(first)) as usize + 1;
-        if K::TAKES_RUNS && n_values() * ROWS_PER_RUN <= self.present.len() {
-            return self.take_runs(missing, cursor, at_cut);
+        let [first, .., last] = *self.present else { return self.take_all(self.present, cursor) };
+        let n_values = (rank(last) - rank(first)) as usize + 1;
+        let Range { start, end } = match self.places.clone() {
+            Some(places) => places,
+            None if K::TAKES_RUNS && n_values * ROWS_PER_RUN <= self.present.len() => {
+                return self.take_runs(missing, cursor, at_cut);
+            }
+            None => 0..self.present.len() - 1,
+        };
+        if start > 0 {
+            self.take_all(&self.present[..start], cursor);
         }
-        let mut entry = first;
-        for (place, &next) in rest.iter().enumerate() {
+        let mut entry = self.present[start];
+        for (place, &next) in (start..).zip(&self.present[start + 1..=end]) {
             if K::READS_AHEAD {
                 cursor.expect_row(self.samples[member(next)]);
             }

@@ -7,15 +7,18 @@
 //!
 //! Two criteria give each row a label instead: see [`class_squares`] and [`QuantileGains`].
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::PADDING;
 use super::class_squares::{self, ClassSquares};
 use super::lane_squares::write_lane_squares;
-use super::order::{ByMember, Entry, count_present, rank};
+use super::order::{ByMember, Entry, RANK_STEP, count_present};
 use super::quantile_gains::QuantileGains;
 use crate::criterion::{Cursor, Scores};
-use crate::runtime::simd::{nearest_integer, vectorized_if_long};
+use crate::runtime::simd::{nearest_integer, vectorized, vectorized_if_long};
 use crate::split::Limits;
 
 /// Entries that are processed together, few enough to stay in the nearest cache.
@@ -51,6 +54,18 @@ pub struct Buffers {
     squares: Vec<f32>,
     classes: class_squares::Buffers,
     missing_first: Vec<Entry>,
+    leader: Leader,
+}
+
+/// The bound on each cut of the column with the highest peak so far.
+#[derive(Default)]
+struct Leader {
+    /// Its own, and room for the next column's.
+    gains: [Vec<f32>; 2],
+    own: usize,
+    peak: f32,
+    /// Its position among the bounds, or past them all if it led with its missing rows first.
+    column: usize,
 }
 
 impl Screen {
@@ -134,11 +149,17 @@ impl Screen {
         // Each block of scores is brought into the cache once for a batch, so many want a long one.
         let n_blocks = (self.scores.by_lane.blocks.len() / self.n_rows).clamp(1, 64);
         let per_batch = (BATCH * n_blocks / self.n_rows).max(1).next_multiple_of(multiple);
+        if bounds.is_empty() {
+            let Leader { gains, peak, .. } = &mut buffers.leader;
+            gains
+                .iter_mut()
+                .for_each(|gains| gains.resize(gains.len().max(self.n_rows + PADDING), 0.0));
+            *peak = 0.0;
+        }
         let mut missing_first = std::mem::take(&mut buffers.missing_first);
         let mut bound_all = |entries: &[Entry], bounds: &mut Vec<f64>| {
             dispatch!(Level::new(), simd => for batch in entries.chunks(self.n_rows * per_batch) {
-                self.write_squares(simd, batch, buffers);
-                self.push_peaks(simd, batch, buffers, bounds);
+                self.bound_batch(simd, batch, buffers, bounds);
             });
         };
         let first = bounds.len();
@@ -166,24 +187,46 @@ impl Screen {
                 bounds[column] = if self.skips_missing { right + left } else { right.max(left) };
             }
             bounds.truncate(end);
+            if buffers.leader.column >= end {
+                buffers.leader.column = usize::MAX;
+            }
         }
         buffers.missing_first = missing_first;
     }
 
-    /// Finds at least Σ D² for the cut after each entry; or for quantiles, at least its gain.
+    /// Of the columns that these `buffers` bounded, the one with the highest peak, and the places
+    /// between which it may gain `enough`. That holds only if no value of it is missing.
+    pub fn best_places(
+        &self,
+        Buffers { leader, .. }: &Buffers,
+        enough: f64,
+    ) -> Option<(usize, Range<usize>)> {
+        let gains =
+            leader.gains[leader.own].get(..self.n_rows - 1).filter(|_| leader.peak > 0.0)?;
+        let enough = ((enough / self.unit) as f32).next_down();
+        let (first, last) =
+            vectorized!((0..).zip(gains).fold((u32::MAX, 0), |(first, last), (place, &gain)| {
+                let (low, high) = if gain >= enough { (place, place) } else { (u32::MAX, 0) };
+                (first.min(low), last.max(high))
+            }));
+        (first <= last).then_some((leader.column, first as usize..last as usize + 1))
+    }
+
+    /// The cut after each entry first gets a *square*: at least Σ D², or for quantiles its gain.
     #[inline(always)]
-    fn write_squares<S: Simd>(
+    fn bound_batch<S: Simd>(
         &self,
         simd: S,
         entries: &[Entry],
-        Buffers { running, running_weights, squares, classes, .. }: &mut Buffers,
+        Buffers { running, running_weights, squares: padded, classes, leader, .. }: &mut Buffers,
+        bounds: &mut Vec<f64>,
     ) {
         if running.len() < entries.len() + PADDING {
             running.resize(entries.len() + PADDING, 0);
             running_weights.resize(entries.len() + PADDING, 0);
-            squares.resize(entries.len() + PADDING, 0.0);
+            padded.resize(entries.len() + PADDING, 0.0);
         }
-        let squares = &mut squares[..entries.len()];
+        let squares = &mut padded[..entries.len()];
         let is_weighted = !self.scores.weights.is_empty();
         let blocks = self.scores.by_lane.blocks.as_slice();
         if is_weighted && (self.counts_classes || !blocks.is_empty()) {
@@ -207,14 +250,34 @@ impl Screen {
             } else {
                 running_sums(entries, [series], [running]);
             }
+            if self.n_series == 1 {
+                // The usual case needs no list of squares.
+                return self.push_peaks(
+                    simd,
+                    entries,
+                    running_weights,
+                    (bounds, leader),
+                    #[inline(always)]
+                    |cuts| {
+                        let sums = S::u32s::from_slice(simd, &running[cuts]).bitcast::<S::i32s>();
+                        let size = sums.to_float::<S::f32s>().abs() + error;
+                        size * size
+                    },
+                );
+            }
             for (total, &sum) in squares.iter_mut().zip(&*running) {
                 let square = ((sum as i32 as f32).abs() + error).powi(2);
                 *total = if index == 0 { square } else { *total + square };
             }
         }
-        for (total, (&entry, &next)) in squares.iter_mut().zip(entries.iter().zip(&entries[1..])) {
-            *total = if rank(entry) == rank(next) { f32::NAN } else { *total };
-        }
+        self.push_peaks(
+            simd,
+            entries,
+            running_weights,
+            (bounds, leader),
+            #[inline(always)]
+            |cuts| S::f32s::from_slice(simd, &padded[cuts]),
+        );
     }
 
     #[inline(always)]
@@ -222,28 +285,45 @@ impl Screen {
         &self,
         simd: S,
         entries: &[Entry],
-        Buffers { running_weights, squares, .. }: &mut Buffers,
-        bounds: &mut Vec<f64>,
+        running_weights: &[u32],
+        (bounds, leader): (&mut Vec<f64>, &mut Leader),
+        squares: impl Fn(Range<usize>) -> S::f32s,
     ) {
         let divides_by_weights = !self.scores.weights.is_empty() && self.scores.intervals.is_none();
-        let (lanes, total) = (S::f32s::LEN, self.total_weight);
-        for column in 0..entries.len() / self.n_rows {
+        let (lanes, total, n_rows) = (S::f32s::LEN, self.total_weight, self.n_rows);
+        // A column's last vector runs into the next column, where the factors are zero.
+        let factors = self.factors[..(n_rows - 1).next_multiple_of(lanes)].chunks_exact(lanes);
+        let (mut tail, tail_start) = ([0; 2 * PADDING + 1], entries.len().saturating_sub(PADDING));
+        tail[..entries.len() - tail_start].copy_from_slice(&entries[tail_start..]);
+        for (column, start) in (0..entries.len()).step_by(n_rows).enumerate() {
             let mut peak = S::f32s::splat(simd, 0.0);
-            // The last vector runs into the next column, where the factors are zero.
-            for cut in (0..self.n_rows - 1).step_by(lanes) {
-                let at = column * self.n_rows + cut;
-                let mut gain = S::f32s::from_slice(simd, &squares[at..at + lanes])
-                    * S::f32s::from_slice(simd, &self.factors[cut..cut + lanes]);
+            let gains = leader.gains[leader.own ^ 1].chunks_exact_mut(lanes);
+            for (vector, (factors, kept)) in factors.clone().zip(gains).enumerate() {
+                let at = start + vector * lanes;
+                let mut gain = squares(at..at + lanes) * S::f32s::from_slice(simd, factors);
                 if divides_by_weights {
                     let left = S::u32s::from_slice(simd, &running_weights[at..at + lanes])
                         - total.wrapping_mul(column as u32);
                     let right = S::u32s::splat(simd, total) - left;
                     gain /= left.to_float::<S::f32s>() * right.to_float::<S::f32s>();
                 }
-                // NaN, which marks a place that is not a cut, loses this comparison.
+                let around = match entries.get(at..at + lanes + 1) {
+                    Some(around) => around,
+                    None => &tail[at - tail_start..][..lanes + 1],
+                };
+                let change = S::u32s::from_slice(simd, &around[..lanes])
+                    ^ S::u32s::from_slice(simd, &around[1..]);
+                gain = change.simd_ge(RANK_STEP).select(gain, S::f32s::splat(simd, 0.0));
+                gain.store_slice(kept);
+                // NaN, which a forbidden cut may give, loses this comparison.
                 peak = gain.simd_gt(peak).select(gain, peak);
             }
-            bounds.push(f64::from(peak.reduce_max()) * self.unit);
+            let peak = peak.reduce_max();
+            let leads = peak > leader.peak;
+            leader.own ^= usize::from(leads);
+            leader.peak = select_unpredictable(leads, peak, leader.peak);
+            leader.column = select_unpredictable(leads, bounds.len(), leader.column);
+            bounds.push(f64::from(peak) * self.unit);
         }
     }
 }

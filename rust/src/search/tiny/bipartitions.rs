@@ -5,10 +5,10 @@
 
 use std::hint::select_unpredictable;
 
+use super::RowSet;
 use super::margins::{self, GroupRecord};
 use super::screen::{FEWEST_SCREENED_ROWS, Screen};
 use super::values::{ColumnSet, LANES, Values};
-use super::{MOST_ROWS, RowSet};
 use crate::criterion::{Criterion, Cursor};
 use crate::data::ColumnStatistics;
 use crate::params::GAIN_TOLERANCE;
@@ -28,23 +28,28 @@ pub struct Node<'a, S> {
     pub rows: RowSet,
     /// One for each of the `rows`.
     pub samples: &'a [S],
-    /// The position of each row's sample.
-    pub members: [u8; MOST_ROWS],
 }
 
 pub enum Verdict<'a> {
-    Best(Cut),
+    Best(Cut, Sides),
     /// The slots of the columns that may have the best cut.
     Scan(&'a [usize]),
 }
 
+/// The rows on the left of a cut and on its right, and their weights.
+#[derive(Clone, Copy)]
+pub struct Sides {
+    pub rows: [RowSet; 2],
+    pub weights: [f64; 2],
+}
+
 #[derive(Default)]
 pub struct Bipartitions {
-    screen: Screen,
+    pub screen: Screen,
     /// One side of each bipartition that may be the best.
     sides: Vec<RowSet>,
-    /// Those that the limits allow and that have yet to be tried, with their merits.
-    untried: Vec<(f64, RowSet)>,
+    /// Those that the limits allow, with their merits, best first.
+    scored: Vec<(f64, Sides)>,
     groups: Vec<GroupRecord>,
     contenders: Vec<usize>,
 }
@@ -58,7 +63,7 @@ struct BestMade {
 }
 
 impl Bipartitions {
-    #[inline]
+    #[inline(always)]
     pub fn search<'s, C: Criterion, K: Cursor>(
         &'s mut self,
         node: &Node<K::Sample>,
@@ -70,11 +75,15 @@ impl Bipartitions {
         let Some(unlisted_merit) = self.list(node, slots, limits, cursor) else {
             return Verdict::Scan(slots);
         };
-        self.untried.clear();
+        self.scored.clear();
         for &side in &self.sides {
-            self.untried.extend(node.merit(side, limits, cursor).map(|merit| (merit, side)));
+            let sides = node.move_to(side, cursor);
+            if limits.allow(cursor) {
+                self.scored.push((cursor_merit(cursor), sides));
+            }
         }
-        let made = self.try_best_first(node.values, node.rows, tolerance);
+        self.scored.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        let made = self.try_best_first(node.values, tolerance);
         if made.merit - 2.0 * tolerance < unlisted_merit {
             return Verdict::Scan(slots);
         }
@@ -98,7 +107,7 @@ impl Bipartitions {
             );
         }
         let slot = self.contenders[winner];
-        let (GroupRecord { merits, lowers, uppers, .. }, lane) =
+        let (GroupRecord { numbers, lowers, uppers, .. }, lane) =
             (&self.groups[slot / LANES], slot % LANES);
         // A scan finds the side for missing rows. Without exact scores, it is also needed because a
         // gain's last bits can depend on which side is the left.
@@ -107,12 +116,18 @@ impl Bipartitions {
             return Verdict::Scan(&self.contenders[winner..=winner]);
         }
         let gap = Gap { lower: lowers[lane], upper: uppers[lane] };
-        Verdict::Best(Cut::new(merits[lane], node.features[slot], gap, None))
+        let (merit, Sides { rows, weights }) = &self.scored[numbers[lane] as usize];
+        let left = usize::from(node.values.of(rows[0].trailing_zeros() as usize, slot) > gap.lower);
+        let sides = Sides {
+            rows: [rows[left], rows[1 - left]],
+            weights: [weights[left], weights[1 - left]],
+        };
+        Verdict::Best(Cut::new(*merit, node.features[slot], gap, None), sides)
     }
 
     /// Lists the bipartitions to score, and returns a merit that no other reaches. `None` if the
     /// columns are better scanned.
-    #[inline]
+    #[inline(always)]
     fn list<K: Cursor>(
         &mut self,
         node: &Node<K::Sample>,
@@ -127,9 +142,16 @@ impl Bipartitions {
         self.sides.clear();
         let n_rows = node.samples.len();
         if n_rows >= FEWEST_SCREENED_ROWS && node.values.is_screened() {
-            let whole = (node.values, node.rows, cursor.node_loss());
-            self.screen.prepare(cursor, node.samples).then_some(())?;
-            return self.screen.search(whole, &self.groups, limits.rows as u32, &mut self.sides);
+            let Self { screen, groups, sides, .. } = self;
+            let mut search = |screen: &mut Screen| {
+                sides.clear();
+                screen.search((node.values, node.rows), groups, limits.rows as u32, sides)
+            };
+            let inherited = screen.has_scores(node.rows).then(|| search(screen)).flatten();
+            let share = inherited.or_else(|| {
+                screen.score(node.rows, cursor, node.samples).then(|| search(screen)).flatten()
+            });
+            return Some(share? * cursor.node_loss());
         }
         if 1 << (n_rows - 1) > slots.len() * BIPARTITIONS_PER_SCAN {
             return None;
@@ -171,16 +193,15 @@ impl Bipartitions {
 
     /// Tries bipartitions from the best down, until it has the best that some column makes and all
     /// that tie with it.
-    #[inline]
-    fn try_best_first(&mut self, values: &Values, rows: RowSet, tolerance: f64) -> BestMade {
+    #[inline(always)]
+    fn try_best_first(&mut self, values: &Values, tolerance: f64) -> BestMade {
         let mut made =
             BestMade { merit: f64::NEG_INFINITY, widest_margin: 0.0, has_doubtful_ties: false };
-        while let Some((merit, side)) =
-            self.take_best().filter(|&(merit, _)| merit >= made.merit - 2.0 * tolerance)
-        {
-            if let Some(margin) =
-                margins::note(values, [side, rows & !side], merit, &mut self.groups)
-            {
+        for (number, &(merit, Sides { rows, .. })) in (0..).zip(&self.scored) {
+            if merit < made.merit - 2.0 * tolerance {
+                break;
+            }
+            if let Some(margin) = margins::note(values, rows, number, &mut self.groups) {
                 made.has_doubtful_ties |= merit < made.merit - tolerance / 2.0;
                 (made.merit, made.widest_margin) =
                     (made.merit.max(merit), made.widest_margin.max(margin));
@@ -189,15 +210,8 @@ impl Bipartitions {
         made
     }
 
-    #[inline]
-    fn take_best(&mut self) -> Option<(f64, RowSet)> {
-        let merits = self.untried.iter().map(|&(merit, _)| merit).enumerate();
-        let (best, _) = merits.max_by(|a, b| a.1.total_cmp(&b.1))?;
-        Some(self.untried.swap_remove(best))
-    }
-
     /// Keeps the columns that may win. Returns whether there are some, and their margins decide.
-    #[inline]
+    #[inline(always)]
     fn keep_contenders(&mut self, made: &BestMade) -> bool {
         let narrowest = made.widest_margin * CLEARLY_NARROWER;
         let margins_decide = narrowest >= ColumnStatistics::TINY
@@ -221,16 +235,13 @@ impl Bipartitions {
 }
 
 impl<S: Copy> Node<'_, S> {
-    /// The merit of the cut that takes these rows to the left, if it is allowed.
-    #[inline]
-    fn merit<K: Cursor<Sample = S>>(
-        &self,
-        left: RowSet,
-        limits: &Limits,
-        cursor: &mut K,
-    ) -> Option<f64> {
+    /// Moves the cursor to the cut that has these rows on its `left`.
+    #[inline(always)]
+    pub fn move_to<K: Cursor<Sample = S>>(&self, left: RowSet, cursor: &mut K) -> Sides {
         cursor.rewind();
-        set_bits(left).for_each(|row| cursor.take_row(self.samples[self.members[row] as usize]));
-        limits.allow(cursor).then(|| cursor_merit(cursor))
+        for row in set_bits(left) {
+            cursor.take_row(self.samples[(self.rows & ((1 << row) - 1)).count_ones() as usize]);
+        }
+        Sides { rows: [left, self.rows ^ left], weights: cursor.weights() }
     }
 }

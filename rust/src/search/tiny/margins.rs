@@ -1,6 +1,6 @@
 //! Asking all columns at once whether one of their cuts makes a given bipartition of a few rows.
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*, u32x16};
+use fearless_simd::{Level, dispatch, f64x8, mask32x16, prelude::*, u32x16};
 
 use super::RowSet;
 use super::values::{ColumnSet, LANES, Values};
@@ -16,9 +16,9 @@ pub struct GroupRecord {
     /// Those that make any of the bipartitions so far, and those that make several.
     pub make_any: ColumnSet,
     pub make_several: ColumnSet,
-    /// For the last that each makes: its merit, the values either side, and its margin. That is
+    /// For the last that each makes: its number, the values either side, and its margin. That is
     /// zero if it only sets missing rows apart.
-    pub merits: [f64; LANES],
+    pub numbers: [u32; LANES],
     pub lowers: [f64; LANES],
     pub uppers: [f64; LANES],
     pub margins: [f64; LANES],
@@ -29,10 +29,10 @@ pub struct GroupRecord {
 pub fn note(
     values: &Values,
     sides: [RowSet; 2],
-    merit: f64,
+    number: u32,
     groups: &mut [GroupRecord],
 ) -> Option<f64> {
-    Some(dispatch!(Level::new(), simd => note_with(simd, values, sides, merit, groups)))
+    Some(dispatch!(Level::new(), simd => note_with(simd, values, sides, number, groups)))
         .filter(|&widest| widest >= 0.0)
 }
 
@@ -41,7 +41,7 @@ fn note_with<S: Simd>(
     simd: S,
     values: &Values,
     sides: [RowSet; 2],
-    merit: f64,
+    number: u32,
     groups: &mut [GroupRecord],
 ) -> f64 {
     let (mut widest, zero) = (f64x8::splat(simd, -1.0), f64x8::splat(simd, 0.0));
@@ -68,15 +68,15 @@ fn note_with<S: Simd>(
             let margin = gap.is_finite().select(gap * inverse_range, zero);
             widest = is_made.select(margin.max(widest), widest);
             made |= is_made.to_bitmask() << lanes.start;
-            let GroupRecord { merits, lowers, uppers, margins, .. } = record;
-            let merit = f64x8::splat(simd, merit);
-            for (noted, new) in
-                [(merits, merit), (lowers, lower), (uppers, upper), (margins, margin)]
-            {
+            let GroupRecord { lowers, uppers, margins, .. } = record;
+            for (noted, new) in [(lowers, lower), (uppers, upper), (margins, margin)] {
                 let noted = &mut noted[lanes.clone()];
                 is_made.select(new, f64x8::from_slice(simd, noted)).store_slice(noted);
             }
         }
+        let numbers = u32x16::load_array_ref(simd, &record.numbers);
+        let is_made = mask32x16::from_bitmask(simd, made);
+        is_made.select(u32x16::splat(simd, number), numbers).store_array(&mut record.numbers);
         record.make_several |= record.make_any & made as ColumnSet;
         record.make_any |= made as ColumnSet;
     }
@@ -90,8 +90,8 @@ fn extremes<S: Simd>(simd: S, values: &Values, group: usize, rows: RowSet) -> [[
     let mut highest = [f64x8::splat(simd, f64::NEG_INFINITY); 2];
     for row in set_bits(rows) {
         for (half, value) in values.vectors(simd, row, group).into_iter().enumerate() {
-            lowest[half] = value.simd_lt(lowest[half]).select(value, lowest[half]);
-            highest[half] = value.simd_gt(highest[half]).select(value, highest[half]);
+            lowest[half] = lowest[half].min_precise(value);
+            highest[half] = highest[half].max_precise(value);
         }
     }
     [lowest, highest]

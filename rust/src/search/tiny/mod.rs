@@ -12,7 +12,7 @@ mod values;
 use std::sync::Arc;
 
 pub use bipartitions::Bipartitions;
-use bipartitions::{Node, Verdict};
+use bipartitions::{Node, Sides, Verdict};
 use values::Values;
 
 use super::on_demand::{self, Columns, OnDemandBuffers, Source};
@@ -22,8 +22,8 @@ use super::{
 };
 use crate::criterion::{Criterion, Summary};
 use crate::runtime::simd::set_bits;
-use crate::split::{CredibleRows, Cut};
-use crate::tree::{Question, Rule};
+use crate::split::Cut;
+use crate::tree::Rule;
 
 /// Some of a subtree's rows, a bit for each.
 pub type RowSet = u32;
@@ -91,12 +91,16 @@ impl<T: Copy + Send + Sync> Tiny<T> {
         let (context, subtree) = (query.context, &*self.subtree);
         let cursor = &mut context.criterion.measure(node, targets, samples);
         let (features, tiny_node) = (subtree.source.features(), subtree.node(self.rows, samples));
+        tiny.screen.forget_scores();
         task(Opened {
             features,
             cursor,
             varies: &|slot| context.table.varies(features[slot], &subtree.table_rows(self.rows)),
-            best_cut: &mut |slots, cursor| {
-                subtree.best_cut(&tiny_node, slots, query, cursor, tiny, on_demand).map(at_midpoint)
+            best_cut: &mut |slots, cursor| match tiny.search(&tiny_node, slots, query, cursor) {
+                Verdict::Best(cut, _) => Some(at_midpoint(cut)),
+                Verdict::Scan(slots) => {
+                    subtree.scan(&tiny_node, slots, query, cursor, on_demand).map(at_midpoint)
+                }
             },
             group_levels: &|slot, column, by_level| {
                 let (source, rows) =
@@ -138,11 +142,19 @@ impl<T: Copy + Send + Sync> Subtree<T> {
         rows: RowSet,
         scratch: &mut Scratch<C>,
     ) -> Summary<C::Detail> {
+        // Most nodes have one row or two, and knowing that strips out every loop and half the work.
+        if rows.is_power_of_two() {
+            return criterion.summarize(&[self.members.targets[rows.trailing_zeros() as usize]]);
+        }
         self.read_targets(rows, &mut scratch.targets);
-        criterion.summarize(&scratch.targets)
+        match *scratch.targets {
+            [first, second] => criterion.summarize(&[first, second]),
+            _ => criterion.summarize(&scratch.targets),
+        }
     }
 
-    /// The best cut of a node of these `rows`, if all columns are numeric and all are searched.
+    /// The best cut of the node of these `rows`, if all columns are numeric and all are searched.
+    /// It was the last to be summarised. Call [`Scratch::start_subtree`] before the first search.
     #[inline(always)]
     pub fn search_all<C: Searchable<Target = T>>(
         &self,
@@ -150,60 +162,51 @@ impl<T: Copy + Send + Sync> Subtree<T> {
         node: &Summary<C::Detail>,
         query: &Query<C>,
         Scratch { buffers: Buffers { samples, on_demand, tiny, .. }, targets, slots, .. }: &mut Scratch<C>,
-    ) -> Option<Found> {
-        self.read_targets(rows, targets);
+    ) -> Option<(Found, Sides)> {
         let cursor = &mut query.context.criterion.measure(node, targets, samples);
-        let n_slots = self.source.features().len();
+        let (node, n_slots) = (&self.node(rows, samples), self.source.features().len());
         slots.extend(slots.len()..n_slots);
-        let cut = self.best_cut(
-            &self.node(rows, samples),
-            &slots[..n_slots],
-            query,
-            cursor,
-            tiny,
-            on_demand,
-        )?;
-        let mut found =
-            Found::new((cut, Question::AtMost(cut.gap.threshold()), CredibleRows::NEVER), cursor);
+        let (cut, sides) = match tiny.search(node, &slots[..n_slots], query, cursor) {
+            Verdict::Best(cut, sides) => (cut, sides),
+            Verdict::Scan(slots) => {
+                let cut = self.scan(node, slots, query, cursor, on_demand)?;
+                let [left, _] =
+                    self.divide(query.context, rows, &Found::at_midpoint(cut, cursor).rule);
+                (cut, node.move_to(left, cursor))
+            }
+        };
+        // Lending out a rule would keep this one from staying in registers.
+        let mut found = Found::at_midpoint(cut, cursor);
         if found.needs_float64() {
+            let rule = Found::at_midpoint(cut, cursor).rule;
             found.float32_misplaced =
-                found.rule.count_float32_misplaced(&query.context.table, &self.table_rows(rows));
+                rule.count_float32_misplaced(&query.context.table, &self.table_rows(rows));
         }
-        Some(found)
+        Some((found, sides))
     }
 
     #[inline(always)]
     fn node<'a, S>(&'a self, rows: RowSet, samples: &'a [S]) -> Node<'a, S> {
-        let mut members = [0; MOST_ROWS];
-        (0..).zip(set_bits(rows)).for_each(|(member, row)| members[row % MOST_ROWS] = member);
-        Node { values: &self.values, features: self.source.features(), rows, samples, members }
+        Node { values: &self.values, features: self.source.features(), rows, samples }
     }
 
-    #[inline(always)]
-    fn best_cut<C: Criterion>(
+    fn scan<C: Criterion>(
         &self,
         node: &Node<C::Sample>,
         slots: &[usize],
         query: &Query<C>,
         cursor: &mut C::Cursor,
-        bipartitions: &mut Bipartitions,
         on_demand: &mut OnDemandBuffers<C::Sample>,
     ) -> Option<Cut> {
-        match bipartitions.search(node, slots, query, cursor) {
-            Verdict::Best(cut) => Some(cut),
-            Verdict::Scan(slots) => {
-                let (table, source, rows) =
-                    (query.context.table, &self.source, &self.table_rows(node.rows));
-                let columns =
-                    Columns { table, source, rows, member_of_row: &[], samples: node.samples };
-                on_demand::best_cut(&columns, slots, query, cursor, &mut on_demand.sorting)
-            }
-        }
+        let (table, source, rows) =
+            (query.context.table, &self.source, &self.table_rows(node.rows));
+        let columns = Columns { table, source, rows, member_of_row: &[], samples: node.samples };
+        on_demand::best_cut(&columns, slots, query, cursor, &mut on_demand.sorting)
     }
 
     /// The `rows` that go left, and those that go right.
     #[inline(always)]
-    pub fn divide<C>(&self, context: &Context<C>, rows: RowSet, rule: &Rule) -> [RowSet; 2] {
+    fn divide<C>(&self, context: &Context<C>, rows: RowSet, rule: &Rule) -> [RowSet; 2] {
         let slot = self.source.features().partition_point(|&feature| feature < rule.feature);
         let side_of = |row| match rule.as_threshold() {
             Some(threshold) => threshold.side(self.values.of(row, slot)),

@@ -1,6 +1,6 @@
 //! A tiny subtree's copy of its rows, in groups of columns that fill a vector.
 
-use fearless_simd::{Level, dispatch, f64x8, mask32x16, prelude::*, u32x16};
+use fearless_simd::{Level, dispatch, f64x8, mask32x16, prelude::*, u32x16, u64x8};
 
 use super::RowSet;
 use super::screen::FEWEST_SCREENED_ROWS;
@@ -9,15 +9,18 @@ use crate::search::Context;
 /// The columns in a group.
 pub const LANES: usize = 16;
 
+/// Rows that are compared with the others together, so that those are loaded less often.
+const COMPARED_TOGETHER: usize = 4;
+
 /// Some of a group's columns, a bit for each.
 pub type ColumnSet = u32;
 
 pub struct Values {
     /// Row by row, each padded to whole groups.
-    by_row: Vec<f64>,
+    by_row: Vec<[f64; LANES]>,
     /// In the same order: the rows whose value in that column is at most that row's. Empty unless
     /// the subtree is screened.
-    at_most: Vec<RowSet>,
+    at_most: Vec<[RowSet; LANES]>,
     pub groups: Vec<Group>,
 }
 
@@ -32,8 +35,8 @@ pub struct Group {
 
 impl Values {
     pub fn read<C>(context: &Context<C>, rows: &[u32], features: &[u32], may_screen: bool) -> Self {
-        let mut by_row = vec![0.0; rows.len() * features.len().next_multiple_of(LANES)];
-        context.table.read_rows(rows, features, &mut by_row);
+        let mut by_row = vec![[0.0; LANES]; rows.len() * features.len().div_ceil(LANES)];
+        context.table.read_rows(rows, features, by_row.as_flattened_mut());
         let group = |features: &[u32]| {
             let mut group =
                 Group { inverse_ranges: [0.0; LANES], missing: [0; LANES], need_scans: 0 };
@@ -48,7 +51,7 @@ impl Values {
             group
         };
         let is_screened = may_screen && rows.len() >= FEWEST_SCREENED_ROWS;
-        let at_most = vec![0; if is_screened { by_row.len() } else { 0 }];
+        let at_most = vec![[0; LANES]; if is_screened { by_row.len() } else { 0 }];
         let mut values =
             Self { by_row, at_most, groups: features.chunks(LANES).map(group).collect() };
         dispatch!(Level::new(), simd => values.compare(simd, rows.len()));
@@ -71,15 +74,26 @@ impl Values {
             if !self.is_screened() {
                 continue;
             }
-            for row in 0..n_rows {
-                let ([low, high], mut at_most) = (self.vectors(simd, row, group), none);
-                for other in 0..n_rows {
-                    let others = self.vectors(simd, other, group);
-                    let is_at_most = others[0].simd_le(low).narrow(others[1].simd_le(high));
-                    at_most = is_at_most.select(at_most | (1 << other), at_most);
+            for first in (0..n_rows).step_by(COMPARED_TOGETHER) {
+                let rows: [_; COMPARED_TOGETHER] =
+                    std::array::from_fn(|at| (first + at).min(n_rows - 1));
+                let mut own = [[f64x8::splat(simd, 0.0); 2]; COMPARED_TOGETHER];
+                for (own, row) in own.iter_mut().zip(rows) {
+                    *own = self.vectors(simd, row, group);
                 }
-                let start = self.start(row, group);
-                at_most.store_slice(&mut self.at_most[start..start + LANES]);
+                let mut sets = [[u64x8::splat(simd, 0); 2]; COMPARED_TOGETHER];
+                for other in 0..n_rows {
+                    let (others, bit) = (self.vectors(simd, other, group), 1 << other);
+                    for (sets, own) in sets.iter_mut().zip(own) {
+                        for (half, set) in sets.iter_mut().enumerate() {
+                            *set = others[half].simd_le(own[half]).select(*set | bit, *set);
+                        }
+                    }
+                }
+                for ([low, high], row) in sets.into_iter().zip(rows) {
+                    let place = self.place(row, group);
+                    low.narrow(high).store_array(&mut self.at_most[place]);
+                }
             }
         }
     }
@@ -90,25 +104,25 @@ impl Values {
     }
 
     #[inline(always)]
-    fn start(&self, row: usize, group: usize) -> usize {
-        (row * self.groups.len() + group) * LANES
+    fn place(&self, row: usize, group: usize) -> usize {
+        row * self.groups.len() + group
     }
 
     #[inline(always)]
     pub fn of(&self, row: usize, slot: usize) -> f64 {
-        self.by_row[self.start(row, 0) + slot]
+        self.by_row[self.place(row, slot / LANES)][slot % LANES]
     }
 
     /// A row's values in a group, which take two vectors.
     #[inline(always)]
     pub fn vectors<S: Simd>(&self, simd: S, row: usize, group: usize) -> [f64x8<S>; 2] {
-        let (low, high) = self.by_row[self.start(row, group)..][..LANES].split_at(LANES / 2);
+        let (low, high) = self.by_row[self.place(row, group)].split_at(LANES / 2);
         [f64x8::from_slice(simd, low), f64x8::from_slice(simd, high)]
     }
 
     /// For each column of a group, the present rows on the left of the cut above this row.
     #[inline(always)]
     pub fn at_most<S: Simd>(&self, simd: S, row: usize, group: usize) -> u32x16<S> {
-        u32x16::from_slice(simd, &self.at_most[self.start(row, group)..][..LANES])
+        u32x16::load_array_ref(simd, &self.at_most[self.place(row, group)])
     }
 }
