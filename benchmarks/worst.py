@@ -76,6 +76,24 @@ def small_cases(n_rows: int) -> Iterator[tuple[str, Case]]:
             yield f"{name}, {table}", Case(estimator, (X, y, weights), options)
 
 
+def column_types() -> Iterator[tuple[str, Any, Any]]:
+    """Tables that are slow to convert: one to fit on, and any to predict."""
+    random = np.random.default_rng(0)
+    flags = pd.DataFrame(random.random((200, 20_000)) < 0.5)
+    yield "predict, 20,000 pandas booleans", flags, flags
+    for shape in (30_000, 10), (100, 1000):
+        X, size = random.standard_normal(shape), "{:,} × {:,}".format(*shape)
+        yield f"predict, {size} objects", X, X.astype(object)
+        yield f"predict, {size} objects in pandas", X, pd.DataFrame(X, dtype=object)
+        yield f"predict, {size} lists", X, X.tolist()
+        yield f"predict, {size} lists of digits", X, X.astype(str).tolist()
+        yield f"predict, {size} floats for booleans", pd.DataFrame(X > 0), (X > 0) * 1.0
+        days = (X * 1000).astype("M8[D]")
+        yield f"fit, {size} dates", pd.DataFrame(days.astype("M8[ns]")), None
+        codes = pd.DataFrame((X * 2).astype(int)).astype("category")
+        yield f"fit, {size} categories", codes, None
+
+
 def report(name: str, ours: float, stock: float) -> None:
     """Print two times and their ratio."""
     print_row(name, milliseconds(ours), milliseconds(stock), times(stock / ours))
@@ -87,11 +105,17 @@ def run(settings: Settings) -> None:
     for name, case in [*large_cases(), *small_cases(2000)]:
         if settings.wants(name):
             report(name, fit_time(cartrs, case, n_jobs=1), fit_time(sklearn.tree, case))
-    if settings.wants(name := "predict, 20,000 pandas booleans"):
-        X = pd.DataFrame(np.random.default_rng(0).random((200, 20_000)) < 0.5)
-        trees = [
-            cartrs.DecisionTreeClassifier(n_jobs=1),
-            sklearn.tree.DecisionTreeClassifier(),
-        ]
-        calls = [partial(tree.fit(X, np.arange(200) % 2).predict, X) for tree in trees]
-        report(name, *map(best_time, calls))
+    for name, fitted_on, X in column_types():
+        if settings.wants(name):
+            y = np.arange(len(fitted_on)) % 2
+            trees = [
+                cartrs.DecisionTreeClassifier(max_depth=8, n_jobs=1),
+                sklearn.tree.DecisionTreeClassifier(max_depth=8),
+            ]
+            calls = [
+                partial(tree.fit, fitted_on, y)
+                if X is None
+                else partial(tree.fit(fitted_on, y).predict, X)
+                for tree in trees
+            ]
+            report(name, *map(best_time, calls))

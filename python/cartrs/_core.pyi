@@ -36,6 +36,7 @@ __all__ = [
     "out_of_bag_scores",
     "pools_by_evidence",
     "quantiles_by_leaf",
+    "read_objects",
     "refit",
     "set_thread_limit",
     "sum_by_leaf",
@@ -188,6 +189,7 @@ class _Grown(_Facts):
 class _GrownForest(_Facts):
     forest: Forest
 
+def read_objects(rows: Any) -> tuple[NDArray[np.float64], bytes] | None: ...
 def count_threads(n_jobs: int | None) -> int: ...
 def thread_limit() -> int | None: ...
 def set_thread_limit(limit: int | None) -> None: ...

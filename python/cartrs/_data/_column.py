@@ -15,6 +15,7 @@ Kind: TypeAlias = Literal[
     "number", "boolean", "levels", "ordered", "datetime", "date", "time", "duration"
 ]
 
+NUMERIC: frozenset[Kind | None] = frozenset({"number", "boolean"})
 LABELLED: tuple[Kind, ...] = ("levels", "ordered")
 TEMPORAL: tuple[Kind, ...] = ("datetime", "date", "time", "duration")
 EPOCH = datetime(1970, 1, 1)

@@ -4,16 +4,19 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cartrs import _core
-from cartrs._data._cells import Cells, Labels
-from cartrs._data._column import LABELLED, Column
+from cartrs._data import _numpy
+from cartrs._data._cells import SHORT_COLUMN, Cells, Labels, Numbers
+from cartrs._data._column import LABELLED, NUMERIC, Column
 from cartrs._data._declared import Declared
 from cartrs._data._encoding import describe_unknown_labels, encode
 from cartrs._data._labels import plain_labels
 from cartrs._data._learning import learn_column, relearn_column
 from cartrs._data._libraries import Library
-from cartrs._data._matrix import Floats
+from cartrs._data._matrix import Floats, Matrix
+from cartrs._data._objects import plain_column
 from cartrs._data._spelling import describe_look_alikes
 from cartrs._data._text import refuse_unsplit_lines
 from cartrs._warnings import warn
@@ -33,12 +36,16 @@ class Conversion(NamedTuple):
     names: tuple[str, ...] | None
     n_jobs: int | None
 
-    def learn(self, declared: list[Declared]) -> tuple[list[Floats], list[Column]]:
+    def learn(self, declared: list[Declared]) -> tuple[Matrix, list[Column]]:
         """Describe and encode each training column."""
 
         def learn_one(feature: int) -> tuple[Floats, Column]:
             is_listed = declared[feature] is Declared.CATEGORICAL
-            cells = self.read_cells(feature, is_listed)
+            cells = (
+                self.read_cells(feature, True)
+                if is_listed
+                else self._read_numbers(feature)
+            )
             column = learn_column(cells, declared[feature])
             if self.names and len(self.names) == 1 and not is_listed:
                 refuse_unsplit_lines(self.names[0], column.levels)
@@ -48,7 +55,9 @@ class Conversion(NamedTuple):
         for feature, column in enumerate(columns):
             if column.levels and (alike := describe_look_alikes(column.levels)):
                 warn(f"{self._title(feature)} has the levels {alike}")
-        return _detached(table), list(columns)
+        # What follows handles short columns much sooner as one matrix.
+        is_short = len(set(map(len, table))) == 1 and len(table[0]) <= SHORT_COLUMN
+        return np.array(table).T if is_short else _detached(table), list(columns)
 
     def relearn(
         self, fitted: tuple[Column, ...], asked: Collection[int]
@@ -56,7 +65,7 @@ class Conversion(NamedTuple):
         """Encode a model's columns, with the levels that it dropped or never met."""
 
         def relearn_one(feature: int) -> tuple[Floats, Column]:
-            cells = self.read_cells(feature, fitted[feature].kind in LABELLED)
+            cells = self._read_as(feature, fitted[feature])
             column = relearn_column(cells, fitted[feature], feature in asked)
             return encode(cells, column), column
 
@@ -68,7 +77,7 @@ class Conversion(NamedTuple):
 
         def encode_one(feature: int) -> Floats:
             column = columns[feature]
-            cells = self.read_cells(feature, column.kind in LABELLED)
+            cells = self._read_as(feature, column)
             floats = encode(cells, column)
             if column.expects_levels and isinstance(cells, Labels):
                 messages[feature] = describe_unknown_labels(cells, floats, column)
@@ -84,10 +93,22 @@ class Conversion(NamedTuple):
 
     def read_cells(self, feature: int, as_labels: bool) -> Cells:
         """Read one column, with any labels as plain Python values."""
-        cells = self.library.read(self.sources[feature], as_labels)
-        if isinstance(cells, Labels):
-            return Labels(cells.codes, plain_labels(cells.labels), *cells[2:])
-        return cells
+        return _plain(self.library.read(self.sources[feature], as_labels))
+
+    def _read_as(self, feature: int, column: Column) -> Cells:
+        if column.kind in NUMERIC:
+            return self._read_numbers(feature)
+        return self.read_cells(feature, column.kind in LABELLED)
+
+    def _read_numbers(self, feature: int) -> Cells:
+        """Read a column, as numbers if its objects or its labels are plainly that."""
+        source = self.sources[feature]
+        cells = plain_column(source) or self.library.read(source, False)
+        if not isinstance(cells, Labels):
+            return cells
+        if not cells.is_category and (numbers := plain_column(cells.labels)):
+            return Numbers(cells.spread(numbers.values), numbers.is_boolean)
+        return _plain(cells)
 
     def map_columns(self, task: Callable[[int], _Result]) -> list[_Result]:
         """Call ``task`` on each column's position, naming the column in any error."""
@@ -117,6 +138,25 @@ class Conversion(NamedTuple):
 
     def _title(self, feature: int) -> str:
         return f"Column {self.names[feature] if self.names else feature!r}"
+
+
+def encode_alike(array: NDArray[Any], columns: tuple[Column, ...]) -> Floats | None:
+    """Encode a short array as one long column, if its columns were all fitted alike."""
+    first = columns[0]
+    is_alike = first.kind not in LABELLED and columns.count(first) == len(columns)
+    if len(array) > SHORT_COLUMN or not is_alike:
+        return None
+    try:
+        (floats,) = Conversion(_numpy, {0: array.ravel()}, None, 1).encode(columns)
+    except (TypeError, ValueError):  # Reading by column will name the one at fault.
+        return None
+    return floats.reshape(array.shape)
+
+
+def _plain(cells: Cells) -> Cells:
+    if isinstance(cells, Labels):
+        return Labels(cells.codes, plain_labels(cells.labels), *cells[2:])
+    return cells
 
 
 def _detached(table: Sequence[Floats]) -> list[Floats]:

@@ -95,9 +95,13 @@ def _refuse_unless_missing(floats: Floats, found: str, column: Column) -> None:
         raise _retyped(found, column)
 
 
+def non_booleans(floats: Floats) -> Floats:
+    """Pick out the values that a column of booleans refuses."""
+    return floats[(floats < 0) | (floats > 1)]
+
+
 def _check_booleans(floats: Floats) -> None:
-    outside = floats[(floats < 0) | (floats > 1)]
-    if len(outside):
+    if len(outside := non_booleans(floats)):
         raise ValueError(f"it was fitted with booleans, but holds {outside[0]:g}.")
 
 

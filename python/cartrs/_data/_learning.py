@@ -1,5 +1,6 @@
 """Deciding what a training column holds."""
 
+from functools import lru_cache
 from itertools import compress
 from typing import Any
 
@@ -12,13 +13,16 @@ from cartrs._data._levels import UNSEEN
 from cartrs._data._text import least_like_a_quantity, read_quantities
 from cartrs._data._times import choose_origin, describe_labels
 
+# A wide table's times mostly have one description, which is slow to make and compare.
+_shared_column = lru_cache(Column)
+
 
 def learn_column(cells: Cells, declared: Declared) -> Column:
     """Describe a column. Any labels must have been through `plain_labels`."""
     if isinstance(cells, Numbers):
         return BOOLEAN if cells.is_boolean else NUMBER
     if isinstance(cells, Times):
-        return Column(cells.kind, zone=cells.zone, origin=choose_origin(cells.values))
+        return _shared_column(cells.kind, (), cells.zone, choose_origin(cells.values))
     labels = _distinct(cells.labels)
     if declared is Declared.CATEGORICAL or (
         declared is Declared.BY_DTYPE and cells.is_category
@@ -92,6 +96,8 @@ def _quantities(values: list[Any]) -> Column:
 
 
 def _refuse_mixed(values: list[Any]) -> None:
+    if set(map(type, values)) <= {int, float}:
+        return
     examples = dict(zip(map(family, values), values, strict=True))
     if len(examples) > 1:
         first, second, *_ = sorted(examples)

@@ -26,8 +26,11 @@ _BY_FAMILY = {family(label): name for name, label in PLACEHOLDERS.items()}
 
 def types_of_labels(labels: Sequence[Any]) -> set[str]:
     """Name the types among one column's labels, which are all of one family."""
-    are_numbers = labels and family(labels[0]) == "numbers"
-    return set(map(_type_of, labels if are_numbers else labels[:1]))
+    if not labels or family(labels[0]) != "numbers":
+        return set(map(_type_of, labels[:1]))
+    if set(map(type, labels)) == {int}:  # Their sizes' extremes speak for them all.
+        labels = min(labels, key=abs), max(labels, key=abs)
+    return set(map(_type_of, labels))
 
 
 def types_spelled(labels: Sequence[Any]) -> set[str]:

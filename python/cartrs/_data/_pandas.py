@@ -1,5 +1,6 @@
 """Reading pandas frames."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,19 +21,23 @@ from cartrs._data._column import Kind
 from cartrs._data._times import zone_name
 
 _SAMPLED_ROWS = 2048
-_INFERRED_NUMBERS = ("floating", "integer", "mixed-integer-float")
 # pandas keeps a frame in blocks, each of one dtype, and shows them only by private
 # names. Its public way to a column builds a series, which takes twenty times as long.
-_SHOWS_BLOCKS = hasattr(pd.DataFrame, "_get_column_array") and all(
+_SHOWS_BLOCKS = all(
     hasattr(getattr(pd.DataFrame(), "_mgr", None), name)
-    for name in ("nblocks", "get_dtypes")
+    for name in ("nblocks", "get_dtypes", "iget_values")
 )
 _PLAIN_DTYPES = {type(np.dtype(code)) for code in np.typecodes["AllInteger"] + "?efd"}
 
 
 def names(frame: Any) -> list[Any]:
     """List the columns' names."""
-    return list(frame.columns.tolist())
+    index = frame.columns
+    if isinstance(index.dtype, pd.StringDtype) and index.dtype.storage == "pyarrow":
+        labels: list[Any] = index.array.__arrow_array__().to_pylist()  # Much quicker.
+        if None not in labels:
+            return labels
+    return list(index.tolist())
 
 
 def kinds(frame: Any) -> list[Kind | None]:
@@ -54,10 +59,11 @@ def matrix(frame: Any) -> NDArray[Any] | None:
 
 def first_row(frame: Any) -> list[Any]:
     """List the first row's values."""
-    n_blocks = _count_blocks(frame)
-    if n_blocks == 1 or 4 * n_blocks <= frame.shape[1]:  # Then by block is quicker.
+    n_blocks, n_columns = _count_blocks(frame), len(frame.columns)
+    if n_blocks == 1 or 4 * n_blocks <= n_columns:  # Then by block is quicker.
         return list(frame.to_numpy(object)[0].tolist())
-    arrays = [column(frame, position) for position in range(frame.shape[1])]
+    take = frame._mgr.iget_values if _SHOWS_BLOCKS else partial(column, frame)
+    arrays = map(take, range(n_columns))
     return [each.item(0) if type(each) is np.ndarray else each[0] for each in arrays]
 
 
@@ -72,7 +78,7 @@ def _count_blocks(frame: Any) -> int:
 def column(frame: Any, position: int) -> Any:
     """Take one column's values, as a NumPy array or one of pandas' own."""
     if _SHOWS_BLOCKS:
-        return frame._get_column_array(position)
+        return frame._mgr.iget_values(position)
     series = frame.iloc[:, position]
     is_plain = isinstance(series.array, pd.arrays.NumpyExtensionArray)
     return series.to_numpy() if is_plain else series.array
@@ -123,8 +129,6 @@ def _read_categories(array: Any) -> Labels:
 
 
 def _read_objects(objects: NDArray[np.object_], as_labels: bool) -> Cells:
-    if not as_labels and _are_numbers(objects):
-        return Numbers(objects.astype(np.float64))
     if len(objects) <= FEW_ROWS or not _repeats_objects(objects):
         return _numpy.read_objects(objects.tolist(), as_labels)
     # File readers reuse one object for equal text, and addresses hash far faster.
@@ -134,14 +138,6 @@ def _read_objects(objects: NDArray[np.object_], as_labels: bool) -> Cells:
     if isinstance(cells, Labels):
         return Labels(cells.codes.take(codes), cells.labels)
     return Numbers(cells.values.take(codes))
-
-
-def _are_numbers(objects: NDArray[np.object_]) -> bool:
-    """Whether all are numbers. It says no at once if the first is text or missing."""
-    first = objects[0] if len(objects) else None
-    if type(first) not in (float, int) or first != first:
-        return False
-    return pd.api.types.infer_dtype(objects, skipna=False) in _INFERRED_NUMBERS
 
 
 def _repeats_objects(objects: NDArray[np.object_]) -> bool:

@@ -77,25 +77,27 @@ def read(column: Any, as_labels: bool) -> Cells:
         )
     if base is pl.String:
         return _read_text(column)
-    is_quantity = dtype.is_numeric() or dtype.is_temporal() or base is pl.Boolean
+    is_time = dtype.is_temporal()
+    is_quantity = is_time or dtype.is_numeric() or base is pl.Boolean
     if not is_quantity:
         return _numpy.read_objects(column.to_list(), as_labels)
     if as_labels:
         return _factorize(column)
-    if dtype.is_temporal():
-        return _read_times(column)
+    if is_time:
+        return _read_times(column, dtype)
     if base is pl.Decimal:
         column = column.cast(pl.String)  # Parsing gives the nearest float.
     floats = column.cast(pl.Float32 if base is pl.Boolean else pl.Float64)
     return Numbers(floats.to_numpy(), base is pl.Boolean)
 
 
-def _read_times(column: Any) -> Times:
-    if column.dtype == pl.Time:
+def _read_times(column: Any, dtype: Any) -> Times:
+    base = type(dtype)
+    if base is pl.Time:
         return Times(column.to_physical().cast(pl.Duration("ns")).to_numpy(), "time")
-    if column.dtype == pl.Datetime:
-        return Times(column.to_numpy(), "datetime", column.dtype.time_zone)
-    return Times(column.to_numpy(), "date" if column.dtype == pl.Date else "duration")
+    if base is pl.Datetime:
+        return Times(column.to_numpy(), "datetime", dtype.time_zone)
+    return Times(column.to_numpy(), "date" if base is pl.Date else "duration")
 
 
 def _order(column: Any) -> list[Any] | None:

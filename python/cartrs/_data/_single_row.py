@@ -10,6 +10,7 @@ import numpy as np
 from cartrs._data._column import LABELLED, Column
 from cartrs._data._libraries import Library
 from cartrs._data._matrix import Floats
+from cartrs._data._objects import plain_floats
 
 _NUMBERS = {float, int, bool, NoneType, np.float64, np.float32, np.int64}
 PLAIN_VALUES = {str, float, int, bool, NoneType}
@@ -42,11 +43,12 @@ def read_single_row(
             elif column.kind != "boolean" or type(value) is not bool:
                 values[feature] = math.nan
                 remaining.append(feature)
-        if not _NUMBERS.issuperset(map(type, values)):
-            for feature, value in enumerate(values):
-                if type(value) not in _NUMBERS:
-                    values[feature] = math.nan
-                    remaining.append(feature)
+        if (row := plain_floats([values])) is not None:
+            return row, remaining
+        for feature, value in enumerate(values):
+            if type(value) not in _NUMBERS:
+                values[feature] = math.nan
+                remaining.append(feature)
         return np.fromiter(values, np.float64, len(values))[None], remaining
     except (ArithmeticError, LookupError, NotImplementedError, TypeError, ValueError):
         return None

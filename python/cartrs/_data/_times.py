@@ -1,6 +1,7 @@
 """Dates, times and durations of any unit, as microseconds."""
 
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def microseconds(values: NDArray[Any], origin: int) -> NDArray[np.float64]:
         floats = ticks * _MICROSECONDS[unit]
         if origin:
             floats -= origin
-    floats[np.isnat(values)] = np.nan
+    np.putmask(floats, np.isnat(values), np.nan)
     return np.asarray(floats)
 
 
@@ -41,7 +42,7 @@ def choose_origin(values: NDArray[Any]) -> int:
     if unit != "ns":
         return 0
     ticks = ticks[~np.isnat(values)]
-    if np.array_equal(ticks // 1000 * 1000, ticks):
+    if not np.count_nonzero(ticks - ticks // 1000 * 1000):
         return 0
     lowest, highest = int(ticks.min()) // 1000, int(ticks.max()) // 1000
     return (lowest + highest) // 2 if max(-lowest, highest) > NANOSECOND_REACH else 0
@@ -49,12 +50,18 @@ def choose_origin(values: NDArray[Any]) -> int:
 
 def _ticks(values: NDArray[Any]) -> tuple[NDArray[np.int64], str]:
     """Count in native byte order, and in one of the units that frames use."""
-    unit, _ = np.datetime_data(values.dtype)
-    if unit in ("Y", "M") and values.dtype.kind == "m":
+    dtype, unit = _usual_dtype(values.dtype)
+    return values.astype(dtype, copy=False).view(np.int64), unit
+
+
+@lru_cache
+def _usual_dtype(given: np.dtype[Any]) -> tuple[np.dtype[Any], str]:
+    kind, (unit, _) = given.kind, np.datetime_data(given)
+    if unit in ("Y", "M") and kind == "m":
         raise ValueError("months and years have no fixed length. Convert them to days.")
     if unit not in _MICROSECONDS:
         unit = "ns" if unit.endswith("s") else "s"
-    return values.astype(f"{values.dtype.kind}8[{unit}]", copy=False).view("i8"), unit
+    return np.dtype(f"{kind}8[{unit}]"), unit
 
 
 def label_microseconds(label: date | time | timedelta, origin: int) -> float:

@@ -104,8 +104,10 @@ class Classification(Task):
         if len(self.classes) == 1:
             labels = self.classes[0]
             return found.view(labels.dtype) if are_labels else labels.take(found)
-        by_output = found.reshape(-1, len(self.classes)).T
-        return np.column_stack(list(map(np.take, self.classes, by_output)))
+        labels, starts = self._joined_classes
+        positions = found.reshape(-1, len(starts))
+        positions += starts
+        return labels.take(positions)
 
     def reshape(self, values: NDArray[np.float64], *shape: int) -> ByOutput:
         widths = self.widths
@@ -153,6 +155,11 @@ class Classification(Task):
         if target is None:
             return "rates of the class that each leaf predicts"
         return f"rates of {self.classes[0][target]}"
+
+    @cached_property
+    def _joined_classes(self) -> tuple[NDArray[Any], NDArray[np.int64]]:
+        """Every output's classes end to end, and where each output's start."""
+        return np.concatenate(self.classes), np.cumsum([0, *self.widths[:-1]])
 
     @cached_property
     def _engine_labels(self) -> tuple[NDArray[np.int64], bool]:

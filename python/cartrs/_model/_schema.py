@@ -10,9 +10,18 @@ from numpy.typing import NDArray
 
 from cartrs._caching import cached_property
 from cartrs._data import _numpy
-from cartrs._data._column import BOOLEAN, LABELLED, NUMBER, TEMPORAL, Column, Kind
-from cartrs._data._conversion import Conversion
+from cartrs._data._column import (
+    BOOLEAN,
+    LABELLED,
+    NUMBER,
+    NUMERIC,
+    TEMPORAL,
+    Column,
+    Kind,
+)
+from cartrs._data._conversion import Conversion, encode_alike
 from cartrs._data._declared import Declared, read_declared
+from cartrs._data._encoding import non_booleans
 from cartrs._data._level_types import types_of_labels
 from cartrs._data._levels import UNSEEN
 from cartrs._data._libraries import Library, frame_library, open_table
@@ -25,6 +34,7 @@ from cartrs._data._matrix import (
     readable,
 )
 from cartrs._data._names import Header, match_columns, match_needed, read_header, spell
+from cartrs._data._objects import plain_floats, plain_table
 from cartrs._data._records import is_series, open_rows
 from cartrs._data._single_row import read_single_row
 from cartrs._data._sparse import Sparse, compress, is_sparse_matrix
@@ -36,7 +46,6 @@ __all__ = ["Column", "Schema", "learn_schema"]
 _MOST_LISTED = 256
 # About this many columns are read as part of a matrix in the time that one takes alone.
 _BULK_SPEED_UP = 32
-_NUMERIC: set[Kind | None] = {"number", "boolean"}
 _SPARSE_CATEGORIES = "Categorical features not supported with sparse X. Make it dense."
 
 
@@ -83,6 +92,10 @@ class Schema:
         return [column.kind for column in self.columns]
 
     @cached_property
+    def _is_numeric(self) -> bool:
+        return NUMERIC.issuperset(c.kind for c in self._non_numeric.values())
+
+    @cached_property
     def _has_labels(self) -> bool:
         return any(column.kind in LABELLED for column in self._non_numeric.values())
 
@@ -115,13 +128,18 @@ class Schema:
         library = _numpy if container is np.ndarray else frame_library(container)
         if library is None and is_sparse_matrix(X):
             return self._read_sparse(X), None
-        table, library = (X, library) if library else self.open(X)
+        table, library = (X, library) if library else self._open_to_read(X)
         shape = table.shape
         check_shape(shape)
         order = self.locate(library.names(table), shape[1])
         if order and self.needed is not None:
             return self._read_needed(table, library, order, n_jobs), order
         return self._convert(table, library, order, n_jobs, asked), order
+
+    def _open_to_read(self, X: Any) -> tuple[Any, Library]:
+        """Do as `open` does, but take lists of numbers straight to floats."""
+        floats = plain_floats(X) if self._is_numeric else None
+        return self.open(X) if floats is None else (floats, _numpy)
 
     def _convert(
         self,
@@ -132,11 +150,14 @@ class Schema:
         asked: Set[int] | None = None,
     ) -> Matrix:
         """Take the quickest way: as one matrix, as one row, or column by column."""
-        is_array = isinstance(table, np.ndarray)
-        if is_array and not self._non_numeric and library.matrix(table) is not None:
-            return _as_table(table, order)
-        n_rows, n_columns = table.shape
-        if n_rows == 1 and (self._has_labels or n_columns <= _MOST_LISTED):
+        if library is _numpy and (whole := self._read_array(table, order)) is not None:
+            return whole
+        (n_rows, n_columns), given = table.shape, None
+        if n_rows == 1 and (
+            n_columns <= _MOST_LISTED
+            or self._has_labels
+            or None in (given := library.kinds(table))
+        ):
             listed = read_single_row(library, table, order, self._non_numeric, asked)
             if listed is not None:
                 row, features = listed
@@ -145,18 +166,39 @@ class Schema:
                     row[0, features] = np.concatenate(rest.encode(self.columns))
                 return row
 
-        given = library.kinds(table)
+        given = given or library.kinds(table)
         kinds = [given[position] for position in order] if order else given
+        features = self._features_to_read(kinds, asked)
         if (
-            (asked is None or len(asked) * _BULK_SPEED_UP >= n_columns)
-            and _NUMERIC.issuperset(given)
-            and (not self._non_numeric or kinds == self._kinds)
+            len(features) * _BULK_SPEED_UP >= n_columns
+            and self._is_numeric
+            and NUMERIC.issuperset(given)
             and (matrix := library.matrix(table)) is not None
         ):
-            return _as_table(matrix, order)
-        features = self._features_to_read(kinds, asked)
+            floats = _as_table(matrix, order)
+            if kinds == self._kinds or self._has_sound_booleans(floats):
+                return floats
         conversion = self._conversion(table, library, order, n_jobs, features)
         return self._among_missing(features, conversion.encode(self.columns), n_rows)
+
+    def _read_array(
+        self, array: NDArray[Any], order: list[int] | None
+    ) -> Floats | None:
+        """Convert an array whole, unless a column needs its own way, or an error."""
+        kind = array.dtype.kind
+        if kind in "mMSTU":
+            return None if order else encode_alike(array, self.columns)
+        if self._non_numeric and not (self._is_numeric and kind in "biufO"):
+            return None
+        if (matrix := plain_floats(array) if kind == "O" else array) is None:
+            return None
+        floats = _as_table(matrix, order)
+        return floats if kind == "b" or self._has_sound_booleans(floats) else None
+
+    def _has_sound_booleans(self, floats: Floats) -> bool:
+        """Check the booleans, if all other columns are numbers."""
+        booleans = self._non_numeric
+        return not (booleans and non_booleans(floats[:, list(booleans)]).size)
 
     def _features_to_read(
         self, kinds: list[Kind | None], asked: Set[int] | None
@@ -319,19 +361,23 @@ def _learn_numbers(
     table: Any, library: Library
 ) -> tuple[Floats, tuple[Column, ...]] | None:
     """Read a table of numbers and booleans as one matrix, if that is quickest."""
-    columns = (NUMBER,) * table.shape[1]
-    if not isinstance(table, np.ndarray):  # An array of booleans counts as numbers.
+    kinds: list[Kind | None] = []  # An array of booleans counts as numbers.
+    if not isinstance(table, np.ndarray):
         kinds = library.kinds(table)
-        if not _NUMERIC.issuperset(kinds):
-            return None
-        columns = tuple(BOOLEAN if kind == "boolean" else NUMBER for kind in kinds)
-    matrix = library.matrix(table)
-    return None if matrix is None else (_as_table(matrix, None), columns)
+        matrix = library.matrix(table) if NUMERIC.issuperset(kinds) else None
+    elif table.dtype.kind == "O":
+        matrix, kinds = plain_table(table)
+    else:
+        matrix = library.matrix(table)
+    if matrix is None:
+        return None
+    columns = tuple(BOOLEAN if kind == "boolean" else NUMBER for kind in kinds)
+    return _as_table(matrix, None), columns or (NUMBER,) * table.shape[1]
 
 
 def _is_sure_to_fit(given: Kind | None, fitted: Kind) -> bool:
     """Whether no value of the given kind could be refused. Any can be a label."""
-    is_number = fitted == "number" and given in _NUMERIC
+    is_number = fitted == "number" and given in NUMERIC
     return is_number or given == fitted or fitted in LABELLED
 
 

@@ -16,11 +16,11 @@ from cartrs.distributed._sampled_forest import check_samples, grow_from_samples
 from cartrs.distributed._whole_forest import grow_from_copies
 
 if TYPE_CHECKING:
-    from cartrs.ensemble._base import BaseForest
+    from cartrs.ensemble._fitting import FittableForest
 
 
 def fit_forest(
-    client: Client, forest: "BaseForest", data: Data, room: float | None = None
+    client: Client, forest: "FittableForest", data: Data, room: float | None = None
 ) -> None:
     """Fit the estimator, or leave it as it was.
 

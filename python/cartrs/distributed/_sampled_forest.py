@@ -45,7 +45,7 @@ from cartrs.distributed._steps import aligned
 from cartrs.distributed._trees import grow_tree
 
 if TYPE_CHECKING:
-    from cartrs.ensemble._base import BaseForest
+    from cartrs.ensemble._fitting import FittableForest
     from cartrs.ensemble._model import ForestModel
 
 # A row's weight as it came and once joined, and the engine's table of chances.
@@ -64,7 +64,7 @@ class _Plan(NamedTuple):
 
 
 def check_samples(
-    client: Client, forest: "BaseForest", data: Data, table: Table
+    client: Client, forest: "FittableForest", data: Data, table: Table
 ) -> None:
     """Refuse, as far as can be told without reading the table, what needs it whole."""
     given = forest.get_params(deep=False)
@@ -107,7 +107,7 @@ def _check_draws(client: Client, table: Table, n_draws: int) -> None:
 
 def grow_from_samples(
     client: Client,
-    forest: "BaseForest",
+    forest: "FittableForest",
     data: Data,
     loaded: dict[str, Partitions],
     table: Table,
@@ -154,7 +154,11 @@ def grow_from_samples(
 
 
 def _settle_pooling(
-    client: Client, forest: "BaseForest", shards: Shards, growth: Growth, table: Table
+    client: Client,
+    forest: "FittableForest",
+    shards: Shards,
+    growth: Growth,
+    table: Table,
 ) -> Growth:
     """Pool no levels, if that would leave the whole table's root nothing to split."""
     if refused := list_local_options(forest.estimator.set_params(splitter="best")):

@@ -21,8 +21,8 @@ from cartrs.distributed._partitions import Data, Partitions, concatenate
 from cartrs.distributed._steps import aligned
 
 if TYPE_CHECKING:
-    from cartrs.ensemble._base import BaseForest
     from cartrs.ensemble._batches import Batch
+    from cartrs.ensemble._fitting import FittableForest
     from cartrs.ensemble._model import ForestModel
 
 # Each bundle ranks the columns anew, but with more of them a lost worker costs less.
@@ -47,7 +47,7 @@ class _Plan(NamedTuple):
 
 def grow_from_copies(
     client: Client,
-    forest: "BaseForest",
+    forest: "FittableForest",
     data: Data,
     loaded: dict[str, Partitions],
     seed: int,
@@ -95,7 +95,7 @@ def _share(earlier: _Earlier) -> _Earlier:
     return earlier
 
 
-def _plan(forest: "BaseForest", seed: int, before: _Earlier, *data: Any) -> _Plan:
+def _plan(forest: "FittableForest", seed: int, before: _Earlier, *data: Any) -> _Plan:
     earlier = before.model
     with hold_warnings() as warnings:
         problem = forest._read_problem(*data)
@@ -113,7 +113,7 @@ def _grow_bundle(plan: _Plan, position: int, n_bundles: int, n_jobs: int) -> Bun
 
 
 def _assemble(
-    forest: "BaseForest", plan: _Plan, before: _Earlier, *bundles: Bundle
+    forest: "FittableForest", plan: _Plan, before: _Earlier, *bundles: Bundle
 ) -> bytes:
     """Join the trees, and do what needs both them and the table."""
     problem, batch = aligned(plan.planned.problem), aligned(plan.batch)

@@ -82,13 +82,8 @@ impl PyForest {
         self.0.trees()[0].header().n_outputs
     }
 
-    /// It reads every split, and opening a file asks three times, so the answer is kept.
     fn usage(&self, py: Python) -> PyResult<PyUsage> {
-        if let Some(known) = self.1.get() {
-            return Ok(known.clone());
-        }
-        let found = usage(py, self.0.trees())?;
-        Ok(self.1.get_or_init(|| found).clone())
+        usage(py, self.0.trees(), &self.1)
     }
 
     /// The same forest, for columns that have only these of their levels, in increasing order.

@@ -8,6 +8,7 @@ mod forest;
 mod forest_fit;
 mod gateway;
 mod nodes;
+mod objects;
 mod params;
 mod questions;
 mod table;
@@ -32,7 +33,9 @@ mod _core {
     #[pymodule_export]
     use super::threads::{count_threads, set_thread_limit, thread_limit};
     #[pymodule_export]
-    use super::{fit::grow, forest::PyForest, tree::PyTree, tuning::PyTuning};
+    use super::{
+        fit::grow, forest::PyForest, objects::read_objects, tree::PyTree, tuning::PyTuning,
+    };
 
     #[pymodule_export]
     #[expect(non_upper_case_globals)]

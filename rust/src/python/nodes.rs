@@ -106,7 +106,7 @@ pub fn from_packed(
 ) -> PyResult<Vec<Tree>> {
     with_packed_lists!(import!(arrays, packed: Packed {}));
     enter(arrays.py(), || {
-        let is_large = packed.splits.len() >= 2 * PARALLEL_SPLITS;
+        let is_large = packed.n_trees() > 1 && packed.splits.len() >= 2 * PARALLEL_SPLITS;
         Workers::run(jobs, is_large, |workers| packed.to_trees(n_features, n_classes, workers))?
     })
 }

@@ -1,6 +1,7 @@
 //! Questions as Python reads them: one split's, or a summary of all about each feature.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -20,12 +21,17 @@ pub struct FeatureUsage {
     thresholds: Option<[f64; 2]>,
 }
 
-pub fn usage(py: Python, trees: &[Tree]) -> PyResult<PyUsage> {
+/// It reads every split, and opening a file asks three times, so the answer is kept in `known`.
+pub fn usage(py: Python, trees: &[Tree], known: &OnceLock<PyUsage>) -> PyResult<PyUsage> {
+    if let Some(known) = known.get() {
+        return Ok(known.clone());
+    }
     let convert = |(feature, Usage { is_split_on, is_pooled, levels, thresholds })| {
         let levels = levels.map(Vec::from_iter);
         (feature, FeatureUsage { is_split_on, is_pooled, levels, thresholds })
     };
-    enter(py, || Ok(Usage::by_feature(trees).into_iter().map(convert).collect()))
+    let found = enter(py, || Ok(Usage::by_feature(trees).into_iter().map(convert).collect()))?;
+    Ok(known.get_or_init(|| found).clone())
 }
 
 /// The split's own question, and then its surrogates, with the fields of Python's `Question`.

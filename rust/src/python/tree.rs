@@ -1,6 +1,7 @@
 //! A fitted tree, as Python sees it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::{PyIndexError, PyValueError};
@@ -38,12 +39,12 @@ impl<'py> PyPath<'py> {
 }
 
 #[pyclass(name = "Tree", module = "cartrs._core", frozen)]
-pub struct PyTree(Predictor);
+pub struct PyTree(Predictor, OnceLock<PyUsage>);
 
 impl From<Tree> for PyTree {
     fn from(tree: Tree) -> Self {
         // The clone leaves behind any nodes that were unpacked to make or prune the tree.
-        Self(Predictor::new(tree.clone()))
+        Self(Predictor::new(tree.clone()), OnceLock::new())
     }
 }
 
@@ -126,7 +127,7 @@ impl PyTree {
     }
 
     fn usage(&self, py: Python) -> PyResult<PyUsage> {
-        usage(py, std::slice::from_ref(self.tree()))
+        usage(py, std::slice::from_ref(self.tree()), &self.1)
     }
 
     /// The same tree, for columns that have only these of their levels, in increasing order.

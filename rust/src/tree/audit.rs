@@ -21,9 +21,12 @@ impl Tree {
             #[inline(always)]
             |(n_rows, weight): &mut (u64, f64), id, record| {
                 let Record { split, figures, .. } = record;
-                if let Some(split) = &split {
-                    audit_rule(id, &split.rule, header.n_features)?;
-                    require!(is_amount(split.gain), "node {id} has a gain that is out of range");
+                if let Some((position, gain)) = split {
+                    // `Tree::new` has checked the features, so a threshold need only be a number.
+                    if self.splits().packed[position].threshold().is_none_or(f64::is_nan) {
+                        audit_rule(id, &self.splits().rule(position), header.n_features)?;
+                    }
+                    require!(is_amount(gain), "node {id} has a gain that is out of range");
                 } else {
                     // A refit can leave a leaf without rows, and so without weight.
                     require!(figures.n_rows > 0 || figures.weight == 0.0, "node {id} has no rows");
@@ -92,7 +95,7 @@ impl Tree {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn audit_figures(id: usize, figures: &Figures) -> Result<()> {
     let Figures { weight, impurity, values, error, .. } = *figures;
     require!(

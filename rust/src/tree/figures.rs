@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::numbers::{Reader, write, write_count};
-use super::{Measure, Split, Tree};
+use super::{Measure, Tree};
 use crate::error::{Error, Result, require};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -90,7 +90,8 @@ impl PackedFigures {
 
 /// What is stored of one node. What is not stored is zero.
 pub struct Record<'a> {
-    pub split: Option<Split>,
+    /// A split's position among the splits, and its gain.
+    pub split: Option<(usize, f64)>,
     pub float32_misplaced: u32,
     pub figures: Figures<'a>,
 }
@@ -114,12 +115,23 @@ impl Tree {
         let (splits, mut state) = (&self.stored.splits.packed, S::default());
         if self.is_summed() && !splits.iter().any(|split| split.needs_float64()) {
             let splits_first = (0..self.n_nodes()).map(|position| position < splits.len());
-            if self.read_as(splits_first, |id, record| check(&mut state, id, record)).is_ok() {
+            if self
+                .read_as(
+                    splits_first,
+                    #[inline(always)]
+                    |id, record| check(&mut state, id, record),
+                )
+                .is_ok()
+            {
                 return Ok(state);
             }
             state = S::default();
         }
-        self.read(|id, record| check(&mut state, id, record)).map(|()| state)
+        self.read(
+            #[inline(always)]
+            |id, record| check(&mut state, id, record),
+        )?;
+        Ok(state)
     }
 
     /// `are_splits` says whether to read the next split or the next leaf.
@@ -140,14 +152,14 @@ impl Tree {
         };
         let mut n_splits = 0;
         for (id, is_split) in are_splits.enumerate() {
-            let record = if is_split {
+            let damaged = move || Error::Invalid(format!("the figures of node {id} are damaged"));
+            // With a call on each side, an inlined visitor never asks again which kind it has.
+            if is_split {
+                visit(id, reader.split(self, n_splits).ok_or_else(damaged)?)?;
                 n_splits += 1;
-                reader.split(self, n_splits - 1)
             } else {
-                reader.leaf(stored.values.of(id - n_splits))
-            };
-            let damaged = || Error::Invalid(format!("the figures of node {id} are damaged"));
-            visit(id, record.ok_or_else(damaged)?)?;
+                visit(id, reader.leaf(stored.values.of(id - n_splits)).ok_or_else(damaged)?)?;
+            }
         }
         require!(reader.numbers.0.is_empty(), "the tree has more figures than its nodes need");
         Ok(())
@@ -193,10 +205,9 @@ impl RecordReader<'_> {
                 *value = self.numbers.number()?;
             }
         }
-        let split = Some(Split { rule: tree.splits().rule(position), gain });
         let figures =
             Figures { values: &self.split_values, raw_shares: &self.raw_shares, ..amounts };
-        Some(Record { split, float32_misplaced, figures })
+        Some(Record { split: Some((position, gain)), float32_misplaced, figures })
     }
 
     /// Also reads any raw shares into their buffer.

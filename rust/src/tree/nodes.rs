@@ -83,6 +83,7 @@ impl Nodes {
             } else if n_counts > 0 {
                 all.class_counts[id * n_counts..][..n_counts].copy_from_slice(class_counts);
             }
+            let split = split.map(|(at, gain)| Split { rule: tree.splits().rule(at), gain });
             all.nodes.push(Node { split, float32_misplaced, n_rows, weight, impurity });
             all.values.extend(values.iter().copied());
             all.raw_shares.extend(raw_shares.iter().copied());

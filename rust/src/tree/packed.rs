@@ -50,6 +50,10 @@ impl Packed<'_> {
         Ok(all)
     }
 
+    pub fn n_trees(&self) -> usize {
+        self.trees.len() / (N_SETTINGS + N_LISTS)
+    }
+
     fn lengths(&self) -> [usize; N_LISTS] {
         [
             self.splits.len(),

@@ -71,6 +71,12 @@ impl PackedSplit {
         self.has(NEEDS_FLOAT64)
     }
 
+    /// The threshold, if that is the whole rule.
+    #[inline(always)]
+    pub(super) fn threshold(self) -> Option<f64> {
+        (!self.has(ASKS_LEVELS | HAS_FULL_RULE)).then_some(f64::from_bits(self.question))
+    }
+
     /// Whether the left child is a split, and whether the right is.
     fn children_are_splits(self) -> [bool; 2] {
         [self.has(LEFT_IS_SPLIT), self.has(RIGHT_IS_SPLIT)]
@@ -253,13 +259,17 @@ impl Splits {
 
     /// Whether each node is a split, in pre-order.
     pub(super) fn shape(&self) -> impl Iterator<Item = bool> {
-        let (mut splits, mut waiting) = (self.packed.iter(), vec![!self.is_empty()]);
+        let (mut splits, mut right_children) = (self.packed.iter(), Vec::new());
+        let mut next = Some(!self.is_empty());
         std::iter::from_fn(move || {
-            let is_split = waiting.pop()?;
-            if is_split {
+            let is_split = next?;
+            next = if is_split {
                 let [left, right] = splits.next()?.children_are_splits();
-                waiting.extend([right, left]);
-            }
+                right_children.push(right);
+                Some(left)
+            } else {
+                right_children.pop()
+            };
             Some(is_split)
         })
     }

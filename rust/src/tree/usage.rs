@@ -24,34 +24,26 @@ impl Usage {
     /// For each feature that any of the trees asks about.
     pub fn by_feature(trees: &[Tree]) -> BTreeMap<usize, Self> {
         let n_features = trees.iter().map(|tree| tree.header().n_features).max().unwrap_or(0);
-        let (mut positions, mut found) = (vec![0_u32; n_features], Vec::new());
-        let mut note = |feature: usize, question: &Question, is_own: bool| {
-            // Counted from one, so that zero can mean a feature not yet met.
-            let position = &mut positions[feature];
-            if *position == 0 {
-                found.push((feature, Self::default()));
-                *position = found.len() as u32;
-            }
-            found[*position as usize - 1].1.add(question, is_own);
-        };
+        let mut found = Found { positions: vec![0; n_features], usages: Vec::new() };
         for tree in trees {
             if tree.is_plain() {
                 for split in tree.splits().packed() {
-                    note(split.feature(), &Question::AtMost(f64::from_bits(split.question)), true);
+                    let question = Question::AtMost(f64::from_bits(split.question));
+                    found.of(split.feature()).add(&question, true);
                 }
                 continue;
             }
             for rule in tree.splits().all_rules() {
-                note(rule.feature as usize, &rule.question, true);
+                found.of(rule.feature as usize).add(&rule.question, true);
                 for surrogate in rule.surrogates() {
-                    note(surrogate.feature as usize, &surrogate.question, false);
+                    found.of(surrogate.feature as usize).add(&surrogate.question, false);
                 }
             }
         }
-        found.into_iter().collect()
+        found.usages.into_iter().collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, question: &Question, is_own: bool) {
         self.is_split_on |= is_own;
         match *question {
@@ -66,6 +58,25 @@ impl Usage {
                 Some([low, high]) => (*low, *high) = (low.min(threshold), high.max(threshold)),
             },
         }
+    }
+}
+
+/// The usage of each feature that has been met.
+struct Found {
+    /// By feature, and counted from one, so that zero can mean a feature not yet met.
+    positions: Vec<u32>,
+    usages: Vec<(usize, Usage)>,
+}
+
+impl Found {
+    #[inline(always)]
+    fn of(&mut self, feature: usize) -> &mut Usage {
+        let position = &mut self.positions[feature];
+        if *position == 0 {
+            self.usages.push((feature, Usage::default()));
+            *position = self.usages.len() as u32;
+        }
+        &mut self.usages[*position as usize - 1].1
     }
 }
 

@@ -151,6 +151,8 @@ def _predictions(
 
 
 def _by_leaf(columns: list[list[str]]) -> list[str]:
+    if len(columns) == 1:
+        return columns[0]
     return list(map(across_outputs, zip(*columns, strict=True)))
 
 

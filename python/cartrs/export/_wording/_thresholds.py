@@ -82,9 +82,9 @@ def _short_decimal(threshold: float, least_decimals: int) -> float | None:
     is_single = math.ldexp(math.frexp(threshold)[0], 40).is_integer()
     for digits, error in (_DOUBLE, _SINGLE) if is_single else (_DOUBLE,):
         text = f"{threshold:.{digits - 1}e}"
-        is_near = abs(float(text) - threshold) <= error * abs(threshold)
         # Half the sum of two shorter decimals ends in 0 or 5.
-        if is_near and ("0e" in text or "5e" in text):
+        is_half = "0e" in text or "5e" in text
+        if is_half and abs(float(text) - threshold) <= error * abs(threshold):
             exponent = int(text.partition("e")[2])
             return round(threshold, max(least_decimals, digits - 1 - exponent))
     return None
