@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
+use fearless_simd::{f32x16, i32x16, prelude::*};
+
 /// (1 + x) ln(1 + x) - x, for an amount that exceeds its expectation of one by `x`.
 /// It has no branch and no call, so that a loop over it vectorises.
 #[inline(always)]
@@ -34,9 +36,39 @@ pub fn divergence_ceiling(expected: f64, excess: f64) -> f64 {
     excess * excess * (1.0 + 1e-9) / (2.0 * expected + shortfall)
 }
 
+/// How far [`log2`] can be out, as a share of one plus its size.
+pub const LOG_ERROR: f32 = 4.0 * f32::EPSILON;
+
+/// Sixteen logarithms of normal numbers, in single precision.
+#[inline(always)]
+pub fn log2<S: Simd>(values: f32x16<S>) -> f32x16<S> {
+    // Take out a power of two, so that what is left is within a factor of √2 of one.
+    let bits: i32x16<S> = values.bitcast();
+    let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let rest: f32x16<S> = (bits - (exponent << 23)).bitcast();
+    // ln x = 2 artanh((x - 1) / (x + 1)), whose series is then short.
+    let ratio = (rest - 1.0) / (rest + 1.0);
+    let square = ratio * ratio;
+    let series = ((square * (1.0 / 7.0) + 0.2) * square + 1.0 / 3.0) * square + 1.0;
+    let whole: f32x16<S> = exponent.to_float();
+    whole + ratio * series * (2.0 * std::f32::consts::LOG2_E)
+}
+
 #[cfg(test)]
 mod tests {
+    use fearless_simd::{Level, dispatch};
+
     use super::*;
+
+    #[test]
+    fn the_logarithm_is_well_within_its_stated_error() {
+        for step in -100_000..100_000 {
+            let value = (step as f32 / 4001.0).exp2();
+            let found = dispatch!(Level::new(), simd => log2(f32x16::splat(simd, value))[0]);
+            let error = f64::from(found) - f64::from(value).log2();
+            assert!(error.abs() <= f64::from(LOG_ERROR / 2.0 * (1.0 + found.abs())));
+        }
+    }
 
     #[test]
     fn it_matches_the_direct_form_and_near_zero_the_series() {

@@ -15,7 +15,7 @@ from cartrs._data._encoding import describe_unknown_labels, encode
 from cartrs._data._labels import plain_labels
 from cartrs._data._learning import learn_column, relearn_column
 from cartrs._data._libraries import Library
-from cartrs._data._matrix import Floats, Matrix
+from cartrs._data._matrix import Floats
 from cartrs._data._objects import plain_column
 from cartrs._data._spelling import describe_look_alikes
 from cartrs._data._text import refuse_unsplit_lines
@@ -36,7 +36,7 @@ class Conversion(NamedTuple):
     names: tuple[str, ...] | None
     n_jobs: int | None
 
-    def learn(self, declared: list[Declared]) -> tuple[Matrix, list[Column]]:
+    def learn(self, declared: list[Declared]) -> tuple[list[Floats], list[Column]]:
         """Describe and encode each training column."""
 
         def learn_one(feature: int) -> tuple[Floats, Column]:
@@ -55,9 +55,7 @@ class Conversion(NamedTuple):
         for feature, column in enumerate(columns):
             if column.levels and (alike := describe_look_alikes(column.levels)):
                 warn(f"{self._title(feature)} has the levels {alike}")
-        # What follows handles short columns much sooner as one matrix.
-        is_short = len(set(map(len, table))) == 1 and len(table[0]) <= SHORT_COLUMN
-        return np.array(table).T if is_short else _detached(table), list(columns)
+        return _detached(table), list(columns)
 
     def relearn(
         self, fitted: tuple[Column, ...], asked: Collection[int]

@@ -16,6 +16,9 @@ pub trait Cursor: Clone + Send + Sync {
     /// Whether it gains from [`Self::expect_row`].
     const READS_AHEAD: bool = false;
 
+    /// Whether the scores that it adds are [`Scores::by_lane`].
+    const HAS_LANE_SCORES: bool = false;
+
     /// Names the row that will be taken after the next, so that its targets can be fetched.
     fn expect_row(&mut self, _sample: Self::Sample) {}
 
@@ -56,6 +59,12 @@ pub trait Cursor: Clone + Send + Sync {
     /// Whether a side's loss is the squared distance of its rows from its profile.
     fn has_squared_loss(&self) -> bool {
         false
+    }
+
+    /// If it has no such loss, appends numbers for the left side from which the gain of any union
+    /// of such sides can be found, and says how.
+    fn push_point(&self, _point: &mut Vec<f64>) -> Option<LossShape> {
+        None
     }
 
     /// Whether a surrogate agrees best with its split when its two sides are swapped.
@@ -102,6 +111,16 @@ pub trait Cursor: Clone + Send + Sync {
     ) -> Option<Vec<LossFloors>> {
         None
     }
+}
+
+/// What [`Cursor::push_point`] appends.
+#[derive(Clone, Copy)]
+pub enum LossShape {
+    /// Means. A side's loss is in proportion to the squared distance of its rows from them.
+    Squares,
+    /// Amounts, none negative. A side of weight w loses a log₂(w / a) for each amount a, apart
+    /// from terms that no cut changes.
+    Entropy,
 }
 
 /// Numbers for a group of rows that bound what any subset of groups can gain. Sum each side's

@@ -39,9 +39,15 @@ pub fn exponent_above(value: f64) -> i32 {
 #[inline]
 pub fn power_of_two(exponent: i32) -> f64 {
     match exponent {
-        -1022..=1023 => f64::from_bits(((exponent + 1023) as u64) << 52),
+        -1022..=1023 => normal_power_of_two(exponent),
         _ => libm::scalbn(1.0, exponent),
     }
+}
+
+/// For an exponent from -1022 to 1023. It has no branch, so that a loop over it vectorises.
+#[inline(always)]
+pub fn normal_power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
 /// The bits that a limb can give each term, leaving room to sum `n_terms` without a carry.

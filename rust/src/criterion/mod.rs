@@ -28,7 +28,7 @@ mod weights;
 pub use additive::Additive;
 pub use agreement::{Agreement, Ballot, Tally, Vote};
 pub use classes::{Classes, Impurity, ManyClasses, TwoClasses, counted_entropy};
-pub use cursor::{Cursor, LossFloors, Ratio, least};
+pub use cursor::{Cursor, LossFloors, LossShape, Ratio, least};
 pub use fixed::{Fixed, NARROW, Radix, WIDE, exponent_above, fits_narrow, power_of_two};
 pub use groups::{Groups, RowGroups, SummedGroups};
 pub use many_outputs::{Indicators, LaneGroups, Lanes, ManyOutputs};

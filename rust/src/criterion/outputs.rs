@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::fixed::power_of_two;
-use super::{Blocks, Criterion, Cursor, Predictions, Ratio, Scores, Summary};
+use super::{Blocks, Criterion, Cursor, LossShape, Predictions, Ratio, Scores, Summary};
 use crate::runtime::interrupt::{checkpoint_at, checkpoint_if_long};
 
 pub struct Outputs<'a>(Vec<&'a dyn Output>);
@@ -33,7 +33,7 @@ impl<'a> Criterion for Outputs<'a> {
     }
 
     fn summarize(&self, rows: &impl Blocks<u32>) -> Summary<Vec<Part<'a>>> {
-        let rows = rows.collect(|&row| row);
+        let rows = rows.joined();
         Summary::of_outputs(self.0.iter().map(|&output| output.describe(&rows)).collect())
     }
 
@@ -157,6 +157,19 @@ impl Cursor for OutputsCursor<'_> {
         self.parts.iter().fold(true, |are_means, (_, part)| part.push_profile(profile) & are_means)
     }
 
+    fn push_point(&self, point: &mut Vec<f64>) -> Option<LossShape> {
+        let mut shape = None;
+        for &(factor, ref part) in &self.parts {
+            let start = point.len();
+            let factor = match shape.insert(part.push_point(point)?) {
+                LossShape::Squares => factor.sqrt(),
+                LossShape::Entropy => factor,
+            };
+            point[start..].iter_mut().for_each(|number| *number *= factor);
+        }
+        shape
+    }
+
     fn rows(&self) -> [usize; 2] {
         self.parts[0].1.rows()
     }
@@ -268,6 +281,7 @@ pub trait OutputCursor<'a>: Send + Sync {
     fn mirror(&mut self) -> f64;
     fn remainder(&self) -> BoxedCursor<'a>;
     fn push_profile(&self, profile: &mut Vec<f64>) -> bool;
+    fn push_point(&self, point: &mut Vec<f64>) -> Option<LossShape>;
     fn rows(&self) -> [usize; 2];
     fn weights(&self) -> [f64; 2];
     fn predictions(&self) -> Predictions;
@@ -314,6 +328,10 @@ impl<'a, K: Cursor<Sample: Send + Sync> + 'a> OutputCursor<'a> for WithSamples<K
         let (start, are_means) = (profile.len(), self.cursor.push_profile(profile));
         profile[start..].iter_mut().for_each(|number| *number *= self.profile_unit);
         are_means
+    }
+
+    fn push_point(&self, point: &mut Vec<f64>) -> Option<LossShape> {
+        self.cursor.push_point(point)
     }
 
     fn rows(&self) -> [usize; 2] {

@@ -1,5 +1,6 @@
 //! Reading a node's targets in passes, each of which measures some rows and merges the results.
 
+use std::borrow::Cow;
 use std::convert::Infallible;
 
 use serde::{Deserialize, Serialize};
@@ -23,12 +24,28 @@ pub trait Blocks<T> {
         };
         self.reduce(|block| block.iter().map(&convert).collect(), join)
     }
+
+    /// Every target, in one list.
+    fn joined(&self) -> Cow<'_, [T]>
+    where
+        T: Copy + Send,
+    {
+        self.collect(|&target| target).into()
+    }
 }
 
 impl<T> Blocks<T> for Vec<T> {
     #[inline]
     fn reduce<A: Send>(&self, measure: impl Fn(&[T]) -> A + Sync, _: impl Fn(A, A) -> A) -> A {
         measure(self)
+    }
+
+    #[inline]
+    fn joined(&self) -> Cow<'_, [T]>
+    where
+        T: Copy,
+    {
+        self.into()
     }
 }
 

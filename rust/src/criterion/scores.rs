@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use fearless_simd::{f32x16, i32x16, prelude::*};
+
 use super::{Impurity, Intervals, Weight};
 
 /// A cut whose sides weigh L and R gains at most Σ D² (L + R) / (L R), where the sum is over
@@ -41,6 +43,16 @@ impl LaneScores {
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 pub struct LaneBlock(pub [i32; LaneScores::WIDTH]);
+
+impl LaneBlock {
+    /// At least the square of each series' true sum, given the `sums` of up to `n_rows` blocks.
+    #[inline(always)]
+    pub fn squares<S: Simd>(sums: i32x16<S>, n_rows: usize) -> f32x16<S> {
+        // Rounding moved each score by at most a half.
+        let sizes = sums.to_float::<f32x16<S>>().abs() + (n_rows / 2 + 2) as u32 as f32;
+        sizes * sizes
+    }
+}
 
 impl Scores {
     /// A series, or the weights, are scaled to integers whose magnitudes sum to at most this.

@@ -2,7 +2,7 @@
 //! [`Formula`] turns the two sides' sums into a gain.
 
 use super::sum::Sum;
-use super::{Cursor, Predictions, Ratio, Scores};
+use super::{Cursor, LossShape, Predictions, Ratio, Scores};
 
 /// How one criterion scores the cuts of one node.
 ///
@@ -66,6 +66,10 @@ pub trait Formula: Clone + Send + Sync {
 
     fn has_squared_loss(&self) -> bool {
         false
+    }
+
+    fn push_point(&self, _left: Self::Sums, _point: &mut Vec<f64>) -> Option<LossShape> {
+        None
     }
 
     fn is_reversed(&self, _sides: [Self::Sums; 2]) -> bool {
@@ -170,6 +174,10 @@ impl<F: Formula> Cursor for SummingCursor<F> {
 
     fn has_squared_loss(&self) -> bool {
         self.formula.has_squared_loss()
+    }
+
+    fn push_point(&self, point: &mut Vec<f64>) -> Option<LossShape> {
+        self.formula.push_point(self.left, point)
     }
 
     #[inline]

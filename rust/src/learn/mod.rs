@@ -38,9 +38,7 @@ pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Resu
         let mut prepared = sample.prepare(workers);
         if matches!(params.splitter, Splitter::Lookahead | Splitter::Optimal) {
             prepared = prepared.for_many_trees();
-        } else if params.reads_on_demand(data.table.n_columns(), tuning)
-            && params.max_surrogates.is_none()
-        {
+        } else if params.max_surrogates.is_none() {
             prepared = prepared.skipping_zeros(&sample.rows, workers);
         }
         grow(&prepared, sample, params, tuning, workers)

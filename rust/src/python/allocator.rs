@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use mimalloc::MiMalloc;
 
-const MOST_SMALL_BYTES: usize = 4096;
+const MOST_SMALL_BYTES: usize = 8192;
 
 struct BySize;
 

@@ -1,9 +1,9 @@
 //! The best way to share a node's groups of levels between its two sides.
 
 use super::orders::{MOST_EXHAUSTED, Order, Profiles};
-use super::subset_gains::SubsetGains;
+use super::subset_gains::{Estimate, SubsetGains};
 use super::{Limits, Moves, Shortlist, promising, scan};
-use crate::criterion::Cursor;
+use crate::criterion::{Cursor, LossShape};
 use crate::random::Random;
 use crate::tree::Side;
 
@@ -172,14 +172,11 @@ impl Subsets {
         lone_gains: f64,
         enough: f64,
     ) -> Option<Subset> {
-        let is_quick = cursor.has_squared_loss() && parts.n_groups >= FEWEST_NARROWED;
-        if let Some((peak, unit)) =
-            is_quick.then(|| self.gains.find(&self.profiles, lone_gains)).flatten()
+        if let Some(Estimate { peak, error, unit }) = self.estimate_gains(parts, cursor, lone_gains)
         {
-            for floor in [1.0 - 2.0 * SLACK, 0.8, 0.5, 0.2].map(|share| share * peak) {
-                let Some(few) =
-                    self.gains.at_least(floor, parts.n_groups, 1 << (parts.n_groups - 4))
-                else {
+            for floor in [1.0 - 2.0 * SLACK, 0.8, 0.5, 0.2].map(|share| share * (peak - error)) {
+                let most = 1 << (parts.n_groups - 4);
+                let Some(few) = self.gains.at_least(floor - error, parts.n_groups, most) else {
                     break;
                 };
                 let best = best_of(&few, true, parts, cursor, &mut self.shortlist);
@@ -189,6 +186,31 @@ impl Subsets {
             }
         }
         self.best_of_all(parts, cursor)
+    }
+
+    /// Finds about what each subset gains, if the criterion allows. It may replace the profiles.
+    fn estimate_gains<K: Cursor>(
+        &mut self,
+        parts: &Parts<K>,
+        cursor: &mut K,
+        lone_gains: f64,
+    ) -> Option<Estimate> {
+        if parts.n_groups < FEWEST_NARROWED {
+            return None;
+        }
+        let mut shape = LossShape::Squares;
+        if !cursor.has_squared_loss() {
+            self.profiles.points.clear();
+            for group in 0..parts.n_groups {
+                cursor.rewind();
+                (parts.take)(group, cursor);
+                shape = cursor.push_point(&mut self.profiles.points)?;
+            }
+        }
+        match shape {
+            LossShape::Squares => self.gains.of_squares(&self.profiles, lone_gains),
+            LossShape::Entropy => self.gains.of_entropy(&self.profiles),
+        }
     }
 
     fn best_of_all<K: Cursor>(&mut self, parts: &Parts<K>, cursor: &mut K) -> Option<Subset> {

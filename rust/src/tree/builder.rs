@@ -104,7 +104,10 @@ impl Builder {
     }
 
     /// Puts the parts end to end, copying each once.
-    pub fn join(parts: Vec<Self>) -> Self {
+    pub fn join(mut parts: Vec<Self>) -> Self {
+        if parts.len() == 1 {
+            return parts.remove(0);
+        }
         let total = |size: fn(&Self) -> usize| parts.iter().map(size).sum();
         memory::ensure(total(Self::n_bytes), "the tree");
         let mut whole = Self::default();

@@ -5,7 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::numbers::{Reader, write, write_count};
+use super::numbers::{Reader, write, write_all, write_count, write_counts};
+use super::values::only_nonzero;
 use super::{Measure, Tree};
 use crate::error::{Error, Result, require};
 
@@ -44,14 +45,13 @@ impl PackedFigures {
             return;
         }
         // One more than the class that has every row, or else zero and then every count.
-        let mut present = leaf.class_counts.iter().enumerate().filter(|(_, rows)| **rows > 0);
-        match (present.next(), present.next()) {
-            (Some((class, &rows)), None) if rows == leaf.n_rows => {
+        match only_nonzero(leaf.class_counts, |rows| rows > 0) {
+            Some((class, rows)) if rows == leaf.n_rows => {
                 write_count(&mut self.bytes, class as u32 + 1);
             }
             _ => {
                 write_count(&mut self.bytes, 0);
-                leaf.class_counts.iter().for_each(|&rows| write_count(&mut self.bytes, rows));
+                write_counts(&mut self.bytes, leaf.class_counts);
             }
         }
     }
@@ -67,7 +67,7 @@ impl PackedFigures {
     pub fn push_split(&mut self, gain: f64, split: &Figures) {
         write(&mut self.bytes, gain);
         self.push_amounts(split);
-        split.values.iter().for_each(|&value| write(&mut self.bytes, value));
+        write_all(&mut self.bytes, split.values);
     }
 
     #[inline]

@@ -1,5 +1,9 @@
 //! A list of floats in which small whole numbers, as most counts and weights are, take one byte.
 
+use std::hint::select_unpredictable;
+
+use crate::runtime::simd::{nearest_integer, nearest_whole};
+
 /// A first byte below these is the number itself. These say what follows, in little-endian order.
 const U32_FOLLOWS: u8 = 254;
 const F64_FOLLOWS: u8 = 255;
@@ -13,6 +17,48 @@ pub fn write(bytes: &mut Vec<u8>, number: f64) {
     }
     bytes.push(F64_FOLLOWS);
     bytes.extend_from_slice(&number.to_le_bytes());
+}
+
+/// Does the work of [`write`] for each of the `numbers`.
+#[inline]
+pub fn write_all(bytes: &mut Vec<u8>, numbers: &[f64]) {
+    let (eights, rest) = numbers.as_chunks::<8>();
+    for eight in eights {
+        if eight.iter().fold(0, |bits, number| bits | number.to_bits()) == 0 {
+            bytes.extend([0; 8]);
+        } else {
+            write_mixed(bytes, eight);
+        }
+    }
+    rest.iter().for_each(|&number| write(bytes, number));
+}
+
+/// Class shares mix zeros and fractions in no order, so each is written without a branch on that.
+fn write_mixed(bytes: &mut Vec<u8>, numbers: &[f64; 8]) {
+    let is_large =
+        |number: &f64| *number >= U32_FOLLOWS.into() && nearest_whole(*number) == *number;
+    if numbers.iter().fold(false, |any, number| any | is_large(number)) {
+        return numbers.iter().for_each(|&number| write(bytes, number));
+    }
+    let mut end = bytes.len();
+    bytes.extend([0; 9 * 8]);
+    for number in numbers {
+        let (small, room) = (nearest_integer(*number) as u8, &mut bytes[end..end + 9]);
+        let is_small = f64::from(small).to_bits() == number.to_bits();
+        room[0] = select_unpredictable(is_small, small, F64_FOLLOWS);
+        room[1..].copy_from_slice(&number.to_le_bytes());
+        end += select_unpredictable(is_small, 1, 9);
+    }
+    bytes.truncate(end);
+}
+
+/// Does the work of [`write_count`] for each of the `counts`.
+#[inline]
+pub fn write_counts(bytes: &mut Vec<u8>, counts: &[u32]) {
+    if counts.iter().copied().max() < Some(U32_FOLLOWS.into()) {
+        return bytes.extend(counts.iter().map(|&count| count as u8));
+    }
+    counts.iter().for_each(|&count| write_count(bytes, count));
 }
 
 #[inline]
@@ -56,6 +102,21 @@ impl Reader<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_list_is_written_as_its_numbers_are() {
+        let kinds = [0.0, -0.0, 1.0, 0.5, -3.0, 253.0, 254.0, 255.0, 256.5, 1e9, 1e300, f64::NAN];
+        for (kind, filler) in kinds.into_iter().flat_map(|kind| [(kind, 0.0), (kind, 0.25)]) {
+            let numbers: [f64; 19] =
+                std::array::from_fn(|at| if at % 9 == 0 { kind } else { filler });
+            let (mut together, mut apart) = (Vec::new(), Vec::new());
+            write_all(&mut together, &numbers);
+            write_counts(&mut together, &[3, kind as u32]);
+            numbers.iter().for_each(|&number| write(&mut apart, number));
+            [3, kind as u32].into_iter().for_each(|count| write_count(&mut apart, count));
+            assert_eq!(together, apart);
+        }
+    }
 
     #[test]
     fn numbers_keep_their_bits_and_small_counts_take_a_byte() {

@@ -7,6 +7,21 @@ use crate::error::{Result, require};
 /// Until the list is finished, a leaf's `start` is its only class, or this if it has several.
 const MIXED: u32 = u32::MAX;
 
+/// The position and the value of the only number that `is_nonzero`, if there is just one.
+#[inline]
+pub(super) fn only_nonzero<T: Copy>(
+    numbers: &[T],
+    is_nonzero: impl Fn(T) -> bool,
+) -> Option<(usize, T)> {
+    // Sums need no branch, and so go a vector at a time.
+    let (mut count, mut position) = (0_u32, 0_u32);
+    for (at, &number) in (0..numbers.len() as u32).zip(numbers) {
+        count += u32::from(is_nonzero(number));
+        position |= if is_nonzero(number) { at } else { 0 };
+    }
+    (count == 1).then(|| (position as usize, numbers[position as usize]))
+}
+
 /// Each leaf's values: every output's class probabilities, or its quantity.
 ///
 /// Most leaves of a deep classification tree hold one class. Their values, a one among zeros,
@@ -43,9 +58,8 @@ impl LeafValues {
         if let [value] = values {
             return self.table.push(*value);
         }
-        let mut nonzero = values.iter().enumerate().filter(|(_, value)| value.to_bits() != 0);
-        match (nonzero.next(), nonzero.next()) {
-            (Some((class, 1.0)), None) => self.starts.push(class as u32),
+        match only_nonzero(values, |value| value.to_bits() != 0) {
+            Some((class, 1.0)) => self.starts.push(class as u32),
             _ => {
                 self.starts.push(MIXED);
                 self.table.extend_from_slice(values);

@@ -1,16 +1,21 @@
 //! Gini impurity or entropy of any number of classes.
 
+use std::f64::consts::LOG2_E;
+
 use super::impurity::gain_leaving;
-use super::terms::Terms;
+use super::terms::{LEAST_IMPURITY, Terms};
 use super::{ClassFormula, Impurity};
 use crate::criterion::sum::Sum;
 use crate::criterion::summing::{Formula, SummingCursor};
 use crate::criterion::weights::{Units, Weight};
-use crate::criterion::{Predictions, Ratio, Scores};
+use crate::criterion::{LossShape, Predictions, Ratio, Scores};
 use crate::runtime::interrupt::checkpoint_if_long;
 
 /// For Gini impurity of more classes, counting them is quicker than summing their contrasts.
 const MOST_CONTRASTED: usize = 3;
+
+/// With up to this many classes, dropping the absent ones costs more than it saves.
+const MOST_KEPT: usize = 8;
 
 /// Each pair is for the left side and the right.
 #[derive(Clone)]
@@ -22,6 +27,8 @@ pub struct ManyClasses<W: Weight> {
     present: Vec<u32>,
     /// Set if each side's loss is found from the running sum of its classes' terms.
     terms: Option<Terms>,
+    /// Whether to use [`Self::gain_by_divided`].
+    skips_undivided: bool,
     term_sums: [i64; 2],
     node_term_sum: i64,
     node_loss: f64,
@@ -77,6 +84,18 @@ impl<W: Weight> ManyClasses<W> {
         gain_leaving(self.node_loss, self.side_loss(0, left), self.side_loss(1, right))
     }
 
+    /// The gain in entropy, as what it takes to name a row's side, less what that takes once its
+    /// class is known. Only the classes that the cut divides cost a logarithm.
+    #[inline(never)]
+    fn gain_by_divided(&self, sides: [W::Mass; 2]) -> f64 {
+        let nats = |pair: [W::Mass; 2]| {
+            let [left, right] = pair.map(|mass| self.total(mass));
+            left * ((left + right) / left).ln() + right * ((left + right) / right).ln()
+        };
+        let divided = self.classes().filter(|pair| W::rows(pair[0]).min(W::rows(pair[1])) > 0);
+        (nats(sides) - divided.map(nats).sum::<f64>()) * LOG2_E
+    }
+
     #[inline(never)]
     fn ceiling_by_class(&self) -> Ratio {
         checkpoint_if_long(self.present.len());
@@ -92,6 +111,17 @@ impl<W: Weight> ManyClasses<W> {
             *pair = change(*pair);
         }
     }
+}
+
+#[inline]
+fn present_labels<W: Weight>(masses: &[W::Mass]) -> Vec<u32> {
+    let (mut present, mut n_present) = (vec![0; masses.len()], 0);
+    for (label, &mass) in (0..).zip(masses) {
+        present[n_present] = label;
+        n_present += usize::from(W::rows(mass) > 0);
+    }
+    present.truncate(n_present);
+    present
 }
 
 /// Moves a `group` to the left. Returns its mass, and the new sum of each side's terms.
@@ -114,6 +144,7 @@ fn move_left<M: Sum>(
 impl<W: Weight> ClassFormula<W> for ManyClasses<W> {
     type Label = u32;
     type Masses = Vec<W::Mass>;
+    type Kept = Option<Vec<u32>>;
 
     fn label(label: u32) -> u32 {
         label
@@ -126,25 +157,45 @@ impl<W: Weight> ClassFormula<W> for ManyClasses<W> {
         masses
     }
 
+    #[inline]
+    fn drop_absent(masses: &mut Vec<W::Mass>) -> Option<Vec<u32>> {
+        let present = (masses.len() > MOST_KEPT).then(|| present_labels::<W>(masses))?;
+        if present.len() == masses.len() {
+            return None;
+        }
+        present
+            .iter()
+            .enumerate()
+            .for_each(|(place, &label)| masses[place] = masses[label as usize]);
+        masses.truncate(present.len());
+        Some(present)
+    }
+
+    #[inline]
+    fn kept_labels(kept: &Self::Kept) -> Option<&[u32]> {
+        kept.as_deref()
+    }
+
     fn cursor(
         impurity: Impurity,
         node_impurity: f64,
         units: W::Units,
         masses: &[W::Mass],
     ) -> SummingCursor<Self> {
-        let (mut present, mut n_present) = (vec![0; masses.len()], 0);
-        for (label, &mass) in (0..).zip(masses) {
-            present[n_present] = label;
-            n_present += usize::from(W::rows(mass) > 0);
-        }
-        present.truncate(n_present);
+        let present = present_labels::<W>(masses);
+        let n_present = present.len();
         let node = masses.iter().fold(W::Mass::default(), |all, &mass| all + mass);
+        let terms = Terms::for_node::<W>(impurity, node_impurity, n_present, node, &units);
         let mut formula = Self {
             impurity,
             units,
             by_label: masses.iter().map(|&mass| [W::Mass::default(), mass]).collect(),
             present,
-            terms: Terms::for_node::<W>(impurity, node_impurity, n_present, node, &units),
+            terms,
+            skips_undivided: terms.is_none()
+                && impurity == Impurity::Entropy
+                && n_present > 2
+                && node_impurity > LEAST_IMPURITY,
             term_sums: [0; 2],
             node_term_sum: 0,
             node_loss: node_impurity * W::total(node, &units),
@@ -251,7 +302,11 @@ impl<W: Weight> Formula for ManyClasses<W> {
 
     #[inline]
     fn gain(&self, sides: [W::Mass; 2]) -> f64 {
-        self.exact_gain(sides).value()
+        if self.skips_undivided {
+            self.gain_by_divided(sides)
+        } else {
+            self.exact_gain(sides).value()
+        }
     }
 
     fn bound(&self, [left, _]: [W::Mass; 2], bin: &[W::Mass], enough: f64) -> f64 {
@@ -287,6 +342,15 @@ impl<W: Weight> Formula for ManyClasses<W> {
     fn push_profile(&self, [left, _]: [W::Mass; 2], profile: &mut Vec<f64>) {
         let shares = self.classes().map(|pair| self.total(pair[0]) / self.total(left));
         profile.extend(shares.take(if self.present.len() == 2 { 1 } else { usize::MAX }));
+    }
+
+    fn push_point(&self, left: W::Mass, point: &mut Vec<f64>) -> Option<LossShape> {
+        let (divisor, shape) = match self.impurity {
+            Impurity::Gini => (self.total(left), LossShape::Squares),
+            Impurity::Entropy => (1.0, LossShape::Entropy),
+        };
+        point.extend(self.classes().map(|pair| self.total(pair[0]) / divisor));
+        Some(shape)
     }
 
     fn add_scores(&self, node: W::Mass, samples: &[Self::Sample], scores: &mut Scores) -> bool {

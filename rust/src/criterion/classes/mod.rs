@@ -33,12 +33,21 @@ pub trait ClassFormula<W: Weight>:
     /// A list with a mass for each class.
     type Masses: AsRef<[W::Mass]> + AsMut<[W::Mass]> + Send + Sync;
 
+    /// The labels of the classes that [`Self::drop_absent`] kept.
+    type Kept: Send + Sync;
+
     /// The number of classes, if the formula fixes it.
     const N_CLASSES: Option<usize> = None;
 
     fn label(label: u32) -> Self::Label;
 
     fn weigh(n_classes: usize, rows: impl Iterator<Item = Self::Sample>) -> Self::Masses;
+
+    /// May drop the classes that have no rows, which in a small node are most of them.
+    fn drop_absent(masses: &mut Self::Masses) -> Self::Kept;
+
+    /// `None` if no class was dropped.
+    fn kept_labels(kept: &Self::Kept) -> Option<&[u32]>;
 
     /// For a node with these `masses`, whose impurity is `node_impurity`.
     fn cursor(
@@ -49,9 +58,11 @@ pub trait ClassFormula<W: Weight>:
     ) -> SummingCursor<Self>;
 }
 
-pub struct ClassMasses<U, M> {
+pub struct ClassMasses<U, M, K> {
     units: U,
+    /// One for each class that was `kept`.
     masses: M,
+    kept: K,
     /// The node's weight, in `units`.
     total: f64,
 }
@@ -67,9 +78,29 @@ impl<'a, W, F> Classes<'a, W, F> {
     }
 }
 
+impl<W: Weight, F: ClassFormula<W>> Classes<'_, W, F> {
+    /// Appends a number for every class, which is zero for those that the node dropped.
+    #[inline]
+    fn push_by_class<T: Copy + Default>(
+        &self,
+        node: &Summary<<Self as Criterion>::Detail>,
+        list: &mut Vec<T>,
+        of_mass: impl Fn(W::Mass) -> T,
+    ) {
+        let (start, numbers) =
+            (list.len(), node.detail.masses.as_ref().iter().map(|&mass| of_mass(mass)));
+        let Some(labels) = F::kept_labels(&node.detail.kept) else { return list.extend(numbers) };
+        list.resize(start + self.n_classes, T::default());
+        labels
+            .iter()
+            .zip(numbers)
+            .for_each(|(&label, number)| list[start + label as usize] = number);
+    }
+}
+
 impl<W: Weight, F: ClassFormula<W>> Criterion for Classes<'_, W, F> {
     type Target = (F::Label, W);
-    type Detail = ClassMasses<W::Units, F::Masses>;
+    type Detail = ClassMasses<W::Units, F::Masses, F::Kept>;
     type Sample = F::Sample;
     type Cursor = SummingCursor<F>;
 
@@ -103,13 +134,13 @@ impl<W: Weight, F: ClassFormula<W>> Criterion for Classes<'_, W, F> {
     }
 
     fn push_value(&self, node: &Summary<Self::Detail>, values: &mut Vec<f64>) {
-        let ClassMasses { units, masses, total } = &node.detail;
-        values.extend(masses.as_ref().iter().map(|&mass| W::total(mass, units) / total));
+        let ClassMasses { units, total, .. } = &node.detail;
+        self.push_by_class(node, values, |mass| W::total(mass, units) / total);
     }
 
     fn push_class_counts(&self, node: &Summary<Self::Detail>, counts: &mut Vec<u32>) {
         if !W::IS_ONE {
-            counts.extend(node.detail.masses.as_ref().iter().map(|&mass| W::rows(mass)));
+            self.push_by_class(node, counts, W::rows);
         }
     }
 
@@ -121,6 +152,14 @@ impl<W: Weight, F: ClassFormula<W>> Criterion for Classes<'_, W, F> {
         samples: &mut Vec<Self::Sample>,
     ) -> Self::Cursor {
         self.sample_all(&node.detail.units, targets, samples);
+        // The cursor knows only the classes that were kept, and numbers them from zero.
+        if let Some(labels) = F::kept_labels(&node.detail.kept) {
+            let mut places = vec![0; self.n_classes];
+            (0..).zip(labels).for_each(|(place, &label)| places[label as usize] = place);
+            for (label, _) in samples {
+                *label = F::label(places[(*label).into() as usize]);
+            }
+        }
         self.cursor(node, &node.detail.units, node.detail.masses.as_ref())
     }
 }
@@ -139,7 +178,8 @@ impl<W: Weight, F: ClassFormula<W>> Additive for Classes<'_, W, F> {
         let weigh = |block: &[Self::Target]| {
             F::weigh(self.n_classes, block.iter().map(|&target| self.sample(&units, target)))
         };
-        let masses = rows.totals(weigh, merged)?;
+        let mut masses = rows.totals(weigh, merged)?;
+        let kept = F::drop_absent(&mut masses);
         let each = masses.as_ref().iter().copied();
         let all = each.clone().fold(W::Mass::default(), |all, mass| all + mass);
         let total = W::total(all, &units);
@@ -150,7 +190,7 @@ impl<W: Weight, F: ClassFormula<W>> Additive for Classes<'_, W, F> {
             weight: units.undo(total),
             impurity: loss / (divisor * total),
             is_pure: each.map(W::rows).max() == Some(W::rows(all)),
-            detail: ClassMasses { units, masses, total },
+            detail: ClassMasses { units, masses, kept, total },
         })
     }
 

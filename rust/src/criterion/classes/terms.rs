@@ -32,7 +32,7 @@ pub fn counted_entropy(counts: impl Iterator<Item = u32> + Clone) -> f64 {
 }
 
 /// In a purer node than this, subtracting rounded terms would lose too much of the loss.
-const LEAST_IMPURITY: f64 = 1.0 / 128.0;
+pub const LEAST_IMPURITY: f64 = 1.0 / 128.0;
 /// Nor can Gini's rounded terms be divided by less than this share of the node's weight.
 const LEAST_SHARE: f64 = 1.0 / 16384.0;
 

@@ -62,6 +62,7 @@ impl<W: Weight> TwoClasses<W> {
 impl<W: Weight> ClassFormula<W> for TwoClasses<W> {
     type Label = u8;
     type Masses = [W::Mass; 2];
+    type Kept = ();
 
     const N_CLASSES: Option<usize> = Some(2);
 
@@ -74,6 +75,13 @@ impl<W: Weight> ClassFormula<W> for TwoClasses<W> {
         let masses = rows.map(|(label, weight)| TwoMasses::of_row(label, W::mass(weight)));
         let TwoMasses { all, ones } = masses.fold(TwoMasses::default(), |sum, row| sum + row);
         [all - ones, ones]
+    }
+
+    fn drop_absent(_: &mut [W::Mass; 2]) {}
+
+    #[inline]
+    fn kept_labels((): &()) -> Option<&[u32]> {
+        None
     }
 
     #[inline]

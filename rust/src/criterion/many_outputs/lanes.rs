@@ -2,16 +2,17 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::{LANES, ManyOutputs};
+use super::ManyOutputs;
+use super::vector::{LANES, Stored};
 use crate::criterion::Impurity;
 use crate::runtime::memory;
 use crate::runtime::simd::prefetch;
 
 /// Each byte's bits as numbers, lowest first.
-static BITS: [[f64; LANES]; 256] = {
-    let (mut table, mut at) = ([[0.0; LANES]; 256], 0);
+static BITS: [Stored; 256] = {
+    let (mut table, mut at) = ([Stored([0.0; LANES]); 256], 0);
     while at < 256 * LANES {
-        table[at / LANES][at % LANES] = ((at / LANES) >> (at % LANES) & 1) as f64;
+        table[at / LANES].0[at % LANES] = ((at / LANES) >> (at % LANES) & 1) as f64;
         at += 1;
     }
     table
@@ -93,23 +94,28 @@ impl ManyOutputs<'_> {
         }
     }
 
-    /// One vector of a `row`, while that of the `next` row is fetched. Any lanes past the row's
-    /// last hold finite numbers of no use.
+    /// One vector of a `row`. Any lanes past the row's last hold finite numbers of no use.
     #[inline(always)]
-    pub(super) fn read<S: Simd>(&self, simd: S, [row, next]: [u32; 2], vector: usize) -> f64x8<S> {
+    pub(super) fn read<S: Simd>(&self, simd: S, row: u32, vector: usize) -> f64x8<S> {
         match self.lanes {
             Lanes::Numbers { values, .. } => {
-                prefetch(values, next as usize * self.n_outputs + vector * LANES + LANES - 1);
-                let rest = &values[row as usize * self.n_outputs + vector * LANES..];
-                match rest.first_chunk::<LANES>() {
+                let start = row as usize * self.n_outputs + vector * LANES;
+                match values.get(start..start + LANES) {
                     Some(lanes) => f64x8::from_slice(simd, lanes),
-                    None => f64x8::from_slice(simd, &padded(rest)),
+                    None => f64x8::from_slice(simd, &padded(&values[start..])),
                 }
             }
             Lanes::Classes(Indicators { bytes, bytes_per_row, .. }) => {
-                let byte = bytes[row as usize * bytes_per_row + vector];
-                f64x8::from_slice(simd, &BITS[usize::from(byte)])
+                BITS[usize::from(bytes[row as usize * bytes_per_row + vector])].load(simd)
             }
+        }
+    }
+
+    /// Starts to bring one vector of a `row` into the cache.
+    #[inline(always)]
+    pub(super) fn fetch(&self, row: u32, vector: usize) {
+        if let Lanes::Numbers { values, .. } = self.lanes {
+            prefetch(values, row as usize * self.n_outputs + vector * LANES + LANES - 1);
         }
     }
 }

@@ -2,16 +2,16 @@
 
 use std::cell::OnceCell;
 
-use super::ManyOutputs;
 use super::cursor::VectorCursor;
 use super::sums::Totals;
-use crate::criterion::{Cursor, Groups};
+use super::{ManyOutputs, Row};
+use crate::criterion::Groups;
 
 /// The sums of fewer rows would take more memory than their targets, and save little.
 const FEWEST_SUMMED: usize = 3;
 
 #[derive(Default)]
-pub struct LaneGroups(Vec<(Vec<u32>, OnceCell<Totals>)>);
+pub struct LaneGroups(Vec<(Vec<Row>, OnceCell<Totals>)>);
 
 impl Groups<ManyOutputs<'_>> for LaneGroups {
     fn reset(&mut self, _: &ManyOutputs, n_groups: usize) {
@@ -23,14 +23,14 @@ impl Groups<ManyOutputs<'_>> for LaneGroups {
     }
 
     #[inline]
-    fn add(&mut self, _: &ManyOutputs, group: usize, row: u32) {
+    fn add(&mut self, _: &ManyOutputs, group: usize, row: Row) {
         self.0[group].0.push(row);
     }
 
     fn take(&self, _: &ManyOutputs, group: usize, cursor: &mut VectorCursor) {
         let (rows, sums) = &self.0[group];
         if rows.len() < FEWEST_SUMMED {
-            return cursor.take_rows(rows.iter().copied());
+            return cursor.take_slice(rows);
         }
         let sums = sums.get_or_init(|| cursor.sum(rows));
         cursor.take_sums(sums);

@@ -7,20 +7,23 @@
 mod cursor;
 mod lanes;
 mod levels;
+mod node;
 mod scores;
 mod summary;
 mod sums;
+mod vector;
+
+use std::sync::Arc;
 
 use cursor::VectorCursor;
 pub use lanes::{Indicators, Lanes};
 pub use levels::LaneGroups;
-use summary::Node;
+use node::Node;
+use vector::LANES;
 
 use super::fixed::fits_narrow;
 use super::{Blocks, Criterion, Summary};
-use crate::runtime::interrupt::checkpoint_at;
 
-const LANES: usize = 8;
 /// A float holds whole numbers with this many fewer bits than a limb of fixed point does.
 const BITS_SHORT: u32 = 11;
 
@@ -29,6 +32,13 @@ pub struct ManyOutputs<'a> {
     pub lanes: Lanes<'a>,
     pub n_outputs: usize,
     pub weights: Option<&'a [f64]>,
+}
+
+/// A row of the table, and its weight.
+#[derive(Clone, Copy, Default)]
+pub struct Row {
+    index: u32,
+    weight: f64,
 }
 
 impl ManyOutputs<'_> {
@@ -40,71 +50,73 @@ impl ManyOutputs<'_> {
         fits_narrow(n_rows << BITS_SHORT, lightest, heaviest)
     }
 
-    /// Checks for Ctrl-C more often the more vectors a row has, since each row then takes longer.
+    /// How many values a node predicts.
     #[inline]
-    fn checkpoint_after(&self, n_rows: usize) {
-        checkpoint_at((n_rows + 1) * self.n_vectors().next_power_of_two() - 1);
-    }
-
-    #[inline]
-    fn weight(&self, row: u32) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[row as usize])
-    }
-}
-
-impl<'a> Criterion for ManyOutputs<'a> {
-    /// A row of the table.
-    type Target = u32;
-    type Detail = Node;
-    type Sample = u32;
-    type Cursor = VectorCursor<'a>;
-
-    fn target(&self, row: usize) -> u32 {
-        row as u32
-    }
-
-    fn summarize(&self, rows: &impl Blocks<u32>) -> Summary<Node> {
-        self.summarize_rows(&rows.collect(|&row| row))
-    }
-
-    fn push_value(&self, node: &Summary<Node>, values: &mut Vec<f64>) {
-        values.extend(&node.detail.values);
-    }
-
-    fn push_class_counts(&self, node: &Summary<Node>, counts: &mut Vec<u32>) {
-        counts.extend(&node.detail.class_counts);
-    }
-
-    fn n_outcomes(&self) -> usize {
+    fn n_values(&self) -> usize {
         match self.lanes {
             Lanes::Numbers { .. } => self.n_outputs,
             Lanes::Classes(classes) => self.n_outputs * classes.n_classes,
         }
     }
+}
 
-    fn outcomes(&self, node: &Summary<Node>, row: u32) -> impl IntoIterator<Item = (usize, f64)> {
-        (0..self.n_outputs).map(move |output| match self.lanes {
-            Lanes::Numbers { values, .. } => {
-                let target = values[row as usize * self.n_outputs + output];
-                (output, node.detail.scales[output / LANES].deviation(output % LANES, target))
+impl<'a> Criterion for ManyOutputs<'a> {
+    type Target = Row;
+    type Detail = Node;
+    /// With its weight in the node's units.
+    type Sample = Row;
+    type Cursor = VectorCursor<'a>;
+
+    #[inline]
+    fn target(&self, row: usize) -> Row {
+        Row { index: row as u32, weight: self.weights.map_or(1.0, |weights| weights[row]) }
+    }
+
+    #[inline]
+    fn summarize(&self, rows: &impl Blocks<Row>) -> Summary<Node> {
+        self.summarize_rows(&rows.joined())
+    }
+
+    fn push_value(&self, node: &Summary<Node>, values: &mut Vec<f64>) {
+        self.push_values(&node.detail, values);
+    }
+
+    fn push_class_counts(&self, node: &Summary<Node>, counts: &mut Vec<u32>) {
+        self.push_counts(node, counts);
+    }
+
+    fn n_outcomes(&self) -> usize {
+        self.n_values()
+    }
+
+    fn outcomes(&self, node: &Summary<Node>, row: Row) -> impl IntoIterator<Item = (usize, f64)> {
+        (0..self.n_outputs).map(move |output| match (self.lanes, &node.detail) {
+            (Lanes::Numbers { .. }, Node::Pure(_)) => (output, 0.0),
+            (Lanes::Numbers { values, .. }, Node::Mixed(node)) => {
+                let target = values[row.index as usize * self.n_outputs + output];
+                (output, node.vectors[output / LANES].deviation(output % LANES, target))
             }
-            Lanes::Classes(classes) => {
-                (output * classes.n_classes + classes.label(row, output), 1.0)
+            (Lanes::Classes(classes), _) => {
+                (output * classes.n_classes + classes.label(row.index, output), 1.0)
             }
         })
     }
 
     fn exponent(&self, node: &Summary<Node>) -> i32 {
-        node.detail.exponent
+        if let Node::Mixed(node) = &node.detail { node.exponent } else { 0 }
     }
 
+    #[inline]
     fn measure(
         &self,
         node: &Summary<Node>,
-        rows: &[u32],
-        samples: &mut Vec<u32>,
+        rows: &[Row],
+        samples: &mut Vec<Row>,
     ) -> VectorCursor<'a> {
-        rows.clone_into(samples);
-        VectorCursor::new(*self, &node.detail)
+        let Node::Mixed(node) = &node.detail else { unreachable!("a pure node is not measured") };
+        samples.clear();
+        let scaled = |&row: &Row| Row { weight: node.grid.weights.apply(row.weight), ..row };
+        samples.extend(rows.iter().map(scaled));
+        VectorCursor::new(*self, Arc::clone(node))
     }
 }

@@ -1,312 +1,240 @@
-//! Summarising a node in every lane at once.
+//! Summarising a node a vector at a time, so that its sums stay in registers.
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use std::f64::consts::LOG2_E;
+use std::sync::Arc;
 
-use super::sums::{Grid, Sum, Sums, Totals, load};
-use super::{Indicators, LANES, Lanes, ManyOutputs};
+use fearless_simd::{Level, dispatch, f64x8, i64x8, prelude::*};
+
+use super::node::{Mixed, Node, Vector};
+use super::sums::{Grid, Sum, Sums};
+use super::vector::{LANES, are_positive, exponents_above, lanewise, powers_of_two};
+use super::{Indicators, Lanes, ManyOutputs, Row};
 use crate::criterion::fixed::{larger, power_of_two};
-use crate::criterion::numbers::{Centring, Deviance};
+use crate::criterion::numbers::Deviance;
 use crate::criterion::weights::Units;
-use crate::criterion::{Ratio, Summary};
+use crate::criterion::{Impurity, Summary};
+use crate::divergence::divergence;
+use crate::runtime::interrupt::checkpoint_if_long;
 
-/// About how many vectors ahead a pass starts to fetch targets.
-const VECTORS_AHEAD: usize = 24;
+/// The exponent of a lane that is pure, which is below that of any other.
+const PURE: i32 = -1 << 20;
 
-pub struct Node {
-    pub(super) values: Vec<f64>,
-    pub(super) class_counts: Vec<u32>,
-    pub(super) grid: Grid,
-    pub(super) scales: Vec<Scale>,
-    pub(super) totals: Totals,
-    /// The impurity, in units of two to the `exponent`.
-    pub(super) impurity: f64,
-    pub(super) exponent: i32,
+/// A node's rows, with what all of its lanes share.
+struct Rows<'a> {
+    criterion: ManyOutputs<'a>,
+    rows: &'a [Row],
+    grid: Grid,
+    mass: Sum,
 }
 
-/// A [`Centring`] for each lane of a vector, and what turns its sums into gains.
-/// All is zero for a lane that is pure or unused, so that it adds nothing.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-pub struct Scale {
-    shrink: [f64; LANES],
-    centre: [f64; LANES],
-    stretch: [f64; LANES],
-    /// What a lane's gain is multiplied by, to be its share of the node's.
-    pub emphasis: [f64; LANES],
-    /// At least the variance of the deviations.
-    pub mean_square: [f64; LANES],
-}
-
-impl Scale {
-    #[inline(always)]
-    pub fn deviations<S: Simd>(&self, targets: f64x8<S>) -> f64x8<S> {
-        let simd = targets.simd;
-        (targets * load(simd, &self.shrink) - load(simd, &self.centre)) * load(simd, &self.stretch)
-    }
-
-    #[inline]
-    pub fn deviation(&self, lane: usize, target: f64) -> f64 {
-        self.centring(lane).deviation(target)
-    }
-
-    #[inline]
-    pub fn is_impure(&self, lane: usize) -> bool {
-        self.stretch[lane] != 0.0
-    }
-
-    #[inline]
-    fn centring(&self, lane: usize) -> Centring {
-        let (shrink, centre, stretch) = (self.shrink[lane], self.centre[lane], self.stretch[lane]);
-        Centring { shrink, centre, stretch, exponent: 0 }
-    }
-
-    #[inline]
-    fn set(&mut self, lane: usize, Centring { shrink, centre, stretch, .. }: Centring) {
-        (self.shrink[lane], self.centre[lane], self.stretch[lane]) = (shrink, centre, stretch);
-    }
-}
-
-/// An output whose targets differ.
-struct Impure {
-    output: usize,
-    range: [f64; 2],
-    centring: Centring,
-}
-
-impl Impure {
-    /// Its vector and its lane.
-    fn place(&self) -> (usize, usize) {
-        (self.output / LANES, self.output % LANES)
-    }
-}
-
-/// One pass over `rows`, with a `state` for each vector. The `step` is given that state, the
-/// vector's number, a row's targets, and its scaled weight.
-macro_rules! pass {
-    ($criterion:expr, $rows:expr, $grid:expr, $start:expr,
-     |$state:pat_param, $vector:pat_param, $targets:ident, $weight:pat_param| $step:expr) => {{
-        let (criterion, rows): (ManyOutputs, &[u32]) = (*$criterion, $rows);
-        let mut states = vec![$start; criterion.n_vectors()];
-        let (ahead, by_vector) = (VECTORS_AHEAD.div_ceil(states.len()), states.as_mut_slice());
-        dispatch!(Level::new(), simd => for (member, &row) in rows.iter().enumerate() {
-            criterion.checkpoint_after(member);
-            let next = *rows.get(member + ahead).unwrap_or(&row);
-            let $weight = $grid.weights.apply(criterion.weight(row));
-            for (vector, $state) in by_vector.iter_mut().enumerate() {
-                let ($vector, $targets) = (vector, criterion.read(simd, [row, next], vector));
-                $step;
-            }
-        });
-        states
-    }};
+/// What one vector adds to a node. Its emphasis and these are in units of two to the `exponent`.
+struct Share<S: Simd> {
+    impurities: f64x8<S>,
+    /// At least the variance of each lane's deviations.
+    mean_squares: f64x8<S>,
+    exponent: i32,
 }
 
 impl ManyOutputs<'_> {
-    pub(super) fn summarize_rows(&self, rows: &[u32]) -> Summary<Node> {
-        let weights = rows.iter().map(|&row| self.weight(row));
-        let grid = Grid::new(rows.len(), weights.clone().fold(0.0, larger));
-        let masses = weights.map(|weight| Sum::of_row(&grid, grid.weights.apply(weight)));
-        let mass = masses.fold(Sum::default(), |all, mass| all.plus(1.0, mass));
-        let mut node = Node {
-            values: Vec::new(),
-            class_counts: Vec::new(),
-            grid,
-            scales: Vec::new(),
-            totals: Totals { mass, vectors: Vec::new() },
-            impurity: 0.0,
-            exponent: 0,
+    #[inline]
+    pub(super) fn summarize_rows(&self, rows: &[Row]) -> Summary<Node> {
+        let (n_rows, first) = (rows.len(), rows.first().copied().unwrap_or_default());
+        let (mut weight, mut impurity, mut detail) = (first.weight, 0.0, Node::Pure(first.index));
+        if n_rows != 1 {
+            let node = dispatch!(Level::new(), simd => Rows::new(*self, rows).summarize(simd));
+            weight = node.grid.weights.undo(node.mass.value());
+            if node.exponent > PURE {
+                impurity = libm::scalbn(node.impurity, node.exponent);
+                detail = Node::Mixed(Arc::new(node));
+            }
+        }
+        Summary { n_rows, weight, impurity, is_pure: matches!(detail, Node::Pure(_)), detail }
+    }
+}
+
+impl<'a> Rows<'a> {
+    #[inline(always)]
+    fn new(criterion: ManyOutputs<'a>, rows: &'a [Row]) -> Self {
+        let grid = Grid::new(rows.len(), rows.iter().map(|row| row.weight).fold(0.0, larger));
+        let masses = rows.iter().map(|row| grid.sum_of(grid.weights.apply(row.weight), 1.0));
+        Self { criterion, rows, grid, mass: masses.fold(Sum::default(), |all, mass| all + mass) }
+    }
+
+    #[inline(always)]
+    fn summarize<S: Simd>(&self, simd: S) -> Mixed {
+        let Self { criterion, grid, mass, .. } = *self;
+        let (mut vectors, zero) =
+            (Vec::with_capacity(criterion.n_vectors()), f64x8::splat(simd, 0.0));
+        let (mut impurities, mut squares, mut exponent) = (zero, zero, PURE);
+        for at in 0..criterion.n_vectors() {
+            checkpoint_if_long(self.rows.len());
+            let vector = &mut Vector::default();
+            let share = match criterion.lanes {
+                Lanes::Numbers { .. } => self.numbers(simd, at, vector, exponent),
+                Lanes::Classes(classes) => self.classes(simd, at, vector, classes),
+            };
+            // The widest output sets the unit, so that no other overflows.
+            if share.exponent > exponent && exponent > PURE {
+                let factor = power_of_two(exponent - share.exponent);
+                (impurities, squares) = (impurities * factor, squares * factor);
+                for Vector { emphasis, .. } in &mut vectors {
+                    *emphasis = (emphasis.load(simd) * factor).into();
+                }
+            }
+            exponent = exponent.max(share.exponent);
+            let (emphasis, mut own_squares) = (vector.emphasis.load(simd), share.mean_squares);
+            vector.rates = (zero + 1.0).into();
+            if criterion.is_deviance() {
+                vector.rates = vector.rates_of(vector.sums.load(simd), mass.value()).into();
+                own_squares /= vector.rates.load(simd);
+            }
+            impurities += share.impurities;
+            squares = squares.max(own_squares * emphasis);
+            vectors.push(*vector);
+        }
+        let impurity = impurities.reduce_sum() / criterion.n_outputs as f64;
+        let largest_square = larger(squares.reduce_max(), f64::MIN_POSITIVE);
+        Mixed { grid, mass, vectors, impurity, exponent, largest_square }
+    }
+
+    /// The targets of a `row` in vector `at`, and its scaled weight.
+    #[inline(always)]
+    fn read<S: Simd>(&self, simd: S, row: &Row, at: usize) -> (f64x8<S>, f64) {
+        (self.criterion.read(simd, row.index, at), self.grid.weights.apply(row.weight))
+    }
+
+    /// Fills in the `vector` numbered `at`.
+    #[inline(always)]
+    fn classes<S: Simd>(
+        &self,
+        simd: S,
+        at: usize,
+        vector: &mut Vector,
+        classes: &Indicators,
+    ) -> Share<S> {
+        let mut own = Sums::zero(simd);
+        for row in self.rows {
+            let (indicators, weight) = self.read(simd, row, at);
+            own = own + self.grid.sum_of(indicators * weight, indicators);
+        }
+        let (all, total) = (self.mass.splat(simd), self.mass.value());
+        let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+        let is_impure = own.rows.simd_gt(zero) & own.rows.simd_lt(all.rows);
+        let (weights, others) = (own.value(), (all - own).value());
+        // A class that nearly all rows have is measured by those that lack it.
+        let centre = (weights * 2.0).simd_gt(total).select(one, zero);
+        let mut sums = own - all.times(centre);
+        sums.rows = own.rows;
+        let (stretch, n_classes) = (is_impure.select(one, zero), (1 + classes.n_implied) as f64);
+        let emphasis = n_classes / (classes.impurity.spread(1.0) * self.criterion.n_outputs as f64);
+        (vector.shrink, vector.centre, vector.sums) = (one.into(), centre.into(), sums.stored());
+        (vector.stretch, vector.emphasis) = (stretch.into(), (stretch * emphasis).into());
+
+        let impurities = if classes.impurity == Impurity::Gini {
+            weights * others * n_classes / (total * total)
+        } else {
+            // This is -p ln p, in a form whose terms are all positive however near p is to one.
+            let (odds, shares) = (others / weights, weights / total);
+            let divergences = lanewise(
+                simd,
+                #[inline(always)]
+                |lane| divergence(odds[lane]),
+            );
+            is_impure.select((divergences + odds) * shares * shares * LOG2_E, zero)
         };
-        let scales = match self.lanes {
-            _ if rows.len() == 1 => self.summarize_row(rows[0], &mut node),
-            Lanes::Numbers { .. } => self.summarize_numbers(rows, &mut node),
-            Lanes::Classes(classes) => self.summarize_classes(classes, rows, &mut node),
-        };
-        Summary {
-            n_rows: rows.len(),
-            weight: grid.weights.undo(mass.value()),
-            impurity: libm::scalbn(node.impurity, node.exponent),
-            is_pure: scales.is_empty(),
-            detail: Node { scales, ..node },
+        let exponent = if is_impure.any_true() { 0 } else { PURE };
+        Share { impurities, mean_squares: sums.value().abs() / total, exponent }
+    }
+
+    /// Fills in the `vector` numbered `at`, in a unit whose exponent is no less than the `least`.
+    /// The steps are those that `Moments` takes for one output.
+    #[inline(always)]
+    fn numbers<S: Simd>(&self, simd: S, at: usize, vector: &mut Vector, least: i32) -> Share<S> {
+        let Self { criterion, rows, grid, mass } = self;
+        let (zero, total) = (f64x8::splat(simd, 0.0), mass.value());
+        let (mut lowest, mut highest) = (zero + f64::MAX, zero + f64::MIN);
+        for row in *rows {
+            let (targets, _) = self.read(simd, row, at);
+            (lowest, highest) = (lowest.min(targets), highest.max(targets));
+        }
+        let n_used = (criterion.n_outputs - at * LANES) as f64;
+        let is_impure =
+            lowest.simd_lt(highest) & lanewise(simd, |lane| lane as f64).simd_lt(n_used);
+        let sizes = exponents_above(lowest.abs().max(highest.abs()));
+        let shrink = powers_of_two(-sizes);
+        let (lowest, highest) = (lowest * shrink, highest * shrink);
+        let spreads = exponents_above((highest - lowest).abs());
+        let stretch = is_impure.select(powers_of_two(-spreads), zero);
+        let degree = if criterion.is_poisson() { 0 } else { 1 };
+        let exponents =
+            is_impure.select((sizes + spreads) << degree, i64x8::splat(simd, PURE.into()));
+        let exponent = least.max(exponents.reduce_max() as i32);
+        let units = is_impure.select(powers_of_two(exponents - i64::from(exponent)), zero);
+
+        let mut sums = Sums::zero(simd);
+        for row in *rows {
+            let (targets, weight) = self.read(simd, row, at);
+            sums = sums + grid.sum_of(targets * shrink * weight, zero);
+        }
+        let mut centre = (sums.value() / total).max(lowest).min(highest);
+        (vector.shrink, vector.stretch) = (shrink.into(), stretch.into());
+        vector.emphasis = (units / criterion.n_outputs as f64).into();
+        let mut is_last_try = false;
+        loop {
+            vector.centre = centre.into();
+            let (mut first, mut second) = (Sums::zero(simd), Sums::zero(simd));
+            for row in *rows {
+                let (targets, weight) = self.read(simd, row, at);
+                let deviations = vector.deviations(targets);
+                first = first + grid.sum_of(deviations * weight, are_positive(targets));
+                second = second + grid.sum_of(deviations * weight * deviations, zero);
+            }
+            let (offsets, mean_squares) = (first.value() / total, second.value() / total);
+            let mut impurities = (mean_squares - offsets * offsets).max(zero);
+            let is_off_centre = (offsets * offsets).simd_gt(impurities);
+            if is_last_try || !is_off_centre.any_true() {
+                vector.sums = first.stored();
+                if criterion.is_poisson() {
+                    impurities = is_impure.select(self.deviances(simd, at, vector), zero);
+                }
+                return Share { impurities: impurities * units, mean_squares, exponent };
+            }
+            (centre, is_last_try) =
+                (is_off_centre.select(centre + offsets / stretch, centre), true);
         }
     }
 
-    /// Half of a full tree's nodes have one row, which needs no sums and no scales.
-    fn summarize_row(&self, row: u32, node: &mut Node) -> Vec<Scale> {
-        match self.lanes {
-            Lanes::Numbers { values, .. } => {
-                let targets = &values[row as usize * self.n_outputs..][..self.n_outputs];
-                node.values.extend(targets.iter().map(|target| target + 0.0));
-            }
-            Lanes::Classes(classes) => {
-                node.values = vec![0.0; self.n_outputs * classes.n_classes];
-                for (output, shares) in node.values.chunks_mut(classes.n_classes).enumerate() {
-                    shares[classes.label(row, output)] = 1.0;
-                }
-                if self.weights.is_some() {
-                    node.class_counts
-                        .extend(node.values.iter().map(|&share| u32::from(share > 0.0)));
-                }
-            }
+    /// Each impure lane's mean Poisson deviance, in the units of its deviations.
+    #[inline(always)]
+    fn deviances<S: Simd>(&self, simd: S, at: usize, vector: &Vector) -> f64x8<S> {
+        let means = vector.centre.load(simd) * vector.stretch.load(simd);
+        let units = means.simd_gt(0.0).select(f64x8::splat(simd, 1.0) / means, means);
+        let shrinks = lanewise(
+            simd,
+            #[inline(always)]
+            |lane| Deviance::new(units[lane]).shrink,
+        );
+        let mut sums = Sums::zero(simd);
+        for row in self.rows {
+            let (targets, weight) = self.read(simd, row, at);
+            let deviations = vector.deviations(targets);
+            let terms = lanewise(
+                simd,
+                #[inline(always)]
+                |lane| Deviance { unit: units[lane], shrink: shrinks[lane] }.term(deviations[lane]),
+            );
+            sums = sums + self.grid.sum_of(terms * weight, terms);
         }
-        Vec::new()
-    }
-
-    /// Fills in the `node`, and returns its scales, or none if it is pure.
-    fn summarize_classes(&self, classes: &Indicators, rows: &[u32], node: &mut Node) -> Vec<Scale> {
-        let (grid, mass, has_weights) = (node.grid, node.totals.mass, self.weights.is_some());
-        node.totals.vectors =
-            pass!(self, rows, grid, Sums::default(), |sums, _, targets, weight| {
-                sums.add(&grid, targets * weight);
-                sums.count_positive(targets);
-            });
-        let (width, total) = (classes.lanes_per_output(), mass.value());
-        let emphasis =
-            (1 + classes.n_implied) as f64 / (classes.impurity.spread(1.0) * self.n_outputs as f64);
-        let (mut scales, mut weights) = (Vec::new(), Vec::with_capacity(classes.n_classes));
-        node.values.reserve_exact(self.n_outputs * classes.n_classes);
-        for first in (0..self.n_outputs).map(|output| output * width) {
-            let implied = (0..classes.n_implied).map(|_| mass.plus(-1.0, node.totals.lane(first)));
-            let masses = implied.chain((first..first + width).map(|lane| node.totals.lane(lane)));
-            weights.clear();
-            weights.extend(masses.clone().map(Sum::value));
-            node.values.extend(weights.iter().map(|weight| weight / total));
-            if has_weights {
-                node.class_counts.extend(masses.clone().map(|class| class.rows as u32));
-            }
-            if masses.into_iter().all(|class| class.rows < mass.rows) {
-                let Ratio(loss, divisor) = classes.impurity.loss(weights.iter().copied());
-                node.impurity += loss / (divisor * total) / self.n_outputs as f64;
-            }
-            for (vector, lane) in (first..first + width).map(|at| (at / LANES, at % LANES)) {
-                let class = node.totals.vectors[vector].get(lane);
-                if class.rows == 0.0 {
-                    continue;
-                }
-                // A class that nearly all rows have is measured by those that lack it.
-                let centre = f64::from(2.0 * class.value() > total);
-                let deviations = class.plus(-centre, mass);
-                node.totals.vectors[vector].set(lane, deviations);
-                if class.rows < mass.rows {
-                    scales.resize(self.n_vectors(), Scale::default());
-                    scales[vector].set(lane, Centring::NONE.centred_on(centre));
-                    scales[vector].emphasis[lane] = emphasis;
-                    scales[vector].mean_square[lane] = deviations.value().abs() / total;
-                }
-            }
-        }
-        scales
-    }
-
-    /// Fills in the `node`, and returns its scales, or none if it is pure. The steps are those
-    /// that `Moments` takes for one output.
-    fn summarize_numbers(&self, rows: &[u32], node: &mut Node) -> Vec<Scale> {
-        let (grid, weight, is_poisson) = (node.grid, node.totals.mass.value(), self.is_poisson());
-        let mut outputs = self.find_ranges(rows, node);
-        let Some(widest) = outputs.iter().map(|impure| impure.centring.exponent).max() else {
-            return Vec::new();
-        };
-        let mut scales = vec![Scale::default(); self.n_vectors()];
-        for impure in &outputs {
-            let (vector, lane) = impure.place();
-            scales[vector].shrink[lane] = impure.centring.shrink;
-        }
-        let sums = pass!(self, rows, grid, Sums::default(), |sums, vector, targets, weight| {
-            sums.add(&grid, targets * load(targets.simd, &scales[vector].shrink) * weight)
-        });
-        for impure in &mut outputs {
-            let (vector, lane) = impure.place();
-            let [lowest, highest] = impure.range.map(|end| end * impure.centring.shrink);
-            impure.centring.centre =
-                (sums[vector].get(lane).value() / weight).clamp(lowest, highest);
-            scales[vector].set(lane, impure.centring);
-        }
-
-        let degree = if is_poisson { 1 } else { 2 };
-        node.exponent = degree * widest;
-        for is_last_try in [false, true] {
-            let start = [Sums::default(); 2];
-            let moments =
-                pass!(self, rows, grid, start, |[first, second], vector, targets, weight| {
-                    let deviations = scales[vector].deviations(targets);
-                    first.add(&grid, deviations * weight);
-                    second.add(&grid, deviations * weight * deviations);
-                    if is_poisson {
-                        first.count_positive(targets);
-                    }
-                });
-            let mut is_centred = true;
-            node.impurity = 0.0;
-            for impure in &mut outputs {
-                let ((vector, lane), centring) = (impure.place(), &mut impure.centring);
-                let [offset, square] =
-                    [0, 1].map(|moment| moments[vector][moment].get(lane).value() / weight);
-                let (scale, variance) =
-                    (&mut scales[vector], larger(square - offset * offset, 0.0));
-                if offset * offset > variance && !is_last_try {
-                    centring.centre += offset / centring.stretch;
-                    (scale.centre[lane], is_centred) = (centring.centre, false);
-                }
-                let size = power_of_two(degree * (centring.exponent - widest));
-                scale.emphasis[lane] = size / self.n_outputs as f64;
-                scale.mean_square[lane] = square;
-                node.impurity += variance * scale.emphasis[lane];
-                node.values[impure.output] = centring.centre / centring.shrink;
-            }
-            if is_centred {
-                node.totals.vectors = moments.iter().map(|moments| moments[0]).collect();
-                break;
-            }
-        }
-        if is_poisson {
-            node.impurity = self.deviance(rows, node, &outputs, &scales);
-        }
-        scales
-    }
-
-    /// Gives the `node` each output's least target as its value, and returns those that have others.
-    fn find_ranges(&self, rows: &[u32], node: &mut Node) -> Vec<Impure> {
-        let start = [[f64::MAX; LANES], [f64::MIN; LANES]];
-        let ranges = pass!(self, rows, node.grid, start, |[lowest, highest], _, targets, _| {
-            load(targets.simd, lowest).min(targets).store_slice(lowest);
-            load(targets.simd, highest).max(targets).store_slice(highest);
-        });
-        let range = |output: usize| [0, 1].map(|end| ranges[output / LANES][end][output % LANES]);
-        node.values = (0..self.n_outputs).map(|output| range(output)[0] + 0.0).collect();
-        let mut outputs = Vec::with_capacity(self.n_outputs);
-        for output in 0..self.n_outputs {
-            let range @ [lowest, highest] = range(output);
-            if lowest < highest {
-                outputs.push(Impure {
-                    output,
-                    range,
-                    centring: Centring::spanning(lowest, highest),
-                });
-            }
-        }
-        outputs
-    }
-
-    /// The `node`'s impurity under Poisson deviance.
-    fn deviance(&self, rows: &[u32], node: &Node, outputs: &[Impure], scales: &[Scale]) -> f64 {
-        let (grid, weight) = (node.grid, node.totals.mass.value());
-        let mut formulas = vec![[Deviance::default(); LANES]; scales.len()];
-        for impure in outputs {
-            formulas.as_flattened_mut()[impure.output] = Deviance::new(impure.centring);
-        }
-        let sums = pass!(self, rows, grid, Sums::default(), |sums, vector, targets, weight| {
-            let mut terms = [0.0; LANES];
-            scales[vector].deviations(targets).store_slice(&mut terms);
-            for (term, formula) in terms.iter_mut().zip(&formulas[vector]) {
-                *term = formula.term(*term);
-            }
-            sums.add(&grid, load(targets.simd, &terms) * weight);
-        });
-        let of_output = |impure: &Impure| {
-            let (vector, lane) = impure.place();
-            let sums = [sums[vector].get(lane), node.totals.lane(impure.output)].map(Sum::value);
-            let mean = impure.centring.centre * impure.centring.stretch;
-            formulas[vector][lane].relative(sums, weight) * mean * scales[vector].emphasis[lane]
-        };
-        outputs.iter().map(of_output).sum()
+        let (terms, deviations) = (sums.value(), vector.sums.load(simd).value());
+        let total = self.mass.value();
+        means
+            * lanewise(
+                simd,
+                #[inline(always)]
+                |lane| {
+                    Deviance { unit: units[lane], shrink: shrinks[lane] }
+                        .relative([terms[lane], deviations[lane]], total)
+                },
+            )
     }
 }

@@ -1,11 +1,25 @@
 //! Sums in two floats, a coarse part and a fine part, each of which adds without rounding.
 
-use std::ops::{Add, Sub};
+use std::ops::{Add, Mul, Sub};
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::LANES;
+use super::vector::Stored;
 use crate::criterion::fixed::WeightScale;
+
+/// A float, or a vector of them.
+pub trait Floats:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Add<f64, Output = Self>
+    + Sub<f64, Output = Self>
+{
+}
+
+impl Floats for f64 {}
+impl<S: Simd> Floats for f64x8<S> {}
 
 /// The units of one node's sums.
 #[derive(Clone, Copy)]
@@ -16,89 +30,94 @@ pub struct Grid {
 }
 
 impl Grid {
+    #[inline]
     pub fn new(n_rows: usize, heaviest: f64) -> Self {
         let step = (n_rows.next_power_of_two() << 1) as f64 * f64::EPSILON;
         let rounders = [step, step * step].map(|step| 1.5 * step / f64::EPSILON);
         Self { weights: WeightScale::new(n_rows, heaviest), rounders }
     }
 
-    /// The two parts of a term between -1 and 1.
+    /// The sum of one `term`, between -1 and 1, that counts as so many `rows`.
     #[inline(always)]
-    fn split<T>(&self, term: T) -> [T; 2]
-    where
-        T: Copy + Add<f64, Output = T> + Sub<f64, Output = T> + Sub<Output = T>,
-    {
+    pub fn sum_of<T: Floats>(&self, term: T, rows: T) -> Sum<T> {
         let coarse = term + self.rounders[0] - self.rounders[0];
-        [coarse, term - coarse + self.rounders[1] - self.rounders[1]]
+        Sum { coarse, fine: term - coarse + self.rounders[1] - self.rounders[1], rows }
     }
 }
 
-/// The sum in one lane, and how many of its rows have a positive target. In the sum of the
-/// weights themselves, that is every row.
+/// A sum over some rows, and how many of them have a positive target. In the sum of the weights
+/// themselves, that is every row.
 #[derive(Clone, Copy, Default)]
-pub struct Sum {
-    parts: [f64; 2],
-    pub rows: f64,
+pub struct Sum<T = f64> {
+    coarse: T,
+    fine: T,
+    pub rows: T,
+}
+
+/// A [`Sum`] in each lane.
+pub type Sums<S> = Sum<f64x8<S>>;
+
+impl<T: Floats> Sum<T> {
+    #[inline(always)]
+    pub fn value(self) -> T {
+        self.coarse + self.fine
+    }
+
+    /// The `factor` is 1, 0 or -1.
+    #[inline(always)]
+    pub fn times(self, factor: T) -> Self {
+        Self { coarse: self.coarse * factor, fine: self.fine * factor, rows: self.rows * factor }
+    }
+}
+
+impl<T: Floats> Add for Sum<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, Self { coarse, fine, rows }: Self) -> Self {
+        Self { coarse: self.coarse + coarse, fine: self.fine + fine, rows: self.rows + rows }
+    }
+}
+
+impl<T: Floats> Sub for Sum<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, Self { coarse, fine, rows }: Self) -> Self {
+        Self { coarse: self.coarse - coarse, fine: self.fine - fine, rows: self.rows - rows }
+    }
 }
 
 impl Sum {
-    /// The weight of one row, as if in a lane where every target is one.
     #[inline(always)]
-    pub fn of_row(grid: &Grid, weight: f64) -> Self {
-        Self { parts: grid.split(weight), rows: 1.0 }
-    }
-
-    #[inline(always)]
-    pub fn value(self) -> f64 {
-        self.parts[0] + self.parts[1]
-    }
-
-    /// Adds the `other` times a `sign` of 1 or -1.
-    #[inline(always)]
-    pub fn plus(self, sign: f64, other: Self) -> Self {
-        let part = |part: usize| self.parts[part] + sign * other.parts[part];
-        Self { parts: [part(0), part(1)], rows: self.rows + sign * other.rows }
+    pub fn splat<S: Simd>(self, simd: S) -> Sums<S> {
+        let (coarse, fine) = (f64x8::splat(simd, self.coarse), f64x8::splat(simd, self.fine));
+        Sum { coarse, fine, rows: f64x8::splat(simd, self.rows) }
     }
 }
 
-/// A [`Sum`] for each lane of a vector.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-pub struct Sums {
-    parts: [[f64; LANES]; 2],
-    rows: [f64; LANES],
+impl<S: Simd> Sums<S> {
+    #[inline(always)]
+    pub fn zero(simd: S) -> Self {
+        Sum::default().splat(simd)
+    }
+
+    #[inline(always)]
+    pub fn stored(self) -> Sum<Stored> {
+        Sum { coarse: self.coarse.into(), fine: self.fine.into(), rows: self.rows.into() }
+    }
 }
 
-impl Sums {
+impl Sum<Stored> {
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, grid: &Grid, terms: f64x8<S>) {
-        let [coarse, fine] = grid.split(terms);
-        (load(terms.simd, &self.parts[0]) + coarse).store_slice(&mut self.parts[0]);
-        (load(terms.simd, &self.parts[1]) + fine).store_slice(&mut self.parts[1]);
+    pub fn load<S: Simd>(&self, simd: S) -> Sums<S> {
+        let Self { coarse, fine, rows } = self;
+        Sum { coarse: coarse.load(simd), fine: fine.load(simd), rows: rows.load(simd) }
     }
 
     #[inline(always)]
-    pub fn count_positive<S: Simd>(&mut self, targets: f64x8<S>) {
-        let (rows, zero) = (load(targets.simd, &self.rows), f64x8::splat(targets.simd, 0.0));
-        targets.simd_gt(zero).select(rows + 1.0, rows).store_slice(&mut self.rows);
-    }
-
-    /// The values of these sums, and of the rest of the `whole`.
-    #[inline(always)]
-    pub fn sides<S: Simd>(&self, simd: S, whole: &Self) -> [f64x8<S>; 2] {
-        let (coarse, fine) = (load(simd, &self.parts[0]), load(simd, &self.parts[1]));
-        let rest = (load(simd, &whole.parts[0]) - coarse) + (load(simd, &whole.parts[1]) - fine);
-        [coarse + fine, rest]
-    }
-
-    #[inline(always)]
-    pub fn get(&self, lane: usize) -> Sum {
-        Sum { parts: [self.parts[0][lane], self.parts[1][lane]], rows: self.rows[lane] }
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, lane: usize, Sum { parts, rows }: Sum) {
-        (self.parts[0][lane], self.parts[1][lane], self.rows[lane]) = (parts[0], parts[1], rows);
+    pub fn lane(&self, lane: usize) -> Sum {
+        Sum { coarse: self.coarse.0[lane], fine: self.fine.0[lane], rows: self.rows.0[lane] }
     }
 }
 
@@ -106,30 +125,13 @@ impl Sums {
 #[derive(Clone)]
 pub struct Totals {
     pub mass: Sum,
-    pub vectors: Vec<Sums>,
+    /// These mean nothing while the mass has no rows, which saves clearing them.
+    pub vectors: Vec<Sum<Stored>>,
 }
 
 impl Totals {
-    pub fn empty(n_vectors: usize) -> Self {
-        Self { mass: Sum::default(), vectors: vec![Sums::default(); n_vectors] }
-    }
-
     #[inline]
-    pub fn lane(&self, lane: usize) -> Sum {
-        self.vectors[lane / LANES].get(lane % LANES)
+    pub fn empty(n_vectors: usize) -> Self {
+        Self { mass: Sum::default(), vectors: vec![Sum::default(); n_vectors] }
     }
-
-    /// Replaces these totals with the `other` plus these times a `sign` of 1 or -1.
-    #[inline(always)]
-    pub fn join(&mut self, sign: f64, other: &Self) {
-        self.mass = other.mass.plus(sign, self.mass);
-        for (own, other) in self.vectors.iter_mut().zip(&other.vectors) {
-            (0..LANES).for_each(|lane| own.set(lane, other.get(lane).plus(sign, own.get(lane))));
-        }
-    }
-}
-
-#[inline(always)]
-pub fn load<S: Simd>(simd: S, lanes: &[f64; LANES]) -> f64x8<S> {
-    f64x8::from_slice(simd, lanes)
 }

@@ -2,8 +2,10 @@
 
 use super::moments::sum_pairs;
 use super::sums::{DeviationSums, RealSums, Scale};
-use super::{Centring, Moments, NumberFormula, SquaredError};
-use crate::criterion::fixed::{Limbs, SPARE_BITS, exponent_above, larger, power_of_two};
+use super::{Moments, NumberFormula, SquaredError};
+use crate::criterion::fixed::{
+    Limbs, SPARE_BITS, exponent_above, larger, normal_power_of_two, power_of_two,
+};
 use crate::criterion::summing::Formula;
 use crate::criterion::weights::Real;
 use crate::criterion::{Passes, Predictions, Ratio, Scores, Summary};
@@ -35,17 +37,17 @@ impl<const N: usize> Poisson<N> {
 /// Finds a node's deviance from a sum over its rows.
 #[derive(Clone, Copy, Default)]
 pub struct Deviance {
-    unit: f64,
-    shrink: f64,
+    /// A deviation of one, as a multiple of the centre.
+    pub unit: f64,
+    pub shrink: f64,
 }
 
 impl Deviance {
-    #[inline]
-    pub fn new(centring: Centring) -> Self {
-        let unit = centring.unit_over_centre();
+    #[inline(always)]
+    pub fn new(unit: f64) -> Self {
         // Deviations lie between -1 and 1, and their terms must too.
         let largest = larger(divergence(unit), divergence(-unit));
-        Self { unit, shrink: power_of_two(-exponent_above(largest)) }
+        Self { unit, shrink: normal_power_of_two(-exponent_above(largest)) }
     }
 
     #[inline(always)]
@@ -54,7 +56,7 @@ impl Deviance {
     }
 
     /// The impurity over the mean, from the weighted sums of the rows' terms and deviations.
-    #[inline]
+    #[inline(always)]
     pub fn relative(self, [terms, deviations]: [f64; 2], weight: f64) -> f64 {
         larger(terms / self.shrink / weight - divergence(deviations / weight * self.unit), 0.0)
     }
@@ -80,7 +82,7 @@ impl<const N: usize> NumberFormula<Real<N>> for Poisson<N> {
             return Ok(());
         }
         let Moments { weights, centring, mean, .. } = node.detail;
-        let deviance = Deviance::new(centring);
+        let deviance = Deviance::new(centring.unit_over_centre());
         let sums = sum_pairs(
             rows,
             &weights,

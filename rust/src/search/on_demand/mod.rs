@@ -5,6 +5,7 @@
 
 mod columns;
 mod random;
+mod screen;
 
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use columns::ColumnBuffers;
 pub use columns::{Columns, Source};
 
 use super::{Children, Division, Members, NodeRows, Opened, Query, Rows, Searchable, at_midpoint};
-use crate::criterion::{Criterion, Summary};
+use crate::criterion::{Criterion, Scores, Summary};
 use crate::data::{ABSENT, Nonzeros};
 use crate::params::Splitter;
 use crate::split::{Cut, Gap, Shortlist, scan};
@@ -22,11 +23,13 @@ pub struct OnDemand<T> {
     source: Source,
 }
 
+type SortingBuffers<S> = (Shortlist<Gap>, ColumnBuffers<S>, Scores);
+
 pub struct OnDemandBuffers<S> {
     /// For sparse tables: each row's number in the current node, or [`ABSENT`].
     member_of_row: Vec<u32>,
     random_shortlist: Shortlist<random::Drawn>,
-    pub sorting: (Shortlist<Gap>, ColumnBuffers<S>),
+    pub sorting: SortingBuffers<S>,
 }
 
 impl<S> Default for OnDemandBuffers<S> {
@@ -169,30 +172,43 @@ impl<T: Copy + Send + Sync> OnDemand<T> {
     }
 }
 
-/// Sorts and scans these columns.
+/// Sorts and scans these columns, apart from any that the screen rules out.
 pub fn best_cut<C: Criterion>(
     columns: &Columns<C::Sample>,
     slots: &[usize],
     query: &Query<C>,
     cursor: &mut C::Cursor,
-    (shortlist, buffers): &mut (Shortlist<Gap>, ColumnBuffers<C::Sample>),
+    (shortlist, buffers, scores): &mut SortingBuffers<C::Sample>,
 ) -> Option<Cut> {
     shortlist.reset(cursor);
     let features = columns.source.features();
-    query.context.tuning.effort.on_demand_sorts.add(slots.len());
-    shortlist.gather(
-        columns.workers_for(slots, query),
-        slots,
-        cursor,
-        buffers,
-        |slots, cursor, buffers, shortlist| {
+    let bounds = screen::bounds(columns, slots, query, cursor, scores);
+    let mut scan_all = |slots: &[usize], shortlist: &mut Shortlist<Gap>| {
+        query.context.tuning.effort.on_demand_sorts.add(slots.len());
+        let workers = columns.workers_for(slots, query);
+        shortlist.gather(workers, slots, cursor, buffers, |slots, cursor, buffers, shortlist| {
             for &slot in slots {
                 if let Some(sorted) = columns.sorted(slot, buffers) {
                     scan(slot, sorted, &query.limits(features[slot]), cursor, shortlist);
                 }
             }
-        },
-    );
+        });
+    };
+    if let Some(bounds) = bounds {
+        let between = |low: f64, high: f64| {
+            let kept =
+                slots.iter().zip(&bounds).filter(|(_, bound)| low < **bound && **bound <= high);
+            Vec::from_iter(kept.map(|(&slot, _)| slot))
+        };
+        // The columns that look best go first, since their gain rules out most others.
+        let likely =
+            0.999 * bounds.iter().copied().filter(|bound| bound.is_finite()).fold(0.0, f64::max);
+        scan_all(&between(likely, f64::INFINITY), shortlist);
+        scan_all(&between(shortlist.safe_floor(), likely), shortlist);
+        shortlist.sort_by_slot();
+    } else {
+        scan_all(slots, shortlist);
+    }
     let cuts = shortlist.finalists().map(|found| found.cut(features[found.slot], |gap| gap));
     query.tie_rule().best_cut(cuts)
 }

@@ -216,7 +216,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         // The screen visits every row, where a scan by runs skips a flag's zeros.
         let n_flags = || slots.iter().filter(|&&slot| is_mostly_lowest(self.order(slot))).count();
         if samples.len() < context.tuning.screen_rows
-            || (C::Cursor::TAKES_RUNS && 10 * n_flags() > 9 * slots.len())
+            || (C::Cursor::TAKES_RUNS && (slots.len() == 1 || 10 * n_flags() > 9 * slots.len()))
             || !screen.prepare(cursor, samples, &context.limits)
         {
             return shortlist.gather(workers, slots, cursor, &mut None, scan_all);
