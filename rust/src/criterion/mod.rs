@@ -76,6 +76,11 @@ pub trait Criterion: Sync {
         target: Self::Target,
     ) -> impl IntoIterator<Item = (usize, f64)>;
 
+    /// The row's class, which is one of the outcomes, if it has just one.
+    fn class(&self, _target: Self::Target) -> Option<u32> {
+        None
+    }
+
     /// Whether its cursors give [`Scores`] whose fall in squared error is the gain itself.
     fn has_exact_scores(&self) -> bool {
         false

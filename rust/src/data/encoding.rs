@@ -76,7 +76,7 @@ impl Binner<'_> {
         let by_sample = workers.map(sampled.chunks(workers.share(sampled.len())), |features| {
             let (mut bins, mut sorter) = (Vec::new(), Sorter::default());
             table.for_each_column(features, sample, &mut Vec::new(), |_, values| {
-                bins.push(Bins::from_sample(sorter.order(values).map(|row| values[row]), max_bins));
+                bins.push(Bins::from_sample(sorter.sort(values).map(|(_, value)| value), max_bins));
             });
             bins
         });

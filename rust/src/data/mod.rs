@@ -1,6 +1,7 @@
 //! The caller's table, read in place, and what is learned from its columns alone.
 
 mod bins;
+mod bitonic;
 mod column;
 mod compressed;
 mod encoder;

@@ -43,10 +43,10 @@ impl Nonzeros {
             let mut sorter = Sorter::default();
             for feature in features {
                 let (rows, values) = table.line(feature);
-                for position in sorter.order(values) {
-                    if values[position] != 0.0 && is_kept[rows[position] as usize] {
+                for (position, value) in sorter.sort(values) {
+                    if value != 0.0 && is_kept[rows[position] as usize] {
                         part.rows.push(rows[position] as u32);
-                        part.values.push(values[position]);
+                        part.values.push(value);
                     }
                 }
                 part.end_column(feature as u32);
@@ -71,9 +71,9 @@ impl Nonzeros {
                         own_rows.push(row);
                         own_values.push(value);
                     }
-                    for entry in sorter.order(&own_values) {
+                    for (entry, value) in sorter.sort(&own_values) {
                         part.rows.push(own_rows[entry]);
-                        part.values.push(own_values[entry]);
+                        part.values.push(value);
                     }
                     part.end_column(features[position]);
                 });

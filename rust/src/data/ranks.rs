@@ -139,8 +139,7 @@ fn rank_values<'m>(
 ) -> &'m [f64] {
     met.resize(values.len(), 0.0);
     let (mut n_met, mut previous) = (0, f64::NAN);
-    for row in sorter.order(values) {
-        let value = values[row];
+    for (row, value) in sorter.sort(values) {
         met[n_met] = value;
         n_met += usize::from((value != previous) & !value.is_nan());
         ranks[row] = if value.is_nan() { 0 } else { n_met as u32 };

@@ -2,14 +2,16 @@
 
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 
+use super::bitonic;
 use crate::runtime::interrupt::checkpoint_if_long;
-use crate::runtime::simd::vectorized;
+use crate::runtime::simd::{running_sums, vectorized};
 
 /// Up to this many values, comparing every pair is quickest.
 const MOST_COUNTED_ROWS: usize = 6;
-/// Up to this many, comparing every pair of keys a vector at a time beats a radix sort.
-const MOST_COMPARED_ROWS: usize = 160;
-const MOST_DIGIT_BITS: u32 = 11;
+/// Up to this many, a position leaves enough of 32 bits for a prefix, and a bitonic sort of those
+/// beats a radix sort.
+const MOST_BITONIC_ROWS: usize = 8192;
+const DIGIT_BITS: u32 = 11;
 const MAGNITUDE: u64 = u64::MAX >> 1;
 
 /// Sorts by a short prefix of each value's bits, then settles equal prefixes by comparison.
@@ -18,21 +20,29 @@ const MAGNITUDE: u64 = u64::MAX >> 1;
 pub struct Sorter {
     /// A prefix in the high half, and the value's position in the low half.
     keys: Vec<u64>,
+    /// Room for the radix sort, and then the bits of each key's value.
     spare: Vec<u64>,
-    /// The radix sort's counters, or the short keys of a sort by comparison.
+    /// The radix sort's counters, or the short keys of a bitonic sort.
     slots: Vec<u32>,
 }
 
 impl Sorter {
-    /// The positions of `values` in increasing order of value, with NaN last.
+    /// Each of the `values` with its position, in increasing order and with NaN last.
     #[inline]
-    pub fn order(&mut self, values: &[f64]) -> impl ExactSizeIterator<Item = usize> + use<'_> {
+    pub fn sort(&mut self, values: &[f64]) -> impl ExactSizeIterator<Item = (usize, f64)> + use<'_> {
         if values.len() <= MOST_COUNTED_ROWS {
             self.sort_by_counting(values);
+            self.fetch(values);
         } else {
             self.sort_by_prefix(values);
         }
-        self.keys.iter().map(|&key| position(key))
+        self.keys.iter().zip(&self.spare).map(|(&key, &bits)| (position(key), f64::from_bits(bits)))
+    }
+
+    #[inline]
+    fn fetch(&mut self, values: &[f64]) {
+        self.spare.clear();
+        self.spare.extend(self.keys.iter().map(|&key| values[position(key)].to_bits()));
     }
 
     /// Puts each value after as many as are below it, which takes no branch.
@@ -50,26 +60,22 @@ impl Sorter {
     }
 
     fn sort_by_prefix(&mut self, values: &[f64]) {
-        // A prefix has bits enough that few values share one, and a digit few enough that
-        // its counters are not more than the values.
-        let size = values.len().max(1).ilog2();
-        let digit_bits = (size + 1).min(MOST_DIGIT_BITS);
+        // A prefix has bits enough that few values share one.
         let most_bits = match values.len() {
-            n_values if n_values <= MOST_COMPARED_ROWS => u32::BITS - u8::BITS,
-            ..0x8000 => 2 * digit_bits,
-            _ => 32,
+            n_values @ ..=MOST_BITONIC_ROWS => (n_values as u32 - 1).leading_zeros(),
+            ..0x8000 => 2 * DIGIT_BITS,
+            _ => u32::BITS,
         };
         let needed_bits = self.write_keys(values, most_bits);
         let bits = needed_bits.min(most_bits);
-        match bits.div_ceil(digit_bits) {
+        match bits.div_ceil(DIGIT_BITS) {
             0 => {}
-            _ if values.len() <= MOST_COMPARED_ROWS => {
-                dispatch!(Level::new(), simd => self.sort_by_comparing_keys(simd));
-            }
+            _ if values.len() <= MOST_BITONIC_ROWS => self.bitonic_sort(u32::BITS - most_bits),
             1 => self.radix_sort::<1>(bits),
             2 => self.radix_sort::<2>(bits),
             _ => self.radix_sort::<3>(bits),
         }
+        self.fetch(values);
         if needed_bits > most_bits {
             self.settle_equal_prefixes(values);
         }
@@ -77,16 +83,14 @@ impl Sorter {
 
     /// Most values that share a prefix are equal, so this looks for the few that are out of order.
     fn settle_equal_prefixes(&mut self, values: &[f64]) {
-        let (keys, mut next) = (self.keys.as_mut_slice(), 0);
-        let value = |key: u64| values[position(key)];
-        let is_in_order =
-            |pair: &[u64]| value(pair[0]) <= value(pair[1]) || value(pair[1]).is_nan();
-        while let Some(offset) = keys[next..].windows(2).position(|pair| !is_in_order(pair)) {
+        let (Self { keys, spare: sorted, .. }, mut next) = (self, 0);
+        while let Some(offset) = first_descent(&sorted[next..]) {
             let (before, after) = keys.split_at(next + offset);
             let is_alike = |key: &&u64| *key >> 32 == after[0] >> 32;
             let start = before.len() - before.iter().rev().take_while(is_alike).count();
             next = before.len() + after.iter().take_while(is_alike).count();
-            keys[start..next].sort_unstable_by_key(|&key| rank(value(key)));
+            keys[start..next].sort_unstable_by_key(|&key| rank(values[position(key)]));
+            (start..next).for_each(|at| sorted[at] = values[position(keys[at])].to_bits());
         }
     }
 
@@ -132,28 +136,13 @@ impl Sorter {
         })
     }
 
-    /// Puts each key after as many as are below it. A prefix and a position fit in 32 bits.
-    #[inline(always)]
-    fn sort_by_comparing_keys<S: Simd>(&mut self, simd: S) {
-        let Self { keys, spare, slots: short_keys } = self;
-        short_keys.clear();
-        short_keys.extend(keys.iter().map(|&key| (key >> 32 << u8::BITS | key & 0xFF) as u32));
-        short_keys.resize(keys.len().next_multiple_of(32), 0);
-        spare.resize(keys.len(), 0);
-        for (own, full) in short_keys.as_chunks::<32>().0.iter().zip(keys.chunks(32)) {
-            let own = [u32x16::from_slice(simd, &own[..16]), u32x16::from_slice(simd, &own[16..])];
-            let mut places = [u32x16::splat(simd, 0); 2];
-            for &other in &short_keys[..keys.len()] {
-                for (places, own) in places.iter_mut().zip(own) {
-                    *places = own.simd_gt(other).select(*places + 1, *places);
-                }
-            }
-            let places = [places[0].to_array(), places[1].to_array()];
-            full.iter()
-                .zip(places.as_flattened())
-                .for_each(|(&key, &place)| spare[place as usize] = key);
-        }
-        std::mem::swap(keys, spare);
+    fn bitonic_sort(&mut self, position_bits: u32) {
+        let Self { keys, slots, .. } = self;
+        let shorten = move |&key: &u64| ((key >> 32) as u32) << position_bits | key as u32;
+        let short_keys = bitonic::sort(keys.iter().map(shorten), slots);
+        vectorized!(for (key, &short) in keys.iter_mut().zip(short_keys) {
+            *key = u64::from(short >> position_bits) << 32 | u64::from(short & ((1 << position_bits) - 1));
+        });
     }
 
     fn radix_sort<const PASSES: usize>(&mut self, bits: u32) {
@@ -190,14 +179,29 @@ fn counts_to_starts<S: Simd>(simd: S, counts: &mut [u32]) {
     let ((vectors, rest), mut start) = (counts.as_chunks_mut::<16>(), 0);
     for vector in vectors {
         let own = u32x16::load_array_ref(simd, vector);
-        let mut sums = own + own.shift_elements_right::<1>(0);
-        sums += sums.shift_elements_right::<2>(0);
-        sums += sums.shift_elements_right::<4>(0);
-        sums += sums.shift_elements_right::<8>(0);
+        let sums = running_sums(own);
         (sums - own + start).store_array(vector);
         start += sums[15];
     }
     rest.iter_mut().for_each(|count| start += std::mem::replace(count, start));
+}
+
+/// Where the next of these floats, given as bits, should have come first.
+fn first_descent(sorted: &[u64]) -> Option<usize> {
+    const BLOCK: usize = 32;
+    let descends = |(&own, &next): (&u64, &u64)| {
+        let (own, next) = (f64::from_bits(own), f64::from_bits(next));
+        (own > next) | (own.is_nan() & !next.is_nan())
+    };
+    let blocks = sorted.as_chunks::<BLOCK>().0.iter().zip(sorted.get(1..)?.as_chunks::<BLOCK>().0);
+    let n_skipped = BLOCK * vectorized!({
+        let is_sorted = |(own, next): &(&[u64; BLOCK], &[u64; BLOCK])| {
+            !own.iter().zip(*next).fold(false, |any, pair| any | descends(pair))
+        };
+        blocks.take_while(is_sorted).count()
+    });
+    let rest = &sorted[n_skipped..];
+    Some(n_skipped + rest.iter().zip(&rest[1..]).position(descends)?)
 }
 
 fn position(key: u64) -> usize {
@@ -237,21 +241,11 @@ mod tests {
         ];
         let (mut random, mut sorter) = (Random::new(0), Sorter::default());
         for kind in kinds {
-            for n in [
-                0,
-                1,
-                2,
-                MOST_COUNTED_ROWS,
-                MOST_COUNTED_ROWS + 1,
-                33,
-                MOST_COMPARED_ROWS,
-                161,
-                1000,
-                20_000,
-                40_000,
-            ] {
+            let limits = [MOST_COUNTED_ROWS, MOST_BITONIC_ROWS].map(|most| [most, most + 1]);
+            for &n in limits.as_flattened().iter().chain(&[0, 1, 2, 33, 64, 1000, 40_000]) {
                 let values: Vec<f64> = (0..n).map(|_| kind(random.below(1_000_000))).collect();
-                let mut order: Vec<usize> = sorter.order(&values).collect();
+                let (mut order, sorted): (Vec<_>, Vec<_>) = sorter.sort(&values).unzip();
+                assert!(order.iter().zip(sorted).all(|(&at, it)| values[at].to_bits() == it.to_bits()));
                 assert!(order.is_sorted_by(|&a, &b| values[a] <= values[b] || values[b].is_nan()));
                 order.sort_unstable();
                 assert!(order.into_iter().eq(0..n));

@@ -53,7 +53,7 @@ fn read_with<S: Simd, T: Float>(
                     |column| widen(row[column]),
                 );
             }
-            let square = transposed::<S>(square);
+            let square = transposed(square);
             while let Some(&column) =
                 columns.get(done).filter(|&&column| (column as usize) < left + lanes)
             {
@@ -66,8 +66,8 @@ fn read_with<S: Simd, T: Float>(
 
 /// Each perfect shuffle moves one bit of a value's row number into its column number.
 #[inline(always)]
-fn transposed<S: Simd>(mut square: [S::f64s; MOST_LANES]) -> [S::f64s; MOST_LANES] {
-    let lanes = S::f64s::LEN;
+pub fn transposed<S: Simd, V: SimdBase<S>, const N: usize>(mut square: [V; N]) -> [V; N] {
+    let lanes = V::LEN;
     for _ in 0..lanes.ilog2() {
         let before = square;
         for pair in 0..lanes / 2 {

@@ -1,5 +1,7 @@
 //! Using the widest vector instructions that the running processor has, and feeding them.
 
+use fearless_simd::{prelude::*, u32x16};
+
 const _: () = assert!(cfg!(target_endian = "little"), "vector code reads words as their bytes");
 
 /// The float64 values in the widest vector.
@@ -36,6 +38,26 @@ pub fn nearest_integer(value: f64) -> i64 {
 #[inline(always)]
 pub fn nearest_whole(value: f64) -> f64 {
     value + ROUNDER - ROUNDER
+}
+
+/// Room in a `buffer` that starts a cache line, since a vector that straddles two is slow to write.
+#[inline]
+pub fn aligned<T: Copy + Default>(buffer: &mut Vec<T>, length: usize) -> &mut [T] {
+    let per_line = 64 / size_of::<T>();
+    if buffer.len() < length + per_line {
+        buffer.resize(length + per_line, T::default());
+    }
+    let skipped = buffer.as_ptr().align_offset(64).min(per_line);
+    &mut buffer[skipped..][..length]
+}
+
+/// Each lane's sum with those before it, which may wrap.
+#[inline(always)]
+pub fn running_sums<S: Simd>(mut sums: u32x16<S>) -> u32x16<S> {
+    sums += sums.shift_elements_right::<1>(0);
+    sums += sums.shift_elements_right::<2>(0);
+    sums += sums.shift_elements_right::<4>(0);
+    sums + sums.shift_elements_right::<8>(0)
 }
 
 /// The positions of the bits that are set in a mask, lowest first.

@@ -12,7 +12,7 @@ const BLOCK_ROWS: usize = 1 << 14;
 
 #[derive(Clone)]
 pub struct Members<T> {
-    /// Positions in the table, in increasing order.
+    /// Positions in the table. They increase until they are [sorted](Self::sort_by_class).
     pub rows: Vec<u32>,
     pub targets: Vec<T>,
 }
@@ -30,6 +30,23 @@ impl<T: Copy + Send + Sync> Members<T> {
 
     pub fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    /// Puts each class's members together, and returns every member's new number.
+    pub fn sort_by_class<C: Criterion<Target = T>>(&mut self, criterion: &C) -> Vec<u32> {
+        let Some(mut numbers) = self.targets.iter().map(|&target| criterion.class(target)).collect::<Option<Vec<u32>>>() else {
+            return (0..self.len() as u32).collect();
+        };
+        let (mut starts, mut start) = (vec![0; criterion.n_outcomes()], 0);
+        numbers.iter().for_each(|&class| starts[class as usize] += 1);
+        starts.iter_mut().for_each(|count| start += std::mem::replace(count, start));
+        let before = self.clone();
+        for ((number, row), target) in numbers.iter_mut().zip(before.rows).zip(before.targets) {
+            let next = &mut starts[*number as usize];
+            (self.rows[*next as usize], self.targets[*next as usize]) = (row, target);
+            (*number, *next) = (*next, *next + 1);
+        }
+        numbers
     }
 
     /// Moves the members out, leaving none.

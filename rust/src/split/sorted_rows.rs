@@ -26,7 +26,7 @@ impl<S: Copy> SortedRows<S> {
     pub fn sort(&mut self, values: &[f64], sample_of: impl Fn(usize) -> S) {
         self.rows.clear();
         self.rows.reserve_exact(values.len());
-        self.rows.extend(self.sorter.order(values).map(|row| (values[row], sample_of(row))));
+        self.rows.extend(self.sorter.sort(values).map(|(row, value)| (value, sample_of(row))));
         self.finish(false);
     }
 

@@ -133,6 +133,11 @@ impl<W: Weight, F: ClassFormula<W>> Criterion for Classes<'_, W, F> {
         [(label.into() as usize, 1.0)]
     }
 
+    #[inline]
+    fn class(&self, (label, _): Self::Target) -> Option<u32> {
+        Some(label.into())
+    }
+
     fn push_value(&self, node: &Summary<Self::Detail>, values: &mut Vec<f64>) {
         let ClassMasses { units, total, .. } = &node.detail;
         self.push_by_class(node, values, |mass| W::total(mass, units) / total);

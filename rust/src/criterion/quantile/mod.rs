@@ -78,10 +78,10 @@ impl<const W: usize, const D: usize> Criterion for Quantile<'_, W, D> {
 
         let (mut distinct, mut ranks) = (Vec::new(), vec![0; targets.len()]);
         let (mut total, mut running_weights) = (Fixed::<W>::default(), Vec::new());
-        for (step, row) in Sorter::default().order(&targets).enumerate() {
+        for (step, (row, target)) in Sorter::default().sort(&targets).enumerate() {
             checkpoint_at(step);
-            if distinct.last() != Some(&targets[row]) {
-                distinct.push(targets[row]);
+            if distinct.last() != Some(&target) {
+                distinct.push(target);
                 running_weights.push(0.0);
             }
             total += radix.encode(weights.apply(given[row]));

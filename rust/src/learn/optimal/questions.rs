@@ -186,10 +186,10 @@ fn is_pooled(column: &LevelColumn, level: u32) -> bool {
 
 fn in_order(keys: &[f64]) -> Vec<Entry> {
     let (mut rank, mut previous) = (0, f64::NAN);
-    let entry = |row: usize| {
-        rank += u32::from(keys[row] != previous);
-        previous = keys[row];
+    let entry = |(row, key): (usize, f64)| {
+        rank += u32::from(key != previous);
+        previous = key;
         Entry { row: row as u32, rank: if previous.is_nan() { Ranks::MISSING } else { rank } }
     };
-    Sorter::default().order(keys).map(entry).collect()
+    Sorter::default().sort(keys).map(entry).collect()
 }

@@ -9,6 +9,7 @@ mod order;
 mod partition;
 mod quantile_gains;
 mod screen;
+mod series;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -55,14 +56,16 @@ pub struct PresortedBuffers {
 }
 
 impl<T: Copy + Send + Sync> Presorted<T> {
-    pub fn new<C: Sync>(
+    pub fn new<C: Criterion<Target = T>>(
         context: &Context<C>,
-        members: Members<T>,
+        mut members: Members<T>,
         features: &[u32],
         coded: &Coded,
         workers: Workers,
     ) -> Self {
         context.tuning.effort.presorted_subtrees.add(1);
+        // Where a class is a run of members, the screen can tell it from the number in an entry.
+        let numbers = &members.sort_by_class(context.criterion);
         let (table, n_rows, share) = (context.table, members.len(), workers.share(features.len()));
         let mut entries = vec![0; features.len() * n_rows];
         let tasks = features.chunks(share).zip(entries.chunks_mut(share * n_rows)).enumerate();
@@ -72,7 +75,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
                 (task * share..).zip(features).zip(entries.chunks_mut(n_rows))
             {
                 if let Some(n_codes) = coded(slot, &mut codes) {
-                    write_order_of_codes(&codes, n_codes, order);
+                    write_order_of_codes(&codes, n_codes, numbers, order);
                 } else {
                     uncoded.push(feature);
                     orders.push(order);

@@ -66,16 +66,18 @@ pub fn rank_by_level(values: &[f64], column: &LevelColumn, order: &mut [Entry]) 
 /// Sorts and ranks members by their `values`.
 pub fn write_order(values: &[f64], sorter: &mut Sorter, order: &mut [Entry]) {
     let (mut rank, mut previous) = (0, f64::INFINITY);
-    for (entry, member) in order.iter_mut().zip(sorter.order(values)) {
-        let value = values[member];
+    for (entry, (member, value)) in order.iter_mut().zip(sorter.sort(values)) {
         rank += u32::from(value > previous);
-        *entry = (if value.is_nan() { MISSING } else { rank }) << 16 | member as u32;
+        *entry = rank << 16 | member as u32;
         previous = value;
     }
+    let is_missing = |entry: &&mut Entry| values[member(**entry)].is_nan();
+    order.iter_mut().rev().take_while(is_missing).for_each(|entry| *entry |= MISSING << 16);
 }
 
 /// Sorts members by counting their bins, which each hold a single value. The last bin is for missing.
-pub fn write_order_of_codes(codes: &[u8], n_codes: usize, order: &mut [Entry]) {
+/// Each of the `codes` is for one of the `members`.
+pub fn write_order_of_codes(codes: &[u8], n_codes: usize, members: &[u32], order: &mut [Entry]) {
     // Members take turns at several counters, since a run of one code would wait on a single one.
     let mut slots = [[0_u16; COUNTERS]; 256];
     for_each_in_turn(codes, |_, turn, code| slots[code][turn] += 1);
@@ -83,16 +85,17 @@ pub fn write_order_of_codes(codes: &[u8], n_codes: usize, order: &mut [Entry]) {
     for slot in slots[..n_codes].as_flattened_mut() {
         start += std::mem::replace(slot, start);
     }
-    for_each_in_turn(codes, |member, turn, code| {
+    let members = &members[..codes.len()];
+    for_each_in_turn(codes, |position, turn, code| {
         let slot = &mut slots[code][turn];
-        order[usize::from(*slot)] = (code << 16 | member) as Entry;
+        order[usize::from(*slot)] = (code << 16) as Entry | members[position];
         *slot += 1;
     });
     let n_present = n_codes.checked_sub(2).map_or(0, |last| slots[last][COUNTERS - 1]);
     order[n_present.into()..].iter_mut().for_each(|entry| *entry |= MISSING << 16);
 }
 
-/// Calls `visit` with each member, its counter and its code.
+/// Calls `visit` with the position of each code, its counter and the code.
 #[inline(always)]
 fn for_each_in_turn(codes: &[u8], mut visit: impl FnMut(usize, usize, usize)) {
     let (rounds, rest) = codes.as_chunks::<COUNTERS>();

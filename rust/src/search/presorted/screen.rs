@@ -15,10 +15,11 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use super::PADDING;
 use super::class_squares::{self, ClassSquares};
 use super::lane_squares::write_lane_squares;
-use super::order::{ByMember, Entry, RANK_STEP, count_present};
+use super::order::{Entry, RANK_STEP, count_present};
 use super::quantile_gains::QuantileGains;
+use super::series::Series;
 use crate::criterion::{Cursor, Scores};
-use crate::runtime::simd::{nearest_integer, vectorized, vectorized_if_long};
+use crate::runtime::simd::{aligned, vectorized, vectorized_if_long};
 use crate::split::Limits;
 
 /// Entries that are processed together, few enough to stay in the nearest cache.
@@ -28,16 +29,15 @@ const TOTAL: f64 = Scores::TOTAL;
 #[derive(Default)]
 pub struct Screen {
     scores: Scores,
-    /// Each series as integers that sum to exactly zero. Only the first `n_series` are in use.
-    series: Vec<ByMember>,
+    /// Only the first `n_series` are in use.
+    series: Vec<Series>,
     n_series: usize,
     /// Whether the node's `classes` are counted, in place of any series.
     counts_classes: bool,
     classes: Option<ClassSquares>,
     quantiles: Option<QuantileGains>,
     /// Rounded down, so that their sums understate each side.
-    weights: ByMember,
-    total_weight: u32,
+    weights: Series,
     /// At k - 1: zero if k rows may not go left, or else one, or n / (k (n - k)) without weights.
     factors: Vec<f32>,
     n_rows: usize,
@@ -114,11 +114,9 @@ impl Screen {
         let given_scale = if by_lane.blocks.is_empty() { 1.0 } else { by_lane.scale };
         let scale = largest.map_or(given_scale, |size| TOTAL / size.max(f64::MIN_POSITIVE));
         self.n_series = series.len() / n_rows;
-        self.series.resize_with(self.series.len().max(self.n_series), ByMember::default);
+        self.series.resize_with(self.series.len().max(self.n_series), Series::default);
         for (rounded, series) in self.series.iter_mut().zip(series.chunks(n_rows)) {
-            let total = round(series, scale, rounded);
-            let first = &mut rounded.as_mut_slice()[0];
-            *first = first.wrapping_sub(total);
+            rounded.set(series, scale);
         }
         self.unit = (1.0 + 1e-5) / (scale * scale);
 
@@ -136,7 +134,7 @@ impl Screen {
             let size = total_size(weights);
             let total = if self.counts_classes { size } else { TOTAL };
             let weight_scale = total / size;
-            self.total_weight = round(weights, weight_scale, &mut self.weights);
+            self.weights.set(weights, weight_scale);
             self.unit *=
                 if intervals.is_some() { weight_scale.recip() } else { total * weight_scale };
             allowed.fill(1.0);
@@ -204,12 +202,15 @@ impl Screen {
         let gains =
             leader.gains[leader.own].get(..self.n_rows - 1).filter(|_| leader.peak > 0.0)?;
         let enough = ((enough / self.unit) as f32).next_down();
-        let (first, last) =
-            vectorized!((0..).zip(gains).fold((u32::MAX, 0), |(first, last), (place, &gain)| {
-                let (low, high) = if gain >= enough { (place, place) } else { (u32::MAX, 0) };
-                (first.min(low), last.max(high))
-            }));
-        (first <= last).then_some((leader.column, first as usize..last as usize + 1))
+        let reaches = |gain: &f32| *gain >= enough;
+        let (first, n_reaching) = vectorized!({
+            let has_any = |gains: &&[f32; 16]| gains.iter().fold(false, |any, gain| any | reaches(gain));
+            let n_skipped = 16 * gains.as_chunks().0.iter().take_while(|it| !has_any(it)).count();
+            let first = n_skipped + gains[n_skipped..].iter().position(reaches)?;
+            Some((first, gains[first..].iter().map(|gain| u32::from(reaches(gain))).sum::<u32>()))
+        })?;
+        let (last, _) = gains.iter().enumerate().skip(first).filter(|(_, gain)| reaches(gain)).nth(n_reaching as usize - 1)?;
+        Some((leader.column, first..last + 1))
     }
 
     /// The cut after each entry first gets a *square*: at least Σ D², or for quantiles its gain.
@@ -221,35 +222,29 @@ impl Screen {
         Buffers { running, running_weights, squares: padded, classes, leader, .. }: &mut Buffers,
         bounds: &mut Vec<f64>,
     ) {
-        if running.len() < entries.len() + PADDING {
-            running.resize(entries.len() + PADDING, 0);
-            running_weights.resize(entries.len() + PADDING, 0);
-            padded.resize(entries.len() + PADDING, 0.0);
-        }
+        let [running, running_weights] =
+            [running, running_weights].map(|sums| aligned(sums, entries.len() + PADDING));
+        let padded = aligned(padded, entries.len() + PADDING);
         let squares = &mut padded[..entries.len()];
         let is_weighted = !self.scores.weights.is_empty();
         let blocks = self.scores.by_lane.blocks.as_slice();
-        if is_weighted && (self.counts_classes || !blocks.is_empty()) {
-            running_sums(entries, [&self.weights], [running_weights]);
+        if is_weighted && self.scores.intervals.is_none() {
+            self.weights.write_running_sums(simd, entries, running_weights);
         }
         if let Some(counted) = self.classes.as_ref().filter(|_| self.counts_classes) {
             counted.write(entries, is_weighted.then_some(running_weights), classes, squares);
         }
         if let (Some(quantiles), Some(intervals)) = (&self.quantiles, &self.scores.intervals) {
-            quantiles.write(simd, intervals, &self.weights, entries, squares);
+            quantiles.write(simd, intervals, &self.weights.terms, entries, squares);
         }
         if !blocks.is_empty() {
             write_lane_squares(simd, blocks, self.n_rows, entries, squares);
         }
-        // Rounding moved each score by at most one, and the first by as much as all together.
-        let error = (2 * self.n_rows + 8) as f32;
+        // A series sums to zero over a column, so its running sum needs no restart. But rounding
+        // moved each score by up to one.
+        let error = (entries.len() + 8) as f32;
         for (index, series) in self.series[..self.n_series].iter().enumerate() {
-            // A series sums to zero over a column, so its running sum needs no restart.
-            if is_weighted && index == 0 {
-                running_sums(entries, [series, &self.weights], [running, running_weights]);
-            } else {
-                running_sums(entries, [series], [running]);
-            }
+            series.write_running_sums(simd, entries, running);
             if self.n_series == 1 {
                 // The usual case needs no list of squares.
                 return self.push_peaks(
@@ -290,7 +285,7 @@ impl Screen {
         squares: impl Fn(Range<usize>) -> S::f32s,
     ) {
         let divides_by_weights = !self.scores.weights.is_empty() && self.scores.intervals.is_none();
-        let (lanes, total, n_rows) = (S::f32s::LEN, self.total_weight, self.n_rows);
+        let (lanes, total, n_rows) = (S::f32s::LEN, self.weights.total, self.n_rows);
         // A column's last vector runs into the next column, where the factors are zero.
         let factors = self.factors[..(n_rows - 1).next_multiple_of(lanes)].chunks_exact(lanes);
         let (mut tail, tail_start) = ([0; 2 * PADDING + 1], entries.len().saturating_sub(PADDING));
@@ -313,10 +308,11 @@ impl Screen {
                 };
                 let change = S::u32s::from_slice(simd, &around[..lanes])
                     ^ S::u32s::from_slice(simd, &around[1..]);
-                gain = change.simd_ge(RANK_STEP).select(gain, S::f32s::splat(simd, 0.0));
+                // A forbidden cut may give NaN, which fails the second test.
+                let is_cut = change.simd_ge(RANK_STEP) & gain.simd_gt(0.0);
+                gain = is_cut.select(gain, S::f32s::splat(simd, 0.0));
                 gain.store_slice(kept);
-                // NaN, which a forbidden cut may give, loses this comparison.
-                peak = gain.simd_gt(peak).select(gain, peak);
+                peak = peak.max(gain);
             }
             let peak = peak.reduce_max();
             let leads = peak > leader.peak;
@@ -338,32 +334,3 @@ fn total_size(values: &[f64]) -> f64 {
     lanes.iter().chain(rest).map(|value| value.abs()).sum()
 }
 
-/// Writes the scaled values rounded towards zero (whole ones stay as they are), and returns their wrapping sum.
-#[inline(always)]
-fn round(values: &[f64], scale: f64, rounded: &mut ByMember) -> u32 {
-    let write = |(rounded, value): (&mut u32, &f64)| {
-        *rounded = nearest_integer(value * scale - 0.499_999_9_f64.copysign(*value)) as u32;
-        *rounded
-    };
-    rounded.as_mut_slice().iter_mut().zip(values).map(write).fold(0, u32::wrapping_add)
-}
-
-/// Writes the running sums of each of the `series`, in the order of the `entries`.
-#[inline(never)]
-fn running_sums<const N: usize>(entries: &[Entry], series: [&ByMember; N], sums: [&mut [u32]; N]) {
-    let (mut totals, mut sums) = ([0_u32; N], sums.map(|sums| &mut sums[..entries.len()]));
-    let mut add = |index: usize, entry: Entry| {
-        totals[index] = totals[index].wrapping_add(series[index].get(entry));
-        totals[index]
-    };
-    let (eights, rest) = entries.as_chunks::<8>();
-    let mut outputs = sums.each_mut().map(|sums| sums.as_chunks_mut::<8>());
-    for (at, &eight) in eights.iter().enumerate() {
-        for (index, (sums, _)) in outputs.iter_mut().enumerate() {
-            sums[at].iter_mut().zip(eight).for_each(|(sum, entry)| *sum = add(index, entry));
-        }
-    }
-    for (index, (_, sums)) in outputs.iter_mut().enumerate() {
-        sums.iter_mut().zip(rest).for_each(|(sum, &entry)| *sum = add(index, entry));
-    }
-}
