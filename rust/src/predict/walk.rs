@@ -14,6 +14,8 @@ pub const LANES: usize = 256;
 /// The walks in a vector.
 const GROUP: usize = 16;
 const N_GROUPS: usize = LANES / GROUP;
+/// Finished walks make way once one in this many is waiting to.
+const WALKS_PER_WAITING: usize = 10;
 const CACHE_LINE: usize = 64;
 /// The lines of later rows that are fetched at a time, which is twice in each step of a group.
 const LINES_PER_FETCH: usize = 4;
@@ -113,7 +115,12 @@ impl Walks {
         let mut splits = [SplitVector::gather(simd, |_| PackedSplit::default()); N_GROUPS];
         let (mut positions, mut values) =
             ([[0; GROUP]; N_GROUPS], [[T::default(); GROUP]; N_GROUPS]);
+        let (mut n_steps_left, mut n_waiting) = (trees.depth(), 0);
         while under_way.len > 0 {
+            // Closing up the lists costs half a step. Until enough walks have come to their last
+            // split, those wait there, and take the same step again.
+            let closes_up = n_steps_left <= 1 || n_waiting * WALKS_PER_WAITING > under_way.len;
+            (n_steps_left, n_waiting) = (n_steps_left.saturating_sub(1), 0);
             under_way.fill_last_group();
             // Local counts can stay in registers.
             let (n_walking, mut n_kept, mut n_arrived) = (under_way.len, 0, arrived.len);
@@ -147,17 +154,23 @@ impl Walks {
                     false => ask_any_question(split, values, lanes, at, trees, rows),
                 };
                 let lanes = u32x16::load_array_ref(simd, lanes);
-                let mut at = u32x16::load_array_ref(simd, at);
-                let mut leaves = u32x16::load_array_ref(simd, leaves);
+                let before = [u32x16::load_array_ref(simd, at), u32x16::load_array_ref(simd, leaves)];
+                let [mut at, mut leaves] = before;
                 let go_on = split.descend(go_right, &mut at, &mut leaves);
+                if !closes_up {
+                    go_on.select(at, before[0]).store_array(&mut under_way.splits.as_chunks_mut().0[group]);
+                    go_on.select(leaves, before[1]).store_array(&mut under_way.leaves.as_chunks_mut().0[group]);
+                    n_waiting += (!go_on).to_bitmask().count_ones() as usize;
+                    continue;
+                }
                 let n_remaining = (n_walking - group * GROUP) as u32;
                 let are_real = u32x16::from_fn(simd, |walk| walk as u32).simd_lt(n_remaining);
                 n_kept += under_way.write(n_kept, [lanes, at, leaves], are_real & go_on);
-                if go_on.any_false() {
-                    n_arrived += arrived.write(n_arrived, [lanes, at, leaves], are_real & !go_on);
-                }
+                n_arrived += arrived.write(n_arrived, [lanes, at, leaves], are_real & !go_on);
             }
-            (under_way.len, arrived.len) = (n_kept, n_arrived);
+            if closes_up {
+                (under_way.len, arrived.len) = (n_kept, n_arrived);
+            }
         }
     }
 }
@@ -227,6 +240,9 @@ trait Trees: Copy {
     /// Whether every rule is a threshold, with no levels and no surrogates.
     fn are_plain(self) -> bool;
 
+    /// The most steps that a walk can take.
+    fn depth(self) -> usize;
+
     fn splits(&self, lane: u32) -> &Splits;
 
     fn split(self, lane: u32, at: u32) -> PackedSplit;
@@ -242,6 +258,10 @@ struct OneTree<'a> {
 impl Trees for OneTree<'_> {
     fn are_plain(self) -> bool {
         self.tree.is_plain()
+    }
+
+    fn depth(self) -> usize {
+        self.tree.depth()
     }
 
     #[inline(always)]
@@ -261,6 +281,10 @@ impl Trees for OneTree<'_> {
 impl Trees for &[Tree] {
     fn are_plain(self) -> bool {
         self.iter().all(Tree::is_plain)
+    }
+
+    fn depth(self) -> usize {
+        self.iter().map(Tree::depth).max().unwrap_or(0)
     }
 
     #[inline(always)]

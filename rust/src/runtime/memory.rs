@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use memmap2::MmapMut;
+
 use super::interrupt::halt;
 use crate::error::{Error, Result};
 
@@ -13,11 +15,8 @@ const HEADROOM: usize = 96 << 20;
 
 /// Whether the system would grant this many more bytes. None is touched.
 pub fn has_room(bytes: usize) -> bool {
-    let mut probe = Vec::<u8>::new();
-    let is_granted =
-        bytes < SMALL || probe.try_reserve_exact(bytes.saturating_add(HEADROOM)).is_ok();
-    std::hint::black_box(probe);
-    is_granted
+    // The allocator would touch the block, which makes giving it back ten times as slow.
+    bytes < SMALL || MmapMut::map_anon(bytes.saturating_add(HEADROOM)).is_ok()
 }
 
 /// Whether a passing need is well within what the last check left free.
