@@ -31,6 +31,13 @@ def one_hot(rng):
     return np.column_stack(levels).astype(np.float32)
 
 
+def few_values(rng):
+    """Columns whose codes share a byte, among others, and more than one panel holds."""
+    sizes = np.resize([2, 3, 40, 2, 7, 15, 1, 16, 5], 37)
+    X = rng.integers(sizes, size=(6_000, 37)) * np.resize([1, 1, 1, 0.3], 37)
+    return np.where(rng.random(X.shape) < np.resize([0, 0.1], 37), np.nan, X)
+
+
 def missing_and_infinite(rng):
     X = rng.normal(size=(20_000, 4))
     X[np.abs(X) > 2.5] *= np.inf
@@ -53,6 +60,7 @@ TABLES = {
         point_mass,
         sorted_rows,
         one_hot,
+        few_values,
         missing_and_infinite,
     )
 }

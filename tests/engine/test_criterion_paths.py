@@ -108,6 +108,18 @@ def test_many_outputs_in_any_order_and_layout(criterion):
     assert_equivalent(problem.with_data(X=sparse.csc_array(X)).fit(), model)
 
 
+@pytest.mark.parametrize(
+    ("criterion", "n_outputs", "weights", "min_samples_leaf"),
+    combinations(SUMMED, [1, 3], WEIGHTS, [1, 9]),
+)
+def test_estimating_every_subset_at_once(criterion, n_outputs, weights, min_samples_leaf):
+    rng = np.random.default_rng(0)
+    X, y = (np.arange(32.0) % 7)[:, None], rng.integers(4, size=(32, n_outputs))
+    params = {"criterion": criterion, "max_depth": 1, "min_level_count": 1}
+    params |= {"categorical_features": [0], "min_samples_leaf": min_samples_leaf}
+    assert_is_the_reference(Problem(X, y.squeeze(), WEIGHTS[weights](rng, 32), params))
+
+
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
 def test_outputs_of_more_classes_than_lanes_hold(criterion):
     rng = np.random.default_rng(0)

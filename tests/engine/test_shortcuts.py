@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from budget import combinations
 from cartrs import DecisionTreeClassifier, DecisionTreeRegressor
-from compare import assert_as_a_full_scan
+from compare import assert_as_a_full_scan, assert_same_splits
 from large_problems import BINNED_TARGETS, SINGLE_NUMBER_TARGETS, TARGETS, problem_on
 from problems import Problem
 from strategies import searching_by
@@ -80,6 +81,37 @@ def test_refining_a_weak_signal(target, options):
         problem.fit()
     assert search.effort()["refined_columns"] > 0
     assert_as_a_full_scan(problem)
+
+
+@pytest.mark.parametrize(
+    ("target", "limits", "min_level_count"), combinations(TARGETS, LIMITS, [1, "auto"])
+)
+def test_the_screen_for_levels(target, limits, min_level_count):
+    def levels(rng):
+        """Up to the most that are screened, and more."""
+        X = rng.integers([2, 5, 13, 17, 63, 90, 500], size=(700, 7))
+        return np.where(rng.random(X.shape) < np.resize([0, 0.1], 7), np.nan, X)
+
+    problem = problem_on(levels, target).with_params(
+        categorical_features=list(range(6)), min_level_count=min_level_count, **limits
+    )
+    assert_as_a_full_scan(problem.with_params(random_state=0))
+
+
+@pytest.mark.parametrize(
+    ("target", "limits", "is_weighted"),
+    combinations(["two_labels", "two_means", "two_rates"], LIMITS, [False, True]),
+)
+def test_the_screen_for_sparse_columns(target, limits, is_weighted):
+    def mostly_zeros(rng):
+        X = rng.normal(size=(300, 40)).round(1) * (rng.random((300, 40)) < 0.1)
+        X[::50, 3] = np.nan
+        return X
+
+    weights = np.resize([1.0, 0.01, 7.3], 300) if is_weighted else None
+    dense = problem_on(mostly_zeros, target).with_data(sample_weight=weights)
+    dense = dense.with_params(random_state=0, **limits)
+    assert_same_splits(dense.with_data(X=sparse.csc_array(dense.X)).fit(), dense.fit())
 
 
 def test_counting_classes_in_the_largest_presorted_node():

@@ -60,7 +60,7 @@ class Labels(NamedTuple):
             return cls(np.where(codes < 0, -1, used.searchsorted(codes)), take(used))
         is_used = np.zeros(size + 1, bool)
         is_used[codes] = True
-        used = np.flatnonzero(is_used[:size])
+        (used,) = is_used[:size].nonzero()
         if len(used) < size:
             codes = np.append(np.cumsum(is_used[:size]) - 1, -1).take(codes)
         return cls(codes, take(used))

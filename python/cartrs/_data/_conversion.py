@@ -53,7 +53,11 @@ class Conversion(NamedTuple):
 
         table, columns = zip(*self.map_columns(learn_one), strict=True)
         for feature, column in enumerate(columns):
-            if column.levels and (alike := describe_look_alikes(column.levels)):
+            if (
+                column.levels
+                and column.holds_text
+                and (alike := describe_look_alikes(column.levels))
+            ):
                 warn(f"{self._title(feature)} has the levels {alike}")
         return _detached(table), list(columns)
 
@@ -153,7 +157,9 @@ def encode_alike(array: NDArray[Any], columns: tuple[Column, ...]) -> Floats | N
 
 def _plain(cells: Cells) -> Cells:
     if isinstance(cells, Labels):
-        return Labels(cells.codes, plain_labels(cells.labels), *cells[2:])
+        labels = plain_labels(cells.labels)
+        if labels is not cells.labels:
+            return Labels(cells.codes, labels, *cells[2:])
     return cells
 
 

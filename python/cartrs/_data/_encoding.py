@@ -68,7 +68,7 @@ def _family(holder: Column | Times) -> str:
 
 def _encode_labels(labels: list[Any], column: Column) -> Floats:
     if column.kind in LABELLED:
-        if not column.holds_text:
+        if str in map(type, labels) and not column.holds_text:
             labels = [
                 None if isinstance(x, str) and is_marker(x) else x for x in labels
             ]

@@ -122,9 +122,9 @@ def _read_categories(array: Any) -> Labels:
         is_all = len(used) == len(categories)
         return list((categories if is_all else categories.take(used)).tolist())
 
-    cells = Labels.from_dictionary(array.codes, len(categories), take)
-    return cells._replace(
-        is_category=True, order=lambda: categories.tolist() if array.ordered else None
+    codes, labels, *_ = Labels.from_dictionary(array.codes, len(categories), take)
+    return Labels(
+        codes, labels, True, lambda: categories.tolist() if array.ordered else None
     )
 
 

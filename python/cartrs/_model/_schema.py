@@ -167,6 +167,10 @@ class Schema:
                 return row
 
         given = given or library.kinds(table)
+        if self._is_numeric and not any(given) and _has_objects(table, library):
+            whole = self._read_array(np.asarray(table), order)
+            if whole is not None:
+                return whole
         kinds = [given[position] for position in order] if order else given
         features = self._features_to_read(kinds, asked)
         if (
@@ -197,8 +201,9 @@ class Schema:
 
     def _has_sound_booleans(self, floats: Floats) -> bool:
         """Check the booleans, if all other columns are numbers."""
-        booleans = self._non_numeric
-        return not (booleans and non_booleans(floats[:, list(booleans)]).size)
+        if 0 < len(self._non_numeric) < len(self.columns):
+            floats = floats.take(list(self._non_numeric), axis=1)
+        return not (self._non_numeric and non_booleans(floats).size)
 
     def _features_to_read(
         self, kinds: list[Kind | None], asked: Set[int] | None
@@ -373,6 +378,12 @@ def _learn_numbers(
         return None
     columns = tuple(BOOLEAN if kind == "boolean" else NUMBER for kind in kinds)
     return _as_table(matrix, None), columns or (NUMBER,) * table.shape[1]
+
+
+def _has_objects(table: Any, library: Library) -> bool:
+    """Whether it is a frame whose first column is an array of Python objects."""
+    first = library.column(table, 0)
+    return library is not _numpy and type(first) is np.ndarray and first.dtype == object
 
 
 def _is_sure_to_fit(given: Kind | None, fitted: Kind) -> bool:

@@ -53,7 +53,7 @@ def trim(
 def _emptied(column: Column) -> Column:
     types = {*column.dropped, *types_of_labels(column.levels)}
     dropped = ("text",) if "text" in types else tuple(sorted(types))
-    return replace(column, levels=(), origin=0, dropped=dropped)
+    return Column(column.kind, zone=column.zone, dropped=dropped)
 
 
 def _keeping(column: Column, kept: list[int]) -> Column:

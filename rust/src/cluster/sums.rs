@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::criterion::{Additive, Summary, SummedGroups, add_cells};
-use crate::data::{Bins, Encoder, Encoding, LANES};
+use crate::data::{Bins, Encoder, Encoding, Field, LANES};
 use crate::runtime::mutex::lock;
 use crate::runtime::threads::Workers;
 use crate::search::binned::{Batch, Fetched, Histogram, Pages, ScanBatch, Search, Source};
@@ -138,7 +138,7 @@ pub fn fetch<C: Additive>(
     for rows in rows.chunks(ROWS_PER_READ) {
         values.clear();
         context.table.gather(feature as usize, rows, &mut values);
-        encoder.encode(&values, &mut codes, 0);
+        encoder.encode(&values, &mut codes, Field::whole(0));
         for (batch, fetched) in batches.iter().zip(&mut all) {
             let positions = routing
                 .select(codes[..rows.len()].iter().map(|word| batch.bins.contains(word[0].into())));

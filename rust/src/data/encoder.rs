@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::bins::{Bins, Kind};
+use super::{Field, LANES};
 use crate::runtime::simd::{nearest_integer, nearest_whole, vectorized};
 
-/// The codes of a row in eight columns.
-type Word = [u8; 8];
+/// The codes of a row in several columns.
+type Word = [u8; LANES];
 
 pub struct Encoder<'a> {
     bins: &'a Bins,
@@ -27,14 +28,14 @@ impl<'a> Encoder<'a> {
         Self { bins, code_of_cell: Vec::new(), cells: Vec::new(), contents }
     }
 
-    /// Writes each value's code to one `lane` of a word.
+    /// Writes each value's code to one `field` of a word.
     #[inline]
-    pub fn encode(&mut self, values: &[f64], words: &mut [Word], lane: usize) {
+    pub fn encode(&mut self, values: &[f64], words: &mut [Word], field: Field) {
         let is_done = match self.bins.kind {
-            Kind::Flag(pair) => self.encode_flags(pair, values, words, lane),
+            Kind::Flag(pair) => self.encode_flags(pair, values, words, field),
             Kind::WholeNumbers { lowest } => {
                 let missing = self.bins.missing_code() as f64;
-                write_codes(values, words, lane, move |value| {
+                write_codes(values, words, field, move |value| {
                     let code = nearest_whole(value - lowest);
                     let has_bin = (0.0..missing).contains(&code) & (lowest + code == value);
                     let code = nearest_integer(if has_bin { code } else { missing });
@@ -44,7 +45,7 @@ impl<'a> Encoder<'a> {
             Kind::Varied | Kind::Repeated => false,
         };
         if !is_done {
-            self.look_up(values, words.iter_mut().map(|word| &mut word[lane]));
+            self.look_up(values, words, field);
         }
     }
 
@@ -54,33 +55,37 @@ impl<'a> Encoder<'a> {
         pair: [f64; 2],
         values: &[f64],
         words: &mut [Word],
-        lane: usize,
+        field: Field,
     ) -> bool {
         let [low, high] = pair.map(|value| self.bins.code(value) as u8);
         self.contents.record(low, pair[0].to_bits());
         self.contents.record(high, pair[1].to_bits());
-        write_codes(values, words, lane, move |value| {
+        write_codes(values, words, field, move |value| {
             let code = if value == pair[0] { u64::from(low) } else { u64::from(high) };
             (code, (value == pair[0]) | (value == pair[1]))
         })
     }
 
     #[inline]
-    fn look_up<'c>(&mut self, values: &[f64], codes: impl Iterator<Item = &'c mut u8>) {
+    fn look_up(&mut self, values: &[f64], words: &mut [Word], field: Field) {
         if self.code_of_cell.is_empty() {
             self.code_of_cell = self.bins.code_of_cell();
         }
         // Cells are found in a loop of their own so that it can use vector instructions.
         self.bins.fine_codes(values, &mut self.cells);
         let code_of_cell = self.code_of_cell.as_slice();
-        let codes = codes.zip(&self.cells).map(|(code, &cell)| {
-            *code = code_of_cell[cell as usize];
-            *code
-        });
-        if matches!(self.bins.kind, Kind::Varied) {
-            codes.for_each(drop);
-        } else {
-            codes.zip(values).for_each(|(code, value)| self.contents.record(code, value.to_bits()));
+        let codes =
+            words.iter_mut().zip(self.cells.iter().map(|&cell| code_of_cell[cell as usize]));
+        if matches!(self.bins.kind, Kind::Varied) && field.is_whole() {
+            return codes.for_each(|(word, code)| word[field.lane()] = code);
+        }
+        for ((word, code), value) in codes.zip(values) {
+            if field.is_whole() {
+                word[field.lane()] = code;
+            } else {
+                field.write(word, code.into());
+            }
+            self.contents.record(code, value.to_bits());
         }
     }
 }
@@ -91,14 +96,14 @@ impl<'a> Encoder<'a> {
 fn write_codes(
     values: &[f64],
     words: &mut [Word],
-    lane: usize,
+    field: Field,
     code_of: impl Fn(f64) -> (u64, bool) + Copy,
 ) -> bool {
     vectorized!({
-        let (code_of, shift, mut n_expected) = (code_of, 8 * lane, 0);
+        let (code_of, field, mut n_expected) = (code_of, field, 0);
         for (word, &value) in words.iter_mut().zip(values) {
             let (code, is_expected) = code_of(value);
-            *word = (u64::from_le_bytes(*word) & !(0xFF << shift) | code << shift).to_le_bytes();
+            field.write(word, code);
             n_expected += usize::from(is_expected);
         }
         n_expected == values.len()
@@ -158,7 +163,7 @@ mod tests {
             for odd in [f64::NAN, lowest - 1.0, lowest + 0.5, lowest + 255.0, f64::INFINITY] {
                 let (values, mut encoder) = ([&*whole, &[odd]].concat(), Encoder::new(&bins));
                 let mut words = vec![[0; 8]; values.len()];
-                encoder.encode(&values, &mut words, 5);
+                encoder.encode(&values, &mut words, Field::whole(5));
                 for (&value, word) in values.iter().zip(words) {
                     let code = bins.code(value);
                     assert_eq!(usize::from(word[5]), code);
@@ -174,7 +179,7 @@ mod tests {
         for sample in [vec![0.0, 1.0], vec![0.0, 0.0, 1.0]] {
             let bins = Bins::from_sample(sample.into_iter(), 1);
             let mut encoder = Encoder::new(&bins);
-            encoder.encode(&[0.0, 0.5], &mut [[0; 8]; 2], 0);
+            encoder.encode(&[0.0, 0.5], &mut [[0; 8]; 2], Field::whole(0));
             assert_eq!(encoder.contents.single_value(0), None);
         }
     }
@@ -184,7 +189,7 @@ mod tests {
         let bins = Bins::from_sample([0.0; 100].into_iter(), 255);
         let (values, mut words) = ([0.0, 1.0, 0.0, 1.0, -2.0, -3.0, f64::NAN], [[0; 8]; 7]);
         let mut encoder = Encoder::new(&bins);
-        encoder.encode(&values, &mut words, 3);
+        encoder.encode(&values, &mut words, Field::whole(3));
         assert_eq!(words.map(|word| usize::from(word[3])), values.map(|value| bins.code(value)));
         let held = |value| encoder.contents.single_value(bins.code(value));
         assert_eq!([held(0.0), held(1.0), held(-2.0)], [Some(0.0), Some(1.0), None]);

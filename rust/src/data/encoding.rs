@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bins, ColumnStatistics, Contents, Encoder, Sorter, Table};
+use super::field::Layout;
+use super::{Bins, ColumnStatistics, Contents, Encoder, Field, LANES, Sorter, Table};
 use crate::random::Random;
 use crate::runtime::interrupt::checkpoint;
 use crate::runtime::memory;
 use crate::runtime::threads::Workers;
 
-/// Columns whose codes lie together, so that one machine word moves them all.
-pub const LANES: usize = 8;
 /// Columns that a task works on together; their tables or histograms fit in cache.
 pub const PANEL: usize = 4 * LANES;
 /// Enough that threads finish close together.
@@ -20,7 +19,7 @@ const PANELS_PER_THREAD: usize = 4;
 const TILE: usize = 1024;
 const MAX_SAMPLE: usize = 4096;
 
-/// For each of some rows, its bins in [`LANES`] columns.
+/// For each of some rows, a word of its codes.
 pub type Codes = Vec<[u8; LANES]>;
 
 /// The bins of some columns, in order of feature.
@@ -36,6 +35,7 @@ pub struct BinnedColumn {
     pub feature: u32,
     pub bins: Bins,
     pub contents: Contents,
+    pub field: Field,
     /// Whether it is categorical, with a bin for each level.
     pub is_by_level: bool,
     /// Whether each of its bins holds a single value.
@@ -86,13 +86,19 @@ impl Binner<'_> {
             None => by_sample.next(),
         });
         let (mut columns, mut n_bins) = (Vec::with_capacity(features.len()), 0);
+        let mut layout = Layout::default();
         for (&feature, bins) in features.iter().zip(bins) {
+            // Panels are written by separate tasks.
+            if columns.len().is_multiple_of(PANEL) {
+                layout.start_word();
+            }
             let n_levels = statistics.n_levels(feature as usize);
             let is_by_level = (1..=max_bins).contains(&(n_levels as usize));
             let (contents, first_bin) = (Contents::default(), n_bins);
             n_bins += bins.n_codes();
             columns.push(BinnedColumn {
                 feature,
+                field: layout.add(bins.n_codes()),
                 bins,
                 contents,
                 is_by_level,
@@ -196,15 +202,20 @@ fn encode_panel(
 ) -> (Vec<(usize, Vec<Codes>)>, Vec<Contents>) {
     let mut encoders: Vec<_> = panel.iter().map(|column| Encoder::new(&column.bins)).collect();
     let features: Vec<u32> = panel.iter().map(|column| column.feature).collect();
-    let mut buffers = Vec::new();
+    let (first_word, mut buffers) = (panel[0].field.word(), Vec::new());
+    let last_word = panel.iter().map(|column| column.field.word()).fold(0, usize::max);
     let encode_block = |(number, rows): (usize, &[u32])| {
         checkpoint();
         let mut groups: Vec<Codes> =
-            panel.chunks(LANES).map(|_| vec![[0; LANES]; rows.len()]).collect();
+            (first_word..=last_word).map(|_| vec![[0; LANES]; rows.len()]).collect();
         for (tile, rows) in rows.chunks(TILE).enumerate() {
             table.for_each_column(&features, rows, &mut buffers, |index, values| {
-                let words = &mut groups[index / LANES][tile * TILE..];
-                encoders[index].encode(values, words, index % LANES);
+                let field = panel[index].field;
+                encoders[index].encode(
+                    values,
+                    &mut groups[field.word() - first_word][tile * TILE..],
+                    field,
+                );
             });
         }
         (number, groups)

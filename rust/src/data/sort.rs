@@ -29,7 +29,10 @@ pub struct Sorter {
 impl Sorter {
     /// Each of the `values` with its position, in increasing order and with NaN last.
     #[inline]
-    pub fn sort(&mut self, values: &[f64]) -> impl ExactSizeIterator<Item = (usize, f64)> + use<'_> {
+    pub fn sort(
+        &mut self,
+        values: &[f64],
+    ) -> impl ExactSizeIterator<Item = (usize, f64)> + use<'_> {
         if values.len() <= MOST_COUNTED_ROWS {
             self.sort_by_counting(values);
             self.fetch(values);
@@ -141,7 +144,8 @@ impl Sorter {
         let shorten = move |&key: &u64| ((key >> 32) as u32) << position_bits | key as u32;
         let short_keys = bitonic::sort(keys.iter().map(shorten), slots);
         vectorized!(for (key, &short) in keys.iter_mut().zip(short_keys) {
-            *key = u64::from(short >> position_bits) << 32 | u64::from(short & ((1 << position_bits) - 1));
+            *key = u64::from(short >> position_bits) << 32
+                | u64::from(short & ((1 << position_bits) - 1));
         });
     }
 
@@ -194,12 +198,13 @@ fn first_descent(sorted: &[u64]) -> Option<usize> {
         (own > next) | (own.is_nan() & !next.is_nan())
     };
     let blocks = sorted.as_chunks::<BLOCK>().0.iter().zip(sorted.get(1..)?.as_chunks::<BLOCK>().0);
-    let n_skipped = BLOCK * vectorized!({
-        let is_sorted = |(own, next): &(&[u64; BLOCK], &[u64; BLOCK])| {
-            !own.iter().zip(*next).fold(false, |any, pair| any | descends(pair))
-        };
-        blocks.take_while(is_sorted).count()
-    });
+    let n_skipped = BLOCK
+        * vectorized!({
+            let is_sorted = |(own, next): &(&[u64; BLOCK], &[u64; BLOCK])| {
+                !own.iter().zip(*next).fold(false, |any, pair| any | descends(pair))
+            };
+            blocks.take_while(is_sorted).count()
+        });
     let rest = &sorted[n_skipped..];
     Some(n_skipped + rest.iter().zip(&rest[1..]).position(descends)?)
 }
@@ -245,7 +250,9 @@ mod tests {
             for &n in limits.as_flattened().iter().chain(&[0, 1, 2, 33, 64, 1000, 40_000]) {
                 let values: Vec<f64> = (0..n).map(|_| kind(random.below(1_000_000))).collect();
                 let (mut order, sorted): (Vec<_>, Vec<_>) = sorter.sort(&values).unzip();
-                assert!(order.iter().zip(sorted).all(|(&at, it)| values[at].to_bits() == it.to_bits()));
+                assert!(
+                    order.iter().zip(sorted).all(|(&at, it)| values[at].to_bits() == it.to_bits())
+                );
                 assert!(order.is_sorted_by(|&a, &b| values[a] <= values[b] || values[b].is_nan()));
                 order.sort_unstable();
                 assert!(order.into_iter().eq(0..n));

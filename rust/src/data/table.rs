@@ -160,34 +160,6 @@ impl Table<'_> {
         }
     }
 
-    /// Whether the table is dense, and reading one row means reading a cache line for each column.
-    pub fn is_column_major(&self) -> bool {
-        match self {
-            Self::F32(matrix) => matrix.column_stride > 1,
-            Self::F64(matrix) => matrix.column_stride > 1,
-            Self::Columns(columns) => columns.len() > 1,
-            Self::Sparse(_) => false,
-        }
-    }
-
-    /// All the values, row by row.
-    pub fn to_rows(self, workers: Workers) -> Vec<f64> {
-        const ROWS_PER_READ: usize = 32;
-        let (n_rows, width) = (self.n_rows(), self.n_columns());
-        memory::ensure(n_rows * width * size_of::<f64>(), "a copy of the table");
-        let (rows, columns) = (Vec::from_iter(0..n_rows as u32), Vec::from_iter(0..width as u32));
-        let (mut values, share) = (vec![0.0; n_rows * width], workers.share(n_rows));
-        workers.for_each(
-            rows.chunks(share).zip(values.chunks_mut(share * width)),
-            |(rows, values)| {
-                let parts =
-                    rows.chunks(ROWS_PER_READ).zip(values.chunks_mut(ROWS_PER_READ * width));
-                parts.for_each(|(rows, values)| self.read_rows(rows, &columns, values));
-            },
-        );
-        values
-    }
-
     /// Appends `convert` of the column's values at `rows`.
     #[inline]
     pub fn map_column<R>(

@@ -11,6 +11,8 @@ use crate::tree::{Side, Split};
 
 /// Leaves room for rounding, which can make a branch's gains sum to a little over its loss.
 const SAFETY: f64 = 1.001;
+/// Fewer rows do not repay the buffers that routing them without a branch takes.
+const FEWEST_ROUTED_TOGETHER: usize = 8;
 
 /// The rows on which a tree's pruned subtrees will be scored, which is all that it is for.
 #[derive(Clone, Copy)]
@@ -51,10 +53,16 @@ impl HeldOut {
         if !left.rows.is_empty() {
             left.weakest_gain = left.weakest_gain.min(split.gain);
         }
-        let goes_right = |row: &mut u32| {
-            split.rule.side(|feature| table.value(*row as usize, feature)) == Side::Right
+        let rows = if left.rows.len() < FEWEST_ROUTED_TOGETHER {
+            let goes_right = |row: &mut u32| {
+                split.rule.side(|feature| table.value(*row as usize, feature)) == Side::Right
+            };
+            left.rows.extract_if(.., goes_right).collect()
+        } else {
+            let n_left = split.rule.partition(table, &mut left.rows, &mut Default::default());
+            left.rows.split_off(n_left)
         };
-        let right = Self { rows: left.rows.extract_if(.., goes_right).collect(), ..left };
+        let right = Self { rows, ..left };
         [Some(left), Some(right)]
     }
 }

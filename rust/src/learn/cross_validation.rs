@@ -6,7 +6,7 @@ use super::budget::check_for_set_up;
 use super::dataset::check_rows;
 use super::held_out::{ClassScore, Judge, LossSums};
 use super::{Dataset, Fitted, Sample, Target, grow, with_sample};
-use crate::data::{Matrix, Order, Prepared, Table};
+use crate::data::Prepared;
 use crate::error::{Error, Result, require};
 use crate::grow::Testing;
 use crate::params::{GAIN_TOLERANCE, Params, Tuning};
@@ -17,10 +17,6 @@ use crate::tree::{Credibility, Shrinker, Tree};
 
 /// If leaves average no more rows than this, held-out rows reach few of them.
 const ROWS_IN_SMALL_LEAF: usize = 4;
-/// If leaves average no more rows than this, small nodes are most of the work.
-const ROWS_IN_DEEP_LEAF: usize = 100;
-/// A smaller table stays in cache, and a copy of a larger one would take over 256 MB.
-const COPIED_VALUES: Range<usize> = 1 << 18..1 << 25;
 /// Limits the folds in one batch, since each holds a list as long as the pruning path.
 const FOLDS_PER_THREAD: usize = 16;
 
@@ -67,23 +63,13 @@ pub fn cross_validate(
     tuning: &Tuning,
     jobs: Jobs,
 ) -> Result<CrossValidated> {
-    let (fitted, prepared, rows, by_row) =
-        with_sample(data, params, tuning, jobs, |sample, workers| {
-            let (prepared, rows) = (sample.prepare(workers).for_many_trees(), sample.rows.clone());
-            let fitted = grow(&prepared, sample, params, tuning, workers)?;
-            let by_row = gains_from_rows(&data.table, &fitted.tree, params, tuning)
-                .then(|| data.table.to_rows(workers));
-            Ok((fitted, prepared, rows, by_row))
-        })?;
-    let (n_rows, n_columns) = (data.table.n_rows(), data.table.n_columns());
-    let table = match &by_row {
-        Some(values) => Table::F64(Matrix::new(values, n_rows, n_columns, Order::RowMajor)?),
-        None => data.table,
-    };
-    let (data, prepared) = (&Dataset { table, ..*data }, Prepared { table, ..prepared });
-    let skips_branches = matches!(data.target, Target::Numbers { .. })
-        && fitted.tree.n_leaves() * ROWS_IN_SMALL_LEAF >= rows.len();
-    let grower = FoldGrower { data, prepared, rows, skips_branches, tuning };
+    let (fitted, grower) = with_sample(data, params, tuning, jobs, |sample, workers| {
+        let (prepared, rows) = (sample.prepare(workers).for_many_trees(), sample.rows.clone());
+        let fitted = grow(&prepared, sample, params, tuning, workers)?;
+        let skips_branches = matches!(data.target, Target::Numbers { .. })
+            && fitted.tree.n_leaves() * ROWS_IN_SMALL_LEAF >= rows.len();
+        Ok((fitted, FoldGrower { data, prepared, rows, skips_branches, tuning }))
+    })?;
     let judge = judge_for(data, &fitted)?;
     let path = grid.has_every_alpha.then(|| Pruner::new(&fitted.tree).path());
     let tested: Vec<f64> = path.as_ref().map_or(vec![params.ccp_alpha], |path| {
@@ -125,15 +111,6 @@ pub fn cross_validate(
     let scores = path.map(|path| Scores { path, errors, standard_errors });
     let fitted = Fitted { tree: fitted.tree.shrunk(shrinkage, grid.credibility)?, ..fitted };
     Ok(CrossValidated { fitted, scores })
-}
-
-/// Whether the folds would repay a row-major copy of the table, judging by the `tree` of all rows.
-/// A small node reads every column of a few scattered rows.
-fn gains_from_rows(table: &Table, tree: &Tree, params: &Params, tuning: &Tuning) -> bool {
-    table.is_column_major()
-        && COPIED_VALUES.contains(&table.n_values())
-        && tree.n_leaves() * ROWS_IN_DEEP_LEAF >= table.n_rows()
-        && !params.reads_on_demand(table.n_columns(), tuning)
 }
 
 /// The mean loss after each of the `changes`, and its standard error. The tested rows' weights

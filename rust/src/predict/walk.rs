@@ -154,12 +154,17 @@ impl Walks {
                     false => ask_any_question(split, values, lanes, at, trees, rows),
                 };
                 let lanes = u32x16::load_array_ref(simd, lanes);
-                let before = [u32x16::load_array_ref(simd, at), u32x16::load_array_ref(simd, leaves)];
+                let before =
+                    [u32x16::load_array_ref(simd, at), u32x16::load_array_ref(simd, leaves)];
                 let [mut at, mut leaves] = before;
                 let go_on = split.descend(go_right, &mut at, &mut leaves);
                 if !closes_up {
-                    go_on.select(at, before[0]).store_array(&mut under_way.splits.as_chunks_mut().0[group]);
-                    go_on.select(leaves, before[1]).store_array(&mut under_way.leaves.as_chunks_mut().0[group]);
+                    go_on
+                        .select(at, before[0])
+                        .store_array(&mut under_way.splits.as_chunks_mut().0[group]);
+                    go_on
+                        .select(leaves, before[1])
+                        .store_array(&mut under_way.leaves.as_chunks_mut().0[group]);
                     n_waiting += (!go_on).to_bitmask().count_ones() as usize;
                     continue;
                 }

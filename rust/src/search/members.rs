@@ -34,7 +34,12 @@ impl<T: Copy + Send + Sync> Members<T> {
 
     /// Puts each class's members together, and returns every member's new number.
     pub fn sort_by_class<C: Criterion<Target = T>>(&mut self, criterion: &C) -> Vec<u32> {
-        let Some(mut numbers) = self.targets.iter().map(|&target| criterion.class(target)).collect::<Option<Vec<u32>>>() else {
+        let Some(mut numbers) = self
+            .targets
+            .iter()
+            .map(|&target| criterion.class(target))
+            .collect::<Option<Vec<u32>>>()
+        else {
             return (0..self.len() as u32).collect();
         };
         let (mut starts, mut start) = (vec![0; criterion.n_outcomes()], 0);

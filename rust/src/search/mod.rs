@@ -38,6 +38,7 @@ pub use tiny::Tiny;
 use crate::criterion::Summary;
 use crate::data::Nonzeros;
 use crate::runtime::threads::Workers;
+use crate::tree::{Rule, Side};
 
 /// The rows that reach a node. It is boxed because it is passed along several times.
 pub struct NodeRows<C: Searchable> {
@@ -66,6 +67,15 @@ impl<C: Searchable> Rows<C> {
             Self::Binned(binned) => binned.blocks(),
             Self::Presorted(presorted) => vec![&presorted.members.rows],
             Self::Tiny(tiny) => tiny.blocks(),
+        }
+    }
+
+    /// Replaces `sides` with the side that each row of [`Self::blocks`] goes to.
+    fn route(&self, context: &Context<C>, rule: &Rule, sides: &mut Vec<Side>) {
+        match self {
+            Self::Binned(binned) => binned.route(context.table, rule, sides),
+            Self::Presorted(presorted) => presorted.route(context, rule, sides),
+            _ => rule.route(&context.table, &self.blocks().concat(), sides),
         }
     }
 }

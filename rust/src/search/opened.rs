@@ -10,11 +10,15 @@ pub struct Opened<'a, C: Searchable> {
     pub cursor: &'a mut C::Cursor,
     pub varies: &'a dyn Fn(usize) -> bool,
     pub best_cut: &'a mut BestCut<'a, C::Cursor>,
+    /// At least the gain of any subset of a column's levels. Call it only after `best_cut`.
+    pub bound_levels: &'a BoundLevels<'a>,
     pub group_levels: &'a GroupLevels<'a, C::Groups>,
 }
 
 /// Finds the best cut of some numeric columns, which come in order, and its threshold.
 type BestCut<'a, K> = dyn FnMut(&[usize], &mut K) -> Option<(Cut, f64)> + 'a;
+
+pub type BoundLevels<'a> = dyn Fn(usize, &LevelColumn) -> f64 + 'a;
 
 /// Groups the node's rows by their levels in one column.
 pub type GroupLevels<'a, G> = dyn Fn(usize, &LevelColumn, &mut LevelHistogram<G>) + Sync + 'a;

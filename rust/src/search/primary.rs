@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::opened::{GroupLevels, Opened};
+use super::opened::{BoundLevels, GroupLevels, Opened};
 use super::{Query, Searchable};
 use crate::criterion::{Cursor, Groups};
 use crate::params::{GAIN_TOLERANCE, Splitter};
@@ -67,7 +67,7 @@ type ColumnCut = (Cut, Question, u32);
 
 #[inline]
 pub fn best_split<C: Searchable>(
-    Opened { features, cursor, varies, best_cut, group_levels }: Opened<C>,
+    Opened { features, cursor, varies, best_cut, bound_levels, group_levels }: Opened<C>,
     query: &Query<C>,
     PrimaryBuffers { deck, slots: [numeric, categorical], levels, pooled }: &mut PrimaryBuffers<
         C::Groups,
@@ -101,7 +101,7 @@ pub fn best_split<C: Searchable>(
         }
         let leader = best_cut(numeric, cursor).map(by_threshold);
         let search = LevelSearch { query, features, group_levels, node_loss };
-        search.challenge(leader, categorical, cursor, levels)
+        search.challenge(leader, categorical, bound_levels, cursor, levels)
     };
     let best = query.draw.search(features, deck, varies, |slots| {
         if context.params.feature_costs.is_empty() {
@@ -128,6 +128,7 @@ impl<C: Searchable> LevelSearch<'_, C> {
         &self,
         mut leader: Option<ColumnCut>,
         slots: &[usize],
+        bound_levels: &BoundLevels,
         cursor: &mut C::Cursor,
         buffers: &mut LevelBuffers<C::Groups>,
     ) -> Option<ColumnCut> {
@@ -152,8 +153,11 @@ impl<C: Searchable> LevelSearch<'_, C> {
                 if leader.as_ref().is_some_and(is_final) {
                     break;
                 }
-                let challenger = self.best_subset(slot, enough(&leader), cursor, buffers);
-                leader = self.winner(leader, challenger);
+                let column = self.query.context.level_column(self.features[slot]);
+                if column.is_some_and(|column| bound_levels(slot, column) >= enough(&leader)) {
+                    let challenger = self.best_subset(slot, enough(&leader), cursor, buffers);
+                    leader = self.winner(leader, challenger);
+                }
             }
             return leader;
         }

@@ -7,7 +7,9 @@ use crate::criterion::{
     Additive, Agreement, Criterion, Groups, LaneGroups, ManyOutputs, NARROW, Outputs, Quantile,
     RowGroups, Summary, SummedGroups, Tally, Vote,
 };
+use crate::data::Table;
 use crate::runtime::threads::Workers;
+use crate::tree::{Rule, Side};
 
 /// A criterion, with the types of its binned nodes and of its groups of levels.
 pub trait Searchable: Criterion + Sized {
@@ -68,6 +70,9 @@ pub trait Binning<C: Searchable>: Send + Sized {
 
     fn blocks(&self) -> Vec<&[u32]>;
 
+    /// Replaces `sides` with the side that each row of [`Self::blocks`] goes to.
+    fn route(&self, table: Table, rule: &Rule, sides: &mut Vec<Side>);
+
     fn divide(self, division: &Division<C>) -> Children<C>;
 }
 
@@ -109,6 +114,10 @@ impl<C: Searchable> Binning<C> for Never {
     }
 
     fn blocks(&self) -> Vec<&[u32]> {
+        match *self {}
+    }
+
+    fn route(&self, _: Table, _: &Rule, _: &mut Vec<Side>) {
         match *self {}
     }
 

@@ -3,12 +3,11 @@
 use std::cmp::{Ordering, Reverse};
 use std::sync::Arc;
 
-use super::{Binning, Buffers, Context, NodeRows, Opened, Query, Rows, Searchable};
+use super::{Binning, Buffers, Context, NodeRows, Opened, Query, Rows, Searchable, pick};
 use crate::criterion::{Agreement, Ballot, Criterion, SummedGroups, Tally, Vote};
-use crate::data::Table;
 use crate::params::{GAIN_TOLERANCE, Params};
 use crate::split::{CredibleRows, LevelHistogram, Limits};
-use crate::tree::{Question, Side, Surrogate};
+use crate::tree::{Question, Rule, Side, Surrogate};
 
 /// A numeric surrogate needs two rows on each side.
 const LIMITS: Limits =
@@ -30,18 +29,26 @@ impl Primary<'_> {
     /// The sign of the [`Vote`] of a row with this value.
     #[inline]
     fn sign(&self, value: f64) -> Vote {
-        let [left, right] = match self.question {
-            Question::AtMost(threshold) => [value <= *threshold, value > *threshold],
-            levels => [Side::Left, Side::Right].map(|side| levels.side(value) == Some(side)),
-        };
-        Vote::from(left) - Vote::from(right)
+        self.question.side(value).map_or(0, |side| 1 - 2 * side as Vote)
     }
 
-    /// Replaces `votes` with those of the rows in these `blocks`.
-    fn cast_votes(&self, table: &Table, blocks: &[&[u32]], votes: &mut Vec<Vote>) -> Ballot {
+    /// Replaces `votes` with those of the `rows`, which lie in these `blocks`.
+    fn cast_votes<C: Searchable>(
+        &self,
+        context: &Context<C>,
+        (rows, blocks): (&Rows<C>, &[&[u32]]),
+        sides: &mut Vec<Side>,
+        votes: &mut Vec<Vote>,
+    ) -> Ballot {
+        // The strategies route rows far sooner than the table gives their values. So they do that
+        // twice, with missing rows on either side, and those rows' two halves of a vote cancel.
         votes.clear();
-        for rows in blocks {
-            table.map_column(self.feature as usize, rows, votes, |value| self.sign(value));
+        for missing in [Side::Left, Side::Right] {
+            let (feature, question) = (self.feature, self.question.clone());
+            let rule = Rule { feature, question, missing, surrogates: None, is_pinned: false };
+            rows.route(context, &rule, sides);
+            votes.resize(sides.len(), 1);
+            votes.iter_mut().zip(&*sides).for_each(|(vote, &side)| *vote -= side as Vote);
         }
         let Some(weights) = self.weights else {
             let ballot = Ballot::new(votes.len(), 1.0);
@@ -85,7 +92,12 @@ impl<C: Searchable> NodeRows<C> {
             &mut **scratch.surrogates.get_or_insert_default();
         let Context { table, statistics, level_columns, tuning, .. } = *query.context;
         let blocks = self.rows.blocks();
-        let ballot = primary.cast_votes(&table, &blocks, votes);
+        let ballot = primary.cast_votes(
+            query.context,
+            (&self.rows, &blocks),
+            &mut buffers.routing.sides,
+            votes,
+        );
         let vote_of = |row: usize| {
             let weight = primary.weights.map_or(1.0, |weights| weights[row]);
             primary.sign(table.value(row, primary.feature as usize)) * ballot.vote(weight)
@@ -109,11 +121,13 @@ impl<C: Searchable> NodeRows<C> {
         let total = node.detail;
         let heavier = Side::right_if(total.leaning() != Ordering::Greater);
         let unplaced = primary.held_out.map(|held_out| {
-            let (mut signs, sign) = (Vec::new(), |value| primary.sign(value));
-            table.map_column(primary.feature as usize, held_out, &mut signs, sign);
-            let own = if total.voters < total.rows { blocks.concat() } else { Vec::new() };
-            let rows = own.iter().zip(&*votes).chain(held_out.iter().zip(&signs));
-            rows.filter(|(_, vote)| **vote == 0).map(|(&row, _)| row as usize).collect::<Vec<_>>()
+            let mut unplaced = held_out.to_vec();
+            primary.question.keep_unplaced(&table, primary.feature, &mut unplaced);
+            if total.voters < total.rows {
+                let abstaining = buffers.routing.select(votes.iter().map(|&vote| vote == 0));
+                pick(&mut unplaced, &blocks.concat(), abstaining);
+            }
+            unplaced
         });
         let wants_none =
             primary.max_surrogates == 0 || unplaced.as_ref().is_some_and(Vec::is_empty);
@@ -150,7 +164,7 @@ impl Search<'_> {
     fn best(
         &self,
         mut opened: Opened<Agreement>,
-        mut unplaced: Option<Vec<usize>>,
+        mut unplaced: Option<Vec<u32>>,
         by_level: &mut LevelHistogram<SummedGroups<Tally>>,
     ) -> Vec<Surrogate> {
         let mut waiting = self.hopes(opened.features);
@@ -171,8 +185,7 @@ impl Search<'_> {
             let Some(first) = tied.min_by_key(|&at| found[at].feature) else { break };
             let next = found.swap_remove(first);
             if let Some(rows) = &mut unplaced {
-                let value = |row| self.query.context.table.value(row, next.feature as usize);
-                rows.retain(|&row| next.question.side(value(row)).is_none());
+                next.question.keep_unplaced(&self.query.context.table, next.feature, rows);
             }
             ranked.push(next);
         }

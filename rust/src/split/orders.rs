@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::criterion::in_order;
 use crate::random::Random;
 use crate::runtime::memory;
-use crate::runtime::simd::vectorized;
+use crate::runtime::simd::{set_bits, vectorized};
 use crate::tree::Side;
 
 /// Every subset is tried for this many levels, and for missing rows beside them.
@@ -24,8 +24,8 @@ pub struct Order {
 impl Order {
     /// The order whose only cut takes the groups that have a bit in `subset`.
     pub fn of_subset(subset: u32, n_groups: usize) -> Self {
-        let groups: Vec<u32> =
-            (0..n_groups as u32).filter(|group| subset >> group & 1 == 1).collect();
+        let mut groups = Vec::with_capacity(n_groups);
+        groups.extend(set_bits(subset & ((1 << n_groups) - 1)).map(|group| group as u32));
         Self { first_cut: groups.len(), groups }
     }
 

@@ -11,7 +11,7 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 
 use super::orders::{self, Order, Profiles};
 use crate::divergence::{LOG_ERROR, log2};
-use crate::runtime::simd::vectorized;
+use crate::runtime::simd::{set_bits, vectorized};
 
 /// Rounding is negligible if no group's share of the weight, and not the best gain, is below this.
 const LEAST: f64 = 1e-6;
@@ -124,9 +124,18 @@ impl SubsetGains {
 
     /// Each subset that gains `enough`, as an order with one cut, unless there are over `most`.
     pub fn at_least(&self, enough: f64, n_groups: usize, most: usize) -> Option<Vec<Order>> {
-        let subsets = (0..).zip(&self.gains).filter(|&(_, &gain)| gain >= enough);
-        let orders = subsets.map(|(bits, _): (u32, _)| Order::of_subset(!(bits << 1), n_groups));
-        Some(Vec::from_iter(orders.take(most + 1))).filter(|orders| orders.len() <= most)
+        let mut orders = Vec::new();
+        vectorized!({
+            for (first, gains) in (0..).step_by(32).zip(self.gains.chunks(32)) {
+                let marks =
+                    gains.iter().enumerate().map(|(at, &gain)| u32::from(gain >= enough) << at);
+                for bits in set_bits(marks.fold(0, |all, mark| all | mark)) {
+                    (orders.len() < most).then_some(())?;
+                    orders.push(Order::of_subset(!((first + bits as u32) << 1), n_groups));
+                }
+            }
+            Some(orders)
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The routing rule: which way a row goes at a split.
 
+use std::iter::once;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -56,6 +57,30 @@ impl Question {
             Self::Among(levels) => levels.side(value),
         }
     }
+
+    /// Each of the `rows`' answers. They are read in one loop, so that the waits for them overlap.
+    fn sides(&self, table: &Table, feature: u32, rows: &[u32]) -> Vec<Option<Side>> {
+        let (mut values, mut sides) = (Vec::new(), Vec::with_capacity(rows.len()));
+        table.gather(feature as usize, rows, &mut values);
+        sides.extend(values.into_iter().map(|value| self.side(value)));
+        sides
+    }
+
+    /// Drops the `rows` that it can place.
+    pub fn keep_unplaced(&self, table: &Table, feature: u32, rows: &mut Vec<u32>) {
+        let sides = self.sides(table, feature, rows);
+        keep_unplaced(rows, &sides);
+    }
+}
+
+/// Drops the `items` that have one of these `sides`, without a branch.
+fn keep_unplaced(items: &mut Vec<u32>, sides: &[Option<Side>]) {
+    let mut n_kept = 0;
+    for (position, side) in sides.iter().enumerate() {
+        items[n_kept] = items[position];
+        n_kept += usize::from(side.is_none());
+    }
+    items.truncate(n_kept);
 }
 
 /// A question about another feature, which tends to send rows the same way as a split's own.
@@ -116,8 +141,28 @@ impl Rule {
         } else if self.surrogates().is_empty() {
             table.map_column(feature, rows, sides, |value| self.side(|_| value));
         } else {
-            let side_of = |&row: &u32| self.side(|feature| table.value(row as usize, feature));
-            sides.extend(rows.iter().map(side_of));
+            self.route_in_turn(table, rows, sides);
+        }
+    }
+
+    /// Asks one question at a time of all the rows that are still unplaced.
+    fn route_in_turn(&self, table: &Table, rows: &[u32], sides: &mut Vec<Side>) {
+        let (mut positions, mut rows) = (Vec::from_iter(0..rows.len() as u32), rows.to_vec());
+        sides.resize(rows.len(), self.missing);
+        let others = self.surrogates().iter().map(|it| (it.feature, &it.question, it.is_reversed));
+        for (feature, question, is_reversed) in
+            once((self.feature, &self.question, false)).chain(others)
+        {
+            if rows.is_empty() {
+                break;
+            }
+            let answers = question.sides(table, feature, &rows);
+            for (&position, answer) in positions.iter().zip(&answers) {
+                sides[position as usize] =
+                    answer.map_or(self.missing, |side| side.swapped_if(is_reversed));
+            }
+            keep_unplaced(&mut positions, &answers);
+            keep_unplaced(&mut rows, &answers);
         }
     }
 

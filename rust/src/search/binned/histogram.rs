@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::bin_set::BinSet;
 use super::pages::PageView;
+use super::tally::tally_panel;
 use crate::criterion::{Additive, add_cells, merged};
-use crate::data::{Contents, Encoding, LANES, PANEL};
-use crate::runtime::interrupt::checkpoint;
+use crate::data::{Contents, Encoding, PANEL};
 use crate::runtime::threads::Workers;
 
 /// Each thread takes about this many runs of pages, so that threads finish close together.
@@ -35,11 +35,13 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
             let panels = live.chunks(PANEL).rev().map(|panel| {
                 let own;
                 (rest, own) = std::mem::take(&mut rest).split_at_mut(start_of(panel[0]));
-                let place = |&column: &usize| (column, start_of(column) - start_of(panel[0]));
+                let place = |&column: &usize| {
+                    (encoding.columns[column].field, start_of(column) - start_of(panel[0]))
+                };
                 (panel.iter().map(place).collect(), own)
             });
             within.for_each(panels, |(columns, cells): (Vec<_>, _)| {
-                tally_panel(criterion, scale, pages, &columns, cells);
+                tally_panel(criterion, scale, pages, columns, cells);
             });
         };
         let n_runs = if n_shares == 1 { 1 } else { n_shares * RUNS_PER_SHARE };
@@ -78,44 +80,6 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
 /// merging histograms afterwards.
 pub fn n_row_shares(n_columns: usize, workers: Workers) -> usize {
     workers.threads().div_ceil((n_columns / PANEL).max(1))
-}
-
-/// `columns` pairs each column with where its cells start.
-fn tally_panel<C: Additive>(
-    criterion: &C,
-    scale: &C::Scale,
-    pages: &[PageView<C::Target>],
-    columns: &[(usize, usize)],
-    cells: &mut [C::Cell],
-) {
-    let mut samples = Vec::new();
-    let (fours, rest) = columns.as_chunks::<4>();
-    for page in pages {
-        checkpoint();
-        criterion.sample_all(scale, page.targets, &mut samples);
-        fours.iter().for_each(|&four| tally_columns(criterion, page, &samples, four, cells));
-        rest.iter().for_each(|&one| tally_columns(criterion, page, &samples, [one], cells));
-    }
-}
-
-/// Taking several columns at once overlaps their updates, and loads each sample once.
-#[inline(never)]
-fn tally_columns<C: Additive, const N: usize>(
-    criterion: &C,
-    page: &PageView<C::Target>,
-    samples: &[C::Sample],
-    columns: [(usize, usize); N],
-    cells: &mut [C::Cell],
-) {
-    let width = criterion.width();
-    let lanes = columns.map(|(column, start)| {
-        (&page.codes[column / LANES][..samples.len()], column % LANES, start)
-    });
-    for (row, &sample) in samples.iter().enumerate() {
-        for (codes, lane, start) in lanes {
-            criterion.tally(cells, start + usize::from(codes[row][lane]) * width, sample);
-        }
-    }
 }
 
 /// One column of a histogram.

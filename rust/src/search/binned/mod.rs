@@ -12,6 +12,7 @@ mod pages;
 mod route;
 mod search;
 mod source;
+mod tally;
 
 use std::sync::Arc;
 
@@ -27,8 +28,9 @@ use super::{
     Rows, presorted, tiny,
 };
 use crate::criterion::{Additive, Agreement, Summary, Tally, Vote};
-use crate::data::{BinnedColumn, Binner, Encoding, LANES};
+use crate::data::{BinnedColumn, Binner, Encoding, LANES, Table};
 use crate::runtime::threads::Workers;
+use crate::tree::{Rule, Side};
 
 /// Opening a row costs about as much as giving this many values new codes.
 const OPENING_COST: usize = 10;
@@ -135,6 +137,17 @@ impl<C: Additive> Binning<C> for Binned<C> {
 
     fn blocks(&self) -> Vec<&[u32]> {
         self.pages.blocks()
+    }
+
+    fn route(&self, table: Table, rule: &Rule, sides: &mut Vec<Side>) {
+        let column = self.encoding.column_of(rule.feature);
+        let (router, mut own) =
+            (route::Router::new(table, rule, &self.encoding, column), Vec::new());
+        sides.clear();
+        for page in &self.pages.pages {
+            router.route(&page.view(), &mut own);
+            sides.extend_from_slice(&own);
+        }
     }
 
     fn divide(mut self, division: &Division<C>) -> Children<C> {
@@ -287,7 +300,7 @@ impl<C: Additive> Binned<C> {
                 pages
                     .pages
                     .iter()
-                    .for_each(|page| codes.extend(page.view().column(self.live[slot])));
+                    .for_each(|page| codes.extend(page.view().column(column(slot).field)));
                 column(slot).bins.n_codes()
             })
         };
@@ -296,9 +309,10 @@ impl<C: Additive> Binned<C> {
 
     /// Takes the pages with the codes of `column`, and of live columns if those are `wanted`.
     fn take_pages(&mut self, wanted: bool, column: usize) -> Pages<C::Target> {
-        let mut is_kept = vec![false; self.encoding.columns.len().div_ceil(LANES)];
-        self.live.iter().for_each(|&live| is_kept[live / LANES] = wanted);
-        is_kept[column / LANES] = true;
+        let word_of = |column: usize| self.encoding.columns[column].field.word();
+        let mut is_kept = vec![false; self.pages.pages[0].codes.len()];
+        self.live.iter().for_each(|&live| is_kept[word_of(live)] = wanted);
+        is_kept[word_of(column)] = true;
         let mut pages = self.pages.take();
         for page in &mut pages.pages {
             let unwanted = page.codes.iter_mut().zip(&is_kept).filter(|(_, is_kept)| !**is_kept);

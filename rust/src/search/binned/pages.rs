@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64, u64x8};
 
 use super::bin_set::BinSet;
 use crate::criterion::{Criterion, Summary};
-use crate::data::{Codes, LANES};
+use crate::data::{Codes, Field, LANES};
 use crate::runtime::simd::{MOST_LANES, prefetch, vectorized};
 use crate::runtime::threads::Workers;
 use crate::search::members::{Members, SharedBlocks};
@@ -19,7 +19,7 @@ const WORDS_AHEAD: usize = 256;
 
 pub struct Page<T> {
     pub members: Members<T>,
-    /// Each row's bins, for each group of columns. A group is empty if no child needs it.
+    /// Each word of the rows' codes. A word's list is empty if no child needs it.
     pub codes: Vec<Codes>,
 }
 
@@ -42,31 +42,27 @@ pub struct PageView<'a, T> {
 
 impl<'a, T> PageView<'a, T> {
     #[inline]
-    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = u8> + use<'a, T> {
-        // Unlike an index, a shift can be done a vector at a time.
-        let shift = column % LANES * 8;
-        self.codes[column / LANES]
-            .iter()
-            .map(move |&codes| (u64::from_le_bytes(codes) >> shift) as u8)
+    pub fn column(&self, field: Field) -> impl ExactSizeIterator<Item = u8> + use<'a, T> {
+        self.codes[field.word()].iter().map(move |&word| field.read(word))
     }
 
-    /// Replaces `sides` with each row's, which is the right if its code in `column` is `wanted`.
-    pub fn mark(&self, column: usize, wanted: BinSet, sides: &mut Vec<Side>) {
+    /// Replaces `sides` with each row's, which is the right if its code in the `field` is `wanted`.
+    pub fn mark(&self, field: Field, wanted: BinSet, sides: &mut Vec<Side>) {
         sides.resize(self.rows.len(), Side::Left);
         vectorized!({
             let set = wanted;
-            for (side, code) in sides.iter_mut().zip(self.column(column)) {
+            for (side, code) in sides.iter_mut().zip(self.column(field)) {
                 *side = Side::right_if(set.contains_in_vectors(code.into()));
             }
         });
     }
 
-    /// Replaces `positions` with those of the rows whose code in `column` is one of the `wanted`.
+    /// Replaces `positions` with those of the rows whose code in the `field` is one of the `wanted`.
     /// They come in no particular order.
-    pub fn select(&self, column: usize, wanted: BinSet, positions: &mut Vec<u32>) {
+    pub fn select(&self, field: Field, wanted: BinSet, positions: &mut Vec<u32>) {
         positions.clear();
-        let (codes, lane) = (self.codes[column / LANES].as_slice(), column % LANES);
-        dispatch!(Level::new(), simd => select_with(simd, codes, lane, wanted, positions));
+        let codes = self.codes[field.word()].as_slice();
+        dispatch!(Level::new(), simd => select_with(simd, codes, field, wanted, positions));
     }
 }
 
@@ -74,7 +70,7 @@ impl<'a, T> PageView<'a, T> {
 fn select_with<S: Simd>(
     simd: S,
     codes: &[[u8; LANES]],
-    lane: usize,
+    field: Field,
     wanted: BinSet,
     positions: &mut Vec<u32>,
 ) {
@@ -92,7 +88,7 @@ fn select_with<S: Simd>(
         for (turn, words) in (0..).zip(block.as_chunks::<8>().0) {
             prefetch(words, WORDS_AHEAD);
             let words: u64x8<S> = u8x64::from_slice(simd, words.as_flattened()).bitcast();
-            folded |= (words >> (8 * lane as u32) & 0xFF) << (8 * turn);
+            folded |= (words >> field.first_bit() & u64::from(field.mask)) << (8 * turn);
         }
         let folded: u8x64<S> = folded.bitcast();
         let byte = folded >> 3 & 15;
@@ -107,8 +103,9 @@ fn select_with<S: Simd>(
         }
     }
     let rest = (blocks.len() as u32 * 64..).zip(rest);
-    positions
-        .extend(rest.filter(|(_, codes)| wanted.contains(codes[lane].into())).map(|(at, _)| at));
+    positions.extend(
+        rest.filter(|(_, word)| wanted.contains(field.read(**word).into())).map(|(at, _)| at),
+    );
 }
 
 pub struct Pages<T> {
@@ -245,7 +242,7 @@ fn divide_batch<T: Copy + Send + Sync>(
     halves
 }
 
-/// Some pages' codes of one group of columns, for children of `n_rows` each.
+/// One word of some pages' codes, for children of `n_rows` each.
 fn divide_codes(
     parts: &mut dyn Iterator<Item = (&[[u8; LANES]], &[Side])>,
     n_rows: [usize; 2],

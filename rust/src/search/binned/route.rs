@@ -2,14 +2,14 @@
 
 use super::bin_set::BinSet;
 use super::pages::PageView;
-use crate::data::{Encoding, Table};
+use crate::data::{Encoding, Field, Table};
 use crate::search::members::pick;
 use crate::tree::{Question, Rule, Side};
 
 pub struct Router<'a> {
     table: Table<'a>,
     rule: &'a Rule,
-    column: usize,
+    field: Field,
     right: BinSet,
     /// The codes whose rows must be looked up.
     unsure: BinSet,
@@ -35,15 +35,21 @@ impl<'a> Router<'a> {
         }
         sides[encoded.bins.missing_code()] = unplaced;
         let with = |side| (0..sides.len()).filter(|&code| sides[code] == side).collect();
-        Self { table, rule, column, right: with(Some(Side::Right)), unsure: with(None) }
+        Self {
+            table,
+            rule,
+            field: encoded.field,
+            right: with(Some(Side::Right)),
+            unsure: with(None),
+        }
     }
 
     /// Replaces `sides` with the side that each of the page's rows goes to.
     pub fn route<T>(&self, page: &PageView<T>, sides: &mut Vec<Side>) {
-        page.mark(self.column, self.right, sides);
+        page.mark(self.field, self.right, sides);
         if self.unsure != BinSet::EMPTY {
             let (positions, mut rows, mut found) = (&mut Vec::new(), Vec::new(), Vec::new());
-            page.select(self.column, self.unsure, positions);
+            page.select(self.field, self.unsure, positions);
             pick(&mut rows, page.rows, positions);
             self.rule.route(&self.table, &rows, &mut found);
             positions

@@ -38,6 +38,7 @@ impl<'a, C: Additive> Search<'a, C> {
                 let columns: Vec<usize> = slots.iter().map(|&slot| live[slot]).collect();
                 self.best_cut(&columns, cursor, &mut crowded_rows).map(at_midpoint)
             },
+            bound_levels: &|_, _| f64::INFINITY,
             group_levels: &|slot, levels, by_level| {
                 if self.encoding.columns[live[slot]].is_by_level && !levels.needs_evidence() {
                     by_level.of_sums(levels, context.criterion, self.sums(live[slot]).cells, None);

@@ -117,7 +117,7 @@ impl<C: Additive> Source<C> for Local<'_, C> {
             (Vec::with_capacity(batch.n_rows), Vec::with_capacity(batch.n_rows));
         let (positions, mut values) = (&mut Vec::new(), Vec::new());
         for page in self.pages {
-            page.select(batch.column, batch.bins, positions);
+            page.select(self.encoding.columns[batch.column].field, batch.bins, positions);
             pick(&mut rows, page.rows, positions);
             pick(&mut targets, page.targets, positions);
         }

@@ -116,6 +116,7 @@ impl<T: Copy + Send + Sync> OnDemand<T> {
                     &mut sorting.1,
                 ),
             },
+            bound_levels: &|_, _| f64::INFINITY,
             group_levels: &|slot, column, by_level| {
                 let source = (&context.table, features[slot], column);
                 let (targets, samples) = (targets.iter().copied(), samples.iter().copied());

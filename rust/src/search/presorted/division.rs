@@ -61,7 +61,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
 
     /// Replaces `sides` with the side that each member goes to.
     #[inline]
-    fn route<C>(&self, context: &Context<C>, rule: &Rule, sides: &mut Vec<Side>) {
+    pub fn route<C>(&self, context: &Context<C>, rule: &Rule, sides: &mut Vec<Side>) {
         let (table, rows) = (&context.table, &self.members.rows);
         let order = self.order(self.features.partition_point(|&feature| feature < rule.feature));
         let (present, missing) = order.split_at(count_present(order));

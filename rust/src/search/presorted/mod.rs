@@ -5,12 +5,14 @@ mod agreement;
 mod class_squares;
 mod division;
 mod lane_squares;
+mod level_screen;
 mod order;
 mod partition;
 mod quantile_gains;
 mod screen;
 mod series;
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -140,12 +142,21 @@ impl<T: Copy + Send + Sync> Presorted<T> {
         task: impl FnOnce(Opened<C>) -> R,
     ) -> R {
         let (context, rows) = (query.context, self.members.rows.as_slice());
+        let scratch = RefCell::new(scratch);
         task(Opened {
             features: &self.features,
             cursor: &mut context.criterion.measure(node, targets, samples),
             varies: &|slot| context.table.varies(self.features[slot], rows),
             best_cut: &mut |slots, cursor| {
-                self.best_cut(query, slots, samples, cursor, scratch).map(at_midpoint)
+                self.best_cut(query, slots, samples, cursor, &mut scratch.borrow_mut())
+                    .map(at_midpoint)
+            },
+            bound_levels: &|slot, column| {
+                let PresortedBuffers { screen, screen_buffers, .. } = &mut **scratch.borrow_mut();
+                match ranks_are_levels(column) {
+                    true => screen.bound_levels(self.order(slot), column.n_levels, screen_buffers),
+                    false => f64::INFINITY,
+                }
             },
             group_levels: &|slot, column, by_level| {
                 if column.is_plain() {
@@ -222,6 +233,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             || (C::Cursor::TAKES_RUNS && (slots.len() == 1 || 10 * n_flags() > 9 * slots.len()))
             || !screen.prepare(cursor, samples, &context.limits)
         {
+            screen.forget();
             return shortlist.gather(workers, slots, cursor, &mut None, scan_all);
         }
 

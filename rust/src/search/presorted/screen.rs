@@ -12,12 +12,12 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::PADDING;
 use super::class_squares::{self, ClassSquares};
 use super::lane_squares::write_lane_squares;
 use super::order::{Entry, RANK_STEP, count_present};
 use super::quantile_gains::QuantileGains;
 use super::series::Series;
+use super::{PADDING, level_screen};
 use crate::criterion::{Cursor, Scores};
 use crate::runtime::simd::{aligned, vectorized, vectorized_if_long};
 use crate::split::Limits;
@@ -77,7 +77,7 @@ impl Screen {
         samples: &[K::Sample],
         limits: &Limits,
     ) -> bool {
-        self.scores.clear();
+        self.forget();
         let has_labels = cursor.add_labels(samples, &mut self.scores);
         self.counts_classes = has_labels && self.scores.intervals.is_none();
         if self.scores.intervals.is_some() {
@@ -96,6 +96,28 @@ impl Screen {
             || self.round_scores(limits.rows),
         );
         true
+    }
+
+    #[inline]
+    pub fn forget(&mut self) {
+        self.scores.clear();
+    }
+
+    /// At least the gain of any subset of a column's `n_levels`, which are its ranks.
+    pub fn bound_levels(&self, order: &[Entry], n_levels: u32, buffers: &mut Buffers) -> f64 {
+        let Scores { series, weights, are_loose, .. } = &self.scores;
+        // Loose scores are for the whole node, and not for its present rows alone.
+        if series.len() != order.len() || !weights.is_empty() || (self.skips_missing && *are_loose)
+        {
+            return f64::INFINITY;
+        }
+        let n_ranks = if self.skips_missing { n_levels } else { u32::MAX };
+        let running = aligned(&mut buffers.running, order.len());
+        let peak = dispatch!(Level::new(), simd => {
+            self.series[0].write_running_sums(simd, order, running);
+            level_screen::peak(simd, order, running, n_ranks)
+        });
+        f64::from(peak) * self.unit
     }
 
     /// The share of a column's bound that its best cut is likely to gain, if that can be told.
@@ -204,12 +226,18 @@ impl Screen {
         let enough = ((enough / self.unit) as f32).next_down();
         let reaches = |gain: &f32| *gain >= enough;
         let (first, n_reaching) = vectorized!({
-            let has_any = |gains: &&[f32; 16]| gains.iter().fold(false, |any, gain| any | reaches(gain));
+            let has_any =
+                |gains: &&[f32; 16]| gains.iter().fold(false, |any, gain| any | reaches(gain));
             let n_skipped = 16 * gains.as_chunks().0.iter().take_while(|it| !has_any(it)).count();
             let first = n_skipped + gains[n_skipped..].iter().position(reaches)?;
             Some((first, gains[first..].iter().map(|gain| u32::from(reaches(gain))).sum::<u32>()))
         })?;
-        let (last, _) = gains.iter().enumerate().skip(first).filter(|(_, gain)| reaches(gain)).nth(n_reaching as usize - 1)?;
+        let (last, _) = gains
+            .iter()
+            .enumerate()
+            .skip(first)
+            .filter(|(_, gain)| reaches(gain))
+            .nth(n_reaching as usize - 1)?;
         Some((leader.column, first..last + 1))
     }
 
@@ -333,4 +361,3 @@ fn total_size(values: &[f64]) -> f64 {
     }
     lanes.iter().chain(rest).map(|value| value.abs()).sum()
 }
-

@@ -24,10 +24,13 @@ impl Series {
             *term
         };
         self.total = terms.iter_mut().zip(values).map(write).fold(0, u32::wrapping_add);
-        let count = |terms: &[u32], wanted: u32| terms.iter().map(|&term| u32::from(term == wanted)).sum();
+        let count =
+            |terms: &[u32], wanted: u32| terms.iter().map(|&term| u32::from(term == wanted)).sum();
         let n_before: u32 = count(terms, terms[0]);
         let after = &terms[n_before as usize..];
-        let is_step = after.last().is_some_and(|&last| last != terms[0] && count(after, last) as usize == after.len());
+        let is_step = after
+            .last()
+            .is_some_and(|&last| last != terms[0] && count(after, last) as usize == after.len());
         self.step = is_step.then_some(n_before);
     }
 
@@ -36,7 +39,8 @@ impl Series {
     pub fn write_running_sums<S: Simd>(&self, simd: S, entries: &[Entry], sums: &mut [u32]) {
         let Some(step) = self.step else { return self.look_up(0, entries, sums) };
         // A vector of terms then takes one comparison, where each term would take a load.
-        let (before, after) = (u32x16::splat(simd, self.terms.get(0)), u32x16::splat(simd, self.terms.get(step)));
+        let (before, after) =
+            (u32x16::splat(simd, self.terms.get(0)), u32x16::splat(simd, self.terms.get(step)));
         let ((vectors, rest), mut total) = (entries.as_chunks::<16>(), 0_u32);
         for (entries, sums) in vectors.iter().zip(sums.as_chunks_mut().0) {
             let members = u32x16::load_array_ref(simd, entries) & (RANK_STEP - 1);

@@ -102,6 +102,7 @@ impl<T: Copy + Send + Sync> Tiny<T> {
                     subtree.scan(&tiny_node, slots, query, cursor, on_demand).map(at_midpoint)
                 }
             },
+            bound_levels: &|_, _| f64::INFINITY,
             group_levels: &|slot, column, by_level| {
                 let (source, rows) =
                     ((&context.table, features[slot], column), subtree.table_rows(self.rows));
