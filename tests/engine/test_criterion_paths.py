@@ -112,7 +112,9 @@ def test_many_outputs_in_any_order_and_layout(criterion):
     ("criterion", "n_outputs", "weights", "min_samples_leaf"),
     combinations(SUMMED, [1, 3], WEIGHTS, [1, 9]),
 )
-def test_estimating_every_subset_at_once(criterion, n_outputs, weights, min_samples_leaf):
+def test_estimating_every_subset_at_once(
+    criterion, n_outputs, weights, min_samples_leaf
+):
     rng = np.random.default_rng(0)
     X, y = (np.arange(32.0) % 7)[:, None], rng.integers(4, size=(32, n_outputs))
     params = {"criterion": criterion, "max_depth": 1, "min_level_count": 1}
