@@ -94,7 +94,7 @@ where
     pub fn merge(&mut self, other: &Self) {
         self.histogram.add(&other.histogram);
         for (column, more) in self.encoding.columns.iter_mut().zip(&other.encoding.columns) {
-            column.contents.merge(&more.contents);
+            column.add_contents(&more.contents);
         }
         for (own, more) in self.by_level.iter_mut().flatten().zip(other.by_level.iter().flatten()) {
             add_cells(&mut own.cells, &more.cells);

@@ -44,6 +44,14 @@ pub struct BinnedColumn {
     pub first_bin: usize,
 }
 
+impl BinnedColumn {
+    /// Notes what the bins received from some more rows.
+    pub fn add_contents(&mut self, more: &Contents) {
+        self.contents.merge(more);
+        self.is_exact = self.contents.are_single();
+    }
+}
+
 /// What bins are chosen for.
 #[derive(Clone, Copy)]
 pub struct Binner<'a> {
@@ -128,14 +136,10 @@ impl Encoding {
             let mut coded = Vec::new();
             for (codes, contents) in parts {
                 coded.extend(codes);
-                panel
-                    .iter_mut()
-                    .zip(&contents)
-                    .for_each(|(column, found)| column.contents.merge(found));
+                panel.iter_mut().zip(&contents).for_each(|(column, found)| column.add_contents(found));
             }
             coded
         });
-        self.columns.iter_mut().for_each(|column| column.is_exact = column.contents.are_single());
         let mut by_block = vec![Vec::new(); blocks.len()];
         coded.into_iter().flatten().for_each(|(block, codes)| by_block[block].extend(codes));
         by_block
