@@ -53,8 +53,8 @@ impl<Sample> Default for RowGroups<Sample> {
 
 impl<C: Criterion> Groups<C> for RowGroups<C::Sample> {
     fn reset(&mut self, _: &C, n_groups: usize) {
-        self.0.resize_with(n_groups, Vec::new);
-        self.0.iter_mut().for_each(Vec::clear);
+        self.0.resize_with(n_groups.max(self.0.len()), Vec::new);
+        self.0[..n_groups].iter_mut().for_each(Vec::clear);
     }
 
     #[inline]
@@ -64,6 +64,6 @@ impl<C: Criterion> Groups<C> for RowGroups<C::Sample> {
 
     fn take(&self, _: &C, group: usize, cursor: &mut C::Cursor) {
         checkpoint_if_long(self.0[group].len());
-        self.0[group].iter().for_each(|&sample| cursor.take_row(sample));
+        cursor.take_rows(self.0[group].iter().copied());
     }
 }

@@ -85,7 +85,7 @@ impl<'a> Criterion for Outputs<'a> {
             |cursor: &BoxedCursor| power_of_two(cursor.loss().1 - exponent) / self.0.len() as f64;
         let parts: Vec<_> = cursors.into_iter().map(|cursor| (factor(&cursor), cursor)).collect();
         let node_loss = parts.iter().map(|(factor, cursor)| factor * cursor.loss().0).sum();
-        OutputsCursor { parts, node_loss, exponent, ceiling: 0.0 }
+        OutputsCursor { parts, node_loss, exponent, ceiling: 0.0, run: Vec::new() }
     }
 }
 
@@ -104,12 +104,15 @@ pub struct OutputsCursor<'a> {
     node_loss: f64,
     exponent: i32,
     ceiling: f64,
+    /// A buffer for rows that every part is to take.
+    run: Vec<u32>,
 }
 
 impl Clone for OutputsCursor<'_> {
     fn clone(&self) -> Self {
         Self {
             parts: self.parts.iter().map(|(factor, part)| (*factor, part.duplicate())).collect(),
+            run: Vec::new(),
             ..*self
         }
     }
@@ -138,6 +141,15 @@ impl Cursor for OutputsCursor<'_> {
         self.ceiling = self.sum(|part| part.take_row(member));
     }
 
+    fn take_rows(&mut self, members: impl ExactSizeIterator<Item = u32>) {
+        checkpoint_if_long(members.len() * self.parts.len());
+        let mut run = std::mem::take(&mut self.run);
+        run.clear();
+        run.extend(members);
+        self.ceiling = self.sum(|part| part.take_rows(&run));
+        self.run = run;
+    }
+
     fn add_scores(&self, _: &[u32], scores: &mut Scores) -> bool {
         self.parts
             .iter()
@@ -150,7 +162,7 @@ impl Cursor for OutputsCursor<'_> {
 
     fn remainder(&self) -> Self {
         let parts = self.parts.iter().map(|(factor, part)| (*factor, part.remainder())).collect();
-        Self { parts, ceiling: 0.0, ..*self }
+        Self { parts, ceiling: 0.0, run: Vec::new(), ..*self }
     }
 
     fn push_profile(&self, profile: &mut Vec<f64>) -> bool {
@@ -278,6 +290,7 @@ pub trait OutputCursor<'a>: Send + Sync {
     fn duplicate(&self) -> BoxedCursor<'a>;
     fn rewind(&mut self);
     fn take_row(&mut self, member: u32) -> f64;
+    fn take_rows(&mut self, members: &[u32]) -> f64;
     fn mirror(&mut self) -> f64;
     fn remainder(&self) -> BoxedCursor<'a>;
     fn push_profile(&self, profile: &mut Vec<f64>) -> bool;
@@ -311,6 +324,12 @@ impl<'a, K: Cursor<Sample: Send + Sync> + 'a> OutputCursor<'a> for WithSamples<K
 
     fn take_row(&mut self, member: u32) -> f64 {
         self.cursor.take_row(self.samples[member as usize]);
+        self.cursor.ceiling().value()
+    }
+
+    fn take_rows(&mut self, members: &[u32]) -> f64 {
+        let samples = self.samples.as_slice();
+        self.cursor.take_rows(members.iter().map(|&member| samples[member as usize]));
         self.cursor.ceiling().value()
     }
 

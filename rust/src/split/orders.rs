@@ -171,8 +171,18 @@ impl Profiles {
     }
 }
 
+/// It is summed in several lanes, so that no addition waits for the last.
+#[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    let ((a, a_rest), (b, b_rest), mut lanes) = (a.as_chunks::<8>(), b.as_chunks::<8>(), [0.0; 8]);
+    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+    if a.is_empty() {
+        return rest;
+    }
+    for (a, b) in a.iter().zip(b) {
+        (0..8).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+    }
+    lanes.iter().sum::<f64>() + rest
 }
 
 #[cfg(test)]

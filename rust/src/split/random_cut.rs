@@ -132,16 +132,12 @@ impl<K: Cursor, P: Copy, F: Fn(usize) -> K::Sample> Moves<K> for OneCut<'_, P, F
     }
 
     fn take_missing(&self, cursor: &mut K) {
-        self.skipped
-            .iter()
-            .for_each(|&position| cursor.take_row((self.sample_at)(position as usize)));
+        cursor.take_rows(self.skipped.iter().map(|&at| (self.sample_at)(at as usize)));
     }
 
     #[inline]
     fn take_present(&self, _: Option<Side>, cursor: &mut K, mut at_cut: impl FnMut(&mut K, P)) {
-        self.positions
-            .iter()
-            .for_each(|&position| cursor.take_row((self.sample_at)(position as usize)));
+        cursor.take_rows(self.positions.iter().map(|&at| (self.sample_at)(at as usize)));
         if self.side == Side::Right {
             cursor.mirror();
         }

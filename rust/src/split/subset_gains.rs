@@ -9,7 +9,7 @@ use std::ops::Add;
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 
-use super::orders::{self, Order, Profiles};
+use super::orders::{Order, Profiles, dot};
 use crate::divergence::{LOG_ERROR, log2};
 use crate::runtime::simd::{set_bits, vectorized};
 
@@ -170,14 +170,4 @@ fn add_logs<S: Simd>(simd: S, losses: &mut [f32], sign: f32, amounts: &[f32], of
 #[inline(always)]
 fn greatest(gains: &[f64]) -> f64 {
     f64::from_bits(gains.iter().map(|gain| gain.to_bits() as i64).fold(0, i64::max) as u64)
-}
-
-/// It is summed in several lanes, so that no addition waits for the last.
-#[inline(always)]
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest), mut lanes) = (a.as_chunks::<8>(), b.as_chunks::<8>(), [0.0; 8]);
-    for (a, b) in a.iter().zip(b) {
-        (0..8).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
-    }
-    lanes.iter().sum::<f64>() + orders::dot(a_rest, b_rest)
 }

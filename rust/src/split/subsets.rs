@@ -55,6 +55,10 @@ impl Subsets {
         cursor: &mut K,
         enough: f64,
     ) -> Option<Subset> {
+        // Each cut then sets one group apart, so scoring them all costs no more than their profiles.
+        if parts.n_groups <= 3 {
+            return self.best_of_all(parts, cursor);
+        }
         self.profiles.points.clear();
         self.profiles.weights.clear();
         let (mut bound, mut are_means, mut all_allowed) = (0.0, true, true);
@@ -174,6 +178,9 @@ impl Subsets {
     ) -> Option<Subset> {
         if let Some(Estimate { peak, error, unit }) = self.estimate_gains(parts, cursor, lone_gains)
         {
+            if (peak + error) * unit * (1.0 + SLACK) < enough {
+                return None;
+            }
             for floor in [1.0 - 2.0 * SLACK, 0.8, 0.5, 0.2].map(|share| share * (peak - error)) {
                 let most = 1 << (parts.n_groups - 4);
                 let Some(few) = self.gains.at_least(floor - error, parts.n_groups, most) else {

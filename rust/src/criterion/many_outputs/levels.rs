@@ -15,8 +15,8 @@ pub struct LaneGroups(Vec<(Vec<Row>, OnceCell<Totals>)>);
 
 impl Groups<ManyOutputs<'_>> for LaneGroups {
     fn reset(&mut self, _: &ManyOutputs, n_groups: usize) {
-        self.0.resize_with(n_groups, Default::default);
-        for (rows, sums) in &mut self.0 {
+        self.0.resize_with(n_groups.max(self.0.len()), Default::default);
+        for (rows, sums) in &mut self.0[..n_groups] {
             rows.clear();
             sums.take();
         }
