@@ -136,7 +136,10 @@ impl Encoding {
             let mut coded = Vec::new();
             for (codes, contents) in parts {
                 coded.extend(codes);
-                panel.iter_mut().zip(&contents).for_each(|(column, found)| column.add_contents(found));
+                panel
+                    .iter_mut()
+                    .zip(&contents)
+                    .for_each(|(column, found)| column.add_contents(found));
             }
             coded
         });

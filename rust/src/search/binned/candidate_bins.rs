@@ -20,6 +20,8 @@ const CACHED_BATCH_ROWS: usize = 28_000;
 const OPENING_COST: usize = 8;
 /// Reading a row to refine it costs about as much as this many of its values.
 const READING_COST: usize = 4;
+/// A bin is crowded if so many of its size would hold more rows than the node has.
+const CROWDED_BINS: usize = 80;
 /// Columns that are refined together, few enough that their sums stay in cache.
 pub const REFINED_TOGETHER: usize = 16;
 
@@ -176,7 +178,7 @@ impl<C: Additive> Search<'_, C> {
             previous = (bin.code, bin.n_rows);
             batch.n_rows += bin.n_rows;
             in_batch += bin.n_rows;
-            if bin.n_rows * tuning.max_bins.min(32) > self.node.n_rows {
+            if bin.n_rows * tuning.max_bins.min(CROWDED_BINS) > self.node.n_rows {
                 batch.crowded_rows += bin.n_rows;
             }
         }

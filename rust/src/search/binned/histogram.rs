@@ -54,6 +54,24 @@ impl<Cell: Copy + Default + std::ops::AddAssign + SubAssign + Send + Sync> Histo
         Self(parts.into_iter().reduce(merged).unwrap_or_default())
     }
 
+    /// Sums some `columns` again, after their codes have changed.
+    pub fn recount<C: Additive<Cell = Cell>>(
+        &mut self,
+        criterion: &C,
+        scale: &C::Scale,
+        pages: &[PageView<C::Target>],
+        encoding: &Encoding,
+        columns: &[usize],
+        workers: Workers,
+    ) {
+        let counted = Self::of(criterion, scale, pages, encoding, columns, workers);
+        for &column in columns {
+            let cells = counted.column(criterion, encoding, column).cells;
+            let start = encoding.columns[column].first_bin * criterion.width();
+            self.0[start..][..cells.len()].copy_from_slice(cells);
+        }
+    }
+
     pub fn add(&mut self, part: &Self) {
         add_cells(&mut self.0, &part.0);
     }

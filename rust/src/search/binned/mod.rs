@@ -32,8 +32,10 @@ use crate::data::{BinnedColumn, Binner, Encoding, LANES, Table};
 use crate::runtime::threads::Workers;
 use crate::tree::{Rule, Side};
 
-/// Opening a row costs about as much as giving this many values new codes.
-const OPENING_COST: usize = 10;
+/// A column gets new bins once one in this many of a node's rows is opened in its crowded ones.
+const ROWS_PER_CROWDED_ROW: usize = 8;
+/// They pay only if this many generations of descendants may use them.
+const GENERATIONS_TO_REPAY_BINS: usize = 2;
 /// A bin wider than this costs as much as several.
 const NARROW_BIN_BYTES: usize = 32;
 /// Presorting pays off fully in a subtree this deep. Each step shallower halves the size of the
@@ -54,8 +56,8 @@ pub struct Binned<C: Additive> {
     scale: C::Scale,
     /// Set before the search if the parent's division gave it, and kept for the children's sake.
     histogram: Option<Histogram<C::Cell>>,
-    /// Whether the search met so many rows in few bins that the children need new ones.
-    is_crowded: bool,
+    /// The columns in which the search opened so many rows of few bins that they need new ones.
+    crowded: Vec<usize>,
     fine_sums: FineSums<C::Cell>,
 }
 
@@ -73,7 +75,14 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let mut pages = Pages::new(context, members.take(), workers);
         let (scale, binner) = (context.criterion.scale(node), binner(context, workers));
         let Some(shared) = context.shared_codes else {
-            return Some(Self::with_own_bins(pages, features, scale, binner));
+            let (encoding, codes) = binner.encode(features, &pages.blocks());
+            pages.set_codes(codes);
+            return Some(Self::new(
+                pages,
+                Arc::new(encoding),
+                (0..features.len()).collect(),
+                scale,
+            ));
         };
         let encoded = shared.get(binner);
         pages.set_codes(workers.map(pages.blocks(), |rows| encoded.codes_of(rows)));
@@ -113,7 +122,9 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let source = &Local { context, pages, encoding, scale, read_ahead };
         let search = Search { node, source, encoding, scale, histogram, query };
         let (result, crowded_rows) = search.open(&self.live, task);
-        self.is_crowded = crowded_rows * OPENING_COST > node.n_rows * self.live.len();
+        let crowded =
+            crowded_rows.into_iter().filter(|(_, rows)| rows * ROWS_PER_CROWDED_ROW > node.n_rows);
+        self.crowded = crowded.map(|(column, _)| column).collect();
         Some(result)
     }
 
@@ -153,7 +164,18 @@ impl<C: Additive> Binning<C> for Binned<C> {
     fn divide(mut self, division: &Division<C>) -> Children<C> {
         let Division { context, rule, depth_left, workers, .. } = *division;
         let column = self.encoding.column_of(rule.feature);
-        let pages = self.take_pages(depth_left > 0 && !self.is_crowded, column);
+        if !self.crowded.is_empty()
+            && depth_left >= GENERATIONS_TO_REPAY_BINS
+            && Self::is_large(
+                context,
+                self.pages.n_rows() >> GENERATIONS_TO_REPAY_BINS,
+                usize::MAX,
+                MOST_CODES,
+            )
+        {
+            self.rebin(context, workers);
+        }
+        let pages = self.take_pages(depth_left > 0, column);
         let router = route::Router::new(context.table, rule, &self.encoding, column);
         let halves = pages.divide(workers, |page, sides| router.route(&page, sides));
         let summaries = halves.each_ref().map(|pages| pages.summarize(context, workers));
@@ -169,9 +191,7 @@ impl<C: Additive> Binning<C> for Binned<C> {
         // The smaller child is counted, and the larger is what remains of the parent.
         let mut histograms = [None, None];
         let smaller = usize::from(summaries[1].n_rows < summaries[0].n_rows);
-        if let Some(mut parent) =
-            self.histogram.take().filter(|_| inherits[1 - smaller] && !self.is_crowded)
-        {
+        if let Some(mut parent) = self.histogram.take().filter(|_| inherits[1 - smaller]) {
             let counted = self.tally(context, &halves[smaller], workers);
             parent.subtract(&counted);
             histograms[1 - smaller] = Some(parent);
@@ -188,16 +208,10 @@ impl<C: Additive> Binning<C> for Binned<C> {
                 };
                 return NodeRows::new(summary, rows);
             }
-            // New bins do not bring a new scale, or rounding would depend on the order of the rows.
             let scale =
                 if inherits[side] { self.scale.clone() } else { context.criterion.scale(&summary) };
-            let child = if self.is_crowded {
-                context.tuning.effort.rebinned_nodes.add(1);
-                Self::with_own_bins(pages, &features, scale, binner(context, workers))
-            } else {
-                let child = Self::new(pages, Arc::clone(&self.encoding), self.live.clone(), scale);
-                Self { histogram: histograms[side].take(), ..child }
-            };
+            let child = Self::new(pages, Arc::clone(&self.encoding), self.live.clone(), scale);
+            let child = Self { histogram: histograms[side].take(), ..child };
             NodeRows::new(summary, Rows::Binned(Box::new(child)))
         };
         let ([left_pages, right_pages], [left, right]) = (halves, summaries);
@@ -226,22 +240,28 @@ impl<C: Additive> Binned<C> {
             live,
             scale,
             histogram: None,
-            is_crowded: false,
+            crowded: Vec::new(),
             fine_sums: FineSums::default(),
         }
     }
 
-    /// Chooses bins to suit these rows.
-    fn with_own_bins(
-        mut pages: Pages<C::Target>,
-        features: &[u32],
-        scale: C::Scale,
-        binner: Binner,
-    ) -> Self {
-        pages.drop_codes();
-        let (encoding, codes) = binner.encode(features, &pages.blocks());
-        pages.set_codes(codes);
-        Self::new(pages, Arc::new(encoding), (0..features.len()).collect(), scale)
+    /// Gives the crowded columns bins that suit this node's rows, and so its descendants'.
+    fn rebin(&mut self, context: &Context<C>, workers: Workers) {
+        context.tuning.effort.rebinned_nodes.add(1);
+        let encoding = Arc::make_mut(&mut self.encoding);
+        for &column in &self.crowded {
+            let old = &mut encoding.columns[column];
+            // With no more bins than it had, it keeps its place in the codes and the histogram.
+            let binner = Binner { max_bins: old.bins.missing_code(), ..binner(context, workers) };
+            let (mut new, codes) = binner.encode(&[old.feature], &self.pages.blocks());
+            let new = new.columns.remove(0);
+            self.pages.copy_codes((codes, new.field), old.field, workers);
+            *old = BinnedColumn { field: old.field, first_bin: old.first_bin, ..new };
+        }
+        if let Some(histogram) = &mut self.histogram {
+            let (criterion, pages) = (context.criterion, &self.pages.views());
+            histogram.recount(criterion, &self.scale, pages, encoding, &self.crowded, workers);
+        }
     }
 
     /// Whether histograms beat presorting. The more bins and the wider their cells, the more rows
@@ -291,7 +311,7 @@ impl<C: Additive> Binned<C> {
             None => column(slot).is_exact,
         };
         let is_tiny = pages.n_rows() <= tiny::most_rows(context);
-        if self.is_crowded || is_tiny || !(0..features.len()).any(is_coded) {
+        if is_tiny || !(0..features.len()).any(is_coded) {
             return Rows::OnDemand(OnDemand::dense(pages.members(), Arc::clone(features)));
         }
         let coded = |slot: usize, codes: &mut Vec<u8>| {

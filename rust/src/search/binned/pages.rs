@@ -157,8 +157,17 @@ impl<T: Copy + Send + Sync> Pages<T> {
         self.pages.iter().map(|page| page.members.rows.as_slice()).collect()
     }
 
-    pub fn drop_codes(&mut self) {
-        self.pages.iter_mut().for_each(|page| page.codes.clear());
+    /// Overwrites one `field` with the codes that each page's rows have in a field of other words.
+    pub fn copy_codes(
+        &mut self,
+        (by_page, from): (Vec<Vec<Codes>>, Field),
+        field: Field,
+        workers: Workers,
+    ) {
+        workers.for_each(self.pages.iter_mut().zip(by_page), |(page, codes)| {
+            let words = page.codes[field.word()].iter_mut().zip(&codes[from.word()]);
+            words.for_each(|(word, &other)| field.write(word, from.read(other).into()));
+        });
     }
 
     pub fn set_codes(&mut self, by_page: Vec<Vec<Codes>>) {

@@ -1,6 +1,8 @@
 //! The steps of bound and refine: score the edges, open the bins that could match the best
 //! of them, then fetch, sort and scan those bins' rows.
 
+use std::collections::BTreeMap;
+
 use super::bin_set::BinSet;
 use super::blocks::InPlay;
 use super::histogram::{ColumnSums, Histogram};
@@ -10,6 +12,9 @@ use crate::data::Encoding;
 use crate::search::{Opened, Query, at_midpoint};
 use crate::split::{Cut, Gap, Limits, Moves, Shortlist, SortedRows, scan};
 use crate::tree::Side;
+
+/// By column, the rows opened in bins that have far more than an even share of the node.
+pub type CrowdedRows = BTreeMap<usize, usize>;
 
 pub struct Search<'a, C: Additive> {
     pub node: &'a Summary<C::Detail>,
@@ -21,11 +26,10 @@ pub struct Search<'a, C: Additive> {
 }
 
 impl<'a, C: Additive> Search<'a, C> {
-    /// Runs `task` on the `live` columns, of which there are some. Also returns how many rows
-    /// it opened in crowded bins: those with far more than an even share of the node.
-    pub fn open<R>(&self, live: &[usize], task: impl FnOnce(Opened<C>) -> R) -> (R, usize) {
+    /// Runs `task` on the `live` columns, of which there are some.
+    pub fn open<R>(&self, live: &[usize], task: impl FnOnce(Opened<C>) -> R) -> (R, CrowdedRows) {
         let (context, features) = (self.query.context, self.encoding.features(live));
-        let mut crowded_rows = 0;
+        let mut crowded_rows = CrowdedRows::new();
         let result = task(Opened {
             features: &features,
             cursor: &mut context.criterion.cursor(
@@ -55,14 +59,16 @@ impl<'a, C: Additive> Search<'a, C> {
         &self,
         columns: &[usize],
         cursor: &mut C::Cursor,
-        crowded_rows: &mut usize,
+        crowded_rows: &mut CrowdedRows,
     ) -> Option<Cut> {
         let mut shortlist = Shortlist::default();
         shortlist.reset(cursor);
         let columns = &self.in_play(columns, cursor, &mut shortlist);
         self.scan_edges(columns, cursor, &mut shortlist);
         let batches = self.candidate_batches(columns, cursor, shortlist.safe_floor());
-        *crowded_rows += batches.iter().map(|batch| batch.crowded_rows).sum::<usize>();
+        for batch in batches.iter().filter(|batch| batch.crowded_rows > 0) {
+            *crowded_rows.entry(batch.column).or_default() += batch.crowded_rows;
+        }
         self.open_bins(&batches, cursor, &mut shortlist);
 
         // An edge beside an unopened bin has no known gap. If it ties for the best, then
