@@ -48,8 +48,7 @@ impl<'a> Prepared<'a> {
         Self { table, statistics, nonzeros: Some(Arc::new(nonzeros)), shared_codes: None }
     }
 
-    /// Lists the non-zeros of a dense, numeric table that has few, so that a search which reads
-    /// its columns on demand can skip the rest.
+    /// Lists the non-zeros of a dense, numeric table that has few, so that the search can skip the rest.
     pub fn skipping_zeros(self, rows: &[u32], workers: Workers) -> Self {
         let (table, mut random) = (self.table, Random::new(0));
         let n_values = rows.len() * table.n_columns();

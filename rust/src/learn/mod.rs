@@ -38,11 +38,24 @@ pub fn fit(data: &Dataset, params: &Params, tuning: &Tuning, jobs: Jobs) -> Resu
         let mut prepared = sample.prepare(workers);
         if matches!(params.splitter, Splitter::Lookahead | Splitter::Optimal) {
             prepared = prepared.for_many_trees();
-        } else if params.max_surrogates.is_none() {
+        } else if params.max_surrogates.is_none() && !suits_bins(data, params, tuning) {
             prepared = prepared.skipping_zeros(&sample.rows, workers);
         }
         grow(&prepared, sample, params, tuning, workers)
     })
+}
+
+/// Whether histograms would beat skipping the table's zeros, however many those are. They do in a
+/// tall table of few columns, where moving a node's rows is most of the work.
+fn suits_bins(data: &Dataset, params: &Params, tuning: &Tuning) -> bool {
+    let (n_rows, n_columns) = (data.table.n_rows(), data.table.n_columns());
+    let is_quantile = matches!(
+        data.target,
+        Target::Numbers { loss: NumberLoss::AbsoluteError | NumberLoss::Quantile(_), .. }
+    );
+    let can_bin =
+        data.n_outputs() == 1 && !is_quantile && !params.reads_on_demand(n_columns, tuning);
+    can_bin && n_columns < 100 && n_rows > tuning.presort_rows.saturating_mul(8)
 }
 
 /// Checks all that a fit relies on, and then runs `task` with threads to suit the table.

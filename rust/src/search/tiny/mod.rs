@@ -21,6 +21,7 @@ use super::{
     Searchable, at_midpoint,
 };
 use crate::criterion::{Criterion, Summary};
+use crate::data::any_differ;
 use crate::runtime::simd::set_bits;
 use crate::split::Cut;
 use crate::tree::Rule;
@@ -95,7 +96,7 @@ impl<T: Copy + Send + Sync> Tiny<T> {
         task(Opened {
             features,
             cursor,
-            varies: &|slot| context.table.varies(features[slot], &subtree.table_rows(self.rows)),
+            varies: &|slot| any_differ(set_bits(self.rows).map(|row| subtree.values.of(row, slot))),
             best_cut: &mut |slots, cursor| match tiny.search(&tiny_node, slots, query, cursor) {
                 Verdict::Best(cut, _) => Some(at_midpoint(cut)),
                 Verdict::Scan(slots) => {
@@ -104,10 +105,13 @@ impl<T: Copy + Send + Sync> Tiny<T> {
             },
             bound_levels: &|_, _| f64::INFINITY,
             group_levels: &|slot, column, by_level| {
-                let (source, rows) =
-                    ((&context.table, features[slot], column), subtree.table_rows(self.rows));
+                let mut levels = [0; MOST_ROWS];
+                for (level, row) in levels.iter_mut().zip(set_bits(self.rows)) {
+                    *level = column.level(subtree.values.of(row, slot));
+                }
+                let levels = levels[..targets.len()].iter().copied();
                 let (targets, samples) = (targets.iter().copied(), samples.iter().copied());
-                by_level.of_rows(source, (context.criterion, node), [&*rows], targets, samples);
+                by_level.of_levels(column, (context.criterion, node), levels, targets, samples);
             },
         })
     }
