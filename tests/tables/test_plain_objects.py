@@ -71,6 +71,15 @@ def test_plain_values_take_the_short_cut(form):
     assert_array_equal(floats, [expected, expected])
 
 
+@pytest.mark.parametrize("form", ["array", "reversed", "pandas"])
+def test_the_cells_that_a_ufunc_skipped_are_missing(form):
+    objects = np.array([[1.0, 2.0], [3.0, None]], object)
+    # NumPy leaves a null pointer there, which it shows as None.
+    skipped = np.multiply(objects, 1, where=np.not_equal(objects, None), out=None)
+    read = learn_schema([[0.5, 0.5]], None)[1].read_with_order
+    assert outcome(read, FORMS[form](skipped)) == outcome(read, FORMS[form](objects))
+
+
 @pytest.mark.parametrize("rows", [[[1, 2], [3]], [[1, 2], [3, 4, 5]], [[1, 2], "34"]])
 def test_ragged_lists_are_refused(rows):
     with pytest.raises(ValueError, match="inhomogeneous"):

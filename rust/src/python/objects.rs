@@ -6,6 +6,7 @@ use std::cell::Cell;
 
 use numpy::ndarray::{ArrayView1, Zip};
 use numpy::{PyArray2, PyArrayMethods, PyUntypedArrayMethods};
+use pyo3::ffi::PyObject;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString, PyTuple, PyType};
 
@@ -33,12 +34,18 @@ pub fn read_objects<'py>(rows: &Bound<'py, PyAny>) -> PyResult<Option<Read<'py>>
 
 fn read_array<'py>(objects: &Bound<'py, PyArray2<Py<PyAny>>>) -> PyResult<Option<Read<'py>>> {
     let (py, objects, mut reader) = (objects.py(), objects.try_readonly()?, Reader::default());
-    let (n_rows, n_columns) = objects.as_array().dim();
+    let (n_rows, n_columns) = objects.as_raw_array().dim();
     let (floats, mut held) = allocate(py, [n_rows, n_columns], !objects.is_c_contiguous())?;
-    let is_read = Zip::from(objects.as_array())
+    let none = py.None().into_bound(py);
+    // NumPy shows a null pointer as `None`, and leaves one in each cell that a ufunc skips.
+    let is_read = Zip::from(objects.as_raw_array().cast::<*mut PyObject>())
         .and(floats.try_readwrite()?.as_array_mut())
         .and_broadcast(ArrayView1::from(Cell::from_mut(held.as_mut_slice()).as_slice_of_cells()))
-        .all(|object, float, held| reader.read(object.bind(py), float, held));
+        .all(|cell, float, held| {
+            // SAFETY: the cell is in an aligned array of objects, which owns any that it points to.
+            let object = unsafe { Borrowed::from_ptr_or_opt(py, *cell) };
+            reader.read(object.as_deref().unwrap_or(&none), float, held)
+        });
     Ok(is_read.then_some((floats, held)))
 }
 
@@ -116,7 +123,8 @@ impl<'py> Reader<'py> {
         if let Ok(text) = object.cast_exact::<PyString>() {
             return Some((parse(text.to_str().ok()?)?, NUMBERS | TEXT));
         }
-        let kind = object.get_type();
+        // Converting it may run Python code, which could drop the table's own reference.
+        let (object, kind) = (object.clone(), object.get_type());
         if let Some(&(_, holds)) = self.0.iter().find(|(known, _)| known.is(&kind)) {
             return Some((object.extract().ok()?, holds));
         }
