@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::criterion::{Additive, Summary, SummedGroups, add_cells};
-use crate::data::{Bins, Encoder, Encoding, Field, LANES};
+use crate::data::{Bins, Encoder, Encoding, Field, WORD_BYTES};
 use crate::runtime::mutex::lock;
 use crate::runtime::threads::Workers;
 use crate::search::binned::{Batch, Fetched, Histogram, Pages, ScanBatch, Search, Source};
@@ -134,7 +134,7 @@ pub fn fetch<C: Additive>(
     let mut all: Vec<_> =
         batches.iter().map(|_| Fetched { values: Vec::new(), targets: Vec::new() }).collect();
     let (mut encoder, mut routing) = (Encoder::new(bins), Routing::default());
-    let (mut values, mut codes) = (Vec::new(), vec![[0; LANES]; ROWS_PER_READ]);
+    let (mut values, mut codes) = (Vec::new(), vec![[0; WORD_BYTES]; ROWS_PER_READ]);
     for rows in rows.chunks(ROWS_PER_READ) {
         values.clear();
         context.table.gather(feature as usize, rows, &mut values);

@@ -154,9 +154,9 @@ impl Cells {
     }
 }
 
-/// The commonest of the `sorted` values, if it comes more than `fewest` times, and more than once.
-fn commonest(sorted: &[f64], fewest: usize) -> Option<f64> {
-    let (mut longest, mut found, mut start) = (fewest.max(1), None, 0);
+/// The commonest of the `sorted` values, if it comes more than `to_beat` times, and more than once.
+fn commonest(sorted: &[f64], to_beat: usize) -> Option<f64> {
+    let (mut longest, mut found, mut start) = (to_beat.max(1), None, 0);
     while let Some(&value) = sorted.get(start + longest) {
         if value == sorted[start] {
             longest = sorted[start..].partition_point(|&other| other == value);

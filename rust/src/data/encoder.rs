@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::bins::{Bins, Kind};
-use super::{Field, LANES};
+use super::{Field, WORD_BYTES};
 use crate::runtime::simd::{nearest_integer, nearest_whole, vectorized};
 
 /// The codes of a row in several columns.
-type Word = [u8; LANES];
+type Word = [u8; WORD_BYTES];
 
 pub struct Encoder<'a> {
     bins: &'a Bins,
@@ -77,11 +77,11 @@ impl<'a> Encoder<'a> {
         let codes =
             words.iter_mut().zip(self.cells.iter().map(|&cell| code_of_cell[cell as usize]));
         if matches!(self.bins.kind, Kind::Varied) && field.is_whole() {
-            return codes.for_each(|(word, code)| word[field.lane()] = code);
+            return codes.for_each(|(word, code)| word[field.place_in_word()] = code);
         }
         for ((word, code), value) in codes.zip(values) {
             if field.is_whole() {
-                word[field.lane()] = code;
+                word[field.place_in_word()] = code;
             } else {
                 field.write(word, code.into());
             }

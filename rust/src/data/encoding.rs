@@ -5,14 +5,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::field::Layout;
-use super::{Bins, ColumnStatistics, Contents, Encoder, Field, LANES, Sorter, Table};
+use super::{Bins, ColumnStatistics, Contents, Encoder, Field, Sorter, Table, WORD_BYTES};
 use crate::random::Random;
 use crate::runtime::interrupt::checkpoint;
 use crate::runtime::memory;
 use crate::runtime::threads::Workers;
 
 /// Columns that a task works on together; their tables or histograms fit in cache.
-pub const PANEL: usize = 4 * LANES;
+pub const PANEL: usize = 4 * WORD_BYTES;
 /// Enough that threads finish close together.
 const PANELS_PER_THREAD: usize = 4;
 /// Rows coded together, few enough that their values stay in cache.
@@ -20,7 +20,7 @@ const TILE: usize = 1024;
 const MAX_SAMPLE: usize = 4096;
 
 /// For each of some rows, a word of its codes.
-pub type Codes = Vec<[u8; LANES]>;
+pub type Codes = Vec<[u8; WORD_BYTES]>;
 
 /// The bins of some columns, in order of feature.
 #[derive(Clone, Serialize, Deserialize)]
@@ -169,7 +169,10 @@ impl EncodedTable {
     pub fn new(binner: Binner) -> Self {
         let (n_rows, n_columns) = (binner.table.n_rows(), binner.table.n_columns());
         // The tree that asked for these codes has yet to copy its own.
-        memory::ensure(n_rows * (2 * n_columns.next_multiple_of(LANES) + 4), "the table's bins");
+        memory::ensure(
+            n_rows * (2 * n_columns.next_multiple_of(WORD_BYTES) + 4),
+            "the table's bins",
+        );
         let (rows, features) =
             (Vec::from_iter(0..n_rows as u32), Vec::from_iter(0..n_columns as u32));
         let (encoding, blocks) =
@@ -214,7 +217,7 @@ fn encode_panel(
     let encode_block = |(number, rows): (usize, &[u32])| {
         checkpoint();
         let mut groups: Vec<Codes> =
-            (first_word..=last_word).map(|_| vec![[0; LANES]; rows.len()]).collect();
+            (first_word..=last_word).map(|_| vec![[0; WORD_BYTES]; rows.len()]).collect();
         for (tile, rows) in rows.chunks(TILE).enumerate() {
             table.for_each_column(&features, rows, &mut buffers, |index, values| {
                 let field = panel[index].field;

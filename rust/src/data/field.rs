@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The bytes of codes that lie together, so that one machine word moves them all.
-pub const LANES: usize = 8;
+pub const WORD_BYTES: usize = 8;
 
 /// Some bits of one byte. Columns with few codes share a byte, which is then moved and tallied
 /// once for them all.
@@ -27,19 +27,19 @@ impl Field {
 
     #[inline(always)]
     pub fn word(self) -> usize {
-        self.byte / LANES
+        self.byte / WORD_BYTES
     }
 
     /// Its byte's place in the word.
     #[inline(always)]
-    pub fn lane(self) -> usize {
-        self.byte % LANES
+    pub fn place_in_word(self) -> usize {
+        self.byte % WORD_BYTES
     }
 
     /// Its lowest bit in the word. Unlike an index, a shift can be done a vector at a time.
     #[inline(always)]
     pub fn first_bit(self) -> u32 {
-        8 * self.lane() as u32 + self.shift
+        8 * self.place_in_word() as u32 + self.shift
     }
 
     #[inline(always)]
@@ -48,12 +48,12 @@ impl Field {
     }
 
     #[inline(always)]
-    pub fn read(self, word: [u8; LANES]) -> u8 {
+    pub fn read(self, word: [u8; WORD_BYTES]) -> u8 {
         (u64::from_le_bytes(word) >> self.first_bit()) as u8 & self.mask
     }
 
     #[inline(always)]
-    pub fn write(self, word: &mut [u8; LANES], code: u64) {
+    pub fn write(self, word: &mut [u8; WORD_BYTES], code: u64) {
         let others = u64::from_le_bytes(*word) & !(u64::from(self.mask) << self.first_bit());
         *word = (others | code << self.first_bit()).to_le_bytes();
     }
@@ -70,7 +70,7 @@ pub struct Layout {
 impl Layout {
     /// No later column will share a word with an earlier one.
     pub fn start_word(&mut self) {
-        *self = Self { n_bytes: self.n_bytes.next_multiple_of(LANES), shared: None };
+        *self = Self { n_bytes: self.n_bytes.next_multiple_of(WORD_BYTES), shared: None };
     }
 
     /// For a column of 2 to 256 codes.
@@ -98,10 +98,14 @@ mod tests {
     #[test]
     fn columns_share_bytes_without_disturbing_each_other() {
         let (sizes, mut layout) = ([3, 256, 3, 4, 2, 17, 16, 5, 9, 3], Layout::default());
-        let (fields, mut word) = (sizes.map(|n_codes| layout.add(n_codes)), [0xAA; LANES]);
+        let (fields, mut word) = (sizes.map(|n_codes| layout.add(n_codes)), [0xAA; WORD_BYTES]);
         assert_eq!(fields.map(|field| field.byte), [0, 1, 0, 0, 0, 2, 3, 3, 4, 4]);
         fields.iter().zip(sizes).for_each(|(field, size)| field.write(&mut word, size as u64 - 1));
         assert_eq!(fields.map(|field| usize::from(field.read(word)) + 1), sizes);
-        assert!(fields.iter().all(|field| field.in_byte(word[field.lane()]) == field.read(word)));
+        assert!(
+            fields
+                .iter()
+                .all(|field| field.in_byte(word[field.place_in_word()]) == field.read(word))
+        );
     }
 }

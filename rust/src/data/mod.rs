@@ -21,7 +21,7 @@ pub use column::Column;
 pub use compressed::Compressed;
 pub use encoder::{Contents, Encoder};
 pub use encoding::{BinnedColumn, Binner, Codes, EncodedTable, Encoding, PANEL, sample_of};
-pub use field::{Field, LANES};
+pub use field::{Field, WORD_BYTES};
 pub use matrix::{Float, Matrix, Order};
 pub use nonzeros::{ABSENT, Nonzeros};
 pub use prepared::{Prepared, SharedCodes};

@@ -209,7 +209,7 @@ impl Growth<'_> {
             rows.len() * n_threads > self.n_rows && n_values / 32 >= tuning.parallel_work;
         buffers.search.start_task(is_shared, self.workers.only_if(is_shared && shares_columns));
         let targets = &mut buffers.search.node.targets;
-        (targets.kind, targets.is_exact) = (sample.loss, *is_lone);
+        (targets.kind, targets.sums_exactly) = (sample.loss, *is_lone);
         (targets.has_real_weights, targets.lists_masses) = (!sample.real_weights.is_empty(), true);
         if let PlainTarget::Classes { n_classes, .. } = sample.target {
             (targets.n_classes, targets.lists_masses) =
@@ -284,9 +284,7 @@ impl Growth<'_> {
                 if is_unweighted { n_left as f64 } else { mass_of(&rows[..n_left], real_weights) };
             Side::heavier([left, node.mass - left])
         };
-        let missing = cut.missing.unwrap_or_else(heavier);
-        let rule =
-            Rule { feature: cut.feature, question, missing, surrogates: None, is_pinned: false };
+        let rule = Rule::new(cut.feature, question, cut.missing.unwrap_or_else(heavier));
         let float32_misplaced = match rule.question {
             Question::AtMost(threshold) if !cut.gap.survives_float32(threshold) => {
                 rule.count_float32_misplaced(&self.columns.table, &node.rows)

@@ -46,12 +46,13 @@ pub fn grow(setup: &Setup, workers: Workers) -> Option<Grown> {
     let sample = || plain_sample(&sample.data, &sample.rows, params);
     let grower =
         InPlaceGrower::new((prepared, level_columns), sample, true, params, tuning, workers)?;
-    // No levels are pooled, so it does not matter whether the root lacks a cut.
+    // A root that lacks a cut is only tried again if its levels were pooled, as they never are here.
     Some(Grown { nodes: grower.grow_alone(workers)?, gain_exponent: 0, root_lacks_cut: false })
 }
 
 /// Whether the best cuts will be found sooner from the ranks of every column. They will if nodes
-/// draw a small share of them, and the tree is sure to be deep, as a full regression tree is.
+/// draw from an eighth to a third of them, and the tree is sure to be deep, as a full regression
+/// tree is.
 fn repays_ranks(Setup { prepared, sample, params, level_columns, .. }: &Setup) -> bool {
     let n_columns = prepared.table.n_columns();
     let is_full =

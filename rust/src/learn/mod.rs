@@ -55,7 +55,10 @@ fn suits_bins(data: &Dataset, params: &Params, tuning: &Tuning) -> bool {
     );
     let can_bin =
         data.n_outputs() == 1 && !is_quantile && !params.reads_on_demand(n_columns, tuning);
-    can_bin && n_columns < 100 && n_rows > tuning.presort_rows.saturating_mul(8)
+    let is_narrow = n_columns < 100;
+    // So that about three levels of the tree are binned, before its nodes are presorted.
+    let is_tall = n_rows > tuning.presort_rows.saturating_mul(8);
+    can_bin && is_narrow && is_tall
 }
 
 /// Checks all that a fit relies on, and then runs `task` with threads to suit the table.

@@ -59,8 +59,7 @@ impl<C: Searchable> NodeRows<C> {
                 credible_rows = by_level.credible_rows;
             }
         }
-        let (question, missing) = (question.clone(), cut.missing.unwrap_or(Side::Right));
-        let rule = Rule { feature, question, missing, surrogates: None, is_pinned: false };
+        let rule = Rule::new(feature, question.clone(), cut.missing.unwrap_or(Side::Right));
         let float32_misplaced = match rule.question {
             Question::AtMost(_) => rule.count_float32_misplaced(table, rows),
             Question::Among(_) => 0,

@@ -34,8 +34,7 @@ impl Found {
     /// The `cursor` is that of the whole node.
     #[inline]
     fn new((cut, question, credible_rows): ColumnCut, cursor: &impl Cursor) -> Self {
-        let (feature, missing) = (cut.feature, cut.missing.unwrap_or(Side::Right));
-        let rule = Rule { feature, question, missing, surrogates: None, is_pinned: false };
+        let rule = Rule::new(cut.feature, question, cut.missing.unwrap_or(Side::Right));
         let (node_loss, exponent) = (cursor.node_loss(), cursor.exponent());
         Self { cut, rule, float32_misplaced: 0, credible_rows, node_loss, exponent }
     }

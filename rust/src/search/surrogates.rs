@@ -44,8 +44,7 @@ impl Primary<'_> {
         // twice, with missing rows on either side, and those rows' two halves of a vote cancel.
         votes.clear();
         for missing in [Side::Left, Side::Right] {
-            let (feature, question) = (self.feature, self.question.clone());
-            let rule = Rule { feature, question, missing, surrogates: None, is_pinned: false };
+            let rule = Rule::new(self.feature, self.question.clone(), missing);
             rows.route(context, &rule, sides);
             votes.resize(sides.len(), 1);
             votes.iter_mut().zip(&*sides).for_each(|(vote, &side)| *vote -= side as Vote);

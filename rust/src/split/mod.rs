@@ -23,7 +23,7 @@ pub use limits::{Limits, Monotone};
 pub use orders::Order;
 pub use random_cut::{Extremes, OneCut, Values, threshold_between, threshold_lots};
 pub use scan::{Moves, scan, start_sweep, sweeps, without_missing};
-pub use shortlist::{Candidate, Shortlist, cursor_merit, merit};
+pub use shortlist::{Candidate, Shortlist, cursor_merit, likely_gain, merit};
 pub use sorted_rows::SortedRows;
 pub use subsets::{Parts, Subsets};
 pub use ties::{CLEARLY_NARROWER, Cut, Gap, TieRule};

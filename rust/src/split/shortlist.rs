@@ -46,6 +46,14 @@ pub fn merit(gain: f64, node_loss: f64, lighter: impl FnOnce() -> f64) -> f64 {
     if gain >= node_loss * GAIN_TOLERANCE { gain } else { (lighter() - 1.0) * node_loss }
 }
 
+/// Just under the best of some columns' finite `bounds`. Those above it are scanned first, since
+/// their gain rules out most others.
+#[inline]
+pub fn likely_gain(bounds: &[f64]) -> f64 {
+    let higher = |best, &bound: &f64| if bound > best && bound.is_finite() { bound } else { best };
+    0.999 * bounds.iter().fold(0.0, higher)
+}
+
 /// The merit of the cursor's cut.
 #[inline]
 pub fn cursor_merit<K: Cursor>(cursor: &mut K) -> f64 {

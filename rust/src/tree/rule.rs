@@ -119,6 +119,12 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// One that has no surrogates, and was not set by hand.
+    #[inline]
+    pub fn new(feature: u32, question: Question, missing: Side) -> Self {
+        Self { feature, question, missing, surrogates: None, is_pinned: false }
+    }
+
     /// The first question that can place the row decides.
     #[inline]
     pub fn side(&self, value_of: impl Fn(usize) -> f64) -> Side {

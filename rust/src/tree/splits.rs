@@ -214,13 +214,7 @@ impl Splits {
             Question::AtMost(f64::from_bits(split.question))
         };
         let missing = Side::right_if(split.has(MISSING_GOES_RIGHT));
-        Rule {
-            feature: split.feature() as u32,
-            question,
-            missing,
-            surrogates: None,
-            is_pinned: false,
-        }
+        Rule::new(split.feature() as u32, question, missing)
     }
 
     /// Every split's rule, in pre-order.

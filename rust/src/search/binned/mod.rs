@@ -28,7 +28,7 @@ use super::{
     Rows, presorted, tiny,
 };
 use crate::criterion::{Additive, Agreement, Summary, Tally, Vote};
-use crate::data::{BinnedColumn, Binner, Encoding, LANES, Table};
+use crate::data::{BinnedColumn, Binner, Encoding, Table, WORD_BYTES};
 use crate::runtime::threads::Workers;
 use crate::tree::{Rule, Side};
 
@@ -94,7 +94,8 @@ impl<C: Additive> Binning<C> for Binned<C> {
         let (n_columns, width) = (context.table.n_columns(), context.criterion.width());
         let histogram =
             n_columns * (binner(context, workers).max_bins + 1) * width * size_of::<C::Cell>();
-        let per_row = n_columns.next_multiple_of(LANES) + 2 * (4 + size_of::<C::Target>()) + 16;
+        let per_row =
+            n_columns.next_multiple_of(WORD_BYTES) + 2 * (4 + size_of::<C::Target>()) + 16;
         let n_histograms = histogram::n_row_shares(n_columns, workers) + 2;
         let n_encoders = n_rows.div_ceil(pages::page_rows(context)).min(4 * workers.threads()) + 1;
         let bytes = n_rows * per_row + histogram * n_histograms + n_columns * (n_encoders << 12);

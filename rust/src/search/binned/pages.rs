@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64, u64x8};
 
 use super::bin_set::BinSet;
 use crate::criterion::{Criterion, Summary};
-use crate::data::{Codes, Field, LANES};
+use crate::data::{Codes, Field, WORD_BYTES};
 use crate::runtime::simd::{MOST_LANES, prefetch, vectorized};
 use crate::runtime::threads::Workers;
 use crate::search::members::{Members, SharedBlocks};
@@ -69,7 +69,7 @@ impl<'a, T> PageView<'a, T> {
 #[inline(always)]
 fn select_with<S: Simd>(
     simd: S,
-    codes: &[[u8; LANES]],
+    codes: &[[u8; WORD_BYTES]],
     field: Field,
     wanted: BinSet,
     positions: &mut Vec<u32>,
@@ -253,12 +253,12 @@ fn divide_batch<T: Copy + Send + Sync>(
 
 /// One word of some pages' codes, for children of `n_rows` each.
 fn divide_codes(
-    parts: &mut dyn Iterator<Item = (&[[u8; LANES]], &[Side])>,
+    parts: &mut dyn Iterator<Item = (&[[u8; WORD_BYTES]], &[Side])>,
     n_rows: [usize; 2],
 ) -> [Codes; 2] {
     // A whole vector is written each time, so each side needs room for one more.
     let (mut halves, mut filled) =
-        (n_rows.map(|n_rows| vec![[0; LANES]; n_rows + MOST_LANES]), [0, 0]);
+        (n_rows.map(|n_rows| vec![[0; WORD_BYTES]; n_rows + MOST_LANES]), [0, 0]);
     let [left, right] = &mut halves;
     for (codes, sides) in parts {
         filled =
@@ -272,9 +272,9 @@ fn divide_codes(
 #[inline(always)]
 fn distribute<S: Simd>(
     simd: S,
-    codes: &[[u8; LANES]],
+    codes: &[[u8; WORD_BYTES]],
     sides: &[Side],
-    [left, right]: [&mut [[u8; LANES]]; 2],
+    [left, right]: [&mut [[u8; WORD_BYTES]]; 2],
     [mut n_left, mut n_right]: [usize; 2],
 ) -> [usize; 2] {
     let lanes = S::u64s::LEN;

@@ -79,11 +79,11 @@ fn tally_columns<C: Additive, const N: usize, const ARE_WHOLE: bool>(
     cells: &mut [C::Cell],
 ) {
     let width = criterion.width();
-    let lanes =
+    let columns =
         columns.map(|(field, start)| (&page.codes[field.word()][..samples.len()], field, start));
     for (row, &sample) in samples.iter().enumerate() {
-        for (codes, field, start) in lanes {
-            let byte = codes[row][field.lane()];
+        for (codes, field, start) in columns {
+            let byte = codes[row][field.place_in_word()];
             let code = if ARE_WHOLE { byte } else { field.in_byte(byte) };
             criterion.tally(cells, start + usize::from(code) * width, sample);
         }

@@ -55,7 +55,7 @@ impl RankedSearch {
                 columns.add(level, table, targets, feature)
             });
             let found = |cut, place| finalists.push((cut, place));
-            let needs_merit = node.targets.is_exact || !node.levels.is_empty();
+            let needs_merit = node.targets.sums_exactly || !node.levels.is_empty();
             columns.finish(level, table, &node.targets, needs_merit, found)?;
         }
         let leader = winner(finalists, &node.targets, shared, draw);

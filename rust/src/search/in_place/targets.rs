@@ -55,7 +55,7 @@ pub struct Targets {
     /// In the whole table.
     pub n_classes: usize,
     /// Whether no sum may depend on the order of the rows. Real weights rule that out.
-    pub is_exact: bool,
+    pub sums_exactly: bool,
     /// Whether the rows' masses are wanted, as they are for numbers or random cuts.
     pub lists_masses: bool,
     pub has_real_weights: bool,
@@ -184,7 +184,7 @@ impl Targets {
             self.values.clear();
             self.values.extend(self.rows.iter().map(|&row| targets[row as usize]));
             // Two terms have the same sum in either order.
-            match self.is_exact && node.len() > 2 {
+            match self.sums_exactly && node.len() > 2 {
                 true => self.find_deviations::<_, true>(simd),
                 false => self.find_deviations::<_, false>(simd),
             }

@@ -16,7 +16,7 @@ use super::{Children, Division, Members, NodeRows, Opened, Query, Rows, Searchab
 use crate::criterion::{Criterion, Scores, Summary};
 use crate::data::{ABSENT, Nonzeros};
 use crate::params::Splitter;
-use crate::split::{Cut, Gap, Shortlist, scan};
+use crate::split::{Cut, Gap, Shortlist, likely_gain, scan};
 
 pub struct OnDemand<T> {
     pub members: Members<T>,
@@ -201,9 +201,7 @@ pub fn best_cut<C: Criterion>(
                 slots.iter().zip(&bounds).filter(|(_, bound)| low < **bound && **bound <= high);
             Vec::from_iter(kept.map(|(&slot, _)| slot))
         };
-        // The columns that look best go first, since their gain rules out most others.
-        let likely =
-            0.999 * bounds.iter().copied().filter(|bound| bound.is_finite()).fold(0.0, f64::max);
+        let likely = likely_gain(&bounds);
         scan_all(&between(likely, f64::INFINITY), shortlist);
         scan_all(&between(shortlist.safe_floor(), likely), shortlist);
         shortlist.sort_by_slot();

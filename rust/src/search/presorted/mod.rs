@@ -28,7 +28,7 @@ use crate::criterion::{Criterion, Cursor, Summary};
 use crate::data::{Sorter, Table};
 use crate::runtime::interrupt::checkpoint_if_long;
 use crate::runtime::threads::Workers;
-use crate::split::{Cut, Gap, Shortlist, scan};
+use crate::split::{Cut, Gap, Shortlist, likely_gain, scan};
 
 /// The entries in the widest vector. Buffers have this many to spare.
 const PADDING: usize = 16;
@@ -250,13 +250,7 @@ impl<T: Copy + Send + Sync> Presorted<T> {
             bounds.extend(parts.into_iter().flatten());
         }
 
-        // The columns that look best go first, since their gain rules out most others.
-        let likely = 0.999
-            * bounds
-                .iter()
-                .fold(0.0, |best, &bound| if bound > best { bound } else { best })
-                .min(f64::MAX);
-
+        let likely = likely_gain(bounds);
         let mut scan_between =
             |low: f64, high: f64, mut narrowed, shortlist: &mut Shortlist<usize>| {
                 candidates.resize(slots.len(), 0);

@@ -180,9 +180,9 @@ impl<T: Copy + Send + Sync> Subtree<T> {
                 (cut, node.move_to(left, cursor))
             }
         };
-        // Lending out a rule would keep this one from staying in registers.
         let mut found = Found::at_midpoint(cut, cursor);
         if found.needs_float64() {
+            // Built again, since borrowing `found` here would force it out of registers everywhere.
             let rule = Found::at_midpoint(cut, cursor).rule;
             found.float32_misplaced =
                 rule.count_float32_misplaced(&query.context.table, &self.table_rows(rows));
