@@ -292,13 +292,13 @@ impl Extents {
                 let facts = facts.zip(&mut self.fraction);
                 for ((((lowest, highest), missing), fraction), &value) in facts.zip(values) {
                     let value: f64 = value.into();
-                    // An infinity times zero is NaN, and NaN loses both comparisons.
-                    let finite = value * 0.0 + value;
-                    *lowest = if finite < *lowest { finite } else { *lowest };
-                    *highest = if finite > *highest { finite } else { *highest };
-                    *missing = if value.is_nan() { value } else { *missing };
-                    let own = value.fract().abs();
-                    *fraction = if own > *fraction { own } else { *fraction };
+                    // An infinity times zero is NaN, which `min` and `max` ignore.
+                    let (finite, own) = (value * 0.0 + value, value.fract().abs());
+                    // Choosing between a fact and its update would compile to a masked store,
+                    // which takes some processors several times as long as the rest.
+                    (*lowest, *highest) = (lowest.min(finite), highest.max(finite));
+                    *missing += if value.is_nan() { value } else { 0.0 };
+                    *fraction += if own > 0.0 { own } else { 0.0 };
                 }
             }
         );

@@ -25,6 +25,17 @@ pub fn vectorized_if_long<R>(n_items: usize, run: impl FnOnce() -> R) -> R {
     if n_items < 32 { run() } else { vectorized!(run()) }
 }
 
+/// Runs a long loop over `n_items` as a function of its own. Inlined into a large one, it may have
+/// to keep its sums in memory.
+#[inline(always)]
+pub fn apart_if_long<S: Simd, R>(simd: S, n_items: usize, run: impl FnOnce() -> R) -> R {
+    #[inline(never)]
+    fn apart<S: Simd, R>(simd: S, run: impl FnOnce() -> R) -> R {
+        simd.vectorize(run)
+    }
+    if n_items < 32 { run() } else { apart(simd, run) }
+}
+
 /// Adding this leaves no bits for a fraction, so the sum's low bits are the nearest integer.
 pub const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
 

@@ -12,7 +12,7 @@ use super::targets::{Loss, Targets};
 use super::{Columns, LeafLimits};
 use crate::data::ColumnStatistics;
 use crate::params::GAIN_TOLERANCE;
-use crate::runtime::simd::set_bits;
+use crate::runtime::simd::{apart_if_long, set_bits};
 use crate::split::{CLEARLY_NARROWER, Cut, Draw, Extremes, Gap, threshold_between, threshold_lots};
 use crate::tree::{Side, Threshold};
 
@@ -261,7 +261,12 @@ impl<S: Simd, const MISSING: bool> Cuts<'_, S, MISSING> {
             let mut sums = GiniSums::new(gains);
             for class in &node.classes {
                 let terms = node.masses[class.rows()].iter().map(|&term| [term]);
-                let [masses] = self.sum_sides(class.rows(), terms, [class.mass]);
+                let [masses] = apart_if_long(
+                    simd,
+                    class.rows().len(),
+                    #[inline(always)]
+                    || self.sum_sides(class.rows(), terms, [class.mass]),
+                );
                 sums.add(masses);
                 if node.by_entropy() {
                     left_counts.push(masses[0].into());

@@ -20,9 +20,15 @@ pub fn partition<K: Copy>(
         (done, n_left) =
             dispatch!(Level::new(), simd => by_vectors(simd, rows, right_rows, keys, &goes_left));
     }
-    for (position, &key) in (done..).zip(&keys[done..]) {
-        (rows[n_left], right_rows[position - n_left]) = (rows[position], rows[position]);
-        n_left += usize::from(goes_left(key));
+    // A processor may hold back each load until it knows where all earlier stores go, so a batch
+    // of keys is read before any of its rows is moved.
+    for keys in keys[done..].chunks(u64::BITS as usize) {
+        let mut lefts = keys.iter().rfold(0, |later, &key| later << 1 | u64::from(goes_left(key)));
+        for position in done..done + keys.len() {
+            (rows[n_left], right_rows[position - n_left]) = (rows[position], rows[position]);
+            (n_left, lefts) = (n_left + (lefts & 1) as usize, lefts >> 1);
+        }
+        done += keys.len();
     }
     let n_right = rows.len() - n_left;
     rows[n_left..].copy_from_slice(&right_rows[..n_right]);
