@@ -196,28 +196,35 @@ impl<S: Simd, const MISSING: bool> Cuts<'_, S, MISSING> {
         totals: [f64; N],
     ) -> [[f64x8<S>; 2]; N] {
         let simd = self.thresholds.simd;
-        let zero = f64x8::splat(simd, 0.0);
-        let (mut sums, rows) = ([[zero; 2]; N], self.places[rows].iter().zip(terms));
-        if self.node.has_real_weights {
-            for (&place, terms) in rows {
-                let is_left = self.is_left(place);
-                for ([left, right], term) in sums.iter_mut().zip(terms) {
-                    *left += is_left.select(f64x8::splat(simd, term), zero);
-                    *right += is_left.select(zero, f64x8::splat(simd, term));
+        apart_if_long(
+            simd,
+            rows.len(),
+            #[inline(always)]
+            move || {
+                let zero = f64x8::splat(simd, 0.0);
+                let (mut sums, rows) = ([[zero; 2]; N], self.places[rows].iter().zip(terms));
+                if self.node.has_real_weights {
+                    for (&place, terms) in rows {
+                        let is_left = self.is_left(place);
+                        for ([left, right], term) in sums.iter_mut().zip(terms) {
+                            *left += is_left.select(f64x8::splat(simd, term), zero);
+                            *right += is_left.select(zero, f64x8::splat(simd, term));
+                        }
+                    }
+                    return sums;
                 }
-            }
-            return sums;
-        }
-        for (&place, terms) in rows {
-            let is_left = self.is_left(place);
-            for ([left, _], term) in sums.iter_mut().zip(terms) {
-                *left += is_left.select(f64x8::splat(simd, term), zero);
-            }
-        }
-        for ([left, right], total) in sums.iter_mut().zip(totals) {
-            *right = f64x8::splat(simd, total) - *left;
-        }
-        sums
+                for (&place, terms) in rows {
+                    let is_left = self.is_left(place);
+                    for ([left, _], term) in sums.iter_mut().zip(terms) {
+                        *left += is_left.select(f64x8::splat(simd, term), zero);
+                    }
+                }
+                for ([left, right], total) in sums.iter_mut().zip(totals) {
+                    *right = f64x8::splat(simd, total) - *left;
+                }
+                sums
+            },
+        )
     }
 
     #[inline(always)]
@@ -261,12 +268,7 @@ impl<S: Simd, const MISSING: bool> Cuts<'_, S, MISSING> {
             let mut sums = GiniSums::new(gains);
             for class in &node.classes {
                 let terms = node.masses[class.rows()].iter().map(|&term| [term]);
-                let [masses] = apart_if_long(
-                    simd,
-                    class.rows().len(),
-                    #[inline(always)]
-                    || self.sum_sides(class.rows(), terms, [class.mass]),
-                );
+                let [masses] = self.sum_sides(class.rows(), terms, [class.mass]);
                 sums.add(masses);
                 if node.by_entropy() {
                     left_counts.push(masses[0].into());

@@ -11,14 +11,15 @@ pub fn partition<K: Copy>(
     rows: &mut [Counted],
     right_rows: &mut Vec<Counted>,
     keys: &[K],
-    goes_left: impl Fn(K) -> bool,
+    goes_left: impl Fn(K) -> bool + Copy,
 ) -> usize {
     right_rows.resize(right_rows.len().max(rows.len()), Counted::default());
     let (right_rows, keys) = (&mut right_rows[..rows.len()], &keys[..rows.len()]);
     let (mut done, mut n_left) = (0, 0);
     if rows.len() >= 32 {
-        (done, n_left) =
-            dispatch!(Level::new(), simd => by_vectors(simd, rows, right_rows, keys, &goes_left));
+        // The dispatch borrows what it is given, so copies let the originals stay in registers.
+        let given = (&mut *rows, &mut *right_rows, keys, goes_left);
+        (done, n_left) = dispatch!(Level::new(), simd => by_vectors(simd, given));
     }
     // A processor may hold back each load until it knows where all earlier stores go, so a batch
     // of keys is read before any of its rows is moved.
@@ -39,10 +40,7 @@ pub fn partition<K: Copy>(
 #[inline(always)]
 fn by_vectors<S: Simd, K: Copy>(
     simd: S,
-    rows: &mut [Counted],
-    right_rows: &mut [Counted],
-    keys: &[K],
-    goes_left: impl Fn(K) -> bool,
+    (rows, right_rows, keys, goes_left): (&mut [Counted], &mut [Counted], &[K], impl Fn(K) -> bool),
 ) -> (usize, usize) {
     let (lanes, mut done, mut n_left) = (S::u64s::LEN, 0, 0);
     // Narrower vectors have no instruction to compress them.

@@ -70,7 +70,7 @@ impl RandomSearch {
         }
         let (cut, (threshold, lane)) = leader?;
         let lines = self.block.group(lane / GROUP);
-        let value = |place: u32| lines[place as usize].value(lane);
+        let value = move |place: u32| lines[place as usize].value(lane);
         Some(divide_at(cut, threshold, node, rows, &self.lanes.places, value))
     }
 
@@ -208,13 +208,13 @@ pub fn divide_at<K: Copy>(
     node: &mut Node,
     rows: &mut [Counted],
     keys: &[K],
-    value: impl Fn(K) -> f64,
+    value: impl Fn(K) -> f64 + Copy,
 ) -> Division {
     let n_left = match cut.missing {
-        Some(Side::Left) => partition(rows, &mut node.right_rows, keys, |key| {
+        Some(Side::Left) => partition(rows, &mut node.right_rows, keys, move |key| {
             threshold.side(value(key)) == Side::Left
         }),
-        _ => partition(rows, &mut node.right_rows, keys, |key| value(key) <= threshold.value),
+        _ => partition(rows, &mut node.right_rows, keys, move |key| value(key) <= threshold.value),
     };
     Division::at(cut, threshold.value, n_left)
 }

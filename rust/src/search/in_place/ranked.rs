@@ -64,14 +64,14 @@ impl RankedSearch {
         }
         Ok(leader.map(|(cut, [slot, left])| {
             let n_left = match is_tiny {
-                true => {
-                    partition(rows, &mut node.right_rows, &tiny::ROW_BITS, |bit| left & bit != 0)
-                }
+                true => partition(rows, &mut node.right_rows, &tiny::ROW_BITS, move |bit| {
+                    left & bit != 0
+                }),
                 false => partition(
                     rows,
                     &mut node.right_rows,
                     columns.keys(level, table, &node.targets, slot),
-                    |key| key <= left,
+                    move |key| key <= left,
                 ),
             };
             Division::at(cut, cut.gap.threshold(), n_left)
